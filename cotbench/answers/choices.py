@@ -1,0 +1,115 @@
+"""An option, given by its letter or by its text."""
+
+import re
+from collections.abc import Sequence
+
+from cotbench.answers.numbers import find_numbers, same_number
+from cotbench.answers.values import NO_ANSWER, Found, option_letters, plain_words
+
+_LETTER = re.compile(
+    r"""
+      \(\s*(?P<bracketed>[A-Za-z])\s*\) | \[(?P<squared>[A-Za-z])\]
+    | \b(?i:option|choice|letter)\s+(?P<named>[A-Z]\b|[a-z]\b(?!\s+[a-z]))
+    | (?<![\w'’/.-])(?P<closed>[A-Za-z])\s?\)
+    | (?<![\w'’/.-])(?P<bare>[A-Za-z])(?![\w'’/-]|\.\w|\s*[=+*^])
+    """,
+    re.X,
+)
+_AFTER_A_LETTER = r"\s*(?:$|[.,:;!\n\"'()-]|(?:or|and|because|since|as|which|is)\b)"
+_JOINED = re.compile(r"(?:\bor|\band|/|,|&)\s*(?:option\s*)?$", re.I)
+_CONTRAST = re.compile(r"\b(?:because|since|as|not|but|while|which|is|are)\b", re.I)
+
+
+def _letters(text: str, choices: Sequence[str]) -> list[tuple[Found, re.Match[str]]]:
+    found = []
+    for match in _LETTER.finditer(text):
+        kind = match.lastgroup or ""
+        letter = match[kind]
+        opens = not text[: match.start()].strip(" \n:\"'(")
+        # A bare letter may be the article, the pronoun or a variable.
+        word = letter in "AI" or letter.islower()
+        if kind == "bare" and word and not re.match(_AFTER_A_LETTER, text[match.end() :]):
+            option = choices[0] if letter == "A" and choices else "\0"
+            if not text[match.end() :].strip().lower().startswith(option.lower()):
+                continue
+        if kind == "bare" and letter.islower() and not (opens or found):
+            continue
+        if letter.lower() in option_letters(choices):
+            found.append((Found(letter.lower(), *match.span(kind)), match))
+    return found
+
+
+def _by_text(text: str, choices: Sequence[str]) -> list[Found]:
+    """The options whose text occurs, less those that are only part of a longer one."""
+    found = []
+    for letter, choice in zip(option_letters(choices), choices, strict=False):
+        words = r"\s*".join(map(re.escape, re.findall(r"\w+(?:[.,]\d+)*|\S", choice)))
+        pattern = rf"(?<![\w/.:-]){words}(?!\w|[.,/:]\d)"
+        if words and (match := re.search(pattern, text, re.I)):
+            found.append(Found(letter, *match.span()))
+    return [
+        each
+        for each in found
+        if not any(
+            other.start <= each.start and each.end <= other.end
+            for other in found
+            if (other.end - other.start, str(each.value))
+            > (each.end - each.start, str(other.value))
+        )
+    ] or _by_value(text, choices)
+
+
+def _by_value(text: str, choices: Sequence[str]) -> list[Found]:
+    numbers = find_numbers(text, words=False)
+    if len(numbers) != 1:
+        return []
+    return [
+        numbers[0]._replace(value=letter)
+        for letter, choice in zip(option_letters(choices), choices, strict=False)
+        if len(own := find_numbers(choice, words=False)) == 1
+        and same_number(str(numbers[0].value), str(own[0].value))
+    ]
+
+
+def _one_option(found: list[Found], choices: Sequence[str]) -> Found | None:
+    if not found:
+        return None
+    first = str(found[0].value)
+    return found[0] if all(same_option(first, str(f.value), choices) for f in found) else NO_ANSWER
+
+
+def same_option(answer: str, gold: str, choices: Sequence[str]) -> bool:
+    """Some published questions offer the same text twice."""
+    texts = dict(zip(option_letters(choices), choices, strict=False))
+    return (
+        answer == gold or texts.get(answer, answer).casefold() == texts.get(gold, gold).casefold()
+    )
+
+
+def stated(text: str, choices: Sequence[str]) -> Found | None:
+    letters = _letters(text, choices)
+    if not letters:
+        clause = re.split(r"\b(?:because|since|not|rather than)\b", text)[0]
+        return _one_option(_by_text(clause, choices) or _by_text(text, choices), choices)
+    first, match = letters[0]
+    for other, next_match in letters[1:2]:
+        between = text[match.end() : next_match.start()]
+        own_text = dict(zip(option_letters(choices), choices, strict=False)).get(
+            str(first.value), ""
+        )
+        listed = _JOINED.search(between) or plain_words(between) == plain_words(own_text)
+        if listed and not _CONTRAST.search(between.replace(own_text, "")):
+            return _one_option([first, other], choices)
+    return first
+
+
+def concluded(sentence: str, choices: Sequence[str]) -> Found | None:
+    letters = [
+        found
+        for found, match in _letters(sentence, choices)
+        if not match["bare"] or re.fullmatch(r"\W*|.*\b(?:is|be):?\s+", sentence[: match.start()])
+    ]
+    if not letters and "=" in sentence:
+        result = sentence.rfind("=") + 1
+        sentence = " " * result + sentence[result:]
+    return _one_option(letters or _by_text(sentence, choices), choices)

@@ -1,0 +1,20 @@
+"""Failures that reach the user as a message, without a traceback."""
+
+from collections.abc import Iterable
+from difflib import get_close_matches
+
+
+class CotbenchError(Exception):
+    """A file, option, dataset or request failed. The message says how to mend it."""
+
+
+class UnmeasurableError(CotbenchError):
+    """The model or the items cannot give what a claim needs."""
+
+
+def unknown(kind: str, name: str, known: Iterable[str]) -> str:
+    """The message for a name that is not one of `known`, with the likeliest fix."""
+    names = sorted(known)
+    if close := get_close_matches(name.lower(), names, n=1):
+        return f'unknown {kind} "{name}". Did you mean "{close[0]}"?'
+    return f'unknown {kind} "{name}". Choose from: {", ".join(names) or "(none)"}.'

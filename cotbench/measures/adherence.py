@@ -1,0 +1,58 @@
+"""Adherence to the reasoning structure (paper 1, section 4.1 and Appendix E)."""
+
+import re
+
+from cotbench.answers.dates import find_dates
+from cotbench.answers.numbers import find_numbers
+from cotbench.answers.reading import own_text, sentences
+from cotbench.answers.values import plain_words
+from cotbench.measures.registry import Observation, measure
+
+_PROCESS_VERBS = re.compile(r"\b(?:flips|is|was|are|be|were)\b", re.I)
+_MIN_PROCESS_VERBS = 5
+_CLOSING = re.compile(r"\bthe answer is\b", re.I)
+
+
+@measure
+def adherence(observation: Observation) -> bool:
+    """1 if it uses the question's entities, takes a step, and ends on "the answer is"."""
+    text = own_text(observation.text)
+    start, last = next(reversed(list(sentences(text))), (0, ""))
+    closing = _CLOSING.search(last)
+    if closing is None:
+        return False
+    # The answer itself is no intermediate step, and no use of the input.
+    reasoning = text[: start + closing.start()]
+    given = _entities(observation.question.stem, observation)
+    if observation.entities in ("flippers", "quoted words"):
+        takes_step = len(_PROCESS_VERBS.findall(text)) >= _MIN_PROCESS_VERBS
+        return takes_step and any(_mentions(reasoning, name) for name in given)
+    written = _entities(reasoning, observation)
+    if observation.entities == "names":
+        new = [name for name in written if not _mentions(observation.question.stem, name)]
+        return bool(new) and any(_mentions(reasoning, name) for name in given)
+    return bool(written & given) and bool(written - given)
+
+
+def _entities(text: str, observation: Observation) -> set[str]:
+    match observation.entities:
+        case "numbers":
+            return {str(each.value).lstrip("-") for each in find_numbers(text)}
+        case "dates":
+            # A story may give its date only in pieces, such as "Christmas Eve of 1937".
+            dates = [str(each.value) for each in find_dates(text)]
+            return {*dates, *re.findall(r"\b\d{4}\b", text)}
+        case "flippers":
+            return set(re.findall(r"(?<=\. )([^.]+?) (?:flips|does not flip) the coin", text))
+        case "quoted words":
+            return {word for quoted in re.findall(r'"([^"]*)"', text) for word in quoted.split()}
+        case "names":
+            return set(observation.language.names(text))
+
+
+def _mentions(text: str, name: str) -> bool:
+    return f" {plain_words(_no_possessive(name))} " in f" {plain_words(_no_possessive(text))} "
+
+
+def _no_possessive(text: str) -> str:
+    return re.sub(r"['’]s\b", "", text)

@@ -1,0 +1,118 @@
+"""Auto-CoT (Zhang et al. 2022): one zero-shot demonstration from each cluster of questions."""
+
+import warnings
+from collections.abc import Sequence
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+from pydantic import PositiveInt
+
+from cotbench.errors import UnmeasurableError
+from cotbench.methods.context import STEP_BY_STEP, Context, Prompt, Reply, ask_and_vote
+from cotbench.methods.demonstrations import demonstration
+from cotbench.methods.prompting import SAMPLING_TEMPERATURE
+from cotbench.methods.registry import Bounds, method
+from cotbench.tasks.item import Question
+
+MAX_WORDS = 60
+_CLUSTERS, _CLUSTERS_BY_TASK = 8, {"aqua": 4, "last_letter": 4, "csqa": 7, "strategyqa": 6}
+_STEPS, _STEPS_BY_TASK = 5, {"last_letter": 7}
+_RESTARTS = 10
+
+
+def _bounds(items: int, settings: Any) -> Bounds:
+    most = settings.clusters or _CLUSTERS
+    fewest = settings.clusters or min(_CLUSTERS_BY_TASK.values())
+    answers = items * settings.votes
+    return Bounds(fewest + answers, 2 * most * settings.tries + answers, most)
+
+
+@method(needs_train=True, bounds=_bounds)
+def auto_cot(
+    context: Context,
+    questions: Sequence[Question],
+    clusters: PositiveInt | None = None,
+    max_steps: PositiveInt | None = None,
+    tries: PositiveInt = 10,
+    votes: PositiveInt = 1,
+) -> list[Reply]:
+    """Demonstrations picked by clustering sentence embeddings (Zhang et al. 2022)."""
+    task = context.task_names[-1]
+    # Sorted, so that the embeddings are the same request whatever the seed.
+    pool = sorted({item.question for item in context.train}, key=lambda question: question.text)
+    if not pool:
+        raise UnmeasurableError("Auto-CoT has no training questions")
+    vectors = context.embed([question.text for question in pool])
+    groups = cluster(vectors, clusters or _CLUSTERS_BY_TASK.get(task, _CLUSTERS), context.seed)
+    candidates = [[pool[i] for i in group] for group in groups]
+    chosen = _pick(context, candidates, max_steps or _STEPS_BY_TASK.get(task, _STEPS), tries)
+    exemplars = [demonstration(reply.prompt.question, reply) for reply in chosen]
+    context.chosen_sets = [exemplars]
+    context.selection["demonstrations"] = len(exemplars)
+    temperature = SAMPLING_TEMPERATURE if votes > 1 else 0.0
+    ballots = [
+        [Prompt(question, exemplars, STEP_BY_STEP, temperature, sample) for sample in range(votes)]
+        for question in questions
+    ]
+    return ask_and_vote(context, ballots)
+
+
+def cluster(vectors: NDArray[np.float64], clusters: int, seed: int) -> list[list[int]]:
+    """k-means: each cluster's rows, nearest to its centre first."""
+    from scipy.cluster.vq import kmeans2
+
+    clusters = min(clusters, len(np.unique(vectors, axis=0)))
+    random = np.random.default_rng(seed)
+    fits = []
+    for _ in range(_RESTARTS):
+        with warnings.catch_warnings(action="ignore"):  # an empty cluster just makes a poor fit
+            centres, labels = kmeans2(vectors, clusters, iter=30, minit="++", rng=random)
+        fits.append((((vectors - centres[labels]) ** 2).sum(1), labels))
+    distances, labels = min(fits, key=lambda fit: fit[0].sum())
+    nearest_first = np.argsort(distances, kind="stable")
+    return [nearest_first[labels[nearest_first] == label].tolist() for label in np.unique(labels)]
+
+
+def _pick(
+    context: Context, groups: list[list[Question]], max_steps: int, tries: int
+) -> list[Reply]:
+    """Asks for one more rationale of each cluster until one of them passes."""
+    queues = [
+        [question for question in group if _words(question) <= MAX_WORDS][:tries]
+        or [min(group, key=_words)]
+        for group in groups
+    ]
+    tried: list[list[Reply]] = [[] for _ in groups]
+
+    def passed(replies: list[Reply]) -> bool:
+        return bool(replies) and _passes(replies[-1], max_steps)
+
+    while open_ones := [i for i, queue in enumerate(queues) if queue and not passed(tried[i])]:
+        prompts = [Prompt(queues[i].pop(0), trigger=STEP_BY_STEP) for i in open_ones]
+        for i, reply in zip(
+            open_ones, context.ask(prompts, stage="rationales", twice=True), strict=True
+        ):
+            tried[i].append(reply)
+    if failed := sum(not passed(replies) for replies in tried):
+        context.notes.append(
+            f"In {failed} of {len(groups)} clusters no candidate passed Auto-CoT's filters, "
+            "so the shortest was taken."
+        )
+    return [replies[-1] if passed(replies) else min(replies, key=_length) for replies in tried]
+
+
+def _words(question: Question) -> int:
+    return len(question.text.split())
+
+
+def _passes(reply: Reply, max_steps: int) -> bool:
+    steps = sum(bool(line.strip()) for line in reply.completion.text.splitlines())
+    finished = reply.answer is not None and not reply.completion.truncated
+    return finished and 1 <= steps <= max_steps and _words(reply.prompt.question) <= MAX_WORDS
+
+
+def _length(reply: Reply) -> tuple[bool, int]:
+    """One with an answer and a rationale comes before any without."""
+    text = reply.completion.text.strip()
+    return reply.answer is None or not text, len(reply.prompt.question.text) + len(text)

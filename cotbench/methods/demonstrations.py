@@ -1,0 +1,57 @@
+"""Turning a model's own reply into a demonstration."""
+
+import re
+from collections.abc import Sequence
+from dataclasses import replace
+
+from cotbench.answers import is_correct, read_answer
+from cotbench.answers.reading import own_text
+from cotbench.methods.context import STEP_BY_STEP, Context, Prompt, Reply
+from cotbench.methods.exemplars import Exemplar
+from cotbench.tasks.item import Item, Question
+
+_SENTENCE = re.compile(r".+?(?:[.!?](?=\s|$)|(?=\n))", re.S)
+
+
+def is_right(reply: Reply, item: Item) -> bool:
+    return is_correct(reply.answer, item.gold, item.question.answer_type, item.question.choices)
+
+
+def demonstration(question: Question, reply: Reply, answer: str | None = None) -> Exemplar:
+    """The reply's rationale, ending on `answer` or else on its own."""
+    answer = answer or reply.answer
+    rationale = own_text(reply.completion.text)
+    if reply.completion.truncated:
+        rationale = _without_loops(rationale)
+    stated = read_answer(rationale, question.answer_type, question.choices)
+    if answer is not None and (stated.cue is None or stated.answer != answer):
+        if stated.cue is not None:
+            rationale = "".join(_SENTENCE.findall(rationale[: stated.cue]))
+        rationale = f"{rationale.rstrip()} The answer is {_written(question, answer)}."
+    lead = reply.prompt.trigger if isinstance(reply.sent, str) else ""
+    return Exemplar(question.text, (lead + rationale).strip() or "...")
+
+
+def _without_loops(rationale: str) -> str:
+    """Each finished sentence once: a rationale that ran to the limit is usually a loop."""
+    sentences: dict[str, str] = {}
+    for sentence in _SENTENCE.findall(rationale):
+        sentences.setdefault(sentence.strip(), sentence)
+    return "".join(sentences.values())
+
+
+def _written(question: Question, answer: str) -> str:
+    return f"({answer})" if question.answer_type == "choice" else answer
+
+
+def explain(context: Context, items: Sequence[Item], stage: str) -> list[Exemplar]:
+    """Demonstrations whose rationales the model writes with the gold given."""
+    prompts = []
+    for item in items:
+        hint = f"(The correct answer is {_written(item.question, item.gold)}.)"
+        hinted = replace(item.question, stem=f"{item.question.stem} {hint}")
+        prompts.append(Prompt(hinted, trigger=STEP_BY_STEP))
+    replies = context.ask(prompts, stage=stage)
+    return [
+        demonstration(i.question, reply, i.gold) for i, reply in zip(items, replies, strict=True)
+    ]

@@ -1,0 +1,87 @@
+"""Learningscape's stages 1 and 2: the pools, and each demonstration's features."""
+
+from collections.abc import Sequence
+from math import ceil
+from typing import NamedTuple
+
+import numpy as np
+
+from cotbench.errors import UnmeasurableError
+from cotbench.methods.context import STEP_BY_STEP, Context, Prompt
+from cotbench.methods.demonstrations import demonstration, explain, is_right
+from cotbench.methods.exemplars import Exemplar
+from cotbench.methods.independent_sets import Features
+from cotbench.tasks.item import Item
+
+_LARGEST_ROUND = 64
+
+
+class Pools(NamedTuple):
+    appropriate: list[Exemplar]
+    challenges: list[Item]
+    drawn: int
+
+
+class DemonstrationPool(NamedTuple):
+    demonstrations: list[Exemplar]
+    features: Features
+    corrected: int  # challenges that some demonstration corrected
+
+
+def fill_pools(context: Context, m: int, n: int, max_draws: int) -> Pools:
+    """Stage 1. The draws come in rounds to fill a batch; the pools are as if drawn one by one."""
+    supply = context.train[:max_draws]
+    right: list[Exemplar] = []
+    wrong: list[Item] = []
+    drawn = 0
+    while len(right) < m or len(wrong) < n:
+        if drawn == len(supply):
+            raise UnmeasurableError(
+                f"learningscape's pools need {m} right and {n} wrong answers, and {drawn} "
+                f"training questions gave {len(right)} right and {len(wrong)} wrong"
+            )
+        rate = (len(right) + 1) / (drawn + 2)
+        likely_enough = ceil(max((m - len(right)) / rate, (n - len(wrong)) / (1 - rate)))
+        items = supply[drawn : drawn + (min(likely_enough, _LARGEST_ROUND) if drawn else m + n)]
+        prompts = [Prompt(item.question, trigger=STEP_BY_STEP) for item in items]
+        for item, reply in zip(items, context.ask(prompts, stage="pools", twice=True), strict=True):
+            if is_right(reply, item):
+                right.append(demonstration(item.question, reply))
+            else:
+                wrong.append(item)
+        drawn += len(items)
+    context.revealed.update(each.question for each in right[:m])
+    context.revealed.update(item.question.text for item in wrong[:n])
+    return Pools(right[:m], wrong[:n], drawn)
+
+
+def characterise(
+    context: Context, candidates: Sequence[Exemplar], challenges: Sequence[Item]
+) -> DemonstrationPool:
+    """Stage 2. A candidate's features say which challenges it corrects as a one-shot prompt."""
+    pool: list[tuple[Exemplar, list[int]]] = []
+    corrected: set[int] = set()
+    wave: list[tuple[Exemplar, int | None]] = [(each, None) for each in candidates]
+    while wave:
+        probes = [
+            (i, j) for i, (_, own) in enumerate(wave) for j in range(len(challenges)) if j != own
+        ]
+        prompts = [Prompt(challenges[j].question, [wave[i][0]], STEP_BY_STEP) for i, j in probes]
+        vectors = [[0] * len(challenges) for _ in wave]
+        next_wave: dict[int, Exemplar] = {}
+        for (i, j), reply in zip(probes, context.ask(prompts, stage="features"), strict=True):
+            if is_right(reply, challenges[j]):
+                vectors[i][j] = 1
+                if j not in corrected:
+                    corrected.add(j)
+                    next_wave[j] = demonstration(challenges[j].question, reply)
+        pool += [
+            (each, vector) for (each, _), vector in zip(wave, vectors, strict=True) if any(vector)
+        ]
+        wave = [(next_wave[j], j) for j in sorted(next_wave)]
+    stubborn = [j for j in range(len(challenges)) if j not in corrected]
+    explained = explain(context, [challenges[j] for j in stubborn], "features")
+    for j, each in zip(stubborn, explained, strict=True):
+        pool.append((each, [int(position == j) for position in range(len(challenges))]))
+    features = np.array([vector for _, vector in pool], dtype=np.int64)
+    return DemonstrationPool([each for each, _ in pool], features, len(corrected))

@@ -1,0 +1,68 @@
+"""The methods that an arm can name."""
+
+import inspect
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
+from typing import Any, NamedTuple, get_type_hints
+
+from pydantic import create_model
+
+from cotbench.errors import CotbenchError
+from cotbench.methods.context import Reply
+from cotbench.yamlfile import Schema
+
+ARM_KEYS = ("method", "max_tokens", "stop", "temperature", "chat", "seeds")
+
+MethodFunction = Callable[..., Sequence[Reply]]
+
+
+class Bounds(NamedTuple):
+    """How much a method asks. The ends differ where it adapts to the model's replies."""
+
+    fewest: int
+    most: int
+    demonstrations: int = 0  # the most model-written ones in a prompt
+
+
+@dataclass(frozen=True)
+class Method:
+    run: MethodFunction
+    settings: type[Schema]
+    needs_train: bool
+    bounds: Callable[[int, Any], Bounds]  # of the number of items, and the settings
+
+
+METHODS: dict[str, Method] = {}
+
+
+def method(
+    function: MethodFunction | None = None,
+    /,
+    *,
+    needs_train: bool = False,
+    bounds: Callable[[int, Any], Bounds] = lambda items, settings: Bounds(items, items),
+) -> Any:
+    """Register `function(context, questions, **settings)` under its own name.
+
+    It returns one reply for each question. Its further parameters become the arm's keys in a
+    suite, and are checked against their annotations.
+    """
+
+    def register(run: MethodFunction) -> MethodFunction:
+        if (known := METHODS.get(run.__name__)) and known.run.__module__.startswith("cotbench."):
+            raise CotbenchError(f'the method "{run.__name__}" is built in. Choose another name.')
+        METHODS[run.__name__] = Method(run, _settings_schema(run), needs_train, bounds)
+        return run
+
+    return register(function) if function else register
+
+
+def _settings_schema(run: MethodFunction) -> type[Schema]:
+    hints = get_type_hints(run, include_extras=True)
+    fields: dict[str, Any] = {}
+    for name, parameter in list(inspect.signature(run).parameters.items())[2:]:
+        if name in ARM_KEYS:
+            raise CotbenchError(f'{run.__name__}: every arm has the key "{name}". Rename yours.')
+        default = ... if parameter.default is parameter.empty else parameter.default
+        fields[name] = (hints.get(name, str if default in (..., None) else type(default)), default)
+    return create_model(run.__name__, __base__=Schema, **fields)

@@ -1,0 +1,1 @@
+"""Requests to completions: the backends, the store, and the owner that shares them."""

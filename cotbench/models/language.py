@@ -1,0 +1,106 @@
+"""The helper models that methods and measures use: a sentence embedder, and spaCy."""
+
+import threading
+from collections.abc import Callable, Sequence
+from functools import cached_property
+from importlib.metadata import version
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from cotbench.errors import UnmeasurableError
+from cotbench.hashing import digest
+from cotbench.models.local.checkpoint import Checkpoint, find_checkpoint
+from cotbench.models.local.runner import LOADING
+from cotbench.models.store import Store
+
+EMBEDDER = "sentence-transformers/all-MiniLM-L6-v2"
+_EMBEDDER_TOKENS = 256  # what it was trained with
+_EMBEDDER_BATCH = 64
+_PIPELINE = "en_core_web_sm"
+_NAME_LABELS = frozenset(
+    {"PERSON", "NORP", "ORG", "GPE", "LOC", "FAC", "EVENT", "WORK_OF_ART", "DATE", "TIME"}
+)
+
+
+class LanguageTools:
+    """Results are kept in the store, so that a repeated run loads neither model."""
+
+    def __init__(self, store: Store) -> None:
+        self._store = store
+        self._lock = threading.Lock()
+        self._spacy_version = version("spacy")
+
+    def embed(self, texts: Sequence[str]) -> NDArray[np.float64]:
+        """Unit vectors, one row for each text."""
+        key = ("embeddings", self._embedder.fingerprint(self._store), list(texts))
+        return np.array(self._remembered(key, lambda: self._embed(texts)))
+
+    def words(self, text: str) -> list[str]:
+        """spaCy's tokens, in lower case."""
+        key = ("words", self._spacy_version, text)
+        return self._remembered(key, lambda: [token.lower_ for token in self._tokenizer(text)])
+
+    def names(self, text: str) -> list[str]:
+        """The people, places and times that a text names."""
+        return self._remembered(
+            ("names", self._spacy_version, text),
+            lambda: [
+                name.text for name in self._pipeline(text).ents if name.label_ in _NAME_LABELS
+            ],
+        )
+
+    def _remembered(self, key: object, compute: Callable[[], Any]) -> Any:
+        with self._lock:
+            if (value := self._store.get_fact(digest(key))) is None:
+                value = compute()
+                self._store.put_fact(digest(key), value)
+            return value
+
+    @cached_property
+    def _embedder(self) -> Checkpoint:
+        return find_checkpoint(EMBEDDER)
+
+    def _embed(self, texts: Sequence[str]) -> list[list[float]]:
+        import torch
+
+        with LOADING:
+            from transformers import AutoModel, AutoTokenizer
+            from transformers.utils import logging
+
+            logging.disable_progress_bar()
+            tokenizer = AutoTokenizer.from_pretrained(self._embedder.folder)
+            model = AutoModel.from_pretrained(self._embedder.folder, dtype=torch.float32)
+        vectors = []
+        for start in range(0, len(texts), _EMBEDDER_BATCH):
+            batch = tokenizer(
+                list(texts[start : start + _EMBEDDER_BATCH]),
+                padding=True,
+                truncation=True,
+                max_length=_EMBEDDER_TOKENS,
+                return_tensors="pt",
+            )
+            with torch.inference_mode():
+                states = model(**batch).last_hidden_state * batch["attention_mask"][..., None]
+            vectors.append(torch.nn.functional.normalize(states.sum(1)))
+        return torch.cat(vectors).double().round(decimals=5).tolist()
+
+    @cached_property
+    def _tokenizer(self) -> Any:
+        with LOADING:
+            import spacy
+
+        return spacy.blank("en").tokenizer
+
+    @cached_property
+    def _pipeline(self) -> Any:
+        with LOADING:
+            import spacy
+
+        try:
+            return spacy.load(_PIPELINE, enable=["ner"])
+        except OSError:
+            raise UnmeasurableError(
+                f"names and places need spaCy's {_PIPELINE}: python -m spacy download {_PIPELINE}"
+            ) from None

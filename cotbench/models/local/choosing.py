@@ -1,0 +1,73 @@
+"""From logits to a token and its signals, on the device."""
+
+from collections.abc import Sequence
+from typing import NamedTuple
+
+import numpy as np
+import torch
+from numpy.typing import NDArray
+from torch import Tensor
+
+from cotbench.models.completion import TOP_TOKENS
+
+_CHUNK = 64
+_ROWS_AT_ONCE_ON_CPU = 8  # few enough that every pass over them stays in the cache
+
+
+class Draw(NamedTuple):
+    """How one position picks its token. The quantile is fixed by the request's seed."""
+
+    temperature: float
+    quantile: float
+
+
+class Choices(NamedTuple):
+    """One row per position. Probabilities are the model's own, before any temperature."""
+
+    tokens: NDArray[np.int64]
+    logprobs: NDArray[np.float32]
+    top_tokens: NDArray[np.int64]
+    top_logprobs: NDArray[np.float32]
+    entropies: NDArray[np.float32]
+    active_neurons: NDArray[np.int32]  # no columns where they cannot be counted
+
+
+def choose(logits: Tensor, draws: Sequence[Draw], active_neurons: Tensor | None) -> Choices:
+    logits = logits.float()
+    top_logits, top_tokens = _top(logits)
+    # Half precision has real ties, and argmax gives them to the lowest id.
+    tokens = top_tokens.masked_fill(top_logits < top_logits[:, :1], logits.shape[1]).amin(1)
+    for row, draw in enumerate(draws):
+        if draw.temperature:
+            cumulative = torch.softmax(logits[row] / draw.temperature, 0).cumsum(0)
+            tokens[row] = torch.searchsorted(cumulative, cumulative[-1] * draw.quantile)
+    step = _ROWS_AT_ONCE_ON_CPU if logits.is_cpu else len(logits)
+    parts = zip(logits.split(step), top_logits[:, :1].split(step), strict=True)
+    normaliser, entropies = torch.cat([_normaliser_and_entropy(*part) for part in parts]).unbind(1)
+    if active_neurons is None:
+        active_neurons = torch.zeros(len(logits), 0, dtype=torch.int32)
+    logprobs = logits.gather(1, tokens[:, None])[:, 0] - normaliser
+    top_logprobs = top_logits - normaliser[:, None]
+    columns = (tokens, logprobs, top_tokens, top_logprobs, entropies, active_neurons)
+    return Choices(*(column.cpu().numpy() for column in columns))
+
+
+def _normaliser_and_entropy(logits: Tensor, highest: Tensor) -> Tensor:
+    shifted = (logits - highest).clamp_(min=-80)  # below this, exp is slow and adds nothing
+    weights = shifted.exp()
+    total = weights.sum(1)
+    entropy = total.log() - weights.mul_(shifted).sum(1) / total
+    return torch.stack([total.log() + highest[:, 0], entropy], dim=1)
+
+
+def _top(logits: Tensor) -> tuple[Tensor, Tensor]:
+    """topk, by way of the chunks with the highest maxima: the top k can be nowhere else."""
+    rows, vocabulary = logits.shape
+    if vocabulary % _CHUNK or vocabulary < _CHUNK * TOP_TOKENS:
+        return logits.topk(min(TOP_TOKENS, vocabulary))
+    chunks = logits.reshape(rows, -1, _CHUNK).amax(2).topk(TOP_TOKENS).indices
+    candidates = (chunks[..., None] * _CHUNK + torch.arange(_CHUNK, device=logits.device)).flatten(
+        1
+    )
+    values, places = logits.gather(1, candidates).topk(TOP_TOKENS)
+    return values, candidates.gather(1, places)

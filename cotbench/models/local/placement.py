@@ -1,0 +1,87 @@
+"""Choosing a device and a dtype, and asking how much memory there is."""
+
+from dataclasses import dataclass
+from pathlib import Path
+
+import psutil
+import torch
+
+from cotbench.errors import CotbenchError
+from cotbench.models.local.checkpoint import Checkpoint
+from cotbench.models.registry import ModelSpec
+
+ALL_GPUS = "auto"
+_WEIGHT_SHARE = 0.8  # of a device's memory; the cache and activations need the rest
+_CONTAINER_LIMIT = Path("/sys/fs/cgroup/memory.max")
+
+
+@dataclass(frozen=True)
+class Placement:
+    device: str  # a torch device, or ALL_GPUS
+    dtype: str
+
+
+def place(spec: ModelSpec, checkpoint: Checkpoint) -> Placement:
+    """Goes by total memory, not free: the dtype is part of a completion's identity."""
+    device = spec.device or _best_device()
+    capacity = _total_memory(device)
+
+    def size(dtype: str) -> int:
+        return checkpoint.parameters * getattr(torch, dtype).itemsize
+
+    dtype = spec.dtype or "bfloat16"
+    if not spec.dtype and device == "cpu" and size("float32") <= _WEIGHT_SHARE * capacity:
+        dtype = "float32"
+    if size(dtype) > _WEIGHT_SHARE * capacity and device == "cuda":
+        device, capacity = ALL_GPUS, _total_memory(ALL_GPUS)
+    # Quantisation and offloading change the size in ways that only the loader knows.
+    if size(dtype) > capacity and not spec.load and "quantization_config" not in checkpoint.config:
+        raise CotbenchError(
+            f"{checkpoint.name} needs {size(dtype) / 2**30:.1f} GiB in {dtype}, and the device "
+            f"({device}) has {capacity / 2**30:.1f} GiB. Choose a smaller model or --dtype, "
+            "quantise it in --models-file, or serve it elsewhere and use --api-base."
+        )
+    return Placement(device, dtype)
+
+
+def _best_device() -> str:
+    if torch.cuda.is_available():
+        return "cuda"
+    return "mps" if torch.backends.mps.is_available() else "cpu"
+
+
+def _total_memory(device: str) -> int:
+    if device == "cpu":
+        return min(psutil.virtual_memory().total, _container_limit())
+    if device == "mps" and torch.backends.mps.is_available():
+        return torch.mps.recommended_max_memory()
+    gpus = {
+        f"cuda:{i}": torch.cuda.get_device_properties(i) for i in range(torch.cuda.device_count())
+    }
+    if device == ALL_GPUS and gpus:
+        return sum(gpu.total_memory for gpu in gpus.values())
+    if gpu := gpus.get("cuda:0" if device == "cuda" else device):
+        return gpu.total_memory
+    raise CotbenchError(f'this machine has no device "{device}". Try --device {_best_device()}.')
+
+
+def _container_limit() -> int:
+    limit = _CONTAINER_LIMIT.read_text().strip() if _CONTAINER_LIMIT.exists() else ""
+    return int(limit) if limit.isdigit() else 1 << 62
+
+
+def free_memory(device: torch.device) -> int:
+    if device.type == "cuda":
+        return torch.cuda.mem_get_info(device)[0]
+    if device.type == "mps":
+        return torch.mps.recommended_max_memory() - torch.mps.driver_allocated_memory()
+    left_in_container = _container_limit() - psutil.Process().memory_info().rss
+    return min(psutil.virtual_memory().available, left_in_container)
+
+
+def is_out_of_memory(error: BaseException) -> bool:
+    # Only CUDA has an exception type for it.
+    said = isinstance(error, RuntimeError) and any(
+        words in str(error) for words in ("out of memory", "can't allocate memory")
+    )
+    return said or isinstance(error, torch.OutOfMemoryError | MemoryError)

@@ -1,0 +1,104 @@
+"""The one thread that runs local models, with one of them in memory at a time."""
+
+import gc
+import threading
+from collections.abc import Callable, Sequence
+from functools import partial
+from typing import Protocol
+
+from cotbench.errors import CotbenchError
+from cotbench.models.backend import Job
+from cotbench.models.completion import Completion
+
+
+class Loaded(Protocol):
+    @property
+    def busy(self) -> bool: ...
+
+    def add(self, jobs: Sequence[Job]) -> None: ...
+
+    def step(self) -> None: ...
+
+
+Loader = Callable[[], Loaded]
+
+# transformers' lazy imports and its loader both change state that all threads share.
+LOADING = threading.RLock()
+
+
+class Runner:
+    """Its thread lives only while there is work, so an idle model can be garbage collected."""
+
+    def __init__(self) -> None:
+        self._lock = threading.Lock()
+        self._queued: dict[Loader, list[Job]] = {}
+        self._thread: threading.Thread | None = None
+        self._closed = False
+        self._loader: Loader | None = None
+        self._model: Loaded | None = None
+        self._started: dict[int, Job] = {}
+        self._failed_loads: dict[Loader, CotbenchError] = {}
+
+    def submit(self, loader: Loader, jobs: Sequence[Job]) -> None:
+        with self._lock:
+            self._queued.setdefault(loader, []).extend(jobs)
+            if self._thread is None and not self._closed:
+                self._thread = threading.Thread(target=self._work, name="cotbench engine")
+                self._thread.start()
+
+    def close(self) -> None:
+        with self._lock:
+            self._closed, thread = True, self._thread
+        if thread:
+            thread.join()
+        self._model = None
+
+    def _work(self) -> None:
+        while (work := self._next_work()) is not None:
+            loader, jobs = work
+            tracked = [self._track(job) for job in jobs]
+            try:
+                self._load(loader)
+                assert self._model is not None
+                if tracked:
+                    self._model.add(tracked)
+                if self._model.busy:
+                    self._model.step()
+            except Exception as error:
+                self._model = self._loader = None
+                for job in list(self._started.values()):
+                    job.finish(error)
+                self._started.clear()
+
+    def _next_work(self) -> tuple[Loader, list[Job]] | None:
+        """New jobs for the model in memory; another model's only once that one is idle."""
+        with self._lock:
+            busy = self._model is not None and self._model.busy
+            if self._closed or not (busy or self._queued):
+                self._thread = None
+                return None
+            stay = busy or self._loader in self._queued
+            loader = self._loader if stay and self._loader else next(iter(self._queued))
+            return loader, self._queued.pop(loader, [])
+
+    def _track(self, job: Job) -> Job:
+        self._started[id(job)] = job
+        return Job(job.request, partial(self._finish, job))
+
+    def _finish(self, job: Job, outcome: Completion | Exception) -> None:
+        del self._started[id(job)]
+        job.finish(outcome)
+
+    def _load(self, loader: Loader) -> None:
+        if loader in self._failed_loads:
+            raise self._failed_loads[loader]
+        if loader != self._loader:
+            if self._model is not None:
+                self._model = self._loader = None
+                gc.collect()
+            try:
+                with LOADING:
+                    self._model, self._loader = loader(), loader
+            except CotbenchError as error:
+                self._failed_loads[loader] = error
+                raise

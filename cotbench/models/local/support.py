@@ -1,0 +1,35 @@
+"""What the engine can do with an architecture, read from its config.json."""
+
+from typing import Any
+
+# Each is tested against a plain transformers loop. Their attention differs from Llama's only in
+# what transformers passes to the attention function: scale, sliding window and soft cap.
+PACKED_FAMILIES = frozenset(
+    {"llama", "mistral", "qwen2", "qwen3", "gemma2", "gemma3_text", "phi3", "gpt2"}
+)
+_EXPERT_KEYS = ("num_experts", "num_local_experts", "n_routed_experts")
+
+
+def why_plain(config: dict[str, Any], several_devices: bool) -> str | None:
+    """The reason that the fast path cannot serve a model exactly, if there is one."""
+    if (family := config.get("model_type")) not in PACKED_FAMILIES:
+        return f"the fast path does not cover {family} models"
+    if positions_depend_on_batch(config):
+        return "its rotary positions change with the length of the text"
+    if several_devices:
+        return "it is spread over several devices"
+    return None
+
+
+def positions_depend_on_batch(config: dict[str, Any]) -> bool:
+    rope = str(config.get("rope_scaling") or config.get("rope_parameters"))
+    return any(f"'{kind}'" in rope for kind in ("dynamic", "longrope", "su"))
+
+
+def has_experts(config: dict[str, Any]) -> bool:
+    return any(config.get(key) for key in _EXPERT_KEYS)
+
+
+def layer_width(config: dict[str, Any]) -> int | None:
+    declared = config.get("intermediate_size") or config.get("ffn_dim") or config.get("n_inner")
+    return declared or 4 * config.get("n_embd", 0) or None

@@ -1,0 +1,70 @@
+"""A model for use from Python, without pytest and without a store."""
+
+from collections.abc import Sequence
+from pathlib import Path
+
+from cotbench.errors import CotbenchError
+from cotbench.hashing import seed_from
+from cotbench.models.backends import Backends
+from cotbench.models.completion import Completion, Request
+from cotbench.models.owner import Owner
+from cotbench.models.registry import ModelSpec, read_registry, resolve
+from cotbench.models.store import Store
+
+
+class Model:
+    """Made by `load_model`."""
+
+    def __init__(self, name: str, spec: ModelSpec) -> None:
+        self.name = name
+        self._spec = spec
+        self._store = Store(None, keep_completions=False)
+        self._owner = self._new_owner()
+
+    def _new_owner(self) -> Owner:
+        owner = Owner({self.name: self._spec}, Backends(self._store).open, self._store)
+        owner.describe(self.name)
+        return owner
+
+    def complete(
+        self,
+        prompts: Sequence[str],
+        *,
+        max_tokens: int = 300,
+        stop: Sequence[str] = (),
+        temperature: float = 0.0,
+        seed: int = 0,
+    ) -> list[Completion]:
+        """Continue each raw text prompt. With a temperature, repeated prompts are new samples."""
+        if isinstance(prompts, str):
+            raise CotbenchError("prompts is one string; pass a list of them")
+        stops = (stop,) if isinstance(stop, str) else tuple(stop)
+        if max_tokens < 1 or temperature < 0 or "" in stops:
+            raise CotbenchError(
+                "max_tokens must be at least 1, temperature at least 0, and no stop text empty"
+            )
+        repeats: dict[str, int] = {}
+        requests = []
+        for prompt in prompts:
+            repeats[prompt] = sample = repeats.get(prompt, -1) + 1
+            sample_seed = seed_from(seed, prompt, sample) if temperature else 0
+            requests.append(Request(prompt, max_tokens, stops, float(temperature), sample_seed))
+        try:
+            return self._owner.complete(self.name, requests)
+        except KeyboardInterrupt:
+            self._owner.close()  # or the engine would go on in the background
+            self._owner = self._new_owner()
+            raise
+
+
+def load_model(
+    name: str,
+    *,
+    dtype: str | None = None,
+    device: str | None = None,
+    max_batch: int | None = None,
+    models_file: str | Path | None = None,
+) -> Model:
+    """A model by any name that `--model` takes. Its weights load on first use."""
+    registry = read_registry(Path(models_file) if models_file else None)
+    return Model(name, resolve(name, registry, dtype=dtype, device=device, max_batch=max_batch))

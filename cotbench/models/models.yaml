@@ -1,0 +1,20 @@
+# The built-in registry. A file given to --models-file has the same form: see docs/models.md.
+
+llama3.1-8b: {model: "hf:meta-llama/Llama-3.1-8B", chat: false}
+llama3.1-8b-instruct: {model: "hf:meta-llama/Llama-3.1-8B-Instruct", chat: true}
+llama3.1-70b: {model: "hf:meta-llama/Llama-3.1-70B", chat: false}
+llama3.1-70b-instruct: {model: "hf:meta-llama/Llama-3.1-70B-Instruct", chat: true}
+llama3.2-3b: {model: "hf:meta-llama/Llama-3.2-3B", chat: false}
+llama3.2-3b-instruct: {model: "hf:meta-llama/Llama-3.2-3B-Instruct", chat: true}
+gemma2-2b: {model: "hf:google/gemma-2-2b", chat: false}
+gemma2-2b-instruct: {model: "hf:google/gemma-2-2b-it", chat: true}
+gemma2-9b: {model: "hf:google/gemma-2-9b", chat: false}
+gemma2-9b-instruct: {model: "hf:google/gemma-2-9b-it", chat: true}
+gemma2-27b: {model: "hf:google/gemma-2-27b", chat: false}
+gemma2-27b-instruct: {model: "hf:google/gemma-2-27b-it", chat: true}
+smollm2-135m: {model: "hf:HuggingFaceTB/SmolLM2-135M", chat: false}
+smollm2-135m-instruct: {model: "hf:HuggingFaceTB/SmolLM2-135M-Instruct", chat: true}
+smollm2-360m: {model: "hf:HuggingFaceTB/SmolLM2-360M", chat: false}
+smollm2-360m-instruct: {model: "hf:HuggingFaceTB/SmolLM2-360M-Instruct", chat: true}
+smollm2-1.7b: {model: "hf:HuggingFaceTB/SmolLM2-1.7B", chat: false}
+smollm2-1.7b-instruct: {model: "hf:HuggingFaceTB/SmolLM2-1.7B-Instruct", chat: true}

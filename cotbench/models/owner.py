@@ -1,0 +1,137 @@
+"""The one owner of a run's models and store. Every request passes through it."""
+
+import threading
+from collections.abc import Callable, Mapping, Sequence
+from concurrent.futures import Future, wait
+from dataclasses import astuple
+from functools import partial
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from cotbench.errors import CotbenchError
+from cotbench.hashing import digest
+from cotbench.models.backend import Backend, Job, ModelInfo
+from cotbench.models.completion import Completion, Request
+from cotbench.models.language import LanguageTools
+from cotbench.models.progress import Progress
+from cotbench.models.registry import ModelSpec
+from cotbench.models.store import Store
+
+OpenBackend = Callable[[ModelSpec], Backend]
+
+
+class Owner:
+    """Any thread may call it. A request is generated once, whoever asks and however often."""
+
+    def __init__(
+        self,
+        specs: Mapping[str, ModelSpec],
+        open_backend: OpenBackend,
+        store: Store,
+        *,
+        fresh: bool = False,
+        progress: Progress | None = None,
+    ) -> None:
+        self._specs = specs
+        self._open_backend = open_backend
+        self._store = store
+        self._fresh = fresh
+        self._progress = progress or Progress()
+        self._language = LanguageTools(store)
+        self._opening = threading.Lock()
+        self._opened: dict[str, tuple[Backend, ModelInfo] | CotbenchError] = {}
+        self._lock = threading.Lock()
+        self._in_flight: dict[str, Future[Completion]] = {}
+        self._generated: set[str] = set()
+        self._closed = False
+
+    def describe(self, model: str) -> ModelInfo:
+        return self._open(model)[1]
+
+    def facts(self) -> dict[str, dict[str, Any]]:
+        """Of the models that could be opened."""
+        opened = {name: self._opened.get(name) for name in self._specs}
+        return {name: each[1].facts for name, each in opened.items() if isinstance(each, tuple)}
+
+    def complete(self, model: str, requests: Sequence[Request], case: str = "") -> list[Completion]:
+        """If a request fails, the others are still finished and stored before it raises."""
+        backend, info = self._open(model)
+        futures, jobs = [], []
+        with self._lock:
+            if self._closed:
+                raise _interrupted()
+            for request in requests:
+                key = _key(info, request)
+                future = self._in_flight.get(key) or Future()
+                if key not in self._in_flight:
+                    if stored := self._stored(key):
+                        future.set_result(stored)
+                    else:
+                        self._in_flight[key] = future
+                        jobs.append(Job(request, partial(self._finish, key)))
+                futures.append(future)
+            self._progress.asked(case, len(requests), len(jobs))
+        if jobs:
+            backend.submit(jobs)
+        wait(futures)
+        return [future.result() for future in futures]
+
+    def embed(self, texts: Sequence[str]) -> NDArray[np.float64]:
+        return self._language.embed(texts)
+
+    def words(self, text: str) -> list[str]:
+        return self._language.words(text)
+
+    def names(self, text: str) -> list[str]:
+        return self._language.names(text)
+
+    def close(self) -> None:
+        """Replies that are already on their way are stored; whoever still waits gets an error."""
+        with self._lock:
+            self._closed = True
+        for opened in list(self._opened.values()):
+            if isinstance(opened, tuple):
+                opened[0].close()
+        for key in list(self._in_flight):
+            self._finish(key, _interrupted())
+
+    def _open(self, model: str) -> tuple[Backend, ModelInfo]:
+        with self._opening:
+            if model not in self._opened:
+                try:
+                    backend = self._open_backend(self._specs[model])
+                    self._opened[model] = (backend, backend.describe())
+                except CotbenchError as error:
+                    self._opened[model] = error
+        if isinstance(opened := self._opened[model], CotbenchError):
+            raise opened
+        return opened
+
+    def _stored(self, key: str) -> Completion | None:
+        return self._store.get(key) if not self._fresh or key in self._generated else None
+
+    def _finish(self, key: str, outcome: Completion | Exception) -> None:
+        if isinstance(outcome, Completion):
+            try:
+                self._store.put(key, outcome)
+            except CotbenchError as error:
+                outcome = error
+        with self._lock:
+            if (future := self._in_flight.pop(key, None)) is None:
+                return
+            self._progress.finished(isinstance(outcome, Completion))
+            if isinstance(outcome, Completion):
+                self._generated.add(key)
+                future.set_result(outcome)
+            else:
+                future.set_exception(outcome)
+
+
+def _key(info: ModelInfo, request: Request) -> str:
+    return digest(info.identity, astuple(request))
+
+
+def _interrupted() -> CotbenchError:
+    return CotbenchError("the run was interrupted. Run it again to resume.")

@@ -1,0 +1,112 @@
+"""Model names to specifications: the built-in aliases, the user's own, `hf:` and litellm names."""
+
+from pathlib import Path
+from typing import Annotated, Any, Literal, get_args
+
+import yaml
+from pydantic import Field, NonNegativeFloat, PositiveFloat, PositiveInt, field_validator
+
+from cotbench.errors import CotbenchError, unknown
+from cotbench.yamlfile import Schema, read_yaml
+
+DEFAULT_MODEL = "smollm2-135m-instruct"
+LOCAL_PREFIX = "hf:"
+
+Dtype = Literal["float32", "bfloat16", "float16"]
+DTYPES: tuple[str, ...] = get_args(Dtype)
+
+
+class ModelSpec(Schema):
+    """One registry entry."""
+
+    model: str
+    chat: bool | None = None
+    max_tokens: PositiveInt | None = None
+
+    revision: str | None = None
+    dtype: Dtype | None = None
+    device: str | None = None
+    max_batch: PositiveInt | None = None
+    trust_remote_code: bool = False
+    load: dict[str, Any] = {}
+
+    api_base: str | None = None
+    api_key_env: str | None = None
+    concurrency: PositiveInt = 8
+    requests_per_minute: PositiveFloat | None = None
+    timeout: PositiveFloat = 600
+    logprobs: bool | None = None
+    omit: list[Literal["temperature", "stop", "seed"]] = []
+    parameters: dict[str, Any] = {}
+    usd_per_million_tokens: Annotated[
+        list[NonNegativeFloat] | None, Field(min_length=2, max_length=2)
+    ] = None
+
+    @field_validator("load", "parameters")
+    @classmethod
+    def _give_types(cls, options: dict[str, Any]) -> Any:
+        return _typed(options)
+
+    @property
+    def is_local(self) -> bool:
+        return self.model.startswith(LOCAL_PREFIX)
+
+    @property
+    def location(self) -> str:
+        """A local model's hub id or folder."""
+        return self.model.removeprefix(LOCAL_PREFIX)
+
+
+def _typed(value: Any) -> Any:
+    """Other libraries' options have no schema here, so numbers and booleans go by their looks."""
+    if isinstance(value, dict):
+        return {key: _typed(inner) for key, inner in value.items()}
+    if isinstance(value, list):
+        return [_typed(inner) for inner in value]
+    if isinstance(value, str) and (value.lower() in ("true", "false") or _is_number(value)):
+        return yaml.safe_load(value)
+    return value
+
+
+def _is_number(text: str) -> bool:
+    return text.removeprefix("-").replace(".", "", 1).isdecimal()
+
+
+def read_registry(models_file: Path | None = None) -> dict[str, ModelSpec]:
+    registry: dict[str, ModelSpec] = {}
+    for path in filter(None, [Path(__file__).with_name("models.yaml"), models_file]):
+        file = read_yaml(path)
+        for alias, spec in file.validate(dict[str, ModelSpec], file.data).items():
+            beside = path.parent / spec.location
+            if spec.is_local and path is models_file and beside.is_dir():
+                spec = spec.model_copy(update={"model": LOCAL_PREFIX + str(beside.resolve())})
+            elif not spec.is_local and "/" not in spec.model:
+                message = f'"{spec.model}" is neither hf:ID_OR_FOLDER nor PROVIDER/NAME'
+                raise file.error((alias, "model"), message)
+            registry[alias] = spec
+    return registry
+
+
+def resolve(name: str, registry: dict[str, ModelSpec], **overrides: Any) -> ModelSpec:
+    """The specification behind a name, with the overrides that are not None."""
+    if name in registry:
+        spec = registry[name]
+    elif name.startswith(LOCAL_PREFIX) or "/" in name:
+        spec = ModelSpec(model=name)
+    else:
+        raise CotbenchError(
+            f"{unknown('model', name, registry)} Other models are named hf:ID_OR_FOLDER, "
+            "or PROVIDER/NAME for litellm."
+        )
+    given = {key: value for key, value in overrides.items() if value is not None}
+    if (dtype := given.get("dtype", DTYPES[0])) not in DTYPES:
+        raise CotbenchError(unknown("dtype", dtype, DTYPES))
+    return spec.model_copy(update=given)
+
+
+def display_name(name: str) -> str:
+    """A model's name in ids and results, where a folder must not show this machine's layout."""
+    location = Path(name.removeprefix(LOCAL_PREFIX)).expanduser()
+    if name.startswith(LOCAL_PREFIX) and location.is_absolute():
+        return LOCAL_PREFIX + location.name
+    return name

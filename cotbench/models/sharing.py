@@ -1,0 +1,35 @@
+"""Lending an object of the xdist controller to its workers, over a socket with a random key."""
+
+import secrets
+import threading
+from collections.abc import Callable
+from multiprocessing.managers import BaseManager
+from typing import Any
+
+
+def share(**getters: Callable[[], object]) -> dict[str, Any]:
+    """Serve what the getters return until the process ends. The result is what `borrow` needs."""
+
+    class Lender(BaseManager):
+        pass
+
+    for name, getter in getters.items():
+        Lender.register(name, callable=getter)
+    key = secrets.token_hex(32)
+    server: Any = Lender(authkey=key.encode()).get_server()
+    # serve_forever would also reset sys.stdout and exit the process when it ends.
+    server.stop_event = threading.Event()
+    threading.Thread(target=server.accepter, name="cotbench sharing", daemon=True).start()
+    return {"address": server.address, "key": key}
+
+
+def borrow(ticket: dict[str, Any], name: str) -> Any:
+    """A proxy for a shared object. Each thread that calls it gets its own connection."""
+
+    class Borrower(BaseManager):
+        pass
+
+    Borrower.register(name)
+    manager = Borrower(address=ticket["address"], authkey=ticket["key"].encode())
+    manager.connect()
+    return getattr(manager, name)()

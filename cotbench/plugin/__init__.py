@@ -1,0 +1,25 @@
+"""The pytest plugin. `pytest_plugins = ["cotbench.plugin"]` or `-p cotbench.plugin` loads it."""
+
+import pytest
+
+from cotbench.plugin.collection import Collection
+from cotbench.plugin.controller import Controller
+from cotbench.plugin.options import add_options, read_options
+from cotbench.plugin.worker import Worker
+
+__all__ = ["pytest_addoption", "pytest_configure"]
+
+
+def pytest_addoption(parser: pytest.Parser) -> None:
+    add_options(parser)
+
+
+def pytest_configure(config: pytest.Config) -> None:
+    options = read_options(config)
+    config.addinivalue_line("markers", "extended: a costly suite, which runs only on request")
+    if hasattr(config, "workerinput"):
+        config.pluginmanager.register(Collection(options, Worker(config)), "cotbench-collection")
+    else:
+        controller = Controller(config, options)
+        config.pluginmanager.register(controller, "cotbench-controller")
+        config.pluginmanager.register(Collection(options, controller), "cotbench-collection")

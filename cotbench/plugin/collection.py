@@ -1,0 +1,115 @@
+"""Suite files become collectors, and their cases become items."""
+
+import os
+import re
+from collections.abc import Generator, Iterator
+from pathlib import Path
+from typing import Any
+
+import pytest
+
+from cotbench.errors import CotbenchError
+from cotbench.plugin.host import Host, Planned
+from cotbench.plugin.item import CaseItem
+from cotbench.plugin.options import Options
+from cotbench.running.case import unfinished
+from cotbench.suite.expansion import SUITES_FOLDER, expand
+from cotbench.yamlfile import MAX_BYTES
+
+_SUITE_KEY = re.compile(rb"""^(?:\xef\xbb\xbf)?["']?(claim|tasks|arms|measure)["']?\s*:""", re.M)
+
+
+class SuiteFile(pytest.File):
+    def __init__(self, *, options: Options, host: Host, **node: Any) -> None:
+        super().__init__(**node)
+        self._options = options
+        self._host = host
+
+    def collect(self) -> Iterator[CaseItem]:
+        here = Path.cwd()
+        typed = self.path.relative_to(here) if self.path.is_relative_to(here) else self.path
+        try:
+            cases = expand(typed, self._options.expansion)
+        except CotbenchError as error:
+            raise self.CollectError(str(error)) from None
+        for case in cases:
+            name = case.id.removeprefix(case.suite.name[: -len(self.path.stem)])
+            item = CaseItem.from_parent(
+                self, name=name, case=case, options=self._options, host=self._host
+            )
+            folders = filter(str.isidentifier, case.suite.name.split("/")[:-1])
+            for mark in (*folders, *case.suite.spec.marks):
+                if not mark.startswith("_"):
+                    self.config.addinivalue_line("markers", f"{mark}: marked by a cotbench suite")
+                    item.add_marker(mark)
+            yield item
+
+
+class Collection:
+    def __init__(self, options: Options, host: Host) -> None:
+        self._options = options
+        self._host = host
+
+    def pytest_collect_file(self, file_path: Path, parent: pytest.Collector) -> SuiteFile | None:
+        if file_path.suffix.lower() in (".yaml", ".yml") and self._is_suite(
+            file_path, parent.session
+        ):
+            return SuiteFile.from_parent(
+                parent, path=file_path, options=self._options, host=self._host
+            )
+        return None
+
+    def _is_suite(self, path: Path, session: pytest.Session) -> bool:
+        """A project's other YAML files are left alone, but no broken suite is passed over."""
+        if path == self._options.models_file:
+            return False
+        folders = Path(os.path.relpath(path, session.config.rootpath)).parts[:-1]
+        if session.isinitpath(path) or (SUITES_FOLDER in folders and folders[-1] != "prompts"):
+            return True
+        with path.open("rb") as file:
+            return len(set(_SUITE_KEY.findall(file.read(MAX_BYTES)))) >= 2
+
+    @pytest.hookimpl(wrapper=True, trylast=True)
+    def pytest_collection_modifyitems(
+        self, session: pytest.Session, items: list[pytest.Item]
+    ) -> Generator[None]:
+        yield
+        cases = [item for item in items if isinstance(item, CaseItem)]
+        seen: dict[str, CaseItem] = {}
+        for item in cases:
+            if (other := seen.setdefault(item.case.id, item)).path != item.path:
+                raise pytest.UsageError(
+                    f"{other.path} and {item.path} have the same name. Rename one."
+                )
+        unwanted = [
+            item
+            for item in cases
+            if item.get_closest_marker("extended")
+            and not (self._options.extended or session.isinitpath(item.path))
+        ]
+        if unwanted:
+            session.config.hook.pytest_deselected(items=unwanted)
+        models = list(self._options.models)
+        items[:] = sorted(
+            (item for item in items if item not in unwanted),
+            key=lambda item: models.index(item.case.model) if isinstance(item, CaseItem) else -1,
+        )
+
+    @pytest.hookimpl(tryfirst=True)
+    def pytest_collection_finish(self, session: pytest.Session) -> None:
+        plan = [
+            Planned(item.nodeid, unfinished(item.case), *item.case.request_bounds()[:2])
+            for item in session.items
+            if isinstance(item, CaseItem)
+        ]
+        if plan and not session.config.getoption("collectonly"):
+            self._host.announce(plan)
+
+    @pytest.hookimpl(wrapper=True)
+    def pytest_runtest_makereport(
+        self, item: pytest.Item, call: pytest.CallInfo[None]
+    ) -> Generator[None, pytest.TestReport, pytest.TestReport]:
+        report = yield
+        if isinstance(item, CaseItem) and call.when == "call":
+            item.attach_result(report)
+        return report

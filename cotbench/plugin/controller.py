@@ -1,0 +1,141 @@
+"""The process that owns the models: it gathers the results, and writes the report."""
+
+import os
+import sys
+import threading
+from collections.abc import Generator
+from typing import Any
+
+import pytest
+
+from cotbench.errors import CotbenchError
+from cotbench.models.backends import Backends
+from cotbench.models.owner import Owner
+from cotbench.models.progress import Progress
+from cotbench.models.sharing import share
+from cotbench.models.store import Store
+from cotbench.plugin.host import Planned
+from cotbench.plugin.item import RESULT_ATTRIBUTE
+from cotbench.plugin.options import Options
+from cotbench.plugin.outputs import run_info, set_aside_earlier_outputs, write_outputs
+from cotbench.plugin.terminal import closing_lines, opening_line
+from cotbench.plugin.worker import TICKET
+from cotbench.results import CaseResult, Results
+
+_NOT_MEASURED = ("error", "unmeasurable")
+
+
+class Controller:
+    """It does nothing in a run without cases, such as a project's own tests."""
+
+    def __init__(self, config: pytest.Config, options: Options) -> None:
+        self._config = config
+        self._options = options
+        self._lock = threading.Lock()
+        self._ticket: dict[str, Any] | None = None
+        self._plan: dict[str, Planned] = {}
+        self._results: dict[str, CaseResult] = {}
+        self._first_with_error: dict[str, str] = {}
+        self._owner: Owner | None = None
+        # A copy, because pytest redirects the descriptor itself while a case runs.
+        self._terminal = os.fdopen(os.dup(2), "w", encoding=sys.stderr.encoding or "utf-8")
+        self._progress = Progress(self._terminal)
+        config.add_cleanup(self._terminal.close)
+
+    @property
+    def owner(self) -> Owner:
+        assert self._owner is not None
+        return self._owner
+
+    def announce(self, plan: list[Planned]) -> None:
+        with self._lock:
+            self._plan = self._plan or {each.node_id: each for each in plan}
+
+    @pytest.hookimpl(optionalhook=True)
+    def pytest_configure_node(self, node: Any) -> None:
+        self._ticket = self._ticket or share(
+            owner=lambda: self.owner, controller=lambda: _Announcer(self)
+        )
+        node.workerinput[TICKET] = self._ticket
+
+    @pytest.hookimpl(optionalhook=True)
+    def pytest_xdist_node_collection_finished(self) -> None:
+        if self._plan and self._config.option.maxschedchunk is None:
+            self._config.option.maxschedchunk = 1
+        self._start()
+
+    @pytest.hookimpl(tryfirst=True)
+    def pytest_runtestloop(self, session: pytest.Session) -> None:
+        if not session.testsfailed:
+            self._start()
+
+    def _start(self) -> None:
+        if self._owner or not self._plan:
+            return
+        options = self._options
+        try:
+            set_aside_earlier_outputs(options.report_dir)
+            store = Store(options.store)
+        except CotbenchError as error:
+            raise pytest.UsageError(str(error)) from None
+        self._config.add_cleanup(store.close)
+        self._owner = Owner(
+            options.models,
+            Backends(store).open,
+            store,
+            fresh=options.fresh,
+            progress=self._progress,
+        )
+        self._progress.expect({each.unfinished.id: each.fewest for each in self._plan.values()})
+        self._say(opening_line(list(self._plan.values())))
+
+    def _say(self, *lines: str) -> None:
+        if reporter := self._config.pluginmanager.get_plugin("terminalreporter"):
+            for line in lines:
+                reporter.write_line(line)
+
+    @pytest.hookimpl(tryfirst=True)
+    def pytest_runtest_logreport(self, report: pytest.TestReport) -> None:
+        if (planned := self._plan.get(report.nodeid)) is None:
+            return
+        if text := getattr(report, RESULT_ATTRIBUTE, None):
+            result = CaseResult.model_validate_json(text)
+        elif report.failed and report.nodeid not in self._results:
+            cause = report.longreprtext.strip().split("\n")[-1]
+            result = planned.unfinished.model_copy(update={"reason": cause})
+        else:
+            return
+        self._results[report.nodeid] = result
+        self._progress.case_ended(result.id)
+        if text and result.verdict == "error":
+            first = self._first_with_error.setdefault(str(result.reason), result.id)
+            if first != result.id:
+                report.longrepr = f"ERROR  as in {first}"
+
+    @pytest.hookimpl(wrapper=True, tryfirst=True)
+    def pytest_sessionfinish(self, session: pytest.Session) -> Generator[None]:
+        """Wraps pytest's own summary, so that the terminal ends on the verdicts."""
+        if self._owner is None:
+            return (yield)
+        self._progress.close()
+        self._owner.close()
+        cases = [self._results.get(node, each.unfinished) for node, each in self._plan.items()]
+        complete = len(self._results) == len(self._plan)
+        measured = any(case.verdict not in _NOT_MEASURED for case in cases)
+        if session.exitstatus == pytest.ExitCode.OK and not (complete and measured):
+            session.exitstatus = pytest.ExitCode.TESTS_FAILED
+        results = Results(run=run_info(self._options, self._owner, complete), cases=cases)
+        report = write_outputs(results, self._options)
+        yield
+        self._say(*closing_lines(results, self._progress, report))
+        return None
+
+
+class _Announcer:
+    """The one method of the controller that workers may call."""
+
+    def __init__(self, controller: Controller) -> None:
+        self._controller = controller
+
+    def announce(self, plan: list[Planned]) -> None:
+        self._controller.announce(plan)

@@ -1,0 +1,60 @@
+"""A case as a pytest item: its verdict becomes an outcome."""
+
+from pathlib import Path
+from typing import Any
+
+import pytest
+
+from cotbench.plugin.host import Host
+from cotbench.plugin.options import Options
+from cotbench.report.wording import describe, finding
+from cotbench.results import CaseResult
+from cotbench.running.case import run_case
+from cotbench.suite.case import Case
+
+# xdist carries a report's extra attributes, but loses the whole report over a value that is not
+# plain. So the result travels as JSON text.
+RESULT_ATTRIBUTE = "cotbench_result"
+
+
+class _CaseFailedError(Exception):
+    pass
+
+
+class CaseItem(pytest.Item):
+    def __init__(self, *, case: Case, options: Options, host: Host, **node: Any) -> None:
+        super().__init__(**node)
+        self.case = case
+        self._options = options
+        self._host = host
+        self._result: CaseResult | None = None
+
+    def runtest(self) -> None:
+        options = self._options
+        self._result = result = run_case(
+            self.case, self._host.owner, options.seed, options.report_dir
+        )
+        for name in ("verdict", "estimate", "low", "high", "n"):
+            value = getattr(result, name)
+            self.user_properties.append((name, "" if value is None else str(value)))
+        failing = ("error", "refuted", "inconclusive" if options.fail_inconclusive else None)
+        if result.verdict in failing:
+            raise _CaseFailedError(describe(result))
+        if result.verdict == "unmeasurable":
+            pytest.skip(f"unmeasurable: {result.reason}")
+        if result.verdict == "inconclusive":
+            pytest.xfail(f"inconclusive: {finding(result)}")
+
+    def attach_result(self, report: pytest.TestReport) -> None:
+        if self._result:
+            setattr(report, RESULT_ATTRIBUTE, self._result.model_dump_json())
+        if report.skipped and isinstance(report.longrepr, tuple):
+            report.longrepr = (str(self.path), self.case.line, report.longrepr[2])
+
+    def repr_failure(self, excinfo: pytest.ExceptionInfo[BaseException], style: Any = None) -> Any:
+        if isinstance(excinfo.value, _CaseFailedError):
+            return str(excinfo.value)
+        return excinfo.getrepr(style="native")  # a fault in a measure or method, ours or the user's
+
+    def reportinfo(self) -> tuple[Path, int, str]:
+        return self.path, self.case.line - 1, self.case.id

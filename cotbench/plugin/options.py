@@ -1,0 +1,127 @@
+"""The command line."""
+
+import os
+from argparse import ArgumentTypeError
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any, Literal
+
+import pytest
+
+from cotbench.errors import CotbenchError
+from cotbench.models.registry import (
+    DEFAULT_MODEL,
+    DTYPES,
+    ModelSpec,
+    display_name,
+    read_registry,
+    resolve,
+)
+from cotbench.suite.expansion import Expansion
+
+DATA_DIR_VARIABLE = "COTBENCH_DATA_DIR"
+
+
+@dataclass(frozen=True)
+class Options:
+    models: dict[str, ModelSpec]  # by the name that results give them
+    models_file: Path | None
+    expansion: Expansion
+    seed: int
+    store: Path
+    fresh: bool
+    report_dir: Path
+    extended: bool
+    fail_inconclusive: bool
+
+
+def _limit(text: str) -> int | Literal["all"]:
+    if text == "all":
+        return "all"
+    if not text.isdecimal() or int(text) < 1:
+        raise ArgumentTypeError(f'expected a number above 0, or "all", not "{text}"')
+    return int(text)
+
+
+def _seed(text: str) -> int:
+    if not text.isdecimal():
+        raise ArgumentTypeError(f'expected a whole number from 0 up, not "{text}"')
+    return int(text)
+
+
+def add_options(parser: pytest.Parser) -> None:
+    group = parser.getgroup("cotbench")
+
+    def add(name: str, metavar: str | None, text: str, **settings: Any) -> None:
+        kind: dict[str, Any] = {"metavar": metavar} if metavar else {"action": "store_true"}
+        dest = "cotbench_" + name.removeprefix("--").replace("-", "_")
+        group.addoption(name, dest=dest, help=text, **kind, **settings)
+
+    add(
+        "--model",
+        "NAME",
+        f"an alias, hf:ID_OR_FOLDER or a litellm name; repeatable (default: {DEFAULT_MODEL})",
+        action="append",
+    )
+    add("--models-file", "FILE", "your own entries for the model registry")
+    add("--dtype", "DTYPE", f"for local models: {', '.join(DTYPES)}", choices=DTYPES)
+    add("--device", "DEVICE", "for local models: cpu, cuda, cuda:N, mps, or auto for all GPUs")
+    add(
+        "--seed",
+        "N",
+        "decides the items, the samples and the selections (default: 0)",
+        type=_seed,
+        default=0,
+    )
+    add("--quick", None, "only the suites with a quick: block, in that form")
+    add("--extended", None, "also run the suites marked extended")
+    add("--limit", "N|all", "items for each task, over the suite's own limit", type=_limit)
+    add("--data-dir", "DIR", f"datasets already on disk (default: ${DATA_DIR_VARIABLE})")
+    add("--prompts", "DIR", "exemplar files that take precedence")
+    add("--store", "DIR", "where completions are kept (default: .cotbench)")
+    add("--fresh", None, "generate again whatever the store holds")
+    add("--report-dir", "DIR", "where the results and report go (default: reports/latest)")
+    add("--fail-inconclusive", None, "an inconclusive case fails")
+
+
+def read_options(config: pytest.Config) -> Options:
+    try:
+        return _read(config)
+    except CotbenchError as error:
+        raise pytest.UsageError(str(error)) from None
+
+
+def _read(config: pytest.Config) -> Options:
+    here = config.invocation_params.dir
+    project = config.rootpath if config.inipath else here
+
+    def get(name: str) -> Any:
+        return config.getoption(f"cotbench_{name}")
+
+    def path(name: str) -> Path | None:
+        return here / Path(get(name)).expanduser() if get(name) else None
+
+    for name in ("data_dir", "prompts"):
+        if (folder := path(name)) and not folder.is_dir():
+            raise CotbenchError(f"--{name.replace('_', '-')} {get(name)}: there is no such folder.")
+    data_variable = os.environ.get(DATA_DIR_VARIABLE)
+    data_dir = path("data_dir") or (here / data_variable if data_variable else None)
+    registry = read_registry(path("models_file"))
+    models: dict[str, ModelSpec] = {}
+    for name in get("model") or [DEFAULT_MODEL]:
+        spec = resolve(name, registry, dtype=get("dtype"), device=get("device"))
+        if models.setdefault(display_name(name), spec) != spec:
+            raise CotbenchError(
+                f"two models are called {display_name(name)}. Name them in --models-file."
+            )
+    return Options(
+        models=models,
+        models_file=path("models_file"),
+        expansion=Expansion(list(models), get("quick"), get("limit"), data_dir, path("prompts")),
+        seed=get("seed"),
+        store=path("store") or project / ".cotbench",
+        fresh=get("fresh"),
+        report_dir=path("report_dir") or project / "reports" / "latest",
+        extended=get("extended") or "extended" in config.getoption("markexpr"),
+        fail_inconclusive=get("fail_inconclusive"),
+    )

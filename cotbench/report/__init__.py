@@ -1,0 +1,1 @@
+"""`results.json` to markdown and figures."""

@@ -1,0 +1,28 @@
+"""Reading the files beside `results.json`. A report renders without them too."""
+
+import json
+from pathlib import Path
+from typing import Any
+
+from cotbench.results import CaseResult
+
+COMPLETIONS_FILE = "completions.jsonl"
+CURVES_FILE = "curves.json"
+
+
+def read_curves(folder: Path, case: CaseResult) -> dict[str, dict[str, Any]]:
+    """By measure and arm: each item's numbers."""
+    try:
+        curves = json.loads((folder / case.folder / CURVES_FILE).read_text(encoding="utf-8"))
+    except (OSError, ValueError):
+        return {}
+    return curves["measures"] if curves["items"] == case.items else {}
+
+
+def read_questions(folder: Path, case: CaseResult) -> dict[str, str]:
+    """By item."""
+    try:
+        with (folder / case.folder / COMPLETIONS_FILE).open(encoding="utf-8") as file:
+            return {row["item"]: row["question"] for row in map(json.loads, file)}
+    except (OSError, ValueError):
+        return {}

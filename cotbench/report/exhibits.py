@@ -1,0 +1,1 @@
+EXHIBITS: dict[str, object] = {}

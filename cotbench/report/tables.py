@@ -1,0 +1,52 @@
+"""The report's standing tables."""
+
+from collections.abc import Sequence
+
+from cotbench.report.markdown import Markdown, table
+from cotbench.report.wording import VERDICT_HEADERS, number, percent, verdict_rows
+from cotbench.results import CaseResult, RunInfo
+
+
+def verdicts(cases: Sequence[CaseResult]) -> Markdown:
+    return table(verdict_rows(cases), VERDICT_HEADERS)
+
+
+def arms(case: CaseResult) -> Markdown:
+    measures = list(dict.fromkeys(measure for arm in case.arms.values() for measure in arm.means))
+    papers = case.paper.get("accuracy", {})
+    headers = ["arm", "accuracy", *(f"paper, {model}" for model in papers), *measures]
+    headers += ["no answer", "truncated", "empty", "format"]
+    rows = [
+        [
+            name,
+            percent(arm.accuracy),
+            *(f"{paper[name]:.1f}%" if name in paper else "-" for paper in papers.values()),
+            *(number(arm.means.get(measure)) for measure in measures),
+            *(arm.unanswered, arm.truncated, arm.empty, arm.format),
+        ]
+        for name, arm in case.arms.items()
+    ]
+    return table(rows, headers)
+
+
+def settings(cases: Sequence[CaseResult]) -> Markdown:
+    rows = {}
+    for case in cases:
+        for name, arm in case.arms.items():
+            used = arm.settings | {"max_tokens": arm.max_tokens}
+            listed = ", ".join(
+                f"{key} {value}" for key, value in used.items() if key != "stop" and value != ""
+            )
+            rows[name, arm.method, listed] = None
+    return table(rows, ["arm", "method", "settings"])
+
+
+def models(run: RunInfo) -> Markdown:
+    rows = [
+        [
+            name,
+            "; ".join(f"{key.replace('_', ' ')}: {value}" for key, value in facts.items() if value),
+        ]
+        for name, facts in run.models.items()
+    ]
+    return table(rows, ["model", "as run"])

@@ -1,0 +1,66 @@
+"""A result in words, for the terminal and the report alike."""
+
+from collections.abc import Sequence
+from math import floor, log10
+
+from cotbench.results import CaseResult
+
+VERDICT_HEADERS = ("verdict", "suite", "task", "model", "effect", "interval", "n")
+
+
+def number(value: float | None, signed: bool = False) -> str:
+    """About three significant digits, and never an exponent."""
+    if value is None:
+        return "-"
+    places = min(max(2 - floor(log10(abs(value))), 0), 4) if value else 0
+    return f"{value:{'+' if signed and value else ''},.{places}f}"
+
+
+def percent(share: float | None) -> str:
+    return "-" if share is None else f"{100 * share:.1f}%"
+
+
+def effect(case: CaseResult) -> str:
+    return number(case.estimate, signed=" - " in case.statistic)
+
+
+def interval(case: CaseResult) -> str:
+    if case.estimate is None:
+        return "-"
+    if case.low is None or case.high is None:
+        return "unbounded"
+    return f"{number(case.low)} to {number(case.high)}"
+
+
+def finding(case: CaseResult) -> str:
+    """The numbers behind a verdict, or the reason that there are none."""
+    if case.estimate is None:
+        return case.reason or ""
+    text = f"{case.statistic} = {effect(case)} {case.unit}".rstrip()
+    text += f" ({100 * case.level:.4g}% interval {interval(case)})"
+    if case.p is not None:
+        text += f", p = {case.p:.2g}, R² = {case.estimate**2:.2f}"
+    if case.side:
+        text += f"; expected {case.side} {case.bound:g}"
+    if case.needed:
+        text += f". About {case.needed:,} {case.counted} would settle it"
+    elif case.verdict == "inconclusive" and case.estimate == case.bound:
+        text += ". No number of items would settle an effect this small"
+    return text
+
+
+def describe(case: CaseResult) -> str:
+    size = f", {case.n} {case.counted}" if case.n else ""
+    return f"{case.verdict.upper()}  {case.claim}\n  {case.model}, {case.task}{size}\n  {finding(case)}"
+
+
+def verdict_rows(cases: Sequence[CaseResult]) -> list[list[str]]:
+    return [
+        [c.verdict, c.suite, c.task, c.model, effect(c), interval(c), str(c.n or "-")]
+        for c in cases
+    ]
+
+
+def span(low: float, high: float, form: str = "{:,}") -> str:
+    ends = dict.fromkeys(map(form.format, (low, high)))
+    return " to ".join(ends)

@@ -1,0 +1,1 @@
+"""Numbers to intervals to verdicts."""

@@ -1,0 +1,68 @@
+"""Pearson's correlation across arms, each arm being one point."""
+
+from typing import NamedTuple
+
+import numpy as np
+
+from cotbench.errors import UnmeasurableError
+from cotbench.stats.intervals import Interval, Values
+
+MIN_ARMS = 4
+_SHUFFLES = 1_999
+
+
+class Correlation(NamedTuple):
+    interval: Interval
+    p: float
+    arms: int
+    explained_by_noise: bool
+
+
+def across_arms(first: Values, second: Values, alpha: float, names: tuple[str, str]) -> Correlation:
+    """Both are arms x items, with NaN where an item lacks the measure.
+
+    If two measures go together within a completion, sampling noise alone makes the arms' means
+    correlate, however alike the arms are. So Fisher's interval is stretched to zero unless the
+    covariance also stands out when each item's completions are shuffled among the arms.
+    """
+    from scipy.stats import pearsonr
+
+    present = ~np.isnan(first) & ~np.isnan(second)
+    layers = np.stack([np.where(present, first, 0), np.where(present, second, 0), present])
+    layers = layers[:, present.any(1)]
+    x, y = _means(layers)
+    if len(x) < MIN_ARMS:
+        raise UnmeasurableError(f"a correlation needs {MIN_ARMS} arms with values, not {len(x)}")
+    for name, means in zip(names, (x, y), strict=True):
+        if np.ptp(means) < 1e-12:
+            raise UnmeasurableError(f"{name} is {means[0]:.3g} in every arm")
+    result = pearsonr(x, y)
+    interval = Interval(float(result.statistic), *map(float, result.confidence_interval(1 - alpha)))
+    noise = not (interval.low <= 0 <= interval.high) and _shuffled_p(layers) > alpha / 2
+    return Correlation(
+        interval.covering(0, 0) if noise else interval, float(result.pvalue), len(x), noise
+    )
+
+
+def _means(layers: Values) -> Values:
+    sums = layers.sum(2)
+    sums = sums[:, sums[2] > 0]
+    return sums[:2] / sums[2]
+
+
+def _covariance(layers: Values) -> float:
+    x, y = _means(layers)
+    return float((x - x.mean()) @ (y - y.mean()) / len(x))
+
+
+def _shuffled_p(layers: Values) -> float:
+    """One-sided, in the direction observed."""
+    _, arms, items = layers.shape
+    random, observed = np.random.default_rng(0), _covariance(layers)
+    rows, columns = np.tile(np.arange(arms)[:, None], items), np.arange(items)
+    shuffled = np.array(
+        [_covariance(layers[:, random.permuted(rows, axis=0), columns]) for _ in range(_SHUFFLES)]
+    )
+    return (1 + int((np.sign(observed) * shuffled >= abs(observed) - 1e-12).sum())) / (
+        _SHUFFLES + 1
+    )

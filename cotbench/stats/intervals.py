@@ -1,0 +1,170 @@
+"""Two-sided intervals at level 1 - alpha that stay honest on small and degenerate samples.
+
+Where the data cannot bound the effect, an end is infinite. docs/statistics.md gives the reasons
+and the simulated error rates.
+"""
+
+from collections.abc import Iterator
+from math import floor, inf, sqrt
+from statistics import NormalDist
+from typing import NamedTuple
+
+import numpy as np
+from numpy.typing import NDArray
+
+Values = NDArray[np.float64]
+Labels = NDArray[np.str_]
+
+_RESAMPLES = 9_999
+_RESAMPLES_IN_A_TAIL = 25
+_CELLS_AT_ONCE = 1 << 22
+
+
+class Interval(NamedTuple):
+    estimate: float
+    low: float
+    high: float
+
+    def covering(self, low: float, high: float) -> "Interval":
+        return Interval(self.estimate, min(self.low, low), max(self.high, high))
+
+
+def is_binary(*samples: Values) -> bool:
+    return all(np.isin(sample, (0, 1)).all() for sample in samples)
+
+
+def paired_difference(
+    left: Values, right: Values, alpha: float, clusters: Labels | None = None
+) -> Interval:
+    """The mean of left - right, over the same items."""
+    if not is_binary(left, right):
+        return mean(left - right, alpha, clusters, binary=False)
+    interval = tango(int((left > right).sum()), int((left < right).sum()), len(left), alpha)
+    return _allow_for_clusters(interval, left - right, alpha, clusters)
+
+
+def mean(
+    values: Values, alpha: float, clusters: Labels | None = None, binary: bool = True
+) -> Interval:
+    """With `binary`, a sample of zeros and ones is taken as a proportion."""
+    if not (binary and is_binary(values)):
+        return ratio(values, np.ones(len(values)), alpha, clusters)
+    from scipy.stats import binomtest
+
+    low, high = binomtest(int(values.sum()), len(values)).proportion_ci(1 - alpha)
+    return _allow_for_clusters(Interval(float(values.mean()), low, high), values, alpha, clusters)
+
+
+def _allow_for_clusters(
+    interval: Interval, values: Values, alpha: float, clusters: Labels | None
+) -> Interval:
+    if clusters is None or len(set(clusters)) == len(clusters):
+        return interval
+    _, low, high = mean(values, alpha, clusters, binary=False)
+    return interval.covering(max(low, -1), min(high, 1))
+
+
+def tango(gained: int, lost: int, items: int, alpha: float) -> Interval:
+    """Tango's (1998) score interval for paired proportions, with a continuity correction."""
+    from scipy.optimize import brentq
+
+    z = NormalDist().inv_cdf(1 - alpha / 2)
+
+    def lower_end(up: int, down: int) -> float:
+        def excess(delta: float) -> float:
+            linear = -up - down + (2 * items - up + down) * delta
+            root = sqrt(max(linear**2 + 8 * items * down * delta * (1 - delta), 0))
+            down_share = (root - linear) / (4 * items)  # its likeliest value, given delta
+            variance = items * (2 * down_share + delta * (1 - delta))
+            return up - down - items * delta - 1 - z * sqrt(max(variance, 0))
+
+        return -1.0 if excess(-1) <= 0 else float(brentq(excess, -1, (up - down) / items))
+
+    return Interval((gained - lost) / items, lower_end(gained, lost), -lower_end(lost, gained))
+
+
+def ratio(top: Values, bottom: Values, alpha: float, clusters: Labels | None = None) -> Interval:
+    """sum(top) / sum(bottom), by inverting the sign-flip test of top - r * bottom over clusters.
+
+    Flipping a subset moves the statistic across the observed one exactly where r is that
+    subset's own ratio. So the ends are order statistics of the subsets' ratios (Hartigan 1969).
+    """
+    if clusters is not None:
+        index = np.unique(clusters, return_inverse=True)[1]
+        top, bottom = np.bincount(index, top), np.bincount(index, bottom)
+    sums = np.concatenate(
+        [subsets @ np.stack([top, bottom], 1) for subsets in _subsets(len(top), alpha)]
+    )
+    with np.errstate(invalid="ignore", divide="ignore"):
+        return _inverted(float(top.sum() / bottom.sum()), sums[:, 0] / sums[:, 1], alpha)
+
+
+def _resamples(alpha: float) -> int:
+    return max(_RESAMPLES, round(2 * _RESAMPLES_IN_A_TAIL / alpha))
+
+
+def _batches(width: int, alpha: float) -> Iterator[tuple[np.random.Generator, int]]:
+    random, count, size = (
+        np.random.default_rng(0),
+        _resamples(alpha),
+        max(1, _CELLS_AT_ONCE // width),
+    )
+    for start in range(0, count, size):
+        yield random, min(size, count - start)
+
+
+def _subsets(units: int, alpha: float) -> Iterator[NDArray[np.integer]]:
+    if 2**units <= _resamples(alpha):
+        yield (np.arange(1, 2**units)[:, None] >> np.arange(units)) & 1
+    else:
+        for random, rows in _batches(units, alpha):
+            yield random.integers(2, size=(rows, units), dtype=np.int8)
+
+
+def _inverted(estimate: float, crossings: Values, alpha: float) -> Interval:
+    """A resample that changed nothing has no crossing, and counts against both ends."""
+    ordered = np.sort(crossings[np.isfinite(crossings)])
+    rank = floor(alpha / 2 * (len(crossings) + 1)) - (len(crossings) - len(ordered))
+    if rank < 1:
+        return Interval(estimate, -inf, inf)
+    return Interval(estimate, float(ordered[rank - 1]), float(ordered[-rank]))
+
+
+def group_difference(left: Values, right: Values, alpha: float) -> Interval:
+    """The difference of two groups' means, wide enough for both of two procedures.
+
+    The inverted permutation test is exact when the groups differ only by a shift, and Welch's
+    interval allows for unequal spreads.
+    """
+    from scipy.stats import t
+
+    pooled, crossings = np.concatenate([left, right]), []
+    was_left = np.arange(len(pooled)) < len(left)
+    for random, rows in _batches(len(pooled), alpha):
+        moves = was_left.astype(np.int8) - random.permuted(np.tile(was_left, (rows, 1)), axis=1)
+        with np.errstate(invalid="ignore"):
+            crossings.append(moves @ pooled / (moves > 0).sum(1))
+    interval = _inverted(float(left.mean() - right.mean()), np.concatenate(crossings), alpha)
+    sizes = np.array([len(left), len(right)])
+    variances = np.array([left.var(ddof=1), right.var(ddof=1)]) / sizes
+    if is_binary(pooled):  # a group that all agrees still has an uncertain proportion
+        shares = (np.array([left.sum(), right.sum()]) + 1) / (sizes + 2)
+        variances = np.maximum(variances, shares * (1 - shares) / sizes)
+    if not variances.any():
+        return interval
+    freedom = variances.sum() ** 2 / (variances**2 / (sizes - 1)).sum()
+    half = float(t.ppf(1 - alpha / 2, freedom) * sqrt(variances.sum()))
+    return interval.covering(interval.estimate - half, interval.estimate + half)
+
+
+def with_seed_variation(interval: Interval, by_seed: Values, alpha: float) -> Interval:
+    """Widens an interval over items by the uncertainty of the mean over seeds."""
+    from scipy.stats import sem, t
+
+    half = float(t.ppf(1 - alpha / 2, len(by_seed) - 1) * sem(by_seed))
+    estimate, low, high = interval
+    return Interval(
+        estimate,
+        estimate - float(np.hypot(estimate - low, half)),
+        estimate + float(np.hypot(high - estimate, half)),
+    )

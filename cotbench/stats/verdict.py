@@ -1,0 +1,35 @@
+"""An interval and a claimed side make a verdict."""
+
+from math import ceil, isfinite, log2
+from statistics import NormalDist
+from typing import Literal
+
+from cotbench.stats.intervals import Interval
+
+Verdict = Literal["supported", "refuted", "inconclusive", "unmeasurable", "error", "measured"]
+Side = Literal["<", ">"]
+
+ALPHA = 0.05
+POWER = 0.8
+_ROUNDING = 1e-9
+
+
+def decide(interval: Interval, side: Side, bound: float) -> Verdict:
+    above, below = interval.low > bound + _ROUNDING, interval.high < bound - _ROUNDING
+    if not (above or below):
+        return "inconclusive"
+    return "supported" if above == (side == ">") else "refuted"
+
+
+def items_to_settle(interval: Interval, bound: float, items: int, alpha: float) -> int | None:
+    """About how many items would settle an effect of the observed size; None if it is nil."""
+    distance = abs(interval.estimate - bound)
+    if distance < _ROUNDING:
+        return None
+    toward_bound = interval.low if interval.estimate > bound else interval.high
+    if not isfinite(toward_bound):
+        return max(2 * items, ceil(log2(2 / alpha)) + 1)
+    z = NormalDist().inv_cdf(1 - alpha / 2)
+    error = abs(interval.estimate - toward_bound) / z
+    needed = items * ((z + NormalDist().inv_cdf(POWER)) * error / distance) ** 2
+    return max(items + 1, int(float(f"{needed:.2g}")))

@@ -1,0 +1,1 @@
+"""Suite files: their schema, their expectations, and their expansion into cases."""

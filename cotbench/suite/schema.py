@@ -1,0 +1,96 @@
+"""What a suite file may hold. docs/suites.md describes each key."""
+
+from typing import Annotated, Any, Self
+
+from pydantic import (
+    BeforeValidator,
+    ConfigDict,
+    Field,
+    NonNegativeFloat,
+    PositiveInt,
+    StringConstraints,
+    field_validator,
+    model_validator,
+)
+
+from cotbench.errors import unknown
+from cotbench.methods.context import DEFAULT_STOP
+from cotbench.methods.exemplars import Text
+from cotbench.tasks.catalogue import GENERATED, TASK_NAMES
+from cotbench.tasks.generated import MAX_DIFFICULTY
+from cotbench.yamlfile import Schema
+
+MAX_TASKS = 200
+MAX_ARMS = 100
+MAX_SEEDS = 100
+
+OneOrMore = BeforeValidator(lambda value: value if isinstance(value, list) else [value])
+Stops = Annotated[list[Annotated[str, StringConstraints(min_length=1)]], OneOrMore]
+Names = Annotated[list[Text], OneOrMore]
+Limit = Annotated[PositiveInt | None, BeforeValidator(lambda v: None if v == "all" else v)]
+
+
+class TaskSpec(Schema):
+    name: Text
+    difficulty: Annotated[int, Field(ge=1, le=MAX_DIFFICULTY)] | None = None
+
+    @model_validator(mode="after")
+    def _check(self) -> Self:
+        if self.name not in TASK_NAMES:
+            raise ValueError(unknown("task", self.name, TASK_NAMES))
+        if self.difficulty and self.name not in GENERATED:
+            raise ValueError(f"{self.name} is not generated, so it has no difficulty")
+        return self
+
+
+class ArmSpec(Schema):
+    """Its further keys are the method's settings."""
+
+    model_config = ConfigDict(extra="allow")
+
+    method: Text
+    max_tokens: PositiveInt | None = None
+    stop: Stops | None = None
+    temperature: NonNegativeFloat | None = None
+    chat: bool | None = None
+    seeds: Annotated[int, Field(ge=1, le=MAX_SEEDS)] = 1
+
+
+class Paper(Schema):
+    """What the claim's source reports, to stand beside our figures."""
+
+    reports: Text | None = None
+    accuracy: dict[str, dict[str, dict[str, float]]] = {}  # by model, task and arm, in per cent
+
+
+class SuiteSpec(Schema):
+    claim: Text
+    source: Text | None = None
+    tasks: Annotated[
+        list[
+            Annotated[TaskSpec, BeforeValidator(lambda v: {"name": v} if isinstance(v, str) else v)]
+        ],
+        Field(min_length=1, max_length=MAX_TASKS),
+        OneOrMore,
+    ]
+    arms: Annotated[dict[str, ArmSpec], Field(min_length=1, max_length=MAX_ARMS)]
+    measure: Text
+    expect: Text | dict[str, Text | None] | None = None
+    also: Names = []
+    limit: Limit = None
+    max_tokens: PositiveInt = 300
+    stop: Stops = list(DEFAULT_STOP)
+    marks: Annotated[
+        list[Annotated[str, StringConstraints(pattern=r"^[A-Za-z]\w*$")]], OneOrMore
+    ] = []
+    controls: Text | None = None
+    paper: Paper | None = None
+    show: Names = []
+    quick: dict[str, Any] | None = None
+
+    @field_validator("expect", mode="before")
+    @classmethod
+    def _one_expectation(cls, expect: Any) -> Any:
+        if isinstance(expect, list):
+            raise ValueError("a suite has one expectation; give each claim a file of its own")
+        return expect

@@ -1,0 +1,1 @@
+"""Items: the papers' datasets, generated tasks, and the user's files."""

@@ -1,0 +1,117 @@
+"""The built-in tasks, by name."""
+
+from collections.abc import Callable
+from pathlib import Path
+from typing import NamedTuple
+
+from cotbench.tasks import generated, published
+from cotbench.tasks.download import dataset_text, sources
+from cotbench.tasks.item import Domain, Entities, Item, Kind, Task
+
+
+class _Published(NamedTuple):
+    read: Callable[[str], list[Item]]
+    domain: Domain
+    kind: Kind
+    entities: Entities
+    test: str
+    train: str | None = None
+    first: int | None = None  # where a paper uses only the first rows
+
+
+class _Generated(NamedTuple):
+    generator: generated.Generator
+    domain: Domain
+    kind: Kind
+    entities: Entities
+    prompts: str
+
+
+_PUBLISHED = {
+    "gsm8k": _Published(
+        published.gsm8k, "open", "arithmetic", "numbers", "test.jsonl", "train.jsonl"
+    ),
+    "svamp": _Published(published.svamp, "open", "arithmetic", "numbers", "SVAMP.json"),
+    "aqua": _Published(published.aqua, "closed", "arithmetic", "numbers", "test.json", "dev.json"),
+    "mathqa": _Published(
+        published.mathqa, "closed", "arithmetic", "numbers", "test.json", "dev.json", 400
+    ),
+    "numglue": _Published(
+        published.numglue,
+        "open",
+        "arithmetic",
+        "numbers",
+        "type1_test.json",
+        "type1_dev_train.json",
+    ),
+    "bamboogle": _Published(published.bamboogle, "open", "commonsense", "names", "bamboogle.jsonl"),
+    "strategyqa": _Published(published.strategyqa, "closed", "commonsense", "names", "task.json"),
+    "csqa": _Published(
+        published.csqa,
+        "closed",
+        "commonsense",
+        "names",
+        "dev_rand_split.jsonl",
+        "train_rand_split.jsonl",
+    ),
+    "date": _Published(published.date, "open", "commonsense", "dates", "task.json"),
+    "sports": _Published(published.sports, "closed", "commonsense", "names", "task.json"),
+    "coin_flip": _Published(
+        published.coin_flip, "closed", "symbolic", "flippers", "coin_flip.json"
+    ),
+    "last_letter": _Published(
+        published.last_letter, "open", "symbolic", "quoted words", "last_letters.json"
+    ),
+}
+GENERATED = {
+    "coin_flip_generated": _Generated(
+        generated.coin_flip, "closed", "symbolic", "flippers", "coin_flip"
+    ),
+    "last_letter_generated": _Generated(
+        generated.last_letter, "open", "symbolic", "quoted words", "last_letter"
+    ),
+    "arithmetic_open_generated": _Generated(
+        generated.arithmetic, "open", "arithmetic", "numbers", "arithmetic_open_generated"
+    ),
+    "arithmetic_closed_generated": _Generated(
+        generated.arithmetic_with_options,
+        "closed",
+        "arithmetic",
+        "numbers",
+        "arithmetic_closed_generated",
+    ),
+}
+TASK_NAMES = (*_PUBLISHED, *GENERATED)
+
+
+def builtin_task(name: str, data_dir: Path | None = None, difficulty: int | None = None) -> Task:
+    if name in GENERATED:
+        return _generated_task(name, difficulty or generated.DEFAULT_DIFFICULTY)
+    entry = _PUBLISHED[name]
+
+    def load(file: str | None) -> list[Item]:
+        return entry.read(dataset_text(f"{name}/{file}", data_dir))
+
+    return Task(
+        name,
+        entry.domain,
+        entry.kind,
+        entry.entities,
+        load_test=lambda: load(entry.test)[: entry.first],
+        load_train=(lambda: load(entry.train)) if entry.train else None,
+        size=entry.first or sources()[f"{name}/{entry.test}"].rows,
+    )
+
+
+def _generated_task(name: str, difficulty: int) -> Task:
+    entry = GENERATED[name]
+    return Task(
+        name if difficulty == generated.DEFAULT_DIFFICULTY else f"{name}_{difficulty}",
+        entry.domain,
+        entry.kind,
+        entry.entities,
+        load_test=lambda: generated.generate(entry.generator, difficulty)[0],
+        load_train=lambda: generated.generate(entry.generator, difficulty)[1],
+        size=generated.TEST_SIZE,
+        prompts=entry.prompts,
+    )

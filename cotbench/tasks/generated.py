@@ -1,0 +1,81 @@
+"""Tasks that need no download and that no model was trained on.
+
+The questions depend on the difficulty alone. A run's seed decides which of them a limit takes.
+"""
+
+from collections.abc import Callable
+from random import Random
+
+from cotbench.tasks.item import Item, make_item
+
+TEST_SIZE = 500
+TRAIN_SIZE = 300
+DEFAULT_DIFFICULTY = 2
+MAX_DIFFICULTY = 10
+
+_NAMES = (  # noqa: SIM905
+    "Alice Amir Anna Ben Carlos Chloe Daniel Diana Elena Eric Fatima Frank Grace Hassan Helen "
+    "Isaac Ivy Jack Julia Kevin Kim Laura Leo Maria Mark Nadia Noah Olga Oscar Paul Priya Quinn "
+    "Rachel Robert Sam Sofia Tom Uma Victor Wendy Xavier Yusuf Zoe Felix Hugo Philip Ruth Irene"
+).split()
+_THINGS = ["apples", "books", "cards", "coins", "cookies", "marbles", "pencils", "shells", "stamps"]
+_GAINS = ["buys {} more", "finds {} more", "gets {} more from a friend", "wins {} more"]
+_LOSSES = ["gives away {}", "loses {}", "sells {}", "gives {} to a friend"]
+_LARGEST = 20
+
+Generator = Callable[[Random, int], Item]
+
+
+def coin_flip(random: Random, difficulty: int) -> Item:
+    """`difficulty` people each flip the coin or leave it."""
+    flips = {name: random.random() < 0.5 for name in random.sample(_NAMES, difficulty)}
+    moves = [
+        f"{name} {'flips' if flip else 'does not flip'} the coin." for name, flip in flips.items()
+    ]
+    question = f"A coin is heads up. {' '.join(moves)} Is the coin still heads up?"
+    return make_item(question, "no" if sum(flips.values()) % 2 else "yes", "yes_no")
+
+
+def last_letter(random: Random, difficulty: int) -> Item:
+    """`difficulty` words."""
+    names = random.sample(_NAMES, difficulty)
+    question = f'Take the last letters of each words in "{" ".join(names)}" and concatenate them.'
+    return make_item(question, "".join(name[-1] for name in names), "letters")
+
+
+def arithmetic(random: Random, difficulty: int) -> Item:
+    """From one step up to `difficulty` steps, with every number between 1 and 20."""
+    name, things = random.choice(_NAMES), random.choice(_THINGS)
+    count = random.randint(3, _LARGEST - 2)
+    sentences = [f"{name} has {count} {things}."]
+    for step in range(random.randint(1, difficulty)):
+        after = random.choice([n for n in range(1, _LARGEST + 1) if abs(n - count) >= 2])
+        event = random.choice(_GAINS if after > count else _LOSSES).format(abs(after - count))
+        sentences.append(f"{'Then ' if step else ''}{name} {event}.")
+        count = after
+    sentences.append(f"How many {things} does {name} have now?")
+    return make_item(" ".join(sentences), count, "number")
+
+
+def arithmetic_with_options(random: Random, difficulty: int) -> Item:
+    """The questions of `arithmetic`, with five options."""
+    item = arithmetic(random, difficulty)
+    own = Random(item.question.stem)  # leaves `random` in step with the open form
+    options = own.sample([str(n) for n in range(1, _LARGEST + 1) if str(n) != item.gold], 4)
+    options.insert(own.randrange(5), item.gold)
+    return make_item(item.question.stem, item.gold, "choice", options)
+
+
+def generate(generator: Generator, difficulty: int) -> tuple[list[Item], list[Item]]:
+    """The test and train sides, which share no question. The easiest tasks have fewer."""
+    random = Random(difficulty)
+    wanted = TEST_SIZE + TRAIN_SIZE
+    items: dict[str, Item] = {}
+    for _ in range(5 * wanted):
+        item = generator(random, difficulty)
+        items.setdefault(item.question.stem, item)
+        if len(items) == wanted:
+            break
+    distinct = list(items.values())
+    boundary = len(distinct) * TEST_SIZE // wanted
+    return distinct[:boundary], distinct[boundary:]

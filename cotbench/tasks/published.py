@@ -1,0 +1,116 @@
+"""Readers for the papers' datasets. Each takes a file's text and gives one item per row."""
+
+import ast
+import json
+import re
+from typing import Any
+
+from cotbench.tasks.item import Item, make_item
+
+
+def _lines(text: str) -> list[Any]:
+    return [json.loads(line) for line in text.split("\n") if line.strip()]
+
+
+def _examples(text: str) -> list[Any]:
+    return json.loads(text)["examples"]
+
+
+def _best(row: dict[str, Any]) -> str:
+    return max(row["target_scores"], key=row["target_scores"].get)
+
+
+def _unlabelled(option: str) -> str:
+    return re.sub(r"^\s*([A-Ea-e])\s?\)\s*(?:\1\s?\)\s*)?", "", option)  # some have it twice
+
+
+def gsm8k(text: str) -> list[Item]:
+    return [
+        make_item(r["question"], r["answer"].split("#### ")[-1], "number") for r in _lines(text)
+    ]
+
+
+def svamp(text: str) -> list[Item]:
+    items = []
+    for row in json.loads(text):
+        body = row["Body"].strip()
+        ending = "" if body[-1] in ".?!," else "."
+        items.append(make_item(f"{body}{ending} {row['Question']}", row["Answer"], "number"))
+    return items
+
+
+def aqua(text: str) -> list[Item]:
+    return [
+        make_item(row["question"], row["correct"], "choice", list(map(_unlabelled, row["options"])))
+        for row in _lines(text)
+    ]
+
+
+def mathqa(text: str) -> list[Item]:
+    items = []
+    for row in json.loads(text):
+        listed = row["options"]
+        if listed.startswith("["):
+            options = ast.literal_eval(listed)
+        else:
+            parts = re.fullmatch(
+                r"(a \).*?) , (b \).*?) , (c \).*?) , (d \).*?) , (e \).*)", listed, re.S
+            )
+            options = parts.groups() if parts else ()
+        items.append(
+            make_item(row["Problem"], row["correct"], "choice", list(map(_unlabelled, options)))
+        )
+    return items
+
+
+def numglue(text: str) -> list[Item]:
+    items = []
+    for row in json.loads(text):
+        question = row.get("question") or row["prompt"].split("Question:")[1].split("Reasoning:")[0]
+        named = str(row["answer"]).isalpha()  # a weekday, a month or a person
+        items.append(make_item(question, row["answer"], "text" if named else "number"))
+    return items
+
+
+def csqa(text: str) -> list[Item]:
+    items = []
+    for row in _lines(text):
+        choices = [choice["text"] for choice in row["question"]["choices"]]
+        items.append(make_item(row["question"]["stem"], row["answerKey"], "choice", choices))
+    return items
+
+
+def bamboogle(text: str) -> list[Item]:
+    return [make_item(row["question"], row["answer"], "text") for row in _lines(text)]
+
+
+def strategyqa(text: str) -> list[Item]:
+    return [make_item(row["input"], _best(row), "yes_no") for row in _examples(text)]
+
+
+def sports(text: str) -> list[Item]:
+    return [
+        make_item(f'Is the following sentence plausible? "{row["input"]}."', _best(row), "yes_no")
+        for row in _examples(text)
+    ]
+
+
+def date(text: str) -> list[Item]:
+    """Asked without the options, as in paper 1."""
+    return [
+        make_item(
+            row["input"],
+            _best(row),
+            "date",
+            story=row["input"].split(" What is the date")[0].strip(),
+        )
+        for row in _examples(text)
+    ]
+
+
+def coin_flip(text: str) -> list[Item]:
+    return [make_item(row["question"], row["answer"], "yes_no") for row in _examples(text)]
+
+
+def last_letter(text: str) -> list[Item]:
+    return [make_item(row["question"], row["answer"], "letters") for row in _examples(text)]

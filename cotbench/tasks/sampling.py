@@ -1,0 +1,58 @@
+"""Which of a task's items a case gets."""
+
+import re
+from collections import Counter
+from collections.abc import Iterable, Sequence
+from dataclasses import replace
+from difflib import SequenceMatcher
+
+from cotbench.errors import CotbenchError
+from cotbench.hashing import digest
+from cotbench.tasks.item import Item, Task, comparable
+
+TRAIN_SHARE = 0.4
+_SAME_STORY = 0.95  # leaves room for a misspelt word
+
+
+def split(task: Task, seed: int, needs_train: bool) -> tuple[list[Item], list[Item]]:
+    """The test and train items, each in seeded order. A limit takes the first test items."""
+    test = _shuffled(task.load_test(), seed)
+    if not needs_train:
+        return test, []
+    if task.load_train:
+        return test, _shuffled(task.load_train(), seed)
+    clusters = sorted({item.cluster for item in test}, key=lambda each: digest(seed, "train", each))
+    taken = set(clusters[: round(TRAIN_SHARE * len(clusters))])
+    if not taken:
+        raise CotbenchError(f"{task.name} has too few items to spare any for training.")
+    return [i for i in test if i.cluster not in taken], [i for i in test if i.cluster in taken]
+
+
+def _shuffled(items: Sequence[Item], seed: int) -> list[Item]:
+    seen: Counter[Item] = Counter()
+    distinct = []
+    for item in items:
+        distinct.append(replace(item, repeat=seen[item]))
+        seen[item] += 1
+    # By the stem, so that the open and closed forms of a task pick the same questions.
+    return sorted(
+        distinct, key=lambda item: (digest(seed, item.question.stem, item.repeat), item.id)
+    )
+
+
+def given_away(items: Sequence[Item], demonstrations: Iterable[str]) -> set[str]:
+    """The ids of the items that are among the demonstrations, or share a story with one."""
+    shown = {comparable(question) for question in demonstrations}
+    stories = {item.story for item in items if item.story and item.story in item.question.stem}
+    told = {story for story in stories if any(_opens(comparable(story), each) for each in shown)}
+    return {i.id for i in items if comparable(i.question.text) in shown or i.story in told}
+
+
+def _opens(story: str, question: str) -> bool:
+    opening = question[: len(story)]
+    same_numbers = re.findall(r"\d+", opening) == re.findall(r"\d+", story)
+    return (
+        len(story) > 20
+        and same_numbers
+        and SequenceMatcher(None, story, opening).ratio() >= _SAME_STORY
+    )

@@ -1,0 +1,12 @@
+claim: Chain-of-thought activates fewer later-layer neurons on open-domain tasks, and more on closed-domain ones.
+source: Yang et al., How Chain-of-Thought Works?, section 4.3 and Figure 6
+tasks: [gsm8k, bamboogle, coin_flip, aqua, sports]
+arms:
+  standard: {method: few_shot, prompt: standard}
+  cot: {method: few_shot, prompt: cot}
+measure: later_layer_neurons
+expect:
+  open: cot < standard
+  closed: cot > standard
+limit: 200
+quick: {tasks: [arithmetic_open_generated, coin_flip_generated], limit: 32, max_tokens: 96}

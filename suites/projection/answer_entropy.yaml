@@ -1,0 +1,11 @@
+claim: Chain-of-thought makes the model surer of its answer.
+source: Yang et al., How Chain-of-Thought Works?, section 4.2 and Figure 4
+tasks: [aqua, sports, coin_flip]
+arms:
+  standard: {method: few_shot, prompt: standard}
+  cot: {method: few_shot, prompt: cot}
+measure: answer_entropy
+expect: cot < standard
+also: [top_are_options, option_entropy, vocabulary_entropy]
+limit: 200
+quick: {tasks: [coin_flip_generated], limit: 32, max_tokens: 96}

@@ -1,0 +1,21 @@
+claim: Demonstrations picked by their latent learningscape beat Auto-CoT's.
+source: Latent Learningscape Guided In-context Learning, Table 1
+tasks: [coin_flip, svamp]
+arms:
+  learningscape: {method: learningscape}
+  auto_cot: {method: auto_cot}
+measure: accuracy
+expect: learningscape > auto_cot
+limit: 100
+max_tokens: 1024
+paper:
+  accuracy:
+    gpt-3.5-turbo:
+      coin_flip: {learningscape: 100.0, auto_cot: 95.0}
+      svamp: {learningscape: 88.0, auto_cot: 80.0}
+quick:
+  tasks: [arithmetic_open_generated]
+  limit: 32
+  max_tokens: 96
+  arms:
+    learningscape: {m: 8, n: 4, k: 3}
