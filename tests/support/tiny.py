@@ -1,0 +1,116 @@
+"""Tiny random models, and the plain transformers loop that the engines must agree with."""
+
+from typing import NamedTuple
+
+import numpy as np
+import torch
+import transformers
+from tokenizers import Tokenizer, decoders, models, pre_tokenizers, processors
+
+_COMMON = {
+    "vocab_size": 258,
+    "hidden_size": 32,
+    "intermediate_size": 48,
+    "num_hidden_layers": 3,
+    "num_attention_heads": 4,
+    "max_position_embeddings": 1024,
+    "initializer_range": 0.3,  # so that the text depends on its context
+    "bos_token_id": 0,
+    "eos_token_id": 1,
+    "pad_token_id": 1,
+}
+_GROUPED = {"num_key_value_heads": 2}
+_GEMMA = {"head_dim": 16, "sliding_window": 24, "query_pre_attn_scalar": 9, **_GROUPED}
+FAMILIES = {
+    "llama": _GROUPED,
+    "mistral": {"sliding_window": 40, **_GROUPED},
+    "qwen2": _GROUPED,
+    "qwen3": {"head_dim": 16, **_GROUPED},
+    "gemma2": {"attn_logit_softcapping": 2.0, "final_logit_softcapping": 5.0, **_GEMMA},
+    "gemma3_text": {"layer_types": ["sliding_attention"] * 2 + ["full_attention"], **_GEMMA},
+    "phi3": _GROUPED,
+    "gpt2": {},
+    "gpt_neox": {},
+    "opt": {"ffn_dim": 48, "word_embed_proj_dim": 32, "init_std": 0.3},
+    "mixtral": {"num_local_experts": 3, **_GROUPED},
+}
+CHAT_TEMPLATE = (
+    "{{ bos_token }}{% for m in messages %}[{{ m.role }}]{{ m.content }}{% endfor %}[assistant]"
+)
+
+
+def save_tiny_model(folder, family="llama", seed=0, **changes):
+    torch.manual_seed(seed)
+    settings = _COMMON | {"tie_word_embeddings": False} | FAMILIES[family] | changes
+    model = transformers.AutoModelForCausalLM.from_config(
+        transformers.AutoConfig.for_model(family, **settings)
+    )
+    model.generation_config.repetition_penalty = 1.5  # which greedy decoding must ignore
+    model.save_pretrained(folder)
+    _byte_tokenizer().save_pretrained(folder)
+    return folder
+
+
+def _byte_tokenizer():
+    symbols = ["<s>", "</s>", *sorted(pre_tokenizers.ByteLevel.alphabet())]
+    tokenizer = Tokenizer(models.BPE({symbol: i for i, symbol in enumerate(symbols)}, []))
+    tokenizer.pre_tokenizer = pre_tokenizers.ByteLevel(add_prefix_space=False)
+    tokenizer.decoder = decoders.ByteLevel()
+    tokenizer.post_processor = processors.TemplateProcessing("<s> $A", special_tokens=[("<s>", 0)])
+    return transformers.PreTrainedTokenizerFast(
+        tokenizer_object=tokenizer, bos_token="<s>", eos_token="</s>", chat_template=CHAT_TEMPLATE
+    )
+
+
+class Plain(NamedTuple):
+    text: str
+    logprobs: np.ndarray
+    entropies: np.ndarray
+    active_neurons: np.ndarray
+
+
+def plain_loop(location, prompts, max_tokens, stop=()):
+    """One prompt at a time with eager attention, and nothing of cotbench's."""
+    tokenizer = transformers.AutoTokenizer.from_pretrained(location)
+    model = transformers.AutoModelForCausalLM.from_pretrained(
+        location, dtype=torch.float32, attn_implementation="eager"
+    ).eval()
+    counts = []
+    for name, module in model.named_modules():
+        if name.endswith(("mlp.act_fn", "mlp.act", ".activation_fn")):
+            module.register_forward_hook(
+                lambda _, __, out: counts.append(int((out.reshape(-1, out.shape[-1])[-1] > 0).sum()))
+            )
+
+    @torch.no_grad()
+    def complete(prompt):
+        fed, cache, chosen, rows, text = tokenizer.encode(prompt), None, [], [], ""
+        while len(chosen) < max_tokens and not any(each in text for each in stop):
+            counts.clear()
+            output = model(torch.tensor([fed]), cache=cache, use_cache=True)
+            logprobs = output.logits[0, -1].log_softmax(0)
+            fed, cache = [int(logprobs.argmax())], output.cache
+            if fed[0] == tokenizer.eos_token_id:
+                break
+            chosen += fed
+            rows.append((logprobs.max(), -(logprobs.exp() * logprobs).sum(), list(counts)))
+            text = tokenizer.decode(chosen, skip_special_tokens=True)
+        for each in stop:
+            text = text.split(each)[0]
+        return Plain(text, *(np.array([row[i] for row in rows]) for i in range(3)))
+
+    return list(map(complete, prompts))
+
+
+def assert_same(completions, expected, neuron_slack=0):
+    assert [each.text for each in completions] == [each.text for each in expected]
+    for ours, plain in zip(completions, expected, strict=True):
+        count = len(ours.tokens)
+        assert "".join(ours.tokens) == ours.text
+        assert count == len(ours.logprobs) <= len(plain.logprobs)
+        np.testing.assert_allclose(ours.logprobs, plain.logprobs[:count], atol=1e-3)
+        np.testing.assert_allclose(ours.entropies, plain.entropies[:count], atol=1e-3)
+        if count and plain.active_neurons.size:
+            differences = np.abs(ours.active_neurons - plain.active_neurons[:count])
+            assert differences.max() <= neuron_slack
+            assert differences.mean() < 0.01
