@@ -44,7 +44,8 @@ _SENTENCE_END = re.compile(
 _DECLINES = re.compile(
     r"\b(?:can\s?not|can't|unable to|impossible to|not possible to|no way to)\s+(?:be\s+)?"
     r"(?:determin|answer|say|tell|know|calculat|solv|find)|\b(?:do not|don't) know|\bnot sure"
-    r"|\b(?:not enough|insufficient|more) information|\bunknown\b|\bunclear\b",
+    r"|\b(?:not enough|insufficient|more) information|\bunknown\b|\bunclear\b"
+    r"|\bit depends\b|^\s*dependent on\b",
     re.I,
 )
 _UNFINISHED = re.compile(
@@ -93,8 +94,10 @@ def _read(text: str, answer_type: AnswerType, choices: Sequence[str], truncated:
         statement = _without_braces(text[start:end])
         if truncated and end == len(text) and not re.search(r"[.!)]\s*$", statement):
             continue  # "is 1" may have been on its way to "is 12"
-        denied = re.match(r"\s*not\b(?!\s+(?:true|plausible))", statement)
-        if denied or _DECLINES.search(re.split(r"[,;(]|because|since", statement)[0]):
+        if re.match(r"\s*not\b(?!\s+(?:true|plausible))", statement):
+            text = " " * end + text[end:]  # only what follows a denial can be the answer
+            break
+        if _DECLINES.search(re.split(r"[,;(]|because|since", statement)[0]):
             return Reading(None)
         if found := stated(statement):
             return _reading(found, start, cue.start())

@@ -12,6 +12,9 @@ _YES_NO = re.compile(
     )\b""",
     re.X | re.I,
 )
+_HALF_ANSWER = re.compile(
+    r"\byes\s*(?:/|and)\s*no\b|\bpart(?:ial)?ly\s+(?:yes|no|true|false|plausible)\b", re.I
+)
 _SPELLED_OUT = r"[^\W\d_](?:[\"']?(?:\s*[-,+]\s*|\s)[\"']?[^\W\d_]\b)+"
 _LETTERS = re.compile(
     rf"[\s:\"'“‘(]*(?P<letters>{_SPELLED_OUT}|[^\W\d_]+)[\s\"'”’)]*(?P<rest>.*)", re.S
@@ -25,7 +28,7 @@ def _yes_or_no(text: str) -> list[Found]:
 
 def stated_yes_no(text: str) -> Found | None:
     found = _yes_or_no(text)
-    if hedged(text, found) or re.search(r"\byes\s*(?:/|and)\s*no\b", text, re.I):
+    if hedged(text, found) or _HALF_ANSWER.search(text):
         return NO_ANSWER
     return next(iter(found), None)
 

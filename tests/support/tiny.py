@@ -79,7 +79,9 @@ def plain_loop(location, prompts, max_tokens, stop=()):
     for name, module in model.named_modules():
         if name.endswith(("mlp.act_fn", "mlp.act", ".activation_fn")):
             module.register_forward_hook(
-                lambda _, __, out: counts.append(int((out.reshape(-1, out.shape[-1])[-1] > 0).sum()))
+                lambda _, __, out: counts.append(
+                    int((out.reshape(-1, out.shape[-1])[-1] > 0).sum())
+                )
             )
 
     @torch.no_grad()

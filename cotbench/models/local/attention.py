@@ -31,7 +31,9 @@ _FEW_TOKENS = 32  # with more, copying a row's pages out for one matrix product 
 class Step:
     """The layout of one forward pass: worked out once, and used by every layer."""
 
-    def __init__(self, cache: PagedCache, heads: int, feeds: Sequence[tuple[Row, list[int]]]) -> None:
+    def __init__(
+        self, cache: PagedCache, heads: int, feeds: Sequence[tuple[Row, list[int]]]
+    ) -> None:
         self._cache = cache
         starts = list(accumulate((len(tokens) for _, tokens in feeds), initial=0))
         spans = {row: np.arange(starts[i], starts[i + 1]) for i, (row, _) in enumerate(feeds)}
@@ -43,7 +45,9 @@ class Step:
         self._parts = [*_own_parts(layout, spans), *_prefix_parts(layout, spans)]
         self._results = layout.tensor(_results_by_vector(self._parts))
 
-    def attend(self, layer: int, query: Tensor, key: Tensor, value: Tensor, scoring: Scoring) -> Tensor:
+    def attend(
+        self, layer: int, query: Tensor, key: Tensor, value: Tensor, scoring: Scoring
+    ) -> Tensor:
         _, heads, tokens, width = query.shape
         self._cache.write(layer, *self._slots, key[0], value[0])
         vectors = query.transpose(1, 2).reshape(-1, width)

@@ -55,7 +55,9 @@ class Part:
                 hidden = (keys > queries) | (keys <= queries - (window or np.inf))
                 # Finite, so that a part with every key hidden gets no weight instead of NaN.
                 dtype = self._layout.cache.states.dtype
-                self._masks[window] = self._layout.tensor(hidden).to(dtype) * (torch.finfo(dtype).min / 2)
+                self._masks[window] = self._layout.tensor(hidden).to(dtype) * (
+                    torch.finfo(dtype).min / 2
+                )
         return self._masks[window]
 
     def _weigh(self, scores: Tensor, scoring: Scoring) -> tuple[Tensor, Tensor]:
@@ -109,7 +111,9 @@ class PagesPart(Part):
 class StretchPart(Part):
     """Many tokens against one stretch of keys: a prefix, or all of one row's pages."""
 
-    def __init__(self, layout: Layout, tokens: Indices, keys: Indices, source: Tensor | Row) -> None:
+    def __init__(
+        self, layout: Layout, tokens: Indices, keys: Indices, source: Tensor | Row
+    ) -> None:
         heads, key_heads = layout.heads, layout.cache.shape[1]
         super().__init__(
             layout,
@@ -121,7 +125,9 @@ class StretchPart(Part):
 
     def attend(self, layer: int, vectors: Tensor, scoring: Scoring) -> tuple[Tensor, Tensor]:
         source = self._source
-        keys, values = self._layout.cache.read(source, layer) if isinstance(source, Row) else source[layer]
+        keys, values = (
+            self._layout.cache.read(source, layer) if isinstance(source, Row) else source[layer]
+        )
         queries = vectors.index_select(0, self._vector_indices).view(len(keys), -1, keys.shape[2])
         if queries.is_cpu and not scoring.softcap:
             return torch._scaled_dot_product_flash_attention_for_cpu(

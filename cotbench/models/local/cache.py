@@ -75,7 +75,9 @@ class PagedCache:
         self._released += row.pages
         row.pages, row.cached = [], 0
 
-    def write(self, layer: int, pages: Tensor, offsets: Tensor, keys: Tensor, values: Tensor) -> None:
+    def write(
+        self, layer: int, pages: Tensor, offsets: Tensor, keys: Tensor, values: Tensor
+    ) -> None:
         self._keys[layer][:, pages, offsets] = keys
         self._values[layer][:, pages, offsets] = values
 

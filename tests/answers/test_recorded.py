@@ -1,0 +1,31 @@
+"""The reader against 7,365 published outputs and their publishers' scoring."""
+
+import json
+import re
+
+from cotbench import grade
+
+_TYPES = dict.fromkeys(["gsm8k", "svamp"], "number")
+_TYPES |= dict.fromkeys(["aqua", "csqa", "date"], "choice")
+_TYPES |= dict.fromkeys(["sports", "strategyqa", "coin_flip"], "yes_no")
+_TYPES["last_letter"] = "letters"
+
+
+def graded_rows(data_dir):
+    for path in sorted((data_dir / "recorded").glob("*.jsonl")):
+        for line in path.read_text(encoding="utf-8").rstrip("\n").split("\n"):
+            row = json.loads(line)
+            gold = str(row["gold"])
+            answer_type = "date" if "/" in gold and row["task"] == "date" else _TYPES[row["task"]]
+            listed = re.split(r"Answer Choices:|Options:", row["question"])[1:]
+            choices = [each.strip() for each in re.split(r"\([A-F]\)", "".join(listed))[1:]]
+            yield row, grade(row["text"], gold, answer_type, choices)
+
+
+def test_it_agrees_with_the_publishers(data_dir):
+    rows = list(graded_rows(data_dir))
+    agreed = [ours.correct == row["upstream_correct"] for row, ours in rows]
+    found = [ours.correct for row, ours in rows if row["upstream_correct"]]
+    assert len(rows) == 7365
+    assert sum(agreed) / len(agreed) >= 0.99
+    assert sum(found) / len(found) >= 0.9925
