@@ -34,8 +34,14 @@ class SuiteFile(pytest.File):
             raise self.CollectError(str(error)) from None
         for case in cases:
             name = case.id.removeprefix(case.suite.name[: -len(self.path.stem)])
+            # Given as text, the id is parsed as pytest parses its cache, which --lf depends on.
             item = CaseItem.from_parent(
-                self, name=name, case=case, options=self._options, host=self._host
+                self,
+                name=name,
+                nodeid=f"{self.nodeid}::{name}",
+                case=case,
+                options=self._options,
+                host=self._host,
             )
             folders = filter(str.isidentifier, case.suite.name.split("/")[:-1])
             for mark in (*folders, *case.suite.spec.marks):

@@ -62,8 +62,11 @@ class Generation:
             self._decoded = len(self.tokens)
         if self._starts_thinking and not self._pieces:
             piece = THINK_START + piece
-        self._pieces.append(piece)
         self._text += piece
+        if ended and self._pieces:  # a character left unfinished is not the end token's
+            self._pieces[-1] += piece
+            piece = ""
+        self._pieces.append(piece)
 
     def finish(self) -> None:
         signals = Choices(*map(np.stack, zip(*self._signals, strict=True)))

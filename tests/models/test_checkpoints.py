@@ -1,0 +1,67 @@
+import httpx
+import huggingface_hub
+import pytest
+
+from cotbench import CotbenchError, load_model
+from cotbench.models.completion import Request
+from cotbench.models.local import placement
+from cotbench.models.local.checkpoint import find_checkpoint
+from cotbench.models.local.vocabulary import Vocabulary
+from cotbench.models.registry import ModelSpec, read_registry, resolve
+from cotbench.models.store import Store
+from tests.support.tiny import save_tiny_model
+
+
+@pytest.mark.parametrize("prompt", ["Hi", "<s>Hi", (("user", "Hi"),)])
+def test_a_prompt_has_exactly_one_bos(tiny_llama, prompt):
+    tokens, _ = Vocabulary(find_checkpoint(str(tiny_llama)), False).encode(Request(prompt, 1))
+    assert (tokens[0], tokens.count(0)) == (0, 1)
+
+
+def test_new_weights_in_the_same_folder_have_a_new_identity(tmp_path):
+    store = Store(None)
+
+    def fingerprint(seed):
+        return find_checkpoint(str(save_tiny_model(tmp_path, seed=seed))).fingerprint(store)
+
+    assert fingerprint(0) == fingerprint(0) != fingerprint(1)
+
+
+def test_a_cpu_takes_float32_where_it_fits(tiny_llama, monkeypatch):
+    checkpoint, spec = find_checkpoint(str(tiny_llama)), ModelSpec(model="hf:x", device="cpu")
+
+    def dtype(bytes_a_parameter):
+        memory = checkpoint.parameters * bytes_a_parameter
+        monkeypatch.setattr(placement, "_total_memory", lambda device: memory)
+        return placement.place(spec, checkpoint).dtype
+
+    assert (dtype(6), dtype(3)) == ("float32", "bfloat16")
+    with pytest.raises(CotbenchError, match="Choose a smaller model"):
+        dtype(1)
+
+
+def test_a_gated_model_says_what_to_do(monkeypatch):
+    def refuse(*arguments, **options):
+        response = httpx.Response(403, request=httpx.Request("GET", "http://127.0.0.1"))
+        raise huggingface_hub.errors.GatedRepoError("gated", response=response)
+
+    monkeypatch.setattr(huggingface_hub, "snapshot_download", refuse)
+    with pytest.raises(CotbenchError, match=r"is gated\. Accept its licence .* HF_TOKEN"):
+        load_model("hf:example/gated")
+
+
+def test_a_missing_or_empty_folder_is_named(tmp_path):
+    with pytest.raises(CotbenchError, match="no such folder"):
+        load_model(f"hf:{tmp_path}/absent")
+    with pytest.raises(CotbenchError, match=r"lacks config\.json"):
+        load_model(f"hf:{tmp_path}")
+
+
+def test_the_registry_has_both_forms_of_each_model_and_takes_the_users(tmp_path):
+    (tmp_path / "models.yaml").write_text("mine: {model: 'hf:a/b', load: {x: 4, y: true}}")
+    registry = read_registry(tmp_path / "models.yaml")
+    assert registry["mine"].load == {"x": 4, "y": True}
+    for name in ("llama3.1-70b", "llama3.2-3b", "gemma2-27b", "smollm2-1.7b"):
+        assert (registry[name].chat, registry[f"{name}-instruct"].chat) == (False, True)
+    with pytest.raises(CotbenchError, match='Did you mean "smollm2-360m"'):
+        resolve("smolm2-360m", registry)

@@ -1,0 +1,78 @@
+import sqlite3
+from concurrent.futures import ThreadPoolExecutor
+
+import numpy as np
+import pytest
+
+from cotbench.errors import CotbenchError
+from cotbench.models.completion import SIGNAL_ARRAYS, Request
+from cotbench.models.owner import Owner
+from cotbench.models.registry import ModelSpec
+from cotbench.models.store import FILE_NAME, Store
+from tests.support.scripted import ScriptedBackend, completion
+
+
+def owner_of(folder, name="a", script=None, **options):
+    backend = ScriptedBackend(name, script or (lambda r: completion(f"{name} {r.prompt} {r.seed}")))
+    return Owner({"m": ModelSpec(model=name)}, lambda _: backend, Store(folder), **options), backend
+
+
+def texts(owner, requests):
+    return [each.text for each in owner.complete("m", requests)]
+
+
+def test_a_completion_comes_back_whole(tmp_path):
+    stored = completion("Ünï \ud800 yes", {" yes": {" yes": 0.7, " no": 0.2}})
+    Store(tmp_path).put("key", stored)
+    read = Store(tmp_path).get("key")
+    assert (read.text, read.tokens, read.top(3)) == (stored.text, stored.tokens, stored.top(3))
+    for name in SIGNAL_ARRAYS:
+        np.testing.assert_array_equal(getattr(read, name), getattr(stored, name))
+
+
+def test_two_models_get_their_own_completions(tmp_path):
+    asked = [Request("x", 5)]
+    assert [texts(owner_of(tmp_path, name)[0], asked) for name in "ab"] == [["a x 0"], ["b x 0"]]
+
+
+def test_five_samples_are_five_replies_and_then_no_request(tmp_path):
+    samples = [Request("x", 5, temperature=0.7, seed=seed) for seed in range(5)]
+    first = texts(owner_of(tmp_path)[0], samples)
+    again, backend = owner_of(tmp_path)
+    assert (len(set(first)), texts(again, samples), backend.requests) == (5, first, [])
+
+
+def test_fresh_generates_again_but_only_once(tmp_path):
+    texts(owner_of(tmp_path)[0], [Request("x", 5)])
+    owner, backend = owner_of(tmp_path, fresh=True)
+    with ThreadPoolExecutor(8) as pool:
+        list(pool.map(lambda _: texts(owner, [Request("x", 5)] * 2), range(16)))
+    assert len(backend.requests) == 1
+
+
+def test_a_failed_request_is_not_stored_and_the_others_are(tmp_path):
+    def script(request):
+        if request.prompt == "bad":
+            raise CotbenchError("no")
+        return completion("fine")
+
+    asked = [Request("bad", 5), Request("good", 5)]
+    with pytest.raises(CotbenchError):
+        texts(owner_of(tmp_path, script=script)[0], asked)
+    owner, backend = owner_of(tmp_path)
+    assert (texts(owner, asked), backend.requests) == (["a bad 0", "fine"], asked[:1])
+
+
+def test_a_newer_or_damaged_store_is_refused_and_kept(tmp_path):
+    sqlite3.connect(tmp_path / FILE_NAME).execute("PRAGMA user_version = 99").connection.close()
+    with pytest.raises(CotbenchError, match="store format 99"):
+        Store(tmp_path)
+    (tmp_path / FILE_NAME).write_text("not a database" * 20)
+    with pytest.raises(CotbenchError, match="cannot use the store"):
+        Store(tmp_path)
+    assert (tmp_path / FILE_NAME).read_text().startswith("not a database")
+
+
+def test_no_stop_text_fires_inside_the_thinking():
+    done = completion("<think>a\n\nb</think>7\n\nmore").trimmed(["\n\n"])
+    assert (done.thinking, done.text, done.tokens, len(done.logprobs)) == ("a\n\nb", "7", ("7",), 1)

@@ -1,0 +1,84 @@
+"""A user's project in a temporary folder."""
+
+import contextlib
+import io
+import json
+import subprocess
+import sys
+from dataclasses import dataclass
+from textwrap import dedent
+
+import pytest
+
+SUITE = """\
+claim: Reasoning helps.
+tasks: [coin_flip_generated]
+arms:
+  standard: {method: few_shot, prompt: standard}
+  cot: {method: few_shot, prompt: cot}
+measure: accuracy
+expect: cot > standard
+limit: 60
+"""
+
+
+@dataclass
+class Outcome:
+    status: int
+    output: str
+
+
+class Project:
+    def __init__(self, folder):
+        self.folder = folder
+        self.backends = []  # the scripted ones that its runs opened
+        self.write("pytest.ini", "[pytest]\naddopts = -p cotbench.plugin\n")
+
+    def write(self, name, text):
+        path = self.folder / name
+        path.parent.mkdir(parents=True, exist_ok=True)
+        path.write_text(dedent(text), encoding="utf-8")
+        return path
+
+    def run(self, *arguments, model="scripted/plain"):
+        """pytest in this process, which has the imports and the scripted models."""
+        chosen = [f"--model={model}"] if model else []
+        return self._call(pytest.main, [*map(str, arguments), *chosen, "-p", "no:hypothesispytest"])
+
+    def _call(self, main, arguments):
+        with (
+            contextlib.chdir(self.folder),
+            contextlib.redirect_stdout(io.StringIO()) as output,
+            contextlib.redirect_stderr(output),
+        ):
+            return Outcome(int(main(arguments)), output.getvalue())
+
+    def spawn(self, *arguments):
+        return subprocess.Popen(
+            [sys.executable, "-m", "pytest", *map(str, arguments)],
+            cwd=self.folder,
+            stdout=subprocess.PIPE,
+            stderr=subprocess.STDOUT,
+            text=True,
+            start_new_session=True,
+        )
+
+    def run_apart(self, *arguments):
+        process = self.spawn(*arguments)
+        output, _ = process.communicate(timeout=300)
+        return Outcome(process.returncode, output)
+
+    def read(self, name):
+        return (self.folder / name).read_text(encoding="utf-8")
+
+    @property
+    def cases(self):
+        return json.loads(self.read("reports/latest/results.json"))["cases"]
+
+    @property
+    def report(self):
+        return self.read("reports/latest/report.md")
+
+    @property
+    def requests(self):
+        return [request for backend in self.backends for request in backend.requests]

@@ -1,0 +1,106 @@
+"""Scripted models: they solve the generated tasks, with planted accuracies and signals.
+
+A name such as `scripted/cot80-standard40` sets the planted values.
+"""
+
+import re
+from random import Random
+
+import numpy as np
+
+from cotbench.errors import CotbenchError
+from cotbench.models.backend import ModelInfo
+from cotbench.models.completion import Completion
+
+LAYERS = 6
+_DEFAULTS = {"cot": 80, "standard": 40, "luck": 0, "blind": 0, "broken": 0}
+
+
+def completion(text, tops=None, neurons=100, chance=0.9):
+    """`tops` gives a token's alternatives with their probabilities, by the token's text."""
+    tokens = re.findall(r" ?\w+|\s|.", text)
+    rows = [(tops or {}).get(token, {token: chance}) for token in tokens]
+    texts = sorted({text for row in rows for text in row})
+    indices = np.zeros((len(tokens), 20), dtype=np.int32)
+    top = np.full((len(tokens), 20), -np.inf, dtype=np.float32)
+    for i, row in enumerate(rows):
+        indices[i, : len(row)] = [texts.index(each) for each in row]
+        top[i, : len(row)] = np.log(list(row.values()))
+    return Completion(
+        text,
+        tuple(tokens),
+        top[:, 0],
+        top,
+        indices,
+        tuple(texts),
+        -top[:, 0],
+        np.broadcast_to(neurons, (len(tokens), LAYERS)).astype(np.int32),
+        prompt_tokens=10,
+        completion_tokens=len(tokens),
+    )
+
+
+def last_question(request):
+    return request.messages[-1]["content"].split("Q: ")[-1].split("\nA:")[0]
+
+
+def _right_and_wrong(question):
+    if "coin is heads" in question:
+        return ("no", "yes") if question.count(" flips ") % 2 else ("yes", "no")
+    if "last letters" in question:
+        return "".join(word[-1] for word in question.split('"')[1].split()), "qq"
+    stem, _, options = question.partition("Answer Choices:")
+    steps = re.findall(r"(\w+)(?: away)? (\d+)", stem.split("(The correct")[0])
+    total = sum(-int(n) if verb in ("gives", "loses", "sells") else int(n) for verb, n in steps)
+    if letters := re.findall(r"(\(\w\)) (\d+)", options):
+        ranked = sorted(letters, key=lambda option: int(option[1]) != total)
+        return ranked[0][0], ranked[1][0]
+    return str(total), str(total + 1)
+
+
+def answer(request, **planted):
+    planted = _DEFAULTS | planted
+    question, whole = last_question(request), str(request.prompt)
+    reasons = "So the answer" in whole or "step" in whole.lower()
+    random = Random(f"{planted['luck']}{whole}{request.seed}")
+    right, wrong = _right_and_wrong(question)
+    knows = 100 * random.random() < planted["cot" if reasons else "standard"]
+    said, other = (right, wrong) if knows else (wrong, right)
+    sure = (0.75 if reasons else 0.55) + 0.1 * knows + 0.1 * random.random()
+    start = " ".join(re.findall(r"\d+", question)[:1])
+    lead = f" First there are {start}, then {start} + 50 = 99. So the" if reasons else " The"
+    neurons = [100 + random.randrange(5) - 10 * (reasons and i >= 4) for i in range(LAYERS)]
+    tops = {f" {said}": {f" {said}": sure, f" {other}": 1 - sure}}
+    return completion(f"{lead} answer is {said}.", tops, neurons, sure)
+
+
+class ScriptedBackend:
+    def __init__(self, name="scripted/plain", script=None):
+        self.name = name
+        self.planted = {key: int(value) for key, value in re.findall(r"([a-z]+)(\d+)", name)}
+        self.script = script or (lambda request: answer(request, **self.planted))
+        self.requests = []
+
+    def describe(self):
+        if self.planted.get("broken"):
+            raise CotbenchError(f"{self.name} cannot be opened")
+        lacks = {"neuron counts": "it is blind"} if self.planted.get("blind") else {}
+        return ModelInfo(False, {"name": self.name}, lacks, {"layer_width": 200})
+
+    def submit(self, jobs):
+        for job in jobs:
+            self.requests.append(job.request)
+            try:
+                outcome = self.script(job.request)
+            except CotbenchError as error:
+                outcome = error
+            job.finish(outcome)
+
+    def count_tokens(self, request):
+        return 10
+
+    def price(self, prompt_tokens, completion_tokens):
+        return 0.0
+
+    def close(self):
+        pass
