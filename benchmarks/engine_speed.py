@@ -94,7 +94,9 @@ def time_peers(arguments: argparse.Namespace, prompts: list[str]) -> Iterator[di
         asked.write_text(json.dumps(job), encoding="utf-8")
         script = Path(__file__).with_name("lm_eval_peer.py")
         for size in arguments.lm_eval:
-            subprocess.run([arguments.lm_eval_python, script, asked, str(size), answered], check=True)
+            subprocess.run(
+                [arguments.lm_eval_python, script, asked, str(size), answered], check=True
+            )
             yield json.loads(answered.read_text(encoding="utf-8"))
     if arguments.server:
         yield time_server(arguments.server, arguments.model, prompts)

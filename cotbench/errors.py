@@ -12,6 +12,11 @@ class UnmeasurableError(CotbenchError):
     """The model or the items cannot give what a claim needs."""
 
 
+class InterruptedRunError(CotbenchError):
+    def __str__(self) -> str:
+        return "the run was interrupted. Run it again to resume."
+
+
 def unknown(kind: str, name: str, known: Iterable[str]) -> str:
     """The message for a name that is not one of `known`, with the likeliest fix."""
     names = sorted(known)

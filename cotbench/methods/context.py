@@ -64,7 +64,7 @@ class Decoding:
     ) -> Self:
         """A model's own token limit comes first: one that thinks needs room, even for a word."""
         return cls(
-            chat=info.chat if chat is None else chat,
+            chat=info.chat if chat is None else chat or not info.takes_raw_text,
             max_tokens=info.max_tokens or max_tokens,
             second_ask_tokens=info.max_tokens or _SECOND_ASK_TOKENS,
             **rest,

@@ -18,6 +18,7 @@ class ModelInfo:
     lacks: dict[Signal, str] = field(default_factory=dict)  # with the reason
     facts: dict[str, Any] = field(default_factory=dict)  # for the results: no secret, no path
     max_tokens: int | None = None  # the registry's, over a suite's
+    takes_raw_text: bool = True
 
 
 @dataclass(frozen=True)

@@ -1,20 +1,26 @@
 """Opening the right backend for a model, with what all of a run's backends share."""
 
-from cotbench.errors import CotbenchError
+from dataclasses import dataclass, field
+
+from cotbench.models.api.backend import ApiBackend
+from cotbench.models.api.limits import Budget
 from cotbench.models.backend import Backend
 from cotbench.models.local.runner import Runner
 from cotbench.models.registry import ModelSpec
 from cotbench.models.store import Store
 
 
+@dataclass
 class Backends:
-    def __init__(self, store: Store) -> None:
-        self._store = store
-        self._runner = Runner()
+    store: Store
+    budget: Budget = field(default_factory=Budget)
+    fresh: bool = False
+    dry_run: bool = False
+    _runner: Runner = field(default_factory=Runner)
 
     def open(self, spec: ModelSpec) -> Backend:
         if not spec.is_local:
-            raise CotbenchError(f"{spec.model} is not a local model. Name one as hf:ID_OR_FOLDER.")
+            return ApiBackend(spec, self.store, self.budget, self.fresh, self.dry_run)
         from cotbench.models.local.backend import LocalBackend
 
-        return LocalBackend(spec, self._store, self._runner)
+        return LocalBackend(spec, self.store, self._runner)

@@ -33,8 +33,9 @@ class Request:
 class Completion:
     """A model's text, with every signal that the model gives for each of its tokens.
 
-    `text` holds neither the stop text nor the thinking. `tokens` joined give `text`, and each
-    array has one row per token. A signal that the model lacks is None.
+    `text` holds neither the stop text nor the thinking. `tokens` joined give `text`, or as much
+    of it as a server gave tokens for. Each array has one row per token. A signal that the model
+    lacks is None.
     """
 
     text: str

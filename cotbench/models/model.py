@@ -63,8 +63,10 @@ def load_model(
     dtype: str | None = None,
     device: str | None = None,
     max_batch: int | None = None,
+    api_base: str | None = None,
     models_file: str | Path | None = None,
 ) -> Model:
     """A model by any name that `--model` takes. Its weights load on first use."""
     registry = read_registry(Path(models_file) if models_file else None)
-    return Model(name, resolve(name, registry, dtype=dtype, device=device, max_batch=max_batch))
+    overrides = {"dtype": dtype, "device": device, "max_batch": max_batch, "api_base": api_base}
+    return Model(name, resolve(name, registry, **overrides))

@@ -18,3 +18,16 @@ smollm2-360m: {model: "hf:HuggingFaceTB/SmolLM2-360M", chat: false}
 smollm2-360m-instruct: {model: "hf:HuggingFaceTB/SmolLM2-360M-Instruct", chat: true}
 smollm2-1.7b: {model: "hf:HuggingFaceTB/SmolLM2-1.7B", chat: false}
 smollm2-1.7b-instruct: {model: "hf:HuggingFaceTB/SmolLM2-1.7B-Instruct", chat: true}
+
+# Paper 2's kinds of model, as examples of API entries. Providers retire names over time.
+gpt-3.5-turbo: {model: openai/gpt-3.5-turbo, api_key_env: OPENAI_API_KEY, requests_per_minute: 500}
+gemini-pro:
+  model: gemini/gemini-2.5-pro
+  api_key_env: GEMINI_API_KEY
+  concurrency: 4
+  max_tokens: 8192 # it thinks before it answers
+llama2-70b-vllm:
+  model: hosted_vllm/meta-llama/Llama-2-70b-chat-hf
+  api_base: http://localhost:8000/v1
+  chat: true
+  concurrency: 64

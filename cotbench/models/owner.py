@@ -10,7 +10,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from cotbench.errors import CotbenchError
+from cotbench.errors import CotbenchError, InterruptedRunError
 from cotbench.hashing import digest
 from cotbench.models.backend import Backend, Job, ModelInfo
 from cotbench.models.completion import Completion, Request
@@ -45,6 +45,7 @@ class Owner:
         self._lock = threading.Lock()
         self._in_flight: dict[str, Future[Completion]] = {}
         self._generated: set[str] = set()
+        self._previewed: set[str] = set()
         self._closed = False
 
     def describe(self, model: str) -> ModelInfo:
@@ -61,7 +62,7 @@ class Owner:
         futures, jobs = [], []
         with self._lock:
             if self._closed:
-                raise _interrupted()
+                raise InterruptedRunError()
             for request in requests:
                 key = _key(info, request)
                 future = self._in_flight.get(key) or Future()
@@ -77,6 +78,25 @@ class Owner:
             backend.submit(jobs)
         wait(futures)
         return [future.result() for future in futures]
+
+    def preview(
+        self, model: str, requests: Sequence[Request]
+    ) -> tuple[list[Completion | None], list[int]]:
+        """What the store holds, and the prompt sizes of the rest that no preview has had yet."""
+        info = self.describe(model)
+        keys = [_key(info, request) for request in requests]
+        stored = list(map(self._stored, keys))
+        missing = {k: r for k, r, done in zip(keys, requests, stored, strict=True) if done is None}
+        with self._lock:
+            new = [request for key, request in missing.items() if key not in self._previewed]
+            self._previewed.update(missing)
+        return stored, self.count_tokens(model, new)
+
+    def count_tokens(self, model: str, requests: Sequence[Request]) -> list[int]:
+        return list(map(self._open(model)[0].count_tokens, requests))
+
+    def price(self, model: str, prompt_tokens: int, completion_tokens: int) -> float | None:
+        return self._open(model)[0].price(prompt_tokens, completion_tokens)
 
     def embed(self, texts: Sequence[str]) -> NDArray[np.float64]:
         return self._language.embed(texts)
@@ -95,7 +115,7 @@ class Owner:
             if isinstance(opened, tuple):
                 opened[0].close()
         for key in list(self._in_flight):
-            self._finish(key, _interrupted())
+            self._finish(key, InterruptedRunError())
 
     def _open(self, model: str) -> tuple[Backend, ModelInfo]:
         with self._opening:
@@ -131,7 +151,3 @@ class Owner:
 
 def _key(info: ModelInfo, request: Request) -> str:
     return digest(info.identity, astuple(request))
-
-
-def _interrupted() -> CotbenchError:
-    return CotbenchError("the run was interrupted. Run it again to resume.")

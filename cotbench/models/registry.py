@@ -1,5 +1,6 @@
 """Model names to specifications: the built-in aliases, the user's own, `hf:` and litellm names."""
 
+import re
 from pathlib import Path
 from typing import Annotated, Any, Literal, get_args
 
@@ -11,6 +12,7 @@ from cotbench.yamlfile import Schema, read_yaml
 
 DEFAULT_MODEL = "smollm2-135m-instruct"
 LOCAL_PREFIX = "hf:"
+_SCHEMES = ("http://", "https://")
 
 Dtype = Literal["float32", "bfloat16", "float16"]
 DTYPES: tuple[str, ...] = get_args(Dtype)
@@ -46,6 +48,20 @@ class ModelSpec(Schema):
     @classmethod
     def _give_types(cls, options: dict[str, Any]) -> Any:
         return _typed(options)
+
+    @field_validator("api_base")
+    @classmethod
+    def _check_url(cls, url: str | None) -> str | None:
+        if url and not url.startswith(_SCHEMES):
+            raise ValueError("api_base must start with http:// or https://")
+        return url
+
+    @field_validator("api_key_env")
+    @classmethod
+    def _check_variable(cls, name: str | None) -> str | None:
+        if name and not re.fullmatch(r"[A-Z_][A-Z0-9_]*", name):  # never echoed: it may be a key
+            raise ValueError("api_key_env takes a variable's name in capitals, not the key itself")
+        return name
 
     @property
     def is_local(self) -> bool:
@@ -101,6 +117,8 @@ def resolve(name: str, registry: dict[str, ModelSpec], **overrides: Any) -> Mode
     given = {key: value for key, value in overrides.items() if value is not None}
     if (dtype := given.get("dtype", DTYPES[0])) not in DTYPES:
         raise CotbenchError(unknown("dtype", dtype, DTYPES))
+    if not given.get("api_base", _SCHEMES[0]).startswith(_SCHEMES):
+        raise CotbenchError("--api-base must start with http:// or https://")
     return spec.model_copy(update=given)
 
 

@@ -4,6 +4,7 @@ import pytest
 
 from cotbench.plugin.collection import Collection
 from cotbench.plugin.controller import Controller
+from cotbench.plugin.dry_run import DryRunSummary
 from cotbench.plugin.options import add_options, read_options
 from cotbench.plugin.worker import Worker
 
@@ -20,6 +21,8 @@ def pytest_configure(config: pytest.Config) -> None:
     if hasattr(config, "workerinput"):
         config.pluginmanager.register(Collection(options, Worker(config)), "cotbench-collection")
     else:
+        if options.dry_run:
+            config.pluginmanager.register(DryRunSummary(), "cotbench-dry-run")
         controller = Controller(config, options)
         config.pluginmanager.register(controller, "cotbench-controller")
         config.pluginmanager.register(Collection(options, controller), "cotbench-collection")

@@ -9,6 +9,7 @@ from typing import Any
 import pytest
 
 from cotbench.errors import CotbenchError
+from cotbench.models.api.limits import Budget
 from cotbench.models.backends import Backends
 from cotbench.models.owner import Owner
 from cotbench.models.progress import Progress
@@ -37,6 +38,7 @@ class Controller:
         self._results: dict[str, CaseResult] = {}
         self._first_with_error: dict[str, str] = {}
         self._owner: Owner | None = None
+        self._budget = Budget(options.max_cost)
         # A copy, because pytest redirects the descriptor itself while a case runs.
         self._terminal = os.fdopen(os.dup(2), "w", encoding=sys.stderr.encoding or "utf-8")
         self._progress = Progress(self._terminal)
@@ -74,14 +76,15 @@ class Controller:
             return
         options = self._options
         try:
-            set_aside_earlier_outputs(options.report_dir)
+            if not options.dry_run:
+                set_aside_earlier_outputs(options.report_dir)
             store = Store(options.store)
         except CotbenchError as error:
             raise pytest.UsageError(str(error)) from None
         self._config.add_cleanup(store.close)
         self._owner = Owner(
             options.models,
-            Backends(store).open,
+            Backends(store, self._budget, options.fresh, options.dry_run).open,
             store,
             fresh=options.fresh,
             progress=self._progress,
@@ -115,7 +118,7 @@ class Controller:
     @pytest.hookimpl(wrapper=True, tryfirst=True)
     def pytest_sessionfinish(self, session: pytest.Session) -> Generator[None]:
         """Wraps pytest's own summary, so that the terminal ends on the verdicts."""
-        if self._owner is None:
+        if self._owner is None or self._options.dry_run:
             return (yield)
         self._progress.close()
         self._owner.close()
@@ -127,7 +130,7 @@ class Controller:
         results = Results(run=run_info(self._options, self._owner, complete), cases=cases)
         report = write_outputs(results, self._options)
         yield
-        self._say(*closing_lines(results, self._progress, report))
+        self._say(*closing_lines(results, self._progress, self._budget.spent, report))
         return None
 
 

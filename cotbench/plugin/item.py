@@ -5,19 +5,21 @@ from typing import Any
 
 import pytest
 
+from cotbench.errors import CotbenchError
 from cotbench.plugin.host import Host
 from cotbench.plugin.options import Options
 from cotbench.report.wording import describe, finding
-from cotbench.results import CaseResult
 from cotbench.running.case import run_case
+from cotbench.running.forecast import forecast
 from cotbench.suite.case import Case
 
 # xdist carries a report's extra attributes, but loses the whole report over a value that is not
 # plain. So the result travels as JSON text.
 RESULT_ATTRIBUTE = "cotbench_result"
+FORECAST_ATTRIBUTE = "cotbench_forecast"
 
 
-class _CaseFailedError(Exception):
+class _CaseFailedError(CotbenchError):
     pass
 
 
@@ -27,13 +29,16 @@ class CaseItem(pytest.Item):
         self.case = case
         self._options = options
         self._host = host
-        self._result: CaseResult | None = None
+        self._attachments: dict[str, str] = {}
 
     def runtest(self) -> None:
         options = self._options
-        self._result = result = run_case(
-            self.case, self._host.owner, options.seed, options.report_dir
-        )
+        if options.dry_run:
+            found = forecast(self.case, self._host.owner, options.seed)
+            self._attachments[FORECAST_ATTRIBUTE] = found.model_dump_json()
+            pytest.skip("dry run")
+        result = run_case(self.case, self._host.owner, options.seed, options.report_dir)
+        self._attachments[RESULT_ATTRIBUTE] = result.model_dump_json()
         for name in ("verdict", "estimate", "low", "high", "n"):
             value = getattr(result, name)
             self.user_properties.append((name, "" if value is None else str(value)))
@@ -46,13 +51,12 @@ class CaseItem(pytest.Item):
             pytest.xfail(f"inconclusive: {finding(result)}")
 
     def attach_result(self, report: pytest.TestReport) -> None:
-        if self._result:
-            setattr(report, RESULT_ATTRIBUTE, self._result.model_dump_json())
+        vars(report).update(self._attachments)
         if report.skipped and isinstance(report.longrepr, tuple):
             report.longrepr = (str(self.path), self.case.line, report.longrepr[2])
 
     def repr_failure(self, excinfo: pytest.ExceptionInfo[BaseException], style: Any = None) -> Any:
-        if isinstance(excinfo.value, _CaseFailedError):
+        if isinstance(excinfo.value, CotbenchError):
             return str(excinfo.value)
         return excinfo.getrepr(style="native")  # a fault in a measure or method, ours or the user's
 

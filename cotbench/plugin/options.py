@@ -1,6 +1,7 @@
 """The command line."""
 
 import os
+import re
 from argparse import ArgumentTypeError
 from dataclasses import dataclass
 from pathlib import Path
@@ -33,6 +34,8 @@ class Options:
     report_dir: Path
     extended: bool
     fail_inconclusive: bool
+    dry_run: bool
+    max_cost: float | None
 
 
 def _limit(text: str) -> int | Literal["all"]:
@@ -47,6 +50,12 @@ def _seed(text: str) -> int:
     if not text.isdecimal():
         raise ArgumentTypeError(f'expected a whole number from 0 up, not "{text}"')
     return int(text)
+
+
+def _amount(text: str) -> float:
+    if not re.fullmatch(r"\d+\.?\d*(?:e-\d+)?|\.\d+", text):
+        raise ArgumentTypeError(f'expected a number from 0 up, such as 2.5, not "{text}"')
+    return float(text)
 
 
 def add_options(parser: pytest.Parser) -> None:
@@ -64,6 +73,9 @@ def add_options(parser: pytest.Parser) -> None:
         action="append",
     )
     add("--models-file", "FILE", "your own entries for the model registry")
+    add("--api-base", "URL", "the endpoint for litellm names")
+    add("--dry-run", None, "count requests, tokens and cost without generating")
+    add("--max-cost", "USD", "stop before API requests cost more than this", type=_amount)
     add("--dtype", "DTYPE", f"for local models: {', '.join(DTYPES)}", choices=DTYPES)
     add("--device", "DEVICE", "for local models: cpu, cuda, cuda:N, mps, or auto for all GPUs")
     add(
@@ -109,7 +121,7 @@ def _read(config: pytest.Config) -> Options:
     registry = read_registry(path("models_file"))
     models: dict[str, ModelSpec] = {}
     for name in get("model") or [DEFAULT_MODEL]:
-        spec = resolve(name, registry, dtype=get("dtype"), device=get("device"))
+        spec = resolve(name, registry, **{key: get(key) for key in ("dtype", "device", "api_base")})
         if models.setdefault(display_name(name), spec) != spec:
             raise CotbenchError(
                 f"two models are called {display_name(name)}. Name them in --models-file."
@@ -124,4 +136,6 @@ def _read(config: pytest.Config) -> Options:
         report_dir=path("report_dir") or project / "reports" / "latest",
         extended=get("extended") or "extended" in config.getoption("markexpr"),
         fail_inconclusive=get("fail_inconclusive"),
+        dry_run=get("dry_run"),
+        max_cost=get("max_cost"),
     )

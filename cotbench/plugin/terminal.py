@@ -18,8 +18,10 @@ def opening_line(plan: Sequence[Planned]) -> str:
     return f"cotbench: {len(plan)} cases expect {requests} requests, less those shared or stored"
 
 
-def closing_lines(results: Results, progress: Progress, report: Path) -> list[str]:
+def closing_lines(results: Results, progress: Progress, cost: float, report: Path) -> list[str]:
     lines = ["", f"{progress.generated:,} completions generated, {progress.reused:,} reused"]
+    if cost:
+        lines[-1] += f", at a cost of ${cost:,.4f}"
     for name, facts in results.run.models.items():
         if str(facts.get("engine")).startswith("plain"):
             lines.append(f"{name} took the slower engine: {facts['engine']}")

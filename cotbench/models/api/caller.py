@@ -1,0 +1,75 @@
+"""Calling an endpoint within the run's limits, and again after a passing failure."""
+
+import threading
+
+from tenacity import (
+    Retrying,
+    retry_if_exception_type,
+    stop_after_attempt,
+    wait_exponential,
+    wait_random,
+)
+
+from cotbench.errors import CotbenchError, InterruptedRunError
+from cotbench.models.api.endpoint import Endpoint
+from cotbench.models.api.failures import CallError, ModelError, TransientError
+from cotbench.models.api.limits import Budget, Pacer
+from cotbench.models.completion import Completion, Request
+
+ATTEMPTS = 6
+FIRST_WAIT = 0.5  # seconds; it doubles
+LONGEST_RETRY_AFTER = 600
+LOST_IN_A_ROW = 16  # then the server is taken to be down
+_TEMPLATE_TOKENS = 16  # at most, around each message
+
+
+class Caller:
+    def __init__(self, endpoint: Endpoint, budget: Budget) -> None:
+        self.closed = threading.Event()
+        self._endpoint = endpoint
+        self._budget = budget
+        self._pacer = Pacer(endpoint.spec.requests_per_minute, self.closed)
+        self._lost_in_a_row = 0
+
+    def call(self, request: Request, top_logprobs: int, send_seed: bool = False) -> Completion:
+        attempts = Retrying(
+            retry=retry_if_exception_type(TransientError),
+            stop=stop_after_attempt(ATTEMPTS),
+            wait=wait_exponential(FIRST_WAIT) + wait_random(0, FIRST_WAIT),
+            sleep=self._sleep,
+            reraise=True,
+        )
+        try:
+            completion = attempts(self._attempt, request, top_logprobs, send_seed)
+        except TransientError as error:
+            self._lost_in_a_row += 1
+            kind = ModelError if self._lost_in_a_row >= LOST_IN_A_ROW else CotbenchError
+            raise kind(f"{error} in {ATTEMPTS} attempts. Run again to resume.") from None
+        self._lost_in_a_row = 0
+        return completion
+
+    def _sleep(self, seconds: float) -> None:
+        self.closed.wait(seconds)
+
+    def _attempt(self, request: Request, top_logprobs: int, send_seed: bool) -> Completion:
+        price = self._endpoint.price
+        # No token is shorter than a byte.
+        size = sum(len(each["content"].encode()) + _TEMPLATE_TOKENS for each in request.messages)
+        most, cost = price(size, request.max_tokens) or 0.0, 0.0
+        self._budget.reserve(most)
+        try:
+            self._pacer.wait_for_turn()
+            if self.closed.is_set():
+                raise InterruptedRunError()
+            completion = self._endpoint.call(request, top_logprobs, send_seed)
+            cost = price(completion.prompt_tokens, completion.completion_tokens) or 0.0
+            return completion
+        except CallError as error:
+            cost = most if error.status == 408 else 0.0  # a reply that came too late is billed
+            if error.retry_after > LONGEST_RETRY_AFTER:
+                wait = f"and asks for a wait of {error.retry_after:.0f} s"
+                raise ModelError(f"{error}, {wait}. Run again then to resume.") from None
+            self._pacer.hold_back(error.retry_after)
+            raise
+        finally:
+            self._budget.settle(most, cost)

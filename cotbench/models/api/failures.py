@@ -1,0 +1,66 @@
+"""What a failed call means: try again, give up on the request, or give up on the model."""
+
+import re
+import time
+from contextlib import suppress
+from email.utils import parsedate_to_datetime
+
+from cotbench.errors import CotbenchError
+from cotbench.models.api.secrets import redact
+from cotbench.models.registry import ModelSpec
+
+_LONGEST_MESSAGE = 400
+_CONTEXT = re.compile(r"context (?:length|size|window)|too many tokens|prompt is too long", re.I)
+_PARAMETER = re.compile(r"\b(temperature|stop|seed)\b")
+_NO_KEY = re.compile(
+    r"api[_ ]key.* (?:must be set|missing|not set)|missing.*(?:key|credentials)", re.I
+)
+
+
+class CallError(CotbenchError):
+    """One call that failed. It holds no key, and nothing of the exception behind it."""
+
+    def __init__(self, message: str, status: int = 0, retry_after: float = 0) -> None:
+        super().__init__(message)
+        self.status = status
+        self.retry_after = retry_after
+
+
+class TransientError(CallError):
+    """The same call may work later."""
+
+
+class ModelError(CallError):
+    """No other request to this model would fare better."""
+
+
+def explain(error: Exception, spec: ModelSpec) -> CallError:
+    status = int(getattr(error, "status_code", 0) or 0)
+    said = " ".join(redact(str(error), spec).split("\nTraceback")[0].split())
+    said = re.sub(r"^(?:litellm\.\w+: |\w+(?:Error|Exception)(?::| -) )+", "", said)
+    cause = f"({said[:_LONGEST_MESSAGE]})"
+    if status in (401, 402, 403) or _NO_KEY.search(said):
+        variable = spec.api_key_env or "the provider's key variable"
+        return ModelError(f"{spec.model} refused the key {cause}. Check {variable}.", 401)
+    if status in (404, 405, 501):
+        advice = "Check the model's name, and that --api-base ends where /chat/completions starts."
+        return ModelError(f"{spec.model} was not found {cause}. {advice}", 404)
+    if _CONTEXT.search(said):
+        advice = "Lower max_tokens, or use fewer or shorter exemplars."
+        return CallError(f"a request exceeds {spec.model}'s context {cause}. {advice}", status)
+    if status in (408, 409, 429) or status >= 500:
+        return TransientError(f"{spec.model} gave no reply {cause}", status, _retry_after(error))
+    if parameter := _PARAMETER.search(said):
+        advice = f"To run without it, set `omit: [{parameter[1]}]` in --models-file."
+        return CallError(f"{spec.model} refuses {parameter[1]} {cause}. {advice}", status)
+    return CallError(f"{spec.model} refused a request {cause}.", status)
+
+
+def _retry_after(error: Exception) -> float:
+    headers = getattr(error, "litellm_response_headers", None) or {}
+    value = {name.lower(): each for name, each in headers.items()}.get("retry-after", "0")
+    with suppress(ValueError):
+        return max(0.0, float(value))
+    with suppress(ValueError):
+        return max(0.0, parsedate_to_datetime(value).timestamp() - time.time())
+    return 0.0

@@ -1,0 +1,24 @@
+"""Importing litellm so that it contacts the model's endpoint and nothing else."""
+
+import logging
+import os
+from functools import cache
+from typing import Any
+
+from cotbench.models.local.runner import LOADING
+
+
+@cache
+def litellm() -> Any:
+    # Or it would fetch a price list and tokenizers, and read keys from a stray .env file.
+    os.environ.setdefault("LITELLM_OFFLINE_MODE", "true")
+    os.environ.setdefault("LITELLM_LOCAL_MODEL_COST_MAP", "true")
+    os.environ.setdefault("LITELLM_MODE", "PRODUCTION")
+    with LOADING:
+        import litellm as library
+
+    library.suppress_debug_info = True
+    library.drop_params = False
+    for name in ("LiteLLM", "openai", "httpx", "httpcore"):  # their debug logs can show a key
+        logging.getLogger(name).setLevel(logging.WARNING)
+    return library

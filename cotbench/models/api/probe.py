@@ -1,0 +1,66 @@
+"""Learning from one short reply whether a model takes raw text, and gives probabilities."""
+
+import re
+from typing import NamedTuple
+
+from cotbench.errors import CotbenchError
+from cotbench.models.api.caller import Caller
+from cotbench.models.api.endpoint import Endpoint
+from cotbench.models.api.failures import CallError
+from cotbench.models.completion import TOP_TOKENS, Request
+
+_PROMPT = "Q: Is water wet? Say yes or no.\nA:"
+_TOKENS = 16
+_NO_SUCH_ROUTE = (400, 404, 422)
+_MOST_ALLOWED = re.compile(
+    r"(?:less than or equal to|at most|<=|between 0 and|max(?:imum)?\b\D{0,20})\s*(\d+)", re.I
+)
+
+
+class Abilities(NamedTuple):
+    raw: bool
+    top_logprobs: int  # 0 where it gives no probabilities
+    why_none: str
+    takes_seed: bool
+
+
+def expected_abilities(endpoint: Endpoint) -> Abilities:
+    """What can be said without a request."""
+    spec = endpoint.spec
+    endpoint.check_provider()
+    why_none = ""
+    if spec.logprobs is False:
+        why_none = "its registry entry turns them off"
+    elif not (spec.logprobs or endpoint.may_take("logprobs")):
+        why_none = "its provider does not offer them"
+    if spec.chat is False and not endpoint.may_be_raw:
+        raise CotbenchError(f"{spec.model} takes no raw text. Drop `chat: false` from its entry.")
+    top = 0 if why_none else TOP_TOKENS
+    return Abilities(endpoint.may_be_raw, top, why_none, endpoint.may_take("seed"))
+
+
+def probe(endpoint: Endpoint, caller: Caller) -> Abilities:
+    spec, expected = endpoint.spec, expected_abilities(endpoint)
+    if expected.raw and not spec.chat:
+        try:
+            return _tried(Request(_PROMPT, _TOKENS), caller, expected)
+        except CallError as error:
+            if spec.chat is False or error.status not in _NO_SUCH_ROUTE:
+                raise
+        expected = expected._replace(raw=False)
+    return _tried(Request((("user", _PROMPT),), spec.max_tokens or _TOKENS), caller, expected)
+
+
+def _tried(request: Request, caller: Caller, expected: Abilities) -> Abilities:
+    try:
+        reply = caller.call(request, expected.top_logprobs)
+    except CallError as error:
+        if not (expected.top_logprobs and re.search(r"log.?prob", str(error), re.I)):
+            raise
+        most = int(found[1]) if (found := _MOST_ALLOWED.search(str(error))) else 0
+        if 0 < most < TOP_TOKENS:
+            return expected._replace(top_logprobs=most)
+        return expected._replace(top_logprobs=0, why_none="the server refuses to give them")
+    if expected.top_logprobs and reply.text and reply.logprobs is None:
+        return expected._replace(top_logprobs=0, why_none="the server sends none when asked")
+    return expected

@@ -1,0 +1,104 @@
+"""A litellm response, of either endpoint and any shape, as a completion."""
+
+from collections.abc import Sequence
+from dataclasses import replace
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from cotbench.models.completion import THINK_END, TOP_TOKENS, Completion
+
+_LONGEST_GAP = 16  # characters of text that garbled tokens may stand for
+
+
+class _Token(NamedTuple):
+    text: str
+    logprob: float
+    top: list[tuple[str, float]]
+
+
+def read_reply(response: dict[str, Any]) -> Completion:
+    """Its thinking and stop text may still be in the text."""
+    choice, usage = response["choices"][0], response.get("usage") or {}
+    message = choice.get("message") or {}
+    completion = Completion(
+        text=message.get("content") or choice.get("text") or "",
+        thinking=message.get("reasoning_content") or "",
+        truncated=choice.get("finish_reason") == "length",
+        prompt_tokens=usage.get("prompt_tokens") or 0,
+        completion_tokens=usage.get("completion_tokens") or 0,
+        served_by=" ".join(filter(None, map(response.get, ("model", "system_fingerprint")))),
+    )
+    tokens = _tokens(choice.get("logprobs") or {})
+    if not tokens or any(token.logprob is None for token in tokens):
+        return completion
+    return _with_signals(completion, _aligned(tokens, completion.text))
+
+
+def _tokens(logprobs: dict[str, Any]) -> list[_Token]:
+    if content := logprobs.get("content"):
+        return [
+            _Token(
+                each["token"],
+                each["logprob"],
+                [(top["token"], top["logprob"]) for top in each.get("top_logprobs") or []],
+            )
+            for each in content
+        ]
+    texts = logprobs.get("tokens") or []
+    tops = logprobs.get("top_logprobs") or [None] * len(texts)
+    rows = zip(texts, logprobs.get("token_logprobs") or [], tops, strict=False)
+    return [_Token(text, logprob, list((top or {}).items())) for text, logprob, top in rows]
+
+
+def _aligned(tokens: Sequence[_Token], text: str) -> list[_Token]:
+    """The tokens of `text`. A server's list may also have its thinking, stop text and end token."""
+    joined = Completion("".join(t.text for t in tokens), tuple(t.text for t in tokens))
+    thought = joined.text.find(THINK_END) if THINK_END not in text else -1
+    start = thought + len(THINK_END) if thought >= 0 else 0
+    # Thinking without tags comes first, and may well hold the words of a short answer.
+    if (found := joined.text.rfind(text, start)) < 0:
+        return _resynchronised(tokens[joined.tokens_within(start, len(joined.text))], text)
+    own, position = [], 0
+    for token in tokens:
+        begin, position = position, position + len(token.text)
+        if position > found and begin < found + len(text):
+            own.append(token._replace(text=text[max(begin - found, 0) : position - found]))
+    return own
+
+
+def _resynchronised(tokens: Sequence[_Token], text: str) -> list[_Token]:
+    """For lists that garble a character split over tokens, or that end early."""
+    own: list[_Token] = []
+    position = 0
+    for token in tokens:
+        reach = _LONGEST_GAP if own and not own[-1].text else 0
+        found = text.find(token.text, position, position + reach + len(token.text))
+        if found < 0:
+            own.append(token._replace(text=""))
+            continue
+        if found > position:
+            own[-1] = own[-1]._replace(text=text[position:found])
+        own.append(token)
+        position = found + len(token.text)
+    while own and not own[-1].text:
+        own.pop()
+    return own
+
+
+def _with_signals(completion: Completion, tokens: Sequence[_Token]) -> Completion:
+    texts: dict[str, int] = {}
+    indices = np.zeros((len(tokens), TOP_TOKENS), dtype=np.int32)
+    top = np.full((len(tokens), TOP_TOKENS), -np.inf, dtype=np.float32)
+    for row, token in enumerate(tokens):
+        ranked = sorted((pair for pair in token.top if pair[1] is not None), key=lambda p: -p[1])
+        for column, (text, logprob) in enumerate(ranked[:TOP_TOKENS]):
+            indices[row, column], top[row, column] = texts.setdefault(text, len(texts)), logprob
+    return replace(
+        completion,
+        tokens=tuple(token.text for token in tokens),
+        logprobs=np.array([token.logprob for token in tokens], dtype=np.float32),
+        top_logprobs=top,
+        top_indices=indices,
+        top_texts=tuple(texts),
+    )

@@ -1,0 +1,125 @@
+"""An OpenAI-style server on loopback, whose replies and faults are scripted."""
+
+import json
+import threading
+import time
+from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
+from typing import NamedTuple
+
+from cotbench.models.completion import Request
+from tests.support.scripted import answer, completion
+
+
+class Fault(NamedTuple):
+    status: int
+    message: str = "scripted fault"
+    headers: tuple = ()
+
+
+def prompt_of(body):
+    return body.get("prompt") or tuple((m["role"], m["content"]) for m in body["messages"])
+
+
+def is_probe(body):
+    return "water wet" in str(prompt_of(body))
+
+
+class Server(ThreadingHTTPServer):
+    """`script(body)` may give a fault, a text, a whole choice, or None for the usual answer."""
+
+    request_queue_size = 256
+
+    def __init__(self):
+        super().__init__(("127.0.0.1", 0), _Handler)
+        self.url = f"http://127.0.0.1:{self.server_port}/v1"
+        self.script = lambda body: None
+        self.raw, self.shape, self.delay = True, "content", 0
+        self.received, self.times, self.keys = [], [], set()
+        self.active = self.most_active = 0
+        self.lock = threading.Lock()
+        threading.Thread(target=self.serve_forever, args=[0.01], daemon=True).start()
+
+    @property
+    def asked(self):
+        return [body for body in self.received if not is_probe(body)]
+
+    def handle_error(self, request, client_address):
+        pass  # a killed client
+
+    def reply(self, body):
+        if "prompt" in body and not self.raw:
+            return Fault(404, "no such route")
+        scripted = self.script(body)
+        if isinstance(scripted, Fault):
+            return scripted
+        choice = scripted if isinstance(scripted, dict) else self._choice(body, scripted)
+        return {
+            "id": "1",
+            "created": 1,
+            "object": "text_completion" if "prompt" in body else "chat.completion",
+            "model": "served-v2",
+            "choices": [{"index": 0, "finish_reason": "stop", **choice}],
+            "usage": {"prompt_tokens": 100, "completion_tokens": 10, "total_tokens": 110},
+        }
+
+    def _choice(self, body, text):
+        if text is not None or is_probe(body):
+            done = completion("yes" if text is None else text)
+        else:
+            done = answer(Request(prompt_of(body), 1, seed=body.get("seed", 0)))
+        rows = [
+            (token, float(done.logprobs[i]), done.top(i)) for i, token in enumerate(done.tokens)
+        ]
+        shapes = {
+            "content": {
+                "content": [
+                    {
+                        "token": token,
+                        "logprob": logprob,
+                        "top_logprobs": [{"token": t, "logprob": p} for t, p in top],
+                    }
+                    for token, logprob, top in rows
+                ]
+            },
+            "legacy": {
+                "tokens": [row[0] for row in rows],
+                "token_logprobs": [row[1] for row in rows],
+                "top_logprobs": [dict(reversed(row[2])) for row in rows],
+            },
+        }
+        said = {"message": {"role": "assistant", "content": done.text}}
+        logprobs = shapes.get(self.shape) if body.get("logprobs") else None
+        return {**({"text": done.text} if "prompt" in body else said), "logprobs": logprobs}
+
+
+class _Handler(BaseHTTPRequestHandler):
+    protocol_version = "HTTP/1.1"
+    disable_nagle_algorithm = True
+
+    def do_POST(self):
+        server, body = self.server, json.loads(self.rfile.read(int(self.headers["Content-Length"])))
+        with server.lock:
+            server.received.append(body)
+            server.times.append(time.monotonic())
+            server.keys.add(self.headers["Authorization"])
+            server.active += 1
+            server.most_active = max(server.most_active, server.active)
+        time.sleep(server.delay)
+        reply, status, headers = server.reply(body), 200, ()
+        with server.lock:
+            server.active -= 1
+        if isinstance(reply, Fault):
+            reply, status, headers = {"error": {"message": reply.message}}, reply[0], reply[2]
+        data = json.dumps(reply).encode()
+        self.send_response(status)
+        for header in [
+            ("Content-Type", "application/json"),
+            ("Content-Length", len(data)),
+            *headers,
+        ]:
+            self.send_header(*header)
+        self.end_headers()
+        self.wfile.write(data)
+
+    def log_message(self, *arguments):
+        pass
