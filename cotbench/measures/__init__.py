@@ -1,6 +1,6 @@
 """A completion to a number. Importing this package registers the built-in measures."""
 
-from cotbench.measures import activation, adherence, confidence, outcome  # noqa: F401
+from cotbench.measures import activation, adherence, confidence, imitation, outcome  # noqa: F401
 from cotbench.measures.registry import MEASURES, Measure, Observation, measure
 
 __all__ = ["MEASURES", "Measure", "Observation", "measure"]

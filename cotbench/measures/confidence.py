@@ -94,3 +94,10 @@ def answer_phrase_probability(observation: Observation) -> NDArray[np.float32] |
     return np.exp(
         completion.logprobs[completion.tokens_within(phrase.start(), observation.reading.end)]
     )
+
+
+@measure(needs="probabilities")
+def token_probabilities(observation: Observation) -> NDArray[np.float32] | None:
+    """The probability of each of the completion's tokens."""
+    completion = observation.completion
+    return None if completion.logprobs is None else np.exp(completion.logprobs[completion.measured])

@@ -4,10 +4,12 @@ import os
 import sys
 import threading
 from collections.abc import Generator
+from types import SimpleNamespace
 from typing import Any
 
 import pytest
 
+from cotbench.baseline import Baseline
 from cotbench.errors import CotbenchError
 from cotbench.models.api.limits import Budget
 from cotbench.models.backends import Backends
@@ -21,7 +23,8 @@ from cotbench.plugin.options import Options
 from cotbench.plugin.outputs import run_info, set_aside_earlier_outputs, write_outputs
 from cotbench.plugin.terminal import closing_lines, opening_line
 from cotbench.plugin.worker import TICKET
-from cotbench.results import CaseResult, Results
+from cotbench.report.comparison import describe_change
+from cotbench.results import CaseResult, Results, read_results
 
 _NOT_MEASURED = ("error", "unmeasurable")
 
@@ -32,6 +35,7 @@ class Controller:
     def __init__(self, config: pytest.Config, options: Options) -> None:
         self._config = config
         self._options = options
+        self._baseline = _read_baseline(options)
         self._lock = threading.Lock()
         self._ticket: dict[str, Any] | None = None
         self._plan: dict[str, Planned] = {}
@@ -53,10 +57,16 @@ class Controller:
         with self._lock:
             self._plan = self._plan or {each.node_id: each for each in plan}
 
+    def gate(self, result: CaseResult) -> str | None:
+        if self._baseline and self._baseline.fails(found := self._baseline.compare_case(result)):
+            return describe_change(found)
+        return None
+
     @pytest.hookimpl(optionalhook=True)
     def pytest_configure_node(self, node: Any) -> None:
         self._ticket = self._ticket or share(
-            owner=lambda: self.owner, controller=lambda: _Announcer(self)
+            owner=lambda: self.owner,
+            controller=lambda: SimpleNamespace(announce=self.announce, gate=self.gate),
         )
         node.workerinput[TICKET] = self._ticket
 
@@ -124,21 +134,22 @@ class Controller:
         self._owner.close()
         cases = [self._results.get(node, each.unfinished) for node, each in self._plan.items()]
         complete = len(self._results) == len(self._plan)
-        measured = any(case.verdict not in _NOT_MEASURED for case in cases)
-        if session.exitstatus == pytest.ExitCode.OK and not (complete and measured):
-            session.exitstatus = pytest.ExitCode.TESTS_FAILED
         results = Results(run=run_info(self._options, self._owner, complete), cases=cases)
-        report = write_outputs(results, self._options)
+        gate = self._baseline.compare(results) if self._baseline else None
+        measured = any(case.verdict not in _NOT_MEASURED for case in cases)
+        passed = not gate.failures if gate else complete and measured
+        if session.exitstatus == pytest.ExitCode.OK and not passed:
+            session.exitstatus = pytest.ExitCode.TESTS_FAILED
+        report = write_outputs(results, self._options.report_dir, gate)
         yield
-        self._say(*closing_lines(results, self._progress, self._budget.spent, report))
+        self._say(*closing_lines(results, self._progress, self._budget.spent, report, gate))
         return None
 
 
-class _Announcer:
-    """The one method of the controller that workers may call."""
-
-    def __init__(self, controller: Controller) -> None:
-        self._controller = controller
-
-    def announce(self, plan: list[Planned]) -> None:
-        self._controller.announce(plan)
+def _read_baseline(options: Options) -> Baseline | None:
+    if options.baseline is None:
+        return None
+    try:
+        return Baseline(read_results(options.baseline), list(options.models), options.gate)
+    except CotbenchError as error:
+        raise pytest.UsageError(str(error)) from None

@@ -17,5 +17,8 @@ class Host(Protocol):
     @property
     def owner(self) -> Owner: ...
 
+    def gate(self, result: CaseResult) -> str | None:
+        """Why the case fails against the baseline, if it does."""
+
     def announce(self, plan: list[Planned]) -> None:
         """Before the first case runs. Under xdist, every worker announces the same plan."""

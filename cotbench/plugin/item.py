@@ -9,6 +9,7 @@ from cotbench.errors import CotbenchError
 from cotbench.plugin.host import Host
 from cotbench.plugin.options import Options
 from cotbench.report.wording import describe, finding
+from cotbench.results import CaseResult
 from cotbench.running.case import run_case
 from cotbench.running.forecast import forecast
 from cotbench.suite.case import Case
@@ -42,13 +43,23 @@ class CaseItem(pytest.Item):
         for name in ("verdict", "estimate", "low", "high", "n"):
             value = getattr(result, name)
             self.user_properties.append((name, "" if value is None else str(value)))
-        failing = ("error", "refuted", "inconclusive" if options.fail_inconclusive else None)
-        if result.verdict in failing:
+        self._conclude(result)
+
+    def _conclude(self, result: CaseResult) -> None:
+        gated = self._options.baseline is not None
+        failing = {
+            "error": True,
+            "refuted": not gated,
+            "inconclusive": self._options.fail_inconclusive,
+        }
+        if failing.get(result.verdict):
             raise _CaseFailedError(describe(result))
+        if gated and (regression := self._host.gate(result)):
+            raise _CaseFailedError(regression)
         if result.verdict == "unmeasurable":
             pytest.skip(f"unmeasurable: {result.reason}")
-        if result.verdict == "inconclusive":
-            pytest.xfail(f"inconclusive: {finding(result)}")
+        if result.verdict in ("inconclusive", "refuted"):
+            pytest.xfail(f"{result.verdict}: {finding(result)}")
 
     def attach_result(self, report: pytest.TestReport) -> None:
         vars(report).update(self._attachments)

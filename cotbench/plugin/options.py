@@ -1,7 +1,6 @@
 """The command line."""
 
 import os
-import re
 from argparse import ArgumentTypeError
 from dataclasses import dataclass
 from pathlib import Path
@@ -9,6 +8,8 @@ from typing import Any, Literal
 
 import pytest
 
+from cotbench.arguments import GATE_OPTIONS, amount
+from cotbench.baseline import Gate
 from cotbench.errors import CotbenchError
 from cotbench.models.registry import (
     DEFAULT_MODEL,
@@ -36,6 +37,8 @@ class Options:
     fail_inconclusive: bool
     dry_run: bool
     max_cost: float | None
+    baseline: Path | None
+    gate: Gate
 
 
 def _limit(text: str) -> int | Literal["all"]:
@@ -52,19 +55,12 @@ def _seed(text: str) -> int:
     return int(text)
 
 
-def _amount(text: str) -> float:
-    if not re.fullmatch(r"\d+\.?\d*(?:e-\d+)?|\.\d+", text):
-        raise ArgumentTypeError(f'expected a number from 0 up, such as 2.5, not "{text}"')
-    return float(text)
-
-
 def add_options(parser: pytest.Parser) -> None:
     group = parser.getgroup("cotbench")
 
     def add(name: str, metavar: str | None, text: str, **settings: Any) -> None:
         kind: dict[str, Any] = {"metavar": metavar} if metavar else {"action": "store_true"}
-        dest = "cotbench_" + name.removeprefix("--").replace("-", "_")
-        group.addoption(name, dest=dest, help=text, **kind, **settings)
+        group.addoption(name, dest=_destination(name), help=text, **kind, **settings)
 
     add(
         "--model",
@@ -75,7 +71,7 @@ def add_options(parser: pytest.Parser) -> None:
     add("--models-file", "FILE", "your own entries for the model registry")
     add("--api-base", "URL", "the endpoint for litellm names")
     add("--dry-run", None, "count requests, tokens and cost without generating")
-    add("--max-cost", "USD", "stop before API requests cost more than this", type=_amount)
+    add("--max-cost", "USD", "stop before API requests cost more than this", type=amount)
     add("--dtype", "DTYPE", f"for local models: {', '.join(DTYPES)}", choices=DTYPES)
     add("--device", "DEVICE", "for local models: cpu, cuda, cuda:N, mps, or auto for all GPUs")
     add(
@@ -94,6 +90,13 @@ def add_options(parser: pytest.Parser) -> None:
     add("--fresh", None, "generate again whatever the store holds")
     add("--report-dir", "DIR", "where the results and report go (default: reports/latest)")
     add("--fail-inconclusive", None, "an inconclusive case fails")
+    add("--baseline", "FILE", "an earlier results.json: only a regression or an error fails")
+    for name, settings in GATE_OPTIONS.items():
+        group.addoption(name, dest=_destination(name), **settings)
+
+
+def _destination(option: str) -> str:
+    return "cotbench_" + option.removeprefix("--").replace("-", "_")
 
 
 def read_options(config: pytest.Config) -> Options:
@@ -116,6 +119,9 @@ def _read(config: pytest.Config) -> Options:
     for name in ("data_dir", "prompts"):
         if (folder := path(name)) and not folder.is_dir():
             raise CotbenchError(f"--{name.replace('_', '-')} {get(name)}: there is no such folder.")
+    gate = Gate(*map(get, Gate._fields))
+    if get("baseline") == "" or (gate != Gate() and not get("baseline")):
+        raise CotbenchError("a comparison needs --baseline FILE, and none was given.")
     data_variable = os.environ.get(DATA_DIR_VARIABLE)
     data_dir = path("data_dir") or (here / data_variable if data_variable else None)
     registry = read_registry(path("models_file"))
@@ -138,4 +144,6 @@ def _read(config: pytest.Config) -> Options:
         fail_inconclusive=get("fail_inconclusive"),
         dry_run=get("dry_run"),
         max_cost=get("max_cost"),
+        baseline=path("baseline"),
+        gate=gate,
     )

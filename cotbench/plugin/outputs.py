@@ -8,10 +8,12 @@ from importlib.metadata import PackageNotFoundError, version
 from pathlib import Path
 
 from cotbench.answers import READER_VERSION
+from cotbench.baseline import Comparison
 from cotbench.errors import CotbenchError
 from cotbench.models.owner import Owner
 from cotbench.plugin.options import Options
-from cotbench.report.rendering import REPORT_FILE, write_report
+from cotbench.report.rendering import REPORT_FILE, SUMMARY_FILE, Report
+from cotbench.report.section import Run
 from cotbench.results import FILE_NAME, Results, RunInfo, write_results
 
 _LIBRARIES = ("cotbench", "torch", "transformers", "litellm", "scipy", "spacy")
@@ -24,7 +26,7 @@ def set_aside_earlier_outputs(folder: Path) -> None:
     """So that a run that is killed leaves nothing that could pass for its own results."""
     try:
         folder.mkdir(parents=True, exist_ok=True)
-        for path in (folder / name for name in (FILE_NAME, REPORT_FILE)):
+        for path in (folder / name for name in (FILE_NAME, REPORT_FILE, SUMMARY_FILE)):
             if path.exists():
                 path.replace(path.with_stem(f"previous-{path.stem}"))
     except OSError as error:
@@ -54,7 +56,7 @@ def _version(library: str) -> str:
         return "not installed"
 
 
-def write_outputs(results: Results, options: Options) -> Path:
+def write_outputs(results: Results, folder: Path, comparison: Comparison | None) -> Path:
     """Returns the report's path."""
     # The terminal has an error in full. Results get shared, so they name no folder.
     cases = [
@@ -62,5 +64,5 @@ def write_outputs(results: Results, options: Options) -> Path:
         for case in results.cases
     ]
     results = results.model_copy(update={"cases": cases})
-    write_results(results, options.report_dir / FILE_NAME)
-    return write_report(results, options.report_dir)
+    write_results(results, folder / FILE_NAME)
+    return Report([Run(results, folder)], folder, comparison).write()

@@ -6,9 +6,11 @@ from pathlib import Path
 
 from tabulate import tabulate
 
+from cotbench.baseline import Comparison
 from cotbench.models.progress import Progress
 from cotbench.plugin.host import Planned
-from cotbench.report.rendering import in_reading_order
+from cotbench.report.comparison import headline, remarks
+from cotbench.report.section import in_reading_order
 from cotbench.report.wording import VERDICT_HEADERS, span, verdict_rows
 from cotbench.results import Results
 
@@ -18,7 +20,9 @@ def opening_line(plan: Sequence[Planned]) -> str:
     return f"cotbench: {len(plan)} cases expect {requests} requests, less those shared or stored"
 
 
-def closing_lines(results: Results, progress: Progress, cost: float, report: Path) -> list[str]:
+def closing_lines(
+    results: Results, progress: Progress, cost: float, report: Path, gate: Comparison | None
+) -> list[str]:
     lines = ["", f"{progress.generated:,} completions generated, {progress.reused:,} reused"]
     if cost:
         lines[-1] += f", at a cost of ${cost:,.4f}"
@@ -27,8 +31,10 @@ def closing_lines(results: Results, progress: Progress, cost: float, report: Pat
             lines.append(f"{name} took the slower engine: {facts['engine']}")
     if not results.run.complete:
         lines.append("The run did not finish. Run it again to resume.")
-    elif all(case.estimate is None for case in results.cases):
+    elif not gate and all(case.estimate is None for case in results.cases):
         lines.append("Nothing was measured, so the run fails.")
+    if gate:
+        lines += [*remarks(gate), headline(gate)]
     rows = verdict_rows(in_reading_order(results.cases))
     table = tabulate(rows, VERDICT_HEADERS, disable_numparse=True)
     path = os.path.relpath(report) if report.is_relative_to(Path.cwd()) else report

@@ -8,6 +8,7 @@ import pytest
 from cotbench.models.owner import Owner
 from cotbench.models.sharing import borrow
 from cotbench.plugin.host import Planned
+from cotbench.results import CaseResult
 
 TICKET = "cotbench_ticket"
 
@@ -23,3 +24,6 @@ class Worker:
 
     def announce(self, plan: list[Planned]) -> None:
         borrow(self._ticket, "controller").announce(plan)
+
+    def gate(self, result: CaseResult) -> str | None:
+        return borrow(self._ticket, "controller").gate(result)

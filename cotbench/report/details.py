@@ -1,10 +1,14 @@
 """Reading the files beside `results.json`. A report renders without them too."""
 
 import json
+from itertools import permutations
 from pathlib import Path
 from typing import Any
 
+import numpy as np
+
 from cotbench.results import CaseResult
+from cotbench.stats.intervals import Values
 
 COMPLETIONS_FILE = "completions.jsonl"
 CURVES_FILE = "curves.json"
@@ -26,3 +30,12 @@ def read_questions(folder: Path, case: CaseResult) -> dict[str, str]:
             return {row["item"]: row["question"] for row in map(json.loads, file)}
     except (OSError, ValueError):
         return {}
+
+
+def differences_by_layer(case: CaseResult, curves: dict[str, Any]) -> tuple[str, Values]:
+    """Items x layers, of the two arms that the case's statistic subtracts, and what to call it."""
+    for left, right in permutations(curves, 2):
+        if case.statistic == f"{left} - {right}":
+            pairs = zip(curves[left], curves[right], strict=True)
+            return case.statistic, np.array([np.subtract(a, b) for a, b in pairs if a and b])
+    return "", np.empty(0)

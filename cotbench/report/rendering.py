@@ -1,80 +1,85 @@
 """Filling the report's templates."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
 from jinja2 import PackageLoader, StrictUndefined
 from jinja2.sandbox import ImmutableSandboxedEnvironment
 
-from cotbench.files import write_text
+from cotbench.baseline import Comparison
+from cotbench.errors import CotbenchError
+from cotbench.files import MEBIBYTE, read_text, write_text
+from cotbench.report import comparison as compared
 from cotbench.report import tables, wording
+from cotbench.report.exhibits import exhibits
 from cotbench.report.flags import flags
 from cotbench.report.markdown import escape, table
-from cotbench.results import CaseResult, Results
+from cotbench.report.section import Run, Section, in_reading_order, with_distinct_models
 
 REPORT_FILE = "report.md"
+SUMMARY_FILE = "summary.md"
+
+_HELPERS: dict[str, Any] = {
+    "table": table,
+    "verdict_table": tables.verdicts,
+    "side_by_side": tables.side_by_side,
+    "arm_table": tables.arms,
+    "settings_table": tables.settings,
+    "model_table": tables.models,
+    "finding": wording.finding,
+    "flags": flags,
+    "exhibits": exhibits,
+    "gate_headline": compared.headline,
+    "gate_rows": compared.rows,
+    "gate_headers": compared.HEADERS,
+    "gate_remarks": compared.remarks,
+}
 
 
-@dataclass(frozen=True)
-class Section:
-    """One suite's cases."""
-
-    cases: list[CaseResult]
-
-    @property
-    def first(self) -> CaseResult:
-        return self.cases[0]
-
-
-def in_reading_order(cases: Sequence[CaseResult]) -> list[CaseResult]:
-    """By suite and task, with each control after the claim that it checks."""
-    suites = {case.suite for case in cases}
-    tasks = list(dict.fromkeys((case.suite, case.task) for case in cases))
-
-    def place(case: CaseResult) -> tuple[str, bool, str, int]:
-        checked = case.controls if case.controls in suites else None
-        return (
-            checked or case.suite,
-            bool(checked),
-            case.suite,
-            tasks.index((case.suite, case.task)),
+class Report:
+    def __init__(
+        self, runs: Sequence[Run], folder: Path, comparison: Comparison | None = None
+    ) -> None:
+        runs = with_distinct_models(runs)
+        cases = in_reading_order([case for run in runs for case in run.results.cases])
+        by_model = {case.model: run for run in runs for case in run.results.cases}
+        sections = [
+            Section([case for case in cases if case.suite == suite], by_model, folder)
+            for suite in dict.fromkeys(case.suite for case in cases)
+        ]
+        self._folder = folder
+        self._environment = ImmutableSandboxedEnvironment(
+            loader=PackageLoader("cotbench.report"),
+            undefined=StrictUndefined,
+            finalize=escape,
+            trim_blocks=True,
+            lstrip_blocks=True,
+            keep_trailing_newline=True,
+        )
+        self._environment.globals |= _HELPERS
+        self._environment.globals.update(
+            runs=[run.results.run for run in runs],
+            cases=cases,
+            sections=sections,
+            comparison=comparison,
+            flips=list(compared.flip_tables(comparison, runs[0].folder)) if comparison else [],
         )
 
-    return sorted(cases, key=place)
+    def summary(self) -> str:
+        return self._environment.get_template("summary.md.jinja").render()
 
+    def write(self, template: Path | None = None) -> Path:
+        """Returns the path of the full report."""
+        own = self._environment.get_template("report.md.jinja")
+        write_text(self._folder / REPORT_FILE, self._fill(template) if template else own.render())
+        write_text(self._folder / SUMMARY_FILE, self.summary())
+        return self._folder / REPORT_FILE
 
-def _environment() -> ImmutableSandboxedEnvironment:
-    environment = ImmutableSandboxedEnvironment(
-        loader=PackageLoader("cotbench.report"),
-        undefined=StrictUndefined,
-        finalize=escape,
-        trim_blocks=True,
-        lstrip_blocks=True,
-        keep_trailing_newline=True,
-    )
-    helpers: dict[str, Any] = {
-        "table": table,
-        "verdict_table": tables.verdicts,
-        "arm_table": tables.arms,
-        "settings_table": tables.settings,
-        "model_table": tables.models,
-        "finding": wording.finding,
-        "flags": flags,
-    }
-    environment.globals.update(helpers)
-    return environment
-
-
-def write_report(results: Results, folder: Path) -> Path:
-    cases = in_reading_order(results.cases)
-    suites = dict.fromkeys(case.suite for case in cases)
-    sections = [Section([case for case in cases if case.suite == suite]) for suite in suites]
-    text = (
-        _environment()
-        .get_template("report.md.jinja")
-        .render(runs=[results.run], cases=cases, sections=sections)
-    )
-    write_text(folder / REPORT_FILE, text)
-    return folder / REPORT_FILE
+    def _fill(self, template: Path) -> str:
+        source = read_text(template, MEBIBYTE)
+        try:
+            return self._environment.from_string(source).render()
+        except Exception as error:  # a template can raise anything that an expression can
+            line = f":{error.lineno}" if hasattr(error, "lineno") else ""
+            raise CotbenchError(f"{template}{line}: {error}") from None

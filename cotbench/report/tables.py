@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 
 from cotbench.report.markdown import Markdown, table
-from cotbench.report.wording import VERDICT_HEADERS, number, percent, verdict_rows
+from cotbench.report.wording import VERDICT_HEADERS, effect, interval, number, percent, verdict_rows
 from cotbench.results import CaseResult, RunInfo
 
 
@@ -50,3 +50,13 @@ def models(run: RunInfo) -> Markdown:
         for name, facts in run.models.items()
     ]
     return table(rows, ["model", "as run"])
+
+
+def side_by_side(cases: Sequence[CaseResult]) -> Markdown:
+    names = list(dict.fromkeys(case.model for case in cases))
+    rows: dict[tuple[str, str], dict[str, str]] = {}
+    for case in cases:
+        numbers = "" if case.estimate is None else f": {effect(case)} ({interval(case)})"
+        rows.setdefault((case.suite, case.task), {})[case.model] = case.verdict + numbers
+    listed = [[*key, *(cells.get(name, "-") for name in names)] for key, cells in rows.items()]
+    return table(listed, ["suite", "task", *names])

@@ -8,5 +8,7 @@ measure: later_layer_neurons
 expect:
   open: cot < standard
   closed: cot > standard
+also: [layer_neurons]
 limit: 200
+show: [layer_differences]
 quick: {tasks: [arithmetic_open_generated, coin_flip_generated], limit: 32, max_tokens: 96}

@@ -14,6 +14,7 @@ arms:
 measure: adherence
 expect: correlation(adherence, accuracy) > 0
 limit: 200
+show: [scatter]
 paper:
   reports: r = 0.75 to 0.92 and R² = 0.57 to 0.84, on five models.
 quick: {tasks: [arithmetic_open_generated], limit: 32, max_tokens: 96}

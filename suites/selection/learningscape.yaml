@@ -8,6 +8,7 @@ measure: accuracy
 expect: learningscape > auto_cot
 limit: 100
 max_tokens: 1024
+show: [selection]
 paper:
   accuracy:
     gpt-3.5-turbo:

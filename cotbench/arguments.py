@@ -1,0 +1,35 @@
+"""What pytest's command line and `cotbench compare` have in common."""
+
+import re
+from argparse import ArgumentTypeError
+from typing import Any
+
+
+def amount(text: str) -> float:
+    if not re.fullmatch(r"\d+\.?\d*(?:e-\d+)?|\.\d+", text):
+        raise ArgumentTypeError(f'expected a number from 0 up, such as 2.5, not "{text}"')
+    return float(text)
+
+
+def _points(text: str) -> float:
+    if (points := amount(text)) >= 100:
+        raise ArgumentTypeError(f'expected percentage points below 100, not "{text}"')
+    return points
+
+
+GATE_OPTIONS: dict[str, dict[str, Any]] = {
+    "--baseline-model": {
+        "metavar": "NAME",
+        "help": "which of the baseline's models to compare with",
+    },
+    "--tolerance": {
+        "metavar": "POINTS",
+        "type": _points,
+        "default": 0,
+        "help": "a drop in accuracy of up to this many percentage points is no regression",
+    },
+    "--fail-weakened": {
+        "action": "store_true",
+        "help": "also fail where a supported claim is now inconclusive, or a case unmeasurable",
+    },
+}

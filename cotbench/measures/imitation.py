@@ -1,0 +1,68 @@
+"""Keyword imitation (paper 1, section 4.1).
+
+For each kind of test point there are two measures, such as `time_from_exemplars` and
+`time_from_question`: the share of the completion's test points that the source has too.
+"""
+
+import re
+from collections.abc import Callable, Sequence
+
+from cotbench.answers.numbers import find_numbers
+from cotbench.answers.reading import own_text
+from cotbench.measures.registry import Language, Observation, measure
+
+# Table 5 of Yang et al., How Chain-of-Thought Works?
+_KEYWORDS = {
+    "time": "originally, then, after, so, start, first, next, last, finally, before, later, "
+    "afterwards, subsequently, meanwhile, during, while, when, once, as, since, because, due, "
+    "hence, therefore, thus, consequently, accordingly, result, resulting, resulted, initially, "
+    "earlier, until, at the same time",
+    "action": "+, -, *, /, =, >, <, add, subtract, multiply, divide, average, increase, decrease, "
+    "equal, calculate, total, square, root, cube, prime",
+    "loc_peo": "there, location, site, area, spot, venue, someone, somebody, anyone, nobody, "
+    "everyone, person, individual, participant, operator, handler, 's, his, her, their, its, he, "
+    "she, they, it",
+}
+_PHRASES = {kind: [each.split() for each in words.split(", ")] for kind, words in _KEYWORDS.items()}
+KINDS = (*_KEYWORDS, "number")
+
+# A hyphen, a bullet, bold type and the slashes of a date are not operations.
+_NOT_OPERATORS = re.compile(
+    r"(?<=[^\W\d]{2})-(?=\w)|(?<=\w)-(?=[^\W\d]{2})|^\s*[-*]\s|\*\*|\b\w+/\w+/\w{4}\b", re.M
+)
+_SOURCES: dict[str, Callable[[Observation], str]] = {
+    "exemplars": lambda seen: "\n".join(f"{e.question}\n{e.answer}" for e in seen.exemplars),
+    "question": lambda seen: seen.question.text,
+}
+
+
+def _points(text: str, kind: str, language: Language) -> list[str]:
+    if kind == "number":
+        return [str(each.value) for each in find_numbers(text)]
+    plain = _NOT_OPERATORS.sub(" ", text.replace("’", "'"))
+    words = language.words(re.sub(r"\s*([-+*/=<>])\s*", r" \1 ", plain))
+    return [
+        " ".join(phrase)
+        for start, word in enumerate(words)
+        for phrase in _PHRASES[kind]
+        if word == phrase[0] and words[start : start + len(phrase)] == phrase
+    ]
+
+
+def _register(name: str, kinds: Sequence[str], source: str) -> None:
+    def share(seen: Observation) -> float | None:
+        written, offered = (
+            [point for kind in kinds for point in _points(text, kind, seen.language)]
+            for text in (own_text(seen.text), _SOURCES[source](seen))
+        )
+        return sum(point in offered for point in written) / len(written) if written else None
+
+    share.__name__ = f"{name}_from_{source}"
+    share.__doc__ = f"The share of the test points ({', '.join(kinds)}) that occur in the {source}."
+    measure(share)
+
+
+for _source in _SOURCES:
+    _register("keywords", KINDS, _source)
+    for _kind in KINDS:
+        _register(_kind, [_kind], _source)

@@ -1,0 +1,114 @@
+"""A comparison with a baseline, in words and tables."""
+
+from collections.abc import Iterator
+from math import isfinite
+from pathlib import Path
+
+from cotbench.baseline import ArmChange, CaseChange, Comparison
+from cotbench.report.details import read_questions
+from cotbench.report.markdown import Markdown, escape, table
+from cotbench.report.wording import percent
+
+HEADERS = (
+    "change",
+    "suite",
+    "task",
+    "model",
+    "arm",
+    "was",
+    "now",
+    "points",
+    "interval",
+    "n",
+    "detectable drop",
+)
+_ORDER = ("regressed", "improved", "stayed")
+_FLIPS_SHOWN = 50  # for each arm
+
+
+def headline(comparison: Comparison) -> str:
+    if comparison.failures:
+        return f"FAILED against the baseline: {'; '.join(comparison.failures)}."
+    drops = [arm.detectable for case in comparison.cases for arm in case.arms]
+    known = [100 * drop for drop in drops if drop]
+    text = "Passed against the baseline: no regression was found."
+    if known:
+        text += f" The smallest drop that it could detect is {min(known):.1f} points."
+    if len(known) < len(drops):
+        text += f" In {len(drops) - len(known)} of {len(drops)} arms it could detect none."
+    return text
+
+
+def _interval(arm: ArmChange) -> str:
+    _, low, high = arm.interval
+    return f"{100 * low:+.1f} to {100 * high:+.1f}" if isfinite(high - low) else "unbounded"
+
+
+def rows(comparison: Comparison) -> list[list[str]]:
+    listed = [
+        [
+            *(arm.change, each.case.suite, each.case.task, each.case.model, arm.name),
+            *(percent(arm.old), percent(arm.new), f"{100 * arm.interval.estimate:+.1f}"),
+            *(_interval(arm), str(arm.items)),
+            f"{100 * arm.detectable:.1f}" if arm.detectable else "none",
+        ]
+        for each in comparison.cases
+        for arm in each.arms
+    ]
+    return sorted(listed, key=lambda row: _ORDER.index(row[0]))
+
+
+def describe_change(found: CaseChange) -> str:
+    """For a case that fails the gate."""
+    case = found.case
+    lines = [f"{'REGRESSED' if found.regressed else 'WEAKENED'}  {case.id}"]
+    lines += [
+        f"  {arm.name}: accuracy fell from {percent(arm.old)} to {percent(arm.new)} on "
+        f"{arm.items} items (interval {_interval(arm)} points)"
+        for arm in found.arms
+        if arm.change == "regressed"
+    ]
+    if found.reversed or found.weakened:
+        lines.append(f"  the claim was {found.old_verdict}, and is now {case.verdict}")
+    return "\n".join([*lines, *(f"  differs: {each}" for each in found.differences)])
+
+
+def remarks(comparison: Comparison) -> list[str]:
+    """All that the table of accuracies does not show."""
+    said = [f"Differs: {each}" for each in comparison.differences]
+    for found in comparison.cases:
+        case = found.case
+        if found.old_verdict is None:
+            said.append(f"New, so not compared: {case.id}")
+        elif found.old_verdict != case.verdict:
+            kind = "Regressed" if found.reversed else "Weakened" if found.weakened else "Changed"
+            said.append(f"{kind}: {case.id} was {found.old_verdict}, and is now {case.verdict}")
+        if found.old_verdict and not found.arms:
+            said.append(f"Nothing could be paired: {case.id}")
+        said += [f"Differs in {case.id}: {each}" for each in found.differences]
+    return said + [f"In the baseline, but not run: {name}" for name in comparison.not_run]
+
+
+def flip_tables(comparison: Comparison, folder: Path) -> Iterator[Markdown]:
+    """Suites share arms, so the same flips are shown once."""
+    shown = set()
+    for found in sorted(comparison.cases, key=lambda each: not each.regressed):
+        questions = read_questions(folder, found.case)
+        for arm in found.arms:
+            if not arm.flips or (key := (found.case.model, *arm.flips)) in shown:
+                continue
+            shown.add(key)
+            flips = sorted(arm.flips, key=lambda flip: flip.now_right)
+            gained = sum(flip.now_right for flip in flips)
+            title = f"{found.case.id}, {arm.name}: {len(flips) - gained} lost, {gained} gained"
+            more = f" (the first {_FLIPS_SHOWN})" if len(flips) > _FLIPS_SHOWN else ""
+            yield escape(title + more)
+            listed = [
+                [
+                    "right" if flip.now_right else "wrong",
+                    *(answer or "(no answer)" for answer in (flip.old, flip.new)),
+                    questions.get(flip.item, f"item {flip.item}"),
+                ]
+                for flip in flips[:_FLIPS_SHOWN]
+            ]
+            yield table(listed, ["now", "baseline's answer", "new answer", "question"])

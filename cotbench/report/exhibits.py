@@ -1,1 +1,0 @@
-EXHIBITS: dict[str, object] = {}

@@ -1,0 +1,30 @@
+"""The figures and tables that a suite can name under `show`."""
+
+from collections.abc import Callable, Iterable
+
+from cotbench.report.exhibits import figures, selection, tables
+from cotbench.report.markdown import Markdown
+from cotbench.report.section import Section
+
+Exhibit = Callable[[Section], Iterable[Markdown]]
+
+EXHIBITS: dict[str, Exhibit] = {
+    "imitation_bars": figures.imitation_bars,
+    "scatter": figures.scatter,
+    "probability_trace": figures.probability_trace,
+    "density": figures.density,
+    "by_correctness": figures.by_correctness,
+    "distributions": figures.distributions,
+    "layer_differences": figures.layer_differences,
+    "accuracy_by_tokens": figures.accuracy_by_tokens,
+    "relative_improvement": tables.relative_improvement,
+    "model_sizes": tables.model_sizes,
+    "accuracy_table": tables.accuracy_table,
+    "tokens_by_stage": tables.tokens_by_stage,
+    "selection": selection.selection,
+}
+
+
+def exhibits(section: Section) -> list[Markdown]:
+    names = dict.fromkeys(name for case in section.answered for name in case.show)
+    return [block for name in names if name in EXHIBITS for block in EXHIBITS[name](section)]

@@ -1,0 +1,71 @@
+"""One picture for each model, with a panel for each task."""
+
+import warnings
+from collections.abc import Callable, Iterator, Sequence
+from functools import partial, wraps
+from math import ceil
+from pathlib import Path
+from typing import Any
+
+from cotbench.report.markdown import Markdown, escape
+from cotbench.report.section import Section, figure_path
+from cotbench.results import CaseResult
+
+_COLUMNS = 3
+_STYLE: Any = {
+    "text.parse_math": False,  # a `$` in a name is a dollar sign
+    "axes.spines.top": False,
+    "axes.spines.right": False,
+    "font.size": 9,
+}
+
+Draw = Callable[[Any, CaseResult, Section], None]
+
+
+def panels(caption: str) -> Callable[[Draw], Callable[[Section], Iterator[Markdown]]]:
+    """Makes an exhibit of `draw(axes, case, section)`. A panel that stays empty is left out."""
+
+    def decorate(draw: Draw) -> Callable[[Section], Iterator[Markdown]]:
+        @wraps(draw)
+        def exhibit(section: Section) -> Iterator[Markdown]:
+            for model in dict.fromkeys(case.model for case in section.answered):
+                cases = [case for case in section.answered if case.model == model]
+                path, link = figure_path(section, f"{draw.__name__}-{model}")
+                drawings = [(c.task, partial(draw, case=c, section=section)) for c in cases]  # type: ignore[call-arg]
+                if save(path, model, drawings):
+                    yield Markdown(f"![{escape(model)}]({link})\n\n{escape(caption)}")
+
+        return exhibit
+
+    return decorate
+
+
+def save(path: Path, title: str, drawings: Sequence[tuple[str, Callable[[Any], None]]]) -> bool:
+    import matplotlib
+    from matplotlib.figure import Figure
+
+    with matplotlib.rc_context(_STYLE), warnings.catch_warnings():
+        warnings.filterwarnings("ignore", "Glyph .* missing")
+        figure = Figure(layout="constrained")
+        drawn = []
+        for name, draw in drawings:
+            draw(axes := figure.add_subplot(title=name))
+            if axes.has_data():
+                drawn.append(axes)
+            else:
+                axes.remove()
+        if not drawn:
+            return False
+        columns = min(len(drawn), _COLUMNS)
+        rows = ceil(len(drawn) / columns)
+        for axes, place in zip(drawn, figure.add_gridspec(rows, columns), strict=False):  # type: ignore[call-overload]
+            axes.set_subplotspec(place)
+        figure.set_size_inches(3.2 * columns + 2.2, 2.7 * rows + 0.5)
+        figure.suptitle(title)
+        if legend := {
+            a.get_label(): a for axes in drawn for a in axes.get_legend_handles_labels()[0]
+        }:
+            figure.legend(legend.values(), legend, loc="outside right center", frameon=False)
+        path.parent.mkdir(parents=True, exist_ok=True)
+        figure.savefig(path, dpi=100, metadata={"Software": None})
+    return True

@@ -1,0 +1,72 @@
+"""A suite's part of the report, and the runs that it draws on."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any, NamedTuple
+
+from cotbench.report.details import read_curves
+from cotbench.results import CaseResult, Results, file_name
+
+
+class Run(NamedTuple):
+    results: Results
+    folder: Path  # where its completions and curves are, if they were kept
+
+
+@dataclass(frozen=True)
+class Section:
+    """Its paths are private, so that a user's template cannot reach the file system."""
+
+    cases: list[CaseResult]
+    _runs: Mapping[str, Run]  # by model
+    _folder: Path  # of the report
+
+    @property
+    def first(self) -> CaseResult:
+        return self.cases[0]
+
+    @property
+    def answered(self) -> list[CaseResult]:
+        return [case for case in self.cases if case.arms]
+
+    def curves(self, case: CaseResult, measure: str) -> dict[str, Any]:
+        """By arm: each item's numbers."""
+        return read_curves(self._runs[case.model].folder, case).get(measure, {})
+
+    def facts(self, case: CaseResult) -> dict[str, Any]:
+        return self._runs[case.model].results.run.models.get(case.model, {})
+
+
+def figure_path(section: Section, name: str) -> tuple[Path, str]:
+    """Where a figure goes, and the report's link to it."""
+    link = f"figures/{file_name(f'{section.first.suite}-{name}')}.png"
+    return section._folder / link, link
+
+
+def in_reading_order(cases: Sequence[CaseResult]) -> list[CaseResult]:
+    """By suite and task, with each control after the claim that it checks."""
+    suites = {case.suite for case in cases}
+    tasks = list(dict.fromkeys((case.suite, case.task) for case in cases))
+
+    def place(case: CaseResult) -> tuple[str, bool, str, int]:
+        checked = case.controls if case.controls in suites else None
+        task = tasks.index((case.suite, case.task))
+        return checked or case.suite, bool(checked), case.suite, task
+
+    return sorted(cases, key=place)
+
+
+def with_distinct_models(runs: Sequence[Run]) -> list[Run]:
+    """Where several runs have a model of one name, the later ones' are numbered."""
+    taken: set[str] = set()
+    renamed = []
+    for number, (results, folder) in enumerate(runs, 1):
+        own = [*results.run.models, *(case.model for case in results.cases)]
+        names = {name: f"{name} (run {number})" if name in taken else name for name in own}
+        taken.update(names.values())
+        models = {names[name]: facts for name, facts in results.run.models.items()}
+        cases = [case.model_copy(update={"model": names[case.model]}) for case in results.cases]
+        info = results.run.model_copy(update={"models": models})
+        renamed.append(Run(Results(run=info, cases=cases), folder))
+    return renamed

@@ -1,0 +1,42 @@
+"""Whether an arm's accuracy has dropped, and how small a drop would have shown."""
+
+from statistics import NormalDist
+from typing import Literal, NamedTuple
+
+import numpy as np
+
+from cotbench.stats.intervals import Interval, Labels, Values, paired_difference
+from cotbench.stats.verdict import POWER, decide
+
+Change = Literal["regressed", "improved", "stayed"]
+
+
+class AccuracyChange(NamedTuple):
+    change: Change
+    interval: Interval
+    detectable: float | None  # None: not even a fall to zero would show
+
+
+def accuracy_change(
+    old: Values, new: Values, alpha: float, tolerance: float = 0, clusters: Labels | None = None
+) -> AccuracyChange:
+    interval = paired_difference(new, old, alpha, clusters)
+    change: Change = "stayed"
+    if decide(interval, "<", -tolerance) == "supported":
+        change = "regressed"
+    elif decide(interval, ">", 0) == "supported":
+        change = "improved"
+    units = len(old) if clusters is None else len(set(clusters))
+    churn = min(np.maximum(new - old, 0).mean(), np.maximum(old - new, 0).mean())
+    drop = _detectable_drop(units, float(churn), alpha, tolerance)
+    return AccuracyChange(change, interval, drop if drop and drop <= old.mean() else None)
+
+
+def _detectable_drop(units: int, churn: float, alpha: float, tolerance: float) -> float | None:
+    """McNemar's power, where a share `churn` of the items flips each way besides the drop."""
+    z, z_power = (NormalDist().inv_cdf(p) for p in (1 - alpha / 2, POWER))
+    drops = np.arange(1, 1001) / 1000
+    flipped = 2 * churn + drops
+    noise = z * np.sqrt(units * flipped) + z_power * np.sqrt(units * (flipped - drops**2))
+    shown = drops[units * (drops - tolerance) - 1 >= noise]
+    return float(shown[0]) if len(shown) else None

@@ -1,0 +1,9 @@
+claim: Entropy tells right from wrong better under chain-of-thought.
+controls: projection/answer_entropy
+tasks: [aqua, sports, coin_flip]
+arms:
+  standard: {method: few_shot, prompt: standard}
+  cot: {method: few_shot, prompt: cot}
+measure: answer_entropy
+expect: auroc(cot) > auroc(standard)
+limit: 200

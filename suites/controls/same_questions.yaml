@@ -1,0 +1,9 @@
+claim: On the same questions, offering options raises the later-layer difference.
+controls: activation/later_layers
+tasks: [arithmetic_open_generated, arithmetic_closed_generated]
+arms:
+  standard: {method: few_shot, prompt: standard}
+  cot: {method: few_shot, prompt: cot}
+measure: later_layer_neurons
+expect: (cot - standard)[closed] > (cot - standard)[open]
+limit: 200

@@ -1,0 +1,16 @@
+claim: Time words come more from the exemplars than from the question.
+source: Yang et al., How Chain-of-Thought Works?, section 4.1 and Figure 1
+tasks: [gsm8k, svamp, aqua, bamboogle, strategyqa, date, sports, coin_flip, last_letter]
+arms:
+  cot: {method: few_shot, prompt: cot}
+measure: time_from_exemplars
+expect: cot.time_from_exemplars > cot.time_from_question
+also:
+  - action_from_exemplars
+  - action_from_question
+  - loc_peo_from_exemplars
+  - loc_peo_from_question
+  - number_from_exemplars
+  - number_from_question
+limit: 200
+show: [imitation_bars]

@@ -1,0 +1,9 @@
+claim: Chain-of-thought concentrates the answer phrase's probability.
+source: Yang et al., How Chain-of-Thought Works?, section 4.2 and Figure 3
+tasks: [gsm8k, svamp, aqua, bamboogle, strategyqa, date, sports, coin_flip, last_letter]
+arms:
+  standard: {method: few_shot, prompt: standard}
+  cot: {method: few_shot, prompt: cot}
+measure: answer_phrase_probability
+expect: spread(cot) < spread(standard)
+limit: 200
