@@ -10,7 +10,6 @@ import time
 import urllib.request
 from collections.abc import Iterator
 from concurrent.futures import ThreadPoolExecutor
-from os.path import commonprefix
 from pathlib import Path
 from typing import Any
 
@@ -76,7 +75,8 @@ def time_ours(arguments: argparse.Namespace, prompts: list[str]) -> tuple[float,
     seconds = time.perf_counter() - start
     peak = resource.getrusage(resource.RUSAGE_SELF).ru_maxrss / 2**20
     config = AutoConfig.from_pretrained(name)
-    shared = len(commonprefix(AutoTokenizer.from_pretrained(name)(prompts).input_ids))
+    tokens = AutoTokenizer.from_pretrained(name)(prompts).input_ids
+    shared = next(i for i, column in enumerate(zip(*tokens, strict=False)) if len(set(column)) > 1)
     read = shared + sum(each.prompt_tokens - shared for each in done)
     generated = sum(each.completion_tokens for each in done)
     throughput = matrix_throughput(config, getattr(torch, dtype), device)

@@ -23,8 +23,9 @@ def read_text(path: Path, limit: int, encoding: str = "utf-8-sig") -> str:
         return path.read_text(encoding=encoding)
     except OSError as error:
         raise CotbenchError(f"{path}: {error.strerror}") from None
-    except UnicodeDecodeError as error:
-        line = error.object[: error.start].count(b"\n") + 1
+    except UnicodeError as error:
+        before = error.object[: error.start] if isinstance(error, UnicodeDecodeError) else b""
+        line = before.count(b"\n") + 1
         name = encoding.removesuffix("-sig").upper()
         raise CotbenchError(f"{path}:{line}: not {name} text. Save the file as UTF-8.") from None
 

@@ -7,10 +7,18 @@ turns text into a number or a boolean where it wants one.
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
-from typing import Any, TypeVar
+from typing import Annotated, Any, TypeVar
 
 import yaml
-from pydantic import BaseModel, ConfigDict, TypeAdapter, ValidationError, model_validator
+from pydantic import (
+    BaseModel,
+    BeforeValidator,
+    ConfigDict,
+    StringConstraints,
+    TypeAdapter,
+    ValidationError,
+    model_validator,
+)
 from pydantic_core import PydanticCustomError
 
 from cotbench.errors import CotbenchError, unknown
@@ -22,6 +30,10 @@ MAX_VALUES = 100_000  # once aliases are expanded
 
 Location = tuple[str | int, ...]
 T = TypeVar("T")
+
+Text = Annotated[str, StringConstraints(strip_whitespace=True, min_length=1)]
+OneOrMore = BeforeValidator(lambda value: value if isinstance(value, list) else [value])
+Names = Annotated[list[Text], OneOrMore]
 
 
 class Schema(BaseModel):
@@ -62,7 +74,7 @@ class YamlFile:
             return TypeAdapter(schema).validate_python(data)
         except ValidationError as error:
             problem = error.errors()[0]
-        location = (*under, *problem["loc"])
+        location = (*under, *(part for part in problem["loc"] if not str(part).endswith("Spec")))
         key = next((part for part in reversed(location) if isinstance(part, str)), "the file")
         if problem["type"] == "unknown_key":
             raise self.error((*location, problem["ctx"]["key"]), problem["msg"])

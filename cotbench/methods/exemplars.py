@@ -1,17 +1,15 @@
 """Exemplar files: one for each task, with a list of exemplars under each prompt's name."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Sequence
 from dataclasses import asdict, dataclass
 from pathlib import Path
 from typing import Annotated
 
 import yaml
-from pydantic import Field, StringConstraints
+from pydantic import Field
 
 from cotbench.errors import CotbenchError, unknown
-from cotbench.yamlfile import Schema, read_yaml
-
-Text = Annotated[str, StringConstraints(strip_whitespace=True, min_length=1)]
+from cotbench.yamlfile import Schema, Text, read_yaml
 
 
 @dataclass(frozen=True)
@@ -63,7 +61,8 @@ def _read(path: Path) -> Prompts:
     }
 
 
-def as_yaml(prompts: Mapping[str, Sequence[Exemplar]]) -> str:
+def sets_as_yaml(sets: Sequence[Sequence[Exemplar]]) -> str:
+    prompts = {"cot": sets[0]} | {f"set_{i}": each for i, each in enumerate(sets, 1)}
     listed = {name: list(map(asdict, exemplars)) for name, exemplars in prompts.items()}
     return yaml.safe_dump(listed, allow_unicode=True, sort_keys=False, width=100)
 

@@ -49,6 +49,9 @@ class Model:
             repeats[prompt] = sample = repeats.get(prompt, -1) + 1
             sample_seed = seed_from(seed, prompt, sample) if temperature else 0
             requests.append(Request(prompt, max_tokens, stops, float(temperature), sample_seed))
+        return self._answer(requests)
+
+    def _answer(self, requests: list[Request]) -> list[Completion]:
         try:
             return self._owner.complete(self.name, requests)
         except KeyboardInterrupt:

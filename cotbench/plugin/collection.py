@@ -69,7 +69,7 @@ class Collection:
         """A project's other YAML files are left alone, but no broken suite is passed over."""
         if path == self._options.models_file:
             return False
-        folders = Path(os.path.relpath(path, session.config.rootpath)).parts[:-1]
+        folders = Path(os.path.relpath(path, self._options.project)).parts[:-1]
         if session.isinitpath(path) or (SUITES_FOLDER in folders and folders[-1] != "prompts"):
             return True
         with path.open("rb") as file:

@@ -94,7 +94,7 @@ class Controller:
         self._config.add_cleanup(store.close)
         self._owner = Owner(
             options.models,
-            Backends(store, self._budget, options.fresh, options.dry_run).open,
+            Backends(store, self._budget, options.fresh, options.dry_run, options.ray).open,
             store,
             fresh=options.fresh,
             progress=self._progress,

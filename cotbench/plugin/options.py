@@ -19,7 +19,7 @@ from cotbench.models.registry import (
     read_registry,
     resolve,
 )
-from cotbench.suite.expansion import Expansion
+from cotbench.suite.expansion import SUITES_FOLDER, Expansion
 
 DATA_DIR_VARIABLE = "COTBENCH_DATA_DIR"
 
@@ -36,6 +36,8 @@ class Options:
     extended: bool
     fail_inconclusive: bool
     dry_run: bool
+    ray: str | None
+    project: Path
     max_cost: float | None
     baseline: Path | None
     gate: Gate
@@ -69,6 +71,7 @@ def add_options(parser: pytest.Parser) -> None:
         action="append",
     )
     add("--models-file", "FILE", "your own entries for the model registry")
+    add("--ray", "ADDRESS", "run local models on this Ray cluster")
     add("--api-base", "URL", "the endpoint for litellm names")
     add("--dry-run", None, "count requests, tokens and cost without generating")
     add("--max-cost", "USD", "stop before API requests cost more than this", type=amount)
@@ -109,6 +112,8 @@ def read_options(config: pytest.Config) -> Options:
 def _read(config: pytest.Config) -> Options:
     here = config.invocation_params.dir
     project = config.rootpath if config.inipath else here
+    if project.name == SUITES_FOLDER:  # where `cotbench init` keeps out of a project's way
+        project = project.parent
 
     def get(name: str) -> Any:
         return config.getoption(f"cotbench_{name}")
@@ -143,6 +148,8 @@ def _read(config: pytest.Config) -> Options:
         extended=get("extended") or "extended" in config.getoption("markexpr"),
         fail_inconclusive=get("fail_inconclusive"),
         dry_run=get("dry_run"),
+        ray=get("ray"),
+        project=project,
         max_cost=get("max_cost"),
         baseline=path("baseline"),
         gate=gate,

@@ -7,7 +7,7 @@ from typing import Any
 import numpy as np
 
 from cotbench.files import write_text
-from cotbench.methods.exemplars import as_text, as_yaml
+from cotbench.methods.exemplars import as_text, sets_as_yaml
 from cotbench.report.details import COMPLETIONS_FILE, CURVES_FILE
 from cotbench.results import file_name
 from cotbench.running.answers import CaseAnswers
@@ -52,7 +52,6 @@ def _write_chosen_sets(folder: Path, answers: CaseAnswers) -> None:
     for name, arm in answers.arms.items():
         for run in arm.runs:
             if sets := run.context.chosen_sets:
-                prompts = {"cot": sets[0]} | {f"set_{i}": each for i, each in enumerate(sets, 1)}
                 own, task = folder / file_name(name), run.sample.task.name
-                write_text(own / f"{task}.yaml", as_yaml(prompts))
+                write_text(own / f"{task}.yaml", sets_as_yaml(sets))
                 write_text(own / f"{task}.txt", as_text(sets[0]))

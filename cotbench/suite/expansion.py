@@ -19,6 +19,8 @@ from cotbench.suite.expectation import Expectation, Names, measurement, parse_ex
 from cotbench.suite.schema import ArmSpec, SuiteSpec, TaskSpec
 from cotbench.tasks.catalogue import TASK_NAMES, builtin_task
 from cotbench.tasks.item import Domain, Kind, Task
+from cotbench.tasks.own.spec import OwnTaskSpec
+from cotbench.tasks.own.task import own_task
 from cotbench.yamlfile import Location, YamlFile, read_yaml
 
 SUITES_FOLDER = "suites"
@@ -117,6 +119,8 @@ def _tasks(file: YamlFile, spec: SuiteSpec, options: Expansion) -> list[Task]:
 
 
 def _task(entry: TaskSpec, folder: Path, options: Expansion) -> Task:
+    if isinstance(entry, OwnTaskSpec):
+        return own_task(entry, folder)
     return builtin_task(entry.name, options.data_dir, entry.difficulty)
 
 

@@ -5,32 +5,32 @@ from typing import Annotated, Any, Self
 from pydantic import (
     BeforeValidator,
     ConfigDict,
+    Discriminator,
     Field,
     NonNegativeFloat,
     PositiveInt,
     StringConstraints,
+    Tag,
     field_validator,
     model_validator,
 )
 
 from cotbench.errors import unknown
 from cotbench.methods.context import DEFAULT_STOP
-from cotbench.methods.exemplars import Text
 from cotbench.tasks.catalogue import GENERATED, TASK_NAMES
 from cotbench.tasks.generated import MAX_DIFFICULTY
-from cotbench.yamlfile import Schema
+from cotbench.tasks.own.spec import OwnTaskSpec
+from cotbench.yamlfile import Names, OneOrMore, Schema, Text
 
 MAX_TASKS = 200
 MAX_ARMS = 100
 MAX_SEEDS = 100
 
-OneOrMore = BeforeValidator(lambda value: value if isinstance(value, list) else [value])
 Stops = Annotated[list[Annotated[str, StringConstraints(min_length=1)]], OneOrMore]
-Names = Annotated[list[Text], OneOrMore]
 Limit = Annotated[PositiveInt | None, BeforeValidator(lambda v: None if v == "all" else v)]
 
 
-class TaskSpec(Schema):
+class BuiltinTaskSpec(Schema):
     name: Text
     difficulty: Annotated[int, Field(ge=1, le=MAX_DIFFICULTY)] | None = None
 
@@ -41,6 +41,18 @@ class TaskSpec(Schema):
         if self.difficulty and self.name not in GENERATED:
             raise ValueError(f"{self.name} is not generated, so it has no difficulty")
         return self
+
+
+def _kind_of_task(entry: Any) -> str:
+    builtin = not isinstance(entry, dict) or entry.keys() <= BuiltinTaskSpec.model_fields.keys()
+    return "BuiltinTaskSpec" if builtin else "OwnTaskSpec"
+
+
+TaskSpec = Annotated[
+    Annotated[BuiltinTaskSpec, Tag("BuiltinTaskSpec")] | Annotated[OwnTaskSpec, Tag("OwnTaskSpec")],
+    Discriminator(_kind_of_task),
+    BeforeValidator(lambda entry: {"name": entry} if isinstance(entry, str) else entry),
+]
 
 
 class ArmSpec(Schema):
@@ -66,13 +78,7 @@ class Paper(Schema):
 class SuiteSpec(Schema):
     claim: Text
     source: Text | None = None
-    tasks: Annotated[
-        list[
-            Annotated[TaskSpec, BeforeValidator(lambda v: {"name": v} if isinstance(v, str) else v)]
-        ],
-        Field(min_length=1, max_length=MAX_TASKS),
-        OneOrMore,
-    ]
+    tasks: Annotated[list[TaskSpec], Field(min_length=1, max_length=MAX_TASKS), OneOrMore]
     arms: Annotated[dict[str, ArmSpec], Field(min_length=1, max_length=MAX_ARMS)]
     measure: Text
     expect: Text | dict[str, Text | None] | None = None

@@ -35,6 +35,7 @@ def panels(caption: str) -> Callable[[Draw], Callable[[Section], Iterator[Markdo
                 if save(path, model, drawings):
                     yield Markdown(f"![{escape(model)}]({link})\n\n{escape(caption)}")
 
+        exhibit.__doc__ = caption
         return exhibit
 
     return decorate

@@ -15,6 +15,7 @@ _SIZES = ("drawn", "appropriate", "challenges", "corrected", "demonstrations")
 
 
 def selection(section: Section) -> Iterator[Markdown]:
+    """Learningscape's pools, feature matrix and sets."""
     for case in section.answered:
         for name, arm in case.arms.items():
             if not (found := arm.selection).get("features"):

@@ -32,7 +32,7 @@ def _arm_names(section: Section) -> list[str]:
 
 
 def relative_improvement(section: Section) -> Iterator[Markdown]:
-    """Of the last arm over the first."""
+    """The last arm's accuracy over the first's."""
     names = _arm_names(section)
     first, last = names[0], names[-1]
     rows = []
@@ -46,6 +46,7 @@ def relative_improvement(section: Section) -> Iterator[Markdown]:
 
 
 def accuracy_table(section: Section) -> Iterator[Markdown]:
+    """Accuracy by model, arm and task, with the first arm's average gain."""
     lead, *_ = names = _arm_names(section)
     tasks = list(dict.fromkeys(case.task for case in section.answered))
     rows = []
@@ -60,6 +61,7 @@ def accuracy_table(section: Section) -> Iterator[Markdown]:
 
 
 def tokens_by_stage(section: Section) -> Iterator[Markdown]:
+    """Each arm's tokens, by the stage of its method."""
     arms = [(case, name, arm) for case in section.answered for name, arm in case.arms.items()]
     stages = sorted({stage for *_, arm in arms for stage in arm.tokens}, reverse=True)
     rows = []
@@ -70,6 +72,7 @@ def tokens_by_stage(section: Section) -> Iterator[Markdown]:
 
 
 def model_sizes(section: Section) -> Iterator[Markdown]:
+    """The difference in active neurons across models, also as a share of layer width."""
     rows = []
     by_size = sorted(
         section.answered, key=lambda c: (c.task, section.facts(c).get("parameters", 0))

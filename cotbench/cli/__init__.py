@@ -1,0 +1,92 @@
+"""The `cotbench` command: all that needs no model."""
+
+import json
+import sys
+from argparse import ArgumentParser, Namespace
+from collections.abc import Sequence
+from pathlib import Path
+
+from cotbench.arguments import GATE_OPTIONS
+from cotbench.baseline import Baseline, Gate
+from cotbench.cli.listing import listing
+from cotbench.cli.starter import write_starter
+from cotbench.errors import CotbenchError
+from cotbench.report.rendering import Report
+from cotbench.report.section import Run
+from cotbench.results import read_results
+from cotbench.suite.json_schema import json_schema
+
+_RENDERED = Path("reports/rendered")
+
+
+def _parser() -> ArgumentParser:
+    parser = ArgumentParser("cotbench", description="Suites are run by pytest. This does the rest.")
+    commands = parser.add_subparsers(required=True, metavar="COMMAND")
+
+    def command(run: object, name: str, text: str) -> ArgumentParser:
+        own = commands.add_parser(name, help=text, description=text)
+        own.set_defaults(run=run)
+        return own
+
+    init = command(_init, "init", "write the pytest configuration, suites and prompts")
+    init.add_argument("folder", metavar="DIR", type=Path)
+    names = command(_list, "list", "show the models, tasks, methods, measures and exhibits")
+    names.add_argument("--models-file", metavar="FILE", type=Path, help="also show your own models")
+    command(_schema, "schema", "print the JSON Schema of a suite")
+    report = command(_report, "report", "render one or several runs again")
+    report.add_argument("files", metavar="RESULTS.json", type=Path, nargs="+")
+    report.add_argument("--template", metavar="FILE", type=Path, help="your own Jinja template")
+    report.add_argument(
+        "--report-dir", metavar="DIR", type=Path, default=_RENDERED, help=f"default: {_RENDERED}"
+    )
+    compare = command(_compare, "compare", "compare two finished runs; exit with 1 on a regression")
+    compare.add_argument("old", metavar="OLD", type=Path)
+    compare.add_argument("new", metavar="NEW", type=Path)
+    compare.add_argument(
+        "--report-dir", metavar="DIR", type=Path, help="also write the full report"
+    )
+    for name, settings in GATE_OPTIONS.items():
+        compare.add_argument(name, **settings)
+    return parser
+
+
+def main(arguments: Sequence[str] | None = None) -> int:
+    options = _parser().parse_args(arguments)
+    try:
+        return int(options.run(options) or 0)
+    except (CotbenchError, OSError) as error:
+        print(f"cotbench: {error}", file=sys.stderr)
+        return 2
+
+
+def _init(options: Namespace) -> None:
+    print("\n".join(write_starter(options.folder)))
+
+
+def _list(options: Namespace) -> None:
+    print(listing(options.models_file))
+
+
+def _schema(options: Namespace) -> None:
+    print(json.dumps(json_schema(), indent=1))
+
+
+def _run(path: Path) -> Run:
+    return Run(read_results(path), path.parent)
+
+
+def _report(options: Namespace) -> None:
+    report = Report(list(map(_run, options.files)), options.report_dir)
+    print(f"Report: {report.write(options.template)}")
+
+
+def _compare(options: Namespace) -> bool:
+    new = _run(options.new)
+    models = list(dict.fromkeys(case.model for case in new.results.cases))
+    gate = Gate(*(getattr(options, name) for name in Gate._fields))
+    comparison = Baseline(read_results(options.old), models, gate).compare(new.results)
+    report = Report([new], options.report_dir or _RENDERED, comparison)
+    print(report.summary())
+    if options.report_dir:
+        print(f"Report: {report.write()}")
+    return bool(comparison.failures)

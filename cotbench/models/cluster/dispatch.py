@@ -1,0 +1,135 @@
+"""The controller's side of the cluster."""
+
+import os
+import threading
+from collections import Counter
+from collections.abc import Sequence
+from math import ceil
+from typing import Any
+
+from cotbench.errors import CotbenchError
+from cotbench.models.backend import Job
+from cotbench.models.cluster.replica import Replica
+from cotbench.models.completion import Request
+from cotbench.models.local.runner import LOADING
+from cotbench.models.registry import ModelSpec
+
+
+class Cluster:
+    """Sends each request to a replica, and a dead replica's requests to the others."""
+
+    def __init__(self, address: str) -> None:
+        self._ray = _connect(address)
+        self.actors = _start_actors(self._ray)
+        self._changed = threading.Condition()
+        self._assigned: dict[Any, dict[int, tuple[ModelSpec, Job]]] = {a: {} for a in self.actors}
+        self._homes: dict[object, Any] = {}  # the actor that last had each prefix
+        self._count = 0
+        self._closed = False
+        self._threads = [
+            threading.Thread(target=self._pump, args=[actor], name="cotbench replica", daemon=True)
+            for actor in self.actors
+        ]
+        for thread in self._threads:
+            thread.start()
+
+    def ask_each(self, spec: ModelSpec, method: str, *arguments: object) -> list[Any]:
+        answers = []
+        for call in [actor.ask.remote(spec, method, *arguments) for actor in self.actors]:
+            try:
+                answers.append(self._ray.get(call))
+            except self._ray.exceptions.RayError as error:
+                cause = str(error).strip().split("\n")[-1]
+        if not answers:
+            raise CotbenchError(f"no Ray replica answers: {cause} Is cotbench on every node?")
+        if failure := next((each for each in answers if isinstance(each, CotbenchError)), None):
+            raise failure
+        return answers
+
+    def submit(self, work: Sequence[tuple[ModelSpec, Job]]) -> None:
+        with self._changed:
+            if self._assigned:
+                self._assign(work)
+                self._changed.notify_all()
+                return
+        for _, job in work:
+            job.finish(CotbenchError("every Ray replica has died. Run again to resume."))
+
+    def _assign(self, work: Sequence[tuple[ModelSpec, Job]]) -> None:
+        """A prefix stays on one replica until that has its fair share of the work."""
+        loads = Counter({actor: len(jobs) for actor, jobs in self._assigned.items()})
+        share = ceil((loads.total() + len(work)) / len(loads))
+        for spec, job in sorted(work, key=lambda each: _prefix(each[1].request)):
+            actor = self._homes.get(prefix := hash(_prefix(job.request)))
+            if actor not in loads or loads[actor] >= share:
+                actor = self._homes[prefix] = min(loads, key=loads.__getitem__)
+            loads[actor] += 1
+            self._count += 1
+            self._assigned[actor][self._count] = (spec, job)
+
+    def _pump(self, actor: Any) -> None:
+        jobs, sent = self._assigned[actor], 0
+        while True:
+            with self._changed:
+                self._changed.wait_for(lambda: jobs or self._closed)
+                if self._closed:
+                    return
+                new = [(n, spec, job.request) for n, (spec, job) in jobs.items() if n > sent]
+                sent = self._count
+            try:
+                finished = self._ray.get(actor.exchange.remote(new))
+            except self._ray.exceptions.RayError:
+                with self._changed:
+                    del self._assigned[actor]
+                self.submit(list(jobs.values()))
+                return
+            for number, outcome in finished:
+                with self._changed:
+                    _, job = jobs.pop(number)
+                job.finish(outcome)
+
+    def close(self) -> None:
+        with self._changed:
+            was_closed, self._closed = self._closed, True
+            self._changed.notify_all()
+        if not was_closed:
+            for thread in self._threads:
+                thread.join(10)
+            self._ray.shutdown()
+
+
+def _prefix(request: Request) -> str:
+    """All but the last question."""
+    prompt = request.prompt
+    return prompt.rpartition("\nQ:")[0] if isinstance(prompt, str) else str(prompt[:-1])
+
+
+def _connect(address: str) -> Any:
+    os.environ.setdefault("RAY_USAGE_STATS_ENABLED", "0")
+    try:
+        with LOADING:
+            import ray
+    except ImportError:
+        raise CotbenchError("--ray needs the extra: pip install 'cotbench[ray]'") from None
+    try:
+        ray.init(address, log_to_driver=False, logging_level="error")
+    except (OSError, ValueError, RuntimeError) as error:
+        raise CotbenchError(f"cannot reach a Ray cluster at {address}: {error}") from None
+    return ray
+
+
+def _start_actors(ray: Any) -> list[Any]:
+    from ray.util.scheduling_strategies import NodeAffinitySchedulingStrategy
+
+    nodes = [node for node in ray.nodes() if node["Alive"]]
+    on_gpus = any(node["Resources"].get("GPU") for node in nodes)
+    actors = []
+    for node in nodes:
+        cpus, gpus = (int(node["Resources"].get(kind, 0)) for kind in ("CPU", "GPU"))
+        here = NodeAffinitySchedulingStrategy(node["NodeID"], soft=False)
+        actor = ray.remote(num_cpus=0, num_gpus=int(on_gpus), scheduling_strategy=here)(Replica)
+        count = gpus if on_gpus else min(cpus, 1)
+        actors += [actor.remote(max(1, cpus // count)) for _ in range(count)]
+    if not actors:
+        raise CotbenchError("the Ray cluster has no node with a CPU or a GPU.")
+    return actors

@@ -1,0 +1,56 @@
+"""What each actor runs."""
+
+import queue
+from contextlib import suppress
+from typing import Any
+
+from cotbench.errors import CotbenchError
+from cotbench.models.backend import Backend, Job
+from cotbench.models.completion import Completion, Request
+from cotbench.models.local.runner import Runner
+from cotbench.models.registry import ModelSpec
+from cotbench.models.store import Store
+
+_POLL_SECONDS = 0.2
+
+Outcome = Completion | Exception
+
+
+class Replica:
+    """Runs in an actor. It keeps nothing: the controller has the store."""
+
+    def __init__(self, threads: int) -> None:
+        import torch
+
+        torch.set_num_threads(threads)
+        self._runner = Runner()
+        self._backends: dict[str, Backend] = {}
+        self._finished: queue.SimpleQueue[tuple[int, Outcome]] = queue.SimpleQueue()
+
+    def _backend(self, spec: ModelSpec) -> Backend:
+        from cotbench.models.local.backend import LocalBackend
+
+        if (key := spec.model_dump_json()) not in self._backends:
+            self._backends[key] = LocalBackend(spec, Store(None), self._runner)
+        return self._backends[key]
+
+    def ask(self, spec: ModelSpec, method: str, *arguments: object) -> Any:
+        try:
+            return getattr(self._backend(spec), method)(*arguments)
+        except CotbenchError as error:
+            return error  # raised here, it would arrive wrapped in a traceback
+
+    def exchange(self, new: list[tuple[int, ModelSpec, Request]]) -> list[tuple[int, Outcome]]:
+        """Starts on new requests, and returns those that have finished."""
+        batches: dict[Backend, list[Job]] = {}
+        for number, spec, request in new:
+            job = Job(request, lambda outcome, n=number: self._finished.put((n, outcome)))  # type: ignore[misc]
+            batches.setdefault(self._backend(spec), []).append(job)
+        for backend, jobs in batches.items():
+            backend.submit(jobs)
+        finished = []
+        with suppress(queue.Empty):
+            finished.append(self._finished.get(timeout=_POLL_SECONDS))
+            while True:
+                finished.append(self._finished.get_nowait())
+        return finished

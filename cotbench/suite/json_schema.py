@@ -1,0 +1,45 @@
+"""The JSON Schema of a suite, for editors: pydantic's, with the registries' names filled in."""
+
+from typing import Any
+
+from cotbench.measures import MEASURES
+from cotbench.methods import METHODS
+from cotbench.report.exhibits import EXHIBITS
+from cotbench.suite.schema import SuiteSpec
+from cotbench.tasks.catalogue import TASK_NAMES
+
+
+def _suggesting(names: Any) -> dict[str, Any]:
+    """Any text will do, since a conftest.py can add names."""
+    return {"anyOf": [{"enum": list(names)}, {"type": "string"}]}
+
+
+def _one_or_more(schema: dict[str, Any]) -> dict[str, Any]:
+    return {"anyOf": [schema, {"type": "array", "items": schema}]}
+
+
+def json_schema() -> dict[str, Any]:
+    schema = SuiteSpec.model_json_schema()
+    keys, parts = schema["properties"], schema["$defs"]
+    texts = _one_or_more({"type": "string"})
+    declared = [{"$ref": f"#/$defs/{name}"} for name in ("BuiltinTaskSpec", "OwnTaskSpec")]
+    keys["tasks"] = _one_or_more({"anyOf": [{"enum": list(TASK_NAMES)}, *declared]})
+    keys["measure"] = _suggesting(MEASURES)
+    keys["also"] = _one_or_more(_suggesting(MEASURES))
+    keys["show"] = _one_or_more({"enum": list(EXHIBITS)})
+    keys["limit"] = {"anyOf": [{"type": "integer", "minimum": 1}, {"const": "all"}]}
+    keys["stop"] = keys["marks"] = parts["Columns"]["properties"]["choices"] = texts
+    arm = parts["ArmSpec"]
+    arm["properties"] |= {"method": _suggesting(METHODS), "stop": texts}
+    arm["allOf"] = [
+        {
+            "if": {"properties": {"method": {"const": name}}},
+            "then": {
+                "properties": dict.fromkeys(arm["properties"], True)
+                | method.settings.model_json_schema()["properties"],
+                "additionalProperties": False,
+            },
+        }
+        for name, method in METHODS.items()
+    ]
+    return {"$schema": "https://json-schema.org/draft/2020-12/schema", **schema}

@@ -1,0 +1,75 @@
+"""How a suite declares a task of the user's own."""
+
+import codecs
+from typing import Annotated, Literal, Self
+
+from pydantic import Field, field_validator, model_validator
+
+from cotbench.answers import AnswerType
+from cotbench.tasks.item import Kind
+from cotbench.yamlfile import Names, Schema, Text
+
+
+class Columns(Schema):
+    question: Text = "question"
+    answer: Text = "answer"
+    choices: Names = ["choices"]  # one column that lists them, or one for each
+    cluster: Text | None = None
+
+
+class OwnTaskSpec(Schema):
+    name: Text
+    answer_type: AnswerType
+    file: Text | None = None
+    train_file: Text | None = None
+    encoding: Text = "utf-8-sig"
+    dataset: Text | None = None
+    config: Text | None = None
+    revision: Text | None = None
+    split: Text = "test"
+    train_split: Text | None = None
+    columns: Columns = Columns()
+    decimal: Literal[".", ","] | None = None
+    first_option: Annotated[int, Field(ge=0, le=1)] | None = None  # where answers are indices
+    kind: Kind | None = None
+
+    @field_validator("name")
+    @classmethod
+    def _fit_for_a_file(cls, name: str) -> str:
+        if (
+            len(name) > 80
+            or not name[0].isalnum()
+            or not all(c.isalnum() or c in "_-. " for c in name)
+        ):
+            raise ValueError("a task's name has up to 80 letters, digits, spaces, _, - and .")
+        return name
+
+    @field_validator("encoding")
+    @classmethod
+    def _known_encoding(cls, encoding: str) -> str:
+        try:
+            "".encode(encoding)
+        except LookupError:
+            raise ValueError(
+                f'unknown encoding "{encoding}". Try utf-8, utf-16 or cp1252.'
+            ) from None
+        return "utf-8-sig" if codecs.lookup(encoding).name == "utf-8" else encoding
+
+    @model_validator(mode="after")
+    def _one_source(self) -> Self:
+        if bool(self.file) == bool(self.dataset):
+            raise ValueError("a task of your own needs either file or dataset")
+        others = (
+            {"config", "revision", "split", "train_split"}
+            if self.file
+            else {"train_file", "encoding"}
+        )
+        if stray := sorted(others & self.model_fields_set):
+            raise ValueError(f"{stray[0]} does not go with {'file' if self.file else 'dataset'}")
+        return self
+
+    @property
+    def used_columns(self) -> list[str]:
+        columns = self.columns
+        choices = columns.choices if self.answer_type == "choice" else []
+        return [columns.question, columns.answer, *choices, *filter(None, [columns.cluster])]

@@ -1,0 +1,141 @@
+"""Rows to items."""
+
+import ast
+from collections.abc import Sequence
+from functools import partial
+from pathlib import Path
+from typing import Any
+
+from cotbench.answers import option_letters
+from cotbench.errors import CotbenchError
+from cotbench.tasks.item import Entities, Item, Task, make_item
+from cotbench.tasks.own.golds import decimal_mark, plain_number
+from cotbench.tasks.own.rows import Row, column_key, dataset_rows, read_rows
+from cotbench.tasks.own.spec import OwnTaskSpec
+
+MAX_CHOICES = 26
+_ENTITIES: dict[str, Entities] = {"number": "numbers", "date": "dates", "letters": "quoted words"}
+
+
+def own_task(spec: OwnTaskSpec, folder: Path) -> Task:
+    """Files are read at once, so that a mistake in one shows before a model loads."""
+    task = partial(
+        Task,
+        spec.name,
+        "closed" if spec.answer_type in ("choice", "yes_no") else "open",
+        spec.kind,
+        "numbers" if spec.kind == "arithmetic" else _ENTITIES.get(spec.answer_type, "names"),
+    )
+    if spec.file:
+        test = _from_file(spec, folder, spec.file)
+        train = _from_file(spec, folder, spec.train_file) if spec.train_file else None
+        return task(test.copy, train.copy if train else None, len(test))
+    load = partial(_from_dataset, spec, folder)
+    return task(
+        partial(load, spec.split), partial(load, spec.train_split) if spec.train_split else None
+    )
+
+
+def _from_file(spec: OwnTaskSpec, folder: Path, name: str) -> list[Item]:
+    return _items(
+        spec, read_rows(folder / Path(name).expanduser(), spec.used_columns, spec.encoding)
+    )
+
+
+def _from_dataset(spec: OwnTaskSpec, folder: Path, split: str) -> list[Item]:
+    beside = folder / str(spec.dataset)
+    name = str(beside if beside.is_dir() else spec.dataset)
+    return _items(spec, dataset_rows(name, spec.config, split, spec.revision, spec.used_columns))
+
+
+def _items(spec: OwnTaskSpec, rows: Sequence[Row]) -> list[Item]:
+    answers = [str(row.cells.get(column_key(spec.columns.answer))) for row in rows]
+    mark = spec.decimal or decimal_mark(answers, rows[0].decimal_point_is_certain)
+    items = []
+    for row in rows:
+        try:
+            if any(_is_filled(row.cells.get(column_key(name))) for name in spec.used_columns):
+                items.append(_item(spec, row, mark))
+        except CotbenchError as error:
+            raise CotbenchError(f"{row.place}: {error}") from None
+    if not items:
+        raise CotbenchError(f"{rows[0].place}: this row and all after it are empty")
+    return items
+
+
+def _is_filled(value: Any) -> bool:
+    return value is not None and value == value and bool(str(value).strip())  # NaN is unequal
+
+
+def _text(value: Any, column: str) -> str:
+    if not _is_filled(value):
+        raise CotbenchError(f'"{column}" is empty. Fill it in, or delete the row.')
+    if isinstance(value, list | dict | bytes):
+        raise CotbenchError(f'"{column}" must hold one text or number, not {value!r:.60}')
+    return str(value).strip()
+
+
+def _item(spec: OwnTaskSpec, row: Row, mark: str | None) -> Item:
+    def cell(column: str) -> str:
+        return _text(row.cells.get(column_key(column)), column)
+
+    columns, choices = spec.columns, []
+    question, gold = cell(columns.question), cell(columns.answer)
+    if spec.answer_type == "number":
+        gold = plain_number(gold, mark)
+    elif spec.answer_type == "choice":
+        choices = _choices([row.cells.get(column_key(name)) for name in columns.choices])
+        gold = _option(gold, choices, spec.first_option)
+    clustered = columns.cluster and _is_filled(row.cells.get(column_key(columns.cluster)))
+    story = f"cluster {cell(str(columns.cluster))}" if clustered else ""
+    return make_item(question, gold, spec.answer_type, choices, story)
+
+
+def _choices(cells: list[Any]) -> list[str]:
+    listed = _listed(cells[0]) if len(cells) == 1 else cells
+    while listed and not _is_filled(listed[-1]):
+        listed = listed[:-1]
+    if not 2 <= len(listed) <= MAX_CHOICES:
+        raise CotbenchError(
+            f"a question needs 2 to {MAX_CHOICES} choices, not {len(listed)}. Give a list, texts "
+            "with | between them, or a column for each."
+        )
+    return [_text(each, "a choice") for each in listed]
+
+
+def _listed(cell: Any) -> list[Any]:
+    if isinstance(cell, dict):
+        return _listed(cell["text"]) if "text" in cell else list(cell.values())
+    if isinstance(cell, list):
+        return [each.get("text") if isinstance(each, dict) else each for each in cell]
+    text = str(cell or "").strip()
+    if not (text.startswith("[") and text.endswith("]")) or ("|" in text and "," not in text):
+        return text.split("|")
+    try:
+        parts = ast.parse(text, mode="eval").body
+        assert isinstance(parts, ast.List)
+    except (SyntaxError, ValueError, RecursionError, MemoryError, AssertionError):
+        raise CotbenchError(f"cannot read the list of choices {text:.60}") from None
+    quoted = [each.value if isinstance(each, ast.Constant) else None for each in parts.elts]
+    return [
+        value if isinstance(value, str) else ast.get_source_segment(text, each)
+        for value, each in zip(quoted, parts.elts, strict=True)
+    ]
+
+
+def _option(gold: str, choices: list[str], first: int | None) -> str:
+    letters, texts = option_letters(choices), [choice.casefold() for choice in choices]
+    if first is not None:
+        if gold not in map(str, range(first, first + len(choices))):
+            raise CotbenchError(f'the answer "{gold:.60}" is no index of a choice, from {first}')
+        return letters[int(gold) - first]
+    said = gold.casefold()
+    if said in texts and said in list(letters) and texts[letters.index(said)] != said:
+        raise CotbenchError(
+            f'the answer "{gold}" is one choice\'s letter and another\'s text. Write "({gold})" for the letter.'
+        )
+    if said.isdecimal() and said not in texts:
+        raise CotbenchError(
+            f'the answer "{gold:.60}" is no choice. If it is an index, set first_option: 0 or 1.'
+        )
+    return gold
