@@ -4,9 +4,9 @@ import json
 import re
 from math import isfinite
 from pathlib import Path
-from typing import Any, Self
+from typing import Annotated, Any, Self
 
-from pydantic import BaseModel, ValidationError, model_validator
+from pydantic import BaseModel, Field, ValidationError, model_validator
 
 from cotbench.errors import CotbenchError
 from cotbench.files import MEBIBYTE, read_text, write_text
@@ -34,7 +34,7 @@ class ArmResult(BaseModel):
     selection: dict[str, Any] = {}
     notes: list[str] = []
     # One entry for each of the case's items. With several seeds, numbers are means over them.
-    correct: list[int | float]
+    correct: list[Annotated[int | float, Field(ge=0, le=1)]]
     answers: list[str | None]
     values: dict[str, list[int | float | None]] = {}
 

@@ -21,7 +21,7 @@ _CONTRAST = re.compile(r"\b(?:because|since|as|not|but|while|which|is|are)\b", r
 
 
 def _letters(text: str, choices: Sequence[str]) -> list[tuple[Found, re.Match[str]]]:
-    found = []
+    found: list[tuple[Found, re.Match[str]]] = []
     for match in _LETTER.finditer(text):
         kind = match.lastgroup or ""
         letter = match[kind]

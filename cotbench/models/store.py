@@ -102,4 +102,4 @@ def _unpack(text: bytes, signals: bytes) -> Completion:
     values = json.loads(zlib.decompress(text))
     for name in ("tokens", "top_texts"):
         values[name] = tuple(map(sys.intern, values[name]))
-    return Completion(**values, **safetensors.numpy.load(zlib.decompress(signals)))
+    return Completion(**values | safetensors.numpy.load(zlib.decompress(signals)))

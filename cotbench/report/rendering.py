@@ -6,6 +6,7 @@ from typing import Any
 
 from jinja2 import PackageLoader, StrictUndefined
 from jinja2.sandbox import ImmutableSandboxedEnvironment
+from pydantic import BaseModel
 
 from cotbench.baseline import Comparison
 from cotbench.errors import CotbenchError
@@ -37,6 +38,13 @@ _HELPERS: dict[str, Any] = {
 }
 
 
+class _Sandbox(ImmutableSandboxedEnvironment):
+    def is_safe_attribute(self, obj: Any, attr: str, value: Any) -> bool:
+        # pydantic's own methods can read files and unpickle.
+        inherited = isinstance(obj, BaseModel) and hasattr(BaseModel, attr)
+        return not inherited and super().is_safe_attribute(obj, attr, value)
+
+
 class Report:
     def __init__(
         self, runs: Sequence[Run], folder: Path, comparison: Comparison | None = None
@@ -49,7 +57,7 @@ class Report:
             for suite in dict.fromkeys(case.suite for case in cases)
         ]
         self._folder = folder
-        self._environment = ImmutableSandboxedEnvironment(
+        self._environment = _Sandbox(
             loader=PackageLoader("cotbench.report"),
             undefined=StrictUndefined,
             finalize=escape,

@@ -30,7 +30,7 @@ def arms(case: CaseResult) -> Markdown:
 
 
 def settings(cases: Sequence[CaseResult]) -> Markdown:
-    rows = {}
+    rows: dict[tuple[str, str, str], None] = {}
     for case in cases:
         for name, arm in case.arms.items():
             used = arm.settings | {"max_tokens": arm.max_tokens}

@@ -91,7 +91,7 @@ def ratio(top: Values, bottom: Values, alpha: float, clusters: Labels | None = N
     """
     if clusters is not None:
         index = np.unique(clusters, return_inverse=True)[1]
-        top, bottom = np.bincount(index, top), np.bincount(index, bottom)
+        top, bottom = (np.bincount(index, each).astype(np.float64) for each in (top, bottom))
     sums = np.concatenate(
         [subsets @ np.stack([top, bottom], 1) for subsets in _subsets(len(top), alpha)]
     )

@@ -173,16 +173,15 @@ class _Parser:
     def series(self, node: ast.expr) -> Series:
         measure = self.names.default_measure
         if isinstance(node, ast.Attribute):
-            node, measure = (
-                node.value,
-                self.name(ast.Name(node.attr), "measure", self.names.measures),
-            )
+            measure = self.name(ast.Name(node.attr), "measure", self.names.measures)
+            node = node.value
         return Series(self.name(node, "arm", self.names.arms), measure)
 
     def across_arms(self, node: ast.expr) -> Quantity:
         group = None
         if isinstance(node, ast.Subscript):
-            node, group = node.value, self.name(node.slice, "group", ITEM_GROUPS)
+            group = self.name(node.slice, "group", ITEM_GROUPS)
+            node = node.value
         measure = self.name(node, "measure", self.names.measures)
         return Quantity("mean", tuple(Series(arm, measure) for arm in self.names.arms), group)
 

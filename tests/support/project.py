@@ -10,6 +10,8 @@ from textwrap import dedent
 
 import pytest
 
+from cotbench import cli
+
 SUITE = """\
 claim: Reasoning helps.
 tasks: [coin_flip_generated]
@@ -44,6 +46,9 @@ class Project:
         """pytest in this process, which has the imports and the scripted models."""
         chosen = [f"--model={model}"] if model else []
         return self._call(pytest.main, [*map(str, arguments), *chosen, "-p", "no:hypothesispytest"])
+
+    def cotbench(self, *arguments):
+        return self._call(cli.main, list(map(str, arguments)))
 
     def _call(self, main, arguments):
         with (

@@ -59,7 +59,7 @@ def save(path: Path, title: str, drawings: Sequence[tuple[str, Callable[[Any], N
             return False
         columns = min(len(drawn), _COLUMNS)
         rows = ceil(len(drawn) / columns)
-        for axes, place in zip(drawn, figure.add_gridspec(rows, columns), strict=False):  # type: ignore[call-overload]
+        for axes, place in zip(drawn, figure.add_gridspec(rows, columns), strict=False):
             axes.set_subplotspec(place)
         figure.set_size_inches(3.2 * columns + 2.2, 2.7 * rows + 0.5)
         figure.suptitle(title)

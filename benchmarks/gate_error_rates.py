@@ -1,0 +1,10 @@
+"""The gate's false alarms and power. Run it from a checkout: python -m benchmarks.gate_error_rates"""
+
+from tests.support.gate_simulation import simulate
+
+RUNS = 1000
+
+if __name__ == "__main__":
+    for items in (32, 200, 500):
+        alarms, found = simulate(RUNS, items)[0], simulate(RUNS, items, 0.15, 0.05)[1]
+        print(f"{items} items: {alarms:.1%} false alarms, {found:.1%} of 10-point drops found")

@@ -1,0 +1,117 @@
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+
+from cotbench import CotbenchError, grade
+from cotbench.answers import ANSWER_TYPES, read_answer
+
+OPTIONS = ["a bus", "car", "cargo ship", "12 km", "none of these"]
+
+
+@pytest.mark.parametrize(
+    ("text", "answer"),
+    [
+        ("The answer is $29.00.", "29"),
+        ("The answer is (42).", "42"),
+        ("So the answer is **1,250** dollars.", "1250"),
+        (r"Thus $\boxed{\$1{,}250}$", "1250"),
+        (r"The answer is \(\boxed{\frac{3}{4}}\).", "0.75"),
+        (r"\boxed{18 \text{ m}^2}", "18"),
+        ("The answer is 2 1/2 cups.", "2.5"),
+        ("The answer is −5.", "-5"),
+        ("The answer is -$5.", "-5"),
+        ("The answer is 40%.", "40"),
+        ("The answer is 1.5 million.", "1500000"),
+        ("The answer is two hundred and eighty.", "280"),
+        ("The answer is 94 - 47 = 47.", "47"),
+        ("**Final Answer:**\n\n72", "72"),
+        ("#### 72", "72"),
+        ("The answer is 5. Wait, actually it is 6.", "6"),
+        ("The answer is 5. No, the correct answer is 6.", "6"),
+        ("The answer is not 5. It is 7.", "7"),
+        ("The answer is 5.\n\nQ: What is 2 + 7?\nA: The answer is 9.", "5"),
+        ("The answer is 5.\nQuestion 2: And now? The answer is 9.", "5"),
+        ("She has 3 + 4 = 7 left after 2 days.", "7"),
+        ("<think>a\n\nb</think>7", "7"),
+        ("<think>maybe 7", None),
+        ("The answer is 5 or 6.", None),
+        ("The answer cannot be determined from these 3 facts.", None),
+        ("First we add 3 and", None),
+        ("", None),
+    ],
+)
+def test_numbers(text, answer):
+    assert grade(text, "0", "number").answer == answer
+
+
+@pytest.mark.parametrize(
+    ("kind", "text", "answer"),
+    [
+        ("choice", "The answer is B because a car moves.", "b"),
+        ("choice", "So the answer is **(c)**.", "c"),
+        ("choice", r"\boxed{\text{(D) 12 km}}", "d"),
+        ("choice", "The answer is cargo ship.", "c"),
+        ("choice", "The answer is a car.", "b"),
+        ("choice", "The answer is 12.", "d"),
+        ("choice", "The answer is (b) or (c).", None),
+        ("choice", "A driver needs a licence.", None),
+        ("yes_no", "Yes, it is in Paris.", "yes"),
+        ("yes_no", "There is no doubt. So the answer is yes.", "yes"),
+        ("yes_no", "Therefore, the sentence is not plausible.", "no"),
+        ("yes_no", "The answer is partially yes.", None),
+        ("yes_no", "The answer is yes or no.", None),
+        ("yes_no", "There is no way to know.", None),
+        ("date", "So the answer is 6/1/2019.", "06/01/2019"),
+        ("date", "The answer is June 1st, 2019.", "06/01/2019"),
+        ("date", "The answer is 1 Jun 2019.", "06/01/2019"),
+        ("date", "The answer is **2019-06-01**", "06/01/2019"),
+        ("letters", 'The answer is "n-a-e-y".', "naey"),
+        ("letters", 'The last letter of "Bo" is "o".', None),
+        ("text", "So the answer is **The Beatles**.", "beatles"),
+    ],
+)
+def test_other_types(kind, text, answer):
+    assert read_answer(text, kind, OPTIONS).answer == answer
+
+
+@pytest.mark.parametrize(
+    ("text", "gold", "kind", "correct"),
+    [
+        ("25", "5", "number", False),
+        ("5", "-5", "number", False),
+        ("(42).", "42", "number", True),
+        ("40000", "40,000", "number", True),
+        ("1.43", "1.4300000000000002", "number", True),
+        ("0.33", "1/3", "number", True),
+        ("The answer is Berlin.", "l", "text", False),
+        ("The answer is 7.", "007", "text", False),
+    ],
+)
+def test_comparing_with_the_gold(text, gold, kind, correct):
+    assert grade(text, gold, kind).correct is correct
+
+
+def test_a_cut_off_number_is_no_answer():
+    assert read_answer("The answer is 1", "number", truncated=True).answer is None
+
+
+def test_a_gold_of_the_wrong_type_is_refused():
+    with pytest.raises(CotbenchError, match="is not one number"):
+        grade("5", "five or six", "number")
+
+
+PIECES = [
+    "The answer is ",
+    "\\boxed{",
+    "\\frac{1}{0}",
+    *"}(b)/-.,0 9\n*$",
+    "yes",
+    "<think>",
+    "9" * 400,
+]
+
+
+@given(st.lists(st.sampled_from(PIECES) | st.text(max_size=3)), st.sampled_from(ANSWER_TYPES))
+def test_any_text_is_read_within_its_bounds(pieces, kind):
+    reading = read_answer(text := "".join(pieces), kind, OPTIONS)
+    assert 0 <= reading.start <= reading.end <= len(text)

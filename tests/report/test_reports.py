@@ -1,0 +1,128 @@
+import json
+import re
+import shutil
+from html import unescape
+
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+from markdown_it import MarkdownIt
+
+from cotbench.files import shipped
+from cotbench.report.exhibits import EXHIBITS
+from cotbench.report.markdown import table
+from cotbench.report.section import Section
+from cotbench.results import ArmResult
+from cotbench.running.case import unfinished
+from cotbench.suite.expansion import Expansion, expand
+from tests.support.project import SUITE
+
+HOSTILE = r"a|b `c` <img src=x> {{ 7*7 }} $\bad{$ [l](u) *e* &lt;"
+RESULTS = "reports/latest/results.json"
+RENDER = MarkdownIt("commonmark").enable(["table", "strikethrough"]).render
+
+
+@given(st.text(r"a1 |`<>*_[]()\$#&;{}~!-." + "\n", min_size=1))
+def test_any_text_stays_one_cell_of_text(text):
+    cells = re.findall(r"<td>(.*?)</td>", RENDER(table([[text, "end"]], ["x", "y"])))
+    assert "<" not in cells[0]
+    assert list(map(unescape, cells)) == [" ".join(text.split()), "end"]
+
+
+def test_hostile_text_stays_text_in_the_whole_report(project):
+    suite = {
+        "claim": HOSTILE,
+        "tasks": ["coin_flip_generated"],
+        "arms": {HOSTILE: {"method": "few_shot"}},
+        "measure": "total_neurons",
+        "show": ["distributions"],
+    }
+    project.write("suites/odd.yaml", json.dumps(suite))
+    assert project.run("suites", "--limit=5").status == 0
+    html = RENDER(project.report)
+    assert unescape(html).count(HOSTILE) == 3
+    assert set(re.findall(r"<(\w+)", html)) <= {
+        "h1",
+        "h2",
+        "h3",
+        "p",
+        "table",
+        "thead",
+        "tbody",
+        "tr",
+        "th",
+        "td",
+        "img",
+        "ul",
+        "li",
+    }
+    assert html.count("<img") == 1
+
+
+@pytest.mark.real_model
+def test_every_shipped_suite_runs_and_every_exhibit_shows(project):
+    """On generated tasks, which the scripted model can solve. Only the embedder is real."""
+    for source in shipped("suites").rglob("*.yaml"):
+        tasks = "tasks: [arithmetic_open_generated, arithmetic_closed_generated]"
+        text = re.sub(r"^tasks: .*", tasks, source.read_text(encoding="utf-8"), flags=re.M)
+        if source.stem != "commonsense":  # no generated task is of that kind
+            project.write(f"suites/{source.parent.name}/{source.name}", text)
+    project.run("suites", "--extended", "--limit=40", "-k", "closed or pooled")
+    assert {case["verdict"] for case in project.cases} <= {
+        "supported",
+        "refuted",
+        "inconclusive",
+        "measured",
+    }
+    assert {name for case in project.cases for name in case["show"]} == set(EXHIBITS)
+    links = re.findall(r"\]\((figures/.*?)\)", project.report)
+    assert len(links) == 10
+    assert all((project.folder / "reports/latest" / link).stat().st_size > 5000 for link in links)
+    for heading in ("relative improvement", "average gain of", "all tokens", "of layer width"):
+        assert heading in project.report
+    assert project.report.index("same_words, checking") > project.report.index(
+        "Suite activation/later_layers"
+    )
+
+
+def test_a_report_renders_again_with_or_without_its_details(project):
+    project.write("suites/a.yaml", SUITE + "also: layer_neurons\nshow: layer_differences\n")
+    project.run("suites")
+    project.cotbench("report", RESULTS)
+    assert project.read("reports/rendered/report.md") == project.report
+    shutil.rmtree(project.folder / "reports/latest/cases")
+    assert project.cotbench("report", RESULTS, RESULTS).status == 0
+    assert "| scripted/plain (run 2)" in project.read("reports/rendered/report.md")
+
+
+def test_a_users_template_is_filled_in_a_sandbox(project):
+    project.write("suites/a.yaml", SUITE)
+    project.run("suites")
+    project.write(
+        "mine.jinja", "{% for case in cases %}{{ case.task }} {{ case.verdict }}{% endfor %}"
+    )
+    project.cotbench("report", RESULTS, "--template=mine.jinja")
+    assert project.read("reports/rendered/report.md") == "coin_flip_generated supported"
+    for source in (
+        "{{ cases.__class__.__mro__ }}",
+        "{{ sections[0]._folder }}",
+        "{{ cases[0].parse_file('pytest.ini') }}",
+        "{% if %}",
+    ):
+        project.write("mine.jinja", source)
+        run = project.cotbench("report", RESULTS, "--template=mine.jinja")
+        assert (run.status, run.output.startswith("cotbench: mine.jinja")) == (2, True)
+        assert "unsafe" in run.output or source == "{% if %}"
+
+
+def test_the_average_gain_of_the_papers_own_table_is_its_headline(project):
+    cases = map(
+        unfinished, expand(shipped("suites") / "selection/all_methods.yaml", Expansion("m"))
+    )
+    arms = dict.fromkeys(
+        ["learningscape", "self_consistency"], ArmResult.model_construct(accuracy=1)
+    )
+    section = Section(
+        [case.model_copy(update={"arms": arms}) for case in cases], {}, project.folder
+    )
+    assert "+7.4 (9 tasks)" in next(iter(EXHIBITS["accuracy_table"](section)))

@@ -1,0 +1,26 @@
+import numpy as np
+import pytest
+
+from cotbench.stats.regression import accuracy_change
+from tests.support.gate_simulation import simulate
+
+
+@pytest.mark.parametrize("items", [32, 500])
+def test_an_equally_good_model_raises_few_false_alarms(items):
+    assert simulate(100, items)[0] <= 0.05
+
+
+def test_a_ten_point_drop_on_one_arm_is_found():
+    assert simulate(100, 500, lost=0.15, gained=0.05)[1] >= 0.9
+
+
+@pytest.mark.parametrize("items", [40, 400])
+def test_the_stated_detectable_drop_is_detected_about_four_times_in_five(items):
+    old, random = np.ones(items), np.random.default_rng(0)
+    drop = accuracy_change(old, old, 0.01).detectable
+    changes = [accuracy_change(old, (random.random(items) > drop) * 1.0, 0.01) for _ in range(400)]
+    assert 0.72 < np.mean([each.change == "regressed" for each in changes]) < 0.92
+
+
+def test_five_items_can_detect_nothing():
+    assert accuracy_change(np.ones(5), np.ones(5), 0.01).detectable is None

@@ -1,0 +1,50 @@
+"""Whole runs of 20 cases with two arms each, compared by the real gate."""
+
+import numpy as np
+
+from cotbench.baseline import Baseline, Gate
+from cotbench.results import ArmResult, CaseResult, Results, RunInfo
+
+CASES, ARMS = 20, 2
+_UNUSED = dict.fromkeys(["max_tokens", "unanswered", "truncated", "empty", "words", "accuracy"], 0)
+
+
+def _results(correct):
+    items = [str(i) for i in range(correct.shape[2])]
+    common = {"method": "m", "settings": {}, "format": "raw", "tokens": {}, "answers": items}
+    cases = [
+        CaseResult.model_construct(
+            id=str(i),
+            suite=str(i),
+            model="m",
+            task="t",
+            verdict="measured",
+            items=items,
+            arms={
+                str(j): ArmResult.model_construct(correct=each, **common, **_UNUSED)
+                for j, each in enumerate(arms)
+            },
+        )
+        for i, arms in enumerate(correct.astype(int).tolist())
+    ]
+    return Results.model_construct(
+        run=RunInfo(date="", complete=True, reader_version=1), cases=cases
+    )
+
+
+def simulate(runs, items, lost=0.1, gained=0.1):
+    """The share of runs that fail, and the share that find the first arm's drop.
+
+    In that arm, `lost` and `gained` of the items flip. In all the others, a tenth flips each way.
+    """
+    random, failed, found = np.random.default_rng(items), 0, 0
+    down, up = np.full((2, CASES, ARMS, 1), 0.1)
+    down[0, 0], up[0, 0] = lost, gained
+    for _ in range(runs):
+        draw = random.random((CASES, ARMS, items))
+        stays_right = draw > 0.5
+        old, new = (draw < down) | stays_right, ((draw >= down) & (draw < down + up)) | stays_right
+        comparison = Baseline(_results(old), ["m"], Gate()).compare(_results(new))
+        failed += bool(comparison.failures)
+        found += comparison.cases[0].arms[0].change == "regressed"
+    return failed / runs, found / runs
