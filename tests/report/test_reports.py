@@ -40,7 +40,7 @@ def test_hostile_text_stays_text_in_the_whole_report(project):
     project.write("suites/odd.yaml", json.dumps(suite))
     assert project.run("suites", "--limit=5").status == 0
     html = RENDER(project.report)
-    assert unescape(html).count(HOSTILE) == 3
+    assert unescape(html).count(HOSTILE) == 5  # the heading, two tables, the finding, a flag
     assert set(re.findall(r"<(\w+)", html)) <= {
         "h1",
         "h2",

@@ -67,10 +67,13 @@ def answer(request, **planted):
     knows = 100 * random.random() < planted["cot" if reasons else "standard"]
     said, other = (right, wrong) if knows else (wrong, right)
     sure = (0.75 if reasons else 0.55) + 0.1 * knows + 0.1 * random.random()
-    start = " ".join(re.findall(r"\d+", question)[:1])
+    start = " ".join(re.findall(r"\d+", question)[: random.random() < 0.7])
     lead = f" First there are {start}, then {start} + 50 = 99. So the" if reasons else " The"
     neurons = [100 + random.randrange(5) - 10 * (reasons and i >= 4) for i in range(LAYERS)]
     tops = {f" {said}": {f" {said}": sure, f" {other}": 1 - sure}}
+    if said.startswith("("):
+        others = sorted(set("abcde") - {said[1]})
+        tops = {said[1]: {said[1]: sure} | dict.fromkeys(others, (1 - sure) / 4)}
     return completion(f"{lead} answer is {said}.", tops, neurons, sure)
 
 

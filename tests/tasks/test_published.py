@@ -36,7 +36,8 @@ def test_the_quirks(data_dir):
     assert len({item.cluster for item in rows(data_dir, "sports")}) == 1000 - 14
     assert [rows(data_dir, "last_letter")[i].gold for i in (110, 158)] == ["yaea", "méyl"]
     assert sum(i.question.answer_type == "text" for i in rows(data_dir, "numglue")) == 3
-    assert len(mathqa := rows(data_dir, "mathqa")) == 400
+    mathqa = rows(data_dir, "mathqa")
+    assert len(mathqa) == 400
     for item in [*mathqa, *rows(data_dir, "aqua")]:
         assert len(item.question.choices) == 5
         assert not item.question.choices[0].startswith(("a )", "A)"))

@@ -1,0 +1,77 @@
+"""The docs' examples run, and their names exist."""
+
+import re
+import shutil
+import subprocess
+from pathlib import Path
+
+import pytest
+
+import cotbench
+from cotbench.models.registry import read_registry
+from cotbench.tasks.catalogue import builtin_task
+
+ROOT = Path(__file__).parents[1]
+
+
+def blocks(page, language):
+    text = (ROOT / "docs" / page).read_text(encoding="utf-8")
+    return re.findall(rf"^```{language}\n(.*?)^```", text, re.S | re.M)
+
+
+def test_the_own_questions_example(project):
+    project.write("suites/questions.csv", blocks("own-data.md", "csv")[0])
+    project.write("suites/mine.yaml", blocks("own-data.md", "yaml")[0])
+    assert project.run("suites/mine.yaml").status == 0
+    assert (project.cases[0]["verdict"], project.cases[0]["n"]) == ("inconclusive", 3)
+
+
+def test_the_suite_and_registry_examples(project):
+    suite, _, exemplars = blocks("suites.md", "yaml")
+    project.write("suites/sure.yaml", suite)
+    project.write("prompts/coin_flip.yaml", exemplars)
+    project.run("suites", "--quick")
+    assert project.cases[0]["verdict"] == "supported"
+    assert sum("4 rows of 3 eggs" in request.prompt for request in project.requests) == 32
+    registry = read_registry(project.write("models.yaml", blocks("models.md", "yaml")[0]))
+    assert registry["served"].concurrency == 32
+
+
+@pytest.mark.real_model
+def test_the_generating_example():
+    exec(blocks("python.md", "python")[0], names := {})
+    assert "5" in names["done"].text
+
+
+def test_the_selecting_example(project, monkeypatch):
+    monkeypatch.chdir(project.folder)
+    items = builtin_task("arithmetic_open_generated").load_train()
+    names = {"cotbench": cotbench, "model": cotbench.load_model("scripted/cot50")}
+    names |= {"questions": [i.question.text for i in items], "answers": [i.gold for i in items]}
+    exec(blocks("python.md", "python")[1], names)
+    assert "set_1:" in project.read("prompts/mine.yaml")
+
+
+def test_a_users_measure_and_method_work_under_xdist(project, tiny_llama):
+    project.write("conftest.py", blocks("python.md", "python")[2])
+    project.write("suites/mine.yaml", blocks("python.md", "yaml")[0] + "max_tokens: 4")
+    project.run_apart("suites", "-n", "2", f"--model=hf:{tiny_llama}", "--limit=4")
+    (case,) = project.cases
+    assert (case["n"], case["unit"]) == (4, "words")
+    assert case["arms"]["careful"]["settings"]["reminder"] == "Take care."
+
+
+@pytest.mark.skipif(not shutil.which("actionlint"), reason="needs actionlint on the PATH")
+def test_the_workflows_pass_actionlint(project):
+    workflows = [project.write("gate.yml", blocks("ci.md", "yaml")[0]), *ROOT.glob(".github/workflows/*")]
+    linted = subprocess.run(["actionlint", *workflows], capture_output=True, text=True)
+    assert (linted.returncode, linted.stdout) == (0, "")
+
+
+def test_every_suite_and_option_is_documented(project):
+    text = "".join(path.read_text(encoding="utf-8") for path in ROOT.glob("docs/*.md"))
+    suites = [f"{path.parent.name}/{path.stem}" for path in ROOT.glob("suites/*/*.yaml")]
+    ours = project.run("--help").output.split("\ncotbench:\n")[1].split("\n\n")[0]
+    options = re.findall(r"^  (--[\w-]+)", ours, re.M)
+    assert "--baseline" in options
+    assert [name for name in [*suites, *options] if f"`{name}" not in text] == []
