@@ -63,7 +63,10 @@ def test_a_users_measure_and_method_work_under_xdist(project, tiny_llama):
 
 @pytest.mark.skipif(not shutil.which("actionlint"), reason="needs actionlint on the PATH")
 def test_the_workflows_pass_actionlint(project):
-    workflows = [project.write("gate.yml", blocks("ci.md", "yaml")[0]), *ROOT.glob(".github/workflows/*")]
+    workflows = [
+        project.write("gate.yml", blocks("ci.md", "yaml")[0]),
+        *ROOT.glob(".github/workflows/*"),
+    ]
     linted = subprocess.run(["actionlint", *workflows], capture_output=True, text=True)
     assert (linted.returncode, linted.stdout) == (0, "")
 

@@ -43,12 +43,14 @@ class Options:
     gate: Gate
 
 
-def _limit(text: str) -> int | Literal["all"]:
-    if text == "all":
-        return "all"
+def _count(text: str) -> int:
     if not text.isdecimal() or int(text) < 1:
-        raise ArgumentTypeError(f'expected a number above 0, or "all", not "{text}"')
+        raise ArgumentTypeError(f'expected a whole number above 0, not "{text}"')
     return int(text)
+
+
+def _limit(text: str) -> int | Literal["all"]:
+    return "all" if text == "all" else _count(text)
 
 
 def _seed(text: str) -> int:
@@ -87,6 +89,7 @@ def add_options(parser: pytest.Parser) -> None:
     add("--quick", None, "only the suites with a quick: block, in that form")
     add("--extended", None, "also run the suites marked extended")
     add("--limit", "N|all", "items for each task, over the suite's own limit", type=_limit)
+    add("--max-tokens", "N", "a cap on the suites' completion lengths", type=_count)
     add("--data-dir", "DIR", f"datasets already on disk (default: ${DATA_DIR_VARIABLE})")
     add("--prompts", "DIR", "exemplar files that take precedence")
     add("--store", "DIR", "where completions are kept (default: .cotbench)")
@@ -140,7 +143,9 @@ def _read(config: pytest.Config) -> Options:
     return Options(
         models=models,
         models_file=path("models_file"),
-        expansion=Expansion(list(models), get("quick"), get("limit"), data_dir, path("prompts")),
+        expansion=Expansion(
+            list(models), get("quick"), get("limit"), data_dir, path("prompts"), get("max_tokens")
+        ),
         seed=get("seed"),
         store=path("store") or project / ".cotbench",
         fresh=get("fresh"),

@@ -35,6 +35,7 @@ class Expansion:
     limit: int | Literal["all"] | None = None
     data_dir: Path | None = None
     prompts: Path | None = None
+    max_tokens: int | None = None  # a cap on every arm's
     exemplar_files: dict[Path, Prompts] = field(default_factory=dict)  # read once for all suites
 
 
@@ -89,7 +90,9 @@ def _cases(file: YamlFile, spec: SuiteSpec, options: Expansion) -> list[Case]:
     _check_names(file, ("also",), "measure", spec.also, MEASURES)
     _check_names(file, ("show",), "figure or table", spec.show, EXHIBITS)
     tasks = _tasks(file, spec, options)
-    arms = tuple(_arm(file, name, arm) for name, arm in spec.arms.items())
+    arms = tuple(
+        _arm(file, name, _capped(arm, spec, options.max_tokens)) for name, arm in spec.arms.items()
+    )
     library = ExemplarLibrary(_prompt_folders(file.path, options), options.exemplar_files)
     _check_exemplars(file, arms, tasks, library)
     expect = _expectations(file, spec, tasks)
@@ -122,6 +125,12 @@ def _task(entry: TaskSpec, folder: Path, options: Expansion) -> Task:
     if isinstance(entry, OwnTaskSpec):
         return own_task(entry, folder)
     return builtin_task(entry.name, options.data_dir, entry.difficulty)
+
+
+def _capped(arm: ArmSpec, suite: SuiteSpec, cap: int | None) -> ArmSpec:
+    if cap is None:
+        return arm
+    return arm.model_copy(update={"max_tokens": min(cap, arm.max_tokens or suite.max_tokens)})
 
 
 def _arm(file: YamlFile, name: str, spec: ArmSpec) -> Arm:

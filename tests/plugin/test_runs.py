@@ -145,3 +145,10 @@ def test_a_real_model_from_suite_to_report(project):
     assert (case["verdict"], case["arms"]["cot"]["format"]) == ("inconclusive", "chat")
     assert all(0 < nats <= 0.6932 for nats in case["arms"]["standard"]["values"]["answer_entropy"])
     assert "smollm2-135m-instruct: inconclusive" in project.report
+
+
+def test_max_tokens_lowers_a_limit_and_never_raises_one(project):
+    project.write("suites/helps.yaml", SUITE.replace("prompt: cot", "prompt: cot, max_tokens: 20"))
+    project.run("suites", "--max-tokens=50")
+    assert {request.max_tokens for request in project.requests} == {20, 50}
+    assert "max_tokens 50" in project.report
