@@ -2,6 +2,7 @@
 
 import threading
 from collections.abc import Callable, Sequence
+from concurrent.futures import ThreadPoolExecutor
 from functools import cached_property
 from importlib.metadata import version
 from typing import Any
@@ -35,7 +36,7 @@ class LanguageTools:
     def embed(self, texts: Sequence[str]) -> NDArray[np.float64]:
         """Unit vectors, one row for each text."""
         key = ("embeddings", self._embedder.fingerprint(self._store), list(texts))
-        return np.array(self._remembered(key, lambda: self._embed(texts)))
+        return np.array(self._remembered(key, lambda: self._embed_apart(texts)))
 
     def words(self, text: str) -> list[str]:
         """spaCy's tokens, in lower case."""
@@ -61,6 +62,12 @@ class LanguageTools:
     @cached_property
     def _embedder(self) -> Checkpoint:
         return find_checkpoint(EMBEDDER)
+
+    def _embed_apart(self, texts: Sequence[str]) -> list[list[float]]:
+        # A thread that has run torch keeps its OpenMP workers for life. With more workers than
+        # cores, OpenMP stops spinning between operations, which slows the engine.
+        with ThreadPoolExecutor(1) as pool:
+            return pool.submit(self._embed, texts).result()
 
     def _embed(self, texts: Sequence[str]) -> list[list[float]]:
         import torch
