@@ -4,6 +4,7 @@
 turns text into a number or a boolean where it wants one.
 """
 
+import re
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
@@ -95,6 +96,11 @@ def read_yaml(path: Path) -> YamlFile:
     except yaml.MarkedYAMLError as error:
         line = error.problem_mark.line + 1 if error.problem_mark else 1
         hint = "Indent with spaces, and put text that holds a colon or a bracket in quotes."
+        if odd := re.search(r"^\s*\xa0|:\xa0", text, re.M):
+            line, hint = (
+                text.count("\n", 0, odd.end()) + 1,
+                "Replace its no-break space with a space.",
+            )
         raise CotbenchError(f"{path}:{line}: not valid YAML: {error.problem}. {hint}") from None
     except yaml.YAMLError as error:
         raise CotbenchError(f"{path}: not valid YAML: {str(error).splitlines()[0]}") from None

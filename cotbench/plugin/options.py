@@ -140,6 +140,8 @@ def _read(config: pytest.Config) -> Options:
             raise CotbenchError(
                 f"two models are called {display_name(name)}. Name them in --models-file."
             )
+    if get("api_base") and all(spec.is_local for spec in models.values()):
+        raise CotbenchError("--api-base goes with a litellm name, such as --model openai/NAME.")
     return Options(
         models=models,
         models_file=path("models_file"),

@@ -65,3 +65,18 @@ def test_the_registry_has_both_forms_of_each_model_and_takes_the_users(tmp_path)
         assert (registry[name].chat, registry[f"{name}-instruct"].chat) == (False, True)
     with pytest.raises(CotbenchError, match='Did you mean "smollm2-360m"'):
         resolve("smolm2-360m", registry)
+
+
+def test_a_model_too_large_is_refused_before_its_weights_are_fetched(tmp_path, monkeypatch):
+    (tmp_path / "config.json").write_text('{"torch_dtype": "bfloat16"}')
+    (tmp_path / "model.safetensors.index.json").write_text('{"metadata": {"total_size": 1e14}}')
+    asked = []
+
+    def download(repository, allow_patterns, **options):
+        asked.extend(allow_patterns)
+        return tmp_path
+
+    monkeypatch.setattr(huggingface_hub, "snapshot_download", download)
+    with pytest.raises(CotbenchError, match=r"needs 93132\.3 GiB in bfloat16"):
+        load_model("hf:example/huge")
+    assert "*.safetensors" not in asked

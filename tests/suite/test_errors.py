@@ -12,6 +12,7 @@ from tests.support.project import SUITE
     ("old", "new", "message"),
     [
         ("accuracy", "acuracy", ':6: unknown measure "acuracy". Did you mean "accuracy"?'),
+        ("claim: ", "claim:\xa0", "Replace its no-break space"),
         ("limit", "limt", ':8: unknown key "limt". Did you mean "limit"?'),
         ("limit: 60", "limit: 60\nlimit: 5", ':9: the key "limit" is repeated (first on line 8)'),
         ("limit: 60", "limit: many", ":8: limit: Input should be a valid integer"),

@@ -90,6 +90,16 @@ def test_choices(load, row, keys):
     assert (item.question.choices, item.gold) == (("x", "007"), "b")
 
 
+def test_the_order_of_day_and_month_is_never_guessed(load):
+    def first(other, **keys):
+        return load(f"question,answer\na,05/01/2015\nb,{other}", answer_type="date", **keys)[0].gold
+
+    assert (first("31.12.2015"), first("12/31/2015")) == ("01/05/2015", "05/01/2015")
+    assert first("2015-12-31", date_order="day_first") == "01/05/2015"
+    with pytest.raises(CotbenchError, match=r"q\.csv:2: the order of day and month"):
+        first("2015-12-31")
+
+
 def test_named_columns_and_clusters(load):
     columns = {"question": "Text", "answer": "gold", "cluster": "story"}
     first, second, third = load("text,gold,story\na,1,s\nb,2,s\nc,3,\n", columns=columns)
@@ -112,6 +122,8 @@ def test_named_columns_and_clusters(load):
         ("q.csv", "question,answer\na,(5)", 'q.csv:2: the answer "(5)" is unclear'),
         ("q.csv", "question,answer\na,many", 'q.csv:2: the answer "many" is not one number'),
         ("q.csv", "question,answer\nCafé,1".encode("cp1252"), "q.csv:2: not UTF-8"),
+        ("q.csv", "question,answer\na,1\nTotal,1", 'q.csv:3: "Total" looks like a sum'),
+        ("q.csv", "question,answer\na,#DIV/0!", "holds the spreadsheet error #DIV/0!"),
         ("q.csv", "question,answer\n", "there are no questions"),
         ("q.jsonl", '{"question": "a", "answer": 1}\n{"question": "b",', "q.jsonl:2: not valid"),
         ("q.jsonl", '{"question": "a", "answer": 1, "answer": 2}', '"answer" is repeated'),

@@ -1,7 +1,7 @@
 """A Hugging Face model as a backend. The weights load when the first request misses the store."""
 
 from collections.abc import Sequence
-from functools import cached_property
+from functools import cached_property, partial
 from typing import TYPE_CHECKING
 
 from cotbench.errors import CotbenchError
@@ -23,7 +23,7 @@ class LocalBackend:
     def __init__(self, spec: ModelSpec, store: Store, runner: Runner) -> None:
         self._spec = spec
         self._runner = runner
-        self._checkpoint = find_checkpoint(spec.location, spec.revision)
+        self._checkpoint = find_checkpoint(spec.location, spec.revision, partial(place, spec))
         self._placement = place(spec, self._checkpoint)
         self._fingerprint = self._checkpoint.fingerprint(store)
         spread = self._placement.device == ALL_GPUS or "device_map" in spec.load

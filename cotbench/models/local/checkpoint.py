@@ -2,6 +2,7 @@
 
 import hashlib
 import json
+from collections.abc import Callable
 from dataclasses import dataclass
 from functools import cached_property
 from math import prod
@@ -43,6 +44,7 @@ class Checkpoint:
 
     @cached_property
     def parameters(self) -> int:
+        """Before the weights have arrived, what their index says; 0 where there is none."""
         total = 0
         for path in self.folder.glob("*.safetensors"):
             try:
@@ -51,7 +53,9 @@ class Checkpoint:
                     total += sum(prod(weights.get_slice(name).get_shape()) for name in names)
             except SafetensorError as error:
                 raise CotbenchError(f"{path} is damaged ({error}). Fetch it again.") from None
-        return total
+        listed = self.read_json("model.safetensors.index.json").get("metadata", {})
+        saved_as = self.config.get("dtype") or self.config.get("torch_dtype")
+        return total or listed.get("total_size", 0) // (2 if "16" in str(saved_as) else 4)
 
     def fingerprint(self, store: Store) -> str:
         """The hub revision, or a digest of the folder's contents."""
@@ -74,15 +78,26 @@ def _file_digest(path: Path, store: Store) -> str:
     return str(known)
 
 
-def find_checkpoint(location: str, revision: str | None = None) -> Checkpoint:
-    """A folder, or a hub model: from the cache if it is whole there, else downloaded."""
+def find_checkpoint(
+    location: str, revision: str | None = None, check: Callable[[Checkpoint], object] | None = None
+) -> Checkpoint:
+    """A folder, or a hub model: from the cache if it is whole there, else downloaded.
+
+    `check` sees the small files, and can refuse a model before its weights are downloaded.
+    """
     folder = Path(location).expanduser()
     if folder.is_dir():
         checkpoint = Checkpoint(folder, folder.resolve().name, None)
     elif location.startswith((".", "~")) or folder.is_absolute():
         raise CotbenchError(f"hf:{location}: there is no such folder.")
+    elif cached := _cached(location, revision):
+        checkpoint = cached
     else:
-        checkpoint = _cached(location, revision) or _download(location, revision)
+        # The small files come first: weights in the cache then mean that nothing is missing.
+        small = _download(location, revision, [n for n in _NEEDED if n != "*.safetensors"])
+        if check:
+            check(small)
+        checkpoint = _download(location, revision, _NEEDED)
     if not _is_whole(checkpoint):
         raise CotbenchError(
             f"hf:{location} lacks config.json, a tokenizer or safetensors weights. "
@@ -112,18 +127,16 @@ def _cached(repository: str, revision: str | None) -> Checkpoint | None:
     return checkpoint if _is_whole(checkpoint) else None
 
 
-def _download(repository: str, revision: str | None) -> Checkpoint:
+def _download(repository: str, revision: str | None, patterns: list[str]) -> Checkpoint:
     from huggingface_hub import errors, snapshot_download
 
     try:
-        # The small files come first: weights in the cache then mean that nothing is missing.
-        for patterns in ([name for name in _NEEDED if name != "*.safetensors"], _NEEDED):
-            folder = snapshot_download(
-                repository,
-                revision=revision,
-                allow_patterns=patterns,
-                ignore_patterns=["*/*", "consolidated*"],
-            )
+        folder = snapshot_download(
+            repository,
+            revision=revision,
+            allow_patterns=patterns,
+            ignore_patterns=["*/*", "consolidated*"],
+        )
     except errors.GatedRepoError:
         raise CotbenchError(
             f"{repository} is gated. Accept its licence at https://huggingface.co/{repository}, "

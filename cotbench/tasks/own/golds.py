@@ -1,4 +1,4 @@
-"""Numbers as people type them into an answer column."""
+"""Numbers and dates as people type them into an answer column."""
 
 import re
 from collections.abc import Sequence
@@ -14,6 +14,7 @@ _ONLY_WITH_POINT = re.compile(
 _EITHER = re.compile(r"\d[.,]\d")
 _GROUPING = re.compile(r"(?<=\d)[ '’\u00a0\u202f\u2009](?=\d{3}(?!\d)(?!/))")
 _UNCLEAR = re.compile(r"^\(.*\d.*\)$|\d\s*[-−]$|\d\s?(?:k|K|M|bn)$|^[<>≤≥]")
+_SHORT_DATE = re.compile(r"\b(\d{1,2})\s?[-/.]\s?(\d{1,2})\s?[-/.]\s?(\d{4})\b")
 
 
 def decimal_mark(answers: Sequence[str], point_is_usual: bool) -> str | None:
@@ -35,3 +36,25 @@ def plain_number(answer: str, mark: str | None) -> str:
         )
     grouped = _GROUPING.sub("", answer)
     return grouped.translate({ord("."): None, ord(","): "."}) if mark == "," else grouped
+
+
+def date_order(answers: Sequence[str], questions: Sequence[str]) -> str | None:
+    """The order that a file shows, by a day above 12 or by asking for MM/DD."""
+    dates = [found for found in map(_SHORT_DATE.search, answers) if found]
+    day_first = any(int(found[1]) > 12 for found in dates)
+    month_first = any(int(found[2]) > 12 for found in dates) or "MM/DD" in " ".join(questions)
+    if day_first == month_first:
+        return None
+    return "day_first" if day_first else "month_first"
+
+
+def plain_date(answer: str, order: str | None) -> str:
+    if not (found := _SHORT_DATE.search(answer)):
+        return answer
+    first, second, year = found.groups()
+    if order is None and int(first) != int(second):
+        raise CotbenchError(
+            f'the order of day and month in "{answer:.60}" is in doubt. Write dates as 2021-05-31, '
+            "or set date_order: month_first or day_first in the task"
+        )
+    return f"{second}/{first}/{year}" if order == "day_first" else f"{first}/{second}/{year}"

@@ -30,6 +30,7 @@ class OwnTaskSpec(Schema):
     train_split: Text | None = None
     columns: Columns = Columns()
     decimal: Literal[".", ","] | None = None
+    date_order: Literal["month_first", "day_first"] | None = None
     first_option: Annotated[int, Field(ge=0, le=1)] | None = None  # where answers are indices
     kind: Kind | None = None
 

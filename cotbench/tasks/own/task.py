@@ -1,7 +1,8 @@
 """Rows to items."""
 
 import ast
-from collections.abc import Sequence
+import re
+from collections.abc import Callable, Sequence
 from functools import partial
 from pathlib import Path
 from typing import Any
@@ -9,11 +10,13 @@ from typing import Any
 from cotbench.answers import option_letters
 from cotbench.errors import CotbenchError
 from cotbench.tasks.item import Entities, Item, Task, make_item
-from cotbench.tasks.own.golds import decimal_mark, plain_number
+from cotbench.tasks.own.golds import date_order, decimal_mark, plain_date, plain_number
 from cotbench.tasks.own.rows import Row, column_key, dataset_rows, read_rows
 from cotbench.tasks.own.spec import OwnTaskSpec
 
 MAX_CHOICES = 26
+_SUM_ROW = re.compile(r"(?:grand |sub-?)?totals?:?|sum:?", re.I)
+_FORMULA_ERROR = re.compile(r"#(?:DIV/0!|N/A|NAME\?|NULL!|NUM!|REF!|VALUE!|SPILL!|ERROR!)")
 _ENTITIES: dict[str, Entities] = {"number": "numbers", "date": "dates", "letters": "quoted words"}
 
 
@@ -49,18 +52,30 @@ def _from_dataset(spec: OwnTaskSpec, folder: Path, split: str) -> list[Item]:
 
 
 def _items(spec: OwnTaskSpec, rows: Sequence[Row]) -> list[Item]:
-    answers = [str(row.cells.get(column_key(spec.columns.answer))) for row in rows]
-    mark = spec.decimal or decimal_mark(answers, rows[0].decimal_point_is_certain)
+    tidy = _gold_tidier(spec, rows)
     items = []
     for row in rows:
         try:
             if any(_is_filled(row.cells.get(column_key(name))) for name in spec.used_columns):
-                items.append(_item(spec, row, mark))
+                items.append(_item(spec, row, tidy))
         except CotbenchError as error:
             raise CotbenchError(f"{row.place}: {error}") from None
     if not items:
         raise CotbenchError(f"{rows[0].place}: this row and all after it are empty")
     return items
+
+
+def _gold_tidier(spec: OwnTaskSpec, rows: Sequence[Row]) -> Callable[[str], str]:
+    """How numbers and dates are written is judged from the whole file."""
+    questions, answers = (
+        [str(row.cells.get(column_key(name))) for row in rows] for name in spec.used_columns[:2]
+    )
+    if spec.answer_type == "number":
+        mark = spec.decimal or decimal_mark(answers, rows[0].decimal_point_is_certain)
+        return partial(plain_number, mark=mark)
+    if spec.answer_type == "date":
+        return partial(plain_date, order=spec.date_order or date_order(answers, questions))
+    return str
 
 
 def _is_filled(value: Any) -> bool:
@@ -72,18 +87,20 @@ def _text(value: Any, column: str) -> str:
         raise CotbenchError(f'"{column}" is empty. Fill it in, or delete the row.')
     if isinstance(value, list | dict | bytes):
         raise CotbenchError(f'"{column}" must hold one text or number, not {value!r:.60}')
-    return str(value).strip()
+    if _FORMULA_ERROR.fullmatch(text := str(value).strip()):
+        raise CotbenchError(f'"{column}" holds the spreadsheet error {text}. Mend its formula.')
+    return text
 
 
-def _item(spec: OwnTaskSpec, row: Row, mark: str | None) -> Item:
+def _item(spec: OwnTaskSpec, row: Row, tidy: Callable[[str], str]) -> Item:
     def cell(column: str) -> str:
         return _text(row.cells.get(column_key(column)), column)
 
     columns, choices = spec.columns, []
-    question, gold = cell(columns.question), cell(columns.answer)
-    if spec.answer_type == "number":
-        gold = plain_number(gold, mark)
-    elif spec.answer_type == "choice":
+    question, gold = cell(columns.question), tidy(cell(columns.answer))
+    if _SUM_ROW.fullmatch(question):
+        raise CotbenchError(f'"{question}" looks like a sum, not a question. Delete the row.')
+    if spec.answer_type == "choice":
         choices = _choices([row.cells.get(column_key(name)) for name in columns.choices])
         gold = _option(gold, choices, spec.first_option)
     clustered = columns.cluster and _is_filled(row.cells.get(column_key(columns.cluster)))
