@@ -33,12 +33,15 @@ def _points(axes: Any, points: dict[str, tuple[float, float]]) -> None:
 
 @panels("The share of each kind of test point that occurs in the exemplars, and in the question.")
 def imitation_bars(axes: Any, case: CaseResult, section: Section) -> None:
-    means = next(iter(case.arms.values())).means
+    arm = next(iter(case.arms.values()))
+    means = arm.means
+    items = [len(_present(_values(arm, f"{kind}_from_question"))) for kind in KINDS]
+    labels = [f"{kind}\nn = {count}" for kind, count in zip(KINDS, items, strict=True)]
     for shift, source in ((-0.2, "exemplars"), (0.2, "question")):
         shares = np.array([means.get(f"{kind}_from_{source}") for kind in KINDS], dtype=float)
         bars = axes.bar(np.arange(len(KINDS)) + shift, np.nan_to_num(shares), 0.4, label=source)
         axes.bar_label(bars, ["n/a" if np.isnan(s) else f"{s:.2f}" for s in shares], fontsize=7)
-    axes.set(xticks=range(len(KINDS)), xticklabels=KINDS, ylim=(0, 1.1), ylabel="share imitated")
+    axes.set(xticks=range(len(KINDS)), xticklabels=labels, ylim=(0, 1.1), ylabel="share imitated")
 
 
 @panels("Each point is one arm. The line is the least-squares fit.")
