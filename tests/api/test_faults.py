@@ -9,6 +9,8 @@ import pytest
 
 from cotbench.errors import CotbenchError
 from cotbench.models.api.caller import ATTEMPTS, LOST_IN_A_ROW
+from cotbench.models.api.endpoint import Endpoint
+from cotbench.models.registry import ModelSpec
 from tests.support.project import SUITE
 from tests.support.server import Fault, is_probe, prompt_of
 
@@ -96,6 +98,7 @@ def test_one_concurrency_and_rate_limit_whatever_n_is(project, server, entry):
     project.write("suites/more.yaml", SUITE.replace("coin_flip", "last_letter"))
     project.run(*entry(concurrency=3), "-n", "2", "--limit=10", model=None)
     assert (server.most_active, len(server.asked)) == (3, 40)
+    assert len(server.connections) == 3  # they are reused
     server.delay, start = 0, time.monotonic()
     project.run(*entry(requests_per_minute=600), "--limit=3", "--fresh", model=None)
     assert server.times[-1] - start >= 12 * 0.1
@@ -113,6 +116,13 @@ def test_a_budget_stops_the_run_and_the_next_resumes(project, server, entry):
 def test_a_budget_without_a_price_is_refused(project, server, entry):
     assert "needs a price" in project.run(*entry(), "--max-cost=1", model=None).output
     assert server.received == []
+
+
+@pytest.mark.parametrize("chat", [True, False])
+def test_the_placeholder_price_reaches_neither_the_server_nor_a_budget(server, model, chat):
+    model(chat=chat).complete(["x"])
+    assert not [key for body in server.received for key in body if "cost" in key]
+    assert Endpoint(ModelSpec(model="openai/tiny", api_base=server.url)).price(1, 1) is None
 
 
 def test_a_dry_run_counts_what_the_store_lacks_and_asks_nothing(project, server, entry):

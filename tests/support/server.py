@@ -35,6 +35,7 @@ class Server(ThreadingHTTPServer):
         self.script = lambda body: None
         self.raw, self.shape, self.delay = True, "content", 0
         self.received, self.times, self.keys = [], [], set()
+        self.connections = set()
         self.active = self.most_active = 0
         self.lock = threading.Lock()
         threading.Thread(target=self.serve_forever, args=[0.01], daemon=True).start()
@@ -102,6 +103,7 @@ class _Handler(BaseHTTPRequestHandler):
             server.received.append(body)
             server.times.append(time.monotonic())
             server.keys.add(self.headers["Authorization"])
+            server.connections.add(self.client_address)
             server.active += 1
             server.most_active = max(server.most_active, server.active)
         time.sleep(server.delay)

@@ -16,6 +16,9 @@ from cotbench.models.registry import ModelSpec
 _RAW_ROUTE = "text-completion-openai"
 _RAW_PROVIDERS = ("openai", _RAW_ROUTE, "hosted_vllm", "lm_studio", "llamafile")
 _NO_KEY = "none"  # litellm wants one even for a server that does not
+# Placeholders: costs come from `price`. Without a price, or with one of zero, litellm searches its
+# lists after every reply of a model that they lack, which takes longer than the rest of the call.
+_NO_PRICE_SEARCH = {"input_cost_per_token": 1e-9, "output_cost_per_token": 1e-9}
 
 
 class Endpoint:
@@ -77,6 +80,7 @@ class Endpoint:
             settings["stop"] = list(request.stop)
         options = {name: value for name, value in settings.items() if name not in self.spec.omit}
         options |= {"max_tokens": request.max_tokens, "timeout": self.spec.timeout}
+        options |= {} if self._listing else _NO_PRICE_SEARCH
         options |= {"api_base": self.url, "api_key": self._key(), **self.spec.parameters}
         try:
             response = self._send(request, top_logprobs, options | {"max_retries": 0})

@@ -15,8 +15,16 @@ def litellm() -> Any:
     os.environ.setdefault("LITELLM_LOCAL_MODEL_COST_MAP", "true")
     os.environ.setdefault("LITELLM_MODE", "PRODUCTION")
     with LOADING:
+        import httpx
         import litellm as library
+        from litellm.llms.custom_httpx.http_handler import get_ssl_configuration
 
+    # Or each raw completion would load the certificates again, and open a new connection.
+    library.client_session = library.client_session or httpx.Client(
+        verify=get_ssl_configuration(),
+        follow_redirects=True,
+        limits=httpx.Limits(max_connections=None),  # a model's concurrency is the one limit
+    )
     library.suppress_debug_info = True
     library.drop_params = False
     for name in ("LiteLLM", "openai", "httpx", "httpcore"):  # their debug logs can show a key
