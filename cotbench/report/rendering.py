@@ -16,7 +16,8 @@ from cotbench.report import tables, wording
 from cotbench.report.exhibits import exhibits
 from cotbench.report.flags import flags
 from cotbench.report.markdown import escape, table
-from cotbench.report.section import Run, Section, in_reading_order, with_distinct_models
+from cotbench.report.overview import overview
+from cotbench.report.section import Run, Section, in_reading_order, key, with_distinct_models
 
 REPORT_FILE = "report.md"
 SUMMARY_FILE = "summary.md"
@@ -51,9 +52,9 @@ class Report:
     ) -> None:
         runs = with_distinct_models(runs)
         cases = in_reading_order([case for run in runs for case in run.results.cases])
-        by_model = {case.model: run for run in runs for case in run.results.cases}
+        sources = {key(case): run for run in runs for case in run.results.cases}
         sections = [
-            Section([case for case in cases if case.suite == suite], by_model, folder)
+            Section([case for case in cases if case.suite == suite], sources, folder)
             for suite in dict.fromkeys(case.suite for case in cases)
         ]
         self._folder = folder
@@ -70,6 +71,7 @@ class Report:
             runs=[run.results.run for run in runs],
             cases=cases,
             sections=sections,
+            overview=lambda: overview(cases, folder),
             comparison=comparison,
             flips=list(compared.flip_tables(comparison, runs[0].folder)) if comparison else [],
         )

@@ -14,12 +14,16 @@ class Run(NamedTuple):
     folder: Path  # where its completions and curves are, if they were kept
 
 
+def key(case: CaseResult) -> tuple[str, str, str]:
+    return case.suite, case.task, case.model
+
+
 @dataclass(frozen=True)
 class Section:
     """Its paths are private, so that a user's template cannot reach the file system."""
 
     cases: list[CaseResult]
-    _runs: Mapping[str, Run]  # by model
+    _runs: Mapping[tuple[str, str, str], Run]  # by `key`
     _folder: Path  # of the report
 
     @property
@@ -32,10 +36,10 @@ class Section:
 
     def curves(self, case: CaseResult, measure: str) -> dict[str, Any]:
         """By arm: each item's numbers."""
-        return read_curves(self._runs[case.model].folder, case).get(measure, {})
+        return read_curves(self._runs[key(case)].folder, case).get(measure, {})
 
     def facts(self, case: CaseResult) -> dict[str, Any]:
-        return self._runs[case.model].results.run.models.get(case.model, {})
+        return self._runs[key(case)].results.run.models.get(case.model, {})
 
 
 def figure_path(section: Section, name: str) -> tuple[Path, str]:
@@ -58,15 +62,29 @@ def in_reading_order(cases: Sequence[CaseResult]) -> list[CaseResult]:
 
 
 def with_distinct_models(runs: Sequence[Run]) -> list[Run]:
-    """Where several runs have a model of one name, the later ones' are numbered."""
-    taken: set[str] = set()
-    renamed = []
+    """A later run's model is numbered, unless it only adds cases to the same model's."""
+    renamed: list[Run] = []
     for number, (results, folder) in enumerate(runs, 1):
-        own = [*results.run.models, *(case.model for case in results.cases)]
-        names = {name: f"{name} (run {number})" if name in taken else name for name in own}
-        taken.update(names.values())
+        names = {
+            name: f"{name} (run {number})"
+            if any(_clash(name, results, earlier.results) for earlier in renamed)
+            else name
+            for name in _models(results)
+        }
         models = {names[name]: facts for name, facts in results.run.models.items()}
         cases = [case.model_copy(update={"model": names[case.model]}) for case in results.cases]
         info = results.run.model_copy(update={"models": models})
         renamed.append(Run(Results(run=info, cases=cases), folder))
     return renamed
+
+
+def _models(results: Results) -> set[str]:
+    return {*results.run.models, *(case.model for case in results.cases)}
+
+
+def _clash(model: str, one: Results, other: Results) -> bool:
+    if model not in _models(other):
+        return False
+    setups = [(r.run.models.get(model), r.run.quick, r.run.own_prompts) for r in (one, other)]
+    cases = {key(case) for case in one.cases if case.model == model}
+    return setups[0] != setups[1] or any(key(case) in cases for case in other.cases)

@@ -11,8 +11,9 @@ from markdown_it import MarkdownIt
 from cotbench.files import shipped
 from cotbench.report.exhibits import EXHIBITS
 from cotbench.report.markdown import table
+from cotbench.report.overview import overview
 from cotbench.report.section import Section
-from cotbench.results import ArmResult
+from cotbench.results import ArmResult, CaseResult
 from cotbench.running.case import unfinished
 from cotbench.suite.expansion import Expansion, expand
 from tests.support.project import SUITE
@@ -93,6 +94,35 @@ def test_a_report_renders_again_with_or_without_its_details(project):
     shutil.rmtree(project.folder / "reports/latest/cases")
     assert project.cotbench("report", RESULTS, RESULTS).status == 0
     assert "| scripted/plain (run 2)" in project.read("reports/rendered/report.md")
+
+
+def test_runs_of_different_suites_on_one_model_make_one_column(project):
+    project.write("suites/a.yaml", SUITE + "also: layer_neurons\nshow: layer_differences\n")
+    project.write("suites/b.yaml", SUITE)
+    project.run("suites/a.yaml", "--report-dir=a")
+    project.run("suites/b.yaml", "--report-dir=b", "--limit=5")
+    project.run("suites/b.yaml", "--report-dir=other", "--limit=5", "--prompts=suites")
+    project.cotbench("report", "a/results.json", "b/results.json")
+    report = project.read("reports/rendered/report.md")
+    assert "(run 2)" not in report
+    assert "layer_differences" in report  # drawn from the first run's folder
+    project.cotbench("report", "a/results.json", "other/results.json")
+    assert "(run 2)" in project.read("reports/rendered/report.md")
+
+
+def test_the_overview_puts_each_verdict_in_its_place(project, monkeypatch):
+    from matplotlib.figure import Figure
+
+    figures = []
+    monkeypatch.setattr(Figure, "savefig", lambda figure, *_, **__: figures.append(figure))
+    rows = [("a", "x", "m", "supported"), ("b", "x", "m", "refuted"), ("a", "y", "n", "refuted")]
+    cases = [CaseResult(id="", suite=s, task=t, model=m, verdict=v) for s, t, m, v in rows]
+    assert "figures/verdicts.png" in overview(cases, project.folder)
+    marks = {
+        axes.get_title(): [(line.get_marker(), *line.get_xydata()[0]) for line in axes.lines]
+        for axes in figures[0].axes
+    }
+    assert marks == {"m": [("o", 0, 0), ("X", 0, 1)], "n": [("X", 1, 0)]}
 
 
 def test_a_users_template_is_filled_in_a_sandbox(project):

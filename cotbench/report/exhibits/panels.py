@@ -2,6 +2,7 @@
 
 import warnings
 from collections.abc import Callable, Iterator, Sequence
+from contextlib import contextmanager
 from functools import partial, wraps
 from math import ceil
 from pathlib import Path
@@ -41,13 +42,22 @@ def panels(caption: str) -> Callable[[Draw], Callable[[Section], Iterator[Markdo
     return decorate
 
 
-def save(path: Path, title: str, drawings: Sequence[tuple[str, Callable[[Any], None]]]) -> bool:
+@contextmanager
+def picture(path: Path) -> Iterator[Any]:
+    """A figure in the report's style. It is saved if it ends up with any axes."""
     import matplotlib
     from matplotlib.figure import Figure
 
     with matplotlib.rc_context(_STYLE), warnings.catch_warnings():
         warnings.filterwarnings("ignore", "Glyph .* missing")
-        figure = Figure(layout="constrained")
+        yield (figure := Figure(layout="constrained"))
+        if figure.axes:
+            path.parent.mkdir(parents=True, exist_ok=True)
+            figure.savefig(path, dpi=100, metadata={"Software": None})
+
+
+def save(path: Path, title: str, drawings: Sequence[tuple[str, Callable[[Any], None]]]) -> bool:
+    with picture(path) as figure:
         drawn = []
         for name, draw in drawings:
             draw(axes := figure.add_subplot(title=name))
@@ -67,6 +77,4 @@ def save(path: Path, title: str, drawings: Sequence[tuple[str, Callable[[Any], N
             a.get_label(): a for axes in drawn for a in axes.get_legend_handles_labels()[0]
         }:
             figure.legend(legend.values(), legend, loc="outside right center", frameon=False)
-        path.parent.mkdir(parents=True, exist_ok=True)
-        figure.savefig(path, dpi=100, metadata={"Software": None})
     return True
