@@ -103,8 +103,9 @@ class Collection:
 
     @pytest.hookimpl(tryfirst=True)
     def pytest_collection_finish(self, session: pytest.Session) -> None:
+        counted: set[str] = set()
         plan = [
-            Planned(item.nodeid, unfinished(item.case), *item.case.request_bounds()[:2])
+            Planned(item.nodeid, unfinished(item.case), *item.case.request_bounds(counted)[:2])
             for item in session.items
             if isinstance(item, CaseItem)
         ]

@@ -17,7 +17,7 @@ from cotbench.results import Results
 
 def opening_line(plan: Sequence[Planned]) -> str:
     requests = span(sum(each.fewest for each in plan), sum(each.most for each in plan))
-    return f"cotbench: expecting {requests} requests, less those that are shared or stored"
+    return f"cotbench: expecting about {requests} requests, less those that are stored"
 
 
 def closing_lines(

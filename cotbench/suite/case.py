@@ -52,12 +52,20 @@ class Case:
         spec = self.suite.spec
         return list(dict.fromkeys([spec.measure, *self.expectation.measures, *spec.also]))
 
-    def request_bounds(self) -> Bounds:
-        """Before any dataset is read, and before the store is asked."""
+    def request_bounds(self, counted: set[str]) -> Bounds:
+        """An estimate, before any dataset is read and before the store is asked.
+
+        Suites share arms, so one that is in `counted` is left out, and the others are added to it.
+        """
+        spec = self.suite.spec
         fewest = most = 0
         for task in self.tasks:
             items = min(filter(None, [self.limit, task.size]), default=0)
             for arm in self.suite.arms:
+                work = repr((self.model, task.name, items, arm.spec, spec.max_tokens, spec.stop))
+                if work in counted:
+                    continue
+                counted.add(work)
                 bounds = arm.method.bounds(items, arm.settings)
                 fewest += bounds.fewest * arm.spec.seeds
                 most += bounds.most * arm.spec.seeds

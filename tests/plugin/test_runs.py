@@ -67,6 +67,15 @@ def test_a_repeated_run_generates_nothing_and_a_larger_one_only_the_rest(project
     assert (len(project.requests), project.cases[0]["items"][:20]) == (60, first[0]["items"])
 
 
+def test_an_arm_that_suites_share_is_expected_once(project):
+    project.write("suites/a.yaml", SUITE)
+    project.write("suites/b.yaml", SUITE.replace("accuracy", "answer_entropy"))
+    project.write("suites/c.yaml", SUITE + "max_tokens: 200\n")
+    output = project.run("suites").output
+    assert "expecting about 240 requests" in output
+    assert "240 completions generated, 120 reused" in output
+
+
 def test_twelve_cases_under_xdist_give_the_serial_report(project):
     for name, measure in enumerate(["accuracy", "tokens", "total_neurons", "adherence"]):
         suite = SUITE.replace("[coin_flip_generated]", TASKS).replace("accuracy", measure)
