@@ -19,7 +19,7 @@ from transformers import AutoConfig, AutoTokenizer
 from cotbench import load_model
 from cotbench.files import shipped
 from cotbench.methods.exemplars import ExemplarLibrary, as_text
-from cotbench.models.local.packed_linear import PackedLinear
+from cotbench.models.local.packed_linear import PackedLinear, can_pack
 from cotbench.tasks.catalogue import builtin_task
 
 STOP, MAX_TOKENS, SERVER_SLOTS = ["\nQ:"], 300, 16
@@ -44,7 +44,8 @@ def read_arguments() -> argparse.Namespace:
 def matrix_throughput(config: Any, dtype: torch.dtype, device: str) -> float:
     """FLOP/s of the model's widest layer on 512 rows, in the best of five rounds."""
     linear = torch.nn.Linear(config.hidden_size, config.intermediate_size, False, device, dtype)
-    layer = PackedLinear(linear) if device == "cpu" else linear.requires_grad_(False)
+    packed = device == "cpu" and can_pack(dtype)
+    layer = PackedLinear(linear) if packed else linear.requires_grad_(False)
     rows = torch.randn(512, config.hidden_size, dtype=dtype, device=device)
 
     def seconds() -> float:
