@@ -81,6 +81,8 @@ def test_every_shipped_suite_runs_and_every_exhibit_shows(project):
     assert all((project.folder / "reports/latest" / link).stat().st_size > 5000 for link in links)
     for heading in ("relative improvement", "average gain of", "all tokens", "of layer width"):
         assert heading in project.report
+    assert "## Control: Later layers" in project.report
+    assert "leaves out" not in project.report
     assert project.report.index("same_words, checking") > project.report.index(
         "Suite activation/later_layers"
     )
@@ -91,9 +93,12 @@ def test_a_report_renders_again_with_or_without_its_details(project):
     project.run("suites")
     project.cotbench("report", RESULTS)
     assert project.read("reports/rendered/report.md") == project.report
+    assert "leaves out" not in project.report
     shutil.rmtree(project.folder / "reports/latest/cases")
     assert project.cotbench("report", RESULTS, RESULTS).status == 0
-    assert "| scripted/plain (run 2)" in project.read("reports/rendered/report.md")
+    report = project.read("reports/rendered/report.md")
+    assert "| scripted/plain (run 2)" in report
+    assert "layer_differences leaves out cases of scripted/plain," in report
 
 
 def test_runs_of_different_suites_on_one_model_make_one_column(project):
@@ -105,7 +110,7 @@ def test_runs_of_different_suites_on_one_model_make_one_column(project):
     project.cotbench("report", "a/results.json", "b/results.json")
     report = project.read("reports/rendered/report.md")
     assert "(run 2)" not in report
-    assert "layer_differences" in report  # drawn from the first run's folder
+    assert "figures/a-layer_differences" in report  # drawn from the first run's folder
     project.cotbench("report", "a/results.json", "other/results.json")
     assert "(run 2)" in project.read("reports/rendered/report.md")
 

@@ -1,9 +1,9 @@
 """The figures and tables that a suite can name under `show`."""
 
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Iterable, Iterator
 
 from cotbench.report.exhibits import figures, selection, tables
-from cotbench.report.markdown import Markdown
+from cotbench.report.markdown import Markdown, escape
 from cotbench.report.section import Section
 
 Exhibit = Callable[[Section], Iterable[Markdown]]
@@ -23,8 +23,24 @@ EXHIBITS: dict[str, Exhibit] = {
     "tokens_by_stage": tables.tokens_by_stage,
     "selection": selection.selection,
 }
+_CURVES = {
+    "probability_trace": "token_probabilities",
+    "layer_differences": "layer_neurons",
+    "model_sizes": "layer_neurons",
+}
 
 
 def exhibits(section: Section) -> list[Markdown]:
     names = dict.fromkeys(name for case in section.answered for name in case.show)
-    return [block for name in names if name in EXHIBITS for block in EXHIBITS[name](section)]
+    return [block for name in names if name in EXHIBITS for block in _blocks(name, section)]
+
+
+def _blocks(name: str, section: Section) -> Iterator[Markdown]:
+    yield from EXHIBITS[name](section)
+    if measure := _CURVES.get(name):
+        lacking = dict.fromkeys(c.model for c in section.answered if not section.curves(c, measure))
+        if lacking:
+            yield escape(
+                f"{name} leaves out cases of {', '.join(lacking)}: "
+                f"the cases folder beside their results has no {measure}."
+            )
