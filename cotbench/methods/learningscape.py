@@ -49,7 +49,7 @@ def learningscape(
     else:
         chosen = build_sets(pool.features, max(k, build or k), contribution)[:k]
     if len(chosen) < k:
-        context.notes.append(f"The pool gave {len(chosen)} distinct sets, where k is {k}.")
+        context.notes.append(f"The pool gave only {len(chosen)} of the k = {k} distinct sets.")
     context.selection.update(
         drawn=pools.drawn,
         appropriate=m,

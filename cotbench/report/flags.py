@@ -9,13 +9,9 @@ _BARE_ANSWER_WORDS = 15
 def flags(case: CaseResult) -> list[str]:
     found = list(case.notes)
     if case.given_away:
-        found.append(
-            f"{case.given_away} items were left out because a demonstration gives them away."
-        )
+        found.append(f"Items left out because a demonstration gives them away: {case.given_away}.")
     if case.without_signal:
-        found.append(
-            f"{case.without_signal} items lack the signal, and are left out of the measure."
-        )
+        found.append(f"Items left out because they lack the signal: {case.without_signal}.")
     for name, arm in case.arms.items():
         if problems := _problems(case, arm):
             found.append(f"{name}: {'; '.join(problems)}.")

@@ -54,7 +54,8 @@ def accuracy_table(section: Section) -> Iterator[Markdown]:
         for name in (name for name in names if any(name in arms for arms in by_task.values())):
             cells = [by_task.get(task, {}).get(name) for task in tasks]
             gains = [a[lead] - a[name] for a in by_task.values() if lead in a and name in a]
-            gain = f"{fmean(gains):+.1f} ({len(gains)} tasks)" if gains and name != lead else "-"
+            over = f"{len(gains)} task" + "s" * (len(gains) != 1)
+            gain = f"{fmean(gains):+.1f} ({over})" if gains and name != lead else "-"
             rows.append([model, name, *("-" if c is None else f"{c:.1f}" for c in cells), gain])
     yield table(rows, ["model", "arm", *tasks, f"average gain of {lead}"])
     yield escape("Accuracy in per cent, and gains in points.")
