@@ -45,7 +45,7 @@ def test_a_gated_model_says_what_to_do(monkeypatch):
         response = httpx.Response(403, request=httpx.Request("GET", "http://127.0.0.1"))
         raise huggingface_hub.errors.GatedRepoError("gated", response=response)
 
-    monkeypatch.setattr(huggingface_hub, "snapshot_download", refuse)
+    monkeypatch.setattr(huggingface_hub, "hf_hub_download", refuse)
     with pytest.raises(CotbenchError, match=r"is gated\. Accept its licence .* HF_TOKEN"):
         load_model("hf:example/gated")
 
@@ -67,16 +67,38 @@ def test_the_registry_has_both_forms_of_each_model_and_takes_the_users(tmp_path)
         resolve("smolm2-360m", registry)
 
 
-def test_a_model_too_large_is_refused_before_its_weights_are_fetched(tmp_path, monkeypatch):
+@pytest.fixture
+def hub(monkeypatch):
+    """Serves a folder as a hub model, and returns the names that were fetched from it."""
+
+    def serve(folder, *also_listed):
+        fetched = set()
+        names = [*also_listed, *(path.name for path in folder.iterdir())]
+        listing = huggingface_hub.ModelInfo(id="x", siblings=[{"rfilename": n} for n in names])
+
+        def download(repository, name, revision):
+            fetched.add(name)
+            return folder / name
+
+        monkeypatch.setattr(huggingface_hub, "hf_hub_download", download)
+        monkeypatch.setattr(huggingface_hub, "model_info", lambda repository, revision: listing)
+        return fetched
+
+    return serve
+
+
+def test_only_the_files_that_a_run_needs_are_fetched(tiny_llama, hub):
+    spare = {"onnx/config.json", "consolidated.safetensors", "pytorch_model.bin", "README.md"}
+    fetched = hub(tiny_llama, *spare)
+    assert find_checkpoint("example/tiny").folder == tiny_llama
+    assert {"config.json", "tokenizer.json", "model.safetensors"} <= fetched
+    assert fetched.isdisjoint(spare)
+
+
+def test_a_model_too_large_is_refused_before_its_weights_are_fetched(tmp_path, hub):
     (tmp_path / "config.json").write_text('{"torch_dtype": "bfloat16"}')
     (tmp_path / "model.safetensors.index.json").write_text('{"metadata": {"total_size": 1e14}}')
-    asked = []
-
-    def download(repository, allow_patterns, **options):
-        asked.extend(allow_patterns)
-        return tmp_path
-
-    monkeypatch.setattr(huggingface_hub, "snapshot_download", download)
+    fetched = hub(tmp_path, "model-00001-of-00002.safetensors")
     with pytest.raises(CotbenchError, match=r"needs 93132\.3 GiB in bfloat16"):
         load_model("hf:example/huge")
-    assert "*.safetensors" not in asked
+    assert fetched == {"config.json", "model.safetensors.index.json"}

@@ -128,15 +128,19 @@ def _cached(repository: str, revision: str | None) -> Checkpoint | None:
 
 
 def _download(repository: str, revision: str | None, patterns: list[str]) -> Checkpoint:
-    from huggingface_hub import errors, snapshot_download
+    from huggingface_hub import errors, hf_hub_download, model_info
+    from huggingface_hub.utils import filter_repo_objects
 
+    # By name, as transformers does: snapshot_download needs a tree listing that mirrors can lack.
     try:
-        folder = snapshot_download(
-            repository,
-            revision=revision,
-            allow_patterns=patterns,
-            ignore_patterns=["*/*", "consolidated*"],
-        )
+        folder = Path(hf_hub_download(repository, "config.json", revision=revision)).parent
+        names = [
+            file.rfilename for file in model_info(repository, revision=folder.name).siblings or []
+        ]
+        for name in filter_repo_objects(
+            names, allow_patterns=patterns, ignore_patterns=["*/*", "consolidated*"]
+        ):
+            hf_hub_download(repository, name, revision=folder.name)
     except errors.GatedRepoError:
         raise CotbenchError(
             f"{repository} is gated. Accept its licence at https://huggingface.co/{repository}, "
@@ -148,4 +152,4 @@ def _download(repository: str, revision: str | None, patterns: list[str]) -> Che
             f"connection. If it is gated or private, get access at https://huggingface.co/"
             f"{repository} and set HF_TOKEN. A copy on disk runs as hf:FOLDER."
         ) from None
-    return Checkpoint(Path(folder), repository, Path(folder).name)
+    return Checkpoint(folder, repository, folder.name)
