@@ -1,12 +1,12 @@
 """Claims about chain-of-thought prompting, as tests."""
 
 from cotbench.answers import grade
-from cotbench.errors import CotbenchError
+from cotbench.asking.selection import select_demonstrations
+from cotbench.core.errors import CotbenchError
+from cotbench.core.reply import Prompt
 from cotbench.measures import measure
 from cotbench.methods import method
-from cotbench.methods.context import Prompt
 from cotbench.models.model import load_model
-from cotbench.selection import select_demonstrations
 
 __all__ = [
     "CotbenchError",

@@ -4,7 +4,7 @@ from pathlib import Path
 import pytest
 from hypothesis import settings
 
-from cotbench.models.backends import Backends
+from cotbench.models.opening import BackendOpener
 from tests.support.project import Project
 from tests.support.scripted import ScriptedBackend
 
@@ -21,7 +21,7 @@ def data_dir():
 
 @pytest.fixture
 def project(tmp_path, monkeypatch):
-    made, really_open = Project(tmp_path), Backends.open
+    made, really_open = Project(tmp_path), BackendOpener.open
 
     def open_backend(backends, spec):
         if not spec.model.startswith("scripted/"):
@@ -29,7 +29,7 @@ def project(tmp_path, monkeypatch):
         made.backends.append(ScriptedBackend(spec.model))
         return made.backends[-1]
 
-    monkeypatch.setattr(Backends, "open", open_backend)
+    monkeypatch.setattr(BackendOpener, "open", open_backend)
     return made
 
 

@@ -7,9 +7,9 @@ from pathlib import Path
 import numpy as np
 import pytest
 
-from cotbench.models.completion import Request
-from cotbench.models.store import FILE_NAME
-from cotbench.results import read_results
+from cotbench.core.request import Request
+from cotbench.files.results import read_results
+from cotbench.store.database import FILE_NAME
 from tests.models.test_store import owner_of
 
 SAMPLES = Path(__file__).with_name("formats")
@@ -28,5 +28,8 @@ def test_a_store_of_format_1_serves_its_completion(tmp_path):
 
 def test_results_of_format_1_open_whole(project):
     path = SAMPLES / "results-1.json"
-    assert read_results(path).model_dump() == json.loads(path.read_text())
+    read = read_results(path)
+    kept = read.model_dump(exclude_unset=True, exclude={"cases": {"__all__": {"contrast"}}})
+    assert kept | {"format": read.format} == json.loads(path.read_text())
+    assert read.cases[0].contrast == ("cot", "standard")
     assert project.cotbench("compare", path, path, "--report-dir=again").status == 0

@@ -11,6 +11,8 @@ jobs:
     timeout-minutes: 45
     steps:
       - uses: actions/checkout@v5
+        with:
+          fetch-depth: 0 # the tests run the released commit
       - uses: actions/setup-python@v6
         with:
           python-version: "3.11"

@@ -4,7 +4,8 @@ import re
 from collections.abc import Sequence
 
 from cotbench.answers.numbers import find_numbers, same_number
-from cotbench.answers.values import NO_ANSWER, Found, option_letters, plain_words
+from cotbench.answers.values import NO_ANSWER, Found, plain_words
+from cotbench.core.item import option_letters
 
 _LETTER = re.compile(
     r"""

@@ -9,8 +9,9 @@ from cotbench.answers.choices import same_option
 from cotbench.answers.dates import find_dates
 from cotbench.answers.numbers import find_numbers, same_number
 from cotbench.answers.reading import read_answer
-from cotbench.answers.values import ANSWER_TYPES, AnswerType, option_letters, plain_words
-from cotbench.errors import CotbenchError, unknown
+from cotbench.answers.values import plain_words
+from cotbench.core.errors import CotbenchError, unknown
+from cotbench.core.item import ANSWER_TYPES, AnswerType, option_letters
 
 _YES_NO = dict.fromkeys(["yes", "y", "true", "1", "plausible"], "yes")
 _YES_NO |= dict.fromkeys(["no", "n", "false", "0", "implausible"], "no")

@@ -7,13 +7,14 @@ Every step keeps the text's length, so a reading can point at the tokens that ca
 
 import re
 from collections.abc import Callable, Iterator, Sequence
-from dataclasses import dataclass
 from functools import partial
 
 from cotbench.answers import choices as options
 from cotbench.answers import dates, numbers, words
-from cotbench.answers.values import AnswerType, Found
-from cotbench.models.completion import answer_start
+from cotbench.answers.values import Found
+from cotbench.core.completion import answer_start
+from cotbench.core.item import AnswerType
+from cotbench.core.reply import Reading
 
 # Raise it with any change that can alter a reading: baselines compare it.
 READER_VERSION = 1
@@ -57,16 +58,6 @@ _PLANS = re.compile(
 _COURTESY = re.compile(r"\W*(?:I hope|hope th|let me know|feel free)", re.I)
 
 Reader = Callable[[str], Found | None]
-
-
-@dataclass(frozen=True)
-class Reading:
-    """`answer` is in normal form, or None where the text gives none."""
-
-    answer: str | None
-    start: int = 0
-    end: int = 0
-    cue: int | None = None  # where the words that announce it start
 
 
 def read_answer(

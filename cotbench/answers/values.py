@@ -3,12 +3,7 @@
 import re
 import unicodedata
 from collections.abc import Sequence
-from string import ascii_lowercase
-from typing import Literal, NamedTuple, get_args
-
-AnswerType = Literal["number", "choice", "yes_no", "date", "letters", "text"]
-ANSWER_TYPES: tuple[str, ...] = get_args(AnswerType)
-_USUAL_OPTIONS = 8
+from typing import NamedTuple
 
 
 class Found(NamedTuple):
@@ -20,10 +15,6 @@ class Found(NamedTuple):
 
 
 NO_ANSWER = Found(None)
-
-
-def option_letters(choices: Sequence[str]) -> str:
-    return ascii_lowercase[: len(choices) or _USUAL_OPTIONS]
 
 
 def plain_words(text: str) -> str:

@@ -7,13 +7,16 @@ from collections.abc import Sequence
 from pathlib import Path
 
 from cotbench.arguments import GATE_OPTIONS
-from cotbench.baseline import Baseline, Gate
 from cotbench.cli.listing import listing
+from cotbench.cli.rejudge import rejudge
 from cotbench.cli.starter import write_starter
-from cotbench.errors import CotbenchError
-from cotbench.report.rendering import Report
+from cotbench.core.errors import CotbenchError
+from cotbench.files.results import read_results
+from cotbench.judging.gate import Baseline, Gate
+from cotbench.report.console import verdict_table
+from cotbench.report.exhibits import EXHIBITS
+from cotbench.report.rendering import REPORT_FILE, Report
 from cotbench.report.section import Run
-from cotbench.results import read_results
 from cotbench.suite.json_schema import json_schema
 
 _RENDERED = Path("reports/rendered")
@@ -39,6 +42,10 @@ def _parser() -> ArgumentParser:
     report.add_argument(
         "--report-dir", metavar="DIR", type=Path, default=_RENDERED, help=f"default: {_RENDERED}"
     )
+    again = command(_rejudge, "rejudge", "judge a finished run again, without asking any model")
+    again.add_argument("folder", metavar="REPORT_DIR", type=Path)
+    again.add_argument("--store", metavar="DIR", type=Path, help="default: the run's own")
+    again.add_argument("--report-dir", metavar="DIR", type=Path, help="default: REPORT_DIR itself")
     compare = command(_compare, "compare", "compare two finished runs; exit with 1 on a regression")
     compare.add_argument("old", metavar="OLD", type=Path)
     compare.add_argument("new", metavar="NEW", type=Path)
@@ -68,7 +75,7 @@ def _list(options: Namespace) -> None:
 
 
 def _schema(options: Namespace) -> None:
-    print(json.dumps(json_schema(), indent=1))
+    print(json.dumps(json_schema(EXHIBITS), indent=1))
 
 
 def _run(path: Path) -> Run:
@@ -78,6 +85,19 @@ def _run(path: Path) -> Run:
 def _report(options: Namespace) -> None:
     report = Report(list(map(_run, options.files)), options.report_dir)
     print(f"Report: {report.write(options.template)}")
+
+
+def _rejudge(options: Namespace) -> bool:
+    target = options.report_dir or options.folder
+    cases = rejudge(options.folder, target, options.store).cases
+    for case in cases:
+        said = [case.reason, *case.notes]
+        said += [f"{name}: {note}" for name, arm in case.arms.items() for note in arm.notes]
+        for each in filter(None, said):
+            print(f"{case.id}: {each}")
+    print(f"{verdict_table(cases)}\n\nReport: {target / REPORT_FILE}")
+    lost = any(case.verdict == "error" for case in cases)
+    return lost or all(case.estimate is None for case in cases)
 
 
 def _compare(options: Namespace) -> bool:

@@ -3,8 +3,9 @@
 import json
 from pathlib import Path
 
-from cotbench.errors import CotbenchError
-from cotbench.files import shipped, write_text
+from cotbench.core.errors import CotbenchError
+from cotbench.files.text import shipped, write_text
+from cotbench.report.exhibits import EXHIBITS
 from cotbench.suite.expansion import SUITES_FOLDER
 from cotbench.suite.json_schema import json_schema
 
@@ -28,7 +29,7 @@ def write_starter(folder: Path) -> list[str]:
     alone = alone or not any(any(folder.glob(sign)) for sign in _SIGNS_OF_A_PROJECT)
     # Inside suites/, the configuration applies to `pytest suites/` and to no other run.
     files = {own: _ALONE} if alone else {suites / "pytest.ini": _CONFIGURATION}
-    files[suites / "suite.schema.json"] = json.dumps(json_schema(), indent=1) + "\n"
+    files[suites / "suite.schema.json"] = json.dumps(json_schema(EXHIBITS), indent=1) + "\n"
     for name in (SUITES_FOLDER, "prompts"):
         for source in sorted(shipped(name).rglob("*.yaml")):
             files[folder / name / source.relative_to(shipped(name))] = source.read_text("utf-8")

@@ -1,6 +1,7 @@
 """A completion to a number. Importing this package registers the built-in measures."""
 
 from cotbench.measures import activation, adherence, confidence, imitation, outcome  # noqa: F401
-from cotbench.measures.registry import MEASURES, Measure, Observation, measure
+from cotbench.measures.observation import Observation
+from cotbench.measures.registry import MEASURES, Measure, measure
 
 __all__ = ["MEASURES", "Measure", "Observation", "measure"]

@@ -5,9 +5,10 @@ from math import ceil
 import numpy as np
 from numpy.typing import NDArray
 
+from cotbench.core.completion import Completion
 from cotbench.measures.confidence import answer_is
-from cotbench.measures.registry import Observation, measure
-from cotbench.models.completion import Completion
+from cotbench.measures.observation import Observation
+from cotbench.measures.registry import measure
 
 Layers = NDArray[np.float64] | None
 _by_layer = measure(unit="neurons a layer", needs="neuron counts")

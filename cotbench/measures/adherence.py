@@ -6,26 +6,35 @@ from cotbench.answers.dates import find_dates
 from cotbench.answers.numbers import find_numbers
 from cotbench.answers.reading import own_text, sentences
 from cotbench.answers.values import plain_words
-from cotbench.measures.registry import Observation, measure
+from cotbench.measures.observation import Observation
+from cotbench.measures.registry import measure
 
 _PROCESS_VERBS = re.compile(r"\b(?:flips|is|was|are|be|were)\b", re.I)
 _MIN_PROCESS_VERBS = 5
 _CLOSING = re.compile(r"\bthe answer is\b", re.I)
 
 
-@measure
-def adherence(observation: Observation) -> bool:
-    """1 if it uses the question's entities, takes a step, and ends on "the answer is"."""
+def _reasoning(observation: Observation) -> str | None:
+    """What comes before the closing words: the answer itself is no step, and no use of the input."""
     text = own_text(observation.text)
     start, last = next(reversed(list(sentences(text))), (0, ""))
     closing = _CLOSING.search(last)
-    if closing is None:
+    return text[: start + closing.start()] if closing else None
+
+
+def _texts_with_names(observation: Observation) -> list[str]:
+    reasoning = _reasoning(observation) if observation.entities == "names" else None
+    return [] if reasoning is None else [observation.question.stem, reasoning]
+
+
+@measure(names_in=_texts_with_names)
+def adherence(observation: Observation) -> bool:
+    """1 if it uses the question's entities, takes a step, and ends on "the answer is"."""
+    if (reasoning := _reasoning(observation)) is None:
         return False
-    # The answer itself is no intermediate step, and no use of the input.
-    reasoning = text[: start + closing.start()]
     given = _entities(observation.question.stem, observation)
     if observation.entities in ("flippers", "quoted words"):
-        takes_step = len(_PROCESS_VERBS.findall(text)) >= _MIN_PROCESS_VERBS
+        takes_step = len(_PROCESS_VERBS.findall(own_text(observation.text))) >= _MIN_PROCESS_VERBS
         return takes_step and any(_mentions(reasoning, name) for name in given)
     written = _entities(reasoning, observation)
     if observation.entities == "names":
@@ -47,7 +56,7 @@ def _entities(text: str, observation: Observation) -> set[str]:
         case "quoted words":
             return {word for quoted in re.findall(r'"([^"]*)"', text) for word in quoted.split()}
         case "names":
-            return set(observation.language.names(text))
+            return set(observation.names(text))
 
 
 def _mentions(text: str, name: str) -> bool:

@@ -5,7 +5,8 @@ import re
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
-from cotbench.measures.registry import Observation, measure
+from cotbench.measures.observation import Observation
+from cotbench.measures.registry import measure
 
 _ANSWER_IS = re.compile(r"\banswer\s+is\b", re.I)
 

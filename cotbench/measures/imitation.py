@@ -6,10 +6,14 @@ For each kind of test point there are two measures, such as `time_from_exemplars
 
 import re
 from collections.abc import Callable, Sequence
+from functools import cache, lru_cache
+from typing import Any
 
 from cotbench.answers.numbers import find_numbers
 from cotbench.answers.reading import own_text
-from cotbench.measures.registry import Language, Observation, measure
+from cotbench.core.import_lock import LOADING
+from cotbench.measures.observation import Observation
+from cotbench.measures.registry import measure
 
 # Table 5 of Yang et al., How Chain-of-Thought Works?
 _KEYWORDS = {
@@ -36,11 +40,25 @@ _SOURCES: dict[str, Callable[[Observation], str]] = {
 }
 
 
-def _points(text: str, kind: str, language: Language) -> list[str]:
+@cache
+def _tokenizer() -> Any:
+    """spaCy's rules for English, which need no model."""
+    with LOADING:
+        import spacy
+
+    return spacy.blank("en").tokenizer
+
+
+@lru_cache(1024)
+def _words(text: str) -> list[str]:
+    return [token.lower_ for token in _tokenizer()(text)]
+
+
+def _points(text: str, kind: str) -> list[str]:
     if kind == "number":
         return [str(each.value) for each in find_numbers(text)]
     plain = _NOT_OPERATORS.sub(" ", text.replace("’", "'"))
-    words = language.words(re.sub(r"\s*([-+*/=<>])\s*", r" \1 ", plain))
+    words = _words(re.sub(r"\s*([-+*/=<>])\s*", r" \1 ", plain))
     return [
         " ".join(phrase)
         for start, word in enumerate(words)
@@ -52,7 +70,7 @@ def _points(text: str, kind: str, language: Language) -> list[str]:
 def _register(name: str, kinds: Sequence[str], source: str) -> None:
     def share(seen: Observation) -> float | None:
         written, offered = (
-            [point for kind in kinds for point in _points(text, kind, seen.language)]
+            [point for kind in kinds for point in _points(text, kind)]
             for text in (own_text(seen.text), _SOURCES[source](seen))
         )
         return sum(point in offered for point in written) / len(written) if written else None

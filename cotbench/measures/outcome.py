@@ -1,6 +1,7 @@
 """Whether an answer is right, and what it cost."""
 
-from cotbench.measures.registry import Observation, measure
+from cotbench.measures.observation import Observation
+from cotbench.measures.registry import measure
 
 
 @measure

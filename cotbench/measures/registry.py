@@ -1,53 +1,18 @@
-"""The measures that a suite can name, and what each is given."""
+"""The measures that a suite can name."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Collection, Iterable, Mapping, Sequence
 from dataclasses import dataclass
-from typing import Any, Protocol, get_args
+from typing import Any, get_args
 
 from numpy.typing import ArrayLike
 
-from cotbench.answers import Reading, is_correct
-from cotbench.errors import CotbenchError, unknown
-from cotbench.methods.exemplars import Exemplar
-from cotbench.models.backend import Signal
-from cotbench.models.completion import Completion
-from cotbench.tasks.item import Entities, Question
-
-
-class Language(Protocol):
-    def words(self, text: str) -> list[str]: ...
-
-    def names(self, text: str) -> list[str]: ...
-
-
-@dataclass(frozen=True)
-class Observation:
-    """One arm's answer to one item."""
-
-    question: Question
-    gold: str
-    completion: Completion
-    answering: Completion  # `completion`, unless the answer had to be asked for again
-    reading: Reading  # of `answering`
-    exemplars: Sequence[Exemplar]
-    tokens: float  # its own, and its share of the arm's selection
-    entities: Entities
-    language: Language
-
-    @property
-    def text(self) -> str:
-        return self.completion.text
-
-    @property
-    def answer(self) -> str | None:
-        return self.reading.answer
-
-    @property
-    def correct(self) -> bool:
-        return is_correct(self.answer, self.gold, self.question.answer_type, self.question.choices)
-
+from cotbench.core.errors import CotbenchError, UnmeasurableError, unknown
+from cotbench.core.item import Domain
+from cotbench.core.model import Signal
+from cotbench.measures.observation import Observation
 
 MeasureFunction = Callable[[Observation], ArrayLike | None]
+TextsFunction = Callable[[Observation], Sequence[str]]
 
 
 @dataclass(frozen=True)
@@ -56,6 +21,7 @@ class Measure:
     unit: str
     needs: Signal | None
     closed_only: bool
+    names_in: TextsFunction | None  # texts whose named entities asking must find
 
 
 MEASURES: dict[str, Measure] = {}
@@ -68,6 +34,7 @@ def measure(
     unit: str = "",
     needs: Signal | None = None,
     closed_only: bool = False,
+    names_in: TextsFunction | None = None,
 ) -> Any:
     """Register `function(observation)` under its own name.
 
@@ -81,7 +48,19 @@ def measure(
         name = compute.__name__
         if (known := MEASURES.get(name)) and known.compute.__module__.startswith("cotbench."):
             raise CotbenchError(f'the measure "{name}" is built in. Choose another name.')
-        MEASURES[name] = Measure(compute, unit, needs, closed_only)
+        MEASURES[name] = Measure(compute, unit, needs, closed_only, names_in)
         return compute
 
     return register(function) if function else register
+
+
+def check_measurable(
+    names: Iterable[str], model: str, lacks: Mapping[Signal, str], domains: Collection[Domain]
+) -> None:
+    """What can be told before anything is generated."""
+    for name in names:
+        needs = MEASURES[name].needs
+        if needs is not None and needs in lacks:
+            raise UnmeasurableError(f"{model} gives no {needs}: {lacks[needs]}")
+        if MEASURES[name].closed_only and "closed" not in domains:
+            raise UnmeasurableError(f"{name} needs a task with options, or with yes or no")

@@ -8,12 +8,14 @@ import numpy as np
 from numpy.typing import NDArray
 from pydantic import PositiveInt
 
-from cotbench.errors import UnmeasurableError
-from cotbench.methods.context import STEP_BY_STEP, Context, Prompt, Reply, ask_and_vote
+from cotbench.core.errors import UnmeasurableError
+from cotbench.core.item import Question
+from cotbench.core.reply import Prompt, Reply
+from cotbench.methods.context import STEP_BY_STEP, Context
 from cotbench.methods.demonstrations import demonstration
-from cotbench.methods.prompting import SAMPLING_TEMPERATURE
+from cotbench.methods.fixed import SAMPLING_TEMPERATURE
 from cotbench.methods.registry import Bounds, method
-from cotbench.tasks.item import Question
+from cotbench.methods.voting import ask_and_vote
 
 MAX_WORDS = 60
 _CLUSTERS, _CLUSTERS_BY_TASK = 8, {"aqua": 4, "last_letter": 4, "csqa": 7, "strategyqa": 6}

@@ -6,9 +6,9 @@ from dataclasses import replace
 
 from cotbench.answers import is_correct, read_answer
 from cotbench.answers.reading import own_text
-from cotbench.methods.context import STEP_BY_STEP, Context, Prompt, Reply
-from cotbench.methods.exemplars import Exemplar
-from cotbench.tasks.item import Item, Question
+from cotbench.core.item import Item, Question
+from cotbench.core.reply import Exemplar, Prompt, Reply
+from cotbench.methods.context import STEP_BY_STEP, Context
 
 _SENTENCE = re.compile(r".+?(?:[.!?](?=\s|$)|(?=\n))", re.S)
 

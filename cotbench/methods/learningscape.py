@@ -6,14 +6,15 @@ from typing import Any, Literal
 
 from pydantic import PositiveInt
 
-from cotbench.errors import UnmeasurableError
-from cotbench.methods.context import STEP_BY_STEP, Context, Prompt, Reply, ask_and_vote
+from cotbench.core.errors import UnmeasurableError
+from cotbench.core.item import Question
+from cotbench.core.reply import Exemplar, Prompt, Reply
+from cotbench.methods.context import STEP_BY_STEP, Context
 from cotbench.methods.demonstrations import demonstration, explain, is_right
-from cotbench.methods.exemplars import Exemplar
 from cotbench.methods.independent_sets import Contribution, build_sets
 from cotbench.methods.pools import characterise, fill_pools
 from cotbench.methods.registry import Bounds, method
-from cotbench.tasks.item import Question
+from cotbench.methods.voting import ask_and_vote
 
 _DRAWS_PER_PLACE = 10
 _RANDOM_SHOTS = 3

@@ -6,12 +6,12 @@ from typing import NamedTuple
 
 import numpy as np
 
-from cotbench.errors import UnmeasurableError
-from cotbench.methods.context import STEP_BY_STEP, Context, Prompt
+from cotbench.core.errors import UnmeasurableError
+from cotbench.core.item import Item
+from cotbench.core.reply import Exemplar, Prompt
+from cotbench.methods.context import STEP_BY_STEP, Context
 from cotbench.methods.demonstrations import demonstration, explain, is_right
-from cotbench.methods.exemplars import Exemplar
 from cotbench.methods.independent_sets import Features
-from cotbench.tasks.item import Item
 
 _LARGEST_ROUND = 64
 

@@ -7,9 +7,9 @@ from typing import Any, NamedTuple, get_type_hints
 
 from pydantic import create_model
 
-from cotbench.errors import CotbenchError
-from cotbench.methods.context import Reply
-from cotbench.yamlfile import Schema
+from cotbench.core.errors import CotbenchError
+from cotbench.core.reply import Reply
+from cotbench.files.yamlfile import Schema
 
 ARM_KEYS = ("method", "max_tokens", "stop", "temperature", "chat", "seeds")
 

@@ -1,1 +1,1 @@
-"""Requests to completions: the backends, the store, and the owner that shares them."""
+"""Requests to completions: the backends, and the owner that shares them."""

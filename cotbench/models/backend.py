@@ -1,24 +1,13 @@
 """What the owner needs from a source of completions."""
 
 from collections.abc import Callable, Sequence
-from dataclasses import dataclass, field
-from typing import Any, Literal, Protocol
+from dataclasses import dataclass
+from typing import Protocol
 
-from cotbench.models.completion import Completion, Request
-
-Signal = Literal["probabilities", "vocabulary entropy", "neuron counts"]
-
-
-@dataclass(frozen=True)
-class ModelInfo:
-    """What is known of a model without loading it."""
-
-    chat: bool
-    identity: dict[str, Any]  # all that decides a completion besides the request
-    lacks: dict[Signal, str] = field(default_factory=dict)  # with the reason
-    facts: dict[str, Any] = field(default_factory=dict)  # for the results: no secret, no path
-    max_tokens: int | None = None  # the registry's, over a suite's
-    takes_raw_text: bool = True
+from cotbench.core.completion import Completion
+from cotbench.core.model import ModelInfo
+from cotbench.core.request import Request
+from cotbench.models.registry import ModelSpec
 
 
 @dataclass(frozen=True)
@@ -40,3 +29,6 @@ class Backend(Protocol):
         """In US dollars, where it is known."""
 
     def close(self) -> None: ...
+
+
+OpenBackend = Callable[[ModelSpec], Backend]

@@ -1,4 +1,4 @@
-"""The helper models that methods and measures use: a sentence embedder, and spaCy."""
+"""The helper models that methods and measures use: a sentence embedder, and spaCy's entities."""
 
 import threading
 from collections.abc import Callable, Sequence
@@ -10,11 +10,11 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from cotbench.errors import UnmeasurableError
-from cotbench.hashing import digest
-from cotbench.models.local.checkpoint import Checkpoint, find_checkpoint
-from cotbench.models.local.runner import LOADING
-from cotbench.models.store import Store
+from cotbench.core.errors import UnmeasurableError
+from cotbench.core.hashing import digest
+from cotbench.core.import_lock import LOADING
+from cotbench.models.checkpoint import Checkpoint, find_checkpoint
+from cotbench.store.database import Store
 
 EMBEDDER = "sentence-transformers/all-MiniLM-L6-v2"
 _EMBEDDER_TOKENS = 256  # what it was trained with
@@ -38,11 +38,6 @@ class LanguageTools:
         key = ("embeddings", self._embedder.fingerprint(self._store), list(texts))
         return np.array(self._remembered(key, lambda: self._embed_apart(texts)))
 
-    def words(self, text: str) -> list[str]:
-        """spaCy's tokens, in lower case."""
-        key = ("words", self._spacy_version, text)
-        return self._remembered(key, lambda: [token.lower_ for token in self._tokenizer(text)])
-
     def names(self, text: str) -> list[str]:
         """The people, places and times that a text names."""
         return self._remembered(
@@ -54,9 +49,9 @@ class LanguageTools:
 
     def _remembered(self, key: object, compute: Callable[[], Any]) -> Any:
         with self._lock:
-            if (value := self._store.get_fact(digest(key))) is None:
+            if (value := self._store.get_memo(digest(key))) is None:
                 value = compute()
-                self._store.put_fact(digest(key), value)
+                self._store.put_memo(digest(key), value)
             return value
 
     @cached_property
@@ -92,13 +87,6 @@ class LanguageTools:
                 states = model(**batch).last_hidden_state * batch["attention_mask"][..., None]
             vectors.append(torch.nn.functional.normalize(states.sum(1)))
         return torch.cat(vectors).double().round(decimals=5).tolist()
-
-    @cached_property
-    def _tokenizer(self) -> Any:
-        with LOADING:
-            import spacy
-
-        return spacy.blank("en").tokenizer
 
     @cached_property
     def _pipeline(self) -> Any:

@@ -3,13 +3,14 @@
 from collections.abc import Sequence
 from pathlib import Path
 
-from cotbench.errors import CotbenchError
-from cotbench.hashing import seed_from
-from cotbench.models.backends import Backends
-from cotbench.models.completion import Completion, Request
+from cotbench.core.completion import Completion
+from cotbench.core.errors import CotbenchError
+from cotbench.core.hashing import seed_from
+from cotbench.core.request import Request
+from cotbench.models.opening import BackendOpener
 from cotbench.models.owner import Owner
 from cotbench.models.registry import ModelSpec, read_registry, resolve
-from cotbench.models.store import Store
+from cotbench.store.database import Store
 
 
 class Model:
@@ -22,7 +23,7 @@ class Model:
         self._owner = self._new_owner()
 
     def _new_owner(self) -> Owner:
-        owner = Owner({self.name: self._spec}, Backends(self._store).open, self._store)
+        owner = Owner({self.name: self._spec}, BackendOpener(self._store).open, self._store)
         owner.describe(self.name)
         return owner
 

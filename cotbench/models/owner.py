@@ -1,25 +1,19 @@
 """The one owner of a run's models and store. Every request passes through it."""
 
 import threading
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Mapping, Sequence
 from concurrent.futures import Future, wait
-from dataclasses import astuple
 from functools import partial
-from typing import Any
 
-import numpy as np
-from numpy.typing import NDArray
-
-from cotbench.errors import CotbenchError, InterruptedRunError
-from cotbench.hashing import digest
-from cotbench.models.backend import Backend, Job, ModelInfo
-from cotbench.models.completion import Completion, Request
-from cotbench.models.language import LanguageTools
+from cotbench.core.completion import Completion
+from cotbench.core.errors import CotbenchError, InterruptedRunError
+from cotbench.core.model import ModelInfo
+from cotbench.core.request import Request
+from cotbench.models.backend import Backend, Job, OpenBackend
 from cotbench.models.progress import Progress
 from cotbench.models.registry import ModelSpec
-from cotbench.models.store import Store
-
-OpenBackend = Callable[[ModelSpec], Backend]
+from cotbench.store.database import Store
+from cotbench.store.keys import completion_key
 
 
 class Owner:
@@ -39,7 +33,6 @@ class Owner:
         self._store = store
         self._fresh = fresh
         self._progress = progress or Progress()
-        self._language = LanguageTools(store)
         self._opening = threading.Lock()
         self._opened: dict[str, tuple[Backend, ModelInfo] | CotbenchError] = {}
         self._lock = threading.Lock()
@@ -51,10 +44,10 @@ class Owner:
     def describe(self, model: str) -> ModelInfo:
         return self._open(model)[1]
 
-    def facts(self) -> dict[str, dict[str, Any]]:
-        """Of the models that could be opened."""
-        opened = {name: self._opened.get(name) for name in self._specs}
-        return {name: each[1].facts for name, each in opened.items() if isinstance(each, tuple)}
+    def opened(self) -> dict[str, ModelInfo]:
+        """The models that could be opened."""
+        found = {name: self._opened.get(name) for name in self._specs}
+        return {name: each[1] for name, each in found.items() if isinstance(each, tuple)}
 
     def complete(self, model: str, requests: Sequence[Request], case: str = "") -> list[Completion]:
         """If a request fails, the others are still finished and stored before it raises."""
@@ -64,7 +57,7 @@ class Owner:
             if self._closed:
                 raise InterruptedRunError()
             for request in requests:
-                key = _key(info, request)
+                key = completion_key(info.identity, request)
                 future = self._in_flight.get(key) or Future()
                 if key not in self._in_flight:
                     if stored := self._stored(key):
@@ -84,7 +77,7 @@ class Owner:
     ) -> tuple[list[Completion | None], list[int]]:
         """What the store holds, and the prompt sizes of the rest that no preview has had yet."""
         info = self.describe(model)
-        keys = [_key(info, request) for request in requests]
+        keys = [completion_key(info.identity, request) for request in requests]
         stored = list(map(self._stored, keys))
         missing = {k: r for k, r, done in zip(keys, requests, stored, strict=True) if done is None}
         with self._lock:
@@ -97,15 +90,6 @@ class Owner:
 
     def price(self, model: str, prompt_tokens: int, completion_tokens: int) -> float | None:
         return self._open(model)[0].price(prompt_tokens, completion_tokens)
-
-    def embed(self, texts: Sequence[str]) -> NDArray[np.float64]:
-        return self._language.embed(texts)
-
-    def words(self, text: str) -> list[str]:
-        return self._language.words(text)
-
-    def names(self, text: str) -> list[str]:
-        return self._language.names(text)
 
     def close(self) -> None:
         """Replies that are already on their way are stored; whoever still waits gets an error."""
@@ -147,7 +131,3 @@ class Owner:
                 future.set_result(outcome)
             else:
                 future.set_exception(outcome)
-
-
-def _key(info: ModelInfo, request: Request) -> str:
-    return digest(info.identity, astuple(request))

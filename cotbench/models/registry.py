@@ -7,8 +7,8 @@ from typing import Annotated, Any, Literal, get_args
 import yaml
 from pydantic import Field, NonNegativeFloat, PositiveFloat, PositiveInt, field_validator
 
-from cotbench.errors import CotbenchError, unknown
-from cotbench.yamlfile import Schema, read_yaml
+from cotbench.core.errors import CotbenchError, unknown
+from cotbench.files.yamlfile import Schema, read_yaml
 
 DEFAULT_MODEL = "smollm2-135m-instruct"
 LOCAL_PREFIX = "hf:"

@@ -2,7 +2,7 @@
 
 import pytest
 
-from cotbench.plugin.collection import Collection
+from cotbench.plugin.collection import SuiteCollection
 from cotbench.plugin.controller import Controller
 from cotbench.plugin.dry_run import DryRunSummary
 from cotbench.plugin.options import add_options, read_options
@@ -19,10 +19,12 @@ def pytest_configure(config: pytest.Config) -> None:
     options = read_options(config)
     config.addinivalue_line("markers", "extended: a costly suite, which runs only on request")
     if hasattr(config, "workerinput"):
-        config.pluginmanager.register(Collection(options, Worker(config)), "cotbench-collection")
+        config.pluginmanager.register(
+            SuiteCollection(options, Worker(config, options.seed)), "cotbench-collection"
+        )
     else:
         if options.dry_run:
             config.pluginmanager.register(DryRunSummary(), "cotbench-dry-run")
         controller = Controller(config, options)
         config.pluginmanager.register(controller, "cotbench-controller")
-        config.pluginmanager.register(Collection(options, controller), "cotbench-collection")
+        config.pluginmanager.register(SuiteCollection(options, controller), "cotbench-collection")

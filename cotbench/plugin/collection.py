@@ -8,13 +8,13 @@ from typing import Any
 
 import pytest
 
-from cotbench.errors import CotbenchError
+from cotbench.core.errors import CotbenchError
+from cotbench.files.yamlfile import MAX_YAML_BYTES
+from cotbench.judging.result import unfinished
 from cotbench.plugin.host import Host, Planned
 from cotbench.plugin.item import CaseItem
 from cotbench.plugin.options import Options
-from cotbench.running.case import unfinished
 from cotbench.suite.expansion import SUITES_FOLDER, expand
-from cotbench.yamlfile import MAX_BYTES
 
 _SUITE_KEY = re.compile(rb"""^(?:\xef\xbb\xbf)?["']?(claim|tasks|arms|measure)["']?\s*:""", re.M)
 
@@ -33,7 +33,7 @@ class SuiteFile(pytest.File):
         except CotbenchError as error:
             raise self.CollectError(str(error)) from None
         for case in cases:
-            name = case.id.removeprefix(case.suite.name[: -len(self.path.stem)])
+            name = case.name.id.removeprefix(case.name.suite[: -len(self.path.stem)])
             # Given as text, the id is parsed as pytest parses its cache, which --lf depends on.
             item = CaseItem.from_parent(
                 self,
@@ -43,15 +43,15 @@ class SuiteFile(pytest.File):
                 options=self._options,
                 host=self._host,
             )
-            folders = filter(str.isidentifier, case.suite.name.split("/")[:-1])
-            for mark in (*folders, *case.suite.spec.marks):
+            folders = filter(str.isidentifier, case.name.suite.split("/")[:-1])
+            for mark in (*folders, *case.marks):
                 if not mark.startswith("_"):
                     self.config.addinivalue_line("markers", f"{mark}: marked by a cotbench suite")
                     item.add_marker(mark)
             yield item
 
 
-class Collection:
+class SuiteCollection:
     def __init__(self, options: Options, host: Host) -> None:
         self._options = options
         self._host = host
@@ -73,7 +73,7 @@ class Collection:
         if session.isinitpath(path) or (SUITES_FOLDER in folders and folders[-1] != "prompts"):
             return True
         with path.open("rb") as file:
-            return len(set(_SUITE_KEY.findall(file.read(MAX_BYTES)))) >= 2
+            return len(set(_SUITE_KEY.findall(file.read(MAX_YAML_BYTES)))) >= 2
 
     @pytest.hookimpl(wrapper=True, trylast=True)
     def pytest_collection_modifyitems(
@@ -83,7 +83,7 @@ class Collection:
         cases = [item for item in items if isinstance(item, CaseItem)]
         seen: dict[str, CaseItem] = {}
         for item in cases:
-            if (other := seen.setdefault(item.case.id, item)).path != item.path:
+            if (other := seen.setdefault(item.case.name.id, item)).path != item.path:
                 raise pytest.UsageError(
                     f"{other.path} and {item.path} have the same name. Rename one."
                 )
@@ -98,14 +98,20 @@ class Collection:
         models = list(self._options.models)
         items[:] = sorted(
             (item for item in items if item not in unwanted),
-            key=lambda item: models.index(item.case.model) if isinstance(item, CaseItem) else -1,
+            key=lambda item: (
+                models.index(item.case.name.model) if isinstance(item, CaseItem) else -1
+            ),
         )
 
     @pytest.hookimpl(tryfirst=True)
     def pytest_collection_finish(self, session: pytest.Session) -> None:
         counted: set[str] = set()
         plan = [
-            Planned(item.nodeid, unfinished(item.case), *item.case.request_bounds(counted)[:2])
+            Planned(
+                item.nodeid,
+                unfinished(item.case.name, item.case.claim),
+                *item.case.request_bounds(counted)[:2],
+            )
             for item in session.items
             if isinstance(item, CaseItem)
         ]

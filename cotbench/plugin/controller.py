@@ -9,22 +9,26 @@ from typing import Any
 
 import pytest
 
-from cotbench.baseline import Baseline
-from cotbench.errors import CotbenchError
+from cotbench.asking.trials import Asker
+from cotbench.core.errors import CotbenchError
+from cotbench.core.results import CaseResult, Results
+from cotbench.files.results import read_results
+from cotbench.judging.gate import Baseline
 from cotbench.models.api.limits import Budget
-from cotbench.models.backends import Backends
+from cotbench.models.language import LanguageTools
+from cotbench.models.opening import BackendOpener
 from cotbench.models.owner import Owner
 from cotbench.models.progress import Progress
-from cotbench.models.sharing import share
-from cotbench.models.store import Store
 from cotbench.plugin.host import Planned
 from cotbench.plugin.item import RESULT_ATTRIBUTE
 from cotbench.plugin.options import Options
-from cotbench.plugin.outputs import run_info, set_aside_earlier_outputs, write_outputs
+from cotbench.plugin.run_info import run_info
+from cotbench.plugin.sharing import share
 from cotbench.plugin.terminal import closing_lines, opening_line
 from cotbench.plugin.worker import TICKET
 from cotbench.report.comparison import describe_change
-from cotbench.results import CaseResult, Results, read_results
+from cotbench.report.outputs import set_aside_earlier_outputs, write_outputs
+from cotbench.store.database import Store
 
 _NOT_MEASURED = ("error", "unmeasurable")
 
@@ -41,7 +45,7 @@ class Controller:
         self._plan: dict[str, Planned] = {}
         self._results: dict[str, CaseResult] = {}
         self._first_with_error: dict[str, str] = {}
-        self._owner: Owner | None = None
+        self._asker: Asker | None = None
         self._budget = Budget(options.max_cost)
         # A copy, because pytest redirects the descriptor itself while a case runs.
         self._terminal = os.fdopen(os.dup(2), "w", encoding=sys.stderr.encoding or "utf-8")
@@ -49,9 +53,9 @@ class Controller:
         config.add_cleanup(self._terminal.close)
 
     @property
-    def owner(self) -> Owner:
-        assert self._owner is not None
-        return self._owner
+    def asker(self) -> Asker:
+        assert self._asker is not None
+        return self._asker
 
     def announce(self, plan: list[Planned]) -> None:
         with self._lock:
@@ -65,7 +69,8 @@ class Controller:
     @pytest.hookimpl(optionalhook=True)
     def pytest_configure_node(self, node: Any) -> None:
         self._ticket = self._ticket or share(
-            owner=lambda: self.owner,
+            owner=lambda: self.asker.owner,
+            language=lambda: self.asker.language,
             controller=lambda: SimpleNamespace(announce=self.announce, gate=self.gate),
         )
         node.workerinput[TICKET] = self._ticket
@@ -82,7 +87,7 @@ class Controller:
             self._start()
 
     def _start(self) -> None:
-        if self._owner or not self._plan:
+        if self._asker or not self._plan:
             return
         options = self._options
         try:
@@ -92,13 +97,14 @@ class Controller:
         except CotbenchError as error:
             raise pytest.UsageError(str(error)) from None
         self._config.add_cleanup(store.close)
-        self._owner = Owner(
+        owner = Owner(
             options.models,
-            Backends(store, self._budget, options.fresh, options.dry_run, options.ray).open,
+            BackendOpener(store, self._budget, options.fresh, options.dry_run, options.ray).open,
             store,
             fresh=options.fresh,
             progress=self._progress,
         )
+        self._asker = Asker(owner, LanguageTools(store), options.seed)
         self._progress.expect({each.unfinished.id: each.fewest for each in self._plan.values()})
         self._say(opening_line(list(self._plan.values())))
 
@@ -115,7 +121,7 @@ class Controller:
             result = CaseResult.model_validate_json(text)
         elif report.failed and report.nodeid not in self._results:
             cause = report.longreprtext.strip().split("\n")[-1]
-            result = planned.unfinished.model_copy(update={"reason": cause})
+            result = planned.unfinished.with_reason(cause)
         else:
             return
         self._results[report.nodeid] = result
@@ -128,13 +134,14 @@ class Controller:
     @pytest.hookimpl(wrapper=True, tryfirst=True)
     def pytest_sessionfinish(self, session: pytest.Session) -> Generator[None]:
         """Wraps pytest's own summary, so that the terminal ends on the verdicts."""
-        if self._owner is None or self._options.dry_run:
+        if self._asker is None or self._options.dry_run:
             return (yield)
         self._progress.close()
-        self._owner.close()
+        owner = self._asker.owner
+        owner.close()
         cases = [self._results.get(node, each.unfinished) for node, each in self._plan.items()]
         complete = len(self._results) == len(self._plan)
-        results = Results(run=run_info(self._options, self._owner, complete), cases=cases)
+        results = Results(run=run_info(self._options, owner, complete), cases=cases)
         gate = self._baseline.compare(results) if self._baseline else None
         measured = any(case.verdict not in _NOT_MEASURED for case in cases)
         passed = not gate.failures if gate else complete and measured
@@ -142,7 +149,8 @@ class Controller:
             session.exitstatus = pytest.ExitCode.TESTS_FAILED
         report = write_outputs(results, self._options.report_dir, gate)
         yield
-        self._say(*closing_lines(results, self._progress, self._budget.spent, report, gate))
+        spent = self._budget.spent
+        self._say(*closing_lines(results, owner.opened(), self._progress, spent, report, gate))
         return None
 
 

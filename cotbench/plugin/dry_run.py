@@ -5,9 +5,9 @@ from collections.abc import Sequence
 import pytest
 from tabulate import tabulate
 
+from cotbench.asking.forecast import Forecast
 from cotbench.plugin.item import FORECAST_ATTRIBUTE
 from cotbench.report.wording import span
-from cotbench.running.forecast import Forecast
 
 _COUNTS = ("requests", "prompt_tokens", "completion_tokens")
 

@@ -2,8 +2,8 @@
 
 from typing import NamedTuple, Protocol
 
-from cotbench.models.owner import Owner
-from cotbench.results import CaseResult
+from cotbench.asking.trials import Asker
+from cotbench.core.results import CaseResult
 
 
 class Planned(NamedTuple):
@@ -15,7 +15,7 @@ class Planned(NamedTuple):
 
 class Host(Protocol):
     @property
-    def owner(self) -> Owner: ...
+    def asker(self) -> Asker: ...
 
     def gate(self, result: CaseResult) -> str | None:
         """Why the case fails against the baseline, if it does."""

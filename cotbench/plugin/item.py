@@ -5,13 +5,13 @@ from typing import Any
 
 import pytest
 
-from cotbench.errors import CotbenchError
+from cotbench.asking.forecast import forecast
+from cotbench.core.errors import CotbenchError
+from cotbench.core.results import CaseResult
 from cotbench.plugin.host import Host
 from cotbench.plugin.options import Options
 from cotbench.report.wording import describe, finding
-from cotbench.results import CaseResult
 from cotbench.running.case import run_case
-from cotbench.running.forecast import forecast
 from cotbench.suite.case import Case
 
 # xdist carries a report's extra attributes, but loses the whole report over a value that is not
@@ -35,10 +35,12 @@ class CaseItem(pytest.Item):
     def runtest(self) -> None:
         options = self._options
         if options.dry_run:
-            found = forecast(self.case, self._host.owner, options.seed)
+            found = forecast(self.case, self._host.asker)
             self._attachments[FORECAST_ATTRIBUTE] = found.model_dump_json()
             pytest.skip("dry run")
-        result = run_case(self.case, self._host.owner, options.seed, options.report_dir)
+        result = run_case(
+            self.case, options.origin(self.path), self._host.asker, options.report_dir
+        )
         self._attachments[RESULT_ATTRIBUTE] = result.model_dump_json()
         for name in ("verdict", "estimate", "low", "high", "n"):
             value = getattr(result, name)
@@ -72,4 +74,4 @@ class CaseItem(pytest.Item):
         return excinfo.getrepr(style="native")  # a fault in a measure or method, ours or the user's
 
     def reportinfo(self) -> tuple[Path, int, str]:
-        return self.path, self.case.line - 1, self.case.id
+        return self.path, self.case.line - 1, self.case.name.id

@@ -9,8 +9,9 @@ from typing import Any, Literal
 import pytest
 
 from cotbench.arguments import GATE_OPTIONS, amount
-from cotbench.baseline import Gate
-from cotbench.errors import CotbenchError
+from cotbench.core.errors import CotbenchError
+from cotbench.core.transcript import Origin
+from cotbench.judging.gate import Gate
 from cotbench.models.registry import (
     DEFAULT_MODEL,
     DTYPES,
@@ -19,6 +20,7 @@ from cotbench.models.registry import (
     read_registry,
     resolve,
 )
+from cotbench.report.exhibits import EXHIBITS
 from cotbench.suite.expansion import SUITES_FOLDER, Expansion
 
 DATA_DIR_VARIABLE = "COTBENCH_DATA_DIR"
@@ -41,6 +43,16 @@ class Options:
     max_cost: float | None
     baseline: Path | None
     gate: Gate
+
+    def origin(self, suite: Path) -> Origin:
+        def relative(path: Path) -> str:
+            return Path(os.path.relpath(path, self.project)).as_posix()
+
+        expansion = self.expansion
+        prompts = relative(expansion.prompts) if expansion.prompts else None
+        return Origin(
+            relative(suite), relative(self.store), expansion.quick, prompts, expansion.max_tokens
+        )
 
 
 def _count(text: str) -> int:
@@ -146,7 +158,13 @@ def _read(config: pytest.Config) -> Options:
         models=models,
         models_file=path("models_file"),
         expansion=Expansion(
-            list(models), get("quick"), get("limit"), data_dir, path("prompts"), get("max_tokens")
+            list(models),
+            get("quick"),
+            get("limit"),
+            data_dir,
+            path("prompts"),
+            get("max_tokens"),
+            EXHIBITS,
         ),
         seed=get("seed"),
         store=path("store") or project / ".cotbench",

@@ -1,18 +1,17 @@
 """What a run says at its start and at its end."""
 
 import os
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from pathlib import Path
 
-from tabulate import tabulate
-
-from cotbench.baseline import Comparison
+from cotbench.core.model import ModelInfo
+from cotbench.core.results import Results
+from cotbench.judging.gate import Comparison
 from cotbench.models.progress import Progress
 from cotbench.plugin.host import Planned
 from cotbench.report.comparison import headline, remarks
-from cotbench.report.section import in_reading_order
-from cotbench.report.wording import VERDICT_HEADERS, span, verdict_rows
-from cotbench.results import Results
+from cotbench.report.console import verdict_table
+from cotbench.report.wording import span
 
 
 def opening_line(plan: Sequence[Planned]) -> str:
@@ -21,21 +20,23 @@ def opening_line(plan: Sequence[Planned]) -> str:
 
 
 def closing_lines(
-    results: Results, progress: Progress, cost: float, report: Path, gate: Comparison | None
+    results: Results,
+    models: Mapping[str, ModelInfo],
+    progress: Progress,
+    cost: float,
+    report: Path,
+    gate: Comparison | None,
 ) -> list[str]:
     lines = ["", f"{progress.generated:,} completions generated, {progress.reused:,} reused"]
     if cost:
         lines[-1] += f", at a cost of ${cost:,.4f}"
-    for name, facts in results.run.models.items():
-        if str(facts.get("engine")).startswith("plain"):
-            lines.append(f"{name} took the slower engine: {facts['engine']}")
+    lines += [f"{name} {remark}" for name, model in models.items() for remark in model.remarks]
     if not results.run.complete:
         lines.append("The run did not finish. Run it again to resume.")
     elif not gate and all(case.estimate is None for case in results.cases):
         lines.append("Nothing was measured, so the run fails.")
     if gate:
         lines += [*remarks(gate), headline(gate)]
-    rows = verdict_rows(in_reading_order(results.cases))
-    table = tabulate(rows, VERDICT_HEADERS, disable_numparse=True)
+    table = verdict_table(results.cases)
     path = os.path.relpath(report) if report.is_relative_to(Path.cwd()) else report
     return [*lines, "", *table.split("\n"), "", f"Report: {path}"]

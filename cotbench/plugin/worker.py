@@ -5,22 +5,23 @@ from typing import Any
 
 import pytest
 
-from cotbench.models.owner import Owner
-from cotbench.models.sharing import borrow
+from cotbench.asking.trials import Asker
+from cotbench.core.results import CaseResult
 from cotbench.plugin.host import Planned
-from cotbench.results import CaseResult
+from cotbench.plugin.sharing import borrow
 
 TICKET = "cotbench_ticket"
 
 
 class Worker:
-    def __init__(self, config: pytest.Config) -> None:
+    def __init__(self, config: pytest.Config, seed: int) -> None:
+        self._seed = seed
         received: Any = vars(config)["workerinput"]
         self._ticket = received[TICKET]
 
     @cached_property
-    def owner(self) -> Owner:
-        return borrow(self._ticket, "owner")
+    def asker(self) -> Asker:
+        return Asker(borrow(self._ticket, "owner"), borrow(self._ticket, "language"), self._seed)
 
     def announce(self, plan: list[Planned]) -> None:
         borrow(self._ticket, "controller").announce(plan)

@@ -1,11 +1,13 @@
 """A comparison with a baseline, in words and tables."""
 
 from collections.abc import Iterator
+from contextlib import suppress
 from math import isfinite
 from pathlib import Path
 
-from cotbench.baseline import ArmChange, CaseChange, Comparison
-from cotbench.report.details import read_questions
+from cotbench.core.errors import CotbenchError
+from cotbench.files.case_folder import read_item_rows
+from cotbench.judging.gate import ArmChange, CaseChange, Comparison
 from cotbench.report.markdown import Markdown, escape, table
 from cotbench.report.wording import percent
 
@@ -89,11 +91,18 @@ def remarks(comparison: Comparison) -> list[str]:
     return said + [f"In the baseline, but not run: {name}" for name in comparison.not_run]
 
 
+def _questions(folder: Path) -> dict[str, str]:
+    """By item. A report renders without them too."""
+    with suppress(CotbenchError):
+        return {row.item: row.question for row in read_item_rows(folder)}
+    return {}
+
+
 def flip_tables(comparison: Comparison, folder: Path) -> Iterator[Markdown]:
     """Suites share arms, so the same flips are shown once."""
     shown = set()
     for found in sorted(comparison.cases, key=lambda each: not each.regressed):
-        questions = read_questions(folder, found.case)
+        questions = _questions(folder / found.case.folder)
         for arm in found.arms:
             if not arm.flips or (key := (found.case.model, *arm.flips)) in shown:
                 continue

@@ -1,6 +1,6 @@
 """What a sceptical reader should know about an arm before trusting its numbers."""
 
-from cotbench.results import ArmResult, CaseResult
+from cotbench.core.results import ArmResult, CaseResult
 
 _MANY = 0.2
 _BARE_ANSWER_WORDS = 15

@@ -3,9 +3,9 @@
 from collections.abc import Sequence
 from pathlib import Path
 
+from cotbench.core.results import CaseResult
 from cotbench.report.exhibits.panels import picture
 from cotbench.report.markdown import Markdown
-from cotbench.results import CaseResult
 
 _LINK = "figures/verdicts.png"
 _MOST_LINES = 100  # rows or columns: more could not be read

@@ -8,9 +8,9 @@ from jinja2 import PackageLoader, StrictUndefined
 from jinja2.sandbox import ImmutableSandboxedEnvironment
 from pydantic import BaseModel
 
-from cotbench.baseline import Comparison
-from cotbench.errors import CotbenchError
-from cotbench.files import MEBIBYTE, read_text, write_text
+from cotbench.core.errors import CotbenchError
+from cotbench.files.text import MEBIBYTE, read_text, write_text
+from cotbench.judging.gate import Comparison
 from cotbench.report import comparison as compared
 from cotbench.report import tables, wording
 from cotbench.report.exhibits import exhibits

@@ -5,8 +5,12 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Any, NamedTuple
 
-from cotbench.report.details import read_curves
-from cotbench.results import CaseResult, Results, file_name
+import numpy as np
+
+from cotbench.core.details import ItemCurves
+from cotbench.core.results import CaseResult, Results, file_name
+from cotbench.files.case_folder import read_curves
+from cotbench.stats.intervals import Values
 
 
 class Run(NamedTuple):
@@ -34,11 +38,21 @@ class Section:
     def answered(self) -> list[CaseResult]:
         return [case for case in self.cases if case.arms]
 
-    def curves(self, case: CaseResult, measure: str) -> dict[str, Any]:
-        """By arm: each item's numbers."""
-        return read_curves(self._runs[key(case)].folder, case).get(measure, {})
+    def curves(self, case: CaseResult, measure: str) -> dict[str, ItemCurves]:
+        """By arm."""
+        folder = self._runs[key(case)].folder / case.folder
+        return read_curves(folder, case.items).measures.get(measure, {})
+
+    def layer_differences(self, case: CaseResult) -> Values:
+        """Items x layers: the active neurons of the case's first arm, less its second's."""
+        curves = self.curves(case, "layer_neurons")
+        if not (case.contrast and curves.keys() >= set(case.contrast)):
+            return np.empty(0)
+        pairs = zip(*(curves[arm] for arm in case.contrast), strict=True)
+        return np.array([np.subtract(a, b) for a, b in pairs if a and b])
 
     def facts(self, case: CaseResult) -> dict[str, Any]:
+        """The description of the case's model. Users' templates know it by this name."""
         return self._runs[key(case)].results.run.models.get(case.model, {})
 
 
@@ -71,7 +85,7 @@ def with_distinct_models(runs: Sequence[Run]) -> list[Run]:
             else name
             for name in _models(results)
         }
-        models = {names[name]: facts for name, facts in results.run.models.items()}
+        models = {names[name]: description for name, description in results.run.models.items()}
         cases = [case.model_copy(update={"model": names[case.model]}) for case in results.cases]
         info = results.run.model_copy(update={"models": models})
         renamed.append(Run(Results(run=info, cases=cases), folder))

@@ -2,9 +2,9 @@
 
 from collections.abc import Sequence
 
+from cotbench.core.results import CaseResult, RunInfo
 from cotbench.report.markdown import Markdown, table
 from cotbench.report.wording import VERDICT_HEADERS, effect, interval, number, percent, verdict_rows
-from cotbench.results import CaseResult, RunInfo
 
 
 def verdicts(cases: Sequence[CaseResult]) -> Markdown:
@@ -45,9 +45,11 @@ def models(run: RunInfo) -> Markdown:
     rows = [
         [
             name,
-            "; ".join(f"{key.replace('_', ' ')}: {value}" for key, value in facts.items() if value),
+            "; ".join(
+                f"{key.replace('_', ' ')}: {value}" for key, value in description.items() if value
+            ),
         ]
-        for name, facts in run.models.items()
+        for name, description in run.models.items()
     ]
     return table(rows, ["model", "as run"])
 

@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 from math import floor, log10
 
-from cotbench.results import CaseResult
+from cotbench.core.results import CaseResult
 
 VERDICT_HEADERS = ("verdict", "suite", "task", "model", "effect", "interval", "n")
 

@@ -1,1 +1,1 @@
-"""Running a case: its arms answer, the answers are measured, and the claim is judged."""
+"""Asking and judging, put together."""

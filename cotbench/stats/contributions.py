@@ -6,7 +6,7 @@ That lets the paired interval for a mean serve them too.
 import numpy as np
 from numpy.typing import NDArray
 
-from cotbench.errors import UnmeasurableError
+from cotbench.core.errors import UnmeasurableError
 from cotbench.stats.intervals import Values
 
 MIN_RIGHT_AND_WRONG = 5

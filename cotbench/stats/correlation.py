@@ -4,7 +4,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from cotbench.errors import UnmeasurableError
+from cotbench.core.errors import UnmeasurableError
 from cotbench.stats.intervals import Interval, Values
 
 MIN_ARMS = 4

@@ -2,12 +2,10 @@
 
 from math import ceil, isfinite, log2
 from statistics import NormalDist
-from typing import Literal
 
+from cotbench.core.expectation import Side
+from cotbench.core.results import Verdict
 from cotbench.stats.intervals import Interval
-
-Verdict = Literal["supported", "refuted", "inconclusive", "unmeasurable", "error", "measured"]
-Side = Literal["<", ">"]
 
 ALPHA = 0.05
 POWER = 0.8

@@ -3,12 +3,13 @@
 from dataclasses import dataclass
 from typing import Any
 
-from cotbench.methods import Bounds, Method
-from cotbench.methods.exemplars import ExemplarLibrary
-from cotbench.stats.verdict import ALPHA
-from cotbench.suite.expectation import Expectation
-from cotbench.suite.schema import ArmSpec, SuiteSpec
-from cotbench.tasks.item import Task
+from pydantic import JsonValue
+
+from cotbench.core.claim import CaseName, Claim
+from cotbench.methods.registry import Bounds, Method
+from cotbench.prompting.exemplars import ExemplarLibrary
+from cotbench.suite.schema import ArmSpec
+from cotbench.tasks.task import Task
 
 POOLED = "pooled"
 
@@ -19,50 +20,41 @@ class Arm:
     spec: ArmSpec
     method: Method
     settings: Any  # an instance of the method's own schema
+    max_tokens: int  # its own, or else the suite's
+    stop: tuple[str, ...]
 
-
-@dataclass(frozen=True)
-class Suite:
-    name: str
-    spec: SuiteSpec
-    arms: tuple[Arm, ...]
-    library: ExemplarLibrary
-    alpha: float = ALPHA  # for each of its cases
+    @property
+    def recorded_settings(self) -> dict[str, JsonValue]:
+        """The method's, and the decoding that the suite asks for."""
+        return {
+            **self.settings.model_dump(mode="json", exclude_none=True),
+            **self.spec.model_dump(include={"temperature", "chat", "seeds"}, exclude_defaults=True),
+            "max_tokens": self.max_tokens,
+            "stop": list(self.stop),
+        }
 
 
 @dataclass(frozen=True)
 class Case:
-    suite: Suite
+    name: CaseName
+    claim: Claim
     tasks: tuple[Task, ...]  # several where the expectation compares groups of tasks
-    model: str
-    expectation: Expectation
+    arms: tuple[Arm, ...]
+    library: ExemplarLibrary
     limit: int | None
+    marks: tuple[str, ...]
     line: int
-
-    @property
-    def task_name(self) -> str:
-        return POOLED if self.expectation.compares_tasks else self.tasks[0].name
-
-    @property
-    def id(self) -> str:
-        return f"{self.suite.name}[{self.task_name}-{self.model}]"
-
-    @property
-    def measures(self) -> list[str]:
-        spec = self.suite.spec
-        return list(dict.fromkeys([spec.measure, *self.expectation.measures, *spec.also]))
 
     def request_bounds(self, counted: set[str]) -> Bounds:
         """An estimate, before any dataset is read and before the store is asked.
 
         Suites share arms, so one that is in `counted` is left out, and the others are added to it.
         """
-        spec = self.suite.spec
         fewest = most = 0
         for task in self.tasks:
             items = min(filter(None, [self.limit, task.size]), default=0)
-            for arm in self.suite.arms:
-                work = repr((self.model, task.name, items, arm.spec, spec.max_tokens, spec.stop))
+            for arm in self.arms:
+                work = repr((self.name.model, task.name, items, arm.spec, arm.max_tokens, arm.stop))
                 if work in counted:
                     continue
                 counted.add(work)

@@ -1,27 +1,30 @@
 """A suite file to its cases. Whatever can be checked without a model or dataset is checked here."""
 
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Collection, Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass, field
+from itertools import product
 from pathlib import Path
 from typing import Any, Literal, get_args
 
-from cotbench.errors import CotbenchError, unknown
-from cotbench.files import shipped
+from cotbench.core.claim import CaseName, Claim, PaperFigures
+from cotbench.core.errors import CotbenchError, unknown
+from cotbench.core.expectation import Expectation
+from cotbench.core.item import Domain, Kind
+from cotbench.files.text import shipped
+from cotbench.files.yamlfile import Location, YamlFile, read_yaml
 from cotbench.measures import MEASURES
 from cotbench.methods import METHODS
-from cotbench.methods.exemplars import ExemplarLibrary, Prompts
 from cotbench.methods.registry import ARM_KEYS
-from cotbench.report.exhibits import EXHIBITS
+from cotbench.prompting.exemplars import ExemplarLibrary, Prompts
 from cotbench.stats.verdict import ALPHA
-from cotbench.suite.case import Arm, Case, Suite
-from cotbench.suite.expectation import Expectation, Names, measurement, parse_expectation
-from cotbench.suite.schema import ArmSpec, SuiteSpec, TaskSpec
+from cotbench.suite.case import POOLED, Arm, Case
+from cotbench.suite.parsing import KnownNames, measurement, parse_expectation
+from cotbench.suite.schema import SuiteSpec, TaskSpec
 from cotbench.tasks.catalogue import TASK_NAMES, builtin_task
-from cotbench.tasks.item import Domain, Kind, Task
 from cotbench.tasks.own.spec import OwnTaskSpec
 from cotbench.tasks.own.task import own_task
-from cotbench.yamlfile import Location, YamlFile, read_yaml
+from cotbench.tasks.task import Task
 
 SUITES_FOLDER = "suites"
 
@@ -36,6 +39,7 @@ class Expansion:
     data_dir: Path | None = None
     prompts: Path | None = None
     max_tokens: int | None = None  # a cap on every arm's
+    exhibits: Collection[str] = ()  # what `show` may name
     exemplar_files: dict[Path, Prompts] = field(default_factory=dict)  # read once for all suites
 
 
@@ -88,11 +92,9 @@ def _check_names(
 def _cases(file: YamlFile, spec: SuiteSpec, options: Expansion) -> list[Case]:
     _check_names(file, ("measure",), "measure", [spec.measure], MEASURES)
     _check_names(file, ("also",), "measure", spec.also, MEASURES)
-    _check_names(file, ("show",), "figure or table", spec.show, EXHIBITS)
+    _check_names(file, ("show",), "figure or table", spec.show, options.exhibits)
     tasks = _tasks(file, spec, options)
-    arms = tuple(
-        _arm(file, name, _capped(arm, spec, options.max_tokens)) for name, arm in spec.arms.items()
-    )
+    arms = tuple(_arm(file, name, spec, options.max_tokens) for name in spec.arms)
     library = ExemplarLibrary(_prompt_folders(file.path, options), options.exemplar_files)
     _check_exemplars(file, arms, tasks, library)
     expect = _expectations(file, spec, tasks)
@@ -102,13 +104,33 @@ def _cases(file: YamlFile, spec: SuiteSpec, options: Expansion) -> list[Case]:
             ((task,), expect(task), file.line(["tasks", i])) for i, task in enumerate(tasks)
         ]
     claims = sum(expectation.side is not None for _, expectation, _ in declared)
-    suite = Suite(suite_name(file.path.absolute()), spec, arms, library, ALPHA / max(claims, 1))
+    suite, alpha = suite_name(file.path.absolute()), ALPHA / max(claims, 1)
     limit = None if options.limit == "all" else options.limit or spec.limit
-    return [
-        Case(suite, own_tasks, model, expectation, limit, line)
-        for model in options.models
-        for own_tasks, expectation, line in declared
-    ]
+    cases = []
+    for model, (own_tasks, expectation, line) in product(options.models, declared):
+        task = POOLED if expectation.compares_tasks else own_tasks[0].name
+        name, claim = CaseName(suite, task, model), _claim(spec, task, expectation, alpha)
+        cases.append(Case(name, claim, own_tasks, arms, library, limit, tuple(spec.marks), line))
+    return cases
+
+
+def _claim(spec: SuiteSpec, task: str, expectation: Expectation, alpha: float) -> Claim:
+    paper = PaperFigures()
+    if spec.paper:
+        by_model = spec.paper.accuracy.items()
+        accuracy = {model: tasks[task] for model, tasks in by_model if task in tasks}
+        paper = PaperFigures(reports=spec.paper.reports, accuracy=accuracy)
+    return Claim(
+        text=spec.claim,
+        measure=spec.measure,
+        expectation=expectation,
+        alpha=alpha,
+        also=tuple(spec.also),
+        source=spec.source,
+        controls=spec.controls,
+        paper=paper,
+        show=tuple(spec.show),
+    )
 
 
 def _tasks(file: YamlFile, spec: SuiteSpec, options: Expansion) -> list[Task]:
@@ -127,20 +149,18 @@ def _task(entry: TaskSpec, folder: Path, options: Expansion) -> Task:
     return builtin_task(entry.name, options.data_dir, entry.difficulty)
 
 
-def _capped(arm: ArmSpec, suite: SuiteSpec, cap: int | None) -> ArmSpec:
-    if cap is None:
-        return arm
-    return arm.model_copy(update={"max_tokens": min(cap, arm.max_tokens or suite.max_tokens)})
-
-
-def _arm(file: YamlFile, name: str, spec: ArmSpec) -> Arm:
+def _arm(file: YamlFile, name: str, suite: SuiteSpec, cap: int | None) -> Arm:
+    spec = suite.arms[name]
     _check_names(file, ("arms", name, "method"), "method", [spec.method], METHODS)
     method, given = METHODS[spec.method], spec.model_extra or {}
     for key in given:
         _check_names(
             file, ("arms", name, key), "key", [key], [*ARM_KEYS, *method.settings.model_fields]
         )
-    return Arm(name, spec, method, file.validate(method.settings, given, ("arms", name)))
+    settings = file.validate(method.settings, given, ("arms", name))
+    max_tokens = spec.max_tokens or suite.max_tokens
+    stop = tuple(suite.stop if spec.stop is None else spec.stop)
+    return Arm(name, spec, method, settings, min(max_tokens, cap or max_tokens), stop)
 
 
 def _prompt_folders(suite: Path, options: Expansion) -> list[Path]:
@@ -165,7 +185,7 @@ def _expectations(
 ) -> Callable[[Task], Expectation]:
     """A task takes the expectation under its name, or else its kind, or else its domain."""
     groups = {group for task in tasks for group in task.groups}
-    names = Names(spec.arms, MEASURES, groups, spec.measure)
+    names = KnownNames(spec.arms, MEASURES, groups, spec.measure)
     nothing = measurement(list(spec.arms), spec.measure)
     if not isinstance(spec.expect, dict):
         with _at(file, "expect"):

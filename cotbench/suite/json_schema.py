@@ -1,10 +1,10 @@
 """The JSON Schema of a suite, for editors: pydantic's, with the registries' names filled in."""
 
+from collections.abc import Iterable
 from typing import Any
 
 from cotbench.measures import MEASURES
 from cotbench.methods import METHODS
-from cotbench.report.exhibits import EXHIBITS
 from cotbench.suite.schema import SuiteSpec
 from cotbench.tasks.catalogue import TASK_NAMES
 
@@ -18,7 +18,7 @@ def _one_or_more(schema: dict[str, Any]) -> dict[str, Any]:
     return {"anyOf": [schema, {"type": "array", "items": schema}]}
 
 
-def json_schema() -> dict[str, Any]:
+def json_schema(exhibits: Iterable[str]) -> dict[str, Any]:
     schema = SuiteSpec.model_json_schema()
     keys, parts = schema["properties"], schema["$defs"]
     texts = _one_or_more({"type": "string"})
@@ -26,7 +26,7 @@ def json_schema() -> dict[str, Any]:
     keys["tasks"] = _one_or_more({"anyOf": [{"enum": list(TASK_NAMES)}, *declared]})
     keys["measure"] = _suggesting(MEASURES)
     keys["also"] = _one_or_more(_suggesting(MEASURES))
-    keys["show"] = _one_or_more({"enum": list(EXHIBITS)})
+    keys["show"] = _one_or_more({"enum": list(exhibits)})
     keys["limit"] = {"anyOf": [{"type": "integer", "minimum": 1}, {"const": "all"}]}
     keys["stop"] = keys["marks"] = parts["Columns"]["properties"]["choices"] = texts
     arm = parts["ArmSpec"]

@@ -15,12 +15,12 @@ from pydantic import (
     model_validator,
 )
 
-from cotbench.errors import unknown
-from cotbench.methods.context import DEFAULT_STOP
+from cotbench.core.errors import unknown
+from cotbench.files.yamlfile import Names, OneOrMore, Schema, Text
+from cotbench.prompting.requests import DEFAULT_STOP
 from cotbench.tasks.catalogue import GENERATED, TASK_NAMES
 from cotbench.tasks.generated import MAX_DIFFICULTY
 from cotbench.tasks.own.spec import OwnTaskSpec
-from cotbench.yamlfile import Names, OneOrMore, Schema, Text
 
 MAX_TASKS = 200
 MAX_ARMS = 100

@@ -4,9 +4,10 @@ from collections.abc import Callable
 from pathlib import Path
 from typing import NamedTuple
 
+from cotbench.core.item import Domain, Entities, Item, Kind
 from cotbench.tasks import generated, published
 from cotbench.tasks.download import dataset_text, sources
-from cotbench.tasks.item import Domain, Entities, Item, Kind, Task
+from cotbench.tasks.task import Task
 
 
 class _Published(NamedTuple):

@@ -6,7 +6,7 @@ from functools import cache
 from pathlib import Path
 from typing import NamedTuple
 
-from cotbench.errors import CotbenchError
+from cotbench.core.errors import CotbenchError
 
 
 class Source(NamedTuple):

@@ -6,7 +6,8 @@ The questions depend on the difficulty alone. A run's seed decides which of them
 from collections.abc import Callable
 from random import Random
 
-from cotbench.tasks.item import Item, make_item
+from cotbench.core.item import Item
+from cotbench.tasks.task import make_item
 
 TEST_SIZE = 500
 TRAIN_SIZE = 300

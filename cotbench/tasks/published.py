@@ -5,7 +5,8 @@ import json
 import re
 from typing import Any
 
-from cotbench.tasks.item import Item, make_item
+from cotbench.core.item import Item
+from cotbench.tasks.task import make_item
 
 
 def _lines(text: str) -> list[Any]:

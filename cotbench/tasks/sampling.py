@@ -6,9 +6,10 @@ from collections.abc import Iterable, Sequence
 from dataclasses import replace
 from difflib import SequenceMatcher
 
-from cotbench.errors import CotbenchError
-from cotbench.hashing import digest
-from cotbench.tasks.item import Item, Task, comparable
+from cotbench.core.errors import CotbenchError
+from cotbench.core.hashing import digest
+from cotbench.core.item import Item
+from cotbench.tasks.task import Task, comparable
 
 TRAIN_SHARE = 0.4
 _SAME_STORY = 0.95  # leaves room for a misspelt word

@@ -3,7 +3,8 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from cotbench import CotbenchError, grade
-from cotbench.answers import ANSWER_TYPES, read_answer
+from cotbench.answers import read_answer
+from cotbench.core.item import ANSWER_TYPES
 
 OPTIONS = ["a bus", "car", "cargo ship", "12 km", "none of these"]
 

@@ -7,7 +7,7 @@ import time
 
 import pytest
 
-from cotbench.errors import CotbenchError
+from cotbench.core.errors import CotbenchError
 from cotbench.models.api.caller import ATTEMPTS, LOST_IN_A_ROW
 from cotbench.models.api.endpoint import Endpoint
 from cotbench.models.registry import ModelSpec

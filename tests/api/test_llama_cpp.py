@@ -9,7 +9,7 @@ import numpy as np
 import pytest
 from tenacity import retry, stop_after_delay, wait_fixed
 
-from cotbench.models.local.checkpoint import find_checkpoint
+from cotbench.models.checkpoint import find_checkpoint
 from tests.support.gguf_file import write_gguf
 from tests.support.project import SUITE
 

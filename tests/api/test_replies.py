@@ -3,8 +3,8 @@
 import numpy as np
 import pytest
 
-from cotbench.errors import CotbenchError
-from cotbench.models.api.replies import read_reply
+from cotbench.core.errors import CotbenchError
+from cotbench.models.api.replies import read_response
 from tests.support.project import SUITE
 from tests.support.server import Fault, is_probe
 
@@ -97,6 +97,6 @@ def test_a_filtered_reply_is_no_wrong_answer(server, model):
 )
 def test_tokens_are_aligned_with_the_text(text, listed, tokens, first):
     logprobs = {"tokens": listed, "token_logprobs": [-i for i in range(len(listed))]}
-    done = read_reply({"choices": [{"text": text, "logprobs": logprobs}]})
+    done = read_response({"choices": [{"text": text, "logprobs": logprobs}]})
     assert done.tokens == tokens
     np.testing.assert_array_equal(-done.logprobs, first + np.arange(len(tokens)))

@@ -7,7 +7,7 @@ import jsonschema
 import pytest
 import yaml
 
-from cotbench.files import shipped
+from cotbench.files.text import shipped
 from tests.support.project import SUITE
 
 

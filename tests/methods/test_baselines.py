@@ -3,13 +3,13 @@ from dataclasses import replace
 import numpy as np
 import pytest
 
+from cotbench.core.item import Question
+from cotbench.core.reply import Exemplar, Prompt
 from cotbench.methods import METHODS
 from cotbench.methods.auto_cot import cluster
-from cotbench.methods.context import Prompt
-from cotbench.methods.exemplars import Exemplar
 from cotbench.models.language import LanguageTools
-from cotbench.models.store import Store
-from cotbench.tasks.item import Question, make_item
+from cotbench.store.database import Store
+from cotbench.tasks.task import make_item
 from tests.support.contexts import context_for
 from tests.support.scripted import last_question
 

@@ -3,11 +3,11 @@ from random import Random
 
 import pytest
 
-from cotbench.errors import UnmeasurableError
+from cotbench.core.errors import UnmeasurableError
+from cotbench.core.reply import Exemplar
 from cotbench.methods import METHODS
-from cotbench.methods.exemplars import Exemplar
 from cotbench.methods.pools import characterise, fill_pools
-from cotbench.tasks.item import make_item
+from cotbench.tasks.task import make_item
 from tests.support.contexts import context_for
 
 

@@ -4,7 +4,7 @@ import pytest
 
 import cotbench
 from cotbench.methods import METHODS
-from cotbench.methods.exemplars import ExemplarLibrary
+from cotbench.prompting.exemplars import ExemplarLibrary
 from cotbench.tasks.catalogue import builtin_task
 from tests.support.project import SUITE
 

@@ -3,12 +3,12 @@ import huggingface_hub
 import pytest
 
 from cotbench import CotbenchError, load_model
-from cotbench.models.completion import Request
+from cotbench.core.request import Request
+from cotbench.models.checkpoint import find_checkpoint
 from cotbench.models.local import placement
-from cotbench.models.local.checkpoint import find_checkpoint
 from cotbench.models.local.vocabulary import Vocabulary
 from cotbench.models.registry import ModelSpec, read_registry, resolve
-from cotbench.models.store import Store
+from cotbench.store.database import Store
 from tests.support.tiny import save_tiny_model
 
 

@@ -6,10 +6,11 @@ import queue
 import pytest
 
 from cotbench import load_model
+from cotbench.core.request import Request
 from cotbench.models.backend import Job
 from cotbench.models.cluster.backend import ClusterBackend
-from cotbench.models.cluster.dispatch import Cluster
-from cotbench.models.completion import Request
+from cotbench.models.cluster.dispatch import ReplicaPool
+from cotbench.models.opening import open_on_a_replica
 from cotbench.models.registry import ModelSpec
 from tests.support.project import SUITE
 
@@ -55,7 +56,7 @@ def test_killing_a_replica_loses_nothing(address, tiny_llama):
     import ray
 
     prompts = [f"{'ab'[i % 2] * 80}\nQ: {i}" for i in range(40)]
-    cluster, finished = Cluster(address), queue.SimpleQueue()
+    cluster, finished = ReplicaPool(address, open_on_a_replica), queue.SimpleQueue()
     backend = ClusterBackend(ModelSpec(model=f"hf:{tiny_llama}", max_batch=1), cluster)
     backend.describe()
     backend.submit(

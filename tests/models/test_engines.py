@@ -100,14 +100,14 @@ def test_the_batch_shrinks_after_running_out_of_memory(tmp_path, monkeypatch, fa
     save_tiny_model(tmp_path, family)
     calls, real_choose = [], engine.choose
 
-    def choose(logits, draws, neurons):
-        calls.append(len(draws))
-        if len(calls) > 4 and len(draws) > 3:
+    def choose(logits, picks, neurons):
+        calls.append(len(picks))
+        if len(calls) > 4 and len(picks) > 3:
             raise torch.OutOfMemoryError("out of memory")
-        return real_choose(logits, draws, neurons)
+        return real_choose(logits, picks, neurons)
 
     monkeypatch.setattr(engine, "choose", choose)
-    monkeypatch.setattr(Drafter, "draft", lambda *_: [])  # so that a draw is a row
+    monkeypatch.setattr(Drafter, "draft", lambda *_: [])  # so that a pick is a row
     done = load_model(f"hf:{tmp_path}").complete(MIXED, max_tokens=12)
     assert_same(done, plain_loop(tmp_path, MIXED, 12), neuron_slack=1)
     assert max(calls[4:]) > 3

@@ -1,14 +1,17 @@
 import sqlite3
 from concurrent.futures import ThreadPoolExecutor
+from dataclasses import fields, replace
 
 import numpy as np
 import pytest
 
-from cotbench.errors import CotbenchError
-from cotbench.models.completion import SIGNAL_ARRAYS, Request
+from cotbench.core.completion import SIGNAL_ARRAYS
+from cotbench.core.errors import CotbenchError
+from cotbench.core.request import Request
 from cotbench.models.owner import Owner
 from cotbench.models.registry import ModelSpec
-from cotbench.models.store import FILE_NAME, Store
+from cotbench.store.database import FILE_NAME, Store
+from cotbench.store.keys import completion_key
 from tests.support.scripted import ScriptedBackend, completion
 
 
@@ -76,3 +79,11 @@ def test_a_newer_or_damaged_store_is_refused_and_kept(tmp_path):
 def test_no_stop_text_fires_inside_the_thinking():
     done = completion("<think>a\n\nb</think>7\n\nmore").trimmed(["\n\n"])
     assert (done.thinking, done.text, done.tokens, len(done.logprobs)) == ("a\n\nb", "7", ("7",), 1)
+
+
+def test_every_field_of_a_request_is_in_its_key():
+    plain = Request("x", 5)
+    others = {"prompt": "y", "max_tokens": 6, "stop": ("z",), "temperature": 0.5, "seed": 1}
+    assert others.keys() == {each.name for each in fields(Request)}
+    requests = [plain, *(replace(plain, **{name: value}) for name, value in others.items())]
+    assert len({completion_key({}, request) for request in requests}) == len(requests)

@@ -1,7 +1,7 @@
 import pytest
 
+from cotbench.core.results import ArmResult, CaseResult
 from cotbench.report.flags import flags
-from cotbench.results import ArmResult, CaseResult
 
 SOUND_ARM = {
     "settings": {"prompt": "standard"},

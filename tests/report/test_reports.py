@@ -8,13 +8,13 @@ from hypothesis import given
 from hypothesis import strategies as st
 from markdown_it import MarkdownIt
 
-from cotbench.files import shipped
+from cotbench.core.results import ArmResult, CaseResult
+from cotbench.files.text import shipped
+from cotbench.judging.result import unfinished
 from cotbench.report.exhibits import EXHIBITS
 from cotbench.report.markdown import table
 from cotbench.report.overview import overview
 from cotbench.report.section import Section
-from cotbench.results import ArmResult, CaseResult
-from cotbench.running.case import unfinished
 from cotbench.suite.expansion import Expansion, expand
 from tests.support.project import SUITE
 
@@ -151,9 +151,8 @@ def test_a_users_template_is_filled_in_a_sandbox(project):
 
 
 def test_the_average_gain_of_the_papers_own_table_is_its_headline(project):
-    cases = map(
-        unfinished, expand(shipped("suites") / "selection/all_methods.yaml", Expansion("m"))
-    )
+    path = shipped("suites") / "selection/all_methods.yaml"
+    cases = [unfinished(c.name, c.claim) for c in expand(path, Expansion("m", exhibits=EXHIBITS))]
     arms = dict.fromkeys(
         ["learningscape", "self_consistency"], ArmResult.model_construct(accuracy=1)
     )
@@ -161,3 +160,10 @@ def test_the_average_gain_of_the_papers_own_table_is_its_headline(project):
         [case.model_copy(update={"arms": arms}) for case in cases], {}, project.folder
     )
     assert "+7.4 (9 tasks)" in next(iter(EXHIBITS["accuracy_table"](section)))
+
+
+def test_the_layers_are_drawn_however_the_expectation_is_written(project):
+    suite = SUITE.replace("cot > standard", "cot.total_neurons > standard.total_neurons")
+    project.write("suites/a.yaml", suite + "also: layer_neurons\nshow: layer_differences\n")
+    project.run("suites", "--limit=8")
+    assert "figures/a-layer_differences" in project.report

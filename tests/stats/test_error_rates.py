@@ -6,7 +6,7 @@ import numpy as np
 import pytest
 from scipy.stats import binom
 
-from cotbench.errors import UnmeasurableError
+from cotbench.core.errors import UnmeasurableError
 from cotbench.stats import contributions, correlation, intervals
 from cotbench.stats.verdict import ALPHA, decide
 

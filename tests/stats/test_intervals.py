@@ -2,7 +2,7 @@ import numpy as np
 import pytest
 from scipy.stats import mannwhitneyu, pearsonr, permutation_test
 
-from cotbench.errors import UnmeasurableError
+from cotbench.core.errors import UnmeasurableError
 from cotbench.stats import contributions, intervals
 from cotbench.stats.correlation import across_arms
 from cotbench.stats.intervals import Interval

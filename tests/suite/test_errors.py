@@ -2,9 +2,9 @@
 
 import pytest
 
-from cotbench.errors import CotbenchError
+from cotbench.core.errors import CotbenchError
+from cotbench.files.yamlfile import read_yaml
 from cotbench.suite.expansion import Expansion, expand
-from cotbench.yamlfile import read_yaml
 from tests.support.project import SUITE
 
 

@@ -3,9 +3,10 @@
 import numpy as np
 import pytest
 
-from cotbench.running.estimation import estimate
-from cotbench.running.table import Table
-from cotbench.suite.expectation import Names, Series, parse_expectation
+from cotbench.core.expectation import Series
+from cotbench.judging.estimation import estimate
+from cotbench.judging.measurements import Measurements
+from cotbench.suite.parsing import KnownNames, parse_expectation
 
 COLUMNS = {
     ("a", "x"): [1, 2, 3, 10],
@@ -40,8 +41,8 @@ def test_the_estimate(text, value, n):
         Series(*key): [[None if each is None else np.atleast_1d(each) * 1.0 for each in column]]
         for key, column in COLUMNS.items()
     }
-    table = Table(np.array(list("pqrs")), {"open": is_open, "closed": ~is_open}, cells)
-    names = Names(["a", "b-2", "c"], ["x", "y"], ["open", "closed"], "x")
+    table = Measurements(np.array(list("pqrs")), {"open": is_open, "closed": ~is_open}, cells)
+    names = KnownNames(["a", "b-2", "c"], ["x", "y"], ["open", "closed"], "x")
     found = estimate(parse_expectation(text, names), table, 0.05)
     assert (found.interval.estimate, found.n) == (value, n)
 
@@ -49,9 +50,9 @@ def test_the_estimate(text, value, n):
 def test_the_interval_includes_the_variation_among_seeds():
     def width(*accuracies):
         rows = [[np.array([i < 200 * share]) * 1.0 for i in range(200)] for share in accuracies]
-        table = Table(np.arange(200).astype(str), {}, {Series("a", "x"): rows})
+        table = Measurements(np.arange(200).astype(str), {}, {Series("a", "x"): rows})
         _, low, high = estimate(
-            parse_expectation("a > 0", Names("a", "x", [], "x")), table, 0.05
+            parse_expectation("a > 0", KnownNames("a", "x", [], "x")), table, 0.05
         ).interval
         return high - low
 

@@ -1,14 +1,20 @@
 """Methods and measures, without a suite around them."""
 
+from dataclasses import replace
+
 import numpy as np
 
 from cotbench.answers import read_answer
+from cotbench.asking.stages import ask_stages
+from cotbench.asking.trials import Asker
+from cotbench.core.item import Item, Question
+from cotbench.core.reply import Exemplar, Prompt, Reply
 from cotbench.measures import Observation
-from cotbench.methods.context import Context, Decoding
-from cotbench.methods.exemplars import Exemplar
+from cotbench.methods.context import Context
+from cotbench.methods.dialogue import Dialogue
 from cotbench.models.language import LanguageTools
-from cotbench.models.store import Store
-from cotbench.tasks.item import Question
+from cotbench.prompting.requests import Decoding
+from cotbench.store.database import Store
 from tests.support.scripted import completion
 
 LANGUAGE = LanguageTools(Store(None))
@@ -25,7 +31,7 @@ def context_for(script, train=(), embed=None, chat=False, seed=0):
     def by_length(texts):
         return np.array([[len(text), 1.0] for text in texts])
 
-    context = Context(complete, embed or by_length, Decoding(chat, 100), seed, train)
+    context = Context(Dialogue(complete, {}, Decoding(chat, 100)), embed or by_length, seed, train)
     context.requests = requests
     return context
 
@@ -35,4 +41,6 @@ def observe(done, stem="Why?", kind="yes_no", choices=(), gold="yes", entities="
     reading = read_answer(done.text, kind, choices)
     exemplars = [Exemplar(*pair) for pair in shown]
     question = Question(stem, kind, tuple(choices))
-    return Observation(question, gold, done, done, reading, exemplars, 12.5, entities, LANGUAGE)
+    reply = Reply(Prompt(question, exemplars), "", done, reading, 10)
+    seen = Observation(Item(question, gold), reply, entities, shared_tokens=2.5)
+    return replace(seen, stages=ask_stages(["adherence"], [seen], Asker(None, LANGUAGE, 0)))

@@ -2,8 +2,8 @@
 
 import numpy as np
 
-from cotbench.baseline import Baseline, Gate
-from cotbench.results import ArmResult, CaseResult, Results, RunInfo
+from cotbench.core.results import ArmResult, CaseResult, Results, RunInfo
+from cotbench.judging.gate import Baseline, Gate
 
 CASES, ARMS = 20, 2
 _UNUSED = dict.fromkeys(["max_tokens", "unanswered", "truncated", "empty", "words", "accuracy"], 0)

@@ -8,9 +8,9 @@ from random import Random
 
 import numpy as np
 
-from cotbench.errors import CotbenchError
-from cotbench.models.backend import ModelInfo
-from cotbench.models.completion import Completion
+from cotbench.core.completion import Completion
+from cotbench.core.errors import CotbenchError
+from cotbench.core.model import ModelInfo
 
 LAYERS = 6
 _DEFAULTS = {"cot": 80, "standard": 40, "luck": 0, "blind": 0, "broken": 0}

@@ -6,7 +6,7 @@ import time
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 from typing import NamedTuple
 
-from cotbench.models.completion import Request
+from cotbench.core.request import Request
 from tests.support.scripted import answer, completion
 
 

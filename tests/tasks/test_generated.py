@@ -1,12 +1,12 @@
 import pytest
 
 from cotbench.answers import grade
-from cotbench.files import shipped
-from cotbench.methods.exemplars import ExemplarLibrary
-from cotbench.models.completion import Request
+from cotbench.core.request import Request
+from cotbench.files.text import shipped
+from cotbench.prompting.exemplars import ExemplarLibrary
 from cotbench.tasks.catalogue import GENERATED, TASK_NAMES, builtin_task
-from cotbench.tasks.item import Task
 from cotbench.tasks.sampling import split
+from cotbench.tasks.task import Task
 from tests.support.scripted import answer
 
 

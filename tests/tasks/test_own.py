@@ -6,7 +6,7 @@ import pyarrow as pa
 import pyarrow.parquet
 import pytest
 
-from cotbench.errors import CotbenchError
+from cotbench.core.errors import CotbenchError
 from cotbench.tasks.own import rows
 from cotbench.tasks.own.spec import OwnTaskSpec
 from cotbench.tasks.own.task import own_task

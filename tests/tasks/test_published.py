@@ -5,8 +5,8 @@ from http.server import BaseHTTPRequestHandler, HTTPServer
 
 import pytest
 
-from cotbench.errors import CotbenchError
-from cotbench.methods.exemplars import ExemplarLibrary
+from cotbench.core.errors import CotbenchError
+from cotbench.prompting.exemplars import ExemplarLibrary
 from cotbench.tasks import published
 from cotbench.tasks.catalogue import builtin_task
 from cotbench.tasks.download import Source, dataset_text, download, sources

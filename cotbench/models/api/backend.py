@@ -6,18 +6,20 @@ from collections import deque
 from collections.abc import Sequence
 from dataclasses import replace
 
-from cotbench.errors import CotbenchError
-from cotbench.hashing import digest
+from cotbench.core.completion import THINK_END, THINK_START, Completion
+from cotbench.core.errors import CotbenchError
+from cotbench.core.hashing import digest
+from cotbench.core.model import ModelInfo, Signal
+from cotbench.core.request import Request
 from cotbench.models.api.caller import Caller
 from cotbench.models.api.endpoint import Endpoint
 from cotbench.models.api.failures import ModelError
 from cotbench.models.api.limits import Budget
 from cotbench.models.api.probe import Abilities, expected_abilities, probe
 from cotbench.models.api.secrets import public_parameters, public_url
-from cotbench.models.backend import Job, ModelInfo, Signal
-from cotbench.models.completion import THINK_END, THINK_START, Completion, Request
+from cotbench.models.backend import Job
 from cotbench.models.registry import ModelSpec
-from cotbench.models.store import Store
+from cotbench.store.database import Store
 
 _SECONDS_FOR_REPLIES_ON_THEIR_WAY = 30
 
@@ -42,13 +44,13 @@ class ApiBackend:
             "not_sent": sorted(spec.omit),
         }
         key = digest("abilities", self._identity, spec.chat, spec.logprobs)
-        if not fresh and (known := store.get_fact(key)):
+        if not fresh and (known := store.get_memo(key)):
             self._abilities = Abilities(*known)
         elif dry_run:
             self._abilities = expected_abilities(self._endpoint)
         else:
             self._abilities = probe(self._endpoint, self._caller)
-            store.put_fact(key, self._abilities)
+            store.put_memo(key, self._abilities)
         self._lock = threading.Lock()
         self._waiting: deque[Job] = deque()
         self._threads: set[threading.Thread] = set()
@@ -68,7 +70,7 @@ class ApiBackend:
             identity=self._identity | {"top_logprobs": abilities.top_logprobs},
             lacks=lacks,
             max_tokens=spec.max_tokens,
-            facts=self._identity
+            description=self._identity
             | {
                 "not_sent": ", ".join(sorted({*spec.omit, *["seed"] * (not abilities.takes_seed)})),
                 "top_logprobs": abilities.top_logprobs or f"none, as {abilities.why_none}",

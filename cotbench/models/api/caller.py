@@ -10,11 +10,12 @@ from tenacity import (
     wait_random,
 )
 
-from cotbench.errors import CotbenchError, InterruptedRunError
+from cotbench.core.completion import Completion
+from cotbench.core.errors import CotbenchError, InterruptedRunError
+from cotbench.core.request import Request
 from cotbench.models.api.endpoint import Endpoint
 from cotbench.models.api.failures import CallError, ModelError, TransientError
 from cotbench.models.api.limits import Budget, Pacer
-from cotbench.models.completion import Completion, Request
 
 ATTEMPTS = 6
 FIRST_WAIT = 0.5  # seconds; it doubles

@@ -5,11 +5,12 @@ from dataclasses import replace
 from functools import cached_property
 from typing import Any
 
-from cotbench.errors import CotbenchError
+from cotbench.core.completion import Completion
+from cotbench.core.errors import CotbenchError
+from cotbench.core.request import Request
 from cotbench.models.api.failures import CallError, TransientError, explain
 from cotbench.models.api.library import litellm
-from cotbench.models.api.replies import read_reply
-from cotbench.models.completion import Completion, Request
+from cotbench.models.api.replies import read_response
 from cotbench.models.registry import ModelSpec
 
 # For other providers, litellm's text_completion quietly sends a chat message.
@@ -105,7 +106,7 @@ class Endpoint:
             raise TransientError(f"{self.spec.model} sent a reply without a completion")
         if data["choices"][0].get("finish_reason") == "content_filter":
             raise CallError(f"{self.spec.model}'s content filter withheld a reply.")
-        done = read_reply(data)
+        done = read_response(data)
         if done.prompt_tokens:
             return done
         written = litellm().token_counter(text=f"{done.thinking} {done.text}")

@@ -5,7 +5,7 @@ import time
 from contextlib import suppress
 from email.utils import parsedate_to_datetime
 
-from cotbench.errors import CotbenchError
+from cotbench.core.errors import CotbenchError
 from cotbench.models.api.secrets import redact
 from cotbench.models.registry import ModelSpec
 

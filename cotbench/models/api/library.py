@@ -5,7 +5,7 @@ import os
 from functools import cache
 from typing import Any
 
-from cotbench.models.local.runner import LOADING
+from cotbench.core.import_lock import LOADING
 
 
 @cache

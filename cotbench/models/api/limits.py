@@ -3,7 +3,7 @@
 import threading
 import time
 
-from cotbench.errors import CotbenchError
+from cotbench.core.errors import CotbenchError
 
 
 class Pacer:

@@ -3,11 +3,12 @@
 import re
 from typing import NamedTuple
 
-from cotbench.errors import CotbenchError
+from cotbench.core.completion import TOP_TOKENS
+from cotbench.core.errors import CotbenchError
+from cotbench.core.request import Request
 from cotbench.models.api.caller import Caller
 from cotbench.models.api.endpoint import Endpoint
 from cotbench.models.api.failures import CallError
-from cotbench.models.completion import TOP_TOKENS, Request
 
 _PROMPT = "Q: Is water wet? Say yes or no.\nA:"
 _TOKENS = 16

@@ -6,7 +6,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from cotbench.models.completion import THINK_END, TOP_TOKENS, Completion
+from cotbench.core.completion import THINK_END, TOP_TOKENS, Completion
 
 _LONGEST_GAP = 16  # characters of text that garbled tokens may stand for
 
@@ -17,7 +17,7 @@ class _Token(NamedTuple):
     top: list[tuple[str, float]]
 
 
-def read_reply(response: dict[str, Any]) -> Completion:
+def read_response(response: dict[str, Any]) -> Completion:
     """Its thinking and stop text may still be in the text."""
     choice, usage = response["choices"][0], response.get("usage") or {}
     message = choice.get("message") or {}

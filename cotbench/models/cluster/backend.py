@@ -3,33 +3,34 @@
 from collections.abc import Sequence
 from dataclasses import replace
 
-from cotbench.errors import CotbenchError
-from cotbench.models.backend import Job, ModelInfo
-from cotbench.models.cluster.dispatch import Cluster
-from cotbench.models.completion import Request
+from cotbench.core.errors import CotbenchError
+from cotbench.core.model import ModelInfo
+from cotbench.core.request import Request
+from cotbench.models.backend import Job
+from cotbench.models.cluster.dispatch import ReplicaPool
 from cotbench.models.registry import ModelSpec
 
 
 class ClusterBackend:
-    def __init__(self, spec: ModelSpec, cluster: Cluster) -> None:
+    def __init__(self, spec: ModelSpec, replicas: ReplicaPool) -> None:
         self._spec = spec
-        self._cluster = cluster
-        self.close = cluster.close
+        self._replicas = replicas
+        self.close = replicas.close
 
     def describe(self) -> ModelInfo:
-        first, *others = self._cluster.ask_each(self._spec, "describe")
+        first, *others = self._replicas.ask_each(self._spec, "describe")
         if any(other.identity != first.identity for other in others):
             raise CotbenchError(
                 f"the Ray replicas disagree about {self._spec.model}'s weights or dtype. "
                 "Set revision in --models-file, and --dtype."
             )
-        return replace(first, facts=first.facts | {"ray_replicas": 1 + len(others)})
+        return replace(first, description=first.description | {"ray_replicas": 1 + len(others)})
 
     def submit(self, jobs: Sequence[Job]) -> None:
-        self._cluster.submit([(self._spec, job) for job in jobs])
+        self._replicas.submit([(self._spec, job) for job in jobs])
 
     def count_tokens(self, request: Request) -> int:
-        return int(self._cluster.ask_each(self._spec, "count_tokens", request)[0])
+        return int(self._replicas.ask_each(self._spec, "count_tokens", request)[0])
 
     def price(self, prompt_tokens: int, completion_tokens: int) -> float:
         return 0.0

@@ -3,24 +3,24 @@
 import os
 import threading
 from collections import Counter
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from math import ceil
 from typing import Any
 
-from cotbench.errors import CotbenchError
-from cotbench.models.backend import Job
+from cotbench.core.errors import CotbenchError
+from cotbench.core.import_lock import LOADING
+from cotbench.core.request import Request
+from cotbench.models.backend import Job, OpenBackend
 from cotbench.models.cluster.replica import Replica
-from cotbench.models.completion import Request
-from cotbench.models.local.runner import LOADING
 from cotbench.models.registry import ModelSpec
 
 
-class Cluster:
+class ReplicaPool:
     """Sends each request to a replica, and a dead replica's requests to the others."""
 
-    def __init__(self, address: str) -> None:
+    def __init__(self, address: str, opener: Callable[[], OpenBackend]) -> None:
         self._ray = _connect(address)
-        self.actors = _start_actors(self._ray)
+        self.actors = _start_actors(self._ray, opener)
         self._changed = threading.Condition()
         self._assigned: dict[Any, dict[int, tuple[ModelSpec, Job]]] = {a: {} for a in self.actors}
         self._homes: dict[object, Any] = {}  # the actor that last had each prefix
@@ -118,7 +118,7 @@ def _connect(address: str) -> Any:
     return ray
 
 
-def _start_actors(ray: Any) -> list[Any]:
+def _start_actors(ray: Any, opener: Callable[[], OpenBackend]) -> list[Any]:
     from ray.util.scheduling_strategies import NodeAffinitySchedulingStrategy
 
     nodes = [node for node in ray.nodes() if node["Alive"]]
@@ -129,7 +129,7 @@ def _start_actors(ray: Any) -> list[Any]:
         here = NodeAffinitySchedulingStrategy(node["NodeID"], soft=False)
         actor = ray.remote(num_cpus=0, num_gpus=int(on_gpus), scheduling_strategy=here)(Replica)
         count = gpus if on_gpus else min(cpus, 1)
-        actors += [actor.remote(max(1, cpus // count)) for _ in range(count)]
+        actors += [actor.remote(max(1, cpus // count), opener) for _ in range(count)]
     if not actors:
         raise CotbenchError("the Ray cluster has no node with a CPU or a GPU.")
     return actors

@@ -1,15 +1,15 @@
 """What each actor runs."""
 
 import queue
+from collections.abc import Callable
 from contextlib import suppress
 from typing import Any
 
-from cotbench.errors import CotbenchError
-from cotbench.models.backend import Backend, Job
-from cotbench.models.completion import Completion, Request
-from cotbench.models.local.runner import Runner
+from cotbench.core.completion import Completion
+from cotbench.core.errors import CotbenchError
+from cotbench.core.request import Request
+from cotbench.models.backend import Backend, Job, OpenBackend
 from cotbench.models.registry import ModelSpec
-from cotbench.models.store import Store
 
 _POLL_SECONDS = 0.2
 
@@ -17,21 +17,17 @@ Outcome = Completion | Exception
 
 
 class Replica:
-    """Runs in an actor. It keeps nothing: the controller has the store."""
-
-    def __init__(self, threads: int) -> None:
+    def __init__(self, threads: int, opener: Callable[[], OpenBackend]) -> None:
         import torch
 
         torch.set_num_threads(threads)
-        self._runner = Runner()
+        self._open = opener()
         self._backends: dict[str, Backend] = {}
         self._finished: queue.SimpleQueue[tuple[int, Outcome]] = queue.SimpleQueue()
 
     def _backend(self, spec: ModelSpec) -> Backend:
-        from cotbench.models.local.backend import LocalBackend
-
         if (key := spec.model_dump_json()) not in self._backends:
-            self._backends[key] = LocalBackend(spec, Store(None), self._runner)
+            self._backends[key] = self._open(spec)
         return self._backends[key]
 
     def ask(self, spec: ModelSpec, method: str, *arguments: object) -> Any:

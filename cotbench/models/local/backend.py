@@ -4,16 +4,18 @@ from collections.abc import Sequence
 from functools import cached_property, partial
 from typing import TYPE_CHECKING
 
-from cotbench.errors import CotbenchError
-from cotbench.hashing import digest
-from cotbench.models.backend import Job, ModelInfo, Signal
-from cotbench.models.completion import Request
+from cotbench.core.errors import CotbenchError
+from cotbench.core.hashing import digest
+from cotbench.core.import_lock import LOADING
+from cotbench.core.model import ModelInfo, Signal
+from cotbench.core.request import Request
+from cotbench.models.backend import Job
+from cotbench.models.checkpoint import find_checkpoint
 from cotbench.models.local import support
-from cotbench.models.local.checkpoint import find_checkpoint
 from cotbench.models.local.placement import ALL_GPUS, is_out_of_memory, place
-from cotbench.models.local.runner import LOADING, Loaded, Runner
+from cotbench.models.local.runner import Loaded, Runner
 from cotbench.models.registry import ModelSpec
-from cotbench.models.store import Store
+from cotbench.store.database import Store
 
 if TYPE_CHECKING:
     from cotbench.models.local.vocabulary import Vocabulary
@@ -43,7 +45,8 @@ class LocalBackend:
             },
             lacks=lacks,
             max_tokens=spec.max_tokens,
-            facts={
+            remarks=(f"took the slower engine, because {self._why_plain}",) * bool(self._why_plain),
+            description={
                 "source": f"hf:{checkpoint.name}",
                 "revision": self._fingerprint,
                 "dtype": self._placement.dtype,

@@ -8,13 +8,13 @@ import torch
 from numpy.typing import NDArray
 from torch import Tensor
 
-from cotbench.models.completion import TOP_TOKENS
+from cotbench.core.completion import TOP_TOKENS
 
 _CHUNK = 64
 _ROWS_AT_ONCE_ON_CPU = 8  # few enough that every pass over them stays in the cache
 
 
-class Draw(NamedTuple):
+class Pick(NamedTuple):
     """How one position picks its token. The quantile is fixed by the request's seed."""
 
     temperature: float
@@ -32,15 +32,15 @@ class Choices(NamedTuple):
     active_neurons: NDArray[np.int32]  # no columns where they cannot be counted
 
 
-def choose(logits: Tensor, draws: Sequence[Draw], active_neurons: Tensor | None) -> Choices:
+def choose(logits: Tensor, picks: Sequence[Pick], active_neurons: Tensor | None) -> Choices:
     logits = logits.float()
     top_logits, top_tokens = _top(logits)
     # Half precision has real ties, and argmax gives them to the lowest id.
     tokens = top_tokens.masked_fill(top_logits < top_logits[:, :1], logits.shape[1]).amin(1)
-    for row, draw in enumerate(draws):
-        if draw.temperature:
-            cumulative = torch.softmax(logits[row] / draw.temperature, 0).cumsum(0)
-            tokens[row] = torch.searchsorted(cumulative, cumulative[-1] * draw.quantile)
+    for row, pick in enumerate(picks):
+        if pick.temperature:
+            cumulative = torch.softmax(logits[row] / pick.temperature, 0).cumsum(0)
+            tokens[row] = torch.searchsorted(cumulative, cumulative[-1] * pick.quantile)
     step = _ROWS_AT_ONCE_ON_CPU if logits.is_cpu else len(logits)
     parts = zip(logits.split(step), top_logits[:, :1].split(step), strict=True)
     normaliser, entropies = torch.cat([_normaliser_and_entropy(*part) for part in parts]).unbind(1)

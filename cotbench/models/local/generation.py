@@ -2,9 +2,9 @@
 
 import numpy as np
 
+from cotbench.core.completion import THINK_START, Completion, find_stop
 from cotbench.models.backend import Job
-from cotbench.models.completion import THINK_START, Completion, find_stop
-from cotbench.models.local.choosing import Choices, Draw
+from cotbench.models.local.choosing import Choices, Pick
 from cotbench.models.local.vocabulary import Vocabulary
 
 _CONTEXT = 4  # tokens decoded before a new one, which decide its leading space
@@ -33,12 +33,12 @@ class Generation:
     def longest(self) -> int:
         return self.prompt_length + self.request.max_tokens
 
-    def draws(self, count: int) -> list[Draw]:
+    def picks(self, count: int) -> list[Pick]:
         """How the next `count` tokens are picked, whatever batch they are picked in."""
         if not self.request.temperature:
-            return [Draw(0.0, 0.0)] * count
+            return [Pick(0.0, 0.0)] * count
         start = len(self._pieces)
-        return [Draw(self.request.temperature, q) for q in self._quantiles[start : start + count]]
+        return [Pick(self.request.temperature, q) for q in self._quantiles[start : start + count]]
 
     def accept(self, choices: Choices, row: int) -> int:
         """Take the token chosen in `row`, and return it."""

@@ -7,10 +7,10 @@ import torch
 from transformers import AutoModelForCausalLM
 from transformers.utils import logging
 
-from cotbench.errors import CotbenchError
+from cotbench.core.errors import CotbenchError
 from cotbench.models.backend import Job
+from cotbench.models.checkpoint import Checkpoint
 from cotbench.models.local import attention, support
-from cotbench.models.local.checkpoint import Checkpoint
 from cotbench.models.local.generation import Generation
 from cotbench.models.local.neurons import NeuronCounter
 from cotbench.models.local.packed_engine import PackedEngine

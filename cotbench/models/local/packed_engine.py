@@ -7,7 +7,7 @@ from typing import Any
 
 import torch
 
-from cotbench.errors import CotbenchError
+from cotbench.core.errors import CotbenchError
 from cotbench.models.local.attention import Step
 from cotbench.models.local.cache import PAGE, PagedCache, Prefix, Row, pages_for
 from cotbench.models.local.choosing import Choices, choose
@@ -160,12 +160,12 @@ class PackedEngine:
     def _forward(self, feeds: list[tuple[Row, list[int]]]) -> Choices:
         packed: list[int] = []
         choosing: list[int] = []
-        draws = []
+        picks = []
         for row, tokens in feeds:
             packed += tokens
             if row.generation and (count := _choices_made(row, tokens)):
                 choosing += range(len(packed) - count, len(packed))
-                draws += row.generation.draws(count)
+                picks += row.generation.picks(count)
         device = self._weights.device
         positions = torch.tensor(choosing or [0], device=device)  # no kernel takes zero rows
         step = Step(self._cache, self._model.config.num_attention_heads, feeds)
@@ -177,7 +177,7 @@ class PackedEngine:
             use_cache=False,
             packed_step=step,
         )
-        return choose(output.logits[0], draws, self._neurons.collect())
+        return choose(output.logits[0], picks, self._neurons.collect())
 
     def _advance(self, feeds: list[tuple[Row, list[int]]], choices: Choices) -> None:
         offset = 0

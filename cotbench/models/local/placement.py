@@ -6,8 +6,8 @@ from pathlib import Path
 import psutil
 import torch
 
-from cotbench.errors import CotbenchError
-from cotbench.models.local.checkpoint import Checkpoint
+from cotbench.core.errors import CotbenchError
+from cotbench.models.checkpoint import Checkpoint
 from cotbench.models.registry import ModelSpec
 
 ALL_GPUS = "auto"

@@ -45,9 +45,9 @@ class PlainEngine:
         )
         self._cache = output.cache
         live = [row for row, each in enumerate(self._batch) if not each.done]
-        draws = [self._batch[row].draws(1)[0] for row in live]
+        picks = [self._batch[row].picks(1)[0] for row in live]
         counts = self._neurons.collect()
-        choices = choose(output.logits[live, -1], draws, None if counts is None else counts[live])
+        choices = choose(output.logits[live, -1], picks, None if counts is None else counts[live])
         for index, row in enumerate(live):
             self._batch[row].accept(choices, index)
             if self._batch[row].done:

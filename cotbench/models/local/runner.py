@@ -6,9 +6,10 @@ from collections.abc import Callable, Sequence
 from functools import partial
 from typing import Protocol
 
-from cotbench.errors import CotbenchError
+from cotbench.core.completion import Completion
+from cotbench.core.errors import CotbenchError
+from cotbench.core.import_lock import LOADING
 from cotbench.models.backend import Job
-from cotbench.models.completion import Completion
 
 
 class Loaded(Protocol):
@@ -21,9 +22,6 @@ class Loaded(Protocol):
 
 
 Loader = Callable[[], Loaded]
-
-# transformers' lazy imports and its loader both change state that all threads share.
-LOADING = threading.RLock()
 
 
 class Runner:

@@ -6,9 +6,10 @@ from typing import Any
 from jinja2 import TemplateError
 from transformers import AutoTokenizer
 
-from cotbench.errors import CotbenchError
-from cotbench.models.completion import THINK_START, Request
-from cotbench.models.local.checkpoint import Checkpoint
+from cotbench.core.completion import THINK_START
+from cotbench.core.errors import CotbenchError
+from cotbench.core.request import Request
+from cotbench.models.checkpoint import Checkpoint
 
 # Some templates print today's date, which would make yesterday's completions unrepeatable.
 _TEMPLATE_DATE = "26 Jul 2024"

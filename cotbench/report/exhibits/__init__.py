@@ -2,7 +2,7 @@
 
 from collections.abc import Callable, Iterable, Iterator
 
-from cotbench.report.exhibits import figures, selection, tables
+from cotbench.report.exhibits import across_tasks, figures, selection
 from cotbench.report.markdown import Markdown, escape
 from cotbench.report.section import Section
 
@@ -17,10 +17,10 @@ EXHIBITS: dict[str, Exhibit] = {
     "distributions": figures.distributions,
     "layer_differences": figures.layer_differences,
     "accuracy_by_tokens": figures.accuracy_by_tokens,
-    "relative_improvement": tables.relative_improvement,
-    "model_sizes": tables.model_sizes,
-    "accuracy_table": tables.accuracy_table,
-    "tokens_by_stage": tables.tokens_by_stage,
+    "relative_improvement": across_tasks.relative_improvement,
+    "model_sizes": across_tasks.model_sizes,
+    "accuracy_table": across_tasks.accuracy_table,
+    "tokens_by_stage": across_tasks.tokens_by_stage,
     "selection": selection.selection,
 }
 _CURVES = {

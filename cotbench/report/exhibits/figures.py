@@ -4,12 +4,11 @@ from typing import Any
 
 import numpy as np
 
+from cotbench.core.results import ArmResult, CaseResult
 from cotbench.measures.activation import later_layers
 from cotbench.measures.imitation import KINDS
-from cotbench.report.details import differences_by_layer
 from cotbench.report.exhibits.panels import panels
 from cotbench.report.section import Section
-from cotbench.results import ArmResult, CaseResult
 from cotbench.stats.intervals import Values
 
 _MARKERS = "osD^vP*X<>"
@@ -122,7 +121,7 @@ def distributions(axes: Any, case: CaseResult, section: Section) -> None:
 def layer_differences(axes: Any, case: CaseResult, section: Section) -> None:
     from scipy.special import stdtrit
 
-    label, differences = differences_by_layer(case, section.curves(case, "layer_neurons"))
+    differences = section.layer_differences(case)
     if (items := len(differences)) < 2:
         return
     mean, layers = differences.mean(0), np.arange(1, differences.shape[1] + 1)
@@ -131,7 +130,7 @@ def layer_differences(axes: Any, case: CaseResult, section: Section) -> None:
     axes.axvspan(last - later_layers(len(layers)), last, color="0.92", label="last third")
     axes.axhline(0, color="grey", linewidth=0.7)
     axes.fill_between(layers, mean - half, mean + half, alpha=0.3)
-    axes.plot(layers, mean, label=label)
+    axes.plot(layers, mean, label=" - ".join(case.contrast or ()))
     axes.set(xlabel="layer", ylabel="active neurons")
 
 

@@ -8,9 +8,9 @@ from math import ceil
 from pathlib import Path
 from typing import Any
 
+from cotbench.core.results import CaseResult
 from cotbench.report.markdown import Markdown, escape
 from cotbench.report.section import Section, figure_path
-from cotbench.results import CaseResult
 
 _COLUMNS = 3
 _STYLE: Any = {

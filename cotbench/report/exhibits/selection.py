@@ -6,10 +6,10 @@ from typing import Any
 
 import numpy as np
 
+from cotbench.core.results import file_name
 from cotbench.report.exhibits.panels import save
 from cotbench.report.markdown import Markdown, escape, table
 from cotbench.report.section import Section, figure_path
-from cotbench.results import file_name
 
 _SIZES = ("drawn", "appropriate", "challenges", "corrected", "demonstrations")
 

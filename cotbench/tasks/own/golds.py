@@ -3,7 +3,7 @@
 import re
 from collections.abc import Sequence
 
-from cotbench.errors import CotbenchError
+from cotbench.core.errors import CotbenchError
 
 _ONLY_WITH_COMMA = re.compile(
     r"(?<![\d,])\d+,(?:\d{1,2}|\d{4,})(?![\d,.])|\b0,\d|\d\.\d{3}[.,]\d|\d{4},\d"

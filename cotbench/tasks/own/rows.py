@@ -10,8 +10,8 @@ from itertools import islice
 from pathlib import Path
 from typing import Any, NamedTuple
 
-from cotbench.errors import CotbenchError, unknown
-from cotbench.files import MEBIBYTE, check_size, read_text
+from cotbench.core.errors import CotbenchError, unknown
+from cotbench.files.text import MEBIBYTE, check_size, read_text
 
 MAX_BYTES = 64 * MEBIBYTE
 MAX_ROWS = 200_000

@@ -5,9 +5,8 @@ from typing import Annotated, Literal, Self
 
 from pydantic import Field, field_validator, model_validator
 
-from cotbench.answers import AnswerType
-from cotbench.tasks.item import Kind
-from cotbench.yamlfile import Names, Schema, Text
+from cotbench.core.item import AnswerType, Kind
+from cotbench.files.yamlfile import Names, Schema, Text
 
 
 class Columns(Schema):

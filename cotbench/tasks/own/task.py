@@ -7,12 +7,12 @@ from functools import partial
 from pathlib import Path
 from typing import Any
 
-from cotbench.answers import option_letters
-from cotbench.errors import CotbenchError
-from cotbench.tasks.item import Entities, Item, Task, make_item
+from cotbench.core.errors import CotbenchError
+from cotbench.core.item import Entities, Item, option_letters
 from cotbench.tasks.own.golds import date_order, decimal_mark, plain_date, plain_number
 from cotbench.tasks.own.rows import Row, column_key, dataset_rows, read_rows
 from cotbench.tasks.own.spec import OwnTaskSpec
+from cotbench.tasks.task import Task, make_item
 
 MAX_CHOICES = 26
 _SUM_ROW = re.compile(r"(?:grand |sub-?)?totals?:?|sum:?", re.I)

@@ -1,0 +1,56 @@
+"""Completions to replies. Asking and judging share this, so they read alike."""
+
+from collections import Counter
+from collections.abc import Sequence
+from dataclasses import replace
+
+from cotbench.answers.reading import read_answer
+from cotbench.core.completion import Completion
+from cotbench.core.item import Question
+from cotbench.core.reply import Prompt, Reading, Reply
+from cotbench.core.request import Turns
+
+_CUE = "The answer is "
+
+
+def read_reply(prompt: Prompt, sent: str | Turns, completion: Completion) -> Reply:
+    reading = _read(prompt.question, completion.text, completion.truncated)
+    return Reply(prompt, sent, completion, reading, completion.all_tokens)
+
+
+def lacks_answer(reply: Reply) -> bool:
+    """Whether to ask again. A model that never left its thinking has no rationale to conclude."""
+    return reply.answer is None and bool(reply.completion.text or not reply.completion.truncated)
+
+
+def with_second(reply: Reply, second: Completion) -> Reply:
+    """`second` follows the words "the answer is": as raw text, or as the next turn."""
+    question, chat = reply.prompt.question, not isinstance(reply.sent, str)
+    reading = _read(question, second.text, second.truncated) if chat else Reading(None)
+    if reading.answer is None:
+        line = second.text.lstrip().split("\n")[0]
+        end = second.text.find(line) + len(line)
+        cued = _read(
+            question, _CUE + second.text[:end], second.truncated and end == len(second.text)
+        )
+        reading = Reading(cued.answer, cued.start - len(_CUE), cued.end - len(_CUE))
+    return replace(reply, reading=reading, second=second, tokens=reply.tokens + second.all_tokens)
+
+
+def _read(question: Question, text: str, truncated: bool) -> Reading:
+    return read_answer(text, question.answer_type, question.choices, truncated)
+
+
+def vote(replies: Sequence[Reply]) -> Reply:
+    """The first reply with the commonest answer, at the cost of them all.
+
+    A tie goes to the answer given first, and a reply without an answer has no vote.
+    """
+    votes = tuple(reply.answer for reply in replies)
+    ranking = Counter(answer for answer in votes if answer is not None).most_common(1)
+    return replace(
+        replies[votes.index(ranking[0][0]) if ranking else 0],
+        tokens=sum(reply.tokens for reply in replies),
+        votes=votes,
+        exchanges=tuple(place for reply in replies for place in reply.exchanges),
+    )

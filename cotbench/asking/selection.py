@@ -1,0 +1,68 @@
+"""Learningscape's selection from Python, on the user's own questions."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from pathlib import Path
+from random import Random
+from typing import cast
+
+from cotbench.core.errors import CotbenchError, unknown
+from cotbench.core.item import ANSWER_TYPES, AnswerType
+from cotbench.core.reply import Exemplar
+from cotbench.files.text import write_text
+from cotbench.methods import METHODS
+from cotbench.methods.context import Context
+from cotbench.methods.dialogue import Dialogue
+from cotbench.models.language import LanguageTools
+from cotbench.models.model import Model
+from cotbench.prompting.exemplars import as_text, sets_as_yaml
+from cotbench.prompting.requests import Decoding
+from cotbench.store.database import Store
+from cotbench.tasks.task import make_item
+
+
+@dataclass(frozen=True)
+class Selection:
+    sets: list[Sequence[Exemplar]]  # the best first; each exemplar has .question and .answer
+
+    @property
+    def text(self) -> str:
+        """The best set, ready for "Q: ..." to follow."""
+        return as_text(self.sets[0])
+
+    def save(self, path: str | Path) -> None:
+        """As an exemplar file: the best set is the prompt `cot`, and each is `set_1` and so on."""
+        write_text(Path(path), sets_as_yaml(self.sets))
+
+
+def select_demonstrations(
+    model: Model,
+    questions: Sequence[str],
+    answers: Sequence[object],
+    answer_type: str,
+    *,
+    choices: Sequence[Sequence[str]] | None = None,
+    m: int = 30,
+    n: int = 10,
+    k: int = 10,
+    max_tokens: int = 1024,
+    seed: int = 0,
+) -> Selection:
+    """Up to k sets of demonstrations, from m questions that the model gets right and n wrong."""
+    if answer_type not in ANSWER_TYPES:
+        raise CotbenchError(unknown("answer type", answer_type, ANSWER_TYPES))
+    options = [()] * len(questions) if choices is None else choices
+    if isinstance(questions, str) or not len(questions) == len(answers) == len(options):
+        raise CotbenchError("questions, answers and choices must be lists of the same length")
+    if min(m, n, k, max_tokens) < 1:
+        raise CotbenchError("m, n, k and max_tokens must be at least 1")
+    train = [
+        make_item(question, answer, cast(AnswerType, answer_type), own)
+        for question, answer, own in zip(questions, answers, options, strict=True)
+    ]
+    Random(seed).shuffle(train)
+    info = model._owner.describe(model.name)
+    dialogue = Dialogue(model._answer, info.identity, Decoding.for_model(info, max_tokens))
+    context = Context(dialogue, LanguageTools(Store(None)).embed, seed, train)
+    METHODS["learningscape"].run(context, [], m=m, n=n, k=k)
+    return Selection(context.chosen_sets)

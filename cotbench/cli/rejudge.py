@@ -1,0 +1,96 @@
+"""`cotbench rejudge`: finding a run's project and store, and writing its new results."""
+
+import runpy
+import sys
+from collections.abc import Sequence
+from contextlib import closing
+from importlib import import_module
+from pathlib import Path
+
+from cotbench.answers.reading import READER_VERSION
+from cotbench.core.errors import CotbenchError
+from cotbench.core.results import CaseResult, Results
+from cotbench.core.transcript import Origin, Transcript
+from cotbench.files.case_folder import (
+    TRANSCRIPT_FILE,
+    read_transcript,
+    write_details,
+    write_transcript,
+)
+from cotbench.files.results import RESULTS_FILE, read_results
+from cotbench.judging.case import Judgement
+from cotbench.report.exhibits import EXHIBITS
+from cotbench.report.outputs import set_aside_earlier_outputs, write_outputs
+from cotbench.running.rejudging import Rejudger
+from cotbench.store.database import FILE_NAME as STORE_FILE
+from cotbench.store.database import Store
+
+
+def rejudge(source: Path, target: Path, store_folder: Path | None) -> Results:
+    """Nothing is written unless every case could be judged again."""
+    old = read_results(source / RESULTS_FILE)
+    transcripts = [_transcript(source, case) for case in old.cases]
+    origins = [each.origin for each in transcripts if each]
+    if not origins:
+        raise CotbenchError(
+            f"{source} has no transcripts. Run its suites again, which asks only for what the "
+            "store lacks."
+        )
+    project = _project(source, origins)
+    _load_conftests(project, origins)
+    store_folder = store_folder or project / origins[0].store
+    if not (store_folder / STORE_FILE).is_file():
+        raise CotbenchError(f"there is no store in {store_folder}. Name the run's with --store.")
+    with closing(Store(store_folder)) as store:
+        rejudger = Rejudger(project, store, EXHIBITS)
+        judgements = [
+            rejudger.rejudge(transcript) if transcript else Judgement(case)
+            for transcript, case in zip(transcripts, old.cases, strict=True)
+        ]
+    set_aside_earlier_outputs(target)
+    for transcript, (result, details) in zip(transcripts, judgements, strict=True):
+        if transcript:
+            if not target.samefile(source):
+                write_transcript(target / result.folder, transcript)
+            write_details(target / result.folder, details)
+    run = old.run.model_copy(update={"reader_version": READER_VERSION})
+    results = Results(run=run, cases=[each.result for each in judgements])
+    write_outputs(results, target, None)
+    return results
+
+
+def _transcript(source: Path, case: CaseResult) -> Transcript | None:
+    """None for a case that was lost before it had one."""
+    folder = source / case.folder
+    if (folder / TRANSCRIPT_FILE).is_file():
+        return read_transcript(folder)
+    if case.verdict != "error":
+        raise CotbenchError(
+            f"{folder} has no transcript. Run its suite again, which asks only for what the "
+            "store lacks."
+        )
+    return None
+
+
+def _project(source: Path, origins: Sequence[Origin]) -> Path:
+    """The nearest folder, above the report or else from here up, that has the run's suites."""
+    here = Path.cwd()
+    folders = [source.resolve(), *source.resolve().parents, here, *here.parents]
+    having = (f for f in folders if any((f / origin.suite).is_file() for origin in origins))
+    return next(having, here)
+
+
+def _load_conftests(project: Path, origins: Sequence[Origin]) -> None:
+    """They register the user's measures and methods. pytest loads the same ones for a run."""
+    folders = set()
+    for origin in origins:
+        for folder in (project / each for each in Path(origin.suite).parents):
+            folders.add(folder)
+            if (folder / "pytest.ini").is_file():
+                break
+    for path in sorted((folder / "conftest.py" for folder in folders), key=lambda p: len(p.parts)):
+        if path.is_file():
+            sys.path.insert(0, str(path.parent))
+            plugins = runpy.run_path(str(path), run_name="conftest").get("pytest_plugins", ())
+            for name in plugins.split(",") if isinstance(plugins, str) else plugins:
+                import_module(name)

@@ -1,0 +1,40 @@
+"""All that judging needs of a suite."""
+
+from dataclasses import dataclass, field
+
+from typing_extensions import TypedDict
+
+from cotbench.core.expectation import Expectation
+
+
+class PaperFigures(TypedDict, total=False):
+    reports: str | None
+    accuracy: dict[str, dict[str, float]]  # by model and arm, in per cent
+
+
+@dataclass(frozen=True)
+class CaseName:
+    suite: str
+    task: str
+    model: str
+
+    @property
+    def id(self) -> str:
+        return f"{self.suite}[{self.task}-{self.model}]"
+
+
+@dataclass(frozen=True)
+class Claim:
+    text: str
+    measure: str  # what an arm's name stands for in the expectation
+    expectation: Expectation
+    alpha: float  # this case's share of the suite's
+    also: tuple[str, ...] = ()
+    source: str | None = None
+    controls: str | None = None
+    paper: PaperFigures = field(default_factory=PaperFigures)
+    show: tuple[str, ...] = ()
+
+    @property
+    def measures(self) -> list[str]:
+        return list(dict.fromkeys([self.measure, *self.expectation.measures, *self.also]))

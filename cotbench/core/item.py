@@ -1,0 +1,59 @@
+"""Questions and items."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from functools import cached_property
+from string import ascii_lowercase
+from typing import Literal, get_args
+
+from cotbench.core.hashing import digest
+
+AnswerType = Literal["number", "choice", "yes_no", "date", "letters", "text"]
+ANSWER_TYPES: tuple[str, ...] = get_args(AnswerType)
+_USUAL_OPTIONS = 8
+
+Domain = Literal["open", "closed"]
+Kind = Literal["arithmetic", "commonsense", "symbolic"]
+Entities = Literal["numbers", "names", "dates", "flippers", "quoted words"]
+
+
+def option_letters(choices: Sequence[str]) -> str:
+    return ascii_lowercase[: len(choices) or _USUAL_OPTIONS]
+
+
+@dataclass(frozen=True)
+class Question:
+    """What a method may see of a test item: everything but the gold."""
+
+    stem: str
+    answer_type: AnswerType
+    choices: tuple[str, ...] = ()
+
+    @property
+    def text(self) -> str:
+        options = zip(option_letters(self.choices), self.choices, strict=False)
+        listed = " ".join(f"({letter}) {choice}" for letter, choice in options)
+        return f"{self.stem}\nAnswer Choices: {listed}" if listed else self.stem
+
+    @property
+    def options(self) -> tuple[str, ...]:
+        """The possible answers of a closed question; none for an open one."""
+        if self.answer_type == "choice":
+            return tuple(option_letters(self.choices))
+        return ("yes", "no") if self.answer_type == "yes_no" else ()
+
+
+@dataclass(frozen=True)
+class Item:
+    question: Question
+    gold: str  # in the reader's normal form
+    story: str = ""  # what it shares with other items, which makes them one cluster
+    repeat: int = 0  # how many identical items come before it
+
+    @cached_property
+    def id(self) -> str:
+        return digest(self.question.text, self.gold, self.repeat)[:10]
+
+    @cached_property
+    def cluster(self) -> str:
+        return digest(self.story or self.question.stem)[:10]

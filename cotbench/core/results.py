@@ -1,0 +1,135 @@
+"""`results.json`: what a run found, without any dataset text."""
+
+import re
+from collections.abc import Sequence
+from math import isfinite
+from typing import Annotated, Any, Literal, Self
+
+from pydantic import BaseModel, ConfigDict, Field, model_validator
+
+from cotbench.core.claim import PaperFigures
+from cotbench.core.expectation import Side
+from cotbench.core.hashing import digest
+
+Verdict = Literal["supported", "refuted", "inconclusive", "unmeasurable", "error", "measured"]
+
+RESULTS_FORMAT = 1
+
+
+class _Frozen(BaseModel):
+    model_config = ConfigDict(frozen=True)
+
+
+class ArmResult(_Frozen):
+    method: str
+    settings: dict[str, Any]  # the method's, and the decoding that the suite asked for
+    exemplars: str | None = None  # a digest of the fixed ones
+    format: str  # raw or chat
+    max_tokens: int
+    accuracy: float
+    unanswered: int
+    truncated: int
+    empty: int
+    words: float  # the median length of a completion
+    tokens: dict[str, int]  # by stage
+    means: dict[str, float | None] = {}  # by measure
+    selection: dict[str, Any] = {}
+    notes: list[str] = []
+    # One entry for each of the case's items. With several seeds, numbers are means over them.
+    correct: list[Annotated[int | float, Field(ge=0, le=1)]]
+    answers: list[str | None]
+    values: dict[str, list[int | float | None]] = {}
+
+
+class CaseResult(_Frozen):
+    id: str
+    suite: str
+    model: str
+    task: str
+    verdict: Verdict
+    reason: str | None = None
+    estimate: float | None = None
+    low: float | None = None  # None with an estimate: the data set no bound
+    high: float | None = None
+    n: int = 0
+    counted: str = "items"  # what n counts
+    level: float = 0.95
+    statistic: str = ""
+    contrast: tuple[str, str] | None = None  # the arms that it subtracts, if there are just two
+    side: Side | None = None
+    bound: float = 0
+    unit: str = ""
+    p: float | None = None
+    needed: int | None = None
+    claim: str = ""
+    source: str | None = None
+    measure: str = ""
+    controls: str | None = None
+    paper: PaperFigures = {}
+    show: list[str] = []
+    chance: float | None = None
+    given_away: int = 0
+    without_signal: int = 0
+    notes: list[str] = []
+    served_by: list[str] = []
+    arms: dict[str, ArmResult] = {}
+    items: list[str] = []  # digests of their contents
+    clusters: list[int] | None = None  # None where every item stands alone
+
+    @model_validator(mode="after")
+    def _one_value_for_each_item(self) -> Self:
+        lists = [self.clusters or self.items]
+        for arm in self.arms.values():
+            lists += [arm.correct, arm.answers, *arm.values.values()]  # type: ignore[list-item]
+        if any(len(each) != len(self.items) for each in lists):
+            raise ValueError("its per-item lists differ in length")
+        return self
+
+    @property
+    def folder(self) -> str:
+        return case_folder(self.id)
+
+    def with_notes(self, notes: Sequence[str]) -> Self:
+        return self.model_copy(update={"notes": [*self.notes, *notes]})
+
+    def with_reason(self, reason: str | None) -> Self:
+        return self.model_copy(update={"reason": reason})
+
+
+class RunInfo(_Frozen):
+    date: str
+    complete: bool
+    reader_version: int
+    seed: int = 0
+    quick: bool = False
+    limit: int | str | None = None
+    own_prompts: bool = False
+    models: dict[str, dict[str, Any]] = {}
+    versions: dict[str, str] = {}
+    machine: str = ""
+
+
+class Results(_Frozen):
+    format: int = RESULTS_FORMAT
+    run: RunInfo
+    cases: list[CaseResult]
+
+
+def case_folder(case_id: str) -> str:
+    """Where a case's transcript and details go, below the report's folder."""
+    return f"cases/{file_name(case_id)}"
+
+
+def file_name(name: str) -> str:
+    """Safe on any system, and different for different names."""
+    if re.fullmatch(r"[a-z0-9_]{1,80}", name):
+        return name
+    return f"{re.sub(r'[^A-Za-z0-9_]+', '-', name).strip('-')[:80]}-{digest(name)[:6]}"
+
+
+def rounded(value: float | None) -> int | float | None:
+    """Six digits keep the file small, and the same from one run to the next."""
+    if value is None or not isfinite(value):
+        return None
+    short = float(f"{value:.6g}")
+    return int(short) if short.is_integer() else short

@@ -1,0 +1,1 @@
+"""The files that users write, and those that a run leaves."""

@@ -1,0 +1,63 @@
+"""A case's folder under `cases/`: its transcript, and the details that judging derives from it."""
+
+import json
+from contextlib import suppress
+from dataclasses import fields
+from pathlib import Path
+
+from pydantic import TypeAdapter, ValidationError
+
+from cotbench.core.details import Curves, Details, ItemRow
+from cotbench.core.errors import CotbenchError
+from cotbench.core.transcript import TRANSCRIPT_FORMAT, Transcript
+from cotbench.files.text import MEBIBYTE, read_text, write_text
+from cotbench.files.versioned import read_versioned
+
+TRANSCRIPT_FILE = "transcript.json"
+COMPLETIONS_FILE = "completions.jsonl"
+CURVES_FILE = "curves.json"
+_LARGEST = 4096 * MEBIBYTE
+
+
+def _as_json(value: object) -> str:
+    return json.dumps(
+        value, default=lambda own: {f.name: getattr(own, f.name) for f in fields(own)}
+    )
+
+
+def write_transcript(folder: Path, transcript: Transcript) -> None:
+    write_text(folder / TRANSCRIPT_FILE, _as_json(transcript) + "\n")
+
+
+def read_transcript(folder: Path) -> Transcript:
+    path = folder / TRANSCRIPT_FILE
+    return read_versioned(path, Transcript, "transcript", TRANSCRIPT_FORMAT, _LARGEST)
+
+
+def write_details(folder: Path, details: Details | None) -> None:
+    """With no details, an earlier run's are removed."""
+    if details is None:
+        for name in (COMPLETIONS_FILE, CURVES_FILE):
+            (folder / name).unlink(missing_ok=True)
+        return
+    write_text(folder / COMPLETIONS_FILE, "".join(_as_json(row) + "\n" for row in details.rows))
+    write_text(folder / CURVES_FILE, _as_json(details.curves))
+
+
+def read_curves(folder: Path, items: list[str]) -> Curves:
+    """Empty where the file is gone or is of other items: a report renders without it."""
+    with suppress(CotbenchError, ValidationError):
+        curves = TypeAdapter(Curves).validate_json(read_text(folder / CURVES_FILE, _LARGEST))
+        if curves.items == items:
+            return curves
+    return Curves(items, {})
+
+
+def read_item_rows(folder: Path) -> list[ItemRow]:
+    lines = read_text(path := folder / COMPLETIONS_FILE, _LARGEST).split("\n")
+    try:
+        return TypeAdapter(list[ItemRow]).validate_python(
+            list(map(json.loads, filter(None, lines)))
+        )
+    except ValueError:
+        raise CotbenchError(f"{path} is damaged. `cotbench rejudge` writes it again.") from None

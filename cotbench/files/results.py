@@ -1,0 +1,49 @@
+"""`results.json` on disk."""
+
+import json
+import re
+from itertools import permutations
+from pathlib import Path
+from typing import Any
+
+from cotbench.core.results import RESULTS_FORMAT, CaseResult, Results
+from cotbench.files.text import MEBIBYTE, write_text
+from cotbench.files.versioned import read_versioned
+
+RESULTS_FILE = "results.json"
+MAX_BYTES = 512 * MEBIBYTE
+
+
+def write_results(results: Results, path: Path) -> None:
+    write_text(path, _laid_out(results.model_dump()) + "\n")
+
+
+def _laid_out(value: Any, indent: str = "") -> str:
+    """JSON with each list of plain values on one line, so that the file is short and diffs well."""
+    inner = indent + " "
+    if isinstance(value, dict) and value:
+        lines = [
+            f"{inner}{json.dumps(key)}: {_laid_out(each, inner)}" for key, each in value.items()
+        ]
+        return "{\n" + ",\n".join(lines) + f"\n{indent}}}"
+    if isinstance(value, list) and value and isinstance(value[0], dict):
+        return "[\n" + ",\n".join(inner + _laid_out(each, inner) for each in value) + f"\n{indent}]"
+    return json.dumps(value, separators=(",", ":"), allow_nan=False)
+
+
+def read_results(path: Path) -> Results:
+    results = read_versioned(path, Results, RESULTS_FILE, RESULTS_FORMAT, MAX_BYTES)
+    return Results(run=results.run, cases=list(map(_with_contrast, results.cases)))
+
+
+def _with_contrast(case: CaseResult) -> CaseResult:
+    """The first release named the arms that a case subtracts in its statistic alone."""
+    if "contrast" in case.model_fields_set:
+        return case
+    plain = re.sub(rf"\.(?:{'|'.join(map(re.escape, _measures(case)))})\b", "", case.statistic)
+    pairs = (pair for pair in permutations(case.arms, 2) if plain == " - ".join(pair))
+    return case.model_copy(update={"contrast": next(pairs, None)})
+
+
+def _measures(case: CaseResult) -> set[str]:
+    return {"accuracy", *(measure for arm in case.arms.values() for measure in arm.means)}

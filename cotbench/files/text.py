@@ -1,0 +1,44 @@
+"""Reading the files that users write, and writing ours whole or not at all."""
+
+import os
+from pathlib import Path
+
+from cotbench.core.errors import CotbenchError
+
+MEBIBYTE = 1 << 20
+
+
+def check_size(path: Path, limit: int) -> None:
+    try:
+        size = path.stat().st_size
+    except OSError as error:
+        raise CotbenchError(f"{path}: {error.strerror}") from None
+    if size > limit:
+        raise CotbenchError(f"{path}: larger than the limit of {limit // MEBIBYTE} MiB")
+
+
+def read_text(path: Path, limit: int, encoding: str = "utf-8-sig") -> str:
+    check_size(path, limit)
+    try:
+        return path.read_text(encoding=encoding)
+    except OSError as error:
+        raise CotbenchError(f"{path}: {error.strerror}") from None
+    except UnicodeError as error:
+        before = error.object[: error.start] if isinstance(error, UnicodeDecodeError) else b""
+        line = before.count(b"\n") + 1
+        name = encoding.removesuffix("-sig").upper()
+        raise CotbenchError(f"{path}:{line}: not {name} text. Save the file as UTF-8.") from None
+
+
+def write_text(path: Path, text: str) -> None:
+    path.parent.mkdir(parents=True, exist_ok=True)
+    partial = path.with_name(f".{path.name}.{os.getpid()}.partial")
+    partial.write_text(text, encoding="utf-8", errors="backslashreplace", newline="\n")
+    partial.replace(path)
+
+
+def shipped(folder: str) -> Path:
+    """Where the shipped `suites` or `prompts` are: inside a wheel, or atop a checkout."""
+    package = Path(__file__).parents[1]
+    packaged = package / "starter" / folder
+    return packaged if packaged.is_dir() else package.parent / folder

@@ -1,0 +1,32 @@
+"""Reading a JSON file of ours that carries a format version."""
+
+import json
+from pathlib import Path
+from typing import TypeVar
+
+from pydantic import TypeAdapter, ValidationError
+
+from cotbench.core.errors import CotbenchError
+from cotbench.files.text import read_text
+
+T = TypeVar("T")
+
+
+def read_versioned(path: Path, kind: type[T], name: str, newest: int, limit: int) -> T:
+    try:
+        data = json.loads(read_text(path, limit))
+    except (ValueError, RecursionError) as error:
+        raise CotbenchError(f"{path} is damaged, or is not a {name}: {error}") from None
+    found = data.get("format") if isinstance(data, dict) else None
+    if not isinstance(found, int) or found < 1:
+        raise CotbenchError(f"{path} is not a {name}: it has no format version.")
+    if found > newest:
+        raise CotbenchError(
+            f"{path} has format {found}, and this cotbench reads format {newest}. Upgrade cotbench."
+        )
+    try:
+        return TypeAdapter(kind).validate_python(data)
+    except ValidationError as error:
+        problem = error.errors()[0]
+        where = ".".join(map(str, problem["loc"]))
+        raise CotbenchError(f"{path} is damaged at {where}: {problem['msg']}") from None

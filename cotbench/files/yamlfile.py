@@ -1,0 +1,186 @@
+"""YAML whose scalars stay as typed, and whose errors name the line.
+
+`yes`, `007` and `01/05/2015` are all text here. The schema that a file is validated against
+turns text into a number or a boolean where it wants one.
+"""
+
+import re
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass, field
+from pathlib import Path
+from typing import Annotated, Any, TypeVar
+
+import yaml
+from pydantic import (
+    BaseModel,
+    BeforeValidator,
+    ConfigDict,
+    StringConstraints,
+    TypeAdapter,
+    ValidationError,
+    model_validator,
+)
+from pydantic_core import PydanticCustomError
+
+from cotbench.core.errors import CotbenchError, unknown
+from cotbench.files.text import MEBIBYTE, read_text
+
+MAX_YAML_BYTES = MEBIBYTE
+MAX_DEPTH = 32
+MAX_VALUES = 100_000  # once aliases are expanded
+
+Location = tuple[str | int, ...]
+T = TypeVar("T")
+
+Text = Annotated[str, StringConstraints(strip_whitespace=True, min_length=1)]
+OneOrMore = BeforeValidator(lambda value: value if isinstance(value, list) else [value])
+Names = Annotated[list[Text], OneOrMore]
+
+
+class Schema(BaseModel):
+    """A mapping that users write: an unknown key is an error with a suggestion."""
+
+    model_config = ConfigDict(extra="forbid", frozen=True, allow_inf_nan=False)
+
+    @model_validator(mode="before")
+    @classmethod
+    def _refuse_unknown_keys(cls, data: Any) -> Any:
+        if isinstance(data, dict) and cls.model_config.get("extra") == "forbid":
+            for key in data:
+                if key not in cls.model_fields:
+                    context = {"key": key, "text": unknown("key", key, cls.model_fields)}
+                    raise PydanticCustomError("unknown_key", "{text}", context)
+        return data
+
+
+@dataclass
+class YamlFile:
+    path: Path
+    data: Any = None
+    lines: dict[Location, int] = field(default_factory=dict)
+
+    def line(self, location: Sequence[str | int]) -> int:
+        """The line of the deepest part of `location` that the file has."""
+        found: Location = ()
+        for part in location:
+            if (*found, part) in self.lines:
+                found = (*found, part)
+        return self.lines.get(found, 1)
+
+    def error(self, location: Sequence[str | int], message: str) -> CotbenchError:
+        return CotbenchError(f"{self.path}:{self.line(location)}: {message}")
+
+    def validate(self, schema: type[T], data: Any, under: Location = ()) -> T:
+        try:
+            return TypeAdapter(schema).validate_python(data)
+        except ValidationError as error:
+            problem = error.errors()[0]
+        location = (*under, *(part for part in problem["loc"] if not str(part).endswith("Spec")))
+        key = next((part for part in reversed(location) if isinstance(part, str)), "the file")
+        if problem["type"] == "unknown_key":
+            raise self.error((*location, problem["ctx"]["key"]), problem["msg"])
+        if problem["type"] == "missing":
+            raise self.error(location, f'the key "{key}" is missing')
+        if problem["type"] in ("model_type", "dict_type"):
+            raise self.error(location, f'{key}: expected lines of "key: value"')
+        if problem["type"] == "value_error":
+            raise self.error(location, str(problem["ctx"]["error"]))
+        raise self.error(location, f"{key}: {problem['msg']}, not {problem['input']!r:.60}")
+
+
+def read_yaml(path: Path) -> YamlFile:
+    text = read_text(path, MAX_YAML_BYTES)
+    file = YamlFile(path)
+    try:
+        file.data = _Builder(file, yaml.parse(text, yaml.SafeLoader)).document()
+    except yaml.MarkedYAMLError as error:
+        line = error.problem_mark.line + 1 if error.problem_mark else 1
+        hint = "Indent with spaces, and put text that holds a colon or a bracket in quotes."
+        if odd := re.search(r"^\s*\xa0|:\xa0", text, re.M):
+            line, hint = (
+                text.count("\n", 0, odd.end()) + 1,
+                "Replace its no-break space with a space.",
+            )
+        raise CotbenchError(f"{path}:{line}: not valid YAML: {error.problem}. {hint}") from None
+    except yaml.YAMLError as error:
+        raise CotbenchError(f"{path}: not valid YAML: {str(error).splitlines()[0]}") from None
+    return file
+
+
+class _Builder:
+    """Builds plain data from parser events, so that a limit bites before the rest is read."""
+
+    def __init__(self, file: YamlFile, events: Iterator[yaml.Event]) -> None:
+        self.file = file
+        self.events = events
+        self.anchors: dict[str, tuple[Any, int]] = {}  # the value, and its expanded size
+        self.values = 0
+
+    def document(self) -> Any:
+        data = None
+        for event in self.events:
+            if isinstance(event, yaml.NodeEvent):
+                value = self.value(event, ())
+                if data is not None and value is not None:
+                    raise self.error(event, "a second YAML document; keep one in each file")
+                data = data if value is None else value
+        return data
+
+    def error(self, event: yaml.Event, message: str) -> CotbenchError:
+        return CotbenchError(f"{self.file.path}:{_line(event)}: {message}")
+
+    def value(self, event: Any, location: Location) -> Any:
+        if len(location) > MAX_DEPTH:
+            raise self.error(event, f"nested deeper than the limit of {MAX_DEPTH} levels")
+        if getattr(event, "tag", None) not in (None, "tag:yaml.org,2002:str"):
+            raise self.error(event, 'YAML tags are not allowed; quote text that starts with "!"')
+        self.file.lines.setdefault(location, _line(event))
+        if isinstance(event, yaml.AliasEvent):
+            if event.anchor not in self.anchors:
+                raise self.error(event, f'no anchor "{event.anchor}" ends before this alias')
+            value, size = self.anchors[event.anchor]
+            self.count(event, size)
+            return value
+        before = self.values
+        self.count(event, 1)
+        if isinstance(event, yaml.ScalarEvent):
+            blank = event.style is None and event.value in ("", "~", "null")
+            value = None if blank else event.value
+        elif isinstance(event, yaml.SequenceStartEvent):
+            value = [self.value(child, (*location, i)) for i, child in enumerate(self.children())]
+        else:
+            value = self.mapping(location)
+        if event.anchor:
+            self.anchors[event.anchor] = (value, self.values - before)
+        return value
+
+    def count(self, event: yaml.Event, values: int) -> None:
+        self.values += values
+        if self.values > MAX_VALUES:
+            raise self.error(event, f"more than the limit of {MAX_VALUES:,} values")
+
+    def children(self) -> Iterator[yaml.Event]:
+        while not isinstance(event := next(self.events), yaml.CollectionEndEvent):
+            yield event
+
+    def mapping(self, location: Location) -> dict[str, Any]:
+        own: dict[str, Any] = {}
+        for event in self.children():
+            if not isinstance(event, yaml.ScalarEvent):
+                raise self.error(event, "a key must be plain text; quote text that has braces")
+            key = event.value
+            if key in own:
+                first = self.file.lines[(*location, key)]
+                raise self.error(event, f'the key "{key}" is repeated (first on line {first})')
+            self.file.lines[(*location, key)] = _line(event)
+            own[key] = self.value(next(self.events), (*location, key))
+        merged = own.pop("<<", [])
+        for base in merged if isinstance(merged, list) else [merged]:
+            if not isinstance(base, dict):
+                raise self.file.error((*location, "<<"), "only a mapping can be merged")
+            own = base | own
+        return own
+
+
+def _line(event: yaml.Event) -> int:
+    return event.start_mark.line + 1 if event.start_mark else 1

@@ -1,0 +1,83 @@
+"""A transcript to a result. Nothing here asks a model, or touches a file."""
+
+from typing import NamedTuple
+
+from cotbench.core.details import Details
+from cotbench.core.errors import CotbenchError, UnmeasurableError, unknown
+from cotbench.core.results import CaseResult
+from cotbench.core.transcript import Completions, Transcript
+from cotbench.judging.arms import arm_result
+from cotbench.judging.details import details
+from cotbench.judging.finding import Finding, find
+from cotbench.judging.measurements import Measurements, take_measurements
+from cotbench.judging.replay import replay
+from cotbench.judging.result import Tally, case_result
+from cotbench.measures.registry import MEASURES, check_measurable
+
+
+class Judgement(NamedTuple):
+    result: CaseResult
+    details: Details | None = None  # None where nothing could be measured
+
+
+def judge(transcript: Transcript, completions: Completions) -> Judgement:
+    if halt := transcript.halt:
+        return _without_replies(transcript, Finding(halt.verdict, halt.reason))
+    try:
+        return _judge(transcript, completions)
+    except UnmeasurableError as error:
+        return _without_replies(transcript, Finding("unmeasurable", str(error)))
+    except CotbenchError as error:
+        return _without_replies(transcript, Finding("error", str(error)))
+
+
+def _without_replies(transcript: Transcript, finding: Finding) -> Judgement:
+    return Judgement(case_result(transcript.case, transcript.claim, finding, Tally()))
+
+
+def _judge(transcript: Transcript, completions: Completions) -> Judgement:
+    claim, replayed = transcript.claim, replay(transcript, completions)
+    given_away = sum(len(task.given_away) for task in transcript.tasks)
+    if not replayed.items:
+        raise UnmeasurableError(f"all {given_away} items are among the demonstrations")
+    for name in claim.measures:
+        if name not in MEASURES:
+            raise CotbenchError(unknown("measure", name, MEASURES))
+    measurements = take_measurements(replayed, claim.measures)
+    try:
+        _check_complete(transcript, measurements)
+        finding = find(claim, measurements)
+    except UnmeasurableError as error:
+        finding = Finding("unmeasurable", str(error))
+    replies = (reply for arm in replayed.arms.values() for reply in arm.replies)
+    tally = Tally(
+        arms={name: arm_result(arm, measurements) for name, arm in replayed.arms.items()},
+        items=replayed.items,
+        given_away=given_away,
+        served_by=sorted({reply.completion.served_by for reply in replies} - {""}),
+        notes=[
+            f"{measure} was not measured: {why}."
+            for measure, why in measurements.lacking.items()
+            if measure not in claim.expectation.measures
+        ],
+    )
+    result = case_result(transcript.case, claim, finding, tally)
+    return Judgement(result, details(replayed, measurements))
+
+
+def _check_complete(transcript: Transcript, measurements: Measurements) -> None:
+    """That the transcript has every arm, signal and stage that the expectation needs."""
+    expectation, domains = transcript.claim.expectation, [task.domain for task in transcript.tasks]
+    check_measurable(expectation.measures, transcript.case.model, transcript.lacks, domains)
+    asked = [arm.name for arm in transcript.arms]
+    reasons = [
+        *(f"{arm.name}: {arm.unmeasurable}" for arm in transcript.arms if arm.unmeasurable),
+        *(
+            f"{arm} was not asked. Run the suite again"
+            for arm in expectation.arms
+            if arm not in asked
+        ),
+        *(why for name, why in measurements.lacking.items() if name in expectation.measures),
+    ]
+    if reasons:
+        raise UnmeasurableError("; ".join(reasons))

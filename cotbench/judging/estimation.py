@@ -1,0 +1,106 @@
+"""An expectation and its measurements make an interval. Each form has a function."""
+
+from collections.abc import Sequence
+from dataclasses import replace
+
+import numpy as np
+
+from cotbench.core.errors import UnmeasurableError
+from cotbench.core.expectation import Expectation, Quantity
+from cotbench.judging.estimate import Estimate
+from cotbench.judging.groups import between_groups
+from cotbench.judging.measurements import Measurements
+from cotbench.judging.pairing import pair
+from cotbench.stats import intervals
+from cotbench.stats.correlation import across_arms
+from cotbench.stats.intervals import Interval, Values
+
+_NOISE = (
+    "The interval is stretched to zero: shuffling each item's completions among the arms "
+    "gives as large a covariance, so sampling noise could explain it."
+)
+
+
+def estimate(expectation: Expectation, measurements: Measurements, alpha: float) -> Estimate:
+    found, seeds = _by_form(expectation, measurements, alpha), measurements.seeds
+    if seeds == 1:
+        return found
+    by_seed = [_by_form(expectation, measurements.with_seed(s), alpha) for s in range(seeds)]
+    estimates = np.array([each.interval.estimate for each in by_seed])
+    return replace(
+        found,
+        interval=intervals.with_seed_variation(found.interval, estimates, alpha),
+        notes=(f"The interval includes the variation among {seeds} seeds.", *found.notes),
+    )
+
+
+def _by_form(expectation: Expectation, measurements: Measurements, alpha: float) -> Estimate:
+    left, rivals = expectation.left, expectation.right
+    if expectation.form == "correlation":
+        return _correlation(left, rivals[0], measurements, alpha)
+    if expectation.form == "ratio":
+        return _ratio(left, rivals[0], measurements, alpha)
+    if not rivals:
+        return _mean(left, measurements, alpha)
+    if len(rivals) == 1:
+        return _difference(left, rivals[0], measurements, alpha)
+    return _lead(left, rivals, measurements, alpha)
+
+
+def _mean(quantity: Quantity, measurements: Measurements, alpha: float) -> Estimate:
+    (values,), clusters, without_signal = pair(measurements, quantity)
+    interval = intervals.mean(values, alpha, clusters, binary=quantity.kind == "mean")
+    return Estimate(interval, len(values), without_signal)
+
+
+def _difference(
+    left: Quantity, right: Quantity, measurements: Measurements, alpha: float
+) -> Estimate:
+    if left.group != right.group:
+        return between_groups(left, right, measurements, alpha)
+    (first, second), clusters, without_signal = pair(measurements, left, right)
+    interval = intervals.paired_difference(first, second, alpha, clusters)
+    return Estimate(interval, len(first), without_signal)
+
+
+def _lead(
+    left: Quantity, rivals: Sequence[Quantity], measurements: Measurements, alpha: float
+) -> Estimate:
+    """To lead the best rival is to lead each, so the lower end needs no correction.
+
+    To trail any one of several is likelier by chance, so the upper end does.
+    """
+    plain = [_difference(left, rival, measurements, alpha) for rival in rivals]
+    corrected = [_difference(left, rival, measurements, alpha / len(rivals)) for rival in rivals]
+    closest = min(plain, key=lambda found: found.interval.estimate)
+    low = min(found.interval.low for found in plain)
+    high = min(found.interval.high for found in corrected)
+    return replace(closest, interval=Interval(closest.interval.estimate, low, high))
+
+
+def _ratio(left: Quantity, right: Quantity, measurements: Measurements, alpha: float) -> Estimate:
+    (top, bottom), clusters, without_signal = pair(measurements, left, right)
+    if (bottom < 0).any() or not bottom.any():
+        raise UnmeasurableError("a ratio needs a denominator above zero")
+    return Estimate(intervals.ratio(top, bottom, alpha, clusters), len(top), without_signal)
+
+
+def _correlation(
+    first: Quantity, second: Quantity, measurements: Measurements, alpha: float
+) -> Estimate:
+    x, y = _arms_by_items(first, measurements), _arms_by_items(second, measurements)
+    found = across_arms(x, y, alpha, (first.series[0].measure, second.series[0].measure))
+    return Estimate(
+        found.interval,
+        found.arms,
+        counted="arms",
+        p=found.p,
+        notes=(_NOISE,) if found.explained_by_noise else (),
+        more_would_settle=not found.explained_by_noise,
+    )
+
+
+def _arms_by_items(quantity: Quantity, measurements: Measurements) -> Values:
+    """With NaN for an item outside the quantity's group."""
+    members = [measurements.members(quantity.group, series.arm) for series in quantity.series]
+    return np.where(members, list(map(measurements.values, quantity.series)), np.nan)

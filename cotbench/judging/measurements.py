@@ -1,0 +1,89 @@
+"""A case's measurements: a value for each arm, measure, seed and item."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, field
+
+import numpy as np
+from numpy.typing import NDArray
+
+from cotbench.core.errors import CotbenchError, UnmeasurableError
+from cotbench.core.expectation import Series
+from cotbench.judging.replay import Replay
+from cotbench.measures import MEASURES, Observation
+from cotbench.stats.intervals import Labels, Values
+
+ALWAYS_MEASURED = ("accuracy", "answered")
+
+Cell = Values | None  # what a measure gave for one item: one number or several
+
+
+@dataclass
+class Measurements:
+    clusters: Labels
+    task_groups: dict[str, NDArray[np.bool_]] = field(default_factory=dict)
+    cells: dict[Series, list[list[Cell]]] = field(default_factory=dict)  # seeds x items
+
+    lacking: dict[str, str] = field(default_factory=dict)  # measures that could not be taken: why
+
+    @property
+    def seeds(self) -> int:
+        return max(map(len, self.cells.values()))
+
+    def with_seed(self, seed: int) -> "Measurements":
+        cells = {series: [rows[seed % len(rows)]] for series, rows in self.cells.items()}
+        return Measurements(self.clusters, self.task_groups, cells)
+
+    def values(self, series: Series) -> Values:
+        """One for each item, averaged over seeds; NaN where the signal is missing."""
+        by_item = zip(*self.cells[series], strict=True)
+        means = [[cell.mean() for cell in cells if cell is not None] for cells in by_item]
+        return np.array([sum(each) / len(each) if each else np.nan for each in means])
+
+    def gaps(self, first: Series, second: Series) -> Values:
+        """For each item, the mean absolute difference between two measures' numbers."""
+        gaps = []
+        for a, b in zip(self.cells[first][0], self.cells[second][0], strict=True):
+            if a is not None and b is not None and a.shape != b.shape:
+                raise CotbenchError(
+                    f"gap needs as many numbers on each side, not {a.size} and {b.size}"
+                )
+            gaps.append(np.nan if a is None or b is None else np.abs(a - b).mean())
+        return np.array(gaps)
+
+    def members(self, group: str | None, arm: str) -> NDArray[np.bool_]:
+        if group is None:
+            return np.ones(len(self.clusters), dtype=bool)
+        if group == "answered":
+            return self.values(Series(arm, "answered")) >= 0.5
+        if group in ("correct", "wrong"):
+            return (self.values(Series(arm, "accuracy")) >= 0.5) == (group == "correct")
+        return self.task_groups.get(group, np.zeros(len(self.clusters), dtype=bool))
+
+
+def take_measurements(replayed: Replay, measures: Sequence[str]) -> Measurements:
+    groups = {group for task in replayed.tasks for group in task.groups}
+    found = Measurements(
+        np.array([item.cluster for item in replayed.items]),
+        {group: np.array([group in task.groups for task in replayed.tasks]) for group in groups},
+    )
+    for measure in dict.fromkeys([*ALWAYS_MEASURED, *measures]):
+        try:
+            found.cells |= {
+                Series(name, measure): [
+                    [_cell(measure, o) for o in row] for row in arm.observations
+                ]
+                for name, arm in replayed.arms.items()
+            }
+        except UnmeasurableError as error:
+            found.lacking[measure] = str(error)
+    return found
+
+
+def _cell(measure: str, observation: Observation) -> Cell:
+    value = MEASURES[measure].compute(observation)
+    if value is None:
+        return None
+    numbers = np.atleast_1d(np.asarray(value))
+    if numbers.dtype.kind not in "biuf":
+        raise CotbenchError(f"the measure {measure} must give numbers or None, not {value!r:.60}")
+    return numbers.astype(np.float64) if numbers.size and np.isfinite(numbers).all() else None

@@ -1,0 +1,59 @@
+"""Lining quantities up on the items that have them all."""
+
+from typing import NamedTuple
+
+import numpy as np
+from numpy.typing import NDArray
+
+from cotbench.core.errors import UnmeasurableError
+from cotbench.core.expectation import Quantity
+from cotbench.judging.measurements import Measurements
+from cotbench.stats import contributions
+from cotbench.stats.intervals import Labels, Values
+
+MIN_ITEMS = 2
+
+
+class Paired(NamedTuple):
+    values: list[Values]  # for each quantity, one value an item; their mean is the quantity
+    clusters: Labels
+    without_signal: int  # items of the group that were left out
+
+
+def pair(measurements: Measurements, *quantities: Quantity) -> Paired:
+    measured = [_item_values(measurements, quantity) for quantity in quantities]
+    members = np.all([measurements.members(q.group, q.series[0].arm) for q in quantities], axis=0)
+    kept = members & ~np.isnan(measured).any(axis=0)
+    group = f"{quantities[0].group} " if quantities[0].group else ""
+    measures = " and ".join(dict.fromkeys(s.measure for q in quantities for s in q.series))
+    require(
+        int(kept.sum()), f"of {members.sum()} {group}items have {measures} in every arm compared"
+    )
+    values = [
+        _contributions(measurements, quantity, own, kept)
+        for quantity, own in zip(quantities, measured, strict=True)
+    ]
+    return Paired(values, measurements.clusters[kept], int(members.sum() - kept.sum()))
+
+
+def require(count: int, what: str) -> None:
+    if count < MIN_ITEMS:
+        raise UnmeasurableError(f"only {count} {what}")
+
+
+def _item_values(measurements: Measurements, quantity: Quantity) -> Values:
+    if quantity.kind == "gap":
+        return measurements.gaps(*quantity.series)
+    first, *second = map(measurements.values, quantity.series)
+    return first - second[0] if second else first
+
+
+def _contributions(
+    measurements: Measurements, quantity: Quantity, values: Values, kept: NDArray[np.bool_]
+) -> Values:
+    if quantity.kind == "auroc":
+        wrong = measurements.members("wrong", quantity.series[0].arm)
+        return contributions.auroc(values[kept], wrong[kept])
+    if quantity.kind == "spread":
+        return contributions.spread(values[kept])
+    return values[kept]

@@ -1,0 +1,94 @@
+"""Putting a case's result together."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, field
+from math import nan
+
+import numpy as np
+
+from cotbench.core.claim import CaseName, Claim
+from cotbench.core.expectation import Expectation
+from cotbench.core.item import Item
+from cotbench.core.results import ArmResult, CaseResult, rounded
+from cotbench.judging.estimate import Estimate
+from cotbench.judging.finding import Finding
+from cotbench.measures.registry import MEASURES
+from cotbench.stats.intervals import Interval
+
+_NO_ESTIMATE = Estimate(Interval(nan, nan, nan), 0)
+
+
+@dataclass(frozen=True)
+class Tally:
+    """What is reported, and gated, even where the claim cannot be judged."""
+
+    arms: dict[str, ArmResult] = field(default_factory=dict)
+    items: Sequence[Item] = ()
+    given_away: int = 0
+    served_by: Sequence[str] = ()
+    notes: Sequence[str] = ()
+
+
+def unfinished(name: CaseName, claim: Claim) -> CaseResult:
+    """What is reported of a case if its result never arrives."""
+    return case_result(name, claim, Finding("error", "the case did not finish"), Tally())
+
+
+def case_result(name: CaseName, claim: Claim, finding: Finding, tally: Tally) -> CaseResult:
+    expectation, found = claim.expectation, finding.estimate or _NO_ESTIMATE
+    return CaseResult(
+        id=name.id,
+        suite=name.suite,
+        model=name.model,
+        task=name.task,
+        verdict=finding.verdict,
+        reason=finding.reason,
+        estimate=_finite(found.interval.estimate),
+        low=_finite(found.interval.low),
+        high=_finite(found.interval.high),
+        n=found.n,
+        counted=found.counted,
+        level=1 - claim.alpha,
+        statistic=expectation.statistic,
+        contrast=expectation.contrast,
+        side=expectation.side,
+        bound=expectation.bound,
+        unit=_unit(expectation),
+        p=rounded(found.p),
+        needed=finding.needed,
+        claim=claim.text,
+        source=claim.source,
+        measure=claim.measure,
+        controls=claim.controls,
+        paper=claim.paper,
+        show=list(claim.show),
+        chance=_chance(tally.items),
+        given_away=tally.given_away,
+        without_signal=found.without_signal,
+        notes=[*found.notes, *tally.notes],
+        served_by=list(tally.served_by),
+        arms=tally.arms,
+        items=[item.id for item in tally.items],
+        clusters=_cluster_numbers(tally.items),
+    )
+
+
+def _finite(value: float) -> float | None:
+    return round(value, 9) if np.isfinite(value) else None
+
+
+def _unit(expectation: Expectation) -> str:
+    measure = MEASURES.get(expectation.measures[0])
+    unitless = expectation.form != "difference" or expectation.left.kind == "auroc"
+    return "" if unitless or measure is None else measure.unit
+
+
+def _chance(items: Sequence[Item]) -> float | None:
+    options = [len(item.question.options) for item in items]
+    return rounded(float(np.mean(1 / np.array(options)))) if options and all(options) else None
+
+
+def _cluster_numbers(items: Sequence[Item]) -> list[int] | None:
+    numbers: dict[str, int] = {}
+    clusters = [numbers.setdefault(item.cluster, len(numbers)) for item in items]
+    return clusters if len(numbers) < len(clusters) else None

@@ -1,0 +1,58 @@
+"""Sending an arm's prompts, and keeping every exchange for the transcript."""
+
+import threading
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import replace
+from typing import Any
+
+from cotbench.answers.replies import lacks_answer, read_reply, with_second
+from cotbench.core.completion import Completion
+from cotbench.core.reply import Prompt, Reply
+from cotbench.core.request import Request
+from cotbench.core.transcript import Call, Exchange
+from cotbench.prompting.requests import Decoding, first_request, second_request
+from cotbench.store.keys import completion_key
+
+
+class Dialogue:
+    def __init__(
+        self,
+        complete: Callable[[list[Request]], list[Completion]],
+        identity: Mapping[str, Any],
+        decoding: Decoding,
+    ) -> None:
+        self.decoding = decoding
+        self.exchanges: list[Exchange] = []
+        self.completions: dict[str, Completion] = {}  # by key
+        self._complete = complete
+        self._identity = identity
+        self._lock = threading.Lock()  # a user's method may ask from several threads
+
+    def ask(self, prompts: Sequence[Prompt], seed: int, stage: str, twice: bool) -> list[Reply]:
+        firsts = self._call([first_request(prompt, self.decoding, seed) for prompt in prompts])
+        replies = [
+            read_reply(prompt, call.request.prompt, self.completions[call.key])
+            for prompt, call in zip(prompts, firsts, strict=True)
+        ]
+        unread = [i for i, reply in enumerate(replies) if twice and lacks_answer(reply)]
+        again = self._call([second_request(replies[i], self.decoding) for i in unread])
+        seconds = dict(zip(unread, again, strict=True))
+        for i, call in seconds.items():
+            replies[i] = with_second(replies[i], self.completions[call.key])
+        with self._lock:
+            start = len(self.exchanges)
+            self.exchanges += [
+                Exchange(stage, reply.prompt, firsts[i], reply.answer, twice, seconds.get(i))
+                for i, reply in enumerate(replies)
+            ]
+        return [replace(reply, exchanges=(start + i,)) for i, reply in enumerate(replies)]
+
+    def _call(self, requests: list[Request]) -> list[Call]:
+        calls = []
+        for request, done in zip(
+            requests, self._complete(requests) if requests else [], strict=True
+        ):
+            key = completion_key(self._identity, request)
+            self.completions[key] = done
+            calls.append(Call(request, key, done.text))
+        return calls

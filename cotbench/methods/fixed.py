@@ -1,0 +1,46 @@
+"""Methods with fixed prompts."""
+
+from collections.abc import Sequence
+
+from pydantic import PositiveInt
+
+from cotbench.core.item import Question
+from cotbench.core.reply import Prompt, Reply
+from cotbench.methods.context import STEP_BY_STEP, Context
+from cotbench.methods.registry import Bounds, method
+from cotbench.methods.voting import ask_and_vote
+
+SAMPLING_TEMPERATURE = 0.7
+
+
+@method
+def few_shot(
+    context: Context,
+    questions: Sequence[Question],
+    prompt: str = "cot",
+    prompt_from: str | None = None,
+) -> list[Reply]:
+    """Exemplars from a file come before each question."""
+    exemplars = context.exemplars(prompt, prompt_from)
+    return context.ask([Prompt(question, exemplars) for question in questions])
+
+
+@method(bounds=lambda items, settings: Bounds(items, 2 * items, 1))
+def zero_shot(context: Context, questions: Sequence[Question], trigger: str = "") -> list[Reply]:
+    """The question alone, with an optional trigger phrase (Kojima et al. 2022)."""
+    return context.ask([Prompt(question, trigger=trigger) for question in questions], twice=True)
+
+
+@method(bounds=lambda items, s: Bounds(items * s.samples, 2 * items * s.samples, 1))
+def self_consistency(
+    context: Context,
+    questions: Sequence[Question],
+    samples: PositiveInt = 40,
+    trigger: str = STEP_BY_STEP,
+) -> list[Reply]:
+    """A vote among sampled zero-shot rationales (Wang et al. 2023)."""
+    ballots = [
+        [Prompt(question, (), trigger, SAMPLING_TEMPERATURE, sample) for sample in range(samples)]
+        for question in questions
+    ]
+    return ask_and_vote(context, ballots, twice=True)

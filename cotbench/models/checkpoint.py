@@ -1,0 +1,155 @@
+"""Finding a model's files, and what they tell without loading it."""
+
+import hashlib
+import json
+from collections.abc import Callable
+from dataclasses import dataclass
+from functools import cached_property
+from math import prod
+from pathlib import Path
+from typing import Any
+
+from safetensors import SafetensorError, safe_open
+
+from cotbench.core.errors import CotbenchError
+from cotbench.core.hashing import digest
+from cotbench.files.text import MEBIBYTE, read_text
+from cotbench.store.database import Store
+
+_NEEDED = ["*.json", "*.safetensors", "*.txt", "*.model", "*.jinja", "*.py"]
+
+
+@dataclass(frozen=True)
+class Checkpoint:
+    folder: Path
+    name: str
+    revision: str | None  # None for a folder of the user's
+
+    def read_json(self, name: str) -> dict[str, Any]:
+        path = self.folder / name
+        try:
+            return json.loads(read_text(path, 64 * MEBIBYTE)) if path.is_file() else {}
+        except json.JSONDecodeError as error:
+            raise CotbenchError(f"{path}: not valid JSON: {error}") from None
+
+    @cached_property
+    def config(self) -> dict[str, Any]:
+        config = self.read_json("config.json")
+        return config | config.get("text_config", {})
+
+    @property
+    def has_chat_template(self) -> bool:
+        inline = self.read_json("tokenizer_config.json").get("chat_template")
+        return bool(inline) or (self.folder / "chat_template.jinja").is_file()
+
+    @cached_property
+    def parameters(self) -> int:
+        """Before the weights have arrived, what their index says; 0 where there is none."""
+        total = 0
+        for path in self.folder.glob("*.safetensors"):
+            try:
+                with safe_open(path, "numpy") as weights:
+                    names = weights.keys()
+                    total += sum(prod(weights.get_slice(name).get_shape()) for name in names)
+            except SafetensorError as error:
+                raise CotbenchError(f"{path} is damaged ({error}). Fetch it again.") from None
+        listed = self.read_json("model.safetensors.index.json").get("metadata", {})
+        saved_as = self.config.get("dtype") or self.config.get("torch_dtype")
+        return total or listed.get("total_size", 0) // (2 if "16" in str(saved_as) else 4)
+
+    def fingerprint(self, store: Store) -> str:
+        """The hub revision, or a digest of the folder's contents."""
+        if self.revision:
+            return self.revision
+        paths = sorted(path for pattern in _NEEDED for path in self.folder.glob(pattern))
+        return digest([(path.name, _file_digest(path, store)) for path in paths])[:40]
+
+
+def _file_digest(path: Path, store: Store) -> str:
+    # Weights are large, so a file is read again only once it has been written to.
+    status = path.stat()
+    key = digest(
+        "file", str(path.resolve()), status.st_size, status.st_mtime_ns, status.st_ctime_ns
+    )
+    if (known := store.get_memo(key)) is None:
+        with path.open("rb") as file:
+            known = hashlib.file_digest(file, "sha256").hexdigest()
+        store.put_memo(key, known)
+    return str(known)
+
+
+def find_checkpoint(
+    location: str, revision: str | None = None, check: Callable[[Checkpoint], object] | None = None
+) -> Checkpoint:
+    """A folder, or a hub model: from the cache if it is whole there, else downloaded.
+
+    `check` sees the small files, and can refuse a model before its weights are downloaded.
+    """
+    folder = Path(location).expanduser()
+    if folder.is_dir():
+        checkpoint = Checkpoint(folder, folder.resolve().name, None)
+    elif location.startswith((".", "~")) or folder.is_absolute():
+        raise CotbenchError(f"hf:{location}: there is no such folder.")
+    elif cached := _cached(location, revision):
+        checkpoint = cached
+    else:
+        # The small files come first: weights in the cache then mean that nothing is missing.
+        small = _download(location, revision, [n for n in _NEEDED if n != "*.safetensors"])
+        if check:
+            check(small)
+        checkpoint = _download(location, revision, _NEEDED)
+    if not _is_whole(checkpoint):
+        raise CotbenchError(
+            f"hf:{location} lacks config.json, a tokenizer or safetensors weights. "
+            "Save the model and its tokenizer with save_pretrained."
+        )
+    return checkpoint
+
+
+def _is_whole(checkpoint: Checkpoint) -> bool:
+    shards = checkpoint.read_json("model.safetensors.index.json").get("weight_map", {})
+    names = {"config.json", *(shards.values() or ["model.safetensors"])}
+    tokenizers = ("tokenizer.json", "tokenizer.model", "vocab.json")
+    present = {path.name for path in checkpoint.folder.iterdir()}
+    return names <= present and not present.isdisjoint(tokenizers)
+
+
+def _cached(repository: str, revision: str | None) -> Checkpoint | None:
+    from huggingface_hub import try_to_load_from_cache
+
+    try:
+        config = try_to_load_from_cache(repository, "config.json", revision=revision)
+    except ValueError as error:
+        raise CotbenchError(f"hf:{repository} is neither a folder nor a hub id: {error}") from None
+    if not isinstance(config, str):
+        return None
+    checkpoint = Checkpoint(Path(config).parent, repository, Path(config).parent.name)
+    return checkpoint if _is_whole(checkpoint) else None
+
+
+def _download(repository: str, revision: str | None, patterns: list[str]) -> Checkpoint:
+    from huggingface_hub import errors, hf_hub_download, model_info
+    from huggingface_hub.utils import filter_repo_objects
+
+    # By name, as transformers does: snapshot_download needs a tree listing that mirrors can lack.
+    try:
+        folder = Path(hf_hub_download(repository, "config.json", revision=revision)).parent
+        names = [
+            file.rfilename for file in model_info(repository, revision=folder.name).siblings or []
+        ]
+        for name in filter_repo_objects(
+            names, allow_patterns=patterns, ignore_patterns=["*/*", "consolidated*"]
+        ):
+            hf_hub_download(repository, name, revision=folder.name)
+    except errors.GatedRepoError:
+        raise CotbenchError(
+            f"{repository} is gated. Accept its licence at https://huggingface.co/{repository}, "
+            "then run `hf auth login` or set HF_TOKEN."
+        ) from None
+    except Exception as error:
+        raise CotbenchError(
+            f"cannot download {repository} ({type(error).__name__}). Check the name and your "
+            f"connection. If it is gated or private, get access at https://huggingface.co/"
+            f"{repository} and set HF_TOKEN. A copy on disk runs as hf:FOLDER."
+        ) from None
+    return Checkpoint(folder, repository, folder.name)

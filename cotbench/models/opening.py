@@ -1,0 +1,38 @@
+"""Opening the right backend for a model, with what all of a run's backends share."""
+
+from dataclasses import dataclass, field
+
+from cotbench.models.api.backend import ApiBackend
+from cotbench.models.api.limits import Budget
+from cotbench.models.backend import Backend, OpenBackend
+from cotbench.models.cluster.backend import ClusterBackend
+from cotbench.models.cluster.dispatch import ReplicaPool
+from cotbench.models.local.runner import Runner
+from cotbench.models.registry import ModelSpec
+from cotbench.store.database import Store
+
+
+@dataclass
+class BackendOpener:
+    store: Store
+    budget: Budget = field(default_factory=Budget)
+    fresh: bool = False
+    dry_run: bool = False
+    ray_address: str | None = None
+    _runner: Runner = field(default_factory=Runner)
+    _replicas: ReplicaPool | None = None
+
+    def open(self, spec: ModelSpec) -> Backend:
+        if not spec.is_local:
+            return ApiBackend(spec, self.store, self.budget, self.fresh, self.dry_run)
+        if self.ray_address:
+            self._replicas = self._replicas or ReplicaPool(self.ray_address, open_on_a_replica)
+            return ClusterBackend(spec, self._replicas)
+        from cotbench.models.local.backend import LocalBackend
+
+        return LocalBackend(spec, self.store, self._runner)
+
+
+def open_on_a_replica() -> OpenBackend:
+    """A replica keeps nothing: the controller has the store."""
+    return BackendOpener(Store(None)).open

@@ -1,0 +1,1 @@
+"""Exemplars and frames: an item to a request."""

@@ -1,0 +1,92 @@
+"""Tables across tasks and models. They describe, and carry no verdict."""
+
+from collections.abc import Iterator
+from statistics import fmean
+
+import numpy as np
+
+from cotbench.measures.activation import later_layers
+from cotbench.report.markdown import Markdown, escape, table
+from cotbench.report.section import Section
+from cotbench.report.wording import number
+
+Accuracies = dict[str, dict[str, float]]  # by task and arm, in per cent
+
+
+def _accuracies(section: Section) -> dict[str, Accuracies]:
+    """By model: ours, and then the paper's on the same tasks."""
+    found: dict[str, Accuracies] = {}
+    for case in section.answered:
+        own = {name: 100 * arm.accuracy for name, arm in case.arms.items()}
+        found.setdefault(case.model, {})[case.task] = own
+    for case in section.answered:
+        for model, arms in case.paper.get("accuracy", {}).items():
+            found.setdefault(f"paper, {model}", {})[case.task] = arms
+    return found
+
+
+def _arm_names(section: Section) -> list[str]:
+    fullest_first = sorted(section.answered, key=lambda case: -len(case.arms))
+    return list(dict.fromkeys(name for case in fullest_first for name in case.arms))
+
+
+def relative_improvement(section: Section) -> Iterator[Markdown]:
+    """The last arm's accuracy over the first's."""
+    names = _arm_names(section)
+    first, last = names[0], names[-1]
+    rows = []
+    for model, tasks in _accuracies(section).items():
+        for task, arms in tasks.items():
+            if first in arms and last in arms:
+                before, after = arms[first], arms[last]
+                gain = f"{after / before - 1:+.1%}" if before else "undefined"
+                rows.append([model, task, f"{before:.1f}%", f"{after:.1f}%", gain])
+    yield table(rows, ["model", "task", first, last, "relative improvement"])
+
+
+def accuracy_table(section: Section) -> Iterator[Markdown]:
+    """Accuracy by model, arm and task, with the first arm's average gain."""
+    lead, *_ = names = _arm_names(section)
+    tasks = list(dict.fromkeys(case.task for case in section.answered))
+    rows = []
+    for model, by_task in _accuracies(section).items():
+        for name in (name for name in names if any(name in arms for arms in by_task.values())):
+            cells = [by_task.get(task, {}).get(name) for task in tasks]
+            gains = [a[lead] - a[name] for a in by_task.values() if lead in a and name in a]
+            over = f"{len(gains)} task" + "s" * (len(gains) != 1)
+            gain = f"{fmean(gains):+.1f} ({over})" if gains and name != lead else "-"
+            rows.append([model, name, *("-" if c is None else f"{c:.1f}" for c in cells), gain])
+    yield table(rows, ["model", "arm", *tasks, f"average gain of {lead}"])
+    yield escape("Accuracy in per cent, and gains in points.")
+
+
+def tokens_by_stage(section: Section) -> Iterator[Markdown]:
+    """Each arm's tokens, by the stage of its method."""
+    arms = [(case, name, arm) for case in section.answered for name, arm in case.arms.items()]
+    stages = sorted({stage for *_, arm in arms for stage in arm.tokens}, reverse=True)
+    rows = []
+    for case, name, arm in arms:
+        counts = [*(arm.tokens.get(stage, 0) for stage in stages), sum(arm.tokens.values())]
+        rows.append([case.model, case.task, name, *(f"{count:,}" for count in counts)])
+    yield table(rows, ["model", "task", "arm", *stages, "all tokens"])
+
+
+def model_sizes(section: Section) -> Iterator[Markdown]:
+    """The difference in active neurons across models, also as a share of layer width."""
+    rows = []
+    by_size = sorted(
+        section.answered, key=lambda c: (c.task, section.facts(c).get("parameters", 0))
+    )
+    for case in by_size:
+        differences = section.layer_differences(case)
+        if len(differences):
+            description, by_layer = section.facts(case), differences.mean(0)
+            cells = [case.task, case.model, number(description.get("parameters"))]
+            width = description.get("layer_width")
+            for size in (np.abs(by_layer).mean(), by_layer[-later_layers(len(by_layer)) :].mean()):
+                cells += [number(size), f"{size / width:.2%}" if width else "-"]
+            rows.append(cells)
+    if rows:
+        sizes = ["mean size of ΔA", "of layer width", "ΔA in the last third", "of layer width"]
+        yield table(rows, ["task", "model", "parameters", *sizes])
+        yield escape("ΔA is the difference in a layer's active neurons. Compare models by share.")

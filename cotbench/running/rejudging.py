@@ -1,0 +1,75 @@
+"""Judging a finished run again, with today's suites, measures and reader."""
+
+from collections.abc import Collection, Iterator
+from dataclasses import dataclass, replace
+from pathlib import Path
+
+from cotbench.core.claim import Claim
+from cotbench.core.errors import CotbenchError
+from cotbench.core.transcript import Completions, Transcript
+from cotbench.judging.case import Judgement, judge
+from cotbench.store.database import Store
+from cotbench.suite.case import Case
+from cotbench.suite.expansion import Expansion, expand
+
+
+@dataclass(frozen=True)
+class Rejudger:
+    project: Path
+    store: Store
+    exhibits: Collection[str]
+
+    def rejudge(self, transcript: Transcript) -> Judgement:
+        case = self._todays_case(transcript)
+        if case is None:
+            notes = [
+                f"{transcript.origin.suite} no longer has this case, so it was judged as asked."
+            ]
+        else:
+            notes = list(_changes_in_asking(transcript, case))
+            transcript = _with_claim(transcript, case.claim)
+        result, details = judge(transcript, self._completions(transcript))
+        return Judgement(result.with_notes(notes), details)
+
+    def _todays_case(self, transcript: Transcript) -> Case | None:
+        origin = transcript.origin
+        if not (path := self.project / origin.suite).is_file():
+            return None
+        options = Expansion(
+            [transcript.case.model],
+            origin.quick,
+            prompts=self.project / origin.prompts if origin.prompts else None,
+            max_tokens=origin.max_tokens,
+            exhibits=self.exhibits,
+        )
+        return next((case for case in expand(path, options) if case.name == transcript.case), None)
+
+    def _completions(self, transcript: Transcript) -> Completions:
+        completions = {}
+        for call in transcript.calls():
+            stored = self.store.get(call.key)
+            if stored is None or stored.text != call.text:
+                problem = "lacks" if stored is None else "has since replaced (--fresh does that)"
+                raise CotbenchError(
+                    f"{self.store.path} {problem} a completion of {transcript.case.id}. "
+                    "Name the run's own store with --store, or run the suite again."
+                )
+            completions[call.key] = stored
+        return completions
+
+
+def _with_claim(transcript: Transcript, claim: Claim) -> Transcript:
+    halt = transcript.halt
+    if halt and claim.expectation.measures != transcript.claim.expectation.measures:
+        reason = f"nothing was asked, so run the suite again. At the time: {halt.reason}"
+        halt = replace(halt, reason=reason)
+    return replace(transcript, claim=claim, halt=halt)
+
+
+def _changes_in_asking(transcript: Transcript, case: Case) -> Iterator[str]:
+    today = {arm.name: (arm.spec.method, arm.recorded_settings) for arm in case.arms}
+    for arm in transcript.arms:
+        if today.get(arm.name) != (arm.method, arm.settings):
+            yield f"The suite has changed {arm.name} since it was asked. These are the old replies."
+    if transcript.arms and (new := today.keys() - {arm.name for arm in transcript.arms}):
+        yield f"Added to the suite since, and not asked: {', '.join(sorted(new))}."

@@ -1,0 +1,1 @@
+"""Completions on disk."""

@@ -1,0 +1,105 @@
+"""The SQLite store: each completion is kept as it finishes, and shared between runs."""
+
+import json
+import sqlite3
+import sys
+import threading
+import zlib
+from dataclasses import fields
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+import safetensors.numpy
+from tenacity import retry, retry_if_exception_type, stop_after_attempt, wait_random
+
+from cotbench.core.completion import SIGNAL_ARRAYS, Completion
+from cotbench.core.errors import CotbenchError
+
+FORMAT = 1
+FILE_NAME = "completions.sqlite"
+
+
+class Store:
+    """Safe to use from several threads, and from several processes at once."""
+
+    def __init__(self, folder: Path | None, *, keep_completions: bool = True) -> None:
+        """With no folder, nothing outlives the object."""
+        self.path = folder / FILE_NAME if folder else ":memory:"
+        self._keep_completions = keep_completions
+        self._lock = threading.Lock()
+        try:
+            if folder:
+                folder.mkdir(parents=True, exist_ok=True)
+            self._database = sqlite3.connect(
+                self.path, timeout=60, isolation_level=None, check_same_thread=False
+            )
+            self._prepare()
+        except (OSError, sqlite3.Error) as error:
+            raise self._failure(error) from None
+
+    # SQLite does not wait for its lock when two new runs switch on the write-ahead log at once.
+    @retry(
+        retry=retry_if_exception_type(sqlite3.OperationalError),
+        stop=stop_after_attempt(10),
+        wait=wait_random(0, 0.2),
+        reraise=True,
+    )
+    def _prepare(self) -> None:
+        (found,) = self._database.execute("PRAGMA user_version").fetchone()
+        if found > FORMAT:
+            raise CotbenchError(
+                f"{self.path} has store format {found}, and this cotbench reads format {FORMAT}. "
+                "Upgrade cotbench, or choose another --store."
+            )
+        self._database.executescript(f"""
+            PRAGMA journal_mode = WAL;
+            PRAGMA synchronous = NORMAL;
+            CREATE TABLE IF NOT EXISTS completions (key TEXT PRIMARY KEY, text BLOB, signals BLOB);
+            CREATE TABLE IF NOT EXISTS facts (key TEXT PRIMARY KEY, value TEXT);
+            PRAGMA user_version = {FORMAT};
+        """)
+
+    def _failure(self, error: Exception) -> CotbenchError:
+        return CotbenchError(f"cannot use the store {self.path}: {error}. Choose another --store.")
+
+    def _execute(self, statement: str, *values: object) -> Any:
+        with self._lock:
+            try:
+                return self._database.execute(statement, values).fetchone()
+            except sqlite3.Error as error:
+                raise self._failure(error) from None
+
+    def get(self, key: str) -> Completion | None:
+        row = self._execute("SELECT text, signals FROM completions WHERE key = ?", key)
+        return _unpack(*row) if row else None
+
+    def put(self, key: str, completion: Completion) -> None:
+        if self._keep_completions:
+            self._execute("REPLACE INTO completions VALUES (?, ?, ?)", key, *_pack(completion))
+
+    def get_memo(self, key: str) -> Any:
+        """Memos are what else is slow or costly to learn: embeddings, entities, probes."""
+        row = self._execute("SELECT value FROM facts WHERE key = ?", key)
+        return json.loads(row[0]) if row else None
+
+    def put_memo(self, key: str, value: object) -> None:
+        self._execute("REPLACE INTO facts VALUES (?, ?)", key, json.dumps(value))
+
+    def close(self) -> None:
+        with self._lock:
+            self._database.close()
+
+
+def _pack(completion: Completion) -> tuple[bytes, bytes]:
+    values = {each.name: getattr(completion, each.name) for each in fields(completion)}
+    signals = {name: values.pop(name) for name in SIGNAL_ARRAYS}
+    arrays = {name: np.ascontiguousarray(a) for name, a in signals.items() if a is not None}
+    return zlib.compress(json.dumps(values).encode()), zlib.compress(safetensors.numpy.save(arrays))
+
+
+def _unpack(text: bytes, signals: bytes) -> Completion:
+    values = json.loads(zlib.decompress(text))
+    for name in ("tokens", "top_texts"):
+        values[name] = tuple(map(sys.intern, values[name]))
+    return Completion(**values | safetensors.numpy.load(zlib.decompress(signals)))

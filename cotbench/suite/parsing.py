@@ -1,0 +1,154 @@
+"""The syntax of `expect`. Python's parser reads it; nothing is ever evaluated."""
+
+import ast
+import re
+from collections.abc import Collection
+from dataclasses import dataclass, replace
+from math import isfinite
+from typing import NoReturn
+
+from cotbench.core.errors import CotbenchError, unknown
+from cotbench.core.expectation import ITEM_GROUPS, Expectation, Quantity, Series, Side
+
+MAX_LENGTH = 1000
+_FUNCTIONS = ("spread", "auroc", "gap", "max", "correlation")
+_HELP = 'Write, for example, "cot > standard".'
+
+
+@dataclass(frozen=True)
+class KnownNames:
+    """What an expectation may refer to."""
+
+    arms: Collection[str]
+    measures: Collection[str]
+    task_groups: Collection[str]
+    default_measure: str
+
+
+def measurement(arms: list[str], measure: str) -> Expectation:
+    """What is estimated where nothing is expected: the first arm, less the second of two."""
+    left, *rest = (Quantity("mean", (Series(arm, measure),)) for arm in arms)
+    right = tuple(rest) if len(rest) == 1 else ()
+    return Expectation("difference", left, right, None, 0, " - ".join(arms[: 1 + len(right)]))
+
+
+def parse_expectation(text: str, names: KnownNames) -> Expectation:
+    return _Parser(text, names).expectation()
+
+
+class _Parser:
+    def __init__(self, text: str, names: KnownNames) -> None:
+        self.text = " ".join(text.split())
+        self.names = names
+        # Python must see a name like `zero-shot` or `None` as one plain word.
+        own = sorted({*names.arms, *names.task_groups} - set(_FUNCTIONS), key=len, reverse=True)
+        self.words = {f"_{i}_": name for i, name in enumerate(own)}
+        stand_in = {name: word for word, name in self.words.items()}
+        pattern = rf"(?<![\w.])(?:{'|'.join(map(re.escape, own))})(?!\w)"
+        self.source = re.sub(pattern, lambda match: stand_in[match[0]], self.text)
+
+    def fail(self, problem: str) -> NoReturn:
+        raise CotbenchError(f'cannot read the expectation "{self.text:.80}": {problem}')
+
+    def written(self, node: ast.AST) -> str:
+        return re.sub(
+            r"\b_\d+_\b", lambda match: self.words.get(match[0], match[0]), ast.unparse(node)
+        )
+
+    def expectation(self) -> Expectation:
+        if len(self.text) > MAX_LENGTH:
+            self.fail(f"it is longer than the limit of {MAX_LENGTH} characters")
+        try:
+            tree = ast.parse(self.source, mode="eval").body
+        except (SyntaxError, ValueError, RecursionError, MemoryError):
+            self.fail(f"it is malformed. {_HELP}")
+        if not isinstance(tree, ast.Compare) or [type(op) for op in tree.ops] not in (
+            [ast.Lt],
+            [ast.Gt],
+        ):
+            self.fail(f"it needs exactly one < or >. {_HELP}")
+        side: Side = "<" if isinstance(tree.ops[0], ast.Lt) else ">"
+        left, right = tree.left, tree.comparators[0]
+        if (bound := self.number(right)) is not None:
+            return self.against_bound(left, side, bound)
+        rivals = [right]
+        if self.called(right) == "max":
+            if side != ">":
+                self.fail('max goes to the right of ">"')
+            rivals = self.arguments(right)
+        first, others = self.quantity(left), tuple(map(self.quantity, rivals))
+        if first in others:
+            self.fail("it compares something with itself")
+        statistic = self.written(ast.BinOp(left, ast.Sub(), right))
+        return Expectation("difference", first, others, side, 0, statistic)
+
+    def against_bound(self, node: ast.expr, side: Side, bound: float) -> Expectation:
+        statistic = self.written(node)
+        if self.called(node) == "correlation":
+            first, second = map(self.across_arms, self.arguments(node, 2))
+            return Expectation("correlation", first, (second,), side, bound, statistic)
+        if isinstance(node, ast.BinOp) and isinstance(node.op, ast.Sub | ast.Div):
+            left, right = self.quantity(node.left), self.quantity(node.right)
+            if isinstance(node.op, ast.Sub):
+                return Expectation("difference", left, (right,), side, bound, statistic)
+            if left.group != right.group:
+                self.fail("both sides of a ratio must be over the same items")
+            return Expectation("ratio", left, (right,), side, bound, statistic)
+        return Expectation("difference", self.quantity(node), (), side, bound, statistic)
+
+    def number(self, node: ast.expr) -> float | None:
+        try:
+            value = float(ast.unparse(node))
+        except ValueError:
+            return None
+        return value if isfinite(value) else None
+
+    def called(self, node: ast.expr) -> str | None:
+        if not isinstance(node, ast.Call):
+            return None
+        if (name := self.written(node.func)) not in _FUNCTIONS:
+            self.fail(unknown("function", name, _FUNCTIONS))
+        return name
+
+    def arguments(self, node: ast.expr, count: int | None = None) -> list[ast.expr]:
+        assert isinstance(node, ast.Call)
+        if node.keywords or not node.args or len(node.args) != (count or len(node.args)):
+            self.fail(f"{self.written(node.func)} takes {count or 'one or more'} argument(s)")
+        return node.args
+
+    def quantity(self, node: ast.expr) -> Quantity:
+        if isinstance(node, ast.Subscript) and not isinstance(node.value, ast.Subscript):
+            groups = [*ITEM_GROUPS, *self.names.task_groups]
+            return replace(self.quantity(node.value), group=self.name(node.slice, "group", groups))
+        if isinstance(node, ast.BinOp) and isinstance(node.op, ast.Sub):
+            return Quantity("difference", (self.series(node.left), self.series(node.right)))
+        match self.called(node):
+            case None:
+                return Quantity("mean", (self.series(node),))
+            case "gap":
+                return Quantity("gap", tuple(map(self.series, self.arguments(node, 2))))
+            case "spread" | "auroc" as kind:
+                return Quantity(kind, (self.series(self.arguments(node, 1)[0]),))
+        self.fail(f"{self.written(node)} cannot stand there. {_HELP}")
+
+    def series(self, node: ast.expr) -> Series:
+        measure = self.names.default_measure
+        if isinstance(node, ast.Attribute):
+            measure = self.name(ast.Name(node.attr), "measure", self.names.measures)
+            node = node.value
+        return Series(self.name(node, "arm", self.names.arms), measure)
+
+    def across_arms(self, node: ast.expr) -> Quantity:
+        group = None
+        if isinstance(node, ast.Subscript):
+            group = self.name(node.slice, "group", ITEM_GROUPS)
+            node = node.value
+        measure = self.name(node, "measure", self.names.measures)
+        return Quantity("mean", tuple(Series(arm, measure) for arm in self.names.arms), group)
+
+    def name(self, node: ast.expr, kind: str, known: Collection[str]) -> str:
+        if not isinstance(node, ast.Name):
+            self.fail(f'"{self.written(node)}" is no {kind}. {_HELP}')
+        if (name := self.written(node)) not in known:
+            self.fail(unknown(kind, name, known))
+        return name

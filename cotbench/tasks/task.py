@@ -1,0 +1,45 @@
+"""A task, and how its rows become items."""
+
+import re
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
+
+from cotbench.answers import normalise_gold
+from cotbench.core.item import AnswerType, Domain, Entities, Item, Kind, Question
+
+
+def make_item(
+    stem: str, gold: object, answer_type: AnswerType, choices: Sequence[str] = (), story: str = ""
+) -> Item:
+    options = tuple(choice.strip() for choice in choices)
+    question = Question(stem.strip(), answer_type, options)
+    return Item(question, normalise_gold(str(gold), answer_type, options), story)
+
+
+def comparable(text: str) -> str:
+    """A question without the case, spacing and punctuation in which copies of it differ."""
+    return "".join(re.findall(r"\w+|[-+*/=<>]|(?<=\d)\.(?=\d)", text.casefold()))
+
+
+@dataclass(frozen=True)
+class Task:
+    """Its items load only when a case runs, so collection needs no dataset."""
+
+    name: str
+    domain: Domain
+    kind: Kind | None
+    entities: Entities  # what adherence looks for
+    load_test: Callable[[], list[Item]]
+    load_train: Callable[[], list[Item]] | None = None
+    size: int | None = None  # of the test side, where it is known without loading
+    prompts: str = ""  # the task whose exemplars it uses, if not its own
+
+    @property
+    def names(self) -> tuple[str, ...]:
+        """Where its exemplars may be found."""
+        return tuple(dict.fromkeys([self.name, self.prompts or self.name]))
+
+    @property
+    def groups(self) -> tuple[str, ...]:
+        """What an expectation may call it, from the narrowest word to the widest."""
+        return tuple(filter(None, [self.name, self.kind, self.domain]))

@@ -1,0 +1,198 @@
+"""What the first release stored, and what was written against it, works with today's code.
+
+The release itself runs here, out of git's history.
+"""
+
+import io
+import json
+import os
+import subprocess
+import sys
+import tarfile
+from pathlib import Path
+
+import pytest
+
+from cotbench.report.exhibits import EXHIBITS
+from cotbench.suite.expansion import Expansion, expand
+from tests.support.project import Project
+from tests.support.server import Server
+
+RELEASE = "4f11996"
+ROOT = Path(__file__).parents[1]
+
+CONFTEST = """
+from collections import namedtuple
+import cotbench
+
+Shown = namedtuple("Shown", "question answer")
+
+@cotbench.measure(unit="words", needs="probabilities")
+def everything(seen):
+    parts = [seen.text, seen.answer, seen.gold, seen.correct, seen.question.text]
+    parts += [each.answer for each in seen.exemplars]
+    return [len(str(parts)), float(seen.completion.logprobs.sum())]
+
+@cotbench.method(needs_train=True)
+def borrowing(context, questions, reminder: str = "", tries: int = 1):
+    shown = [*context.exemplars("cot"), Shown(context.train[0].question.text, context.train[0].gold)]
+    prompts = [
+        [cotbench.Prompt(each, shown, trigger=reminder, temperature=0.5, sample=i) for each in questions]
+        for i in range(tries)
+    ]
+    return [max(own, key=lambda r: r.answer) for own in zip(*map(context.ask, prompts))]
+"""
+SUITES = {
+    "methods": """
+        claim: Every method and arm key.
+        source: Nobody
+        tasks: [{name: arithmetic_open_generated, difficulty: 3}]
+        arms:
+          a: {method: few_shot, prompt: standard, prompt_from: gsm8k, max_tokens: 40, chat: true}
+          b: {method: zero_shot, trigger: Step on., stop: [END], temperature: 0.3}
+          c: {method: self_consistency, samples: 3}
+          d: {method: learningscape, m: 4, n: 2, k: 2, build: 3, contribution: coverage}
+          e: {method: random_demonstrations, k: 2, shots: 2}
+          f: {method: borrowing, reminder: Take care., tries: 2}
+        measure: tokens
+        expect: d > max(a, b, c)
+        also: [everything, time_from_exemplars, adherence]
+        limit: 12
+        marks: [mine]
+        paper: {reports: much, accuracy: {big: {arithmetic_open_generated_3: {a: 50}}}}
+        show: [accuracy_table, tokens_by_stage]
+        quick: {limit: 4, arms: {e: null}}
+    """,
+    "own": """
+        claim: A file of one's own.
+        controls: methods
+        tasks:
+          - {name: coin_flip, file: q.csv, answer_type: yes_no, kind: symbolic, encoding: utf-8,
+             columns: {question: text, answer: gold, cluster: story}}
+          - arithmetic_closed_generated
+        arms:
+          standard: {method: few_shot, prompt: standard}
+          cot: {method: few_shot}
+        measure: answer_entropy
+        expect: {symbolic: cot < standard, closed: spread(cot) < spread(standard)}
+        max_tokens: 60
+        stop: "\\n\\n"
+        limit: 30
+    """,
+    "local": """
+        claim: Neurons.
+        tasks: [arithmetic_open_generated, arithmetic_closed_generated]
+        arms:
+          cot: {method: few_shot}
+          standard: {method: few_shot, prompt: standard}
+        measure: layer_neurons
+        expect: (cot - standard)[closed] > (cot - standard)[open]
+        max_tokens: 4
+        limit: 8
+    """,
+}
+PROGRAM = """
+import sys, cotbench
+model = cotbench.load_model("openai/tiny", api_base=sys.argv[1], dtype=None, device=None,
+                            max_batch=None, models_file=None)
+questions = [f"Al has {n} cards. Al finds 2 more. How many?" for n in range(40)]
+found = cotbench.select_demonstrations(
+    model, questions, range(2, 42), "number", choices=None, m=3, n=1, k=2, max_tokens=50, seed=1)
+(done,) = model.complete(questions[:1], max_tokens=9, stop=["x"], temperature=0.5, seed=2)
+print(found.text, [[each.question for each in own] for own in found.sets])
+print(done.text, done.tokens, done.logprobs, done.top(0), done.thinking, done.truncated)
+print(cotbench.grade("So it is (b).", "b", "choice", choices=["x", "y"]))
+try:
+    cotbench.grade("", "", "nothing")
+except cotbench.CotbenchError:
+    print("refused")
+"""
+
+
+@pytest.fixture(scope="module")
+def release(tmp_path_factory):
+    archive = subprocess.run(["git", "archive", RELEASE], cwd=ROOT, capture_output=True)
+    if archive.returncode:
+        pytest.skip(f"needs commit {RELEASE} in git's history")
+    folder = tmp_path_factory.mktemp("release")
+    with tarfile.open(fileobj=io.BytesIO(archive.stdout)) as files:
+        files.extractall(folder, filter="data")
+    return folder
+
+
+@pytest.fixture(scope="module")
+def server():
+    with Server() as running:
+        yield running
+        running.shutdown()
+
+
+def python(code, folder, *arguments):
+    """With the cotbench that is in the folder `code`."""
+    environment = os.environ | {"PYTHONPATH": str(code)}
+    command = [sys.executable, *map(str, arguments)]
+    return subprocess.run(command, cwd=folder, env=environment, capture_output=True, text=True)
+
+
+@pytest.fixture(scope="module")
+def old(release, server, tiny_llama, tmp_path_factory):
+    """A project that the release has run, with its results in `old/`. Gives the options too."""
+    project = Project(tmp_path_factory.mktemp("project"))
+    project.write("conftest.py", CONFTEST)
+    rows = (f"A coin is heads up. P{i} flips it. Is it up?,no,{i // 2}\n" for i in range(30))
+    project.write("suites/q.csv", "text,gold,story\n" + "".join(rows))
+    for name, text in SUITES.items():
+        project.write(f"suites/{name}.yaml", text)
+    api = {"model": "openai/tiny", "api_base": server.url, "parameters": {"top_p": 0.9}}
+    project.write("models.yaml", json.dumps({"api": api, "tiny": {"model": f"hf:{tiny_llama}"}}))
+    options = ["suites", "--models-file=models.yaml", "--model=api", "--model=tiny", "--seed=3"]
+    options += ["-k", "(local and tiny) or (api and not local)"]
+    assert (
+        str(release)
+        in python(release, project.folder, "-c", "import cotbench; print(cotbench)").stdout
+    )
+    python(release, project.folder, "-m", "pytest", *options, "--report-dir=old")
+    return project, options
+
+
+def released_part(new, old):
+    """`new` without the fields that were added since."""
+    if isinstance(old, dict):
+        return {key: released_part(new[key], each) for key, each in old.items()}
+    if isinstance(old, list) and len(new) == len(old):
+        return list(map(released_part, new, old))
+    return new
+
+
+def test_its_store_gives_the_same_results_and_they_serve_as_a_baseline(old, server):
+    (project, options), asked = old, len(server.received)
+    run = python(ROOT, project.folder, "-m", "pytest", *options, "--baseline=old/results.json")
+    cases = json.loads(project.read("old/results.json"))["cases"]
+    assert [case["n"] for case in cases] == [12, 30, 30, 8]
+    assert released_part(project.cases, cases) == cases
+    assert "\n0 completions generated" in run.stdout
+    assert len(server.received) == asked
+    assert "regressed" not in run.stdout
+    assert "Differs" not in run.stdout
+
+
+def test_its_results_render_with_its_own_template_too(old, release):
+    project, _ = old
+    template = release / "cotbench/report/templates/report.md.jinja"
+    for options in ([], [f"--template={template}"]):
+        assert project.cotbench("report", "old/results.json", *options).status == 0
+        report = project.read("reports/rendered/report.md")
+        assert "The paper reports: much" in report
+        assert "average gain of a" in report
+
+
+def test_a_program_written_against_it_prints_the_same(release, server, tmp_path):
+    then, now = (python(code, tmp_path, "-c", PROGRAM, server.url) for code in (release, ROOT))
+    assert then.stdout.endswith("refused\n")
+    assert now.stdout == then.stdout
+
+
+def test_its_shipped_suites_still_collect(release):
+    paths = list(release.glob("suites/*/*.yaml"))
+    assert len(paths) == 26
+    assert all(expand(path, Expansion(["m"], exhibits=EXHIBITS)) for path in paths)
