@@ -28,6 +28,10 @@ GATE_OPTIONS: dict[str, dict[str, Any]] = {
         "default": 0,
         "help": "a drop in accuracy of up to this many percentage points is no regression",
     },
+    "--strict-gate": {
+        "action": "store_true",
+        "help": "also fail where a case, arm, item or model of the baseline went unchecked",
+    },
     "--fail-weakened": {
         "action": "store_true",
         "help": "also fail where a supported claim is now inconclusive, or a case unmeasurable",

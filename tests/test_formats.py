@@ -32,4 +32,5 @@ def test_results_of_format_1_open_whole(project):
     kept = read.model_dump(exclude_unset=True, exclude={"cases": {"__all__": {"contrast"}}})
     assert kept | {"format": read.format} == json.loads(path.read_text())
     assert read.cases[0].contrast == ("cot", "standard")
-    assert project.cotbench("compare", path, path, "--report-dir=again").status == 0
+    assert project.cotbench("report", path).status == 0
+    assert "it could detect no drop in any arm" in project.cotbench("compare", path, path).output

@@ -169,7 +169,10 @@ def test_its_store_gives_the_same_results_and_they_serve_as_a_baseline(old, serv
     run = python(ROOT, project.folder, "-m", "pytest", *options, "--baseline=old/results.json")
     cases = json.loads(project.read("old/results.json"))["cases"]
     assert [case["n"] for case in cases] == [12, 30, 30, 8]
-    assert released_part(project.cases, cases) == cases
+    now = released_part(project.cases, cases)
+    # Every reply here takes as many tokens, which gave that case an interval of no width.
+    assert now[0].pop("low") < cases[0].pop("low") == cases[0].pop("high") < now[0].pop("high")
+    assert now == cases
     assert "\n0 completions generated" in run.stdout
     assert len(server.received) == asked
     assert "regressed" not in run.stdout

@@ -14,20 +14,24 @@ _CUE = "The answer is "
 
 
 def read_reply(prompt: Prompt, sent: str | Turns, completion: Completion) -> Reply:
-    reading = _read(prompt.question, completion.text, completion.truncated)
+    text = "" if completion.refused else completion.text
+    reading = _read(prompt.question, text, completion.truncated)
     return Reply(prompt, sent, completion, reading, completion.all_tokens)
 
 
 def lacks_answer(reply: Reply) -> bool:
     """Whether to ask again. A model that never left its thinking has no rationale to conclude."""
-    return reply.answer is None and bool(reply.completion.text or not reply.completion.truncated)
+    done = reply.completion
+    return reply.answer is None and bool(done.text or not done.truncated) and not done.refused
 
 
 def with_second(reply: Reply, second: Completion) -> Reply:
     """`second` follows the words "the answer is": as raw text, or as the next turn."""
     question, chat = reply.prompt.question, not isinstance(reply.sent, str)
     reading = _read(question, second.text, second.truncated) if chat else Reading(None)
-    if reading.answer is None:
+    if second.refused:
+        reading = Reading(None)
+    elif reading.answer is None:
         line = second.text.lstrip().split("\n")[0]
         end = second.text.find(line) + len(line)
         cued = _read(

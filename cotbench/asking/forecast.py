@@ -78,5 +78,5 @@ def _add_trial(found: Forecast, trial: PendingTrial, owner: Owner) -> None:
         raise _NotStoredError
 
     with suppress(_NotStoredError, UnmeasurableError):
-        dialogue = Dialogue(complete, owner.describe(found.model).identity, decoding)
+        dialogue = Dialogue(complete, owner.describe(found.model), decoding)
         replace(trial, context=replace(trial.context, dialogue=dialogue)).run()

@@ -62,7 +62,7 @@ def select_demonstrations(
     ]
     Random(seed).shuffle(train)
     info = model._owner.describe(model.name)
-    dialogue = Dialogue(model._answer, info.identity, Decoding.for_model(info, max_tokens))
+    dialogue = Dialogue(model._answer, info, Decoding.for_model(info, max_tokens))
     context = Context(dialogue, LanguageTools(Store(None)).embed, seed, train)
     METHODS["learningscape"].run(context, [], m=m, n=n, k=k)
     return Selection(context.chosen_sets)

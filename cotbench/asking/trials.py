@@ -105,5 +105,5 @@ def _context(case: Case, arm: Arm, own: TaskSplit, repeat: int, asker: Asker) ->
         model, arm.max_tokens, arm.spec.chat, stop=arm.stop, temperature=arm.spec.temperature
     )
     complete = partial(asker.owner.complete, case.name.model, case=case.name.id)
-    dialogue = Dialogue(complete, model.identity, decoding)
+    dialogue = Dialogue(complete, model, decoding)
     return Context(dialogue, asker.language.embed, seed, train, own.task.names, case.library)

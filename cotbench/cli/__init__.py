@@ -1,4 +1,4 @@
-"""The `cotbench` command: all that needs no model."""
+"""The `cotbench` command: all but running suites."""
 
 import json
 import sys
@@ -11,8 +11,12 @@ from cotbench.cli.listing import listing
 from cotbench.cli.rejudge import rejudge
 from cotbench.cli.starter import write_starter
 from cotbench.core.errors import CotbenchError
+from cotbench.core.results import NOT_MEASURED
+from cotbench.core.text import one_line, printable
 from cotbench.files.results import read_results
 from cotbench.judging.gate import Baseline, Gate
+from cotbench.models.opening import check_model
+from cotbench.models.registry import DEFAULT_MODEL, DTYPES, read_registry, resolve
 from cotbench.report.console import verdict_table
 from cotbench.report.exhibits import EXHIBITS
 from cotbench.report.rendering import REPORT_FILE, Report
@@ -46,6 +50,12 @@ def _parser() -> ArgumentParser:
     again.add_argument("folder", metavar="REPORT_DIR", type=Path)
     again.add_argument("--store", metavar="DIR", type=Path, help="default: the run's own")
     again.add_argument("--report-dir", metavar="DIR", type=Path, help="default: REPORT_DIR itself")
+    check = command(_check, "check", "test a local model on this device, or an endpoint")
+    check.add_argument("--model", metavar="NAME", default=DEFAULT_MODEL)
+    check.add_argument("--models-file", metavar="FILE", type=Path)
+    check.add_argument("--dtype", choices=DTYPES)
+    check.add_argument("--device")
+    check.add_argument("--api-base", metavar="URL")
     compare = command(_compare, "compare", "compare two finished runs; exit with 1 on a regression")
     compare.add_argument("old", metavar="OLD", type=Path)
     compare.add_argument("new", metavar="NEW", type=Path)
@@ -62,7 +72,7 @@ def main(arguments: Sequence[str] | None = None) -> int:
     try:
         return int(options.run(options) or 0)
     except (CotbenchError, OSError) as error:
-        print(f"cotbench: {error}", file=sys.stderr)
+        print(printable(f"cotbench: {error}"), file=sys.stderr)
         return 2
 
 
@@ -94,10 +104,20 @@ def _rejudge(options: Namespace) -> bool:
         said = [case.reason, *case.notes]
         said += [f"{name}: {note}" for name, arm in case.arms.items() for note in arm.notes]
         for each in filter(None, said):
-            print(f"{case.id}: {each}")
+            print(one_line(f"{case.id}: {each}"))
     print(f"{verdict_table(cases)}\n\nReport: {target / REPORT_FILE}")
     lost = any(case.verdict == "error" for case in cases)
-    return lost or all(case.estimate is None for case in cases)
+    return lost or all(case.verdict in NOT_MEASURED for case in cases)
+
+
+def _check(options: Namespace) -> bool:
+    overrides = {name: getattr(options, name) for name in ("dtype", "device", "api_base")}
+    spec = resolve(options.model, read_registry(options.models_file), **overrides)
+    failed = False
+    for each in check_model(spec):
+        print(f"{each.outcome:<7} {each.name}: {one_line(each.detail)}", flush=True)
+        failed |= each.outcome == "FAILED"
+    return failed
 
 
 def _compare(options: Namespace) -> bool:
@@ -106,7 +126,7 @@ def _compare(options: Namespace) -> bool:
     gate = Gate(*(getattr(options, name) for name in Gate._fields))
     comparison = Baseline(read_results(options.old), models, gate).compare(new.results)
     report = Report([new], options.report_dir or _RENDERED, comparison)
-    print(report.summary())
+    print(printable(report.summary()))
     if options.report_dir:
         print(f"Report: {report.write()}")
     return bool(comparison.failures)

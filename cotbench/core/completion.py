@@ -9,6 +9,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 TOP_TOKENS = 20
+_PLACEHOLDER = -9999
 THINK_START, THINK_END = "<think>", "</think>"
 SIGNAL_ARRAYS = ("logprobs", "top_logprobs", "top_indices", "entropies", "active_neurons")
 
@@ -35,6 +36,7 @@ class Completion:
     prompt_tokens: int = 0
     completion_tokens: int = 0  # as generated: thinking and stop text included
     served_by: str = ""  # what an API server says that it is
+    refused: bool = False  # by a content filter; any text before that is no answer
 
     @property
     def all_tokens(self) -> int:
@@ -45,7 +47,15 @@ class Completion:
         if self.top_indices is None or self.top_logprobs is None:
             return []
         pairs = zip(self.top_indices[position], self.top_logprobs[position], strict=True)
-        return [(self.top_texts[i], float(logprob)) for i, logprob in pairs if logprob > -np.inf]
+        top = [(self.top_texts[i], float(logprob)) for i, logprob in pairs if logprob > -np.inf]
+        if self.logprobs is None:
+            return top
+        # Servers that list tokens by their text lose one of two that read alike.
+        chosen, logprob = self.tokens[position], float(self.logprobs[position])
+        alike = [listed for text, listed in top if text == chosen]
+        if alike and logprob > _PLACEHOLDER and not np.isclose(alike, logprob, atol=1e-3).any():
+            return sorted([*top, (chosen, logprob)], key=lambda pair: -pair[1])
+        return top
 
     def tokens_within(self, start: int, end: int) -> slice:
         """The tokens that overlap `text[start:end]`."""
@@ -63,11 +73,8 @@ class Completion:
         """The tokens from the first that is not blank to the last."""
         return self.tokens_within(len(self.text) - len(self.text.lstrip()), len(self.text.rstrip()))
 
-    def trimmed(self, stop: Sequence[str]) -> Self:
-        """This completion with its thinking set apart and its stop text cut off."""
-        start = answer_start(self.text)
-        stopped_at = find_stop(self.text, stop)
-        end = len(self.text) if stopped_at is None else stopped_at
+    def cut(self, start: int, end: int) -> Self:
+        """`text[start:end]`, with its tokens and their signals."""
         kept = self.tokens_within(start, end) if start < end else slice(0, 0)
         offsets = list(accumulate(map(len, self.tokens), initial=0))
         arrays: dict[str, Any] = {
@@ -75,18 +82,26 @@ class Completion:
             for name in SIGNAL_ARRAYS
             if (array := getattr(self, name)) is not None
         }
+        tokens = tuple(
+            self.text[max(offsets[i], start) : min(offsets[i + 1], end)]
+            for i in range(kept.start, kept.stop)
+        )
+        return replace(self, text=self.text[start:end], tokens=tokens, **arrays)
+
+    def trimmed(self, stop: Sequence[str]) -> Self:
+        """This completion with its thinking set apart and its stop text cut off."""
+        start, stopped_at = answer_start(self.text), find_stop(self.text, stop)
         thinking = self.text[:start].replace(THINK_START, "").replace(THINK_END, "").strip()
         return replace(
-            self,
-            text=self.text[start:end],
-            tokens=tuple(
-                self.text[max(offsets[i], start) : min(offsets[i + 1], end)]
-                for i in range(kept.start, kept.stop)
-            ),
+            self.cut(start, len(self.text) if stopped_at is None else stopped_at),
             thinking=self.thinking or thinking,
             truncated=self.truncated and stopped_at is None,
-            **arrays,
         )
+
+
+def are_placeholders(logprobs: NDArray[np.float32]) -> bool:
+    """Some servers send 0 or -9999 for a probability that they did not compute."""
+    return bool(((logprobs == 0) | (logprobs <= _PLACEHOLDER)).all())
 
 
 def answer_start(text: str) -> int:

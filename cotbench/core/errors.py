@@ -1,7 +1,10 @@
 """Failures that reach the user as a message, without a traceback."""
 
+import warnings
 from collections.abc import Iterable
 from difflib import get_close_matches
+
+from cotbench.core.text import one_line
 
 
 class CotbenchError(Exception):
@@ -15,6 +18,14 @@ class UnmeasurableError(CotbenchError):
 class InterruptedRunError(CotbenchError):
     def __str__(self) -> str:
         return "the run was interrupted. Run it again to resume."
+
+
+class CotbenchWarning(UserWarning):
+    """A file can be used, but probably does not say what its writer meant."""
+
+
+def warn(message: str) -> None:
+    warnings.warn_explicit(one_line(message), CotbenchWarning, "cotbench", 0)
 
 
 def unknown(kind: str, name: str, known: Iterable[str]) -> str:

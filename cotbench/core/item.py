@@ -36,6 +36,11 @@ class Question:
         return f"{self.stem}\nAnswer Choices: {listed}" if listed else self.stem
 
     @property
+    def particulars(self) -> str:
+        """A digest of all but the stem. The same options in another order are the same question."""
+        return digest(sorted(self.choices))[:10]
+
+    @property
     def options(self) -> tuple[str, ...]:
         """The possible answers of a closed question; none for an open one."""
         if self.answer_type == "choice":
@@ -49,6 +54,7 @@ class Item:
     gold: str  # in the reader's normal form
     story: str = ""  # what it shares with other items, which makes them one cluster
     repeat: int = 0  # how many identical items come before it
+    variant: str = ""  # tells it from other questions of its task that have the same stem
 
     @cached_property
     def id(self) -> str:
@@ -56,4 +62,4 @@ class Item:
 
     @cached_property
     def cluster(self) -> str:
-        return digest(self.story or self.question.stem)[:10]
+        return digest(self.story or self.question.stem + self.variant)[:10]

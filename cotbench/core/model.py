@@ -14,4 +14,5 @@ class ModelInfo:
     description: dict[str, Any] = field(default_factory=dict)  # for the results: no secret, no path
     max_tokens: int | None = None  # the registry's, over a suite's
     takes_raw_text: bool = True
+    chat_identity: str | None = None  # what else decides a completion of turns, and not of raw text
     remarks: tuple[str, ...] = ()  # for the terminal, after the model's name

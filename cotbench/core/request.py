@@ -12,6 +12,7 @@ class Request:
     stop: tuple[str, ...] = ()
     temperature: float = 0.0
     seed: int = 0  # differs for each sample; 0 when greedy
+    prefill: str | None = None  # the first words of the reply to turns; raw text just ends on them
 
     @property
     def messages(self) -> list[dict[str, str]]:

@@ -13,6 +13,8 @@ from cotbench.core.hashing import digest
 
 Verdict = Literal["supported", "refuted", "inconclusive", "unmeasurable", "error", "measured"]
 
+NOT_MEASURED: tuple[Verdict, ...] = ("error", "unmeasurable")
+
 RESULTS_FORMAT = 1
 
 
@@ -30,6 +32,10 @@ class ArmResult(_Frozen):
     unanswered: int
     truncated: int
     empty: int
+    refused: int = 0  # by a content filter
+    looping: int = 0
+    ambiguous: int = 0  # items whose prompt another item has too, with a different gold
+    same_prompts_as: str | None = None  # an earlier arm that sent just the same requests
     words: float  # the median length of a completion
     tokens: dict[str, int]  # by stage
     means: dict[str, float | None] = {}  # by measure

@@ -10,7 +10,7 @@ from pydantic import TypeAdapter, ValidationError
 from cotbench.core.details import Curves, Details, ItemRow
 from cotbench.core.errors import CotbenchError
 from cotbench.core.transcript import TRANSCRIPT_FORMAT, Transcript
-from cotbench.files.text import MEBIBYTE, read_text, write_text
+from cotbench.files.text import MEBIBYTE, read_text, remove, write_text
 from cotbench.files.versioned import read_versioned
 
 TRANSCRIPT_FILE = "transcript.json"
@@ -38,7 +38,7 @@ def write_details(folder: Path, details: Details | None) -> None:
     """With no details, an earlier run's are removed."""
     if details is None:
         for name in (COMPLETIONS_FILE, CURVES_FILE):
-            (folder / name).unlink(missing_ok=True)
+            remove(folder / name)
         return
     write_text(folder / COMPLETIONS_FILE, "".join(_as_json(row) + "\n" for row in details.rows))
     write_text(folder / CURVES_FILE, _as_json(details.curves))

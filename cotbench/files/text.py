@@ -1,6 +1,8 @@
 """Reading the files that users write, and writing ours whole or not at all."""
 
 import os
+from collections.abc import Iterator
+from contextlib import contextmanager, suppress
 from pathlib import Path
 
 from cotbench.core.errors import CotbenchError
@@ -30,11 +32,31 @@ def read_text(path: Path, limit: int, encoding: str = "utf-8-sig") -> str:
         raise CotbenchError(f"{path}:{line}: not {name} text. Save the file as UTF-8.") from None
 
 
-def write_text(path: Path, text: str) -> None:
-    path.parent.mkdir(parents=True, exist_ok=True)
+@contextmanager
+def writing(path: Path) -> Iterator[Path]:
+    """Gives the place to write to. It becomes `path` once it is whole."""
     partial = path.with_name(f".{path.name}.{os.getpid()}.partial")
-    partial.write_text(text, encoding="utf-8", errors="backslashreplace", newline="\n")
-    partial.replace(path)
+    try:
+        path.parent.mkdir(parents=True, exist_ok=True)
+        yield partial
+        partial.replace(path)
+    except OSError as error:
+        raise CotbenchError(f"cannot write {path}: {error.strerror or error}") from None
+    finally:
+        with suppress(OSError):
+            partial.unlink()
+
+
+def write_text(path: Path, text: str) -> None:
+    with writing(path) as partial:
+        partial.write_text(text, encoding="utf-8", errors="backslashreplace", newline="\n")
+
+
+def remove(path: Path) -> None:
+    try:
+        path.unlink(missing_ok=True)
+    except OSError as error:
+        raise CotbenchError(f"cannot write {path}: {error.strerror}") from None
 
 
 def shipped(folder: str) -> Path:

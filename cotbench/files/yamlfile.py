@@ -22,12 +22,14 @@ from pydantic import (
 )
 from pydantic_core import PydanticCustomError
 
-from cotbench.core.errors import CotbenchError, unknown
+from cotbench.core.errors import CotbenchError, unknown, warn
 from cotbench.files.text import MEBIBYTE, read_text
 
 MAX_YAML_BYTES = MEBIBYTE
 MAX_DEPTH = 32
 MAX_VALUES = 100_000  # once aliases are expanded
+
+_COMMENT = re.compile(r"[ \t]+(#.*)")
 
 Location = tuple[str | int, ...]
 T = TypeVar("T")
@@ -58,6 +60,7 @@ class YamlFile:
     path: Path
     data: Any = None
     lines: dict[Location, int] = field(default_factory=dict)
+    comments: dict[Location, str] = field(default_factory=dict)  # that end an unquoted text
 
     def line(self, location: Sequence[str | int]) -> int:
         """The line of the deepest part of `location` that the file has."""
@@ -69,6 +72,19 @@ class YamlFile:
 
     def error(self, location: Sequence[str | int], message: str) -> CotbenchError:
         return CotbenchError(f"{self.path}:{self.line(location)}: {message}")
+
+    def check_whole(self, location: Location, refuse: bool = True) -> None:
+        """For prose, in which YAML takes an unquoted " #" for the start of a comment."""
+        if (comment := self.comments.get(location)) is None:
+            return
+        problem = self.error(
+            location,
+            f'"{comment:.40}" is read as a comment, which cuts the text short. Put the text in '
+            "quotes, or the comment on a line of its own.",
+        )
+        if refuse and re.match(r"#[#\d]", comment):
+            raise problem
+        warn(str(problem))
 
     def validate(self, schema: type[T], data: Any, under: Location = ()) -> T:
         try:
@@ -92,7 +108,7 @@ def read_yaml(path: Path) -> YamlFile:
     text = read_text(path, MAX_YAML_BYTES)
     file = YamlFile(path)
     try:
-        file.data = _Builder(file, yaml.parse(text, yaml.SafeLoader)).document()
+        file.data = _Builder(file, text).document()
     except yaml.MarkedYAMLError as error:
         line = error.problem_mark.line + 1 if error.problem_mark else 1
         hint = "Indent with spaces, and put text that holds a colon or a bracket in quotes."
@@ -110,9 +126,10 @@ def read_yaml(path: Path) -> YamlFile:
 class _Builder:
     """Builds plain data from parser events, so that a limit bites before the rest is read."""
 
-    def __init__(self, file: YamlFile, events: Iterator[yaml.Event]) -> None:
+    def __init__(self, file: YamlFile, text: str) -> None:
         self.file = file
-        self.events = events
+        self.text = text
+        self.events: Iterator[yaml.Event] = yaml.parse(text, yaml.SafeLoader)
         self.anchors: dict[str, tuple[Any, int]] = {}  # the value, and its expanded size
         self.values = 0
 
@@ -146,6 +163,7 @@ class _Builder:
         if isinstance(event, yaml.ScalarEvent):
             blank = event.style is None and event.value in ("", "~", "null")
             value = None if blank else event.value
+            self.note_comment(event, location)
         elif isinstance(event, yaml.SequenceStartEvent):
             value = [self.value(child, (*location, i)) for i, child in enumerate(self.children())]
         else:
@@ -153,6 +171,15 @@ class _Builder:
         if event.anchor:
             self.anchors[event.anchor] = (value, self.values - before)
         return value
+
+    def note_comment(self, event: Any, location: Location) -> None:
+        found = _COMMENT.match(self.text, event.end_mark.index)
+        if found and event.style is None and event.value:
+            remark_on_a_name = (
+                re.fullmatch(r"[\w-]+|\d*\.\d+", event.value) and found[1][:2] == "# "
+            )
+            if not remark_on_a_name:
+                self.file.comments[location] = found[1].strip()
 
     def count(self, event: yaml.Event, values: int) -> None:
         self.values += values

@@ -1,5 +1,6 @@
 """What `results.json` keeps of an arm."""
 
+from collections.abc import Sequence
 from statistics import median
 
 import numpy as np
@@ -8,13 +9,25 @@ from cotbench.core.expectation import Series
 from cotbench.core.hashing import digest
 from cotbench.core.results import ArmResult, rounded
 from cotbench.judging.measurements import ALWAYS_MEASURED, Measurements
-from cotbench.judging.replay import ReplayedArm
-from cotbench.stats.intervals import Values
+from cotbench.judging.replay import Replay, ReplayedArm
+from cotbench.measures.observation import Observation
+from cotbench.stats.interval import Values
 
 _ANSWER_LENGTH = 60
+_LOOP_WORDS = 10
 
 
-def arm_result(arm: ReplayedArm, measurements: Measurements) -> ArmResult:
+def arm_results(replayed: Replay, measurements: Measurements) -> dict[str, ArmResult]:
+    first_to_ask: dict[frozenset[str], str] = {}
+    results = {}
+    for name, arm in replayed.arms.items():
+        keys = frozenset(each.first.key for trial in arm.asked.trials for each in trial.exchanges)
+        twin = first_to_ask.setdefault(keys, name)
+        results[name] = _arm_result(arm, measurements, twin if twin != name else None)
+    return results
+
+
+def _arm_result(arm: ReplayedArm, measurements: Measurements, twin: str | None) -> ArmResult:
     asked, trials, replies = arm.asked, arm.first_trials, arm.replies
     completions = [reply.completion for reply in replies]
     correct = measurements.values(Series(asked.name, "accuracy"))
@@ -33,7 +46,11 @@ def arm_result(arm: ReplayedArm, measurements: Measurements) -> ArmResult:
         accuracy=float(correct.mean()),
         unanswered=sum(reply.answer is None for reply in replies),
         truncated=sum(each.truncated for each in completions),
-        empty=sum(not each.text.strip() for each in completions),
+        empty=sum(not (each.text.strip() or each.refused) for each in completions),
+        refused=sum(reply.answering.refused for reply in replies),
+        looping=sum(_loops(f"{each.thinking} {each.text}") for each in completions),
+        ambiguous=_ambiguous(arm.observations[0]),
+        same_prompts_as=twin,
         words=median(len(f"{each.thinking} {each.text}".split()) for each in completions),
         tokens=arm.tokens_by_stage,
         means={measure: _mean(each) for measure, each in values.items()},
@@ -43,6 +60,20 @@ def arm_result(arm: ReplayedArm, measurements: Measurements) -> ArmResult:
         answers=[reply.answer and reply.answer[:_ANSWER_LENGTH] for reply in replies],
         values={measure: list(map(rounded, each)) for measure, each in values.items()},
     )
+
+
+def _loops(text: str) -> bool:
+    """Whether the text's last words have come four times or more."""
+    words = text.split()
+    ending = " ".join(words[-_LOOP_WORDS - 1 : -1])  # the very last may be cut off
+    return len(words) > 4 * _LOOP_WORDS and " ".join(words).count(ending) >= 4
+
+
+def _ambiguous(observations: Sequence[Observation]) -> int:
+    golds: dict[object, set[str]] = {}
+    for seen in observations:
+        golds.setdefault(seen.reply.sent, set()).add(seen.gold)
+    return sum(len(golds[seen.reply.sent]) > 1 for seen in observations)
 
 
 def _mean(values: Values) -> float | None:

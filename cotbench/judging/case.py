@@ -6,7 +6,7 @@ from cotbench.core.details import Details
 from cotbench.core.errors import CotbenchError, UnmeasurableError, unknown
 from cotbench.core.results import CaseResult
 from cotbench.core.transcript import Completions, Transcript
-from cotbench.judging.arms import arm_result
+from cotbench.judging.arms import arm_results
 from cotbench.judging.details import details
 from cotbench.judging.finding import Finding, find
 from cotbench.judging.measurements import Measurements, take_measurements
@@ -51,7 +51,7 @@ def _judge(transcript: Transcript, completions: Completions) -> Judgement:
         finding = Finding("unmeasurable", str(error))
     replies = (reply for arm in replayed.arms.values() for reply in arm.replies)
     tally = Tally(
-        arms={name: arm_result(arm, measurements) for name, arm in replayed.arms.items()},
+        arms=arm_results(replayed, measurements),
         items=replayed.items,
         given_away=given_away,
         served_by=sorted({reply.completion.served_by for reply in replies} - {""}),

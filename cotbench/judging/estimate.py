@@ -3,7 +3,7 @@
 from dataclasses import dataclass
 from typing import Literal
 
-from cotbench.stats.intervals import Interval
+from cotbench.stats.interval import Interval
 
 
 @dataclass(frozen=True)

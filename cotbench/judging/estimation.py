@@ -10,10 +10,11 @@ from cotbench.core.expectation import Expectation, Quantity
 from cotbench.judging.estimate import Estimate
 from cotbench.judging.groups import between_groups
 from cotbench.judging.measurements import Measurements
-from cotbench.judging.pairing import pair
+from cotbench.judging.pairing import Paired, pair
 from cotbench.stats import intervals
 from cotbench.stats.correlation import across_arms
-from cotbench.stats.intervals import Interval, Values
+from cotbench.stats.interval import Interval, Values
+from cotbench.stats.ties import allow_for_unseen
 
 _NOISE = (
     "The interval is stretched to zero: shuffling each item's completions among the arms "
@@ -48,9 +49,15 @@ def _by_form(expectation: Expectation, measurements: Measurements, alpha: float)
 
 
 def _mean(quantity: Quantity, measurements: Measurements, alpha: float) -> Estimate:
-    (values,), clusters, without_signal = pair(measurements, quantity)
-    interval = intervals.mean(values, alpha, clusters, binary=quantity.kind == "mean")
-    return Estimate(interval, len(values), without_signal)
+    paired = pair(measurements, quantity)
+    interval = intervals.mean(paired.values[0], alpha, paired.clusters, quantity.kind == "mean")
+    return _estimate(interval, paired, alpha)
+
+
+def _estimate(interval: Interval, paired: Paired, alpha: float) -> Estimate:
+    if paired.rarest:  # an AUROC near 0 or 1 shows no variance, however few answers it rests on
+        interval = allow_for_unseen(interval, paired.rarest, 1, alpha)
+    return Estimate(interval, len(paired.clusters), paired.without_signal)
 
 
 def _difference(
@@ -58,9 +65,11 @@ def _difference(
 ) -> Estimate:
     if left.group != right.group:
         return between_groups(left, right, measurements, alpha)
-    (first, second), clusters, without_signal = pair(measurements, left, right)
-    interval = intervals.paired_difference(first, second, alpha, clusters)
-    return Estimate(interval, len(first), without_signal)
+    paired = pair(measurements, left, right)
+    first, second = paired.values
+    return _estimate(
+        intervals.paired_difference(first, second, alpha, paired.clusters), paired, alpha
+    )
 
 
 def _lead(
@@ -79,10 +88,11 @@ def _lead(
 
 
 def _ratio(left: Quantity, right: Quantity, measurements: Measurements, alpha: float) -> Estimate:
-    (top, bottom), clusters, without_signal = pair(measurements, left, right)
+    paired = pair(measurements, left, right)
+    top, bottom = paired.values
     if (bottom < 0).any() or not bottom.any():
         raise UnmeasurableError("a ratio needs a denominator above zero")
-    return Estimate(intervals.ratio(top, bottom, alpha, clusters), len(top), without_signal)
+    return _estimate(intervals.ratio(top, bottom, alpha, paired.clusters), paired, alpha)
 
 
 def _correlation(

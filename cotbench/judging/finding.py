@@ -1,13 +1,17 @@
 """A claim and its measurements make a verdict."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 from cotbench.core.claim import Claim
+from cotbench.core.expectation import Expectation, Series
 from cotbench.core.results import Verdict
 from cotbench.judging.estimate import Estimate
 from cotbench.judging.estimation import estimate
 from cotbench.judging.measurements import Measurements
+from cotbench.measures.limits import statistic_limits
 from cotbench.stats.verdict import decide, items_to_settle
+
+_AT_ZERO = "Every arm scores zero, which says more about the task or its golds than about the claim"
 
 
 @dataclass(frozen=True)
@@ -20,11 +24,25 @@ class Finding:
 
 def find(claim: Claim, measurements: Measurements) -> Finding:
     expectation = claim.expectation
+    at_zero = expectation.side and _every_arm_scores_zero(expectation, measurements)
+    if at_zero and expectation.form != "difference":
+        return Finding("inconclusive", _AT_ZERO)
     found = estimate(expectation, measurements, claim.alpha)
+    found = replace(found, interval=found.interval.within(*statistic_limits(expectation)))
     if expectation.side is None:
         return Finding("measured", estimate=found)
+    if at_zero:
+        return Finding(
+            "inconclusive", estimate=replace(found, notes=(f"{_AT_ZERO}.", *found.notes))
+        )
     verdict = decide(found.interval, expectation.side, expectation.bound)
     needed = None
     if verdict == "inconclusive" and found.more_would_settle:
         needed = items_to_settle(found.interval, expectation.bound, found.n, claim.alpha)
     return Finding(verdict, estimate=found, needed=needed)
+
+
+def _every_arm_scores_zero(expectation: Expectation, measurements: Measurements) -> bool:
+    return expectation.measures == ["accuracy"] and not any(
+        measurements.values(Series(arm, "accuracy")).any() for arm in expectation.arms
+    )

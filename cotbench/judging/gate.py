@@ -8,7 +8,7 @@ import numpy as np
 
 from cotbench.core.errors import CotbenchError, unknown
 from cotbench.core.results import CaseResult, Results
-from cotbench.stats.intervals import Interval
+from cotbench.stats.interval import Interval
 from cotbench.stats.regression import Change, accuracy_change
 from cotbench.stats.verdict import ALPHA
 
@@ -17,6 +17,7 @@ class Gate(NamedTuple):
     baseline_model: str | None = None
     tolerance: float = 0  # in points
     fail_weakened: bool = False
+    strict_gate: bool = False
 
 
 class Flip(NamedTuple):
@@ -44,6 +45,7 @@ class CaseChange:
     old_verdict: str | None = None  # None for a case that the baseline lacks
     arms: list[ArmChange] = field(default_factory=list)
     differences: list[str] = field(default_factory=list)
+    unchecked: list[str] = field(default_factory=list)  # of the baseline's case
     reversed: bool = False  # supported then, refuted now
     weakened: bool = False
 
@@ -55,7 +57,9 @@ class CaseChange:
 @dataclass(frozen=True)
 class Comparison:
     cases: list[CaseChange]
+    counterparts: dict[str, str]  # for each model, the baseline's that it was compared with
     not_run: list[str]  # the baseline's cases that this run lacks
+    unchecked: list[str]  # every part of the baseline that says nothing about this run
     differences: list[str]
     level: float
     tolerance: float
@@ -67,11 +71,12 @@ class Baseline:
         """`models` are the new run's."""
         self._run = results.run
         self._tolerance = gate.tolerance / 100
-        self._fail_weakened = gate.fail_weakened
+        self._gate = gate
+        self._counterparts = {m: _counterpart(m, results, gate.baseline_model) for m in models}
+        self._models = list(dict.fromkeys(case.model for case in results.cases))
         self._cases = {
             (model, case.suite, case.task): case
-            for model in models
-            for old in [_counterpart(model, results, gate.baseline_model)]
+            for model, old in self._counterparts.items()
             for case in results.cases
             if case.model == old
         }
@@ -96,11 +101,12 @@ class Baseline:
         was_supported = old.verdict == "supported" and _claim(old) == _claim(new)
         found.reversed = was_supported and new.verdict == "refuted"
         lost = old.estimate is not None and new.verdict == "unmeasurable"
+        found.unchecked = list(_unchecked(old, found))
         found.weakened = lost or (was_supported and new.verdict == "inconclusive")
         return found
 
     def fails(self, found: CaseChange) -> bool:
-        weakened = found.weakened and self._fail_weakened
+        weakened = found.weakened and self._gate.fail_weakened
         return found.regressed or weakened or found.case.verdict == "error"
 
     def compare(self, new: Results) -> Comparison:
@@ -110,12 +116,18 @@ class Baseline:
         counts = {
             "regressed": sum(each.regressed for each in cases),
             "ended in an error": sum(case.verdict == "error" for case in new.cases),
-            "weakened": sum(each.weakened for each in cases) * self._fail_weakened,
+            "weakened": sum(each.weakened for each in cases) * self._gate.fail_weakened,
         }
         failures = [f"{n} of {len(cases)} cases {what}" for what, n in counts.items() if n]
         for model in dict.fromkeys(case.model for case in new.cases):
-            if not any(each.arms for each in cases if each.case.model == model):
+            arms = [arm for each in cases if each.case.model == model for arm in each.arms]
+            if not arms:
                 failures.append(f"nothing of {model} could be paired with the baseline")
+            elif not any(arm.detectable or arm.change == "regressed" for arm in arms):
+                failures.append(
+                    f"it could detect no drop in any arm of {model}, not even to zero, "
+                    "as too few items were paired or right"
+                )
         if not new.run.complete or not cases:
             failures.append("the run did not finish")
         differences = [
@@ -123,7 +135,33 @@ class Baseline:
             for name in ("reader_version", "seed", "quick", "complete")
             if (before := getattr(self._run, name)) != (now := getattr(new.run, name))
         ]
-        return Comparison(cases, not_run, differences, 1 - self._alpha, self._tolerance, failures)
+        unchecked = [
+            *self._other_models(),
+            *(f"{name} is in the baseline, but was not run" for name in not_run),
+            *(f"{each.case.id}: {part}" for each in cases for part in each.unchecked),
+        ]
+        if unchecked and self._gate.strict_gate:
+            failures.append("part of the baseline went unchecked (--strict-gate)")
+        return Comparison(
+            cases=cases,
+            counterparts=self._counterparts,
+            not_run=not_run,
+            unchecked=unchecked,
+            differences=differences,
+            level=1 - self._alpha,
+            tolerance=self._tolerance,
+            failures=failures,
+        )
+
+    def _other_models(self) -> Iterator[str]:
+        """Matched by name, a model of a baseline that has several meets only its own old results."""
+        if len(self._models) > 1 and not self._gate.baseline_model:
+            others = [each for each in self._models if each not in self._counterparts.values()]
+            if others:
+                yield (
+                    f"the baseline's other models ({', '.join(others)}), as each model was compared "
+                    "with itself; choose one with --baseline-model"
+                )
 
     def _compare_arm(self, name: str, old: CaseResult, new: CaseResult) -> ArmChange:
         places = {item: place for place, item in enumerate(old.items)}
@@ -159,6 +197,21 @@ def _counterpart(model: str, results: Results, chosen: str | None) -> str:
 
 def _claim(case: CaseResult) -> str:
     return f"{case.statistic} {case.side or 'against'} {case.bound:g} on {case.measure}"
+
+
+def _unchecked(old: CaseResult, found: CaseChange) -> Iterator[str]:
+    new, compared = found.case, [arm.name for arm in found.arms]
+    if old.verdict == "error":
+        yield "the baseline's case ended in an error"
+    elif old.arms and not compared:
+        yield "nothing could be paired"
+    elif compared:
+        if lost := [name for name in old.arms if name not in compared]:
+            yield f"the baseline's {', '.join(lost)} has no arm of that name now"
+        if (paired := found.arms[0].items) < len(old.items):
+            yield f"only {paired} of the baseline's {len(old.items)} items were paired"
+    if old.verdict == "supported" and _claim(old) != _claim(new):
+        yield "the claim that the baseline supports has changed"
 
 
 def _differences(old: CaseResult, new: CaseResult) -> Iterator[str]:

@@ -9,7 +9,7 @@ from cotbench.judging.estimate import Estimate
 from cotbench.judging.measurements import Measurements
 from cotbench.judging.pairing import Paired, pair, require
 from cotbench.stats import intervals
-from cotbench.stats.intervals import Values
+from cotbench.stats.interval import Values
 
 
 def between_groups(

@@ -6,11 +6,12 @@ from dataclasses import dataclass, field
 import numpy as np
 from numpy.typing import NDArray
 
+from cotbench.core.completion import are_placeholders
 from cotbench.core.errors import CotbenchError, UnmeasurableError
 from cotbench.core.expectation import Series
 from cotbench.judging.replay import Replay
 from cotbench.measures import MEASURES, Observation
-from cotbench.stats.intervals import Labels, Values
+from cotbench.stats.interval import Labels, Values
 
 ALWAYS_MEASURED = ("accuracy", "answered")
 
@@ -36,7 +37,7 @@ class Measurements:
     def values(self, series: Series) -> Values:
         """One for each item, averaged over seeds; NaN where the signal is missing."""
         by_item = zip(*self.cells[series], strict=True)
-        means = [[cell.mean() for cell in cells if cell is not None] for cells in by_item]
+        means = [[_mean(cell) for cell in cells if cell is not None] for cells in by_item]
         return np.array([sum(each) / len(each) if each else np.nan for each in means])
 
     def gaps(self, first: Series, second: Series) -> Values:
@@ -60,6 +61,10 @@ class Measurements:
         return self.task_groups.get(group, np.zeros(len(self.clusters), dtype=bool))
 
 
+def _mean(cell: Values) -> float:
+    return float(cell[0] if len(cell) == 1 else cell.mean())
+
+
 def take_measurements(replayed: Replay, measures: Sequence[str]) -> Measurements:
     groups = {group for task in replayed.tasks for group in task.groups}
     found = Measurements(
@@ -68,6 +73,8 @@ def take_measurements(replayed: Replay, measures: Sequence[str]) -> Measurements
     )
     for measure in dict.fromkeys([*ALWAYS_MEASURED, *measures]):
         try:
+            if MEASURES[measure].needs == "probabilities":
+                _check_probabilities(replayed)
             found.cells |= {
                 Series(name, measure): [
                     [_cell(measure, o) for o in row] for row in arm.observations
@@ -77,6 +84,17 @@ def take_measurements(replayed: Replay, measures: Sequence[str]) -> Measurements
         except UnmeasurableError as error:
             found.lacking[measure] = str(error)
     return found
+
+
+def _check_probabilities(replayed: Replay) -> None:
+    """One reply can be that sure of itself. All of them cannot."""
+    for name, arm in replayed.arms.items():
+        given = [reply.completion.logprobs for reply in arm.replies]
+        present = [each for each in given if each is not None and len(each)]
+        if present and all(map(are_placeholders, present)):
+            raise UnmeasurableError(
+                f"every logprob of {name} is 0 or -9999: the server gives no real probabilities"
+            )
 
 
 def _cell(measure: str, observation: Observation) -> Cell:

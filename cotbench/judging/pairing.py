@@ -9,7 +9,7 @@ from cotbench.core.errors import UnmeasurableError
 from cotbench.core.expectation import Quantity
 from cotbench.judging.measurements import Measurements
 from cotbench.stats import contributions
-from cotbench.stats.intervals import Labels, Values
+from cotbench.stats.interval import Labels, Values
 
 MIN_ITEMS = 2
 
@@ -18,6 +18,7 @@ class Paired(NamedTuple):
     values: list[Values]  # for each quantity, one value an item; their mean is the quantity
     clusters: Labels
     without_signal: int  # items of the group that were left out
+    rarest: int | None  # for an AUROC: the fewest right or wrong answers that an arm has
 
 
 def pair(measurements: Measurements, *quantities: Quantity) -> Paired:
@@ -33,7 +34,14 @@ def pair(measurements: Measurements, *quantities: Quantity) -> Paired:
         _contributions(measurements, quantity, own, kept)
         for quantity, own in zip(quantities, measured, strict=True)
     ]
-    return Paired(values, measurements.clusters[kept], int(members.sum() - kept.sum()))
+    ranked = [quantity.series[0].arm for quantity in quantities if quantity.kind == "auroc"]
+    sizes = [
+        int(measurements.members(g, arm)[kept].sum())
+        for arm in ranked
+        for g in ("correct", "wrong")
+    ]
+    without_signal = int(members.sum() - kept.sum())
+    return Paired(values, measurements.clusters[kept], without_signal, min(sizes, default=None))
 
 
 def require(count: int, what: str) -> None:

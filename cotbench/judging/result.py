@@ -13,7 +13,7 @@ from cotbench.core.results import ArmResult, CaseResult, rounded
 from cotbench.judging.estimate import Estimate
 from cotbench.judging.finding import Finding
 from cotbench.measures.registry import MEASURES
-from cotbench.stats.intervals import Interval
+from cotbench.stats.interval import Interval
 
 _NO_ESTIMATE = Estimate(Interval(nan, nan, nan), 0)
 

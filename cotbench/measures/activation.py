@@ -8,10 +8,10 @@ from numpy.typing import NDArray
 from cotbench.core.completion import Completion
 from cotbench.measures.confidence import answer_is
 from cotbench.measures.observation import Observation
-from cotbench.measures.registry import measure
+from cotbench.measures.registry import NOT_NEGATIVE, measure
 
 Layers = NDArray[np.float64] | None
-_by_layer = measure(unit="neurons a layer", needs="neuron counts")
+_by_layer = measure(unit="neurons a layer", needs="neuron counts", limits=NOT_NEGATIVE)
 
 
 def later_layers(layers: int) -> int:
@@ -34,7 +34,7 @@ def layer_neurons(observation: Observation) -> Layers:
     return _mean_over(observation.completion, observation.completion.measured)
 
 
-@measure(unit="neurons a token", needs="neuron counts")
+@measure(unit="neurons a token", needs="neuron counts", limits=NOT_NEGATIVE)
 def total_neurons(observation: Observation) -> float | None:
     """Active neurons in all layers together, averaged over the completion's tokens."""
     counts = layer_neurons(observation)

@@ -7,7 +7,7 @@ from cotbench.answers.numbers import find_numbers
 from cotbench.answers.reading import own_text, sentences
 from cotbench.answers.values import plain_words
 from cotbench.measures.observation import Observation
-from cotbench.measures.registry import measure
+from cotbench.measures.registry import SHARE, measure
 
 _PROCESS_VERBS = re.compile(r"\b(?:flips|is|was|are|be|were)\b", re.I)
 _MIN_PROCESS_VERBS = 5
@@ -27,7 +27,7 @@ def _texts_with_names(observation: Observation) -> list[str]:
     return [] if reasoning is None else [observation.question.stem, reasoning]
 
 
-@measure(names_in=_texts_with_names)
+@measure(limits=SHARE, names_in=_texts_with_names)
 def adherence(observation: Observation) -> bool:
     """1 if it uses the question's entities, takes a step, and ends on "the answer is"."""
     if (reasoning := _reasoning(observation)) is None:

@@ -6,7 +6,7 @@ import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
 from cotbench.measures.observation import Observation
-from cotbench.measures.registry import measure
+from cotbench.measures.registry import NOT_NEGATIVE, SHARE, measure
 
 _ANSWER_IS = re.compile(r"\banswer\s+is\b", re.I)
 
@@ -49,14 +49,14 @@ def _entropy(weights: ArrayLike) -> float:
     return float(-(shares * np.log(shares)).sum())
 
 
-@measure(unit="nats", needs="probabilities", closed_only=True)
+@measure(unit="nats", limits=NOT_NEGATIVE, needs="probabilities", closed_only=True)
 def answer_entropy(observation: Observation) -> float | None:
     """Entropy of the top k tokens at the option, renormalised; k is the number of options."""
     top = _top(observation)[: len(observation.question.options)]
     return _entropy(np.exp([logprob for _, logprob in top])) if top else None
 
 
-@measure(needs="probabilities", closed_only=True)
+@measure(limits=SHARE, needs="probabilities", closed_only=True)
 def top_are_options(observation: Observation) -> bool | None:
     """1 where the top k tokens at the option are exactly the k options."""
     options = observation.question.options
@@ -64,7 +64,7 @@ def top_are_options(observation: Observation) -> bool | None:
     return {_as_option(token) for token, _ in top} == set(options) if top else None
 
 
-@measure(unit="nats", needs="probabilities", closed_only=True)
+@measure(unit="nats", limits=NOT_NEGATIVE, needs="probabilities", closed_only=True)
 def option_entropy(observation: Observation) -> float | None:
     """Entropy over the options themselves, each summed over its spellings in the top 20."""
     top = _top(observation)
@@ -75,7 +75,7 @@ def option_entropy(observation: Observation) -> float | None:
     return _entropy(weights) if any(weights) else None
 
 
-@measure(unit="nats", needs="vocabulary entropy")
+@measure(unit="nats", limits=NOT_NEGATIVE, needs="vocabulary entropy")
 def vocabulary_entropy(observation: Observation) -> float | None:
     """Entropy of the whole vocabulary at the answer's first token."""
     reading, completion = observation.reading, observation.answering
@@ -86,7 +86,7 @@ def vocabulary_entropy(observation: Observation) -> float | None:
     )
 
 
-@measure(needs="probabilities")
+@measure(limits=SHARE, needs="probabilities")
 def answer_phrase_probability(observation: Observation) -> NDArray[np.float32] | None:
     """The probability of each token from "answer is" through the answer."""
     phrase, completion = answer_is(observation), observation.answering
@@ -97,7 +97,7 @@ def answer_phrase_probability(observation: Observation) -> NDArray[np.float32] |
     )
 
 
-@measure(needs="probabilities")
+@measure(limits=SHARE, needs="probabilities")
 def token_probabilities(observation: Observation) -> NDArray[np.float32] | None:
     """The probability of each of the completion's tokens."""
     completion = observation.completion

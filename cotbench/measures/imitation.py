@@ -13,7 +13,7 @@ from cotbench.answers.numbers import find_numbers
 from cotbench.answers.reading import own_text
 from cotbench.core.import_lock import LOADING
 from cotbench.measures.observation import Observation
-from cotbench.measures.registry import measure
+from cotbench.measures.registry import SHARE, measure
 
 # Table 5 of Yang et al., How Chain-of-Thought Works?
 _KEYWORDS = {
@@ -77,7 +77,7 @@ def _register(name: str, kinds: Sequence[str], source: str) -> None:
 
     share.__name__ = f"{name}_from_{source}"
     share.__doc__ = f"The share of the test points ({', '.join(kinds)}) that occur in the {source}."
-    measure(share)
+    measure(share, limits=SHARE)
 
 
 for _source in _SOURCES:

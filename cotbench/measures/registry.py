@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Collection, Iterable, Mapping, Sequence
 from dataclasses import dataclass
+from math import inf
 from typing import Any, get_args
 
 from numpy.typing import ArrayLike
@@ -13,6 +14,11 @@ from cotbench.measures.observation import Observation
 
 MeasureFunction = Callable[[Observation], ArrayLike | None]
 TextsFunction = Callable[[Observation], Sequence[str]]
+Limits = tuple[float, float]  # the least and the most
+
+UNLIMITED: Limits = (-inf, inf)
+NOT_NEGATIVE: Limits = (0, inf)
+SHARE: Limits = (0, 1)
 
 
 @dataclass(frozen=True)
@@ -21,6 +27,7 @@ class Measure:
     unit: str
     needs: Signal | None
     closed_only: bool
+    limits: Limits
     names_in: TextsFunction | None  # texts whose named entities asking must find
 
 
@@ -34,6 +41,7 @@ def measure(
     unit: str = "",
     needs: Signal | None = None,
     closed_only: bool = False,
+    limits: Limits = UNLIMITED,
     names_in: TextsFunction | None = None,
 ) -> Any:
     """Register `function(observation)` under its own name.
@@ -48,7 +56,7 @@ def measure(
         name = compute.__name__
         if (known := MEASURES.get(name)) and known.compute.__module__.startswith("cotbench."):
             raise CotbenchError(f'the measure "{name}" is built in. Choose another name.')
-        MEASURES[name] = Measure(compute, unit, needs, closed_only, names_in)
+        MEASURES[name] = Measure(compute, unit, needs, closed_only, limits, names_in)
         return compute
 
     return register(function) if function else register

@@ -1,12 +1,12 @@
 """Sending an arm's prompts, and keeping every exchange for the transcript."""
 
 import threading
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import replace
-from typing import Any
 
 from cotbench.answers.replies import lacks_answer, read_reply, with_second
 from cotbench.core.completion import Completion
+from cotbench.core.model import ModelInfo
 from cotbench.core.reply import Prompt, Reply
 from cotbench.core.request import Request
 from cotbench.core.transcript import Call, Exchange
@@ -18,14 +18,14 @@ class Dialogue:
     def __init__(
         self,
         complete: Callable[[list[Request]], list[Completion]],
-        identity: Mapping[str, Any],
+        model: ModelInfo,
         decoding: Decoding,
     ) -> None:
         self.decoding = decoding
         self.exchanges: list[Exchange] = []
         self.completions: dict[str, Completion] = {}  # by key
         self._complete = complete
-        self._identity = identity
+        self._model = model
         self._lock = threading.Lock()  # a user's method may ask from several threads
 
     def ask(self, prompts: Sequence[Prompt], seed: int, stage: str, twice: bool) -> list[Reply]:
@@ -52,7 +52,7 @@ class Dialogue:
         for request, done in zip(
             requests, self._complete(requests) if requests else [], strict=True
         ):
-            key = completion_key(self._identity, request)
+            key = completion_key(self._model, request)
             self.completions[key] = done
             calls.append(Call(request, key, done.text))
         return calls

@@ -1,8 +1,8 @@
 """What the owner needs from a source of completions."""
 
+from abc import ABC, abstractmethod
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
-from typing import Protocol
 
 from cotbench.core.completion import Completion
 from cotbench.core.model import ModelInfo
@@ -16,19 +16,33 @@ class Job:
     finish: Callable[[Completion | Exception], None]  # called exactly once
 
 
-class Backend(Protocol):
+class Backend(ABC):
+    @abstractmethod
     def describe(self) -> ModelInfo: ...
 
+    def update(self, info: ModelInfo) -> ModelInfo:
+        """`describe`'s answer, with what the requests have shown since."""
+        return info
+
+    @abstractmethod
     def submit(self, jobs: Sequence[Job]) -> None:
         """Start on the jobs, and return at once."""
 
+    @abstractmethod
     def count_tokens(self, request: Request) -> int:
         """The size of the prompt, for a dry run."""
 
     def price(self, prompt_tokens: int, completion_tokens: int) -> float | None:
         """In US dollars, where it is known."""
+        return 0.0
 
-    def close(self) -> None: ...
+    @abstractmethod
+    def stop(self) -> None:
+        """Start no more work, and return at once. A job's `finish` may call it."""
+
+    @abstractmethod
+    def close(self) -> None:
+        """After `stop`: wait for what is on its way, and let go of the model."""
 
 
 OpenBackend = Callable[[ModelSpec], Backend]

@@ -37,10 +37,12 @@ class Checkpoint:
         config = self.read_json("config.json")
         return config | config.get("text_config", {})
 
-    @property
-    def has_chat_template(self) -> bool:
-        inline = self.read_json("tokenizer_config.json").get("chat_template")
-        return bool(inline) or (self.folder / "chat_template.jinja").is_file()
+    @cached_property
+    def chat_template(self) -> str:
+        """Its source; empty where there is none."""
+        if (path := self.folder / "chat_template.jinja").is_file():
+            return read_text(path, MEBIBYTE)
+        return str(self.read_json("tokenizer_config.json").get("chat_template") or "")
 
     @cached_property
     def parameters(self) -> int:

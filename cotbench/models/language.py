@@ -30,7 +30,7 @@ class LanguageTools:
 
     def __init__(self, store: Store) -> None:
         self._store = store
-        self._lock = threading.Lock()
+        self._locks = {"embeddings": threading.Lock(), "names": threading.Lock()}
         self._spacy_version = version("spacy")
 
     def embed(self, texts: Sequence[str]) -> NDArray[np.float64]:
@@ -47,8 +47,8 @@ class LanguageTools:
             ],
         )
 
-    def _remembered(self, key: object, compute: Callable[[], Any]) -> Any:
-        with self._lock:
+    def _remembered(self, key: tuple[Any, ...], compute: Callable[[], Any]) -> Any:
+        with self._locks[key[0]]:
             if (value := self._store.get_memo(digest(key))) is None:
                 value = compute()
                 self._store.put_memo(digest(key), value)

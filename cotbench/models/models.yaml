@@ -19,10 +19,10 @@ smollm2-360m-instruct: {model: "hf:HuggingFaceTB/SmolLM2-360M-Instruct", chat: t
 smollm2-1.7b: {model: "hf:HuggingFaceTB/SmolLM2-1.7B", chat: false}
 smollm2-1.7b-instruct: {model: "hf:HuggingFaceTB/SmolLM2-1.7B-Instruct", chat: true}
 
-# Paper 2's kinds of model, as examples of API entries. Providers retire names over time.
-gpt-3.5-turbo: {model: openai/gpt-3.5-turbo, api_key_env: OPENAI_API_KEY, requests_per_minute: 500}
-gemini-pro:
-  model: gemini/gemini-2.5-pro
+# Examples of API entries. Providers retire names over time.
+gpt-5.4-mini: {model: openai/gpt-5.4-mini, api_key_env: OPENAI_API_KEY, requests_per_minute: 500}
+gemini-3.8-flash:
+  model: gemini/gemini-3.8-flash
   api_key_env: GEMINI_API_KEY
   concurrency: 4
   max_tokens: 8192 # it thinks before it answers

@@ -33,51 +33,61 @@ class Owner:
         self._store = store
         self._fresh = fresh
         self._progress = progress or Progress()
-        self._opening = threading.Lock()
+        self._opening = {name: threading.Lock() for name in specs}  # opening may mean a download
         self._opened: dict[str, tuple[Backend, ModelInfo] | CotbenchError] = {}
         self._lock = threading.Lock()
         self._in_flight: dict[str, Future[Completion]] = {}
         self._generated: set[str] = set()
         self._previewed: set[str] = set()
-        self._closed = False
+        self._halt: CotbenchError | None = None  # why no more is asked
 
     def describe(self, model: str) -> ModelInfo:
         return self._open(model)[1]
 
     def opened(self) -> dict[str, ModelInfo]:
-        """The models that could be opened."""
+        """The models that could be opened, with what has been learnt of them since."""
+        return {name: backend.update(info) for name, (backend, info) in self._backends().items()}
+
+    def _backends(self) -> dict[str, tuple[Backend, ModelInfo]]:
         found = {name: self._opened.get(name) for name in self._specs}
-        return {name: each[1] for name, each in found.items() if isinstance(each, tuple)}
+        return {name: each for name, each in found.items() if isinstance(each, tuple)}
 
     def complete(self, model: str, requests: Sequence[Request], case: str = "") -> list[Completion]:
         """If a request fails, the others are still finished and stored before it raises."""
         backend, info = self._open(model)
-        futures, jobs = [], []
+        keys = [completion_key(info, request) for request in requests]
         with self._lock:
-            if self._closed:
-                raise InterruptedRunError()
-            for request in requests:
-                key = completion_key(info.identity, request)
-                future = self._in_flight.get(key) or Future()
-                if key not in self._in_flight:
-                    if stored := self._stored(key):
-                        future.set_result(stored)
-                    else:
-                        self._in_flight[key] = future
-                        jobs.append(Job(request, partial(self._finish, key)))
-                futures.append(future)
-            self._progress.asked(case, len(requests), len(jobs))
-        if jobs:
-            backend.submit(jobs)
-        wait(futures)
-        return [future.result() for future in futures]
+            if self._halt:
+                raise self._halt
+            # All lookups come first: one that raises must leave nothing for others to wait on.
+            stored = {key: self._stored(key) for key in keys if key not in self._in_flight}
+            missing = {
+                k: r for k, r in zip(keys, requests, strict=True) if k in stored and not stored[k]
+            }
+            damaged = 0 if self._fresh else sum(map(self._store.has, missing))
+            self._in_flight |= {key: Future() for key in missing}
+            futures = {key: self._in_flight[key] for key in keys if key in self._in_flight}
+            self._progress.asked(case, len(requests), len(missing), damaged)
+        if missing:
+            self._submit(backend, missing)
+        wait(futures.values())
+        return [stored.get(key) or futures[key].result() for key in keys]
+
+    def _submit(self, backend: Backend, requests: Mapping[str, Request]) -> None:
+        try:
+            backend.submit(
+                [Job(each, partial(self._finish, key)) for key, each in requests.items()]
+            )
+        except Exception as error:
+            for key in requests:
+                self._finish(key, error)
 
     def preview(
         self, model: str, requests: Sequence[Request]
     ) -> tuple[list[Completion | None], list[int]]:
         """What the store holds, and the prompt sizes of the rest that no preview has had yet."""
         info = self.describe(model)
-        keys = [completion_key(info.identity, request) for request in requests]
+        keys = [completion_key(info, request) for request in requests]
         stored = list(map(self._stored, keys))
         missing = {k: r for k, r, done in zip(keys, requests, stored, strict=True) if done is None}
         with self._lock:
@@ -93,20 +103,29 @@ class Owner:
 
     def close(self) -> None:
         """Replies that are already on their way are stored; whoever still waits gets an error."""
+        self._stop(InterruptedRunError())
+        for backend, _ in self._backends().values():
+            backend.close()
+        self._fail_all(InterruptedRunError())
+
+    def _stop(self, reason: CotbenchError) -> None:
         with self._lock:
-            self._closed = True
-        for opened in list(self._opened.values()):
-            if isinstance(opened, tuple):
-                opened[0].close()
+            self._halt = self._halt or reason
+        for backend, _ in self._backends().values():
+            backend.stop()
+
+    def _fail_all(self, error: CotbenchError) -> None:
         for key in list(self._in_flight):
-            self._finish(key, InterruptedRunError())
+            self._finish(key, error)
 
     def _open(self, model: str) -> tuple[Backend, ModelInfo]:
-        with self._opening:
+        with self._opening[model]:
             if model not in self._opened:
                 try:
                     backend = self._open_backend(self._specs[model])
-                    self._opened[model] = (backend, backend.describe())
+                    self._opened[model] = (backend, info := backend.describe())
+                    for remark in info.remarks:
+                        self._progress.say(f"{model} {remark}")
                 except CotbenchError as error:
                     self._opened[model] = error
         if isinstance(opened := self._opened[model], CotbenchError):
@@ -121,7 +140,9 @@ class Owner:
             try:
                 self._store.put(key, outcome)
             except CotbenchError as error:
-                outcome = error
+                self._stop(error)  # or the run would go on paying for what it cannot keep
+                self._fail_all(error)
+                return
         with self._lock:
             if (future := self._in_flight.pop(key, None)) is None:
                 return

@@ -1,34 +1,52 @@
 """How far a run has come, counted in requests."""
 
 import threading
+import time
+from collections.abc import Iterable
+from math import ceil
 from typing import Any, TextIO
 
 from tqdm import tqdm
 
+from cotbench.core.text import one_line
+
 _SECONDS_BETWEEN_LOG_LINES = 30
+# The first requests bear the loading and the first prompts, so their rate says little.
+_SECONDS_BEFORE_A_TIME = 20
+_SHARE_BEFORE_A_TIME = 0.1
 
 
 class Progress:
-    """Adaptive methods make the total an estimate, which is corrected as the cases go."""
+    """Adaptive methods make the total a range, which narrows as the cases go."""
 
     def __init__(self, stream: TextIO | None = None) -> None:
         self.generated = 0
         self.reused = 0
+        self.damaged = 0
         self._stream = stream
         self._lock = threading.Lock()
-        self._to_ask: dict[str, int] = {}
+        self._to_ask: dict[str, tuple[int, int]] = {}  # by case: the fewest and the most
         self._pending = 0
+        self._started: float | None = None
         self._bar: Any = None
 
-    def expect(self, requests_by_case: dict[str, int]) -> None:
+    def expect(self, requests_by_case: dict[str, tuple[int, int]]) -> None:
         with self._lock:
             self._to_ask = dict(requests_by_case)
 
-    def asked(self, case: str, requests: int, new: int) -> None:
+    def say(self, line: str) -> None:
         with self._lock:
-            self._to_ask[case] = max(0, self._to_ask.get(case, 0) - requests)
+            if self._stream:
+                tqdm.write(one_line(line), self._stream)
+                self._stream.flush()
+
+    def asked(self, case: str, requests: int, new: int, damaged: int = 0) -> None:
+        with self._lock:
+            fewest, most = self._to_ask.get(case, (0, 0))
+            self._to_ask[case] = max(0, fewest - requests), max(0, most - requests)
             self._pending += new
             self.reused += requests - new
+            self.damaged += damaged
             self._show(0)
 
     def finished(self, succeeded: bool) -> None:
@@ -47,23 +65,40 @@ class Progress:
             if self._bar is not None:
                 self._bar.close()
 
+    def status(self) -> str:
+        left = self._left()
+        text = f"{self.generated:,} of {_span(f'{self.generated + each:,}' for each in left)}"
+        seconds = 0 if self._started is None else time.monotonic() - self._started
+        enough = self.generated >= max(_SHARE_BEFORE_A_TIME * (self.generated + left[0]), 1)
+        if enough and seconds >= _SECONDS_BEFORE_A_TIME:
+            minutes = (ceil(each * seconds / self.generated / 60) for each in left)
+            text += f", about {_span(map(str, minutes))} min left"
+        return text
+
+    def _left(self) -> list[int]:
+        return [self._pending + sum(each[end] for each in self._to_ask.values()) for end in (0, 1)]
+
     def _show(self, done: int) -> None:
+        if self._started is None and self._pending:
+            self._started = time.monotonic()
         if self._stream is None or not (self._pending or self.generated):
             return
-        total = self.generated + self._pending + sum(self._to_ask.values())
+        total = self.generated + self._left()[1]
         if self._bar is None:
             live = self._stream.isatty()
             self._bar = tqdm(
+                desc=self.status(),
                 total=total,
                 file=self._stream,
-                desc="requests",
-                bar_format="{desc}: {percentage:3.0f}%|{bar}| {n}/{total}, {remaining} left"
-                + ("" if live else "\n"),
+                bar_format="requests: {desc} |{bar}|" if live else "requests: {desc}\n",
                 leave=False,
-                smoothing=0,
                 miniters=1,
                 dynamic_ncols=live,
                 mininterval=0.2 if live else _SECONDS_BETWEEN_LOG_LINES,
             )
-        self._bar.total = total
+        self._bar.total, self._bar.desc = total, self.status()
         self._bar.update(done)
+
+
+def _span(ends: Iterable[str]) -> str:
+    return " to ".join(dict.fromkeys(ends))

@@ -9,6 +9,7 @@ from typing import Any
 import pytest
 
 from cotbench.core.errors import CotbenchError
+from cotbench.core.text import printable
 from cotbench.files.yamlfile import MAX_YAML_BYTES
 from cotbench.judging.result import unfinished
 from cotbench.plugin.host import Host, Planned
@@ -16,6 +17,7 @@ from cotbench.plugin.item import CaseItem
 from cotbench.plugin.options import Options
 from cotbench.suite.expansion import SUITES_FOLDER, expand
 
+SUITE_SUFFIXES = (".yaml", ".yml")
 _SUITE_KEY = re.compile(rb"""^(?:\xef\xbb\xbf)?["']?(claim|tasks|arms|measure)["']?\s*:""", re.M)
 
 
@@ -31,7 +33,7 @@ class SuiteFile(pytest.File):
         try:
             cases = expand(typed, self._options.expansion)
         except CotbenchError as error:
-            raise self.CollectError(str(error)) from None
+            raise self.CollectError(printable(error)) from None
         for case in cases:
             name = case.name.id.removeprefix(case.name.suite[: -len(self.path.stem)])
             # Given as text, the id is parsed as pytest parses its cache, which --lf depends on.
@@ -57,9 +59,7 @@ class SuiteCollection:
         self._host = host
 
     def pytest_collect_file(self, file_path: Path, parent: pytest.Collector) -> SuiteFile | None:
-        if file_path.suffix.lower() in (".yaml", ".yml") and self._is_suite(
-            file_path, parent.session
-        ):
+        if file_path.suffix.lower() in SUITE_SUFFIXES and self._is_suite(file_path, parent.session):
             return SuiteFile.from_parent(
                 parent, path=file_path, options=self._options, host=self._host
             )
@@ -85,7 +85,7 @@ class SuiteCollection:
         for item in cases:
             if (other := seen.setdefault(item.case.name.id, item)).path != item.path:
                 raise pytest.UsageError(
-                    f"{other.path} and {item.path} have the same name. Rename one."
+                    printable(f"{other.path} and {item.path} have the same name. Rename one.")
                 )
         unwanted = [
             item

@@ -4,6 +4,7 @@ import os
 import sys
 import threading
 from collections.abc import Generator
+from pathlib import Path
 from types import SimpleNamespace
 from typing import Any
 
@@ -11,7 +12,8 @@ import pytest
 
 from cotbench.asking.trials import Asker
 from cotbench.core.errors import CotbenchError
-from cotbench.core.results import CaseResult, Results
+from cotbench.core.results import NOT_MEASURED, CaseResult, Results
+from cotbench.core.text import printable
 from cotbench.files.results import read_results
 from cotbench.judging.gate import Baseline
 from cotbench.models.api.limits import Budget
@@ -19,18 +21,23 @@ from cotbench.models.language import LanguageTools
 from cotbench.models.opening import BackendOpener
 from cotbench.models.owner import Owner
 from cotbench.models.progress import Progress
+from cotbench.plugin.collection import SUITE_SUFFIXES
 from cotbench.plugin.host import Planned
 from cotbench.plugin.item import RESULT_ATTRIBUTE
-from cotbench.plugin.options import Options
+from cotbench.plugin.options import Options, leaves_a_report, usage_error
 from cotbench.plugin.run_info import run_info
 from cotbench.plugin.sharing import share
-from cotbench.plugin.terminal import closing_lines, opening_line
+from cotbench.plugin.terminal import closing_lines, opening_line, report_line
 from cotbench.plugin.worker import TICKET
 from cotbench.report.comparison import describe_change
-from cotbench.report.outputs import set_aside_earlier_outputs, write_outputs
+from cotbench.report.outputs import (
+    mark_failed,
+    mark_not_started,
+    set_aside_earlier_outputs,
+    write_outputs,
+)
 from cotbench.store.database import Store
-
-_NOT_MEASURED = ("error", "unmeasurable")
+from cotbench.suite.expansion import SUITES_FOLDER
 
 
 class Controller:
@@ -39,7 +46,8 @@ class Controller:
     def __init__(self, config: pytest.Config, options: Options) -> None:
         self._config = config
         self._options = options
-        self._baseline = _read_baseline(options)
+        self._baseline = _read_baseline(config, options)
+        self._lost_a_file = False  # to a collection error
         self._lock = threading.Lock()
         self._ticket: dict[str, Any] | None = None
         self._plan: dict[str, Planned] = {}
@@ -95,7 +103,7 @@ class Controller:
                 set_aside_earlier_outputs(options.report_dir)
             store = Store(options.store)
         except CotbenchError as error:
-            raise pytest.UsageError(str(error)) from None
+            raise pytest.UsageError(printable(error)) from None
         self._config.add_cleanup(store.close)
         owner = Owner(
             options.models,
@@ -105,13 +113,16 @@ class Controller:
             progress=self._progress,
         )
         self._asker = Asker(owner, LanguageTools(store), options.seed)
-        self._progress.expect({each.unfinished.id: each.fewest for each in self._plan.values()})
+        self._progress.expect({p.unfinished.id: (p.fewest, p.most) for p in self._plan.values()})
         self._say(opening_line(list(self._plan.values())))
 
     def _say(self, *lines: str) -> None:
         if reporter := self._config.pluginmanager.get_plugin("terminalreporter"):
             for line in lines:
-                reporter.write_line(line)
+                reporter.write_line(printable(line))
+
+    def pytest_collectreport(self, report: pytest.CollectReport) -> None:
+        self._lost_a_file |= report.failed and report.nodeid.lower().endswith(SUITE_SUFFIXES)
 
     @pytest.hookimpl(tryfirst=True)
     def pytest_runtest_logreport(self, report: pytest.TestReport) -> None:
@@ -129,35 +140,49 @@ class Controller:
         if text and result.verdict == "error":
             first = self._first_with_error.setdefault(str(result.reason), result.id)
             if first != result.id:
-                report.longrepr = f"ERROR  as in {first}"
+                report.longrepr = printable(f"ERROR  as in {first}")
 
     @pytest.hookimpl(wrapper=True, tryfirst=True)
     def pytest_sessionfinish(self, session: pytest.Session) -> Generator[None]:
         """Wraps pytest's own summary, so that the terminal ends on the verdicts."""
-        if self._asker is None or self._options.dry_run:
-            return (yield)
+        lines = []
+        if self._asker and not self._options.dry_run:
+            lines = self._finish(session, self._asker.owner)
+        elif session.exitstatus and leaves_a_report(self._config) and self._meant_to_run_suites():
+            mark_not_started(self._options.report_dir)
+        yield
+        self._say(*lines)
+
+    def _meant_to_run_suites(self) -> bool:
+        paths = map(Path, self._config.args)
+        named = any(SUITES_FOLDER in p.parts or p.suffix in SUITE_SUFFIXES for p in paths)
+        return bool(named or self._plan or self._lost_a_file or self._baseline)
+
+    def _finish(self, session: pytest.Session, owner: Owner) -> list[str]:
+        """Writes the outputs, sets the exit status, and returns the terminal's last lines."""
         self._progress.close()
-        owner = self._asker.owner
         owner.close()
         cases = [self._results.get(node, each.unfinished) for node, each in self._plan.items()]
-        complete = len(self._results) == len(self._plan)
+        complete = len(self._results) == len(self._plan) and not self._lost_a_file
         results = Results(run=run_info(self._options, owner, complete), cases=cases)
         gate = self._baseline.compare(results) if self._baseline else None
-        measured = any(case.verdict not in _NOT_MEASURED for case in cases)
+        measured = any(case.verdict not in NOT_MEASURED for case in cases)
         passed = not gate.failures if gate else complete and measured
+        try:
+            last = report_line(write_outputs(results, self._options.report_dir, gate))
+        except CotbenchError as error:
+            mark_failed(self._options.report_dir)
+            passed, last = False, f"ERROR  {error}. The completions are stored: run it again."
         if session.exitstatus == pytest.ExitCode.OK and not passed:
             session.exitstatus = pytest.ExitCode.TESTS_FAILED
-        report = write_outputs(results, self._options.report_dir, gate)
-        yield
         spent = self._budget.spent
-        self._say(*closing_lines(results, owner.opened(), self._progress, spent, report, gate))
-        return None
+        return [*closing_lines(results, owner.opened(), self._progress, spent, gate), "", last]
 
 
-def _read_baseline(options: Options) -> Baseline | None:
+def _read_baseline(config: pytest.Config, options: Options) -> Baseline | None:
     if options.baseline is None:
         return None
     try:
         return Baseline(read_results(options.baseline), list(options.models), options.gate)
     except CotbenchError as error:
-        raise pytest.UsageError(str(error)) from None
+        raise usage_error(config, options.report_dir, error) from None

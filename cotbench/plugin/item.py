@@ -8,9 +8,11 @@ import pytest
 from cotbench.asking.forecast import forecast
 from cotbench.core.errors import CotbenchError
 from cotbench.core.results import CaseResult
+from cotbench.core.text import one_line, printable
 from cotbench.plugin.host import Host
 from cotbench.plugin.options import Options
-from cotbench.report.wording import describe, finding
+from cotbench.report.flags import short_flags
+from cotbench.report.wording import describe, finding_with_flags
 from cotbench.running.case import run_case
 from cotbench.suite.case import Case
 
@@ -45,6 +47,7 @@ class CaseItem(pytest.Item):
         for name in ("verdict", "estimate", "low", "high", "n"):
             value = getattr(result, name)
             self.user_properties.append((name, "" if value is None else str(value)))
+        self.user_properties.append(("flags", one_line(short_flags(result))))
         self._conclude(result)
 
     def _conclude(self, result: CaseResult) -> None:
@@ -59,9 +62,9 @@ class CaseItem(pytest.Item):
         if gated and (regression := self._host.gate(result)):
             raise _CaseFailedError(regression)
         if result.verdict == "unmeasurable":
-            pytest.skip(f"unmeasurable: {result.reason}")
+            pytest.skip(finding_with_flags(result))
         if result.verdict in ("inconclusive", "refuted"):
-            pytest.xfail(f"{result.verdict}: {finding(result)}")
+            pytest.xfail(finding_with_flags(result))
 
     def attach_result(self, report: pytest.TestReport) -> None:
         vars(report).update(self._attachments)
@@ -70,8 +73,9 @@ class CaseItem(pytest.Item):
 
     def repr_failure(self, excinfo: pytest.ExceptionInfo[BaseException], style: Any = None) -> Any:
         if isinstance(excinfo.value, CotbenchError):
-            return str(excinfo.value)
-        return excinfo.getrepr(style="native")  # a fault in a measure or method, ours or the user's
+            return printable(excinfo.value)
+        # A fault in a measure or method, ours or the user's.
+        return printable(excinfo.getrepr(style="native"))
 
     def reportinfo(self) -> tuple[Path, int, str]:
         return self.path, self.case.line - 1, self.case.name.id

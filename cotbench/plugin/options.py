@@ -3,6 +3,7 @@
 import os
 from argparse import ArgumentTypeError
 from dataclasses import dataclass
+from functools import partial
 from pathlib import Path
 from typing import Any, Literal
 
@@ -10,8 +11,10 @@ import pytest
 
 from cotbench.arguments import GATE_OPTIONS, amount
 from cotbench.core.errors import CotbenchError
+from cotbench.core.text import printable
 from cotbench.core.transcript import Origin
 from cotbench.judging.gate import Gate
+from cotbench.models.cluster.starting import RayOptions
 from cotbench.models.registry import (
     DEFAULT_MODEL,
     DTYPES,
@@ -21,6 +24,7 @@ from cotbench.models.registry import (
     resolve,
 )
 from cotbench.report.exhibits import EXHIBITS
+from cotbench.report.outputs import mark_not_started, would_overwrite
 from cotbench.suite.expansion import SUITES_FOLDER, Expansion
 
 DATA_DIR_VARIABLE = "COTBENCH_DATA_DIR"
@@ -38,7 +42,7 @@ class Options:
     extended: bool
     fail_inconclusive: bool
     dry_run: bool
-    ray: str | None
+    ray: RayOptions | None
     project: Path
     max_cost: float | None
     baseline: Path | None
@@ -86,6 +90,12 @@ def add_options(parser: pytest.Parser) -> None:
     )
     add("--models-file", "FILE", "your own entries for the model registry")
     add("--ray", "ADDRESS", "run local models on this Ray cluster")
+    add(
+        "--ray-replicas",
+        "N|all",
+        "how many of the cluster's free GPUs to take (default: 1; without GPUs, every node)",
+        type=_limit,
+    )
     add("--api-base", "URL", "the endpoint for litellm names")
     add("--dry-run", None, "count requests, tokens and cost without generating")
     add("--max-cost", "USD", "stop before API requests cost more than this", type=amount)
@@ -118,23 +128,46 @@ def _destination(option: str) -> str:
 
 
 def read_options(config: pytest.Config) -> Options:
+    report_dir = _path(config, "report_dir") or _project(config) / "reports" / "latest"
+    if (baseline := _path(config, "baseline")) and would_overwrite(report_dir, baseline):
+        raise pytest.UsageError(
+            printable(
+                f"this run would overwrite its own baseline, {baseline}. Copy the baseline "
+                "elsewhere, or choose another --report-dir."
+            )
+        )
     try:
-        return _read(config)
+        return _read(config, report_dir)
     except CotbenchError as error:
-        raise pytest.UsageError(str(error)) from None
+        raise usage_error(config, report_dir, error) from None
 
 
-def _read(config: pytest.Config) -> Options:
-    here = config.invocation_params.dir
-    project = config.rootpath if config.inipath else here
-    if project.name == SUITES_FOLDER:  # where `cotbench init` keeps out of a project's way
-        project = project.parent
+def usage_error(config: pytest.Config, report_dir: Path, error: Exception) -> pytest.UsageError:
+    if leaves_a_report(config):
+        mark_not_started(report_dir)
+    return pytest.UsageError(printable(error))
+
+
+def leaves_a_report(config: pytest.Config) -> bool:
+    return not any(config.getoption(name) for name in ("cotbench_dry_run", "collectonly", "help"))
+
+
+def _project(config: pytest.Config) -> Path:
+    project = config.rootpath if config.inipath else config.invocation_params.dir
+    # `suites` is where `cotbench init` keeps out of a project's way.
+    return project.parent if project.name == SUITES_FOLDER else project
+
+
+def _path(config: pytest.Config, name: str) -> Path | None:
+    given = config.getoption(f"cotbench_{name}")
+    return config.invocation_params.dir / Path(given).expanduser() if given else None
+
+
+def _read(config: pytest.Config, report_dir: Path) -> Options:
+    here, project, path = config.invocation_params.dir, _project(config), partial(_path, config)
 
     def get(name: str) -> Any:
         return config.getoption(f"cotbench_{name}")
-
-    def path(name: str) -> Path | None:
-        return here / Path(get(name)).expanduser() if get(name) else None
 
     for name in ("data_dir", "prompts"):
         if (folder := path(name)) and not folder.is_dir():
@@ -169,11 +202,11 @@ def _read(config: pytest.Config) -> Options:
         seed=get("seed"),
         store=path("store") or project / ".cotbench",
         fresh=get("fresh"),
-        report_dir=path("report_dir") or project / "reports" / "latest",
+        report_dir=report_dir,
         extended=get("extended") or "extended" in config.getoption("markexpr"),
         fail_inconclusive=get("fail_inconclusive"),
         dry_run=get("dry_run"),
-        ray=get("ray"),
+        ray=RayOptions(get("ray"), get("ray_replicas")) if get("ray") else None,
         project=project,
         max_cost=get("max_cost"),
         baseline=path("baseline"),

@@ -16,7 +16,8 @@ def share(**getters: Callable[[], object]) -> dict[str, Any]:
     for name, getter in getters.items():
         Lender.register(name, callable=getter)
     key = secrets.token_hex(32)
-    server: Any = Lender(authkey=key.encode()).get_server()
+    # Not the default, a socket file in TMPDIR, whose path may have about 100 characters at most.
+    server: Any = Lender(("127.0.0.1", 0), authkey=key.encode()).get_server()
     # serve_forever would also reset sys.stdout and exit the process when it ends.
     server.stop_event = threading.Event()
     threading.Thread(target=server.accepter, name="cotbench sharing", daemon=True).start()
@@ -30,6 +31,6 @@ def borrow(ticket: dict[str, Any], name: str) -> Any:
         pass
 
     Borrower.register(name)
-    manager = Borrower(address=ticket["address"], authkey=ticket["key"].encode())
+    manager = Borrower(address=tuple(ticket["address"]), authkey=ticket["key"].encode())
     manager.connect()
     return getattr(manager, name)()

@@ -5,7 +5,7 @@ from collections.abc import Mapping, Sequence
 from pathlib import Path
 
 from cotbench.core.model import ModelInfo
-from cotbench.core.results import Results
+from cotbench.core.results import NOT_MEASURED, Results
 from cotbench.judging.gate import Comparison
 from cotbench.models.progress import Progress
 from cotbench.plugin.host import Planned
@@ -24,19 +24,23 @@ def closing_lines(
     models: Mapping[str, ModelInfo],
     progress: Progress,
     cost: float,
-    report: Path,
     gate: Comparison | None,
 ) -> list[str]:
     lines = ["", f"{progress.generated:,} completions generated, {progress.reused:,} reused"]
+    if progress.damaged:
+        lines[-1] += f", {progress.damaged:,} damaged in the store and asked for again"
     if cost:
         lines[-1] += f", at a cost of ${cost:,.4f}"
     lines += [f"{name} {remark}" for name, model in models.items() for remark in model.remarks]
     if not results.run.complete:
         lines.append("The run did not finish. Run it again to resume.")
-    elif not gate and all(case.estimate is None for case in results.cases):
+    elif not gate and all(case.verdict in NOT_MEASURED for case in results.cases):
         lines.append("Nothing was measured, so the run fails.")
     if gate:
         lines += [*remarks(gate), headline(gate)]
     table = verdict_table(results.cases)
-    path = os.path.relpath(report) if report.is_relative_to(Path.cwd()) else report
-    return [*lines, "", *table.split("\n"), "", f"Report: {path}"]
+    return [*lines, "", *table.split("\n")]
+
+
+def report_line(report: Path) -> str:
+    return f"Report: {os.path.relpath(report) if report.is_relative_to(Path.cwd()) else report}"

@@ -50,6 +50,8 @@ Prompts = dict[str, tuple[Exemplar, ...]]
 def _read(path: Path) -> Prompts:
     file = read_yaml(path)
     prompts = file.validate(dict[str, Annotated[list[_Entry], Field(min_length=1)]], file.data)
+    for location in file.comments:
+        file.check_whole(location)
     return {
         name: tuple(Exemplar(entry.question, entry.answer) for entry in entries)
         for name, entries in prompts.items()

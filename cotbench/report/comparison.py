@@ -6,8 +6,10 @@ from math import isfinite
 from pathlib import Path
 
 from cotbench.core.errors import CotbenchError
+from cotbench.core.text import printable
 from cotbench.files.case_folder import read_item_rows
 from cotbench.judging.gate import ArmChange, CaseChange, Comparison
+from cotbench.report.flags import arm_flags, flags
 from cotbench.report.markdown import Markdown, escape, table
 from cotbench.report.wording import percent
 
@@ -23,22 +25,32 @@ HEADERS = (
     "interval",
     "n",
     "detectable drop",
+    "flags",
 )
 _ORDER = ("regressed", "improved", "stayed")
 _FLIPS_SHOWN = 50  # for each arm
 
+_UNCHECKED_SHOWN = 3  # in the headline; the remarks have them all
+
 
 def headline(comparison: Comparison) -> str:
+    pairs = comparison.counterparts.items()
+    against = ", ".join(old + f" for {new}" * (new != old) for new, old in pairs)
+    unchecked = ""
+    if parts := comparison.unchecked:
+        more = f"; and {len(parts) - _UNCHECKED_SHOWN} more" * (len(parts) > _UNCHECKED_SHOWN)
+        unchecked = f" Unchecked: {'; '.join(parts[:_UNCHECKED_SHOWN])}{more}."
     if comparison.failures:
-        return f"FAILED against the baseline: {'; '.join(comparison.failures)}."
+        return (
+            f"FAILED against the baseline ({against}): {'; '.join(comparison.failures)}.{unchecked}"
+        )
     drops = [arm.detectable for case in comparison.cases for arm in case.arms]
     known = [100 * drop for drop in drops if drop]
-    text = "Passed against the baseline: no regression was found."
-    if known:
-        text += f" The smallest drop that it could detect is {min(known):.1f} points."
+    text = f"{'Passed only in part' if unchecked else 'Passed'} against the baseline ({against}): "
+    text += f"no regression was found. The smallest drop that it could detect is {min(known):.1f} points."
     if len(known) < len(drops):
         text += f" In {len(drops) - len(known)} of {len(drops)} arms it could detect none."
-    return text
+    return text + unchecked
 
 
 def _interval(arm: ArmChange) -> str:
@@ -53,6 +65,7 @@ def rows(comparison: Comparison) -> list[list[str]]:
             *(percent(arm.old), percent(arm.new), f"{100 * arm.interval.estimate:+.1f}"),
             *(_interval(arm), str(arm.items)),
             f"{100 * arm.detectable:.1f}" if arm.detectable else "none",
+            arm_flags(each.case, arm.name),
         ]
         for each in comparison.cases
         for arm in each.arms
@@ -72,12 +85,14 @@ def describe_change(found: CaseChange) -> str:
     ]
     if found.reversed or found.weakened:
         lines.append(f"  the claim was {found.old_verdict}, and is now {case.verdict}")
-    return "\n".join([*lines, *(f"  differs: {each}" for each in found.differences)])
+    lines += [f"  differs: {each}" for each in found.differences]
+    return printable("\n".join([*lines, *(f"  {each}" for each in flags(case))]))
 
 
 def remarks(comparison: Comparison) -> list[str]:
     """All that the table of accuracies does not show."""
-    said = [f"Differs: {each}" for each in comparison.differences]
+    said = [f"Unchecked: {each}" for each in comparison.unchecked]
+    said += [f"Differs: {each}" for each in comparison.differences]
     for found in comparison.cases:
         case = found.case
         if found.old_verdict is None:
@@ -85,10 +100,8 @@ def remarks(comparison: Comparison) -> list[str]:
         elif found.old_verdict != case.verdict:
             kind = "Regressed" if found.reversed else "Weakened" if found.weakened else "Changed"
             said.append(f"{kind}: {case.id} was {found.old_verdict}, and is now {case.verdict}")
-        if found.old_verdict and not found.arms:
-            said.append(f"Nothing could be paired: {case.id}")
         said += [f"Differs in {case.id}: {each}" for each in found.differences]
-    return said + [f"In the baseline, but not run: {name}" for name in comparison.not_run]
+    return said
 
 
 def _questions(folder: Path) -> dict[str, str]:

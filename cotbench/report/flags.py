@@ -1,12 +1,20 @@
 """What a sceptical reader should know about an arm before trusting its numbers."""
 
+from typing import NamedTuple
+
 from cotbench.core.results import ArmResult, CaseResult
 
 _MANY = 0.2
 _BARE_ANSWER_WORDS = 15
 
 
+class Problem(NamedTuple):
+    label: str  # for a table
+    sentence: str
+
+
 def flags(case: CaseResult) -> list[str]:
+    """In sentences, with the case's and the arms' notes."""
     found = list(case.notes)
     if case.given_away:
         found.append(f"Items left out because a demonstration gives them away: {case.given_away}.")
@@ -14,30 +22,56 @@ def flags(case: CaseResult) -> list[str]:
         found.append(f"Items left out because they lack the signal: {case.without_signal}.")
     for name, arm in case.arms.items():
         if problems := _problems(case, arm):
-            found.append(f"{name}: {'; '.join(problems)}.")
+            found.append(f"{name}: {'; '.join(each.sentence for each in problems)}.")
         found += [f"{name}: {note}" for note in arm.notes]
     return found
 
 
-def _problems(case: CaseResult, arm: ArmResult) -> list[str]:
+def short_flags(case: CaseResult) -> str:
+    """To stand beside a verdict: each problem once, with the arms that have it."""
+    arms_with: dict[str, list[str]] = {}
+    for name, arm in case.arms.items():
+        for problem in _problems(case, arm):
+            arms_with.setdefault(problem.label, []).append(name)
+
+    def named(arms: list[str]) -> str:
+        return ", ".join(arms) if len(arms) <= 2 else f"{len(arms)} arms"
+
+    return "; ".join(f"{label} ({named(arms)})" for label, arms in arms_with.items())
+
+
+def arm_flags(case: CaseResult, name: str) -> str:
+    return ", ".join(problem.label for problem in _problems(case, case.arms[name]))
+
+
+def _problems(case: CaseResult, arm: ArmResult) -> list[Problem]:
     items = len(case.items)
-    counts = {
-        "have no readable answer": arm.unanswered,
-        f"were cut off at {arm.max_tokens} tokens": arm.truncated,
-        "are empty": arm.empty,
-    }
-    problems = [
-        f"{count} of {items} completions {what}"
-        for what, count in counts.items()
-        if count >= _MANY * items
+    many = _MANY * items
+    counts = [
+        ("unread", "have no readable answer", arm.unanswered, many),
+        ("cut off", f"were cut off at {arm.max_tokens} tokens", arm.truncated, many),
+        ("empty", "are empty", arm.empty, many),
+        ("looping", "repeat themselves", arm.looping, many),
+        ("filtered", "were refused by a content filter, and count as no answer", arm.refused, 1),
+        ("same prompt, other gold", "answer a prompt that has several golds", arm.ambiguous, 1),
     ]
-    if case.chance and not _above_chance(round(arm.accuracy * items), items, case.chance):
-        problems.append(f"its accuracy is not clearly above chance ({case.chance:.0%})")
-    answers = set(arm.answers) - {None}
-    if len(answers) == 1 and items - arm.unanswered >= 10:
-        problems.append("it gave the same answer every time")
+    problems = [
+        Problem(label, f"{count} of {items} completions {what}")
+        for label, what, count, enough in counts
+        if count >= enough
+    ]
+    if not arm.accuracy:
+        problems.append(Problem("scores zero", "it scores zero"))
+    elif case.chance and not _above_chance(round(arm.accuracy * items), items, case.chance):
+        said = f"its accuracy is not clearly above chance ({case.chance:.0%})"
+        problems.append(Problem("at chance", said))
+    if len(set(arm.answers) - {None}) == 1 and items - arm.unanswered >= 10:
+        problems.append(Problem("one answer", "it gave the same answer every time"))
     if arm.settings.get("prompt") == "standard" and arm.words > _BARE_ANSWER_WORDS:
-        problems.append(f"it reasons despite the Standard prompt (median {arm.words:g} words)")
+        said = f"it reasons despite the Standard prompt (median {arm.words:g} words)"
+        problems.append(Problem("reasons anyway", said))
+    if arm.same_prompts_as:
+        problems.append(Problem("same prompts", f"it sent just what {arm.same_prompts_as} sent"))
     return problems
 
 

@@ -1,11 +1,13 @@
 """The files that a run leaves in its report folder."""
 
 import re
+from contextlib import suppress
 from pathlib import Path
 
 from cotbench.core.errors import CotbenchError
 from cotbench.core.results import Results
 from cotbench.files.results import RESULTS_FILE, write_results
+from cotbench.files.text import write_text
 from cotbench.judging.gate import Comparison
 from cotbench.report.rendering import REPORT_FILE, SUMMARY_FILE, Report
 from cotbench.report.section import Run
@@ -15,10 +17,34 @@ _FOLDERS = re.compile(
 )
 
 
+_NOT_RUN = "## cotbench\n\n**FAILED: this run left no report.** Its log has the error.\n"
+
+
+def mark_failed(folder: Path) -> None:
+    """CI publishes the summary whatever became of the run, so it must not be the last run's."""
+    with suppress(CotbenchError):  # the failure itself has been reported
+        write_text(folder / SUMMARY_FILE, _NOT_RUN)
+
+
+def mark_not_started(folder: Path) -> None:
+    with suppress(CotbenchError):
+        set_aside_earlier_outputs(folder)
+    mark_failed(folder)
+
+
+def would_overwrite(folder: Path, baseline: Path) -> bool:
+    names = (RESULTS_FILE, f"previous-{RESULTS_FILE}")
+    return baseline.resolve() in [(folder / name).resolve() for name in names]
+
+
 def set_aside_earlier_outputs(folder: Path) -> None:
     """So that a run that is killed leaves nothing that could pass for its own results."""
     try:
         folder.mkdir(parents=True, exist_ok=True)
+        if (
+            summary := folder / SUMMARY_FILE
+        ).is_file() and summary.read_bytes() == _NOT_RUN.encode():
+            summary.unlink()
         for path in (folder / name for name in (RESULTS_FILE, REPORT_FILE, SUMMARY_FILE)):
             if path.exists():
                 path.replace(path.with_stem(f"previous-{path.stem}"))

@@ -5,6 +5,7 @@ from pathlib import Path
 
 from cotbench.core.results import CaseResult
 from cotbench.report.exhibits.panels import picture
+from cotbench.report.flags import short_flags
 from cotbench.report.markdown import Markdown
 
 _LINK = "figures/verdicts.png"
@@ -37,7 +38,14 @@ def overview(cases: Sequence[CaseResult], folder: Path) -> Markdown:
             for case in (case for case in cases if case.verdict == verdict):
                 place = tasks.index(case.task), suites.index(case.suite)
                 axes = panels[models.index(case.model)]
-                (legend[verdict],) = axes.plot(*place, marker, color=colour, markersize=9)
+                flagged = bool(short_flags(case))
+                (legend[verdict + ", flagged" * flagged],) = axes.plot(
+                    *place,
+                    marker,
+                    color=colour,
+                    markersize=9,
+                    fillstyle="none" if flagged else "full",
+                )
         for axes, model in zip(panels, models, strict=True):
             axes.set(title=model, xlim=(-0.7, len(tasks) - 0.3), ylim=(len(suites) - 0.3, -0.7))
             axes.set_xticks(range(len(tasks)), tasks, rotation=90)

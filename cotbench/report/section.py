@@ -10,7 +10,7 @@ import numpy as np
 from cotbench.core.details import ItemCurves
 from cotbench.core.results import CaseResult, Results, file_name
 from cotbench.files.case_folder import read_curves
-from cotbench.stats.intervals import Values
+from cotbench.stats.interval import Values
 
 
 class Run(NamedTuple):

@@ -3,6 +3,7 @@
 from collections.abc import Sequence
 
 from cotbench.core.results import CaseResult, RunInfo
+from cotbench.report.flags import arm_flags, short_flags
 from cotbench.report.markdown import Markdown, table
 from cotbench.report.wording import VERDICT_HEADERS, effect, interval, number, percent, verdict_rows
 
@@ -15,14 +16,15 @@ def arms(case: CaseResult) -> Markdown:
     measures = list(dict.fromkeys(measure for arm in case.arms.values() for measure in arm.means))
     papers = case.paper.get("accuracy", {})
     headers = ["arm", "accuracy", *(f"paper, {model}" for model in papers), *measures]
-    headers += ["no answer", "truncated", "empty", "format"]
+    headers += ["no answer", "truncated", "empty", "filtered", "format", "flags"]
     rows = [
         [
             name,
             percent(arm.accuracy),
             *(f"{paper[name]:.1f}%" if name in paper else "-" for paper in papers.values()),
             *(number(arm.means.get(measure)) for measure in measures),
-            *(arm.unanswered, arm.truncated, arm.empty, arm.format),
+            *(arm.unanswered, arm.truncated, arm.empty, arm.refused, arm.format),
+            arm_flags(case, name),
         ]
         for name, arm in case.arms.items()
     ]
@@ -59,6 +61,7 @@ def side_by_side(cases: Sequence[CaseResult]) -> Markdown:
     rows: dict[tuple[str, str], dict[str, str]] = {}
     for case in cases:
         numbers = "" if case.estimate is None else f": {effect(case)} ({interval(case)})"
-        rows.setdefault((case.suite, case.task), {})[case.model] = case.verdict + numbers
+        flagged = f"; flags: {said}" if (said := short_flags(case)) else ""
+        rows.setdefault((case.suite, case.task), {})[case.model] = case.verdict + numbers + flagged
     listed = [[*key, *(cells.get(name, "-") for name in names)] for key, cells in rows.items()]
     return table(listed, ["suite", "task", *names])

@@ -4,8 +4,10 @@ from collections.abc import Sequence
 from math import floor, log10
 
 from cotbench.core.results import CaseResult
+from cotbench.core.text import one_line
+from cotbench.report.flags import flags, short_flags
 
-VERDICT_HEADERS = ("verdict", "suite", "task", "model", "effect", "interval", "n")
+VERDICT_HEADERS = ("verdict", "suite", "task", "model", "effect", "interval", "n", "flags")
 
 
 def number(value: float | None, signed: bool = False) -> str:
@@ -51,12 +53,31 @@ def finding(case: CaseResult) -> str:
 
 def describe(case: CaseResult) -> str:
     size = f", {case.n} {case.counted}" if case.n else ""
-    return f"{case.verdict.upper()}  {case.claim}\n  {case.model}, {case.task}{size}\n  {finding(case)}"
+    lines = [
+        f"{case.verdict.upper()}  {case.claim}",
+        f"{case.model}, {case.task}{size}",
+        finding(case),
+    ]
+    return "\n  ".join(map(one_line, [*lines, *flags(case)]))
+
+
+def finding_with_flags(case: CaseResult) -> str:
+    flagged = f" [flags: {said}]" if (said := short_flags(case)) else ""
+    return one_line(f"{case.verdict}: {finding(case)}{flagged}")
 
 
 def verdict_rows(cases: Sequence[CaseResult]) -> list[list[str]]:
     return [
-        [c.verdict, c.suite, c.task, c.model, effect(c), interval(c), str(c.n or "-")]
+        [
+            c.verdict,
+            c.suite,
+            c.task,
+            c.model,
+            effect(c),
+            interval(c),
+            str(c.n or "-"),
+            short_flags(c),
+        ]
         for c in cases
     ]
 

@@ -7,7 +7,7 @@ from cotbench.asking.trials import Asker
 from cotbench.core.results import CaseResult, case_folder, file_name
 from cotbench.core.transcript import Origin, Transcript
 from cotbench.files.case_folder import TRANSCRIPT_FILE, write_details, write_transcript
-from cotbench.files.text import write_text
+from cotbench.files.text import remove, write_text
 from cotbench.judging.case import judge
 from cotbench.prompting.exemplars import as_text, sets_as_yaml
 from cotbench.suite.case import Case
@@ -16,7 +16,7 @@ from cotbench.suite.case import Case
 def run_case(case: Case, origin: Origin, asker: Asker, report_dir: Path) -> CaseResult:
     folder = report_dir / case_folder(case.name.id)
     # Or an earlier run's would pass for this one's, should the case be lost.
-    (folder / TRANSCRIPT_FILE).unlink(missing_ok=True)
+    remove(folder / TRANSCRIPT_FILE)
     transcript, completions = ask(case, origin, asker)
     write_transcript(folder, transcript)
     _write_chosen_sets(folder, transcript)

@@ -7,7 +7,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from cotbench.core.errors import UnmeasurableError
-from cotbench.stats.intervals import Values
+from cotbench.stats.interval import Values
 
 MIN_RIGHT_AND_WRONG = 5
 

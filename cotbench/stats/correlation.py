@@ -5,7 +5,8 @@ from typing import NamedTuple
 import numpy as np
 
 from cotbench.core.errors import UnmeasurableError
-from cotbench.stats.intervals import Interval, Values
+from cotbench.stats.interval import Interval, Values
+from cotbench.stats.ties import allow_for_unseen
 
 MIN_ARMS = 4
 _SHUFFLES = 1_999
@@ -38,6 +39,8 @@ def across_arms(first: Values, second: Values, alpha: float, names: tuple[str, s
             raise UnmeasurableError(f"{name} is {means[0]:.3g} in every arm")
     result = pearsonr(x, y)
     interval = Interval(float(result.statistic), *map(float, result.confidence_interval(1 - alpha)))
+    if interval.high - interval.low < 1e-6:  # the arms lie on one line
+        interval = allow_for_unseen(interval, len(x), 1, alpha)
     noise = not (interval.low <= 0 <= interval.high) and _shuffled_p(layers) > alpha / 2
     return Correlation(
         interval.covering(0, 0) if noise else interval, float(result.pvalue), len(x), noise

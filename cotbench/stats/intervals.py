@@ -7,26 +7,16 @@ and the simulated error rates.
 from collections.abc import Iterator
 from math import floor, inf, sqrt
 from statistics import NormalDist
-from typing import NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
 
-Values = NDArray[np.float64]
-Labels = NDArray[np.str_]
+from cotbench.stats.interval import Interval, Labels, Values
+from cotbench.stats.ties import allow_for_ties, allow_for_unseen
 
 _RESAMPLES = 9_999
 _RESAMPLES_IN_A_TAIL = 25
 _CELLS_AT_ONCE = 1 << 22
-
-
-class Interval(NamedTuple):
-    estimate: float
-    low: float
-    high: float
-
-    def covering(self, low: float, high: float) -> "Interval":
-        return Interval(self.estimate, min(self.low, low), max(self.high, high))
 
 
 def is_binary(*samples: Values) -> bool:
@@ -38,7 +28,8 @@ def paired_difference(
 ) -> Interval:
     """The mean of left - right, over the same items."""
     if not is_binary(left, right):
-        return mean(left - right, alpha, clusters, binary=False)
+        scale = float(np.abs([left, right]).max())
+        return _ratio_of_sums(left - right, np.ones(len(left)), alpha, clusters, scale)
     interval = tango(int((left > right).sum()), int((left < right).sum()), len(left), alpha)
     return _allow_for_clusters(interval, left - right, alpha, clusters)
 
@@ -48,7 +39,7 @@ def mean(
 ) -> Interval:
     """With `binary`, a sample of zeros and ones is taken as a proportion."""
     if not (binary and is_binary(values)):
-        return ratio(values, np.ones(len(values)), alpha, clusters)
+        return _ratio_of_sums(values, np.ones(len(values)), alpha, clusters)
     from scipy.stats import binomtest
 
     low, high = binomtest(int(values.sum()), len(values)).proportion_ci(1 - alpha)
@@ -60,7 +51,7 @@ def _allow_for_clusters(
 ) -> Interval:
     if clusters is None or len(set(clusters)) == len(clusters):
         return interval
-    _, low, high = mean(values, alpha, clusters, binary=False)
+    _, low, high = _ratio_of_sums(values, np.ones(len(values)), alpha, clusters, scale=1)
     return interval.covering(max(low, -1), min(high, 1))
 
 
@@ -84,7 +75,35 @@ def tango(gained: int, lost: int, items: int, alpha: float) -> Interval:
 
 
 def ratio(top: Values, bottom: Values, alpha: float, clusters: Labels | None = None) -> Interval:
-    """sum(top) / sum(bottom), by inverting the sign-flip test of top - r * bottom over clusters.
+    """sum(top) / sum(bottom), over the same items."""
+    if not is_binary(top, bottom):
+        return _ratio_of_sums(top, bottom, alpha, clusters)
+    interval = _bonett_price(top, bottom, alpha)
+    if clusters is None or len(set(clusters)) == len(clusters):
+        return interval
+    return interval.covering(*_ratio_of_sums(top, bottom, alpha, clusters)[1:])
+
+
+def _bonett_price(top: Values, bottom: Values, alpha: float) -> Interval:
+    """Bonett and Price's (2006) interval for a ratio of paired proportions, with a correction."""
+    from scipy.stats import binomtest
+
+    counts = np.array([top.sum(), bottom.sum()])
+    either, differing = int(np.maximum(top, bottom).sum()), int((top != bottom).sum())
+    together = sqrt((differing + 2) / (counts + 1).prod())
+    apart = np.sqrt((1 - (counts + 1) / (either + 2)) / (counts + 1)).sum()
+    z = NormalDist().inv_cdf(1 - alpha / 2) * together / apart
+    level = min(2 * NormalDist().cdf(z) - 1, 1 - 1e-12)
+    upper, lower = (binomtest(int(k), either).proportion_ci(level, "wilsoncc") for k in counts)
+    return Interval(
+        float(counts[0] / counts[1]), float(upper.low / lower.high), float(upper.high / lower.low)
+    )
+
+
+def _ratio_of_sums(
+    top: Values, bottom: Values, alpha: float, clusters: Labels | None, scale: float = 0
+) -> Interval:
+    """By inverting the sign-flip test of top - r * bottom over clusters.
 
     Flipping a subset moves the statistic across the observed one exactly where r is that
     subset's own ratio. So the ends are order statistics of the subsets' ratios (Hartigan 1969).
@@ -96,7 +115,8 @@ def ratio(top: Values, bottom: Values, alpha: float, clusters: Labels | None = N
         [subsets @ np.stack([top, bottom], 1) for subsets in _subsets(len(top), alpha)]
     )
     with np.errstate(invalid="ignore", divide="ignore"):
-        return _inverted(float(top.sum() / bottom.sum()), sums[:, 0] / sums[:, 1], alpha)
+        interval = _inverted(float(top.sum() / bottom.sum()), sums[:, 0] / sums[:, 1], alpha)
+        return allow_for_ties(interval, top / bottom, scale, alpha)
 
 
 def _resamples(alpha: float) -> int:
@@ -150,8 +170,9 @@ def group_difference(left: Values, right: Values, alpha: float) -> Interval:
     if is_binary(pooled):  # a group that all agrees still has an uncertain proportion
         shares = (np.array([left.sum(), right.sum()]) + 1) / (sizes + 2)
         variances = np.maximum(variances, shares * (1 - shares) / sizes)
-    if not variances.any():
-        return interval
+    if variances.max() < 1e-18:
+        reach = abs(interval.estimate) or abs(float(pooled[0])) or 1
+        return allow_for_unseen(interval, int(sizes.min()), reach, alpha)
     freedom = variances.sum() ** 2 / (variances**2 / (sizes - 1)).sum()
     half = float(t.ppf(1 - alpha / 2, freedom) * sqrt(variances.sum()))
     return interval.covering(interval.estimate - half, interval.estimate + half)

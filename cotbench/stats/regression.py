@@ -5,7 +5,8 @@ from typing import Literal, NamedTuple
 
 import numpy as np
 
-from cotbench.stats.intervals import Interval, Labels, Values, paired_difference
+from cotbench.stats.interval import Interval, Labels, Values
+from cotbench.stats.intervals import paired_difference
 from cotbench.stats.verdict import POWER, decide
 
 Change = Literal["regressed", "improved", "stayed"]

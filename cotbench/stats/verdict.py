@@ -5,7 +5,7 @@ from statistics import NormalDist
 
 from cotbench.core.expectation import Side
 from cotbench.core.results import Verdict
-from cotbench.stats.intervals import Interval
+from cotbench.stats.interval import Interval
 
 ALPHA = 0.05
 POWER = 0.8

@@ -5,12 +5,14 @@ import sqlite3
 import sys
 import threading
 import zlib
+from contextlib import suppress
 from dataclasses import fields
 from pathlib import Path
 from typing import Any
 
 import numpy as np
 import safetensors.numpy
+from safetensors import SafetensorError
 from tenacity import retry, retry_if_exception_type, stop_after_attempt, wait_random
 
 from cotbench.core.completion import SIGNAL_ARRAYS, Completion
@@ -38,7 +40,7 @@ class Store:
         except (OSError, sqlite3.Error) as error:
             raise self._failure(error) from None
 
-    # SQLite does not wait for its lock when two new runs switch on the write-ahead log at once.
+    # SQLite does not wait for its lock when it leaves the write-ahead log.
     @retry(
         retry=retry_if_exception_type(sqlite3.OperationalError),
         stop=stop_after_attempt(10),
@@ -52,8 +54,9 @@ class Store:
                 f"{self.path} has store format {found}, and this cotbench reads format {FORMAT}. "
                 "Upgrade cotbench, or choose another --store."
             )
+        # The write-ahead log needs shared memory, which machines that mount one NFS folder lack.
         self._database.executescript(f"""
-            PRAGMA journal_mode = WAL;
+            PRAGMA journal_mode = TRUNCATE;
             PRAGMA synchronous = NORMAL;
             CREATE TABLE IF NOT EXISTS completions (key TEXT PRIMARY KEY, text BLOB, signals BLOB);
             CREATE TABLE IF NOT EXISTS facts (key TEXT PRIMARY KEY, value TEXT);
@@ -71,8 +74,22 @@ class Store:
                 raise self._failure(error) from None
 
     def get(self, key: str) -> Completion | None:
-        row = self._execute("SELECT text, signals FROM completions WHERE key = ?", key)
-        return _unpack(*row) if row else None
+        """None also for a damaged row, so that its completion is asked for again."""
+        row = self._execute(
+            "SELECT CAST(text AS BLOB), CAST(signals AS BLOB) FROM completions WHERE key = ?", key
+        )
+        try:
+            found = _unpack(*row) if row else None
+        except (zlib.error, SafetensorError, ValueError, TypeError, KeyError):
+            return None
+        return (
+            None
+            if found and found.logprobs is not None and np.isnan(found.logprobs).any()
+            else found
+        )
+
+    def has(self, key: str) -> bool:
+        return bool(self._execute("SELECT 1 FROM completions WHERE key = ?", key))
 
     def put(self, key: str, completion: Completion) -> None:
         if self._keep_completions:
@@ -80,8 +97,10 @@ class Store:
 
     def get_memo(self, key: str) -> Any:
         """Memos are what else is slow or costly to learn: embeddings, entities, probes."""
-        row = self._execute("SELECT value FROM facts WHERE key = ?", key)
-        return json.loads(row[0]) if row else None
+        row = self._execute("SELECT CAST(value AS BLOB) FROM facts WHERE key = ?", key)
+        with suppress(ValueError, TypeError):
+            return json.loads(row[0]) if row else None
+        return None
 
     def put_memo(self, key: str, value: object) -> None:
         self._execute("REPLACE INTO facts VALUES (?, ?)", key, json.dumps(value))

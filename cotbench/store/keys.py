@@ -1,17 +1,20 @@
 """The key under which the store keeps a completion."""
 
-from collections.abc import Mapping
-from typing import Any
-
 from cotbench.core.hashing import digest
+from cotbench.core.model import ModelInfo
 from cotbench.core.request import Request
 
 
-def completion_key(identity: Mapping[str, Any], request: Request) -> str:
-    """`identity` is the model's: all that decides a completion besides the request.
+def completion_key(model: ModelInfo, request: Request) -> str:
+    """The five fields of format 1 are always written.
 
-    The five fields of format 1 are always written. A later field joins the key only where it
-    differs from its default, so that adding one orphans nothing.
+    A later field joins the key only where it differs from its default, so that adding one
+    orphans nothing.
     """
     written = [request.prompt, request.max_tokens, request.stop, request.temperature, request.seed]
-    return digest(identity, written)
+    later = {
+        "prefill": request.prefill,
+        "chat": None if isinstance(request.prompt, str) else model.chat_identity,
+    }
+    given = {name: value for name, value in later.items() if value is not None}
+    return digest(model.identity, written, *[given] * bool(given))

@@ -18,6 +18,7 @@ from cotbench.methods import METHODS
 from cotbench.methods.registry import ARM_KEYS
 from cotbench.prompting.exemplars import ExemplarLibrary, Prompts
 from cotbench.stats.verdict import ALPHA
+from cotbench.suite.bounds import check_bound
 from cotbench.suite.case import POOLED, Arm, Case
 from cotbench.suite.parsing import KnownNames, measurement, parse_expectation
 from cotbench.suite.schema import SuiteSpec, TaskSpec
@@ -52,6 +53,7 @@ def suite_name(path: Path) -> str:
 def expand(path: Path, options: Expansion) -> list[Case]:
     file = read_yaml(path)
     spec = file.validate(SuiteSpec, file.data)
+    file.check_whole(("claim",), refuse=False)
     cases = _cases(file, spec, options)
     if spec.quick is None:
         return [] if options.quick else cases
@@ -70,7 +72,8 @@ def _with_quick_block(file: YamlFile, block: dict[str, Any]) -> YamlFile:
         }
         data["arms"] = {name: arm for name, arm in arms.items() if arm is not None}
     moved = {place[1:]: line for place, line in file.lines.items() if place[:1] == ("quick",)}
-    return YamlFile(file.path, data, file.lines | moved)
+    cut = {place[1:]: rest for place, rest in file.comments.items() if place[:1] == ("quick",)}
+    return YamlFile(file.path, data, file.lines | moved, cut)
 
 
 @contextmanager
@@ -157,6 +160,9 @@ def _arm(file: YamlFile, name: str, suite: SuiteSpec, cap: int | None) -> Arm:
         _check_names(
             file, ("arms", name, key), "key", [key], [*ARM_KEYS, *method.settings.model_fields]
         )
+    for key in spec.model_fields_set - {"method"}:
+        if isinstance(getattr(spec, key), str):
+            file.check_whole(("arms", name, key))
     settings = file.validate(method.settings, given, ("arms", name))
     max_tokens = spec.max_tokens or suite.max_tokens
     stop = tuple(suite.stop if spec.stop is None else spec.stop)
@@ -189,14 +195,14 @@ def _expectations(
     nothing = measurement(list(spec.arms), spec.measure)
     if not isinstance(spec.expect, dict):
         with _at(file, "expect"):
-            only = parse_expectation(spec.expect, names) if spec.expect else nothing
+            only = check_bound(parse_expectation(spec.expect, names)) if spec.expect else nothing
         return lambda task: only
     by_group = {}
     for group, text in spec.expect.items():
         known = {*groups, *get_args(Domain), *get_args(Kind), *TASK_NAMES}
         _check_names(file, ("expect", group), "task, kind or domain", [group], known)
         with _at(file, "expect", group):
-            by_group[group] = parse_expectation(text, names) if text else nothing
+            by_group[group] = check_bound(parse_expectation(text, names)) if text else nothing
             if by_group[group].compares_tasks:
                 raise CotbenchError("a comparison of tasks must be the suite's only expectation")
     return lambda task: next((by_group[g] for g in task.groups if g in by_group), nothing)

@@ -30,14 +30,17 @@ def split(task: Task, seed: int, needs_train: bool) -> tuple[list[Item], list[It
 
 
 def _shuffled(items: Sequence[Item], seed: int) -> list[Item]:
+    questions = {(item.question.stem, item.question.particulars) for item in items}
+    questions_by_stem = Counter(stem for stem, _ in questions)
     seen: Counter[Item] = Counter()
     distinct = []
     for item in items:
-        distinct.append(replace(item, repeat=seen[item]))
+        variant = item.question.particulars if questions_by_stem[item.question.stem] > 1 else ""
+        distinct.append(replace(item, repeat=seen[item], variant=variant))
         seen[item] += 1
     # By the stem, so that the open and closed forms of a task pick the same questions.
     return sorted(
-        distinct, key=lambda item: (digest(seed, item.question.stem, item.repeat), item.id)
+        distinct, key=lambda i: (digest(seed, i.question.stem + i.variant, i.repeat), i.id)
     )
 
 

@@ -3,10 +3,9 @@
 import numpy as np
 import pytest
 
-from cotbench.core.errors import CotbenchError
 from cotbench.models.api.replies import read_response
 from tests.support.project import SUITE
-from tests.support.server import Fault, is_probe
+from tests.support.server import Fault
 
 ENTROPY = SUITE.replace("accuracy", "answer_entropy").replace(">", "<").replace("60", "10")
 
@@ -77,13 +76,6 @@ def test_a_refused_parameter_is_an_error_or_a_recorded_setting(project, server, 
     assert "omit: [temperature]" in project.run(*entry(), model=None).output
     project.run(*entry(omit=["temperature"]), model=None)
     assert "not sent: temperature" in project.report
-
-
-def test_a_filtered_reply_is_no_wrong_answer(server, model):
-    withheld = {"text": "", "finish_reason": "content_filter"}
-    server.script = lambda body: None if is_probe(body) else withheld
-    with pytest.raises(CotbenchError, match="content filter"):
-        model().complete(["x"])
 
 
 @pytest.mark.parametrize(

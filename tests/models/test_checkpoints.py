@@ -1,3 +1,5 @@
+import json
+
 import httpx
 import huggingface_hub
 import pytest
@@ -102,3 +104,12 @@ def test_a_model_too_large_is_refused_before_its_weights_are_fetched(tmp_path, h
     with pytest.raises(CotbenchError, match=r"needs 93132\.3 GiB in bfloat16"):
         load_model("hf:example/huge")
     assert fetched == {"config.json", "model.safetensors.index.json"}
+
+
+@pytest.mark.parametrize("family", ["t5", "unheard_of"])
+def test_a_model_that_cannot_run_is_refused_before_its_weights_are_fetched(tmp_path, hub, family):
+    (tmp_path / "config.json").write_text(json.dumps({"model_type": family}))
+    fetched = hub(tmp_path, "model.safetensors")
+    with pytest.raises(CotbenchError, match=f"is a {family} model, which"):
+        load_model("hf:example/other")
+    assert fetched == {"config.json"}

@@ -2,14 +2,19 @@
 
 import os
 import queue
+import time
+from types import SimpleNamespace
 
 import pytest
 
 from cotbench import load_model
+from cotbench.core.errors import CotbenchError
 from cotbench.core.request import Request
 from cotbench.models.backend import Job
+from cotbench.models.cluster import starting
 from cotbench.models.cluster.backend import ClusterBackend
 from cotbench.models.cluster.dispatch import ReplicaPool
+from cotbench.models.cluster.starting import RayOptions
 from cotbench.models.opening import open_on_a_replica
 from cotbench.models.registry import ModelSpec
 from tests.support.project import SUITE
@@ -56,7 +61,7 @@ def test_killing_a_replica_loses_nothing(address, tiny_llama):
     import ray
 
     prompts = [f"{'ab'[i % 2] * 80}\nQ: {i}" for i in range(40)]
-    cluster, finished = ReplicaPool(address, open_on_a_replica), queue.SimpleQueue()
+    cluster, finished = ReplicaPool(RayOptions(address), open_on_a_replica), queue.SimpleQueue()
     backend = ClusterBackend(ModelSpec(model=f"hf:{tiny_llama}", max_batch=1), cluster)
     backend.describe()
     backend.submit(
@@ -73,3 +78,34 @@ def test_killing_a_replica_loses_nothing(address, tiny_llama):
     expected = load_model(f"hf:{tiny_llama}").complete(prompts, max_tokens=30)
     assert (homes, survivors) == ([{"a"}, {"b"}], 1)
     assert [dict(outcomes)[p].text for p in prompts] == [each.text for each in expected]
+
+
+@pytest.fixture
+def ray(address):
+    yield (connected := starting.connect(address))
+    connected.shutdown()
+
+
+def test_a_replica_gets_the_hub_token_and_one_that_cannot_start_is_not_waited_for(ray, monkeypatch):
+    def opener():
+        if os.environ["HF_TOKEN"] == "hf_stall":
+            time.sleep(600)
+        raise RuntimeError(f"it has {os.environ['HF_TOKEN']}")
+
+    monkeypatch.setenv("HF_TOKEN", "hf_made_up")
+    with pytest.raises(CotbenchError, match=r"no Ray replica could start: .*it has hf_made_up"):
+        starting.start_actors(ray, RayOptions("", 1), opener)
+    monkeypatch.setenv("HF_TOKEN", "hf_stall")
+    monkeypatch.setattr(starting, "SECONDS_TO_START", 1)
+    with pytest.raises(CotbenchError, match="none came up in 1 s"):
+        starting.start_actors(ray, RayOptions("", 1), opener)
+
+
+@pytest.mark.parametrize(("wanted", "taken"), [(None, 1), (2, 2), (99, 3), ("all", 3)])
+def test_only_free_gpus_are_taken_and_only_as_many_as_asked(wanted, taken):
+    pytest.importorskip("ray")
+    cluster = SimpleNamespace(
+        nodes=lambda: [{"Alive": True, "Resources": {"CPU": 32, "GPU": 8}}],
+        available_resources=lambda: {"GPU": 3},
+    )
+    assert starting._placements(cluster, wanted) == [({"num_gpus": 1}, 4)] * taken

@@ -1,4 +1,6 @@
 import sqlite3
+import threading
+import time
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import fields, replace
 
@@ -7,6 +9,7 @@ import pytest
 
 from cotbench.core.completion import SIGNAL_ARRAYS
 from cotbench.core.errors import CotbenchError
+from cotbench.core.model import ModelInfo
 from cotbench.core.request import Request
 from cotbench.models.owner import Owner
 from cotbench.models.registry import ModelSpec
@@ -84,6 +87,44 @@ def test_no_stop_text_fires_inside_the_thinking():
 def test_every_field_of_a_request_is_in_its_key():
     plain = Request("x", 5)
     others = {"prompt": "y", "max_tokens": 6, "stop": ("z",), "temperature": 0.5, "seed": 1}
+    others["prefill"] = ""
     assert others.keys() == {each.name for each in fields(Request)}
     requests = [plain, *(replace(plain, **{name: value}) for name, value in others.items())]
-    assert len({completion_key({}, request) for request in requests}) == len(requests)
+    assert len({completion_key(ModelInfo(False, {}), request) for request in requests}) == len(
+        requests
+    )
+
+
+@pytest.mark.parametrize(
+    "damage", ["text = x'00'", "signals = x'789c'", "text = NULL", "text = 'a'"]
+)
+def test_a_damaged_row_is_asked_for_again(tmp_path, damage):
+    asked = [Request("new", 5), Request("x", 5), Request("y", 5)]
+    texts(owner_of(tmp_path)[0], asked[1:])
+    with sqlite3.connect(tmp_path / FILE_NAME) as database:
+        database.execute(f"UPDATE completions SET {damage} WHERE rowid = 1")
+    owner, backend = owner_of(tmp_path)
+    for _ in range(2):
+        assert (texts(owner, asked), backend.requests) == (["a new 0", "a x 0", "a y 0"], asked[:2])
+
+
+def test_a_store_leaves_the_write_ahead_log(tmp_path):
+    sqlite3.connect(tmp_path / FILE_NAME).execute("PRAGMA journal_mode = WAL").connection.close()
+    Store(tmp_path).put("key", completion("x"))
+    assert [path.name for path in tmp_path.iterdir()] == [FILE_NAME]
+
+
+def test_one_models_download_does_not_hold_up_another():
+    other_answered = threading.Event()
+
+    def open_backend(spec):
+        assert spec.model == "fast" or other_answered.wait(10)
+        return ScriptedBackend(spec.model)
+
+    owner = Owner({n: ModelSpec(model=n) for n in ("slow", "fast")}, open_backend, Store(None))
+    with ThreadPoolExecutor(1) as pool:
+        slow = pool.submit(owner.describe, "slow")
+        time.sleep(0.05)
+        owner.describe("fast")
+        other_answered.set()
+        assert slow.result().identity == {"name": "slow"}

@@ -1,5 +1,3 @@
-import json
-
 import pytest
 
 from tests.support.project import SUITE
@@ -59,7 +57,7 @@ def test_whatever_differs_is_named(project, gated):
         "max_tokens: 300 in the baseline, 99 now",
         "reader version: 0 in the baseline, 1 now",
         "New, so not compared: added[",
-        "In the baseline, but not run: hurts[",
+        "Unchecked: hurts[",
     ]:
         assert words in run.output
 
@@ -95,10 +93,8 @@ def test_a_baseline_with_several_models(project, gated):
     assert gated(WORSE, f"--baseline-model={GOOD}").status == 1
 
 
-def test_the_same_run_writes_the_same_file_and_can_replace_its_baseline(project, gated):
+def test_the_same_run_writes_the_same_file_and_the_next_keeps_it(project, gated):
     gated(GOOD)
     assert project.read(NEW) == project.read(OLD)
-    assert project.run("suites", f"--baseline={NEW}", model=WORSE).status == 1
-    assert json.loads(project.read("reports/latest/previous-results.json")) == json.loads(
-        project.read(OLD)
-    )
+    gated(WORSE)
+    assert project.read("reports/latest/previous-results.json") == project.read(OLD)

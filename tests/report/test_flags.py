@@ -28,7 +28,8 @@ def test_an_arm_just_inside_every_threshold_has_no_flag():
     ("change", "flag"),
     [
         ({"accuracy": 0.6}, "its accuracy is not clearly above chance (50%)"),
-        ({"accuracy": 0}, "its accuracy is not clearly above chance (50%)"),
+        ({"accuracy": 0}, "it scores zero"),
+        ({"looping": 20}, "20 of 100 completions repeat themselves"),
         ({"unanswered": 20}, "20 of 100 completions have no readable answer"),
         ({"truncated": 20}, "20 of 100 completions were cut off at 300 tokens"),
         ({"empty": 20}, "20 of 100 completions are empty"),

@@ -41,7 +41,7 @@ def test_hostile_text_stays_text_in_the_whole_report(project):
     project.write("suites/odd.yaml", json.dumps(suite))
     assert project.run("suites", "--limit=5").status == 0
     html = RENDER(project.report)
-    assert unescape(html).count(HOSTILE) == 5  # the heading, two tables, the finding, a flag
+    assert unescape(html).count(HOSTILE) == 6  # the heading, three tables, the finding, a flag
     assert set(re.findall(r"<(\w+)", html)) <= {
         "h1",
         "h2",
@@ -119,7 +119,9 @@ def test_the_overview_puts_each_verdict_in_its_place(project, monkeypatch):
     from matplotlib.figure import Figure
 
     figures = []
-    monkeypatch.setattr(Figure, "savefig", lambda figure, *_, **__: figures.append(figure))
+    monkeypatch.setattr(
+        Figure, "savefig", lambda figure, path, **_: figures.append(figure) or path.touch()
+    )
     rows = [("a", "x", "m", "supported"), ("b", "x", "m", "refuted"), ("a", "y", "n", "refuted")]
     cases = [CaseResult(id="", suite=s, task=t, model=m, verdict=v) for s, t, m, v in rows]
     assert "figures/verdicts.png" in overview(cases, project.folder)

@@ -5,7 +5,7 @@ from scipy.stats import mannwhitneyu, pearsonr, permutation_test
 from cotbench.core.errors import UnmeasurableError
 from cotbench.stats import contributions, intervals
 from cotbench.stats.correlation import across_arms
-from cotbench.stats.intervals import Interval
+from cotbench.stats.interval import Interval
 from cotbench.stats.verdict import decide, items_to_settle
 
 

@@ -8,6 +8,7 @@ from cotbench.answers import read_answer
 from cotbench.asking.stages import ask_stages
 from cotbench.asking.trials import Asker
 from cotbench.core.item import Item, Question
+from cotbench.core.model import ModelInfo
 from cotbench.core.reply import Exemplar, Prompt, Reply
 from cotbench.measures import Observation
 from cotbench.methods.context import Context
@@ -31,7 +32,12 @@ def context_for(script, train=(), embed=None, chat=False, seed=0):
     def by_length(texts):
         return np.array([[len(text), 1.0] for text in texts])
 
-    context = Context(Dialogue(complete, {}, Decoding(chat, 100)), embed or by_length, seed, train)
+    context = Context(
+        Dialogue(complete, ModelInfo(chat, {}), Decoding(chat, 100)),
+        embed or by_length,
+        seed,
+        train,
+    )
     context.requests = requests
     return context
 

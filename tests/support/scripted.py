@@ -11,6 +11,7 @@ import numpy as np
 from cotbench.core.completion import Completion
 from cotbench.core.errors import CotbenchError
 from cotbench.core.model import ModelInfo
+from cotbench.models.backend import Backend
 
 LAYERS = 6
 _DEFAULTS = {"cot": 80, "standard": 40, "luck": 0, "blind": 0, "broken": 0}
@@ -77,7 +78,7 @@ def answer(request, **planted):
     return completion(f"{lead} answer is {said}.", tops, neurons, sure)
 
 
-class ScriptedBackend:
+class ScriptedBackend(Backend):
     def __init__(self, name="scripted/plain", script=None):
         self.name = name
         self.planted = {key: int(value) for key, value in re.findall(r"([a-z]+)(\d+)", name)}
@@ -102,8 +103,8 @@ class ScriptedBackend:
     def count_tokens(self, request):
         return 10
 
-    def price(self, prompt_tokens, completion_tokens):
-        return 0.0
+    def stop(self):
+        pass
 
     def close(self):
         pass

@@ -14,10 +14,11 @@ class Fault(NamedTuple):
     status: int
     message: str = "scripted fault"
     headers: tuple = ()
+    more: dict | None = None  # further fields of the error
 
 
 def prompt_of(body):
-    return body.get("prompt") or tuple((m["role"], m["content"]) for m in body["messages"])
+    return body.get("prompt") or tuple((m["role"], m["content"]) for m in body.get("messages", ()))
 
 
 def is_probe(body):
@@ -36,6 +37,7 @@ class Server(ThreadingHTTPServer):
         self.raw, self.shape, self.delay = True, "content", 0
         self.received, self.times, self.keys = [], [], set()
         self.connections = set()
+        self.extra = {}  # further fields of a reply
         self.active = self.most_active = 0
         self.lock = threading.Lock()
         threading.Thread(target=self.serve_forever, args=[0.01], daemon=True).start()
@@ -61,6 +63,7 @@ class Server(ThreadingHTTPServer):
             "model": "served-v2",
             "choices": [{"index": 0, "finish_reason": "stop", **choice}],
             "usage": {"prompt_tokens": 100, "completion_tokens": 10, "total_tokens": 110},
+            **self.extra,
         }
 
     def _choice(self, body, text):
@@ -99,6 +102,8 @@ class _Handler(BaseHTTPRequestHandler):
 
     def do_POST(self):
         server, body = self.server, json.loads(self.rfile.read(int(self.headers["Content-Length"])))
+        if self.path.endswith("/api/show"):  # litellm asks Ollama about its model
+            return self.send_error(404)
         with server.lock:
             server.received.append(body)
             server.times.append(time.monotonic())
@@ -111,7 +116,8 @@ class _Handler(BaseHTTPRequestHandler):
         with server.lock:
             server.active -= 1
         if isinstance(reply, Fault):
-            reply, status, headers = {"error": {"message": reply.message}}, reply[0], reply[2]
+            error = {"message": reply.message, **(reply.more or {})}
+            reply, status, headers = {"error": error}, reply.status, reply.headers
         data = json.dumps(reply).encode()
         self.send_response(status)
         for header in [

@@ -56,6 +56,7 @@ class Caller:
         price = self._endpoint.price
         # No token is shorter than a byte.
         size = sum(len(each["content"].encode()) + _TEMPLATE_TOKENS for each in request.messages)
+        size += len((request.prefill or "").encode())
         most, cost = price(size, request.max_tokens) or 0.0, 0.0
         self._budget.reserve(most)
         try:
@@ -66,7 +67,9 @@ class Caller:
             cost = price(completion.prompt_tokens, completion.completion_tokens) or 0.0
             return completion
         except CallError as error:
-            cost = most if error.status == 408 else 0.0  # a reply that came too late is billed
+            cost = (
+                most if error.status == 408 else error.cost
+            )  # a reply that came too late is billed
             if error.retry_after > LONGEST_RETRY_AFTER:
                 wait = f"and asks for a wait of {error.retry_after:.0f} s"
                 raise ModelError(f"{error}, {wait}. Run again then to resume.") from None

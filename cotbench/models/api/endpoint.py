@@ -1,21 +1,38 @@
-"""One model at one endpoint, as litellm sees it. Nothing here retries."""
+"""One model at one endpoint, as litellm sees it. Nothing here waits or tries a call again."""
 
+import json
 import os
 from dataclasses import replace
+from datetime import date
 from functools import cached_property
 from typing import Any
 
 from cotbench.core.completion import Completion
 from cotbench.core.errors import CotbenchError
 from cotbench.core.request import Request
-from cotbench.models.api.failures import CallError, TransientError, explain
+from cotbench.models.api.failures import (
+    CallError,
+    FilteredError,
+    RejectedError,
+    TransientError,
+    explain,
+)
 from cotbench.models.api.library import litellm
-from cotbench.models.api.replies import read_response
+from cotbench.models.api.neutral import NeutralSettings
+from cotbench.models.api.replies import read_response, why_broken_off
+from cotbench.models.api.secrets import public_url, query_settings
+from cotbench.models.credentials import is_credential, without
 from cotbench.models.registry import ModelSpec
 
 # For other providers, litellm's text_completion quietly sends a chat message.
 _RAW_ROUTE = "text-completion-openai"
-_RAW_PROVIDERS = ("openai", _RAW_ROUTE, "hosted_vllm", "lm_studio", "llamafile")
+_OPENAI = ("openai", _RAW_ROUTE)
+_RAW_PROVIDERS = (*_OPENAI, "hosted_vllm", "lm_studio", "llamafile")
+# Without an address, litellm sends these to OpenAI.
+_NEED_AN_ADDRESS = ("hosted_vllm", "lm_studio", "litellm_proxy", "openai_like", "custom_openai")
+# litellm's other route to Ollama flattens the turns, and reports every reply as complete.
+_ROUTES = {"ollama": "ollama_chat"}
+_OLLAMA = "fp_ollama"  # its system fingerprint
 _NO_KEY = "none"  # litellm wants one even for a server that does not
 # Placeholders: costs come from `price`. Without a price, or with one of zero, litellm searches its
 # lists after every reply of a model that they lack, which takes longer than the rest of the call.
@@ -25,45 +42,75 @@ _NO_PRICE_SEARCH = {"input_cost_per_token": 1e-9, "output_cost_per_token": 1e-9}
 class Endpoint:
     def __init__(self, spec: ModelSpec) -> None:
         self.spec = spec
-        self._provider, _, self._name = spec.model.partition("/")
+        named, _, self.name = spec.model.partition("/")
+        self.provider = _ROUTES.get(named, named)
+        self.own_server = self.provider in _RAW_PROVIDERS and bool(self._address)
+        self.neutral = NeutralSettings(self.provider, self.own_server, spec.parameters)
 
     @property
     def url(self) -> str | None:
         """Also where it comes from litellm's variables, since it is part of the identity."""
-        prefix = self._provider.removeprefix("text-completion-").removesuffix("_chat").upper()
+        prefix = self.provider.removeprefix("text-completion-").removesuffix("_chat").upper()
         named = (os.environ.get(f"{prefix}_{end}") for end in ("BASE_URL", "API_BASE"))
         return self.spec.api_base or next(filter(None, named), None)
 
-    def check_provider(self) -> None:
-        if self._provider not in litellm().provider_list:
+    @property
+    def _address(self) -> str | None:
+        return self.spec.parameters.get("api_base") or self.url
+
+    @property
+    def identity(self) -> dict[str, Any]:
+        url, spec = self.url, self.spec
+        always = {
+            "source": f"{self.provider}/{self.name}",
+            "endpoint": public_url(url) if url else None,
+            "parameters": without(spec.parameters, is_credential),
+            "not_sent": sorted(spec.omit),
+        }
+        return always | ({"query": query} if (query := query_settings(url or "")) else {})
+
+    def check_address(self) -> None:
+        if self.provider in _NEED_AN_ADDRESS and not self._address:
             raise CotbenchError(
-                f'{self.spec.model}: litellm has no provider "{self._provider}". For a Hugging '
+                f"{self.spec.model} needs its server's address, or the prompts would go to "
+                "OpenAI. Give --api-base, or api_base in --models-file."
+            )
+
+    def check_provider(self) -> None:
+        if self.provider not in litellm().provider_list:
+            raise CotbenchError(
+                f'{self.spec.model}: litellm has no provider "{self.provider}". For a Hugging '
                 f"Face model or a folder, write hf:{self.spec.model}."
             )
 
     @cached_property
     def may_be_raw(self) -> bool:
-        hosted_chat = not self.url and self._listing.get("mode") not in (None, "completion")
-        return self._provider in _RAW_PROVIDERS and not hosted_chat
+        mode = self.listing.get("mode")
+        return self.own_server or (self.provider in _OPENAI and mode in (None, "completion"))
 
     def may_take(self, parameter: str) -> bool:
         """litellm says yes of any model that it does not know, so only a no is certain."""
-        if self._provider in _RAW_PROVIDERS and self.url:
+        if self.own_server:
             return True
-        known = litellm().get_supported_openai_params(self._name, self._provider)
+        known = litellm().get_supported_openai_params(self.name, self.provider)
         return known is None or parameter in known
 
     @cached_property
-    def _listing(self) -> dict[str, Any]:
+    def listing(self) -> dict[str, Any]:
         listed = litellm().model_cost
-        bare = listed.get(self._name, {})
-        same_provider = self._provider in bare.get("litellm_provider", "")
+        bare = listed.get(self.name, {})
+        same_provider = self.provider in bare.get("litellm_provider", "")
         return listed.get(self.spec.model) or (bare if same_provider else {})
+
+    @property
+    def retired_on(self) -> str | None:
+        day = None if self._address else self.listing.get("deprecation_date")
+        return day if day and day <= date.today().isoformat() else None
 
     def price(self, prompt_tokens: int, completion_tokens: int) -> float | None:
         if own := self.spec.usd_per_million_tokens:
             return (prompt_tokens * own[0] + completion_tokens * own[1]) / 1e6
-        rates = [self._listing.get(f"{side}_cost_per_token") for side in ("input", "output")]
+        rates = [self.listing.get(f"{side}_cost_per_token") for side in ("input", "output")]
         if rates[0] is None or rates[1] is None:
             return None
         return float(prompt_tokens * rates[0] + completion_tokens * rates[1])
@@ -73,6 +120,23 @@ class Endpoint:
         return int(litellm().token_counter(messages=request.messages))
 
     def call(self, request: Request, top_logprobs: int, send_seed: bool) -> Completion:
+        neutral = self.neutral.to_send()
+        while True:
+            try:
+                done = self._call(request, top_logprobs, self._options(request, send_seed, neutral))
+            except FilteredError:
+                return Completion("", refused=True, prompt_tokens=self.count_tokens(request))
+            except RejectedError as error:
+                if not (suspects := self.neutral.suspects(neutral, str(error))):
+                    raise
+                neutral = {name: value for name, value in neutral.items() if name not in suspects}
+            else:
+                self.neutral.worked(neutral)
+                return done
+
+    def _options(
+        self, request: Request, send_seed: bool, neutral: dict[str, int]
+    ) -> dict[str, Any]:
         settings: dict[str, Any] = {"temperature": request.temperature}
         if request.temperature and send_seed:
             settings["seed"] = request.seed
@@ -81,43 +145,73 @@ class Endpoint:
             settings["stop"] = list(request.stop)
         options = {name: value for name, value in settings.items() if name not in self.spec.omit}
         options |= {"max_tokens": request.max_tokens, "timeout": self.spec.timeout}
-        options |= {} if self._listing else _NO_PRICE_SEARCH
+        options |= {} if self.listing else _NO_PRICE_SEARCH
         options |= {"api_base": self.url, "api_key": self._key(), **self.spec.parameters}
+        # What OpenAI's own API lacks reaches a compatible server only through extra_body.
+        body: dict[str, Any] = {
+            k: v for k, v in neutral.items() if self.own_server and k != "top_p"
+        }
+        options |= {name: value for name, value in neutral.items() if name not in body}
+        if request.prefill and self.own_server:
+            body |= {"continue_final_message": True, "add_generation_prompt": False}
+        if body:
+            options["extra_body"] = body | options.get("extra_body", {})
+        return options | {"max_retries": 0}
+
+    def _call(self, request: Request, top_logprobs: int, options: dict[str, Any]) -> Completion:
+        # On the raw route litellm calls an abort "stop", and only its log has the server's word.
+        logged: dict[str, Any] = {}
+        log = {"logger_fn": logged.update} if isinstance(request.prompt, str) else {}
         try:
-            response = self._send(request, top_logprobs, options | {"max_retries": 0})
+            response = self._send(request, top_logprobs, options | log)
         except Exception as error:
             failure = explain(error, self.spec)
         else:
-            return self._read(request, response)
+            return self._read(request, response, logged.get("original_response"))
         raise failure  # outside the handler, so that it has no link to the original
 
     def _send(self, request: Request, top_logprobs: int, options: dict[str, Any]) -> Any:
         if isinstance(request.prompt, str):
-            model = f"{_RAW_ROUTE}/{self._name}"
+            model = f"{_RAW_ROUTE}/{self.name}"
             return litellm().text_completion(
                 request.prompt, model, logprobs=top_logprobs or None, **options
             )
+        messages: list[dict[str, Any]] = list(request.messages)
+        if request.prefill:
+            marked = {"prefix": True} if self.provider in ("mistral", "deepseek") else {}
+            messages.append({"role": "assistant", "content": request.prefill, **marked})
         wanted = {"logprobs": True, "top_logprobs": top_logprobs} if top_logprobs else {}
-        return litellm().completion(self.spec.model, request.messages, **wanted | options)
+        return litellm().completion(f"{self.provider}/{self.name}", messages, **wanted | options)
 
-    def _read(self, request: Request, response: Any) -> Completion:
-        data = response.model_dump(warnings=False)
+    def _read(self, request: Request, response: Any, original: str | None) -> Completion:
+        data, raw = response.model_dump(warnings=False), isinstance(request.prompt, str)
         if not data.get("choices"):
             raise TransientError(f"{self.spec.model} sent a reply without a completion")
-        if data["choices"][0].get("finish_reason") == "content_filter":
-            raise CallError(f"{self.spec.model}'s content filter withheld a reply.")
+        if original:
+            data = json.loads(original) | {"usage": data.get("usage")}
         done = read_response(data)
-        if done.prompt_tokens:
+        if not done.prompt_tokens:
+            written = litellm().token_counter(text=f"{done.thinking} {done.text}".strip())
+            done = replace(
+                done, prompt_tokens=self.count_tokens(request), completion_tokens=written
+            )
+        failure: CallError
+        if reason := why_broken_off(data["choices"][0]):
+            failure = TransientError(f"{self.spec.model} broke a reply off ({reason:.60})")
+        elif raw and _OLLAMA in done.served_by:
+            advice = "Run with --fresh, and without `chat: false`."
+            failure = CallError(f"Ollama puts a chat template around raw text. {advice}", 400)
+        else:
             return done
-        written = litellm().token_counter(text=f"{done.thinking} {done.text}")
-        return replace(done, prompt_tokens=self.count_tokens(request), completion_tokens=written)
+        failure.cost = self.price(done.prompt_tokens, done.completion_tokens) or 0.0
+        raise failure
 
     def _key(self) -> str | None:
         if variable := self.spec.api_key_env:
             if not (key := os.environ.get(variable, "").strip()):
                 raise CotbenchError(f"{self.spec.model} needs a key in the variable {variable}.")
             return key
-        if self._provider in _RAW_PROVIDERS and self.url:
-            prefix = self._provider.removeprefix("text-completion-").upper()
+        if self.own_server:
+            prefix = self.provider.removeprefix("text-completion-").upper()
             return os.environ.get(f"{prefix}_API_KEY") or _NO_KEY
         return None

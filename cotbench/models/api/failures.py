@@ -11,10 +11,16 @@ from cotbench.models.registry import ModelSpec
 
 _LONGEST_MESSAGE = 400
 _CONTEXT = re.compile(r"context (?:length|size|window)|too many tokens|prompt is too long", re.I)
+_THROTTLED = re.compile(r"throttl|please wait before|tokens per (?:minute|day)", re.I)
+_NO_CREDIT = re.compile(r"insufficient_quota|billing_hard_limit|credit balance is too low", re.I)
+_FILTERED = re.compile(
+    r"requires moderation|was flagged|content[_ ](?:filter|policy|management)|safety system", re.I
+)
 _PARAMETER = re.compile(r"\b(temperature|stop|seed)\b")
 _NO_KEY = re.compile(
     r"api[_ ]key.* (?:must be set|missing|not set)|missing.*(?:key|credentials)", re.I
 )
+_RETRY_DELAY = re.compile(r"retryDelay\W+(\d+(?:\.\d+)?)s")
 
 
 class CallError(CotbenchError):
@@ -24,6 +30,7 @@ class CallError(CotbenchError):
         super().__init__(message)
         self.status = status
         self.retry_after = retry_after
+        self.cost = 0.0  # of a reply that was billed, but could not be used
 
 
 class TransientError(CallError):
@@ -34,11 +41,25 @@ class ModelError(CallError):
     """No other request to this model would fare better."""
 
 
+class RejectedError(CallError):
+    """The server does not take something in the request."""
+
+
+class FilteredError(CallError):
+    """A content filter turned the prompt away."""
+
+
 def explain(error: Exception, spec: ModelSpec) -> CallError:
     status = int(getattr(error, "status_code", 0) or 0)
     said = " ".join(redact(str(error), spec).split("\nTraceback")[0].split())
     said = re.sub(r"^(?:litellm\.\w+: |\w+(?:Error|Exception)(?::| -) )+", "", said)
-    cause = f"({said[:_LONGEST_MESSAGE]})"
+    cause, everything = f"({said[:_LONGEST_MESSAGE]})", _with_causes(error)
+    if _NO_CREDIT.search(everything):
+        return ModelError(f"{spec.model}'s account has no credit left {cause}.", 402)
+    if status == 429 or _THROTTLED.search(said):
+        return TransientError(f"{spec.model} gave no reply {cause}", 429, _retry_after(error))
+    if status in (400, 403, 451) and _FILTERED.search(everything):
+        return FilteredError(f"{spec.model}'s content filter refused a prompt {cause}.", status)
     if status in (401, 402, 403) or _NO_KEY.search(said):
         variable = spec.api_key_env or "the provider's key variable"
         return ModelError(f"{spec.model} refused the key {cause}. Check {variable}.", 401)
@@ -48,17 +69,26 @@ def explain(error: Exception, spec: ModelSpec) -> CallError:
     if _CONTEXT.search(said):
         advice = "Lower max_tokens, or use fewer or shorter exemplars."
         return CallError(f"a request exceeds {spec.model}'s context {cause}. {advice}", status)
-    if status in (408, 409, 429) or status >= 500:
+    if status in (408, 409) or status >= 500:
         return TransientError(f"{spec.model} gave no reply {cause}", status, _retry_after(error))
     if parameter := _PARAMETER.search(said):
         advice = f"To run without it, set `omit: [{parameter[1]}]` in --models-file."
-        return CallError(f"{spec.model} refuses {parameter[1]} {cause}. {advice}", status)
-    return CallError(f"{spec.model} refused a request {cause}.", status)
+        return RejectedError(f"{spec.model} refuses {parameter[1]} {cause}. {advice}", status)
+    return RejectedError(f"{spec.model} refused a request {cause}.", status)
+
+
+def _with_causes(error: BaseException | None, depth: int = 8) -> str:
+    """litellm keeps a server's message, and leaves its error code in the exceptions beneath."""
+    if error is None or not depth:
+        return ""
+    return f"{error} {getattr(error, 'body', '')} {_with_causes(error.__context__, depth - 1)}"
 
 
 def _retry_after(error: Exception) -> float:
     headers = getattr(error, "litellm_response_headers", None) or {}
-    value = {name.lower(): each for name, each in headers.items()}.get("retry-after", "0")
+    value = {name.lower(): each for name, each in headers.items()}.get("retry-after")
+    if value is None:
+        return float(found[1]) if (found := _RETRY_DELAY.search(_with_causes(error))) else 0.0
     with suppress(ValueError):
         return max(0.0, float(value))
     with suppress(ValueError):

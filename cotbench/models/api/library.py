@@ -27,6 +27,6 @@ def litellm() -> Any:
     )
     library.suppress_debug_info = True
     library.drop_params = False
-    for name in ("LiteLLM", "openai", "httpx", "httpcore"):  # their debug logs can show a key
-        logging.getLogger(name).setLevel(logging.WARNING)
+    for name in ("LiteLLM", "openai", "httpx", "httpcore"):  # their logs can show a key
+        logging.getLogger(name).setLevel(logging.ERROR)
     return library

@@ -1,17 +1,20 @@
 """Learning from one short reply whether a model takes raw text, and gives probabilities."""
 
 import re
+from dataclasses import replace
 from typing import NamedTuple
 
-from cotbench.core.completion import TOP_TOKENS
+from cotbench.core.completion import TOP_TOKENS, Completion, are_placeholders
 from cotbench.core.errors import CotbenchError
 from cotbench.core.request import Request
 from cotbench.models.api.caller import Caller
 from cotbench.models.api.endpoint import Endpoint
-from cotbench.models.api.failures import CallError
+from cotbench.models.api.failures import CallError, RejectedError
 
 _PROMPT = "Q: Is water wet? Say yes or no.\nA:"
 _TOKENS = 16
+
+_COUNTING, _COUNTED = "Count to six in words: one two three four five six", "one two three"
 _NO_SUCH_ROUTE = (400, 404, 422)
 _MOST_ALLOWED = re.compile(
     r"(?:less than or equal to|at most|<=|between 0 and|max(?:imum)?\b\D{0,20})\s*(\d+)", re.I
@@ -64,4 +67,36 @@ def _tried(request: Request, caller: Caller, expected: Abilities) -> Abilities:
         return expected._replace(top_logprobs=0, why_none="the server refuses to give them")
     if expected.top_logprobs and reply.text and reply.logprobs is None:
         return expected._replace(top_logprobs=0, why_none="the server sends none when asked")
+    if _has_only_placeholders(reply):
+        return expected._replace(top_logprobs=0, why_none="the server sends only 0 or -9999")
     return expected
+
+
+def _has_only_placeholders(reply: Completion) -> bool:
+    """A model that is really that sure still ranks its alternatives."""
+    if reply.logprobs is None or reply.top_logprobs is None or not len(reply.logprobs):
+        return False
+    return are_placeholders(reply.logprobs) and are_placeholders(reply.top_logprobs)
+
+
+class Prefilling(NamedTuple):
+    why_not: str  # empty where the endpoint continues a reply
+    echoes: bool = False  # whether its reply starts with the prefill again
+
+
+def probe_prefill(endpoint: Endpoint, caller: Caller) -> Prefilling:
+    """A server that cannot continue a reply closes the turn, and answers from the start."""
+    if not (endpoint.own_server or endpoint.listing.get("supports_assistant_prefill")):
+        return Prefilling("its provider does not continue a reply")
+    plain = Request((("user", _COUNTING),), endpoint.spec.max_tokens or _TOKENS)
+    try:
+        begun = caller.call(replace(plain, prefill=_COUNTED), 0)
+    except RejectedError as error:
+        return Prefilling(str(error).rstrip("."))
+    echoes = begun.text.startswith(_COUNTED)
+    goes_on = not echoes and re.match(r"\W*four", begun.text, re.I)
+    # A closed turn and a new one take three tokens or more.
+    added = begun.prompt_tokens - caller.call(plain, 0).prompt_tokens
+    if goes_on or 0 < added <= len(_COUNTED.split()) + 2 or not (echoes or added):
+        return Prefilling("", echoes)
+    return Prefilling("the server starts a new reply after it")

@@ -1,5 +1,6 @@
 """A litellm response, of either endpoint and any shape, as a completion."""
 
+import re
 from collections.abc import Sequence
 from dataclasses import replace
 from typing import Any, NamedTuple
@@ -9,6 +10,10 @@ import numpy as np
 from cotbench.core.completion import THINK_END, TOP_TOKENS, Completion
 
 _LONGEST_GAP = 16  # characters of text that garbled tokens may stand for
+
+
+_CUT_OFF = re.compile(r"(?:model_)?length|max_(?:output_|new_)?tokens", re.I)
+_BROKEN_OFF = re.compile(r"abort|error|cancel|time_?out|malformed|insufficient|fail", re.I)
 
 
 class _Token(NamedTuple):
@@ -24,7 +29,8 @@ def read_response(response: dict[str, Any]) -> Completion:
     completion = Completion(
         text=message.get("content") or choice.get("text") or "",
         thinking=message.get("reasoning_content") or "",
-        truncated=choice.get("finish_reason") == "length",
+        truncated=any(map(_CUT_OFF.fullmatch, _finish_reasons(choice))),
+        refused="content_filter" in _finish_reasons(choice) or bool(message.get("refusal")),
         prompt_tokens=usage.get("prompt_tokens") or 0,
         completion_tokens=usage.get("completion_tokens") or 0,
         served_by=" ".join(filter(None, map(response.get, ("model", "system_fingerprint")))),
@@ -33,6 +39,23 @@ def read_response(response: dict[str, Any]) -> Completion:
     if not tokens or any(token.logprob is None for token in tokens):
         return completion
     return _with_signals(completion, _aligned(tokens, completion.text))
+
+
+def _finish_reasons(choice: dict[str, Any]) -> list[str]:
+    """litellm's, which is "stop" for any that it does not know, and the provider's own."""
+    places = (choice, choice.get("provider_specific_fields") or {})
+    found = (
+        place.get(key) for place in places for key in ("finish_reason", "native_finish_reason")
+    )
+    return [str(each) for each in found if each]
+
+
+def why_broken_off(choice: dict[str, Any]) -> str | None:
+    reasons = _finish_reasons(choice)
+    if "content_filter" in reasons:
+        return None
+    failed = choice.get("error") or (choice.get("provider_specific_fields") or {}).get("error")
+    return next(filter(_BROKEN_OFF.search, reasons), "error" if failed else None)
 
 
 def _tokens(logprobs: dict[str, Any]) -> list[_Token]:

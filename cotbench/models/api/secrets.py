@@ -6,8 +6,11 @@ from collections.abc import Iterator
 from typing import Any
 from urllib.parse import parse_qsl, urlsplit
 
+from cotbench.core.hashing import digest
+from cotbench.models.credentials import is_credential, without
 from cotbench.models.registry import ModelSpec
 
+# Wider than a credential: whatever might be one is never shown.
 _SECRET_NAME = re.compile(r"key|token(?!s)|secret|password|credential|auth|header", re.I)
 _SHORTEST = 8  # of a value that is only guessed to be a secret
 
@@ -18,10 +21,17 @@ def public_url(url: str) -> str:
 
 
 def public_parameters(parameters: dict[str, Any]) -> dict[str, Any]:
+    """For the results. Those that might be secret show only as a digest of the settings among them."""
+    shown = without(parameters, _SECRET_NAME.search)
+    if isinstance(url := shown.get("api_base"), str):
+        shown["api_base"] = public_url(url)
+    settings = without(parameters, is_credential)
+    return shown if settings == shown else shown | {"others": digest(settings)[:12]}
+
+
+def query_settings(url: str) -> dict[str, str]:
     return {
-        name: public_parameters(value) if isinstance(value, dict) else value
-        for name, value in parameters.items()
-        if not _SECRET_NAME.search(name)
+        name: value for name, value in parse_qsl(urlsplit(url).query) if not is_credential(name)
     }
 
 

@@ -6,16 +6,15 @@ from dataclasses import replace
 from cotbench.core.errors import CotbenchError
 from cotbench.core.model import ModelInfo
 from cotbench.core.request import Request
-from cotbench.models.backend import Job
+from cotbench.models.backend import Backend, Job
 from cotbench.models.cluster.dispatch import ReplicaPool
 from cotbench.models.registry import ModelSpec
 
 
-class ClusterBackend:
+class ClusterBackend(Backend):
     def __init__(self, spec: ModelSpec, replicas: ReplicaPool) -> None:
         self._spec = spec
         self._replicas = replicas
-        self.close = replicas.close
 
     def describe(self) -> ModelInfo:
         first, *others = self._replicas.ask_each(self._spec, "describe")
@@ -24,7 +23,12 @@ class ClusterBackend:
                 f"the Ray replicas disagree about {self._spec.model}'s weights or dtype. "
                 "Set revision in --models-file, and --dtype."
             )
-        return replace(first, description=first.description | {"ray_replicas": 1 + len(others)})
+        replicas = 1 + len(others)
+        return replace(
+            first,
+            description=first.description | {"ray_replicas": replicas},
+            remarks=(*first.remarks, f"has {replicas} Ray replica(s); --ray-replicas sets that"),
+        )
 
     def submit(self, jobs: Sequence[Job]) -> None:
         self._replicas.submit([(self._spec, job) for job in jobs])
@@ -32,5 +36,8 @@ class ClusterBackend:
     def count_tokens(self, request: Request) -> int:
         return int(self._replicas.ask_each(self._spec, "count_tokens", request)[0])
 
-    def price(self, prompt_tokens: int, completion_tokens: int) -> float:
-        return 0.0
+    def stop(self) -> None:
+        self._replicas.stop()
+
+    def close(self) -> None:
+        self._replicas.close()

@@ -1,6 +1,5 @@
 """The controller's side of the cluster."""
 
-import os
 import threading
 from collections import Counter
 from collections.abc import Callable, Sequence
@@ -8,19 +7,22 @@ from math import ceil
 from typing import Any
 
 from cotbench.core.errors import CotbenchError
-from cotbench.core.import_lock import LOADING
 from cotbench.core.request import Request
 from cotbench.models.backend import Job, OpenBackend
-from cotbench.models.cluster.replica import Replica
+from cotbench.models.cluster.starting import RayOptions, connect, start_actors
 from cotbench.models.registry import ModelSpec
 
 
 class ReplicaPool:
     """Sends each request to a replica, and a dead replica's requests to the others."""
 
-    def __init__(self, address: str, opener: Callable[[], OpenBackend]) -> None:
-        self._ray = _connect(address)
-        self.actors = _start_actors(self._ray, opener)
+    def __init__(self, options: RayOptions, opener: Callable[[], OpenBackend]) -> None:
+        self._ray = connect(options.address)
+        try:
+            self.actors = start_actors(self._ray, options, opener)
+        except CotbenchError:
+            self._ray.shutdown()
+            raise
         self._changed = threading.Condition()
         self._assigned: dict[Any, dict[int, tuple[ModelSpec, Job]]] = {a: {} for a in self.actors}
         self._homes: dict[object, Any] = {}  # the actor that last had each prefix
@@ -88,48 +90,19 @@ class ReplicaPool:
                     _, job = jobs.pop(number)
                 job.finish(outcome)
 
-    def close(self) -> None:
+    def stop(self) -> None:
         with self._changed:
-            was_closed, self._closed = self._closed, True
+            self._closed = True
             self._changed.notify_all()
-        if not was_closed:
-            for thread in self._threads:
-                thread.join(10)
-            self._ray.shutdown()
+
+    def close(self) -> None:
+        self.stop()
+        for thread in self._threads:
+            thread.join(10)
+        self._ray.shutdown()
 
 
 def _prefix(request: Request) -> str:
     """All but the last question."""
     prompt = request.prompt
     return prompt.rpartition("\nQ:")[0] if isinstance(prompt, str) else str(prompt[:-1])
-
-
-def _connect(address: str) -> Any:
-    os.environ.setdefault("RAY_USAGE_STATS_ENABLED", "0")
-    try:
-        with LOADING:
-            import ray
-    except ImportError:
-        raise CotbenchError("--ray needs the extra: pip install 'cotbench[ray]'") from None
-    try:
-        ray.init(address, log_to_driver=False, logging_level="error")
-    except (OSError, ValueError, RuntimeError) as error:
-        raise CotbenchError(f"cannot reach a Ray cluster at {address}: {error}") from None
-    return ray
-
-
-def _start_actors(ray: Any, opener: Callable[[], OpenBackend]) -> list[Any]:
-    from ray.util.scheduling_strategies import NodeAffinitySchedulingStrategy
-
-    nodes = [node for node in ray.nodes() if node["Alive"]]
-    on_gpus = any(node["Resources"].get("GPU") for node in nodes)
-    actors = []
-    for node in nodes:
-        cpus, gpus = (int(node["Resources"].get(kind, 0)) for kind in ("CPU", "GPU"))
-        here = NodeAffinitySchedulingStrategy(node["NodeID"], soft=False)
-        actor = ray.remote(num_cpus=0, num_gpus=int(on_gpus), scheduling_strategy=here)(Replica)
-        count = gpus if on_gpus else min(cpus, 1)
-        actors += [actor.remote(max(1, cpus // count), opener) for _ in range(count)]
-    if not actors:
-        raise CotbenchError("the Ray cluster has no node with a CPU or a GPU.")
-    return actors

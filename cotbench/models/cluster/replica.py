@@ -1,5 +1,6 @@
 """What each actor runs."""
 
+import os
 import queue
 from collections.abc import Callable
 from contextlib import suppress
@@ -17,13 +18,21 @@ Outcome = Completion | Exception
 
 
 class Replica:
-    def __init__(self, threads: int, opener: Callable[[], OpenBackend]) -> None:
+    def __init__(
+        self, threads: int, opener: Callable[[], OpenBackend], hub_token: str | None
+    ) -> None:
         import torch
+
+        if hub_token:
+            os.environ["HF_TOKEN"] = hub_token
 
         torch.set_num_threads(threads)
         self._open = opener()
         self._backends: dict[str, Backend] = {}
         self._finished: queue.SimpleQueue[tuple[int, Outcome]] = queue.SimpleQueue()
+
+    def ready(self) -> bool:
+        return True
 
     def _backend(self, spec: ModelSpec) -> Backend:
         if (key := spec.model_dump_json()) not in self._backends:

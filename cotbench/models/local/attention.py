@@ -50,12 +50,12 @@ class Step:
     ) -> Tensor:
         _, heads, tokens, width = query.shape
         self._cache.write(layer, *self._slots, key[0], value[0])
-        vectors = query.transpose(1, 2).reshape(-1, width)
+        vectors = query.transpose(1, 2).reshape(-1, width).float()
         results = [part.attend(layer, vectors, scoring) for part in self._parts]
-        outputs = torch.cat([output.reshape(-1, width) for output, _ in results]).float()
+        outputs = torch.cat([output.reshape(-1, width) for output, _ in results])
         normalisers = [normaliser.reshape(-1) for _, normaliser in results]
         normalisers.append(outputs.new_full((1,), -torch.inf))
-        weights = torch.cat(normalisers).take(self._results).softmax(1)
+        weights = torch.cat(normalisers)[self._results].softmax(1)
         merged = weighted_sums(self._results.clamp(min=0), outputs, weights)
         return merged.to(query.dtype).view(1, tokens, heads, width)
 

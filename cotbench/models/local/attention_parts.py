@@ -1,7 +1,8 @@
 """The parts that a step's attention is cut into. Each gives outputs and their log-sum-exp.
 
 Query vectors are numbered token * heads + head throughout. Heads that share a key head are
-folded into the queries, so no key is repeated in memory.
+folded into the queries, so no key is repeated in memory. All arithmetic is in float32: with keys
+as large as Qwen 2's, a score in half precision is off by more than 1.
 """
 
 from collections.abc import Sequence
@@ -54,21 +55,19 @@ class Part:
             if window or keys.max() > queries.min():
                 hidden = (keys > queries) | (keys <= queries - (window or np.inf))
                 # Finite, so that a part with every key hidden gets no weight instead of NaN.
-                dtype = self._layout.cache.states.dtype
-                self._masks[window] = self._layout.tensor(hidden).to(dtype) * (
-                    torch.finfo(dtype).min / 2
-                )
+                lowest = torch.finfo(torch.float32).min / 2
+                self._masks[window] = self._layout.tensor(hidden).float() * lowest
         return self._masks[window]
 
     def _weigh(self, scores: Tensor, scoring: Scoring) -> tuple[Tensor, Tensor]:
         """Softmax over the last dimension, and its log-sum-exp."""
-        logits = scores.float().mul_(scoring.scale)
+        logits = scores.mul_(scoring.scale)
         if scoring.softcap:
             logits = torch.tanh(logits / scoring.softcap) * scoring.softcap
         if (mask := self._mask(scoring.window)) is not None:
             logits += mask
         weights = logits.softmax(-1)
-        return weights.to(scores.dtype), logits.amax(-1) - weights.amax(-1).log()
+        return weights, logits.amax(-1) - weights.amax(-1).log()
 
 
 class PagesPart(Part):
@@ -95,12 +94,20 @@ class PagesPart(Part):
             queries=layout.positions[tokens][:, None, None],
             keys=starts[:, None, None] + np.arange(PAGE),
         )
-        blocks = np.arange(heads) // (heads // key_heads) * cache.capacity + pages[:, None]
+        self._copied: Tensor | None = None  # the pages to read as float32, if the cache is not
+        count = cache.allocated
+        if cache.states.dtype != torch.float32:
+            used, pages = np.unique(pages, return_inverse=True)
+            self._copied, count = layout.tensor(used), len(used)
+        blocks = np.arange(heads) // (heads // key_heads) * count + pages[:, None]
         self._key_lines = layout.tensor(blocks.reshape(-1, 1) * width + np.arange(width))
         self._value_lines = layout.tensor(blocks.reshape(-1, 1) * PAGE + np.arange(PAGE))
 
     def attend(self, layer: int, vectors: Tensor, scoring: Scoring) -> tuple[Tensor, Tensor]:
-        keys, values = self._layout.cache.states[layer]
+        states = self._layout.cache.states[layer]
+        keys, values = (
+            states if self._copied is None else states.index_select(2, self._copied).float()
+        )
         queries = vectors.index_select(0, self._vector_indices)
         scores = weighted_sums(self._key_lines, keys.view(-1, PAGE), queries)
         weights, normalisers = self._weigh(scores.view(-1, self._layout.heads, PAGE), scoring)
@@ -128,6 +135,7 @@ class StretchPart(Part):
         keys, values = (
             self._layout.cache.read(source, layer) if isinstance(source, Row) else source[layer]
         )
+        keys, values = keys.float(), values.float()
         queries = vectors.index_select(0, self._vector_indices).view(len(keys), -1, keys.shape[2])
         if queries.is_cpu and not scoring.softcap:
             return torch._scaled_dot_product_flash_attention_for_cpu(

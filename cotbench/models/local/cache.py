@@ -1,4 +1,4 @@
-"""The preallocated key-value cache, in pages, and the rows that occupy it."""
+"""The key-value cache, in pages, and the rows that occupy it."""
 
 from dataclasses import dataclass, field
 
@@ -9,6 +9,7 @@ from cotbench.models.local.drafting import Drafter
 from cotbench.models.local.generation import Generation
 
 PAGE = 64
+_FEWEST_PAGES = 8  # to add at a time
 
 
 def pages_for(tokens: int) -> int:
@@ -51,28 +52,41 @@ class Row:
 class PagedCache:
     """A page of keys is held as width x tokens and one of values as tokens x width."""
 
-    def __init__(self, shape: tuple[int, int, int], pages: int, like: Tensor) -> None:
-        layers, heads, width = shape
+    def __init__(self, shape: tuple[int, int, int], capacity: int, like: Tensor) -> None:
+        """It takes memory as pages are needed, up to `capacity` of them."""
         self.shape = shape
-        self.capacity = pages
-        self.states = torch.empty(
-            layers, 2, heads, pages, PAGE * width, dtype=like.dtype, device=like.device
-        )
-        self._keys = self.states[:, 0].unflatten(3, (width, PAGE)).transpose(3, 4)
-        self._values = self.states[:, 1].unflatten(3, (PAGE, width))
-        self._released: list[int] = []
-        self._untouched = 0  # pages from here on have never been used, and take no memory on a CPU
+        self.capacity = capacity
+        layers, heads, width = shape
+        self._hold(like.new_empty(layers, 2, heads, 0, PAGE * width))
+        self._free: list[int] = []
+
+    @property
+    def allocated(self) -> int:
+        return self.states.shape[3]
+
+    def _hold(self, states: Tensor) -> None:
+        width = self.shape[2]
+        self.states = states
+        self._keys = states[:, 0].unflatten(3, (width, PAGE)).transpose(3, 4)
+        self._values = states[:, 1].unflatten(3, (PAGE, width))
 
     def grow(self, row: Row, tokens: int) -> None:
         while len(row.pages) < pages_for(tokens):
-            if not self._released:
-                self.states[:, :, :, self._untouched] = 0  # a NaN would survive the mask
-                self._released.append(self._untouched)
-                self._untouched += 1
-            row.pages.append(self._released.pop())
+            if not self._free:
+                self._enlarge()
+            row.pages.append(self._free.pop())
+            self.states[:, :, :, row.pages[-1]] = 0  # a NaN would survive the mask
+
+    def _enlarge(self) -> None:
+        old = self.allocated
+        new = min(old + max(old // 2, _FEWEST_PAGES), self.capacity)
+        larger = self.states.new_empty(*self.states.shape[:3], new, self.states.shape[4])
+        larger[:, :, :, :old] = self.states
+        self._hold(larger)
+        self._free = list(reversed(range(old, new)))
 
     def release(self, row: Row) -> None:
-        self._released += row.pages
+        self._free += row.pages
         row.pages, row.cached = [], 0
 
     def write(

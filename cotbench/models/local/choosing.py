@@ -9,6 +9,7 @@ from numpy.typing import NDArray
 from torch import Tensor
 
 from cotbench.core.completion import TOP_TOKENS
+from cotbench.core.errors import CotbenchError
 
 _CHUNK = 64
 _ROWS_AT_ONCE_ON_CPU = 8  # few enough that every pass over them stays in the cache
@@ -40,7 +41,8 @@ def choose(logits: Tensor, picks: Sequence[Pick], active_neurons: Tensor | None)
     for row, pick in enumerate(picks):
         if pick.temperature:
             cumulative = torch.softmax(logits[row] / pick.temperature, 0).cumsum(0)
-            tokens[row] = torch.searchsorted(cumulative, cumulative[-1] * pick.quantile)
+            place = torch.searchsorted(cumulative, cumulative[-1] * pick.quantile)
+            tokens[row] = place.clamp(max=len(cumulative) - 1)
     step = _ROWS_AT_ONCE_ON_CPU if logits.is_cpu else len(logits)
     parts = zip(logits.split(step), top_logits[:, :1].split(step), strict=True)
     normaliser, entropies = torch.cat([_normaliser_and_entropy(*part) for part in parts]).unbind(1)
@@ -49,7 +51,13 @@ def choose(logits: Tensor, picks: Sequence[Pick], active_neurons: Tensor | None)
     logprobs = logits.gather(1, tokens[:, None])[:, 0] - normaliser
     top_logprobs = top_logits - normaliser[:, None]
     columns = (tokens, logprobs, top_tokens, top_logprobs, entropies, active_neurons)
-    return Choices(*(column.cpu().numpy() for column in columns))
+    choices = Choices(*(column.cpu().numpy() for column in columns))
+    if not np.isfinite([choices.logprobs, choices.entropies]).all():
+        raise CotbenchError(
+            "the model's logits are NaN or infinite. Its weights may be damaged, or float16 may "
+            "overflow: try --dtype bfloat16 or float32."
+        )
+    return choices
 
 
 def _normaliser_and_entropy(logits: Tensor, highest: Tensor) -> Tensor:

@@ -3,6 +3,7 @@
 import numpy as np
 
 from cotbench.core.completion import THINK_START, Completion, find_stop
+from cotbench.core.errors import CotbenchError
 from cotbench.models.backend import Job
 from cotbench.models.local.choosing import Choices, Pick
 from cotbench.models.local.vocabulary import Vocabulary
@@ -19,7 +20,8 @@ class Generation:
         self.request = job.request
         self.tokens, self._starts_thinking = vocabulary.encode(job.request)
         self.prompt_length = len(self.tokens)
-        self.done = False
+        self.done = False  # it needs no more tokens
+        self.finished = False  # its job has an outcome
         self._vocabulary = vocabulary
         self._text = ""
         self._pieces: list[str] = []
@@ -45,7 +47,7 @@ class Generation:
         token = int(choices.tokens[row])
         ended = token in self._vocabulary.end_tokens
         self.tokens.append(token)
-        self._signals.append(tuple(column[row] for column in choices))
+        self._signals.append(tuple(column[row].copy() for column in choices))
         self._truncated = not ended and len(self.tokens) == self.longest
         self._decode(ended)
         stopped = find_stop(self._text, self.request.stop) is not None
@@ -68,8 +70,17 @@ class Generation:
             piece = ""
         self._pieces.append(piece)
 
+    @property
+    def signals(self) -> Choices:
+        """One row for each token that was generated."""
+        return Choices(*map(np.stack, zip(*self._signals, strict=True)))
+
+    def fail(self, error: CotbenchError) -> None:
+        self.done = self.finished = True
+        self.job.finish(error)
+
     def finish(self) -> None:
-        signals = Choices(*map(np.stack, zip(*self._signals, strict=True)))
+        signals = self.signals
         distinct, indices = np.unique(signals.top_tokens, return_inverse=True)
         completion = Completion(
             text=self._text,
@@ -84,5 +95,5 @@ class Generation:
             prompt_tokens=self.prompt_length,
             completion_tokens=len(self._pieces),
         )
-        self._signals = []
+        self.finished = True
         self.job.finish(completion.trimmed(self.request.stop))

@@ -1,51 +1,65 @@
 """A checkpoint in memory, with the engine that suits it."""
 
+from collections import deque
 from collections.abc import Sequence
-from typing import Any
+from functools import partial
 
 import torch
-from transformers import AutoModelForCausalLM
-from transformers.utils import logging
 
 from cotbench.core.errors import CotbenchError
 from cotbench.models.backend import Job
 from cotbench.models.checkpoint import Checkpoint
-from cotbench.models.local import attention, support
+from cotbench.models.local import support
 from cotbench.models.local.generation import Generation
 from cotbench.models.local.neurons import NeuronCounter
 from cotbench.models.local.packed_engine import PackedEngine
-from cotbench.models.local.packed_linear import can_pack, pack_linear_layers
 from cotbench.models.local.placement import Placement, is_out_of_memory
-from cotbench.models.local.plain_engine import PlainEngine
+from cotbench.models.local.plain_engine import PlainEngine, takes_padding
 from cotbench.models.local.vocabulary import Vocabulary
+from cotbench.models.local.weights import load_weights
 from cotbench.models.registry import ModelSpec
 
 
 class LoadedModel:
+    """When a step fails, its requests are tried in halves, until those at fault stand alone."""
+
     def __init__(
         self, spec: ModelSpec, checkpoint: Checkpoint, placement: Placement, packed: bool
     ) -> None:
         self._name = checkpoint.name
         self._vocabulary = Vocabulary(checkpoint, spec.trust_remote_code)
-        model = _load_weights(spec, checkpoint, placement, packed)
+        model = load_weights(spec, checkpoint, placement, packed)
         self._context = getattr(model.config.get_text_config(), "max_position_embeddings", None)
         neurons = NeuronCounter(model, enabled=not support.has_experts(checkpoint.config))
-        alone = support.positions_depend_on_batch(checkpoint.config)
-        self._engine = (PackedEngine if packed else PlainEngine)(
-            model, neurons, 1 if alone else spec.max_batch
+        alone = support.positions_depend_on_batch(checkpoint.config) or not (
+            packed or takes_padding(model)
         )
+        self._new_engine = partial(
+            PackedEngine if packed else PlainEngine, model, neurons, 1 if alone else spec.max_batch
+        )
+        self._engine = self._new_engine()
+        self._running: list[Generation] = []
+        self._held: deque[list[Generation]] = deque()  # each runs alone, while a fault is sought
 
     @property
     def busy(self) -> bool:
-        return self._engine.busy
+        return self._engine.busy or bool(self._held)
 
-    def add(self, jobs: Sequence[Job]) -> None:
+    def add(self, jobs: Sequence[Job]) -> list[Generation]:
         generations = []
         for job in jobs:
             try:
                 generations.append(self._checked(Generation(job, self._vocabulary)))
-            except CotbenchError as error:
-                job.finish(error)
+            except Exception as error:
+                job.finish(self._explained(error))
+        if self._held:
+            self._held.append(generations)
+        else:
+            self._start(generations)
+        return generations
+
+    def _start(self, generations: list[Generation]) -> None:
+        self._running = [each for each in self._running if not each.finished] + generations
         self._engine.add(generations)
 
     def _checked(self, generation: Generation) -> Generation:
@@ -61,39 +75,38 @@ class LoadedModel:
 
     @torch.inference_mode()
     def step(self) -> None:
+        if self._held and not self._engine.busy:
+            self._start(self._held.popleft())
         try:
-            self._engine.step()
+            if self._engine.busy:
+                self._engine.step()
+            if not self._engine.busy:
+                self._running = []
             return
-        except (RuntimeError, MemoryError) as error:
-            if not is_out_of_memory(error):
-                raise
+        except Exception as error:
+            failure, out_of_memory = self._explained(error), is_out_of_memory(error)
         # Outside the handler, whose traceback still holds the tensors of the failed step.
-        if not self._engine.shrink():
-            raise CotbenchError(
+        if not (out_of_memory and self._engine.shrink()):
+            self._isolate(failure)
+
+    def _isolate(self, failure: CotbenchError) -> None:
+        suspects = [each for each in self._running if not each.finished]
+        self._running, self._engine = [], self._new_engine()
+        for each in [each for each in suspects if each.done]:
+            each.finish()
+            suspects.remove(each)
+        if len(suspects) == 1:
+            suspects[0].fail(failure)
+        elif suspects:
+            self._held.extendleft([suspects[len(suspects) // 2 :], suspects[: len(suspects) // 2]])
+
+    def _explained(self, error: Exception) -> CotbenchError:
+        if isinstance(error, CotbenchError):
+            return CotbenchError(str(error))
+        if is_out_of_memory(error):
+            return CotbenchError(
                 f"{self._name} ran out of memory on a single request. Choose a smaller model, "
                 "--dtype or max_tokens."
             )
-
-
-def _load_weights(
-    spec: ModelSpec, checkpoint: Checkpoint, placement: Placement, packed: bool
-) -> Any:
-    logging.disable_progress_bar()
-    dtype = getattr(torch, placement.dtype)
-    options = {"dtype": dtype, "device_map": placement.device, **spec.load}
-    if packed:
-        options["attn_implementation"] = attention.NAME
-    elif checkpoint.config.get("attn_logit_softcapping"):
-        options.setdefault("attn_implementation", "eager")  # the others skip the soft cap
-    model, loaded = AutoModelForCausalLM.from_pretrained(
-        checkpoint.folder,
-        trust_remote_code=spec.trust_remote_code,
-        output_loading_info=True,
-        **options,
-    )
-    if missing := sorted(loaded["missing_keys"]):
-        raise CotbenchError(f"{checkpoint.name} has no weights for {', '.join(missing[:3])}.")
-    model.eval().requires_grad_(False)
-    if packed and placement.device == "cpu" and can_pack(dtype):
-        pack_linear_layers(model)
-    return model
+        cause = str(error).strip().split("\n")[0]
+        return CotbenchError(f"{self._name} failed on a request: {type(error).__name__}: {cause}")

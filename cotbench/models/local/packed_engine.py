@@ -17,19 +17,19 @@ from cotbench.models.local.neurons import NeuronCounter
 from cotbench.models.local.placement import free_memory
 from cotbench.models.local.prefixes import shared_prefix_lengths
 
-_CACHE_SHARE = 0.4  # of free memory; prefixes may take as much again
-_TOKENS_PER_ROW = 2048  # more cache than this for each row would go unused
+_CACHE_SHARE = 0.4  # of free memory; while it grows, the old one takes nearly as much again
 
 
 @dataclass(frozen=True)
 class _Tuning:
     rows: int  # past this a step is bound by arithmetic, and more rows only take memory
     prompt_tokens: int  # in one step
+    drafted_tokens: int  # of those; each takes a row of logits
     step_cost: int  # what a step costs however empty it is, in tokens
 
 
-_CPU = _Tuning(rows=128, prompt_tokens=512, step_cost=20)
-_ACCELERATOR = _Tuning(rows=512, prompt_tokens=4096, step_cost=256)
+_CPU = _Tuning(rows=128, prompt_tokens=512, drafted_tokens=256, step_cost=20)
+_ACCELERATOR = _Tuning(rows=512, prompt_tokens=4096, drafted_tokens=512, step_cost=256)
 
 
 class PackedEngine:
@@ -40,7 +40,9 @@ class PackedEngine:
         self._tuning = _CPU if self._weights.is_cpu else _ACCELERATOR
         self._max_rows = max_batch or self._tuning.rows
         self._prompt_tokens = self._tuning.prompt_tokens
-        config = model.config
+        self._drafted_tokens = self._tuning.drafted_tokens
+        config = model.config.get_text_config()
+        self._heads = config.num_attention_heads
         width = (
             getattr(config, "head_dim", None) or config.hidden_size // config.num_attention_heads
         )
@@ -48,8 +50,7 @@ class PackedEngine:
         self._shape = (config.num_hidden_layers, heads, width)
         page_bytes = 2 * config.num_hidden_layers * heads * width * PAGE * self._weights.itemsize
         affordable = int(_CACHE_SHARE * free_memory(self._weights.device)) // page_bytes
-        useful = pages_for(max(self._max_rows * _TOKENS_PER_ROW, config.max_position_embeddings))
-        self._cache = PagedCache(self._shape, min(affordable, useful), self._weights)
+        self._cache = PagedCache(self._shape, affordable, self._weights)
         self._waiting: deque[Row] = deque()
         self._rows: list[Row] = []
         self._prefixes: dict[tuple[int, ...], Prefix] = {}
@@ -82,6 +83,7 @@ class PackedEngine:
         running = [row for row in self._rows if row.generation]
         self._max_rows = max(1, len(running) // 2)
         self._prompt_tokens = max(PAGE, self._prompt_tokens // 2)
+        self._drafted_tokens //= 2
         for row in running:
             row.pages, row.cached = [], 0
         for prefix in self._prefixes.values():
@@ -89,7 +91,7 @@ class PackedEngine:
         self._waiting.extendleft(reversed(running))
         self._rows = []
         largest = max((self._pages_to_admit(row) for row in self._waiting), default=1)
-        pages = min(self._cache.capacity, max(self._cache.capacity // 2, largest))
+        pages = min(self._cache.capacity, max(self._cache.allocated // 2, largest))
         del self._cache
         self._cache = PagedCache(self._shape, pages, self._weights)
         return True
@@ -134,12 +136,12 @@ class PackedEngine:
             f"a request of {row.generation.longest} tokens does not fit the memory that is left "
             f"for the cache ({self._cache.capacity * PAGE} tokens). Lower max_tokens or --dtype."
         )
-        row.generation.job.finish(CotbenchError(message))
+        row.generation.fail(CotbenchError(message))
 
     def _plan(self) -> list[tuple[Row, list[int]]]:
         """The tokens that each row feeds to this step."""
         feeds = []
-        budget = self._prompt_tokens
+        budget, drafts = self._prompt_tokens, self._drafted_tokens
         # A wrong guess wastes a token; a right one saves this row's share of a step.
         min_chance = 1 / (1.1 + self._tuning.step_cost / max(len(self._rows), 1))
         for row in self._rows:
@@ -151,7 +153,9 @@ class PackedEngine:
                 budget -= len(tokens)
             elif row.drafter:
                 room = row.generation.longest - len(row.tokens) - 1
-                tokens += row.drafter.draft(min_chance, room)
+                guesses = row.drafter.draft(min_chance, min(room, drafts, budget))
+                budget, drafts = budget - len(guesses), drafts - len(guesses)
+                tokens += guesses
             if tokens:
                 self._cache.grow(row, row.cached + len(tokens))
                 feeds.append((row, tokens))
@@ -168,7 +172,7 @@ class PackedEngine:
                 picks += row.generation.picks(count)
         device = self._weights.device
         positions = torch.tensor(choosing or [0], device=device)  # no kernel takes zero rows
-        step = Step(self._cache, self._model.config.num_attention_heads, feeds)
+        step = Step(self._cache, self._heads, feeds)
         self._neurons.watch(positions)
         output = self._model(
             input_ids=torch.tensor([packed], device=device),

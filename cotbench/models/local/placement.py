@@ -1,5 +1,6 @@
 """Choosing a device and a dtype, and asking how much memory there is."""
 
+import gc
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -24,6 +25,8 @@ class Placement:
 def place(spec: ModelSpec, checkpoint: Checkpoint) -> Placement:
     """Goes by total memory, not free: the dtype is part of a completion's identity."""
     device = spec.device or _best_device()
+    if device == ALL_GPUS and torch.cuda.device_count() == 1:
+        device = "cuda"
     capacity = _total_memory(device)
 
     def size(dtype: str) -> int:
@@ -32,7 +35,11 @@ def place(spec: ModelSpec, checkpoint: Checkpoint) -> Placement:
     dtype = spec.dtype or "bfloat16"
     if not spec.dtype and device == "cpu" and size("float32") <= _WEIGHT_SHARE * capacity:
         dtype = "float32"
-    if size(dtype) > _WEIGHT_SHARE * capacity and device == "cuda":
+    if (
+        size(dtype) > _WEIGHT_SHARE * capacity
+        and device == "cuda"
+        and torch.cuda.device_count() > 1
+    ):
         device, capacity = ALL_GPUS, _total_memory(ALL_GPUS)
     # Quantisation and offloading change the size in ways that only the loader knows.
     if size(dtype) > capacity and not spec.load and "quantization_config" not in checkpoint.config:
@@ -75,8 +82,21 @@ def free_memory(device: torch.device) -> int:
         return torch.cuda.mem_get_info(device)[0]
     if device.type == "mps":
         return torch.mps.recommended_max_memory() - torch.mps.driver_allocated_memory()
-    left_in_container = _container_limit() - psutil.Process().memory_info().rss
-    return min(psutil.virtual_memory().available, left_in_container)
+    process = psutil.Process()
+    used = process.memory_info()
+    left = [psutil.virtual_memory().available, _container_limit() - used.rss]
+    if hasattr(psutil, "RLIMIT_AS") and (limit := process.rlimit(psutil.RLIMIT_AS)[0]) > 0:
+        left.append(limit - used.vms)
+    return min(left)
+
+
+def release_memory() -> None:
+    """After a model is dropped: torch keeps what it freed, where the next could not count on it."""
+    gc.collect()
+    if torch.cuda.is_available():
+        torch.cuda.empty_cache()
+    if torch.backends.mps.is_available():
+        torch.mps.empty_cache()
 
 
 def is_out_of_memory(error: BaseException) -> bool:

@@ -35,15 +35,15 @@ class PlainEngine:
         rows, length = tokens.shape
         self._neurons.watch(torch.arange(1, rows + 1) * length - 1)
         device = self._model.device
-        output = self._model(
-            input_ids=tokens.to(device),
-            attention_mask=self._mask.to(device),
-            position_ids=self._positions()[:, -length:].to(device),
-            cache=self._cache,
-            use_cache=True,
-            logits_to_keep=1,
-        )
-        self._cache = output.cache
+        padding = {}
+        if rows > 1:
+            positions = self._positions()[:, -length:]
+            padding = {
+                "attention_mask": self._mask.to(device),
+                "position_ids": positions.to(device),
+            }
+        output = _forward(self._model, tokens, self._cache, **padding)
+        self._cache = getattr(output, "cache", None)
         live = [row for row, each in enumerate(self._batch) if not each.done]
         picks = [self._batch[row].picks(1)[0] for row in live]
         counts = self._neurons.collect()
@@ -72,6 +72,8 @@ class PlainEngine:
         return padded.clamp(min=0)
 
     def _continue_batch(self) -> torch.Tensor:
+        if self._cache is None:  # a model without one reads its whole text again
+            return torch.tensor([self._batch[0].tokens])
         self._mask = torch.cat([self._mask, torch.ones_like(self._mask[:, :1])], dim=1)
         return torch.tensor([each.tokens[-1:] for each in self._batch])
 
@@ -79,3 +81,36 @@ class PlainEngine:
         # A finished row stands still, or it could run past the end of its context.
         last = torch.tensor([[len(each.tokens) - 1] for each in self._batch])
         return (self._mask.cumsum(1) - 1).clamp(min=0).minimum(last)
+
+
+def _forward(model: Any, tokens: torch.Tensor, cache: Any, **padding: torch.Tensor) -> Any:
+    return model(
+        input_ids=tokens.to(model.device), cache=cache, use_cache=True, logits_to_keep=1, **padding
+    )
+
+
+@torch.inference_mode()
+def takes_padding(model: Any) -> bool:
+    """Whether what is masked changes nothing, and a mask of ones changes nothing either.
+
+    Recurrent models fail one or the other without an error, so they run one request at a time.
+    """
+
+    def second_logits(first: list[int], mask: list[int] | None) -> torch.Tensor:
+        def masked(length: int) -> dict[str, torch.Tensor]:
+            return (
+                {"attention_mask": torch.tensor([mask[:length]]).to(model.device)} if mask else {}
+            )
+
+        cache = _forward(model, torch.tensor([first]), None, **masked(4)).cache
+        return _forward(model, torch.tensor([[9]]), cache, **masked(5)).logits[0, -1].float()
+
+    try:
+        pairs = [
+            [second_logits([pad, pad, 7, 8], [0, 0, 1, 1, 1]) for pad in (5, 6)],
+            [second_logits([5, 6, 7, 8], mask) for mask in ([1] * 5, None)],
+        ]
+    except (AttributeError, RuntimeError, TypeError, ValueError):
+        return False
+    half = model.dtype != torch.float32
+    return all(torch.allclose(a, b, rtol=0, atol=0.13 if half else 1e-3) for a, b in pairs)

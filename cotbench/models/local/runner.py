@@ -1,6 +1,5 @@
 """The one thread that runs local models, with one of them in memory at a time."""
 
-import gc
 import threading
 from collections.abc import Callable, Sequence
 from functools import partial
@@ -16,7 +15,7 @@ class Loaded(Protocol):
     @property
     def busy(self) -> bool: ...
 
-    def add(self, jobs: Sequence[Job]) -> None: ...
+    def add(self, jobs: Sequence[Job]) -> object: ...
 
     def step(self) -> None: ...
 
@@ -44,12 +43,23 @@ class Runner:
                 self._thread = threading.Thread(target=self._work, name="cotbench engine")
                 self._thread.start()
 
+    def stop(self) -> None:
+        with self._lock:
+            self._closed = True
+
     def close(self) -> None:
         with self._lock:
             self._closed, thread = True, self._thread
         if thread:
             thread.join()
-        self._model = None
+        self._unload()
+
+    def _unload(self) -> None:
+        if self._model is not None:
+            from cotbench.models.local.placement import release_memory
+
+            self._model = self._loader = None
+            release_memory()
 
     def _work(self) -> None:
         while (work := self._next_work()) is not None:
@@ -63,7 +73,7 @@ class Runner:
                 if self._model.busy:
                     self._model.step()
             except Exception as error:
-                self._model = self._loader = None
+                self._unload()
                 for job in list(self._started.values()):
                     job.finish(error)
                 self._started.clear()
@@ -91,12 +101,11 @@ class Runner:
         if loader in self._failed_loads:
             raise self._failed_loads[loader]
         if loader != self._loader:
-            if self._model is not None:
-                self._model = self._loader = None
-                gc.collect()
+            self._unload()
             try:
                 with LOADING:
                     self._model, self._loader = loader(), loader
             except CotbenchError as error:
-                self._failed_loads[loader] = error
+                # A copy, as the original's traceback holds what was loaded so far.
+                self._failed_loads[loader] = CotbenchError(str(error))
                 raise

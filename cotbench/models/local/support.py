@@ -1,5 +1,6 @@
 """What the engine can do with an architecture, read from its config.json."""
 
+import re
 from typing import Any
 
 # Each is tested against a plain transformers loop. Their attention differs from Llama's only in
@@ -8,6 +9,15 @@ PACKED_FAMILIES = frozenset(
     {"llama", "mistral", "qwen2", "qwen3", "gemma2", "gemma3_text", "phi3", "gpt2"}
 )
 _EXPERT_KEYS = ("num_experts", "num_local_experts", "n_routed_experts")
+
+
+MISREAD_PADDING = ("mamba", "falcon_mamba", "xlstm")
+
+
+def prints_today(chat_template: str) -> bool:
+    """Unless it prefers a date that it is given."""
+    given = re.search(r"date_string is (?:not )?defined", chat_template)
+    return "strftime_now" in chat_template and not given
 
 
 def why_plain(config: dict[str, Any], several_devices: bool) -> str | None:

@@ -1,5 +1,7 @@
 """Text to tokens and back, for one checkpoint."""
 
+import re
+from datetime import datetime
 from functools import cache
 from typing import Any
 
@@ -12,7 +14,8 @@ from cotbench.core.request import Request
 from cotbench.models.checkpoint import Checkpoint
 
 # Some templates print today's date, which would make yesterday's completions unrepeatable.
-_TEMPLATE_DATE = "26 Jul 2024"
+_TEMPLATE_DAY = datetime(2024, 7, 26)
+_TODAY = re.compile(r"""strftime_now\(\s*(["'])(.*?)\1\s*\)""")
 
 
 class Vocabulary:
@@ -54,7 +57,11 @@ class Vocabulary:
                 request.messages,
                 tokenize=False,
                 add_generation_prompt=True,
-                date_string=_TEMPLATE_DATE,
+                date_string="26 Jul 2024",
+                chat_template=_TODAY.sub(
+                    lambda call: repr(_TEMPLATE_DAY.strftime(call[2])),
+                    self.tokenizer.get_chat_template(),
+                ),
             )
         except TemplateError as error:
             raise CotbenchError(f"{self.name}'s chat template failed: {error}") from None

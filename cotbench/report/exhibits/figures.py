@@ -9,7 +9,7 @@ from cotbench.measures.activation import later_layers
 from cotbench.measures.imitation import KINDS
 from cotbench.report.exhibits.panels import panels
 from cotbench.report.section import Section
-from cotbench.stats.intervals import Values
+from cotbench.stats.interval import Values
 
 _MARKERS = "osD^vP*X<>"
 

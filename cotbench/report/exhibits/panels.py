@@ -9,6 +9,7 @@ from pathlib import Path
 from typing import Any
 
 from cotbench.core.results import CaseResult
+from cotbench.files.text import writing
 from cotbench.report.markdown import Markdown, escape
 from cotbench.report.section import Section, figure_path
 
@@ -52,8 +53,8 @@ def picture(path: Path) -> Iterator[Any]:
         warnings.filterwarnings("ignore", "Glyph .* missing")
         yield (figure := Figure(layout="constrained"))
         if figure.axes:
-            path.parent.mkdir(parents=True, exist_ok=True)
-            figure.savefig(path, dpi=100, metadata={"Software": None})
+            with writing(path) as target:
+                figure.savefig(target, format="png", dpi=100, metadata={"Software": None})
 
 
 def save(path: Path, title: str, drawings: Sequence[tuple[str, Callable[[Any], None]]]) -> bool:

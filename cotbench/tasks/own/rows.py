@@ -185,7 +185,12 @@ def _parquet(path: Path, columns: Sequence[str]) -> Iterator[Row]:
         values = file.read(_used(str(path), file.schema_arrow.names, columns)).to_pylist()
     except (ArrowException, OSError) as error:
         raise CotbenchError(f"{path}: not a readable Parquet file: {error}") from None
-    return _objects(str(path), values, columns)
+    return _objects(str(path), _with_names(values, file.schema_arrow.names), columns)
+
+
+def _with_names(values: list[dict[str, Any]], present: Sequence[str]) -> list[dict[str, Any]]:
+    """Columns that were not read still show in the first row, as they do in other formats."""
+    return [dict.fromkeys(present) | values[0], *values[1:]]
 
 
 def dataset_rows(
@@ -201,4 +206,4 @@ def dataset_rows(
     source = f"{name} ({split})"
     _check_count(source, len(dataset))
     used = dataset.select_columns(_used(source, dataset.column_names, columns))
-    return list(_objects(source, used.to_list(), columns))
+    return list(_objects(source, _with_names(used.to_list(), dataset.column_names), columns))

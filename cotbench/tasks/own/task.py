@@ -10,6 +10,7 @@ from typing import Any
 from cotbench.core.errors import CotbenchError
 from cotbench.core.item import Entities, Item, option_letters
 from cotbench.tasks.own.golds import date_order, decimal_mark, plain_date, plain_number
+from cotbench.tasks.own.lost_text import warn_of_lost_text
 from cotbench.tasks.own.rows import Row, column_key, dataset_rows, read_rows
 from cotbench.tasks.own.spec import OwnTaskSpec
 from cotbench.tasks.task import Task, make_item
@@ -53,15 +54,18 @@ def _from_dataset(spec: OwnTaskSpec, folder: Path, split: str) -> list[Item]:
 
 def _items(spec: OwnTaskSpec, rows: Sequence[Row]) -> list[Item]:
     tidy = _gold_tidier(spec, rows)
-    items = []
+    items, places = [], []
     for row in rows:
         try:
             if any(_is_filled(row.cells.get(column_key(name))) for name in spec.used_columns):
                 items.append(_item(spec, row, tidy))
+                places.append(row.place)
         except CotbenchError as error:
             raise CotbenchError(f"{row.place}: {error}") from None
     if not items:
         raise CotbenchError(f"{rows[0].place}: this row and all after it are empty")
+    used = set(map(column_key, spec.used_columns))
+    warn_of_lost_text(items, places, [name for name in rows[0].cells if name and name not in used])
     return items
 
 

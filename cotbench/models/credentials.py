@@ -1,0 +1,26 @@
+"""Telling a credential from a setting. A setting is part of a model's identity; a credential is not."""
+
+import re
+from collections.abc import Callable
+from typing import Any
+
+_CREDENTIAL = re.compile(
+    r"secret|password|credential|authorization|cookie|signature|^sig$|(?:^|[_-])auth$|apikey"
+    r"|(?:^|[_-])(?:key|token|key_id)$",
+    re.I,
+)
+_SETTING = re.compile(r"rout|virtual|model|cache|(?:^|_)(?:eos|bos|pad|stop|end|start)_", re.I)
+
+
+def is_credential(name: str) -> bool:
+    return bool(_CREDENTIAL.search(name)) and not _SETTING.search(name)
+
+
+def without(values: Any, is_hidden: Callable[[str], object]) -> Any:
+    """The values, less those under a hidden name at any depth. Headers go when none is left."""
+    if isinstance(values, list):
+        return [without(each, is_hidden) for each in values]
+    if not isinstance(values, dict):
+        return values
+    kept = {name: without(each, is_hidden) for name, each in values.items() if not is_hidden(name)}
+    return {name: each for name, each in kept.items() if each or "header" not in name.lower()}

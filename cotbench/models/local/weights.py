@@ -1,0 +1,61 @@
+"""Loading a checkpoint with transformers."""
+
+from typing import Any
+
+import torch
+from transformers import AutoModelForCausalLM, AutoModelForImageTextToText
+from transformers.models.auto import modeling_auto
+from transformers.utils import logging
+
+from cotbench.core.errors import CotbenchError
+from cotbench.models.checkpoint import Checkpoint
+from cotbench.models.local import attention
+from cotbench.models.local.packed_linear import can_pack, pack_linear_layers
+from cotbench.models.local.placement import Placement
+from cotbench.models.registry import ModelSpec
+
+
+def model_class(spec: ModelSpec, checkpoint: Checkpoint) -> Any:
+    """A model that also takes images writes text like any other."""
+    config = checkpoint.read_json("config.json")
+    family = config.get("model_type")
+    if family in modeling_auto.MODEL_FOR_CAUSAL_LM_MAPPING_NAMES and not config.get(
+        "is_encoder_decoder"
+    ):
+        return AutoModelForCausalLM
+    if "auto_map" in config and spec.trust_remote_code:
+        return AutoModelForCausalLM
+    takes_images = family in modeling_auto.MODEL_FOR_IMAGE_TEXT_TO_TEXT_MAPPING_NAMES
+    if takes_images and not config.get("is_encoder_decoder"):
+        return AutoModelForImageTextToText
+    advice = "Serve it elsewhere, and use --api-base."
+    if "auto_map" in config:
+        advice = "It brings code of its own: read that, and set trust_remote_code in --models-file."
+    raise CotbenchError(
+        f"{checkpoint.name} is a {family} model, which this transformers cannot run as a causal "
+        f"language model. {advice}"
+    )
+
+
+def load_weights(
+    spec: ModelSpec, checkpoint: Checkpoint, placement: Placement, packed: bool
+) -> Any:
+    logging.disable_progress_bar()
+    dtype = getattr(torch, placement.dtype)
+    options = {"dtype": dtype, "device_map": placement.device, **spec.load}
+    if packed:
+        options["attn_implementation"] = attention.NAME
+    elif checkpoint.config.get("attn_logit_softcapping"):
+        options.setdefault("attn_implementation", "eager")  # the others skip the soft cap
+    model, loaded = model_class(spec, checkpoint).from_pretrained(
+        checkpoint.folder,
+        trust_remote_code=spec.trust_remote_code,
+        output_loading_info=True,
+        **options,
+    )
+    if missing := sorted(loaded["missing_keys"]):
+        raise CotbenchError(f"{checkpoint.name} has no weights for {', '.join(missing[:3])}.")
+    model.eval().requires_grad_(False)
+    if packed and placement.device == "cpu" and can_pack(dtype):
+        pack_linear_layers(model)
+    return model

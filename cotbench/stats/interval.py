@@ -1,0 +1,26 @@
+"""An estimate with its two ends."""
+
+from math import isfinite
+from typing import NamedTuple
+
+import numpy as np
+from numpy.typing import NDArray
+
+Values = NDArray[np.float64]
+Labels = NDArray[np.str_]
+
+
+class Interval(NamedTuple):
+    estimate: float
+    low: float
+    high: float
+
+    def covering(self, low: float, high: float) -> "Interval":
+        return Interval(self.estimate, min(self.low, low), max(self.high, high))
+
+    def within(self, least: float, most: float) -> "Interval":
+        """Cut to what the statistic can be. An end that the data leave open stays open."""
+        low = max(self.low, least) if isfinite(self.low) else self.low
+        return Interval(
+            self.estimate, low, min(self.high, most) if isfinite(self.high) else self.high
+        )
