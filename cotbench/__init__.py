@@ -4,6 +4,7 @@ from cotbench.answers import grade
 from cotbench.asking.selection import select_demonstrations
 from cotbench.core.errors import CotbenchError
 from cotbench.core.reply import Prompt
+from cotbench.files.items import read_items
 from cotbench.measures import measure
 from cotbench.methods import method
 from cotbench.models.model import load_model
@@ -15,5 +16,6 @@ __all__ = [
     "load_model",
     "measure",
     "method",
+    "read_items",
     "select_demonstrations",
 ]

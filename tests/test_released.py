@@ -14,7 +14,8 @@ from pathlib import Path
 import pytest
 
 from cotbench.report.exhibits import EXHIBITS
-from cotbench.suite.expansion import Expansion, expand
+from cotbench.suite.expansion import expand
+from cotbench.suite.options import Expansion
 from tests.support.project import Project
 from tests.support.server import Server
 

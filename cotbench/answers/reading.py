@@ -11,13 +11,14 @@ from functools import partial
 
 from cotbench.answers import choices as options
 from cotbench.answers import dates, numbers, words
-from cotbench.answers.values import Found
-from cotbench.core.completion import answer_start
+from cotbench.answers.structured import Structured, json_objects
+from cotbench.answers.values import Found, plain_words
 from cotbench.core.item import AnswerType
 from cotbench.core.reply import Reading
+from cotbench.core.thinking import answer_start
 
 # Raise it with any change that can alter a reading: baselines compare it.
-READER_VERSION = 1
+READER_VERSION = 2
 
 _NEXT_QUESTION = re.compile(r"(?:\n|(?<=[.!])\s)[ \t*#]*Q\d*\s?:")
 _LIKELY_NEXT_QUESTION = re.compile(r"\n[ \t*#]*(?:Question|Problem|Exercise)\s?\d*\**\s?[:.]", re.I)
@@ -65,11 +66,42 @@ def read_answer(
 ) -> Reading:
     start = answer_start(text)
     own = own_text(" " * start + text[start:])
+    truncated = truncated and len(own) == len(text)
+    if objects := list(json_objects(own)):
+        return _read_json(own, objects, answer_type, choices, truncated)
     if (later := _LIKELY_NEXT_QUESTION.search(own)) and (
         reading := _read(own[: later.start()], answer_type, choices, False)
     ).answer is not None:
         return reading
-    return _read(own, answer_type, choices, truncated and len(own) == len(text))
+    return _read(own, answer_type, choices, truncated)
+
+
+def _read_json(
+    text: str,
+    objects: Sequence[Structured],
+    answer_type: AnswerType,
+    choices: Sequence[str],
+    truncated: bool,
+) -> Reading:
+    """An object's other fields are never read. Only a later cue outside it displaces its answer."""
+    characters = list(text)
+    for each in objects:
+        characters[each.start : each.end] = " " * (each.end - each.start)
+    prose = re.sub(r"```\w*", lambda fence: " " * len(fence[0]), "".join(characters))
+    outside = _read(prose, answer_type, choices, truncated)
+    last = next((each for each in reversed(objects) if each.answer), None)
+    if last is None or last.answer is None or (outside.cue or 0) >= last.end:
+        return outside
+    _, _, value, start, end = last.answer
+    if value is None:
+        return Reading(None)
+    if answer_type == "text":
+        return Reading(plain_words(value) or None, start, end, last.start)
+    cue = "Answer: "
+    inner = _read(cue + value, answer_type, choices, False)
+    if len(value) == end - start:
+        start, end = start + inner.start - len(cue), start + inner.end - len(cue)
+    return Reading(inner.answer, start, end, last.start)
 
 
 def own_text(text: str) -> str:

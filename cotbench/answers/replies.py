@@ -8,15 +8,29 @@ from cotbench.answers.reading import read_answer
 from cotbench.core.completion import Completion
 from cotbench.core.item import Question
 from cotbench.core.reply import Prompt, Reading, Reply
-from cotbench.core.request import Turns
+from cotbench.core.request import Request
 
 _CUE = "The answer is "
 
 
-def read_reply(prompt: Prompt, sent: str | Turns, completion: Completion) -> Reply:
-    text = "" if completion.refused else completion.text
-    reading = _read(prompt.question, text, completion.truncated)
-    return Reply(prompt, sent, completion, reading, completion.all_tokens)
+def read_reply(prompt: Prompt, request: Request, completion: Completion) -> Reply:
+    prefill, reading = request.prefill or "", Reading(None)
+    if not completion.refused and completion.text:
+        whole = _read(prompt.question, prefill + completion.text, completion.truncated)
+        start, end, cue = (
+            max(at - len(prefill), 0) for at in (whole.start, whole.end, whole.cue or 0)
+        )
+        reading = Reading(whole.answer, start, end, None if whole.cue is None else cue)
+    return Reply(
+        prompt,
+        request.whole_prompt,
+        completion,
+        reading,
+        completion.all_tokens,
+        prefill=prefill,
+        written=completion.completion_tokens,
+        thought=completion.thinking_tokens,
+    )
 
 
 def lacks_answer(reply: Reply) -> bool:
@@ -38,7 +52,14 @@ def with_second(reply: Reply, second: Completion) -> Reply:
             question, _CUE + second.text[:end], second.truncated and end == len(second.text)
         )
         reading = Reading(cued.answer, cued.start - len(_CUE), cued.end - len(_CUE))
-    return replace(reply, reading=reading, second=second, tokens=reply.tokens + second.all_tokens)
+    return replace(
+        reply,
+        reading=reading,
+        second=second,
+        tokens=reply.tokens + second.all_tokens,
+        written=reply.written + second.completion_tokens,
+        thought=reply.thought + second.thinking_tokens,
+    )
 
 
 def _read(question: Question, text: str, truncated: bool) -> Reading:
@@ -55,6 +76,8 @@ def vote(replies: Sequence[Reply]) -> Reply:
     return replace(
         replies[votes.index(ranking[0][0]) if ranking else 0],
         tokens=sum(reply.tokens for reply in replies),
+        written=sum(reply.written for reply in replies),
+        thought=sum(reply.thought for reply in replies),
         votes=votes,
         exchanges=tuple(place for reply in replies for place in reply.exchanges),
     )

@@ -1,18 +1,27 @@
 """A dry run: what a case would ask for, less what the store holds."""
 
-from contextlib import suppress
 from dataclasses import replace
+from itertools import cycle
+from statistics import fmean
+from typing import NamedTuple
 
 from pydantic import BaseModel
 
-from cotbench.asking.case import check_case
+from cotbench.asking.abilities import check_case
 from cotbench.asking.trials import Asker, PendingTrial, pending_trials, task_splits
 from cotbench.core.completion import Completion
-from cotbench.core.errors import UnmeasurableError
+from cotbench.core.errors import CotbenchError, UnmeasurableError
+from cotbench.core.model import Prices
+from cotbench.core.reply import Prompt
 from cotbench.core.request import Request
 from cotbench.methods.dialogue import Dialogue
-from cotbench.models.owner import Owner
+from cotbench.models.pace import work
+from cotbench.prompting.requests import first_request
+from cotbench.stats.interval import Values
+from cotbench.store.keys import completion_key
 from cotbench.suite.case import Case
+
+_KEY_LENGTH = 16
 
 
 class Usage(BaseModel):
@@ -21,17 +30,36 @@ class Usage(BaseModel):
     completion_tokens: int = 0
     cost: float | None = 0
 
-    def add(self, requests: int, prompt_tokens: int, tokens_each: int) -> None:
+    def add(
+        self, requests: int, prompt_tokens: int, tokens_each: int, prices: Prices | None
+    ) -> None:
         self.requests += requests
         self.prompt_tokens += prompt_tokens
         self.completion_tokens += requests * tokens_each
+        if self.cost is not None and requests:
+            self.cost = (
+                self.cost + prices.of(prompt_tokens, requests * tokens_each) if prices else None
+            )
+
+
+class Expected(NamedTuple):
+    """Of one request. None where the price or the pace is unknown."""
+
+    dollars: float | None
+    seconds: float | None
 
 
 class Forecast(BaseModel):
+    case: str
     suite: str
     model: str
     least: Usage = Usage()
     most: Usage = Usage()
+    expected: dict[str, Expected] = {}  # by key, also where another suite asks the same
+    piloted: bool = True  # whether every arm has stored replies to go by
+    prompts: dict[str, str] = {}  # by arm
+    unmeasurable: str | None = None
+    error: str | None = None
 
 
 class _NotStoredError(Exception):
@@ -39,44 +67,114 @@ class _NotStoredError(Exception):
 
 
 def forecast(case: Case, asker: Asker) -> Forecast:
-    found = Forecast(suite=case.name.suite, model=case.name.model)
-    with suppress(UnmeasurableError):
+    found = Forecast(case=case.name.id, suite=case.name.suite, model=case.name.model)
+    samples: dict[tuple[str, str], list[Completion]] = {}
+    try:
         check_case(case, asker.owner)
         for trial in pending_trials(case, task_splits(case, asker.seed), asker):
-            _add_trial(found, trial, asker.owner)
-    for usage in (found.least, found.most):
-        usage.cost = asker.owner.price(found.model, usage.prompt_tokens, usage.completion_tokens)
+            stored = samples.setdefault((trial.arm.name, trial.split.task.name), [])
+            _Rehearsal(found, trial, case.model_of(trial.arm), asker, stored).run()
+    except UnmeasurableError as error:
+        found.unmeasurable = str(error)
+    except CotbenchError as error:
+        found.error = str(error)
     return found
 
 
-def _add_trial(found: Forecast, trial: PendingTrial, owner: Owner) -> None:
-    """The method runs on stored completions until one is missing. Its bounds cover the rest."""
-    asked = 0
-    bounds = trial.arm.method.bounds(len(trial.split.test), trial.arm.settings)
-    decoding = trial.context.dialogue.decoding
-    longest = decoding.max_tokens
+class _Rehearsal:
+    """Runs a method on the store. The arm's stored replies stand in for those that are missing.
 
-    def complete(requests: list[Request]) -> list[Completion]:
-        nonlocal asked
-        asked += len(requests)
-        stored, new_sizes = owner.preview(found.model, requests)
-        if None not in stored:
-            return [each for each in stored if each]
-        found.least.add(len(new_sizes), sum(new_sizes), 1)
-        found.most.add(len(new_sizes), sum(new_sizes), max(r.max_tokens for r in requests))
-        if bounds.most > asked:
-            questions = [
-                item.question.text for item in [*trial.split.test, *trial.split.train[:100]]
-            ]
-            sizes = owner.count_tokens(found.model, [Request(text, 1) for text in questions])
-            size = sum(sizes) // len(sizes)
-            # With nothing new, another suite has the same arm and has been charged for it.
-            fewest = max(0, bounds.fewest - asked) if new_sizes else 0
-            found.least.add(fewest, fewest * size, 1)
-            most = bounds.most - asked
-            found.most.add(most, most * (size + bounds.demonstrations * (size + longest)), longest)
+    The range comes from the first request that is missing, and the method's bounds after it.
+    """
+
+    def __init__(
+        self,
+        found: Forecast,
+        trial: PendingTrial,
+        model: str,
+        asker: Asker,
+        sample: list[Completion],
+    ) -> None:
+        self._found, self._trial, self._model, self._asker = found, trial, model, asker
+        self._sample = sample
+        self._info = asker.owner.describe(model)
+        free = Prices(0, 0) if asker.owner.is_local(model) else None
+        self._prices = self._info.prices or free
+        self._asked = 0
+        self._bounded = False
+
+    def run(self) -> None:
+        trial = self._trial
+        dialogue = Dialogue(self._complete, self._info, trial.context.dialogue.decoding)
+        context = replace(trial.context, dialogue=dialogue, embed=self._embed)
+        try:
+            replace(trial, context=context).run()
+        except _NotStoredError:
+            self._found.piloted = False
+        except UnmeasurableError:
+            self._found.piloted &= not self._bounded
+
+    def _embed(self, texts: list[str]) -> Values:
+        if self._asker.language.has_embedder():
+            return self._asker.language.embed(texts)
+        self._bound_the_rest(is_new=True)
         raise _NotStoredError
 
-    with suppress(_NotStoredError, UnmeasurableError):
-        dialogue = Dialogue(complete, owner.describe(found.model), decoding)
-        replace(trial, context=replace(trial.context, dialogue=dialogue)).run()
+    def _complete(self, requests: list[Request]) -> list[Completion]:
+        owner, found = self._asker.owner, self._found
+        self._asked += len(requests)
+        stored, new_sizes = owner.preview(self._model, requests)
+        if self._trial.arm.name not in found.prompts:
+            found.prompts[self._trial.arm.name] = owner.show(self._model, requests[0])
+        known = [each for each in stored if each]
+        self._sample += known
+        if len(known) == len(stored):
+            return known
+        if not self._bounded:
+            longest = max(each.most_tokens for each in requests)
+            found.least.add(len(new_sizes), sum(new_sizes), 1, self._prices)
+            found.most.add(len(new_sizes), sum(new_sizes), longest, self._prices)
+            self._bound_the_rest(bool(new_sizes))
+        if not (alike := known or self._sample):
+            raise _NotStoredError
+        self._expect(requests, stored, alike)
+        stand_ins = cycle(alike)
+        return [each or next(stand_ins) for each in stored]
+
+    def _expect(
+        self, requests: list[Request], stored: list[Completion | None], alike: list[Completion]
+    ) -> None:
+        """A prompt's tokens go by its length, at the rate that the model itself has counted."""
+        pairs = list(zip(requests, stored, strict=True))
+        counted = [(len(request.as_text), done.prompt_tokens) for request, done in pairs if done]
+        if not counted:
+            (tokens,) = self._asker.owner.count_tokens(self._model, requests[:1])
+            counted = [(len(requests[0].as_text), tokens)]
+        rate = sum(tokens for _, tokens in counted) / sum(length for length, _ in counted)
+        usual, pace = (
+            fmean(each.completion_tokens for each in alike),
+            self._asker.owner.pace(self._model),
+        )
+        for request in (request for request, done in pairs if not done):
+            sizes = rate * len(request.as_text), min(usual, request.most_tokens)
+            self._found.expected[completion_key(self._info, request)[:_KEY_LENGTH]] = Expected(
+                self._prices.of(*sizes) if self._prices else None, pace and pace * work(*sizes)
+            )
+
+    def _bound_the_rest(self, is_new: bool) -> None:
+        """With nothing new, another suite has the same arm and has been charged for it."""
+        trial, self._bounded = self._trial, True
+        bounds = trial.arm.method.bounds(len(trial.split.test), trial.arm.settings)
+        decoding = trial.context.dialogue.decoding
+        if (most := bounds.most - self._asked) <= 0 or (
+            decoding.wording.is_users and not trial.arm.method.needs_train
+        ):
+            return
+        items = [*trial.split.test, *trial.split.train[:100]]
+        plain = [first_request(Prompt(item.question), decoding, 0) for item in items]
+        size = sum(self._asker.owner.count_tokens(self._model, plain)) // len(plain)
+        longest = plain[0].most_tokens
+        fewest = max(0, bounds.fewest - self._asked) if is_new else 0
+        self._found.least.add(fewest, fewest * size, 1, self._prices)
+        prompt = size + bounds.demonstrations * (size + longest)
+        self._found.most.add(most, most * prompt, longest, self._prices)

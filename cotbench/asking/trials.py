@@ -14,7 +14,6 @@ from cotbench.methods.context import Context
 from cotbench.methods.dialogue import Dialogue
 from cotbench.models.language import LanguageTools
 from cotbench.models.owner import Owner
-from cotbench.prompting.requests import Decoding
 from cotbench.suite.case import Arm, Case
 from cotbench.tasks.sampling import split
 from cotbench.tasks.task import Task
@@ -100,10 +99,7 @@ def _context(case: Case, arm: Arm, own: TaskSplit, repeat: int, asker: Asker) ->
     if repeat:
         seed = seed_from(seed, repeat)
         Random(seed).shuffle(train)
-    model = asker.owner.describe(case.name.model)
-    decoding = Decoding.for_model(
-        model, arm.max_tokens, arm.spec.chat, stop=arm.stop, temperature=arm.spec.temperature
-    )
-    complete = partial(asker.owner.complete, case.name.model, case=case.name.id)
-    dialogue = Dialogue(complete, model, decoding)
+    model = asker.owner.describe(case.model_of(arm))
+    complete = partial(asker.owner.complete, case.model_of(arm), case=case.name.id)
+    dialogue = Dialogue(complete, model, arm.decoding(model))
     return Context(dialogue, asker.language.embed, seed, train, own.task.names, case.library)

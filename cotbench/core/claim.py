@@ -5,6 +5,7 @@ from dataclasses import dataclass, field
 from typing_extensions import TypedDict
 
 from cotbench.core.expectation import Expectation
+from cotbench.core.thinking import ReplyPart
 
 
 class PaperFigures(TypedDict, total=False):
@@ -34,6 +35,7 @@ class Claim:
     controls: str | None = None
     paper: PaperFigures = field(default_factory=PaperFigures)
     show: tuple[str, ...] = ()
+    look_at: ReplyPart = "answer"  # what of a reply the measures see
 
     @property
     def measures(self) -> list[str]:

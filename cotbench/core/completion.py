@@ -3,14 +3,17 @@
 from collections.abc import Sequence
 from dataclasses import dataclass, field, replace
 from itertools import accumulate
+from math import ceil
 from typing import Any, Self
 
 import numpy as np
 from numpy.typing import NDArray
 
+from cotbench.core.thinking import ReplyPart, answer_start, thinking_span
+
 TOP_TOKENS = 20
 _PLACEHOLDER = -9999
-THINK_START, THINK_END = "<think>", "</think>"
+
 SIGNAL_ARRAYS = ("logprobs", "top_logprobs", "top_indices", "entropies", "active_neurons")
 
 
@@ -37,10 +40,17 @@ class Completion:
     completion_tokens: int = 0  # as generated: thinking and stop text included
     served_by: str = ""  # what an API server says that it is
     refused: bool = False  # by a content filter; any text before that is no answer
+    thinking_tokens: int = 0  # of `completion_tokens`
+    thought: "Completion | None" = field(default=None, repr=False)  # `thinking`, with its signals
 
     @property
     def all_tokens(self) -> int:
         return self.prompt_tokens + self.completion_tokens
+
+    @property
+    def has_thought(self) -> bool:
+        """Some providers count the thinking, and do not show it."""
+        return bool(self.thinking or self.thinking_tokens)
 
     def top(self, position: int) -> list[tuple[str, float]]:
         """The likeliest tokens at `position` with their logprobs, likeliest first."""
@@ -88,15 +98,53 @@ class Completion:
         )
         return replace(self, text=self.text[start:end], tokens=tokens, **arrays)
 
-    def trimmed(self, stop: Sequence[str]) -> Self:
-        """This completion with its thinking set apart and its stop text cut off."""
-        start, stopped_at = answer_start(self.text), find_stop(self.text, stop)
-        thinking = self.text[:start].replace(THINK_START, "").replace(THINK_END, "").strip()
-        return replace(
+    def trimmed(self, stop: Sequence[str], prefill: str = "") -> Self:
+        """This completion with its thinking set apart, and its stop text and `prefill` cut off."""
+        start = answer_start(self.text)
+        if prefill and (at := self.text.find(prefill, start)) >= 0:
+            start = at + len(prefill)
+        stopped_at = find_stop(self.text, stop, start)
+        answer = replace(
             self.cut(start, len(self.text) if stopped_at is None else stopped_at),
-            thinking=self.thinking or thinking,
             truncated=self.truncated and stopped_at is None,
         )
+        thought = self.cut(*thinking_span(self.text))
+        if self.thinking or not thought.text:
+            return answer
+        by_length = ceil(self.completion_tokens * len(thought.text) / len(self.text))
+        return replace(
+            answer,
+            thinking=thought.text,
+            thinking_tokens=self.thinking_tokens or len(thought.tokens) or by_length,
+            thought=thought if thought.tokens else None,
+        )
+
+    def as_thinking(self) -> Self:
+        """For a reply that was cut off in thinking whose opening marker it does not show."""
+        return replace(
+            self.cut(0, 0),
+            thinking=self.text.strip(),
+            thinking_tokens=self.completion_tokens,
+            thought=self if self.tokens else None,
+        )
+
+    def part(self, part: ReplyPart) -> "Completion":
+        """Without any signal where the model gave none for its thinking."""
+        if part == "answer" or (part == "both" and not self.thinking):
+            return self
+        thought = self.thought or Completion(self.thinking)
+        if part == "thinking":
+            return thought
+        gap = "" if self.text[:1].isspace() or not self.text else "\n"
+        if not thought.tokens:
+            return Completion(thought.text + gap + self.text, truncated=self.truncated)
+        arrays: dict[str, Any] = {
+            name: np.concatenate([first, getattr(self, name)])
+            for name in SIGNAL_ARRAYS
+            if (first := getattr(thought, name)) is not None
+        }
+        tokens = (*thought.tokens[:-1], thought.tokens[-1] + gap, *self.tokens)
+        return replace(self, text=thought.text + gap + self.text, tokens=tokens, **arrays)
 
 
 def are_placeholders(logprobs: NDArray[np.float32]) -> bool:
@@ -104,14 +152,7 @@ def are_placeholders(logprobs: NDArray[np.float32]) -> bool:
     return bool(((logprobs == 0) | (logprobs <= _PLACEHOLDER)).all())
 
 
-def answer_start(text: str) -> int:
-    """Where the text after the thinking starts: at the very end if it never stops thinking."""
-    if (end := text.find(THINK_END)) >= 0:
-        return end + len(THINK_END)
-    return len(text) if text.lstrip().startswith(THINK_START) else 0
-
-
-def find_stop(text: str, stop: Sequence[str]) -> int | None:
+def find_stop(text: str, stop: Sequence[str], start: int = 0) -> int | None:
     """Where the first stop text outside the thinking starts."""
-    start = answer_start(text)
+    start = max(start, answer_start(text))
     return min((at for each in stop if (at := text.find(each, start)) >= 0), default=None)

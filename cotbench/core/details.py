@@ -38,3 +38,4 @@ class Curves:
 class Details:
     rows: list[ItemRow]
     curves: Curves
+    prompts: dict[str, str]  # one whole prompt of each arm

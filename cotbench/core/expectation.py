@@ -20,9 +20,13 @@ class Series:
 class Quantity:
     """One value for each item of a group. Its mean is what gets compared."""
 
-    kind: Literal["mean", "spread", "auroc", "difference", "gap"]
+    kind: Literal["mean", "spread", "auroc", "difference", "ratio", "gap", "relative_gap"]
     series: tuple[Series, ...]
     group: str | None = None
+
+    @property
+    def is_relative(self) -> bool:
+        return self.kind in ("auroc", "ratio", "relative_gap")
 
 
 @dataclass(frozen=True)
@@ -35,6 +39,10 @@ class Expectation:
     side: Side | None  # None where nothing is claimed
     bound: float
     statistic: str  # for people to read
+
+    @property
+    def quantities(self) -> tuple[Quantity, ...]:
+        return (self.left, *self.right)
 
     @property
     def measures(self) -> list[str]:

@@ -1,5 +1,6 @@
 """Questions and items."""
 
+import re
 from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import cached_property
@@ -21,6 +22,18 @@ def option_letters(choices: Sequence[str]) -> str:
     return ascii_lowercase[: len(choices) or _USUAL_OPTIONS]
 
 
+ColumnValue = str | tuple[str, ...]
+
+
+def column_key(name: str) -> str:
+    """What a column's heading, and its name in a suite or a template, have in common."""
+    return " ".join(re.sub(r"[-_]", " ", name).casefold().split())
+
+
+def cell_text(cell: ColumnValue) -> str:
+    return cell if isinstance(cell, str) else "\n".join(cell)
+
+
 @dataclass(frozen=True)
 class Question:
     """What a method may see of a test item: everything but the gold."""
@@ -28,6 +41,7 @@ class Question:
     stem: str
     answer_type: AnswerType
     choices: tuple[str, ...] = ()
+    columns: tuple[tuple[str, ColumnValue], ...] = ()  # those of its row that a template shows
 
     @property
     def text(self) -> str:
@@ -38,7 +52,7 @@ class Question:
     @property
     def particulars(self) -> str:
         """A digest of all but the stem. The same options in another order are the same question."""
-        return digest(sorted(self.choices))[:10]
+        return digest(sorted(self.choices), *self.columns)[:10]
 
     @property
     def options(self) -> tuple[str, ...]:
@@ -58,7 +72,9 @@ class Item:
 
     @cached_property
     def id(self) -> str:
-        return digest(self.question.text, self.gold, self.repeat)[:10]
+        # Columns count only where they must, so that runs with other templates still pair.
+        telling = self.question.columns if self.variant else ()
+        return digest(self.question.text, self.gold, self.repeat, *telling)[:10]
 
     @cached_property
     def cluster(self) -> str:

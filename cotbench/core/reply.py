@@ -1,7 +1,7 @@
 """What a method asks, and what it gets back."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 
 from cotbench.core.completion import Completion
 from cotbench.core.item import Question
@@ -12,6 +12,12 @@ from cotbench.core.request import Turns
 class Exemplar:
     question: str
     answer: str
+    source: Question | None = field(default=None, compare=False, repr=False)
+
+    @property
+    def asked(self) -> Question:
+        """`question` in its parts, as a template needs it."""
+        return self.source or Question(self.question, "text")
 
 
 @dataclass(frozen=True)
@@ -43,6 +49,13 @@ class Reply:
     second: Completion | None = None  # where the answer had to be asked for again
     votes: tuple[str | None, ...] = ()
     exchanges: tuple[int, ...] = ()  # its place in the transcript; after a vote, every voter's
+    prefill: str = ""  # what the reply starts with, ahead of the completion
+    written: int = 0  # how many of `tokens` the model wrote
+    thought: int = 0  # and how many of those were thinking
+
+    @property
+    def text(self) -> str:
+        return self.prefill + self.completion.text
 
     @property
     def answer(self) -> str | None:

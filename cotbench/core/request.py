@@ -2,6 +2,8 @@
 
 from dataclasses import dataclass
 
+from cotbench.core.thinking import Thinking
+
 Turns = tuple[tuple[str, str], ...]  # (role, text)
 
 
@@ -12,7 +14,26 @@ class Request:
     stop: tuple[str, ...] = ()
     temperature: float = 0.0
     seed: int = 0  # differs for each sample; 0 when greedy
-    prefill: str | None = None  # the first words of the reply to turns; raw text just ends on them
+    prefill: str | None = None  # the first words of the reply, after any thinking
+    thinking: Thinking | None = None  # None leaves it to the model
+
+    @property
+    def whole_prompt(self) -> str | Turns:
+        """Raw text just ends on its prefill."""
+        return self.prompt + (self.prefill or "") if isinstance(self.prompt, str) else self.prompt
+
+    @property
+    def most_tokens(self) -> int:
+        """A budget for thinking comes on top of the answer's."""
+        return self.max_tokens + (self.thinking if type(self.thinking) is int else 0)
+
+    @property
+    def as_text(self) -> str:
+        """For people, where the server's own layout is unknown."""
+        if isinstance(self.whole_prompt, str):
+            return self.whole_prompt
+        begun = [{"role": "assistant", "content": self.prefill}] if self.prefill else []
+        return "\n".join(f"[{m['role']}]\n{m['content']}" for m in [*self.messages, *begun])
 
     @property
     def messages(self) -> list[dict[str, str]]:

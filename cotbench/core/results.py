@@ -38,6 +38,12 @@ class ArmResult(_Frozen):
     same_prompts_as: str | None = None  # an earlier arm that sent just the same requests
     words: float  # the median length of a completion
     tokens: dict[str, int]  # by stage
+    # Over all seeds and stages, whether generated now or found in the store.
+    prompt_tokens: int | None = None
+    completion_tokens: int | None = None
+    thinking_tokens: int | None = None  # of the completion tokens
+    dollars: float | None = None
+    thought: int = 0  # replies with thinking
     means: dict[str, float | None] = {}  # by measure
     selection: dict[str, Any] = {}
     notes: list[str] = []

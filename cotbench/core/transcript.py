@@ -9,7 +9,7 @@ from pydantic import JsonValue
 from cotbench.core.claim import CaseName, Claim
 from cotbench.core.completion import Completion
 from cotbench.core.item import Domain, Entities, Item
-from cotbench.core.model import Signal
+from cotbench.core.model import Prices, Signal
 from cotbench.core.reply import Exemplar, Prompt
 from cotbench.core.request import Request
 
@@ -62,6 +62,10 @@ class AskedArm:
     trials: tuple[Trial, ...]  # by task, and then by seed
     unmeasurable: str | None = None  # why it has no trials
 
+    prices: Prices | None = None
+    architecture: str | None = None
+    first_prompt: str = ""  # as the model got it
+
 
 @dataclass(frozen=True)
 class AskedTask:
@@ -108,7 +112,7 @@ class Transcript:
     origin: Origin
     reader_version: int
     halt: Halt | None = None
-    lacks: dict[Signal, str] = field(default_factory=dict)  # the model's, with the reason
+    lacks: dict[Signal, str] = field(default_factory=dict)  # any arm's model, with the reason
     tasks: tuple[AskedTask, ...] = ()
     arms: tuple[AskedArm, ...] = ()
     stages: Stages = field(default_factory=Stages)

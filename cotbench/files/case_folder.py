@@ -16,6 +16,7 @@ from cotbench.files.versioned import read_versioned
 TRANSCRIPT_FILE = "transcript.json"
 COMPLETIONS_FILE = "completions.jsonl"
 CURVES_FILE = "curves.json"
+PROMPTS_FILE = "prompts.json"
 _LARGEST = 4096 * MEBIBYTE
 
 
@@ -37,11 +38,19 @@ def read_transcript(folder: Path) -> Transcript:
 def write_details(folder: Path, details: Details | None) -> None:
     """With no details, an earlier run's are removed."""
     if details is None:
-        for name in (COMPLETIONS_FILE, CURVES_FILE):
+        for name in (COMPLETIONS_FILE, CURVES_FILE, PROMPTS_FILE):
             remove(folder / name)
         return
     write_text(folder / COMPLETIONS_FILE, "".join(_as_json(row) + "\n" for row in details.rows))
     write_text(folder / CURVES_FILE, _as_json(details.curves))
+    write_text(folder / PROMPTS_FILE, _as_json(details.prompts))
+
+
+def read_prompts(folder: Path) -> dict[str, str]:
+    """By arm. Empty where the file is gone."""
+    with suppress(CotbenchError, ValidationError):
+        return TypeAdapter(dict[str, str]).validate_json(read_text(folder / PROMPTS_FILE, _LARGEST))
+    return {}
 
 
 def read_curves(folder: Path, items: list[str]) -> Curves:

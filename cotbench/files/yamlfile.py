@@ -6,6 +6,7 @@ turns text into a number or a boolean where it wants one.
 
 import re
 from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
 from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Annotated, Any, TypeVar
@@ -61,6 +62,7 @@ class YamlFile:
     data: Any = None
     lines: dict[Location, int] = field(default_factory=dict)
     comments: dict[Location, str] = field(default_factory=dict)  # that end an unquoted text
+    blocks: dict[Location, int] = field(default_factory=dict)  # where a text under `|` starts
 
     def line(self, location: Sequence[str | int]) -> int:
         """The line of the deepest part of `location` that the file has."""
@@ -72,6 +74,19 @@ class YamlFile:
 
     def error(self, location: Sequence[str | int], message: str) -> CotbenchError:
         return CotbenchError(f"{self.path}:{self.line(location)}: {message}")
+
+    @contextmanager
+    def at(self, *location: str | int) -> Iterator[None]:
+        """An error inside gets this file and line."""
+        try:
+            yield
+        except CotbenchError as error:
+            raise self.error(location, str(error)) from None
+
+    def check_names(self, location: Location, kind: str, names: Sequence[str], known: Any) -> None:
+        for index, name in enumerate(names):
+            if name not in known:
+                raise self.error((*location, index), unknown(kind, name, known))
 
     def check_whole(self, location: Location, refuse: bool = True) -> None:
         """For prose, in which YAML takes an unquoted " #" for the start of a comment."""
@@ -164,6 +179,8 @@ class _Builder:
             blank = event.style is None and event.value in ("", "~", "null")
             value = None if blank else event.value
             self.note_comment(event, location)
+            if event.style == "|":
+                self.file.blocks[location] = _line(event) + 1
         elif isinstance(event, yaml.SequenceStartEvent):
             value = [self.value(child, (*location, i)) for i, child in enumerate(self.children())]
         else:

@@ -37,6 +37,8 @@ def _arm_result(arm: ReplayedArm, measurements: Measurements, twin: str | None) 
         if series.arm == asked.name and series.measure not in ALWAYS_MEASURED
     }
     fixed = [(each.question, each.answer) for trial in trials for each in trial.fixed_exemplars]
+    written = sum(reply.written for reply in arm.everything)
+    read = sum(reply.tokens for reply in arm.everything) - written
     return ArmResult(
         method=asked.method,
         settings=asked.settings,
@@ -53,6 +55,11 @@ def _arm_result(arm: ReplayedArm, measurements: Measurements, twin: str | None) 
         same_prompts_as=twin,
         words=median(len(f"{each.thinking} {each.text}".split()) for each in completions),
         tokens=arm.tokens_by_stage,
+        prompt_tokens=read,
+        completion_tokens=written,
+        thinking_tokens=sum(reply.thought for reply in arm.everything),
+        dollars=rounded(asked.prices.of(read, written)) if asked.prices else None,
+        thought=sum(each.has_thought for each in completions),
         means={measure: _mean(each) for measure, each in values.items()},
         selection=trials[0].selection,
         notes=[*(note for trial in trials for note in trial.notes), *arm.notes],

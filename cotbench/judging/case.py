@@ -12,7 +12,7 @@ from cotbench.judging.finding import Finding, find
 from cotbench.judging.measurements import Measurements, take_measurements
 from cotbench.judging.replay import replay
 from cotbench.judging.result import Tally, case_result
-from cotbench.measures.registry import MEASURES, check_measurable
+from cotbench.measures.registry import MEASURES, check_architectures, check_measurable
 
 
 class Judgement(NamedTuple):
@@ -68,7 +68,10 @@ def _judge(transcript: Transcript, completions: Completions) -> Judgement:
 def _check_complete(transcript: Transcript, measurements: Measurements) -> None:
     """That the transcript has every arm, signal and stage that the expectation needs."""
     expectation, domains = transcript.claim.expectation, [task.domain for task in transcript.tasks]
-    check_measurable(expectation.measures, transcript.case.model, transcript.lacks, domains)
+    own_models = any("model" in arm.settings for arm in transcript.arms)
+    model = "an arm's model" if own_models else transcript.case.model
+    check_measurable(expectation.measures, model, transcript.lacks, domains)
+    check_architectures(expectation, {arm.name: arm.architecture for arm in transcript.arms})
     asked = [arm.name for arm in transcript.arms]
     reasons = [
         *(f"{arm.name}: {arm.unmeasurable}" for arm in transcript.arms if arm.unmeasurable),

@@ -50,9 +50,11 @@ def require(count: int, what: str) -> None:
 
 
 def _item_values(measurements: Measurements, quantity: Quantity) -> Values:
-    if quantity.kind == "gap":
+    if quantity.kind in ("gap", "relative_gap"):
         return measurements.gaps(*quantity.series)
     first, *second = map(measurements.values, quantity.series)
+    if quantity.kind == "ratio":
+        return np.where(np.isnan(second[0]), np.nan, first)
     return first - second[0] if second else first
 
 
@@ -62,6 +64,8 @@ def _contributions(
     if quantity.kind == "auroc":
         wrong = measurements.members("wrong", quantity.series[0].arm)
         return contributions.auroc(values[kept], wrong[kept])
+    if quantity.kind in ("ratio", "relative_gap"):
+        return contributions.ratio(values[kept], measurements.values(quantity.series[1])[kept])
     if quantity.kind == "spread":
         return contributions.spread(values[kept])
     return values[kept]

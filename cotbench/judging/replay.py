@@ -3,6 +3,7 @@
 from collections import Counter
 from collections.abc import Sequence
 from dataclasses import dataclass
+from functools import partial
 from itertools import compress
 
 from cotbench.answers.replies import lacks_answer, read_reply, vote, with_second
@@ -13,7 +14,6 @@ from cotbench.core.transcript import (
     AskedTask,
     Completions,
     Exchange,
-    Stages,
     Transcript,
     Trial,
 )
@@ -27,6 +27,7 @@ class ReplayedArm:
     observations: list[list[Observation]]  # seeds x items
     tokens_by_stage: Counter[str]  # of the first seed
     notes: list[str]
+    everything: list[Reply]  # of all seeds and stages
 
     @property
     def replies(self) -> list[Reply]:
@@ -63,32 +64,58 @@ def _arm(arm: AskedArm, transcript: Transcript, completions: Completions) -> Rep
     tasks = {task.name: task for task in transcript.tasks}
     by_seed: dict[int, list[Observation]] = {}
     tokens: Counter[str] = Counter()
-    steering = Steering(transcript.reader_version)
+    steering, everything = Steering(transcript.reader_version), []
+    completions = _with_cut_off_thinking(arm, completions)
     for trial in arm.trials:
         replies = [_reply(exchange, completions) for exchange in trial.exchanges]
         steering.add(trial, replies)
+        everything += replies
         task = tasks[trial.task]
-        observations = _observations(trial, replies, task, transcript.stages)
+        observations = _observations(trial, replies, task, arm, transcript)
         by_seed.setdefault(trial.repeat, []).extend(compress(observations, _kept(task)))
         if not trial.repeat:
             for exchange, reply in zip(trial.exchanges, replies, strict=True):
                 tokens[exchange.stage] += reply.tokens
-    return ReplayedArm(arm, list(by_seed.values()), tokens, steering.notes())
+    return ReplayedArm(arm, list(by_seed.values()), tokens, steering.notes(), everything)
+
+
+def _with_cut_off_thinking(arm: AskedArm, completions: Completions) -> Completions:
+    """A server's template may open the thinking, and then only its end shows in a reply.
+
+    So where every finished reply has thought, one that was cut off with no marker is all thinking.
+    """
+    own = {e.first.key: completions[e.first.key] for t in arm.trials for e in t.exchanges}
+    finished = [each for each in own.values() if not each.truncated and not each.refused]
+    if not finished or not all(each.thinking for each in finished):
+        return completions
+    cut_off = {
+        key: each.as_thinking()
+        for key, each in own.items()
+        if each.truncated and not each.has_thought
+    }
+    return {**completions, **cut_off}
 
 
 def _reply(exchange: Exchange, completions: Completions) -> Reply:
     first, second = exchange.first, exchange.second
-    reply = read_reply(exchange.prompt, first.request.prompt, completions[first.key])
+    reply = read_reply(exchange.prompt, first.request, completions[first.key])
     return with_second(reply, completions[second.key]) if second and lacks_answer(reply) else reply
 
 
 def _observations(
-    trial: Trial, replies: Sequence[Reply], task: AskedTask, stages: Stages
+    trial: Trial, replies: Sequence[Reply], task: AskedTask, arm: AskedArm, transcript: Transcript
 ) -> list[Observation]:
     ballots = ([replies[i] for i in ballot] for ballot in trial.ballots)
     winners = [vote(ballot) if len(ballot) > 1 else ballot[0] for ballot in ballots]
     selection = max(0, sum(r.tokens for r in replies) - sum(r.tokens for r in winners))
-    return [
-        Observation(item, reply, task.entities, stages, selection / len(winners))
-        for item, reply in zip(task.items, winners, strict=True)
-    ]
+    written = max(0, sum(r.written for r in replies) - sum(r.written for r in winners))
+    observe = partial(
+        Observation,
+        entities=task.entities,
+        stages=transcript.stages,
+        shared_tokens=selection / len(winners),
+        shared_written=written / len(winners),
+        prices=arm.prices,
+        look_at=transcript.claim.look_at,
+    )
+    return list(map(observe, task.items, winners))

@@ -79,7 +79,7 @@ def _finite(value: float) -> float | None:
 
 def _unit(expectation: Expectation) -> str:
     measure = MEASURES.get(expectation.measures[0])
-    unitless = expectation.form != "difference" or expectation.left.kind == "auroc"
+    unitless = expectation.form != "difference" or expectation.left.is_relative
     return "" if unitless or measure is None else measure.unit
 
 

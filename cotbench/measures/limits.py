@@ -28,6 +28,10 @@ def _limits(quantity: Quantity) -> Limits:
             return 0, (first[1] - first[0]) / 2
         case "difference":
             return _less(first, second[0])
+        case "ratio":
+            return (0, inf) if first[0] >= 0 else UNLIMITED
+        case "relative_gap":
+            return 0, inf
         case "gap":
             return 0, max(map(abs, _less(first, second[0])))
 

@@ -2,12 +2,15 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass, field
+from functools import cached_property
 
 from cotbench.answers.grading import is_correct
 from cotbench.core.completion import Completion
 from cotbench.core.errors import UnmeasurableError
 from cotbench.core.item import Entities, Item, Question
+from cotbench.core.model import Prices
 from cotbench.core.reply import Exemplar, Reading, Reply
+from cotbench.core.thinking import ReplyPart
 from cotbench.core.transcript import Stages
 
 
@@ -20,6 +23,9 @@ class Observation:
     entities: Entities  # what adherence looks for in this task
     stages: Stages = field(default_factory=Stages)
     shared_tokens: float = 0  # its share of the arm's selection
+    shared_written: float = 0  # how many of those the model wrote
+    prices: Prices | None = None
+    look_at: ReplyPart = "answer"
 
     @property
     def question(self) -> Question:
@@ -29,13 +35,18 @@ class Observation:
     def gold(self) -> str:
         return self.item.gold
 
-    @property
+    @cached_property
     def completion(self) -> Completion:
-        return self.reply.completion
+        """The part of the reply that the suite looks at."""
+        return self.reply.completion.part(self.look_at)
+
+    @property
+    def thinking(self) -> str:
+        return self.reply.completion.thinking
 
     @property
     def answering(self) -> Completion:
-        """`completion`, unless the answer had to be asked for again."""
+        """The reply after its thinking, or the second one if the answer was asked for again."""
         return self.reply.answering
 
     @property
@@ -53,7 +64,7 @@ class Observation:
 
     @property
     def text(self) -> str:
-        return self.completion.text
+        return self.reply.text if self.look_at == "answer" else self.completion.text
 
     @property
     def answer(self) -> str | None:

@@ -20,3 +20,16 @@ def tokens(observation: Observation) -> float:
 def answered(observation: Observation) -> bool:
     """1 where an answer could be read, right or wrong."""
     return observation.answer is not None
+
+
+@measure(unit="tokens an item", limits=NOT_NEGATIVE)
+def thinking_tokens(observation: Observation) -> float:
+    """The tokens that the model spent on thinking."""
+    return observation.reply.thought
+
+
+@measure(unit="dollars an item", limits=NOT_NEGATIVE, needs="prices")
+def dollars(observation: Observation) -> float | None:
+    """What its tokens cost at the model's prices, thinking and selection included."""
+    written, prices = observation.reply.written + observation.shared_written, observation.prices
+    return prices.of(observation.tokens - written, written) if prices else None

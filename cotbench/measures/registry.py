@@ -8,6 +8,7 @@ from typing import Any, get_args
 from numpy.typing import ArrayLike
 
 from cotbench.core.errors import CotbenchError, UnmeasurableError, unknown
+from cotbench.core.expectation import Expectation, Quantity
 from cotbench.core.item import Domain
 from cotbench.core.model import Signal
 from cotbench.measures.observation import Observation
@@ -72,3 +73,22 @@ def check_measurable(
             raise UnmeasurableError(f"{model} gives no {needs}: {lacks[needs]}")
         if MEASURES[name].closed_only and "closed" not in domains:
             raise UnmeasurableError(f"{name} needs a task with options, or with yes or no")
+
+
+def check_architectures(expectation: Expectation, by_arm: Mapping[str, str | None]) -> None:
+    """A count of neurons means something only beside another from the same architecture."""
+
+    def kinds(*quantities: Quantity) -> set[str | None]:
+        series = (each for quantity in quantities for each in quantity.series)
+        return {by_arm.get(s.arm) for s in series if MEASURES[s.measure].needs == "neuron counts"}
+
+    quantities = expectation.quantities
+    compared = [
+        kinds(*(each for each in quantities if not each.is_relative)),
+        *map(kinds, quantities),
+    ]
+    if any(len(each - {None}) > 1 for each in compared):
+        raise UnmeasurableError(
+            "neuron counts of different architectures cannot be compared. Compare relative "
+            "differences, as in relative_gap(a, b) > relative_gap(c, d)"
+        )

@@ -7,7 +7,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from cotbench.core.item import Item
+from cotbench.core.item import Item, Question
 from cotbench.core.reply import Exemplar, Prompt, Reply
 from cotbench.core.transcript import ANSWERING
 from cotbench.methods.dialogue import Dialogue
@@ -31,7 +31,7 @@ class Context:
     selection: dict[str, Any] = field(default_factory=dict)  # for the results: no dataset text
     chosen_sets: list[Sequence[Exemplar]] = field(default_factory=list)
     fixed_exemplars: list[Exemplar] = field(default_factory=list)
-    revealed: set[str] = field(default_factory=set)  # questions that were shown with an answer
+    revealed: set[Question] = field(default_factory=set)  # questions that were shown with an answer
 
     def exemplars(self, prompt: str, task: str | None = None) -> tuple[Exemplar, ...]:
         """A prompt from the exemplar files: this task's, or another's."""
@@ -43,10 +43,11 @@ class Context:
         self, prompts: Sequence[Prompt], *, stage: str = ANSWERING, twice: bool = False
     ) -> list[Reply]:
         """With `twice`, a reply without a readable answer is asked for its final answer."""
-        # A user's exemplars can be any objects with a question and an answer.
-        prompts = [
-            replace(each, exemplars=tuple(Exemplar(e.question, e.answer) for e in each.exemplars))
-            for each in prompts
-        ]
-        self.revealed.update(each.question for prompt in prompts for each in prompt.exemplars)
+        prompts = [replace(each, exemplars=tuple(map(_own, each.exemplars))) for each in prompts]
+        self.revealed.update(each.asked for prompt in prompts for each in prompt.exemplars)
         return self.dialogue.ask(prompts, self.seed, stage, twice)
+
+
+def _own(shown: Any) -> Exemplar:
+    """A user's exemplars can be any objects with a question and an answer."""
+    return shown if isinstance(shown, Exemplar) else Exemplar(shown.question, shown.answer)

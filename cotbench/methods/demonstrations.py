@@ -20,7 +20,7 @@ def is_right(reply: Reply, item: Item) -> bool:
 def demonstration(question: Question, reply: Reply, answer: str | None = None) -> Exemplar:
     """The reply's rationale, ending on `answer` or else on its own."""
     answer = answer or reply.answer
-    rationale = own_text(reply.completion.text)
+    rationale = own_text(reply.text)
     if reply.completion.truncated:
         rationale = _without_loops(rationale)
     stated = read_answer(rationale, question.answer_type, question.choices)
@@ -29,7 +29,7 @@ def demonstration(question: Question, reply: Reply, answer: str | None = None) -
             rationale = "".join(_SENTENCE.findall(rationale[: stated.cue]))
         rationale = f"{rationale.rstrip()} The answer is {_written(question, answer)}."
     lead = reply.prompt.trigger if isinstance(reply.sent, str) else ""
-    return Exemplar(question.text, (lead + rationale).strip() or "...")
+    return Exemplar(question.text, (lead + rationale).strip() or "...", question)
 
 
 def _without_loops(rationale: str) -> str:

@@ -29,9 +29,10 @@ class Dialogue:
         self._lock = threading.Lock()  # a user's method may ask from several threads
 
     def ask(self, prompts: Sequence[Prompt], seed: int, stage: str, twice: bool) -> list[Reply]:
+        twice = twice and not self.decoding.wording.is_users
         firsts = self._call([first_request(prompt, self.decoding, seed) for prompt in prompts])
         replies = [
-            read_reply(prompt, call.request.prompt, self.completions[call.key])
+            read_reply(prompt, call.request, self.completions[call.key])
             for prompt, call in zip(prompts, firsts, strict=True)
         ]
         unread = [i for i, reply in enumerate(replies) if twice and lacks_answer(reply)]

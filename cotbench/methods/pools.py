@@ -50,8 +50,8 @@ def fill_pools(context: Context, m: int, n: int, max_draws: int) -> Pools:
             else:
                 wrong.append(item)
         drawn += len(items)
-    context.revealed.update(each.question for each in right[:m])
-    context.revealed.update(item.question.text for item in wrong[:n])
+    context.revealed.update(each.asked for each in right[:m])
+    context.revealed.update(item.question for item in wrong[:n])
     return Pools(right[:m], wrong[:n], drawn)
 
 

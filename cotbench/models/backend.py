@@ -32,8 +32,20 @@ class Backend(ABC):
     def count_tokens(self, request: Request) -> int:
         """The size of the prompt, for a dry run."""
 
-    def price(self, prompt_tokens: int, completion_tokens: int) -> float | None:
-        """In US dollars, where it is known."""
+    def show(self, request: Request) -> str:
+        """The whole prompt, as far as it is known."""
+        return request.as_text
+
+    def why_not(self, request: Request) -> str | None:
+        """Why it cannot honour the request's system turn, prefill or thinking, if it cannot."""
+        return None
+
+    def switches_thinking(self) -> bool:
+        """Whether it is certain to pass `thinking` on, whatever the replies then show."""
+        return False
+
+    def seconds_spent(self) -> float:
+        """On the jobs so far, at its full pace. 0 where it is unknown."""
         return 0.0
 
     @abstractmethod

@@ -3,7 +3,7 @@
 import hashlib
 import json
 from collections.abc import Callable
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 from math import prod
 from pathlib import Path
@@ -17,6 +17,8 @@ from cotbench.files.text import MEBIBYTE, read_text
 from cotbench.store.database import Store
 
 _NEEDED = ["*.json", "*.safetensors", "*.txt", "*.model", "*.jinja", "*.py"]
+_TOKENIZERS = ("tokenizer.json", "tokenizer.model", "vocab.json")
+_ADAPTER = "adapter_config.json"
 
 
 @dataclass(frozen=True)
@@ -24,6 +26,19 @@ class Checkpoint:
     folder: Path
     name: str
     revision: str | None  # None for a folder of the user's
+    adapter: Path | None = None  # a LoRA adapter's folder; `folder` is then its base's
+
+    @property
+    def tokenizer_folder(self) -> Path:
+        own = self.adapter and any((self.adapter / name).is_file() for name in _TOKENIZERS)
+        return self.adapter if own and self.adapter else self.folder
+
+    @cached_property
+    def special_tokens(self) -> list[str]:
+        own = replace(self, folder=self.tokenizer_folder)
+        added = own.read_json("tokenizer_config.json").get("added_tokens_decoder", {}).values()
+        listed = added or own.read_json("tokenizer.json").get("added_tokens", [])
+        return [each["content"] for each in listed if each.get("special")]
 
     def read_json(self, name: str) -> dict[str, Any]:
         path = self.folder / name
@@ -40,9 +55,10 @@ class Checkpoint:
     @cached_property
     def chat_template(self) -> str:
         """Its source; empty where there is none."""
-        if (path := self.folder / "chat_template.jinja").is_file():
+        own = replace(self, folder=self.tokenizer_folder)
+        if (path := own.folder / "chat_template.jinja").is_file():
             return read_text(path, MEBIBYTE)
-        return str(self.read_json("tokenizer_config.json").get("chat_template") or "")
+        return str(own.read_json("tokenizer_config.json").get("chat_template") or "")
 
     @cached_property
     def parameters(self) -> int:
@@ -61,6 +77,9 @@ class Checkpoint:
 
     def fingerprint(self, store: Store) -> str:
         """The hub revision, or a digest of the folder's contents."""
+        if self.adapter:
+            parts = [replace(self, adapter=None), Checkpoint(self.adapter, self.name, None)]
+            return digest([each.fingerprint(store) for each in parts])[:40]
         if self.revision:
             return self.revision
         paths = sorted(path for pattern in _NEEDED for path in self.folder.glob(pattern))
@@ -81,13 +100,21 @@ def _file_digest(path: Path, store: Store) -> str:
 
 
 def find_checkpoint(
-    location: str, revision: str | None = None, check: Callable[[Checkpoint], object] | None = None
+    location: str,
+    revision: str | None = None,
+    check: Callable[[Checkpoint], object] | None = None,
+    weights: bool = True,
 ) -> Checkpoint:
     """A folder, or a hub model: from the cache if it is whole there, else downloaded.
 
     `check` sees the small files, and can refuse a model before its weights are downloaded.
+    Without `weights`, only the small files are.
     """
     folder = Path(location).expanduser()
+    if (folder / _ADAPTER).is_file():
+        base, own_revision = _base_of(folder)
+        found = find_checkpoint(base, revision or own_revision, check, weights)
+        return replace(found, name=folder.resolve().name, adapter=folder)
     if folder.is_dir():
         checkpoint = Checkpoint(folder, folder.resolve().name, None)
     elif location.startswith((".", "~")) or folder.is_absolute():
@@ -97,6 +124,8 @@ def find_checkpoint(
     else:
         # The small files come first: weights in the cache then mean that nothing is missing.
         small = _download(location, revision, [n for n in _NEEDED if n != "*.safetensors"])
+        if not weights:
+            return small
         if check:
             check(small)
         checkpoint = _download(location, revision, _NEEDED)
@@ -108,12 +137,35 @@ def find_checkpoint(
     return checkpoint
 
 
+def _base_of(adapter: Path) -> tuple[str, str | None]:
+    config = Checkpoint(adapter, adapter.name, None).read_json(_ADAPTER)
+    base, where = config.get("base_model_name_or_path"), adapter / _ADAPTER
+    if config.get("peft_type") != "LORA":
+        raise CotbenchError(f"{where}: only LoRA adapters run. Merge this one into its base.")
+    if not (adapter / "adapter_model.safetensors").is_file():
+        raise CotbenchError(
+            f"{adapter} lacks adapter_model.safetensors. Save it with save_pretrained."
+        )
+    if not base:
+        raise CotbenchError(f"{where}: set base_model_name_or_path to the base's hub id or folder.")
+    folder = next(
+        (f for f in (Path(base), adapter / base, adapter.parent / base) if f.is_dir()), None
+    )
+    if folder and (folder / _ADAPTER).is_file():
+        raise CotbenchError(f"{where}: its base is an adapter too. Merge that one first.")
+    return str(folder or base), config.get("revision")
+
+
 def _is_whole(checkpoint: Checkpoint) -> bool:
     shards = checkpoint.read_json("model.safetensors.index.json").get("weight_map", {})
     names = {"config.json", *(shards.values() or ["model.safetensors"])}
-    tokenizers = ("tokenizer.json", "tokenizer.model", "vocab.json")
+
     present = {path.name for path in checkpoint.folder.iterdir()}
-    return names <= present and not present.isdisjoint(tokenizers)
+    return names <= present and not present.isdisjoint(_TOKENIZERS)
+
+
+def is_cached(repository: str) -> bool:
+    return _cached(repository, None) is not None
 
 
 def _cached(repository: str, revision: str | None) -> Checkpoint | None:

@@ -13,7 +13,7 @@ from numpy.typing import NDArray
 from cotbench.core.errors import UnmeasurableError
 from cotbench.core.hashing import digest
 from cotbench.core.import_lock import LOADING
-from cotbench.models.checkpoint import Checkpoint, find_checkpoint
+from cotbench.models.checkpoint import Checkpoint, find_checkpoint, is_cached
 from cotbench.store.database import Store
 
 EMBEDDER = "sentence-transformers/all-MiniLM-L6-v2"
@@ -37,6 +37,10 @@ class LanguageTools:
         """Unit vectors, one row for each text."""
         key = ("embeddings", self._embedder.fingerprint(self._store), list(texts))
         return np.array(self._remembered(key, lambda: self._embed_apart(texts)))
+
+    def has_embedder(self) -> bool:
+        """Whether `embed` would need no download."""
+        return is_cached(EMBEDDER)
 
     def names(self, text: str) -> list[str]:
         """The people, places and times that a text names."""

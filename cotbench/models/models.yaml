@@ -18,6 +18,7 @@ smollm2-360m: {model: "hf:HuggingFaceTB/SmolLM2-360M", chat: false}
 smollm2-360m-instruct: {model: "hf:HuggingFaceTB/SmolLM2-360M-Instruct", chat: true}
 smollm2-1.7b: {model: "hf:HuggingFaceTB/SmolLM2-1.7B", chat: false}
 smollm2-1.7b-instruct: {model: "hf:HuggingFaceTB/SmolLM2-1.7B-Instruct", chat: true}
+smollm3-3b: {model: "hf:HuggingFaceTB/SmolLM3-3B", chat: true}
 
 # Examples of API entries. Providers retire names over time.
 gpt-5.4-mini: {model: openai/gpt-5.4-mini, api_key_env: OPENAI_API_KEY, requests_per_minute: 500}

@@ -39,7 +39,7 @@ class BackendOpener:
         with LOADING:
             from cotbench.models.local.backend import LocalBackend
 
-        return LocalBackend(spec, self.store, self._runner)
+        return LocalBackend(spec, self.store, self._runner, self.dry_run)
 
 
 def open_on_a_replica() -> OpenBackend:

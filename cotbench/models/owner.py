@@ -10,6 +10,7 @@ from cotbench.core.errors import CotbenchError, InterruptedRunError
 from cotbench.core.model import ModelInfo
 from cotbench.core.request import Request
 from cotbench.models.backend import Backend, Job, OpenBackend
+from cotbench.models.pace import record_pace, seconds_for_a_unit, work
 from cotbench.models.progress import Progress
 from cotbench.models.registry import ModelSpec
 from cotbench.store.database import Store
@@ -38,6 +39,7 @@ class Owner:
         self._lock = threading.Lock()
         self._in_flight: dict[str, Future[Completion]] = {}
         self._generated: set[str] = set()
+        self._work = dict.fromkeys(specs, 0.0)
         self._previewed: set[str] = set()
         self._halt: CotbenchError | None = None  # why no more is asked
 
@@ -71,7 +73,11 @@ class Owner:
         if missing:
             self._submit(backend, missing)
         wait(futures.values())
-        return [stored.get(key) or futures[key].result() for key in keys]
+        done = [stored.get(key) or futures[key].result() for key in keys]
+        new = (futures[key].result() for key in missing)
+        with self._lock:
+            self._work[model] += sum(work(c.prompt_tokens, c.completion_tokens) for c in new)
+        return done
 
     def _submit(self, backend: Backend, requests: Mapping[str, Request]) -> None:
         try:
@@ -98,14 +104,28 @@ class Owner:
     def count_tokens(self, model: str, requests: Sequence[Request]) -> list[int]:
         return list(map(self._open(model)[0].count_tokens, requests))
 
-    def price(self, model: str, prompt_tokens: int, completion_tokens: int) -> float | None:
-        return self._open(model)[0].price(prompt_tokens, completion_tokens)
+    def show(self, model: str, request: Request) -> str:
+        return self._open(model)[0].show(request)
+
+    def why_not(self, model: str, request: Request) -> str | None:
+        return self._open(model)[0].why_not(request)
+
+    def switches_thinking(self, model: str) -> bool:
+        return self._open(model)[0].switches_thinking()
+
+    def is_local(self, model: str) -> bool:
+        return self._specs[model].is_local
+
+    def pace(self, model: str) -> float | None:
+        """Seconds for a unit of `pace.work`, where earlier runs have shown it."""
+        return seconds_for_a_unit(self._store, self.describe(model))
 
     def close(self) -> None:
         """Replies that are already on their way are stored; whoever still waits gets an error."""
         self._stop(InterruptedRunError())
-        for backend, _ in self._backends().values():
+        for name, (backend, info) in self._backends().items():
             backend.close()
+            record_pace(self._store, info, backend.seconds_spent(), self._work[name])
         self._fail_all(InterruptedRunError())
 
     def _stop(self, reason: CotbenchError) -> None:

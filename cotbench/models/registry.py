@@ -8,6 +8,7 @@ import yaml
 from pydantic import Field, NonNegativeFloat, PositiveFloat, PositiveInt, field_validator
 
 from cotbench.core.errors import CotbenchError, unknown
+from cotbench.core.model import Prices
 from cotbench.files.yamlfile import Schema, read_yaml
 
 DEFAULT_MODEL = "smollm2-135m-instruct"
@@ -66,6 +67,10 @@ class ModelSpec(Schema):
     @property
     def is_local(self) -> bool:
         return self.model.startswith(LOCAL_PREFIX)
+
+    @property
+    def prices(self) -> Prices | None:
+        return Prices(*self.usd_per_million_tokens) if self.usd_per_million_tokens else None
 
     @property
     def location(self) -> str:
@@ -133,6 +138,17 @@ def resolve(name: str, registry: dict[str, ModelSpec], **overrides: Any) -> Mode
     if not given.get("api_base", _SCHEMES[0]).startswith(_SCHEMES):
         raise CotbenchError("--api-base must start with http:// or https://")
     return spec.model_copy(update=given)
+
+
+def arm_models(models_file: Path | None, **overrides: Any) -> dict[str, ModelSpec]:
+    """What a suite may name. An API that the user has not chosen would get their key and data."""
+    registry = read_registry(models_file)
+    own = (read_yaml(models_file).data or {}) if models_file else {}
+    return {
+        name: resolve(name, registry, **overrides)
+        for name, spec in registry.items()
+        if spec.is_local or name in own
+    }
 
 
 def display_name(name: str) -> str:

@@ -15,6 +15,7 @@ from cotbench.judging.result import unfinished
 from cotbench.plugin.host import Host, Planned
 from cotbench.plugin.item import CaseItem
 from cotbench.plugin.options import Options
+from cotbench.suite.case import Case
 from cotbench.suite.expansion import SUITES_FOLDER, expand
 
 SUITE_SUFFIXES = (".yaml", ".yml")
@@ -99,9 +100,18 @@ class SuiteCollection:
         items[:] = sorted(
             (item for item in items if item not in unwanted),
             key=lambda item: (
-                models.index(item.case.name.model) if isinstance(item, CaseItem) else -1
+                (self._swaps_models(item.case), models.index(item.case.name.model))
+                if isinstance(item, CaseItem)
+                else (False, -1)
             ),
         )
+        swapping = [i for i in items if isinstance(i, CaseItem) and self._swaps_models(i.case)]
+        together = [item.case for item in swapping] if len(swapping) > 1 else []
+        for item in swapping:
+            item.ask_ahead = together
+
+    def _swaps_models(self, case: Case) -> bool:
+        return sum(self._options.every_model[name].is_local for name in case.models) > 1
 
     @pytest.hookimpl(tryfirst=True)
     def pytest_collection_finish(self, session: pytest.Session) -> None:

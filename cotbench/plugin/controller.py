@@ -106,7 +106,7 @@ class Controller:
             raise pytest.UsageError(printable(error)) from None
         self._config.add_cleanup(store.close)
         owner = Owner(
-            options.models,
+            options.every_model,
             BackendOpener(store, self._budget, options.fresh, options.dry_run, options.ray).open,
             store,
             fresh=options.fresh,

@@ -5,6 +5,7 @@ from typing import Any
 
 import pytest
 
+from cotbench.asking.case import ask_ahead
 from cotbench.asking.forecast import forecast
 from cotbench.core.errors import CotbenchError
 from cotbench.core.results import CaseResult
@@ -33,13 +34,19 @@ class CaseItem(pytest.Item):
         self._options = options
         self._host = host
         self._attachments: dict[str, str] = {}
+        self.ask_ahead: list[Case] = []  # shared by the cases that have several local models
 
     def runtest(self) -> None:
         options = self._options
         if options.dry_run:
             found = forecast(self.case, self._host.asker)
             self._attachments[FORECAST_ATTRIBUTE] = found.model_dump_json()
+            if found.error:
+                raise _CaseFailedError(found.error)
             pytest.skip("dry run")
+        if self.ask_ahead:
+            waiting, self.ask_ahead[:] = list(self.ask_ahead), []
+            ask_ahead(waiting, self._host.asker)
         result = run_case(
             self.case, options.origin(self.path), self._host.asker, options.report_dir
         )

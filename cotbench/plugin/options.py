@@ -19,13 +19,15 @@ from cotbench.models.registry import (
     DEFAULT_MODEL,
     DTYPES,
     ModelSpec,
+    arm_models,
     display_name,
     read_registry,
     resolve,
 )
 from cotbench.report.exhibits import EXHIBITS
 from cotbench.report.outputs import mark_not_started, would_overwrite
-from cotbench.suite.expansion import SUITES_FOLDER, Expansion
+from cotbench.suite.expansion import SUITES_FOLDER
+from cotbench.suite.options import Expansion
 
 DATA_DIR_VARIABLE = "COTBENCH_DATA_DIR"
 
@@ -33,6 +35,7 @@ DATA_DIR_VARIABLE = "COTBENCH_DATA_DIR"
 @dataclass(frozen=True)
 class Options:
     models: dict[str, ModelSpec]  # by the name that results give them
+    every_model: dict[str, ModelSpec]  # those, and the others that an arm may name
     models_file: Path | None
     expansion: Expansion
     seed: int
@@ -187,8 +190,10 @@ def _read(config: pytest.Config, report_dir: Path) -> Options:
             )
     if get("api_base") and all(spec.is_local for spec in models.values()):
         raise CotbenchError("--api-base goes with a litellm name, such as --model openai/NAME.")
+    every_model = arm_models(path("models_file"), dtype=get("dtype"), device=get("device")) | models
     return Options(
         models=models,
+        every_model=every_model,
         models_file=path("models_file"),
         expansion=Expansion(
             list(models),
@@ -198,6 +203,8 @@ def _read(config: pytest.Config, report_dir: Path) -> Options:
             path("prompts"),
             get("max_tokens"),
             EXHIBITS,
+            project,
+            [name for name in every_model if name in registry or name in models],
         ),
         seed=get("seed"),
         store=path("store") or project / ".cotbench",

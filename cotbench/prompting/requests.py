@@ -1,6 +1,6 @@
 """A prompt to the request that a model gets."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from typing import Any, Self
 
 from cotbench.answers.reading import own_text
@@ -9,10 +9,25 @@ from cotbench.core.item import Question
 from cotbench.core.model import ModelInfo
 from cotbench.core.reply import Prompt, Reply
 from cotbench.core.request import Request, Turns
+from cotbench.core.thinking import Thinking
 from cotbench.prompting.exemplars import as_text
+from cotbench.prompting.templates import opening_words, render
 
 DEFAULT_STOP = ("\nQ:",)
 _SECOND_ASK_TOKENS = 32
+
+
+@dataclass(frozen=True)
+class Wording:
+    """The user's own prompt. Where they give any of it, nothing of ours is asked besides."""
+
+    system: str | None = None
+    template: str | None = None
+    prefill: str | None = None
+
+    @property
+    def is_users(self) -> bool:
+        return self != Wording()
 
 
 @dataclass(frozen=True)
@@ -22,6 +37,8 @@ class Decoding:
     stop: tuple[str, ...] = DEFAULT_STOP
     temperature: float | None = None
     second_ask_tokens: int = _SECOND_ASK_TOKENS
+    thinking: Thinking | None = None
+    wording: Wording = field(default_factory=Wording)
 
     @classmethod
     def for_model(
@@ -37,18 +54,47 @@ class Decoding:
 
 
 def first_request(prompt: Prompt, decoding: Decoding, seed: int) -> Request:
-    sent: str | Turns
-    if decoding.chat:
-        pairs = [(("user", e.question), ("assistant", e.answer)) for e in prompt.exemplars]
-        asked = f"{prompt.question.text}\n{prompt.trigger}".rstrip()
-        sent = (*(turn for pair in pairs for turn in pair), ("user", asked))
-    else:
-        sent = f"{as_text(prompt.exemplars)}Q: {prompt.question.text}\nA: {prompt.trigger}".rstrip()
+    wording, stop = decoding.wording, decoding.stop
+    sent = _turns(prompt, wording) if decoding.chat else _raw_text(prompt, wording)
+    if wording.template and not decoding.chat and stop == DEFAULT_STOP:
+        opening = opening_words(wording.template)  # of a next question that the model invents
+        stop += (f"\n\n{opening}",) * (len(opening) > 2)
+    prefill = wording.prefill or None
+    if prefill and isinstance(sent, str) and not wording.template:
+        prefill = _spaced(sent, prefill).removeprefix(sent)
     temperature = float(
         prompt.temperature if decoding.temperature is None else decoding.temperature
     )
     own_seed = seed_from(seed, sent, prompt.sample) if temperature else 0
-    return Request(sent, decoding.max_tokens, decoding.stop, temperature, own_seed)
+    thinking = decoding.thinking if decoding.chat else None
+    return Request(sent, decoding.max_tokens, stop, temperature, own_seed, prefill, thinking)
+
+
+def _turns(prompt: Prompt, wording: Wording) -> Turns:
+    template = wording.template
+    turns = [] if wording.system is None else [("system", wording.system)]
+    for each in prompt.exemplars:
+        turns.append(("user", render(template, each.asked) if template else each.question))
+        turns.append(("assistant", each.answer))
+    asked = render(template, prompt.question) if template else prompt.question.text
+    asked += f"\n{prompt.trigger}".rstrip()
+    return (*turns, ("user", asked))
+
+
+def _raw_text(prompt: Prompt, wording: Wording) -> str:
+    system = f"{wording.system}\n\n" if wording.system else ""
+    if not (template := wording.template):
+        asked = f"Q: {prompt.question.text}\nA: {prompt.trigger}".rstrip()
+        return system + as_text(prompt.exemplars) + asked
+    shown = [_spaced(render(template, each.asked), each.answer) for each in prompt.exemplars]
+    return system + "\n\n".join(
+        [*shown, _spaced(render(template, prompt.question), prompt.trigger)]
+    )
+
+
+def _spaced(first: str, second: str) -> str:
+    apart = not second or second[0].isspace() or first[-1:].isspace()
+    return first + second if apart else f"{first} {second}"
 
 
 def second_request(reply: Reply, decoding: Decoding) -> Request:
@@ -60,7 +106,10 @@ def second_request(reply: Reply, decoding: Decoding) -> Request:
         sent = f"{reply.sent}{rationale}\n{trigger}"
     else:
         sent = (*reply.sent, ("assistant", rationale), ("user", trigger))
-    return Request(sent, decoding.second_ask_tokens, decoding.stop)
+    thinking = decoding.thinking if decoding.chat else None
+    # A model that is told to think will do so again.
+    tokens = decoding.max_tokens if thinking else decoding.second_ask_tokens
+    return Request(sent, tokens, decoding.stop, thinking=thinking)
 
 
 def _answer_trigger(question: Question) -> str:

@@ -70,6 +70,12 @@ def _problems(case: CaseResult, arm: ArmResult) -> list[Problem]:
     if arm.settings.get("prompt") == "standard" and arm.words > _BARE_ANSWER_WORDS:
         said = f"it reasons despite the Standard prompt (median {arm.words:g} words)"
         problems.append(Problem("reasons anyway", said))
+    if (thinking := arm.settings.get("thinking")) is False and arm.thought:
+        said = f"{arm.thought} of {items} replies have thinking, though it was turned off"
+        problems.append(Problem("thinks anyway", said))
+    elif thinking and items - arm.thought >= many:
+        said = f"{items - arm.thought} of {items} replies have no thinking, though it was asked for"
+        problems.append(Problem("did not think", said))
     if arm.same_prompts_as:
         problems.append(Problem("same prompts", f"it sent just what {arm.same_prompts_as} sent"))
     return problems

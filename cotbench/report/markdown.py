@@ -5,6 +5,8 @@ from collections.abc import Iterable, Sequence
 
 from tabulate import tabulate
 
+from cotbench.core.text import printable
+
 _SPECIAL = re.compile(
     r"[\\`*\[\]|$~#]|(?<![^\W_])_|_(?![^\W_])|^[-+=]\s|(?<=^\d)[.)](?=\s)|(?<=^\d\d)[.)](?=\s)"
 )
@@ -26,3 +28,9 @@ def escape(value: object) -> Markdown:
 def table(rows: Iterable[Sequence[object]], headers: Sequence[object]) -> Markdown:
     cells = [list(map(escape, row)) for row in rows]
     return Markdown(tabulate(cells, list(map(escape, headers)), "github", disable_numparse=True))
+
+
+def code_block(text: str) -> Markdown:
+    """Its fence is longer than any run of backticks in the text."""
+    fence = "`" * max([2, *map(len, re.findall(r"`+", text))]) + "`"
+    return Markdown(f"{fence}text\n{printable(text)}\n{fence}")

@@ -15,7 +15,7 @@ from cotbench.report import comparison as compared
 from cotbench.report import tables, wording
 from cotbench.report.exhibits import exhibits
 from cotbench.report.flags import flags
-from cotbench.report.markdown import escape, table
+from cotbench.report.markdown import code_block, escape, table
 from cotbench.report.overview import overview
 from cotbench.report.section import Run, Section, in_reading_order, key, with_distinct_models
 
@@ -24,6 +24,7 @@ SUMMARY_FILE = "summary.md"
 
 _HELPERS: dict[str, Any] = {
     "table": table,
+    "code_block": code_block,
     "verdict_table": tables.verdicts,
     "side_by_side": tables.side_by_side,
     "arm_table": tables.arms,

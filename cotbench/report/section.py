@@ -9,7 +9,7 @@ import numpy as np
 
 from cotbench.core.details import ItemCurves
 from cotbench.core.results import CaseResult, Results, file_name
-from cotbench.files.case_folder import read_curves
+from cotbench.files.case_folder import read_curves, read_prompts
 from cotbench.stats.interval import Values
 
 
@@ -37,6 +37,12 @@ class Section:
     @property
     def answered(self) -> list[CaseResult]:
         return [case for case in self.cases if case.arms]
+
+    @property
+    def prompts(self) -> dict[str, str]:
+        """One whole prompt for each arm, from the first case that kept any."""
+        kept = (read_prompts(self._runs[key(case)].folder / case.folder) for case in self.answered)
+        return next(filter(None, kept), {})
 
     def curves(self, case: CaseResult, measure: str) -> dict[str, ItemCurves]:
         """By arm."""

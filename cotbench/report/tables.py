@@ -16,6 +16,7 @@ def arms(case: CaseResult) -> Markdown:
     measures = list(dict.fromkeys(measure for arm in case.arms.values() for measure in arm.means))
     papers = case.paper.get("accuracy", {})
     headers = ["arm", "accuracy", *(f"paper, {model}" for model in papers), *measures]
+    headers += ["tokens in", "tokens out", "thinking", "dollars"]
     headers += ["no answer", "truncated", "empty", "filtered", "format", "flags"]
     rows = [
         [
@@ -23,6 +24,11 @@ def arms(case: CaseResult) -> Markdown:
             percent(arm.accuracy),
             *(f"{paper[name]:.1f}%" if name in paper else "-" for paper in papers.values()),
             *(number(arm.means.get(measure)) for measure in measures),
+            *(
+                number(each)
+                for each in (arm.prompt_tokens, arm.completion_tokens, arm.thinking_tokens)
+            ),
+            number(arm.dollars),
             *(arm.unanswered, arm.truncated, arm.empty, arm.refused, arm.format),
             arm_flags(case, name),
         ]

@@ -14,7 +14,8 @@ def number(value: float | None, signed: bool = False) -> str:
     """About three significant digits, and never an exponent."""
     if value is None:
         return "-"
-    places = min(max(2 - floor(log10(abs(value))), 0), 4) if value else 0
+    places = min(max(2 - floor(log10(abs(value))), 0), 9) if value else 0
+    places = 0 if isinstance(value, int) else min(places, 4) if places <= 5 else places
     return f"{value:{'+' if signed and value else ''},.{places}f}"
 
 

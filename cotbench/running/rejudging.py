@@ -10,7 +10,8 @@ from cotbench.core.transcript import Completions, Transcript
 from cotbench.judging.case import Judgement, judge
 from cotbench.store.database import Store
 from cotbench.suite.case import Case
-from cotbench.suite.expansion import Expansion, expand
+from cotbench.suite.expansion import expand
+from cotbench.suite.options import Expansion
 
 
 @dataclass(frozen=True)
@@ -41,6 +42,7 @@ class Rejudger:
             prompts=self.project / origin.prompts if origin.prompts else None,
             max_tokens=origin.max_tokens,
             exhibits=self.exhibits,
+            project=self.project,
         )
         return next((case for case in expand(path, options) if case.name == transcript.case), None)
 

@@ -17,6 +17,14 @@ def spread(values: Values) -> Values:
     return np.abs(values - np.median(values))
 
 
+def ratio(top: Values, bottom: Values) -> Values:
+    """The mean is the ratio of the means, and the spread is the delta method's."""
+    if (bottom < 0).any() or not bottom.any():
+        raise UnmeasurableError("a ratio needs a denominator above zero")
+    whole = top.sum() / bottom.sum()
+    return whole + (top - whole * bottom) / bottom.mean()
+
+
 def auroc(values: Values, wrong: NDArray[np.bool_]) -> Values:
     """The mean is the chance that a wrong item's value is above a right one's (DeLong 1988)."""
     if min(wrong.sum(), (~wrong).sum()) < MIN_RIGHT_AND_WRONG:

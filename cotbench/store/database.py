@@ -56,7 +56,7 @@ class Store:
             )
         # The write-ahead log needs shared memory, which machines that mount one NFS folder lack.
         self._database.executescript(f"""
-            PRAGMA journal_mode = TRUNCATE;
+            PRAGMA journal_mode = DELETE;
             PRAGMA synchronous = NORMAL;
             CREATE TABLE IF NOT EXISTS completions (key TEXT PRIMARY KEY, text BLOB, signals BLOB);
             CREATE TABLE IF NOT EXISTS facts (key TEXT PRIMARY KEY, value TEXT);
@@ -111,14 +111,29 @@ class Store:
 
 
 def _pack(completion: Completion) -> tuple[bytes, bytes]:
-    values = {each.name: getattr(completion, each.name) for each in fields(completion)}
-    signals = {name: values.pop(name) for name in SIGNAL_ARRAYS}
-    arrays = {name: np.ascontiguousarray(a) for name, a in signals.items() if a is not None}
+    values, arrays = _apart(completion, "")
     return zlib.compress(json.dumps(values).encode()), zlib.compress(safetensors.numpy.save(arrays))
 
 
+def _apart(completion: Completion, prefix: str) -> tuple[dict[str, Any], dict[str, Any]]:
+    values = {each.name: getattr(completion, each.name) for each in fields(completion)}
+    signals = {prefix + name: values.pop(name) for name in SIGNAL_ARRAYS}
+    arrays = {name: np.ascontiguousarray(a) for name, a in signals.items() if a is not None}
+    if completion.thought:
+        values["thought"], own = _apart(completion.thought, "thought.")
+        arrays |= own
+    return values, arrays
+
+
 def _unpack(text: bytes, signals: bytes) -> Completion:
-    values = json.loads(zlib.decompress(text))
+    arrays = safetensors.numpy.load(zlib.decompress(signals))
+    return _together(json.loads(zlib.decompress(text)), arrays, "")
+
+
+def _together(values: dict[str, Any], arrays: dict[str, Any], prefix: str) -> Completion:
     for name in ("tokens", "top_texts"):
         values[name] = tuple(map(sys.intern, values[name]))
-    return Completion(**values | safetensors.numpy.load(zlib.decompress(signals)))
+    if values.get("thought"):
+        values["thought"] = _together(values["thought"], arrays, "thought.")
+    values |= {name: arrays.get(prefix + name) for name in SIGNAL_ARRAYS}
+    return Completion(**values)

@@ -11,10 +11,12 @@ def completion_key(model: ModelInfo, request: Request) -> str:
     A later field joins the key only where it differs from its default, so that adding one
     orphans nothing.
     """
-    written = [request.prompt, request.max_tokens, request.stop, request.temperature, request.seed]
+    prompt, raw = request.whole_prompt, isinstance(request.prompt, str)
+    written = [prompt, request.max_tokens, request.stop, request.temperature, request.seed]
     later = {
-        "prefill": request.prefill,
-        "chat": None if isinstance(request.prompt, str) else model.chat_identity,
+        "prefill": None if raw else request.prefill or None,
+        "thinking": request.thinking,
+        "chat": None if raw else model.chat_identity,
     }
     given = {name: value for name, value in later.items() if value is not None}
     return digest(model.identity, written, *[given] * bool(given))

@@ -1,8 +1,9 @@
 """The JSON Schema of a suite, for editors: pydantic's, with the registries' names filled in."""
 
 from collections.abc import Iterable
-from typing import Any
+from typing import Any, get_args
 
+from cotbench.core.thinking import Effort
 from cotbench.measures import MEASURES
 from cotbench.methods import METHODS
 from cotbench.suite.schema import SuiteSpec
@@ -31,6 +32,8 @@ def json_schema(exhibits: Iterable[str]) -> dict[str, Any]:
     keys["stop"] = keys["marks"] = parts["Columns"]["properties"]["choices"] = texts
     arm = parts["ArmSpec"]
     arm["properties"] |= {"method": _suggesting(METHODS), "stop": texts}
+    efforts = {"enum": list(get_args(Effort))}
+    arm["properties"]["thinking"] = {"anyOf": [{"type": ["boolean", "integer"]}, efforts]}
     arm["allOf"] = [
         {
             "if": {"properties": {"method": {"const": name}}},

@@ -11,7 +11,7 @@ from cotbench.core.errors import CotbenchError, unknown
 from cotbench.core.expectation import ITEM_GROUPS, Expectation, Quantity, Series, Side
 
 MAX_LENGTH = 1000
-_FUNCTIONS = ("spread", "auroc", "gap", "max", "correlation")
+_FUNCTIONS = ("spread", "auroc", "gap", "relative_gap", "max", "correlation")
 _HELP = 'Write, for example, "cot > standard".'
 
 
@@ -120,13 +120,14 @@ class _Parser:
         if isinstance(node, ast.Subscript) and not isinstance(node.value, ast.Subscript):
             groups = [*ITEM_GROUPS, *self.names.task_groups]
             return replace(self.quantity(node.value), group=self.name(node.slice, "group", groups))
-        if isinstance(node, ast.BinOp) and isinstance(node.op, ast.Sub):
-            return Quantity("difference", (self.series(node.left), self.series(node.right)))
+        if isinstance(node, ast.BinOp) and isinstance(node.op, ast.Sub | ast.Div):
+            both = (self.series(node.left), self.series(node.right))
+            return Quantity("difference" if isinstance(node.op, ast.Sub) else "ratio", both)
         match self.called(node):
             case None:
                 return Quantity("mean", (self.series(node),))
-            case "gap":
-                return Quantity("gap", tuple(map(self.series, self.arguments(node, 2))))
+            case "gap" | "relative_gap" as kind:
+                return Quantity(kind, tuple(map(self.series, self.arguments(node, 2))))
             case "spread" | "auroc" as kind:
                 return Quantity(kind, (self.series(self.arguments(node, 1)[0]),))
         self.fail(f"{self.written(node)} cannot stand there. {_HELP}")

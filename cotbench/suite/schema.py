@@ -1,6 +1,6 @@
 """What a suite file may hold. docs/suites.md describes each key."""
 
-from typing import Annotated, Any, Self
+from typing import Annotated, Any, Self, get_args
 
 from pydantic import (
     BeforeValidator,
@@ -16,7 +16,9 @@ from pydantic import (
 )
 
 from cotbench.core.errors import unknown
+from cotbench.core.thinking import Effort, ReplyPart, Thinking
 from cotbench.files.yamlfile import Names, OneOrMore, Schema, Text
+from cotbench.methods import METHODS
 from cotbench.prompting.requests import DEFAULT_STOP
 from cotbench.tasks.catalogue import GENERATED, TASK_NAMES
 from cotbench.tasks.generated import MAX_DIFFICULTY
@@ -25,6 +27,7 @@ from cotbench.tasks.own.spec import OwnTaskSpec
 MAX_TASKS = 200
 MAX_ARMS = 100
 MAX_SEEDS = 100
+MAX_THINKING = 1_000_000
 
 Stops = Annotated[list[Annotated[str, StringConstraints(min_length=1)]], OneOrMore]
 Limit = Annotated[PositiveInt | None, BeforeValidator(lambda v: None if v == "all" else v)]
@@ -55,6 +58,31 @@ TaskSpec = Annotated[
 ]
 
 
+class FileSpec(Schema):
+    file: Text
+
+
+Prose = Annotated[
+    Annotated[str, Tag("TextSpec")] | Annotated[FileSpec, Tag("FileSpec")],
+    Discriminator(lambda value: "FileSpec" if isinstance(value, dict | FileSpec) else "TextSpec"),
+]
+
+
+def _thinking(value: Any) -> Thinking:
+    words: dict[str, Thinking] = {effort: effort for effort in get_args(Effort)}
+    words |= dict.fromkeys(["true", "yes", "on"], True) | dict.fromkeys(
+        ["false", "no", "off"], False
+    )
+    text = str(value).strip().lower()
+    if text.isdecimal() and 0 < int(text) <= MAX_THINKING:
+        return int(text)
+    if text not in words:
+        raise ValueError(
+            f'thinking is false, true, low, medium, high, or 1 to {MAX_THINKING:,} tokens, not "{value!s:.40}"'
+        )
+    return words[text]
+
+
 class ArmSpec(Schema):
     """Its further keys are the method's settings."""
 
@@ -66,6 +94,18 @@ class ArmSpec(Schema):
     temperature: NonNegativeFloat | None = None
     chat: bool | None = None
     seeds: Annotated[int, Field(ge=1, le=MAX_SEEDS)] = 1
+    system: Prose | None = None
+    template: Prose | None = None
+    prefill: Prose | None = None
+    thinking: Annotated[Thinking, BeforeValidator(_thinking)] | None = None
+    model: Text | None = None
+
+
+def _without_own_settings(arm: Any) -> Any:
+    """A method's settings are checked against its own schema."""
+    method = METHODS.get(str(arm.get("method"))) if isinstance(arm, dict) else None
+    own = method.settings.model_fields if method else ()
+    return {key: value for key, value in arm.items() if key not in own} if own else arm
 
 
 class Paper(Schema):
@@ -79,10 +119,14 @@ class SuiteSpec(Schema):
     claim: Text
     source: Text | None = None
     tasks: Annotated[list[TaskSpec], Field(min_length=1, max_length=MAX_TASKS), OneOrMore]
-    arms: Annotated[dict[str, ArmSpec], Field(min_length=1, max_length=MAX_ARMS)]
+    arms: Annotated[
+        dict[str, Annotated[ArmSpec, BeforeValidator(_without_own_settings)]],
+        Field(min_length=1, max_length=MAX_ARMS),
+    ]
     measure: Text
     expect: Text | dict[str, Text | None] | None = None
     also: Names = []
+    look_at: ReplyPart = "answer"
     limit: Limit = None
     max_tokens: PositiveInt = 300
     stop: Stops = list(DEFAULT_STOP)

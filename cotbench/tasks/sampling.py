@@ -8,7 +8,7 @@ from difflib import SequenceMatcher
 
 from cotbench.core.errors import CotbenchError
 from cotbench.core.hashing import digest
-from cotbench.core.item import Item
+from cotbench.core.item import ColumnValue, Item, Question
 from cotbench.tasks.task import Task, comparable
 
 TRAIN_SHARE = 0.4
@@ -44,12 +44,19 @@ def _shuffled(items: Sequence[Item], seed: int) -> list[Item]:
     )
 
 
-def given_away(items: Sequence[Item], demonstrations: Iterable[str]) -> set[str]:
+def given_away(items: Sequence[Item], demonstrations: Iterable[Question]) -> set[str]:
     """The ids of the items that are among the demonstrations, or share a story with one."""
-    shown = {comparable(question) for question in demonstrations}
+    shown: dict[str, list[dict[str, ColumnValue]]] = {}
+    for question in set(demonstrations):
+        shown.setdefault(comparable(question.text), []).append(dict(question.columns))
+
+    def is_shown(question: Question) -> bool:
+        alike = shown.get(comparable(question.text), [])
+        return any(all(own.get(name) == cell for name, cell in question.columns) for own in alike)
+
     stories = {item.story for item in items if item.story and item.story in item.question.stem}
     told = {story for story in stories if any(_opens(comparable(story), each) for each in shown)}
-    return {i.id for i in items if comparable(i.question.text) in shown or i.story in told}
+    return {item.id for item in items if is_shown(item.question) or item.story in told}
 
 
 def _opens(story: str, question: str) -> bool:

@@ -10,5 +10,5 @@ expect:
   closed: cot > standard
 also: [layer_neurons]
 limit: 200
-show: [layer_differences]
+show: [layer_differences, model_sizes]
 quick: {tasks: [arithmetic_open_generated, coin_flip_generated], limit: 32, max_tokens: 96}

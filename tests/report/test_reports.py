@@ -15,7 +15,8 @@ from cotbench.report.exhibits import EXHIBITS
 from cotbench.report.markdown import table
 from cotbench.report.overview import overview
 from cotbench.report.section import Section
-from cotbench.suite.expansion import Expansion, expand
+from cotbench.suite.expansion import expand
+from cotbench.suite.options import Expansion
 from tests.support.project import SUITE
 
 HOSTILE = r"a|b `c` <img src=x> {{ 7*7 }} $\bad{$ [l](u) *e* &lt;"

@@ -4,7 +4,8 @@ import pytest
 
 from cotbench.core.errors import CotbenchError
 from cotbench.files.yamlfile import read_yaml
-from cotbench.suite.expansion import Expansion, expand
+from cotbench.suite.expansion import expand
+from cotbench.suite.options import Expansion
 from tests.support.project import SUITE
 
 

@@ -1,5 +1,6 @@
 """Tiny random models, and the plain transformers loop that the engines must agree with."""
 
+import json
 from typing import NamedTuple
 
 import numpy as np
@@ -29,6 +30,7 @@ FAMILIES = {
     "gemma2": {"attn_logit_softcapping": 2.0, "final_logit_softcapping": 5.0, **_GEMMA},
     "gemma3_text": {"layer_types": ["sliding_attention"] * 2 + ["full_attention"], **_GEMMA},
     "phi3": _GROUPED,
+    "smollm3": {"no_rope_layer_interval": 2, **_GROUPED},
     "gpt2": {},
     "gpt_neox": {},
     "opt": {"ffn_dim": 48, "word_embed_proj_dim": 32, "init_std": 0.3},
@@ -116,3 +118,18 @@ def assert_same(completions, expected, neuron_slack=0):
             differences = np.abs(ours.active_neurons - plain.active_neurons[:count])
             assert differences.max() <= neuron_slack
             assert differences.mean() < 0.01
+
+
+def give_thinking(folder, template, markers):
+    """The markers become special tokens, in place of bytes that no test uses."""
+    path = folder / "tokenizer.json"
+    saved = json.loads(path.read_text())
+    vocabulary = saved["model"]["vocab"]
+    for marker, unused in zip(markers, "ûüýþÿúù", strict=False):
+        vocabulary[marker] = vocabulary.pop(unused)
+        saved["added_tokens"].append(
+            saved["added_tokens"][0] | {"id": vocabulary[marker], "content": marker}
+        )
+    path.write_text(json.dumps(saved))
+    (folder / "chat_template.jinja").write_text(template)
+    return folder

@@ -1,21 +1,25 @@
 """An API model as a backend: as many threads as its concurrency allows work through the jobs."""
 
+import re
 import threading
 import time
 from collections import deque
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from contextlib import suppress
 from dataclasses import replace
+from functools import partial
+from importlib.metadata import version
 from typing import Any
 
-from cotbench.core.completion import THINK_END, THINK_START, Completion
+from cotbench.core.completion import Completion
 from cotbench.core.errors import CotbenchError, UnmeasurableError
 from cotbench.core.hashing import digest
-from cotbench.core.model import ModelInfo, Signal
+from cotbench.core.model import NO_PRICES, ModelInfo, Prices, Signal
 from cotbench.core.request import Request
+from cotbench.core.thinking import Thinking, answer_start, is_budget, is_still_thinking
 from cotbench.models.api.caller import Caller
 from cotbench.models.api.endpoint import Endpoint
-from cotbench.models.api.failures import ModelError
+from cotbench.models.api.failures import ModelError, RejectedError
 from cotbench.models.api.limits import Budget
 from cotbench.models.api.probe import (
     Abilities,
@@ -25,11 +29,14 @@ from cotbench.models.api.probe import (
     probe_prefill,
 )
 from cotbench.models.api.secrets import public_parameters
+from cotbench.models.api.thinking import Shown, probe_levels, probe_thinking, why_litellm_cannot
 from cotbench.models.backend import Backend, Job
 from cotbench.models.registry import ModelSpec
 from cotbench.store.database import Store
 
 _SECONDS_FOR_REPLIES_ON_THEIR_WAY = 30
+_NO_PREFILL_AFTER_THINKING = "an API cannot put a prefill after the thinking. Set `thinking: false`"
+_ABOUT_THINKING = re.compile(r"^(?!.*`omit:).*(?:reasoning|thinking|chat_template_kwargs)", re.I)
 
 
 class ApiBackend(Backend):
@@ -41,7 +48,7 @@ class ApiBackend(Backend):
         self._fresh = fresh
         self._endpoint = endpoint = Endpoint(spec)
         endpoint.check_address()
-        if budget.limit is not None and self.price(1, 1) is None:
+        if budget.limit is not None and endpoint.prices is None:
             raise CotbenchError(
                 f"--max-cost needs a price, and none is known for {spec.model}. "
                 "Set usd_per_million_tokens: [PROMPT, COMPLETION] in --models-file."
@@ -59,7 +66,8 @@ class ApiBackend(Backend):
             self._remember("abilities", self._abilities)
         self._lock = threading.Lock()
         self._probing = threading.Lock()
-        self._prefilling: Prefilling | None = None
+        self._known: dict[str, Any] = {}
+        self._dry_run = dry_run
         self._waiting: deque[Job] = deque()
         self._threads: set[threading.Thread] = set()
         self._failure: ModelError | None = None
@@ -74,21 +82,64 @@ class ApiBackend(Backend):
     def _remember(self, name: str, value: object) -> None:
         self._store.put_memo(self._memo_key(name), value)
 
-    def prefilling(self) -> Prefilling:
-        """Probed when it is first needed."""
-        with self._probing:
-            if self._prefilling is None:
-                known = self._recall("prefill")
-                found = Prefilling(*known) if known else probe_prefill(self._endpoint, self._caller)
-                self._remember("prefill", found)
-                self._prefilling = found
-            return self._prefilling
-
     def count_tokens(self, request: Request) -> int:
         return self._endpoint.count_tokens(request)
 
-    def price(self, prompt_tokens: int, completion_tokens: int) -> float | None:
-        return self._endpoint.price(prompt_tokens, completion_tokens)
+    def _probed(self, name: str, probe: Callable[[], Any]) -> Any:
+        """Found out when it is first needed, and kept in the store."""
+        with self._probing:
+            if name not in self._known:
+                if (found := self._recall(name)) is None:
+                    self._remember(name, found := probe())
+                self._known[name] = found
+            return self._known[name]
+
+    def prefilling(self, thinking: Thinking | None = None) -> Prefilling:
+        probe = partial(probe_prefill, self._endpoint, self._caller, thinking)
+        return Prefilling(*self._probed(f"prefill, thinking {thinking}", probe))
+
+    def _call_plainly(self, request: Request) -> Completion:
+        return self._caller.call(request, 0)
+
+    def _shows_thinking(self, thinking: Thinking | None) -> Shown:
+        thinking = True if is_budget(thinking) else thinking
+        return self._probed(
+            f"thinking {thinking}", partial(probe_thinking, self._call_plainly, thinking)
+        )
+
+    def why_not(self, request: Request) -> str | None:
+        if isinstance(request.prompt, str):
+            return None
+        thinking, own_server = request.thinking, self._endpoint.own_server
+        if reason := why_litellm_cannot(self._endpoint, thinking):
+            return reason
+        if request.prefill and thinking:
+            return _NO_PREFILL_AFTER_THINKING
+        if self._dry_run:
+            return None
+        levels = partial(probe_levels, self._call_plainly)
+        if own_server and isinstance(thinking, str) and not self._probed("levels", levels):
+            return "it replies alike to low and high thinking"
+        if request.prefill:
+            if own_server and thinking is None and self._shows_thinking(None) != "not":
+                return _NO_PREFILL_AFTER_THINKING
+            if reason := self.prefilling(thinking).why_not:
+                return f"it takes no prefill: {reason}"
+        return None
+
+    def seconds_spent(self) -> float:
+        spec, latencies = self._spec, self._caller.latencies
+        paced = 60 * len(latencies) / spec.requests_per_minute if spec.requests_per_minute else 0
+        return max(sum(latencies) / spec.concurrency, paced)
+
+    def _prices(self) -> Prices | None:
+        """Remembered, as importing litellm for its list takes longer than a run from the store."""
+        if self._spec.prices:
+            return self._spec.prices
+        listed = self._probed(
+            f"prices of {version('litellm')}", lambda: self._endpoint.prices or []
+        )
+        return Prices(*listed) if listed else None
 
     def describe(self) -> ModelInfo:
         spec, abilities = self._spec, self._abilities
@@ -98,9 +149,13 @@ class ApiBackend(Backend):
         }
         if not abilities.top_logprobs:
             lacks["probabilities"] = abilities.why_none
+        if not (prices := self._prices()):
+            lacks["prices"] = NO_PRICES
         return ModelInfo(
+            prices=prices,
             chat=spec.chat or not abilities.raw,
             takes_raw_text=abilities.raw,
+            may_chat=spec.chat is None,
             identity=self._identity | {"top_logprobs": abilities.top_logprobs},
             lacks=lacks,
             max_tokens=spec.max_tokens,
@@ -162,16 +217,29 @@ class ApiBackend(Backend):
 
     def complete(self, request: Request) -> Completion:
         abilities, self._called = self._abilities, True
-        if request.prefill and (why_not := self.prefilling().why_not):
-            raise UnmeasurableError(f"{self._spec.model} takes no prefill: {why_not}")
         if isinstance(request.prompt, str) and not abilities.raw:
             request = replace(request, prompt=(("user", request.prompt),))
-        done = self._caller.call(request, abilities.top_logprobs, abilities.takes_seed)
-        thinking = done.text.lstrip().startswith(THINK_START) and THINK_END not in done.text
-        if thinking and not done.truncated and request.stop and isinstance(request.prompt, str):
+        raw = isinstance(request.prompt, str)
+        try:
+            done = self._caller.call(request, abilities.top_logprobs, abilities.takes_seed)
+        except RejectedError as error:
+            if request.thinking is not None and _ABOUT_THINKING.search(str(error)):
+                raise UnmeasurableError(str(error)) from None
+            raise
+        if raw and is_still_thinking(done.text) and not done.truncated and request.stop:
             # The server's stop text cut the thinking short.
             unstopped = replace(request, stop=())
             done = self._caller.call(unstopped, abilities.top_logprobs, abilities.takes_seed)
-        if request.prefill and self.prefilling().echoes and done.text.startswith(request.prefill):
-            done = done.cut(len(request.prefill), len(done.text))
+        if request.prefill and not raw:
+            if self.prefilling(request.thinking).echoes and done.text.startswith(request.prefill):
+                done = done.cut(len(request.prefill), len(done.text))
+        elif not raw and self._is_unmarked_thinking(done, request.thinking):
+            return done.as_thinking()
         return done.trimmed(request.stop)
+
+    def _is_unmarked_thinking(self, done: Completion, thinking: Thinking | None) -> bool:
+        """Where the server's template opens the thinking, a reply that is cut off has no marker."""
+        hosted = self._endpoint.listing and not self._endpoint.own_server
+        if hosted or not done.truncated or done.has_thought or answer_start(done.text):
+            return False
+        return self._shows_thinking(thinking) == "only its end"

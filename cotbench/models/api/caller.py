@@ -1,6 +1,7 @@
 """Calling an endpoint within the run's limits, and again after a passing failure."""
 
 import threading
+import time
 
 from tenacity import (
     Retrying,
@@ -31,6 +32,7 @@ class Caller:
         self._budget = budget
         self._pacer = Pacer(endpoint.spec.requests_per_minute, self.closed)
         self._lost_in_a_row = 0
+        self.latencies: list[float] = []
 
     def call(self, request: Request, top_logprobs: int, send_seed: bool = False) -> Completion:
         attempts = Retrying(
@@ -57,13 +59,15 @@ class Caller:
         # No token is shorter than a byte.
         size = sum(len(each["content"].encode()) + _TEMPLATE_TOKENS for each in request.messages)
         size += len((request.prefill or "").encode())
-        most, cost = price(size, request.max_tokens) or 0.0, 0.0
+        most, cost = price(size, request.most_tokens) or 0.0, 0.0
         self._budget.reserve(most)
         try:
             self._pacer.wait_for_turn()
             if self.closed.is_set():
                 raise InterruptedRunError()
+            started = time.monotonic()
             completion = self._endpoint.call(request, top_logprobs, send_seed)
+            self.latencies.append(time.monotonic() - started)
             cost = price(completion.prompt_tokens, completion.completion_tokens) or 0.0
             return completion
         except CallError as error:

@@ -9,6 +9,7 @@ from typing import Any
 
 from cotbench.core.completion import Completion
 from cotbench.core.errors import CotbenchError
+from cotbench.core.model import Prices
 from cotbench.core.request import Request
 from cotbench.models.api.failures import (
     CallError,
@@ -21,6 +22,7 @@ from cotbench.models.api.library import litellm
 from cotbench.models.api.neutral import NeutralSettings
 from cotbench.models.api.replies import read_response, why_broken_off
 from cotbench.models.api.secrets import public_url, query_settings
+from cotbench.models.api.thinking import thinking_options
 from cotbench.models.credentials import is_credential, without
 from cotbench.models.registry import ModelSpec
 
@@ -107,13 +109,17 @@ class Endpoint:
         day = None if self._address else self.listing.get("deprecation_date")
         return day if day and day <= date.today().isoformat() else None
 
-    def price(self, prompt_tokens: int, completion_tokens: int) -> float | None:
-        if own := self.spec.usd_per_million_tokens:
-            return (prompt_tokens * own[0] + completion_tokens * own[1]) / 1e6
+    @cached_property
+    def prices(self) -> Prices | None:
+        if self.spec.prices:
+            return self.spec.prices
         rates = [self.listing.get(f"{side}_cost_per_token") for side in ("input", "output")]
-        if rates[0] is None or rates[1] is None:
-            return None
-        return float(prompt_tokens * rates[0] + completion_tokens * rates[1])
+        return (
+            None if rates[0] is None or rates[1] is None else Prices(1e6 * rates[0], 1e6 * rates[1])
+        )
+
+    def price(self, prompt_tokens: int, completion_tokens: int) -> float | None:
+        return self.prices.of(prompt_tokens, completion_tokens) if self.prices else None
 
     def count_tokens(self, request: Request) -> int:
         """By litellm's bundled tokenizer, which only approximates other models'."""
@@ -144,7 +150,7 @@ class Endpoint:
         if request.stop and isinstance(request.prompt, str):
             settings["stop"] = list(request.stop)
         options = {name: value for name, value in settings.items() if name not in self.spec.omit}
-        options |= {"max_tokens": request.max_tokens, "timeout": self.spec.timeout}
+        options |= {"max_tokens": request.most_tokens, "timeout": self.spec.timeout}
         options |= {} if self.listing else _NO_PRICE_SEARCH
         options |= {"api_base": self.url, "api_key": self._key(), **self.spec.parameters}
         # What OpenAI's own API lacks reaches a compatible server only through extra_body.
@@ -152,11 +158,15 @@ class Endpoint:
             k: v for k, v in neutral.items() if self.own_server and k != "top_p"
         }
         options |= {name: value for name, value in neutral.items() if name not in body}
-        if request.prefill and self.own_server:
+        if request.prefill and self.own_server and not isinstance(request.prompt, str):
             body |= {"continue_final_message": True, "add_generation_prompt": False}
         if body:
             options["extra_body"] = body | options.get("extra_body", {})
-        return options | {"max_retries": 0}
+        if request.thinking is not None:  # the arm's word comes before the registry's
+            options = {
+                k: v for k, v in options.items() if k not in ("thinking", "reasoning_effort")
+            }
+        return _merged(options, thinking_options(self, request.thinking)) | {"max_retries": 0}
 
     def _call(self, request: Request, top_logprobs: int, options: dict[str, Any]) -> Completion:
         # On the raw route litellm calls an abort "stop", and only its log has the server's word.
@@ -174,7 +184,7 @@ class Endpoint:
         if isinstance(request.prompt, str):
             model = f"{_RAW_ROUTE}/{self.name}"
             return litellm().text_completion(
-                request.prompt, model, logprobs=top_logprobs or None, **options
+                request.whole_prompt, model, logprobs=top_logprobs or None, **options
             )
         messages: list[dict[str, Any]] = list(request.messages)
         if request.prefill:
@@ -215,3 +225,10 @@ class Endpoint:
             prefix = self.provider.removeprefix("text-completion-").upper()
             return os.environ.get(f"{prefix}_API_KEY") or _NO_KEY
         return None
+
+
+def _merged(base: dict[str, Any], over: dict[str, Any]) -> dict[str, Any]:
+    return base | {
+        name: _merged(base.get(name) or {}, value) if isinstance(value, dict) else value
+        for name, value in over.items()
+    }

@@ -7,6 +7,7 @@ from typing import NamedTuple
 from cotbench.core.completion import TOP_TOKENS, Completion, are_placeholders
 from cotbench.core.errors import CotbenchError
 from cotbench.core.request import Request
+from cotbench.core.thinking import Thinking
 from cotbench.models.api.caller import Caller
 from cotbench.models.api.endpoint import Endpoint
 from cotbench.models.api.failures import CallError, RejectedError
@@ -84,11 +85,11 @@ class Prefilling(NamedTuple):
     echoes: bool = False  # whether its reply starts with the prefill again
 
 
-def probe_prefill(endpoint: Endpoint, caller: Caller) -> Prefilling:
+def probe_prefill(endpoint: Endpoint, caller: Caller, thinking: Thinking | None) -> Prefilling:
     """A server that cannot continue a reply closes the turn, and answers from the start."""
     if not (endpoint.own_server or endpoint.listing.get("supports_assistant_prefill")):
         return Prefilling("its provider does not continue a reply")
-    plain = Request((("user", _COUNTING),), endpoint.spec.max_tokens or _TOKENS)
+    plain = Request((("user", _COUNTING),), endpoint.spec.max_tokens or _TOKENS, thinking=thinking)
     try:
         begun = caller.call(replace(plain, prefill=_COUNTED), 0)
     except RejectedError as error:

@@ -3,11 +3,13 @@
 import re
 from collections.abc import Sequence
 from dataclasses import replace
+from math import ceil
 from typing import Any, NamedTuple
 
 import numpy as np
 
-from cotbench.core.completion import THINK_END, TOP_TOKENS, Completion
+from cotbench.core.completion import TOP_TOKENS, Completion
+from cotbench.core.thinking import thinking_end
 
 _LONGEST_GAP = 16  # characters of text that garbled tokens may stand for
 
@@ -26,15 +28,22 @@ def read_response(response: dict[str, Any]) -> Completion:
     """Its thinking and stop text may still be in the text."""
     choice, usage = response["choices"][0], response.get("usage") or {}
     message = choice.get("message") or {}
+    read, details = usage.get("prompt_tokens") or 0, usage.get("completion_tokens_details") or {}
+    # Some providers bill thinking, and count it only in the total.
+    written = max(usage.get("completion_tokens") or 0, (usage.get("total_tokens") or 0) - read)
     completion = Completion(
         text=message.get("content") or choice.get("text") or "",
         thinking=message.get("reasoning_content") or "",
         truncated=any(map(_CUT_OFF.fullmatch, _finish_reasons(choice))),
         refused="content_filter" in _finish_reasons(choice) or bool(message.get("refusal")),
-        prompt_tokens=usage.get("prompt_tokens") or 0,
-        completion_tokens=usage.get("completion_tokens") or 0,
+        prompt_tokens=read,
+        completion_tokens=written,
+        thinking_tokens=details.get("reasoning_tokens") or 0,
         served_by=" ".join(filter(None, map(response.get, ("model", "system_fingerprint")))),
     )
+    if completion.thinking and not completion.thinking_tokens:
+        share = len(completion.thinking) / len(completion.thinking + completion.text)
+        completion = replace(completion, thinking_tokens=ceil(written * share))
     tokens = _tokens(choice.get("logprobs") or {})
     if not tokens or any(token.logprob is None for token in tokens):
         return completion
@@ -77,8 +86,7 @@ def _tokens(logprobs: dict[str, Any]) -> list[_Token]:
 def _aligned(tokens: Sequence[_Token], text: str) -> list[_Token]:
     """The tokens of `text`. A server's list may also have its thinking, stop text and end token."""
     joined = Completion("".join(t.text for t in tokens), tuple(t.text for t in tokens))
-    thought = joined.text.find(THINK_END) if THINK_END not in text else -1
-    start = thought + len(THINK_END) if thought >= 0 else 0
+    start = 0 if thinking_end(text) else thinking_end(joined.text) or 0
     # Thinking without tags comes first, and may well hold the words of a short answer.
     if (found := joined.text.rfind(text, start)) < 0:
         return _resynchronised(tokens[joined.tokens_within(start, len(joined.text))], text)

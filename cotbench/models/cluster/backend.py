@@ -36,6 +36,15 @@ class ClusterBackend(Backend):
     def count_tokens(self, request: Request) -> int:
         return int(self._replicas.ask_each(self._spec, "count_tokens", request)[0])
 
+    def show(self, request: Request) -> str:
+        return str(self._replicas.ask_each(self._spec, "show", request)[0])
+
+    def why_not(self, request: Request) -> str | None:
+        return self._replicas.ask_each(self._spec, "why_not", request)[0]
+
+    def switches_thinking(self) -> bool:
+        return bool(self._replicas.ask_each(self._spec, "switches_thinking")[0])
+
     def stop(self) -> None:
         self._replicas.stop()
 

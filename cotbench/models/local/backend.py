@@ -1,13 +1,14 @@
 """A Hugging Face model as a backend. The weights load when the first request misses the store."""
 
 from collections.abc import Iterator, Sequence
+from dataclasses import asdict
 from functools import cached_property, partial
 from typing import TYPE_CHECKING, Any
 
 from cotbench.core.errors import CotbenchError
 from cotbench.core.hashing import digest
 from cotbench.core.import_lock import LOADING
-from cotbench.core.model import ModelInfo, Signal
+from cotbench.core.model import NO_PRICES, ModelInfo, Signal
 from cotbench.core.request import Request
 from cotbench.models.backend import Backend, Job
 from cotbench.models.checkpoint import Checkpoint, find_checkpoint
@@ -24,10 +25,15 @@ if TYPE_CHECKING:
 
 
 class LocalBackend(Backend):
-    def __init__(self, spec: ModelSpec, store: Store, runner: Runner) -> None:
+    def __init__(
+        self, spec: ModelSpec, store: Store, runner: Runner, dry_run: bool = False
+    ) -> None:
         self.spec = spec
         self._runner = runner
-        self.checkpoint = find_checkpoint(spec.location, spec.revision, partial(_check_early, spec))
+        self._store = store
+        self.checkpoint = find_checkpoint(
+            spec.location, spec.revision, partial(_check_early, spec), weights=not dry_run
+        )
         self.placement = place(spec, self.checkpoint)
         self._fingerprint = self.checkpoint.fingerprint(store)
         self._settings = without(spec.load, is_credential)
@@ -39,7 +45,15 @@ class LocalBackend(Backend):
         lacks: dict[Signal, str] = {}
         if support.has_experts(config):
             lacks["neuron counts"] = "its FFN is a mixture of experts"
+        if not spec.prices:
+            lacks["prices"] = NO_PRICES
+        sizes = (
+            config.get("num_hidden_layers") or config.get("n_layer"),
+            support.layer_width(config),
+        )
         return ModelInfo(
+            prices=spec.prices,
+            architecture=f"{config.get('model_type')}, {sizes[0]} layers of {sizes[1]}",
             chat=bool(checkpoint.chat_template) if spec.chat is None else spec.chat,
             identity=self._identity(),
             chat_identity="a fixed date"
@@ -68,6 +82,7 @@ class LocalBackend(Backend):
         mended = {
             "attention in float32": not self._why_plain and dtype != "float32",
             "no padding": self.checkpoint.config.get("model_type") in support.MISREAD_PADDING,
+            "thinking markers": support.thinking_markers(self.checkpoint.special_tokens),
         }
         revisions = [name for name, applies in mended.items() if applies]
         return identity | ({"revisions": revisions} if revisions else {})
@@ -105,6 +120,27 @@ class LocalBackend(Backend):
 
     def count_tokens(self, request: Request) -> int:
         return len(self._vocabulary.encode(request)[0])
+
+    def show(self, request: Request) -> str:
+        """Remembered, so that a run from the store need not import transformers."""
+        if isinstance(request.prompt, str):
+            return request.as_text
+        key = digest("shown", self._fingerprint, asdict(request))
+        if (text := self._store.get_memo(key)) is None:
+            waits = request.prefill and self._vocabulary.encode(request).thinking
+            text = self._vocabulary.prompt_text(request)
+            text += f"[the thinking, and then]{request.prefill}" if waits else ""
+            self._store.put_memo(key, text)
+        return str(text)
+
+    def why_not(self, request: Request) -> str | None:
+        return None if isinstance(request.prompt, str) else self._vocabulary.chat.why_not(request)
+
+    def switches_thinking(self) -> bool:
+        return self._vocabulary.chat.has_switch
+
+    def seconds_spent(self) -> float:
+        return self._runner.seconds[self.load]
 
     def stop(self) -> None:
         self._runner.stop()

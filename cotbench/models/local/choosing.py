@@ -20,6 +20,7 @@ class Pick(NamedTuple):
 
     temperature: float
     quantile: float
+    forced: int | None = None  # a token to take whatever its probability
 
 
 class Choices(NamedTuple):
@@ -39,10 +40,12 @@ def choose(logits: Tensor, picks: Sequence[Pick], active_neurons: Tensor | None)
     # Half precision has real ties, and argmax gives them to the lowest id.
     tokens = top_tokens.masked_fill(top_logits < top_logits[:, :1], logits.shape[1]).amin(1)
     for row, pick in enumerate(picks):
-        if pick.temperature:
+        if pick.temperature and pick.forced is None:
             cumulative = torch.softmax(logits[row] / pick.temperature, 0).cumsum(0)
             place = torch.searchsorted(cumulative, cumulative[-1] * pick.quantile)
             tokens[row] = place.clamp(max=len(cumulative) - 1)
+    if forced := {row: pick.forced for row, pick in enumerate(picks) if pick.forced is not None}:
+        tokens[list(forced)] = tokens.new_tensor(list(forced.values()))
     step = _ROWS_AT_ONCE_ON_CPU if logits.is_cpu else len(logits)
     parts = zip(logits.split(step), top_logits[:, :1].split(step), strict=True)
     normaliser, entropies = torch.cat([_normaliser_and_entropy(*part) for part in parts]).unbind(1)

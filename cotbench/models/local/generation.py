@@ -2,8 +2,9 @@
 
 import numpy as np
 
-from cotbench.core.completion import THINK_START, Completion, find_stop
+from cotbench.core.completion import Completion, find_stop
 from cotbench.core.errors import CotbenchError
+from cotbench.core.thinking import answer_start, is_budget, thinking_end
 from cotbench.models.backend import Job
 from cotbench.models.local.choosing import Choices, Pick
 from cotbench.models.local.vocabulary import Vocabulary
@@ -18,7 +19,7 @@ class Generation:
     def __init__(self, job: Job, vocabulary: Vocabulary) -> None:
         self.job = job
         self.request = job.request
-        self.tokens, self._starts_thinking = vocabulary.encode(job.request)
+        self.tokens, self._markers = vocabulary.encode(job.request)
         self.prompt_length = len(self.tokens)
         self.done = False  # it needs no more tokens
         self.finished = False  # its job has an outcome
@@ -28,42 +29,83 @@ class Generation:
         self._decoded = len(self.tokens)
         self._signals: list[tuple[np.ndarray, ...]] = []
         self._truncated = False
+        self.forced: list[int] = []  # the next tokens, where they are not the model's to choose
+        self._thinking = self._markers is not None
+        self._late_prefill = (self.request.prefill or "") if self._markers else ""
+        self._steered = self._thinking and bool(
+            self._late_prefill or is_budget(self.request.thinking)
+        )
+        room = len(self._closing(by_itself=False)) + _CONTEXT if self._steered else 0
+        self.longest = self.prompt_length + self.request.most_tokens + room
+        self._limit = self.prompt_length + self.request.most_tokens
         random = np.random.default_rng(self.request.seed)
-        self._quantiles = random.random(self.request.max_tokens if self.request.temperature else 0)
-
-    @property
-    def longest(self) -> int:
-        return self.prompt_length + self.request.max_tokens
+        self._quantiles = random.random(
+            self.longest - self.prompt_length if self.request.temperature else 0
+        )
 
     def picks(self, count: int) -> list[Pick]:
         """How the next `count` tokens are picked, whatever batch they are picked in."""
-        if not self.request.temperature:
-            return [Pick(0.0, 0.0)] * count
-        start = len(self._pieces)
-        return [Pick(self.request.temperature, q) for q in self._quantiles[start : start + count]]
+        temperature, start = self.request.temperature, len(self._pieces)
+        return [
+            Pick(
+                temperature,
+                self._quantiles[start + i] if temperature else 0.0,
+                self.forced[i] if i < len(self.forced) else None,
+            )
+            for i in range(count)
+        ]
 
-    def accept(self, choices: Choices, row: int) -> int:
-        """Take the token chosen in `row`, and return it."""
-        token = int(choices.tokens[row])
-        ended = token in self._vocabulary.end_tokens
+    def accept(self, choices: Choices, row: int) -> int | None:
+        """Take the token chosen in `row`. Returns it, or None if later picks are now void."""
+        token, was_forced = int(choices.tokens[row]), bool(self.forced)
+        del self.forced[:1]
+        ended = token in self._vocabulary.end_tokens and not was_forced
         self.tokens.append(token)
         self._signals.append(tuple(column[row].copy() for column in choices))
-        self._truncated = not ended and len(self.tokens) == self.longest
-        self._decode(ended)
-        stopped = find_stop(self._text, self.request.stop) is not None
+        steered = self._steered and self._thinking and not ended
+        self._decode(ended, last=len(self.tokens) >= self._limit and not steered)
+        if steered and self._steer():
+            return None
+        self._truncated = not ended and len(self.tokens) >= self._limit
+        stopped = not self.forced and self._has_stop_text()
         self.done = ended or stopped or self._truncated
         return token
 
-    def _decode(self, ended: bool) -> None:
+    def _has_stop_text(self) -> bool:
+        start = 0
+        if self._late_prefill:
+            start = self._text.find(self._late_prefill, answer_start(self._text))
+            start += len(self._late_prefill)
+        return find_stop(self._text, self.request.stop, start) is not None
+
+    def _steer(self) -> bool:
+        """Once the thinking ends or is out of budget, the answer's first tokens are forced."""
+        by_itself, budget = thinking_end(self._text) is not None, self.request.thinking
+        if not by_itself and not (is_budget(budget) and len(self._pieces) == budget):
+            return False
+        self._thinking, self.forced = False, self._closing(by_itself)
+        room = self.request.max_tokens if is_budget(budget) else self._limit - len(self.tokens)
+        self._limit = min(len(self.tokens) + len(self.forced) + room, self.longest)
+        return bool(self.forced)
+
+    def _closing(self, by_itself: bool) -> list[int]:
+        assert self._markers is not None
+        before, end, after = self._markers.closing.rpartition(self._markers.end)
+        if by_itself:
+            text = after + self._late_prefill if self._late_prefill else ""
+            return self._vocabulary.encode_piece(text, end)
+        return self._vocabulary.encode_piece(before + end + after + self._late_prefill, ".")
+
+    def _decode(self, ended: bool, last: bool) -> None:
         start = max(self._decoded - _CONTEXT, 0)
         known = self._vocabulary.decode(self.tokens[start : self._decoded])
         piece = self._vocabulary.decode(self.tokens[start : len(self.tokens) - ended])[len(known) :]
-        if piece.endswith(_PARTIAL_CHARACTER) and not (ended or self._truncated):
+        if piece.endswith(_PARTIAL_CHARACTER) and not (ended or last):
             piece = ""
         else:
             self._decoded = len(self.tokens)
-        if self._starts_thinking and not self._pieces:
-            piece = THINK_START + piece
+        if self._markers and not self._pieces:
+            piece = self._markers.start + piece
         self._text += piece
         if ended and self._pieces:  # a character left unfinished is not the end token's
             self._pieces[-1] += piece
@@ -96,4 +138,4 @@ class Generation:
             completion_tokens=len(self._pieces),
         )
         self.finished = True
-        self.job.finish(completion.trimmed(self.request.stop))
+        self.job.finish(completion.trimmed(self.request.stop, self._late_prefill))

@@ -67,7 +67,7 @@ class LoadedModel:
             raise CotbenchError("a prompt is empty")
         if self._context and generation.longest > self._context:
             raise CotbenchError(
-                f"a prompt of {generation.prompt_length} tokens and {generation.request.max_tokens}"
+                f"a prompt of {generation.prompt_length} tokens and {generation.request.most_tokens}"
                 f" new tokens exceed {self._name}'s context of {self._context}. "
                 "Lower max_tokens, or use fewer or shorter exemplars."
             )

@@ -153,7 +153,9 @@ class PackedEngine:
                 budget -= len(tokens)
             elif row.drafter:
                 room = row.generation.longest - len(row.tokens) - 1
-                guesses = row.drafter.draft(min_chance, min(room, drafts, budget))
+                most = min(room, drafts, budget)
+                known = row.generation.forced
+                guesses = known[:-1][:most] if known else row.drafter.draft(min_chance, most)
                 budget, drafts = budget - len(guesses), drafts - len(guesses)
                 tokens += guesses
             if tokens:
@@ -190,7 +192,8 @@ class PackedEngine:
             row.cached += len(tokens)
             if row.generation and count:
                 for i, guess in enumerate([*tokens[len(tokens) - count + 1 :], None]):
-                    if row.generation.accept(choices, offset + i) != guess or row.generation.done:
+                    token = row.generation.accept(choices, offset + i)
+                    if token != guess or row.generation.done:
                         break
                 row.cached = len(row.tokens) - 1 - row.shared  # forgets the wrong guesses
                 offset += count

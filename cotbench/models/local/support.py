@@ -1,12 +1,15 @@
 """What the engine can do with an architecture, read from its config.json."""
 
 import re
+from collections.abc import Collection
 from typing import Any
+
+from cotbench.core.thinking import MARKERS
 
 # Each is tested against a plain transformers loop. Their attention differs from Llama's only in
 # what transformers passes to the attention function: scale, sliding window and soft cap.
 PACKED_FAMILIES = frozenset(
-    {"llama", "mistral", "qwen2", "qwen3", "gemma2", "gemma3_text", "phi3", "gpt2"}
+    {"llama", "mistral", "qwen2", "qwen3", "gemma2", "gemma3_text", "phi3", "gpt2", "smollm3"}
 )
 _EXPERT_KEYS = ("num_experts", "num_local_experts", "n_routed_experts")
 
@@ -18,6 +21,15 @@ def prints_today(chat_template: str) -> bool:
     """Unless it prefers a date that it is given."""
     given = re.search(r"date_string is (?:not )?defined", chat_template)
     return "strftime_now" in chat_template and not given
+
+
+def thinking_markers(special_tokens: Collection[str]) -> set[str]:
+    """Those of a tokenizer's special tokens that are part of its family's markers."""
+    found = set()
+    for each in MARKERS:
+        if any(token and token in each.end and len(token) > 4 for token in special_tokens):
+            found |= {t for t in special_tokens if t in each.opening or t in each.closing}
+    return found
 
 
 def why_plain(config: dict[str, Any], several_devices: bool) -> str | None:

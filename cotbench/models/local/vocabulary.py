@@ -1,29 +1,28 @@
 """Text to tokens and back, for one checkpoint."""
 
-import re
-from datetime import datetime
 from functools import cache
-from typing import Any
+from typing import Any, NamedTuple
 
-from jinja2 import TemplateError
 from transformers import AutoTokenizer
 
-from cotbench.core.completion import THINK_START
-from cotbench.core.errors import CotbenchError
 from cotbench.core.request import Request
+from cotbench.core.thinking import Markers, is_budget, left_open
 from cotbench.models.checkpoint import Checkpoint
+from cotbench.models.local import support
+from cotbench.models.local.chat import ChatTemplate
 
-# Some templates print today's date, which would make yesterday's completions unrepeatable.
-_TEMPLATE_DAY = datetime(2024, 7, 26)
-_TODAY = re.compile(r"""strftime_now\(\s*(["'])(.*?)\1\s*\)""")
+
+class Encoded(NamedTuple):
+    tokens: list[int]
+    thinking: Markers | None  # where the prompt has opened the thinking
 
 
 class Vocabulary:
     def __init__(self, checkpoint: Checkpoint, trust_remote_code: bool) -> None:
-        self.name = checkpoint.name
         self.tokenizer: Any = AutoTokenizer.from_pretrained(
-            checkpoint.folder, trust_remote_code=trust_remote_code
+            checkpoint.tokenizer_folder, trust_remote_code=trust_remote_code
         )
+        self.chat = ChatTemplate(checkpoint.name, self.tokenizer)
         self.token_text = cache(lambda token: self.tokenizer.decode([token]))
         declared = [
             checkpoint.read_json("generation_config.json").get("eos_token_id"),
@@ -33,35 +32,40 @@ class Vocabulary:
         self.end_tokens = {
             token for each in declared for token in (each if isinstance(each, list) else [each])
         }
+        added = self.tokenizer.added_tokens_decoder.items()
+        special = {token: each.content for token, each in added if each.special}
+        markers = support.thinking_markers(special.values())
+        self._silent = {token for token, text in special.items() if text not in markers}
 
-    def encode(self, request: Request) -> tuple[list[int], bool]:
-        """The prompt's tokens, and whether a chat template has opened the thinking."""
-        text = request.prompt if isinstance(request.prompt, str) else self._render(request)
-        begin = self.tokenizer.bos_token
+    def prompt_text(self, request: Request) -> str:
+        if isinstance(request.whole_prompt, str):
+            return request.whole_prompt
+        text = self.chat.render(request.messages, request.thinking)
+        steered = request.prefill or is_budget(request.thinking)
+        if not (steered and self.chat.will_think(request.thinking) and self.chat.markers):
+            return text + (request.prefill or "")
+        # What follows the thinking is ours to write, so the model cannot be left to skip it.
+        return text if left_open(text) else text + self.chat.markers.opening
+
+    def encode(self, request: Request) -> Encoded:
+        text, begin = self.prompt_text(request), self.tokenizer.bos_token
         raw = isinstance(request.prompt, str)
         # A template writes its own special tokens, and so may a user.
         add_special = raw and not (begin and text.startswith(begin))
         tokens = self.tokenizer.encode(text, add_special_tokens=add_special, verbose=False)
-        return tokens, not raw and text.rstrip().endswith(THINK_START)
+        users = raw or (request.prefill and not self.chat.will_think(request.thinking))
+        return Encoded(tokens, None if users else left_open(text))
+
+    def encode_piece(self, text: str, after: str) -> list[int]:
+        """Without the space that some tokenizers put at the start of a text."""
+        lead, whole = (
+            self.tokenizer.encode(each, add_special_tokens=False) for each in (after, after + text)
+        )
+        if whole[: len(lead)] == lead:
+            return whole[len(lead) :]
+        return self.tokenizer.encode(text, add_special_tokens=False)
 
     def decode(self, tokens: list[int]) -> str:
-        return self.tokenizer.decode(
-            tokens, skip_special_tokens=True, clean_up_tokenization_spaces=False
-        )
-
-    def _render(self, request: Request) -> str:
-        if not self.tokenizer.chat_template:
-            raise CotbenchError(f"{self.name} has no chat template. Set `chat: false`.")
-        try:
-            return self.tokenizer.apply_chat_template(
-                request.messages,
-                tokenize=False,
-                add_generation_prompt=True,
-                date_string="26 Jul 2024",
-                chat_template=_TODAY.sub(
-                    lambda call: repr(_TEMPLATE_DAY.strftime(call[2])),
-                    self.tokenizer.get_chat_template(),
-                ),
-            )
-        except TemplateError as error:
-            raise CotbenchError(f"{self.name}'s chat template failed: {error}") from None
+        """Special tokens have no text, but for those that mark thinking."""
+        spoken = [token for token in tokens if token not in self._silent]
+        return self.tokenizer.decode(spoken, clean_up_tokenization_spaces=False)

@@ -1,5 +1,6 @@
 """Loading a checkpoint with transformers."""
 
+from pathlib import Path
 from typing import Any
 
 import torch
@@ -55,7 +56,26 @@ def load_weights(
     )
     if missing := sorted(loaded["missing_keys"]):
         raise CotbenchError(f"{checkpoint.name} has no weights for {', '.join(missing[:3])}.")
+    # In half precision, adding a small adapter to the weights would round much of it away.
+    merged = dtype == torch.float32 and not getattr(model, "is_quantized", False)
+    if checkpoint.adapter:
+        model = _with_adapter(model, checkpoint.adapter, merged)
     model.eval().requires_grad_(False)
-    if packed and placement.device == "cpu" and can_pack(dtype):
+    if (
+        packed
+        and placement.device == "cpu"
+        and can_pack(dtype)
+        and (merged or not checkpoint.adapter)
+    ):
         pack_linear_layers(model)
     return model
+
+
+def _with_adapter(model: Any, folder: Path, merged: bool) -> Any:
+    from peft import PeftConfig, get_peft_model
+
+    adapted = get_peft_model(model, PeftConfig.from_pretrained(str(folder)))
+    loaded = adapted.load_adapter(str(folder), "default")
+    if strays := [*loaded.missing_keys, *loaded.unexpected_keys]:
+        raise CotbenchError(f"the adapter {folder.name} does not fit its base, as at {strays[0]}.")
+    return adapted.merge_and_unload() if merged else adapted.get_base_model()

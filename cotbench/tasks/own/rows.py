@@ -11,6 +11,7 @@ from pathlib import Path
 from typing import Any, NamedTuple
 
 from cotbench.core.errors import CotbenchError, unknown
+from cotbench.core.item import column_key
 from cotbench.files.text import MEBIBYTE, check_size, read_text
 
 MAX_BYTES = 64 * MEBIBYTE
@@ -19,14 +20,17 @@ _TITLE_ROWS = 20  # that may stand above the header
 _DELIMITERS = ",;\t|"
 
 
+class MissingColumnError(CotbenchError):
+    def __init__(self, column: str, problem: str) -> None:
+        super().__init__(f"{problem} Name the task's columns under `columns:`.")
+        self.column = column
+        self.problem = problem
+
+
 class Row(NamedTuple):
     place: str
     cells: dict[str, Any]  # by column_key
     decimal_point_is_certain: bool = True
-
-
-def column_key(name: str) -> str:
-    return " ".join(name.replace("_", " ").casefold().split())
 
 
 def read_rows(path: Path, columns: Sequence[str], encoding: str) -> list[Row]:
@@ -57,10 +61,8 @@ def _check_columns(place: str, present: Sequence[str], columns: Sequence[str]) -
         if keys.count(column_key(name)) > 1:
             raise CotbenchError(f'{place}: the column "{name}" occurs twice. Rename one.')
         if column_key(name) not in keys:
-            raise CotbenchError(
-                f"{place}: {unknown('column', name, [key[:40] for key in keys if key][:20])} "
-                "Name the task's columns under `columns:`."
-            )
+            known = [key[:40] for key in keys if key][:20]
+            raise MissingColumnError(name, f"{place}: {unknown('column', name, known)}")
 
 
 def _records(path: Path, text: str, delimiter: str) -> Iterator[tuple[int, list[str]]]:

@@ -5,7 +5,8 @@ from typing import Annotated, Literal, Self
 
 from pydantic import Field, field_validator, model_validator
 
-from cotbench.core.item import AnswerType, Kind
+from cotbench.core.errors import CotbenchError
+from cotbench.core.item import AnswerType, Kind, column_key
 from cotbench.files.yamlfile import Names, Schema, Text
 
 
@@ -67,6 +68,14 @@ class OwnTaskSpec(Schema):
         if stray := sorted(others & self.model_fields_set):
             raise ValueError(f"{stray[0]} does not go with {'file' if self.file else 'dataset'}")
         return self
+
+    def column_for(self, variable: str) -> str:
+        """The column behind a name in a template. It refuses those that give the answer away."""
+        if column_key(variable) in (column_key(self.columns.answer), "rationale"):
+            raise CotbenchError(
+                f'"{variable}" is the gold or its rationale, which no prompt may show'
+            )
+        return variable
 
     @property
     def used_columns(self) -> list[str]:

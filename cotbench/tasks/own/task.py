@@ -1,17 +1,19 @@
 """Rows to items."""
 
 import ast
+import json
 import re
 from collections.abc import Callable, Sequence
+from dataclasses import replace
 from functools import partial
 from pathlib import Path
 from typing import Any
 
 from cotbench.core.errors import CotbenchError
-from cotbench.core.item import Entities, Item, option_letters
+from cotbench.core.item import ColumnValue, Entities, Item, column_key, option_letters
 from cotbench.tasks.own.golds import date_order, decimal_mark, plain_date, plain_number
 from cotbench.tasks.own.lost_text import warn_of_lost_text
-from cotbench.tasks.own.rows import Row, column_key, dataset_rows, read_rows
+from cotbench.tasks.own.rows import Row, dataset_rows, read_rows
 from cotbench.tasks.own.spec import OwnTaskSpec
 from cotbench.tasks.task import Task, make_item
 
@@ -21,8 +23,11 @@ _FORMULA_ERROR = re.compile(r"#(?:DIV/0!|N/A|NAME\?|NULL!|NUM!|REF!|VALUE!|SPILL
 _ENTITIES: dict[str, Entities] = {"number": "numbers", "date": "dates", "letters": "quoted words"}
 
 
-def own_task(spec: OwnTaskSpec, folder: Path) -> Task:
-    """Files are read at once, so that a mistake in one shows before a model loads."""
+def own_task(spec: OwnTaskSpec, folder: Path, shown: Sequence[str] = ()) -> Task:
+    """Files are read at once, so that a mistake in one shows before a model loads.
+
+    `shown` are the further columns that the suite's templates name.
+    """
     task = partial(
         Task,
         spec.name,
@@ -31,40 +36,58 @@ def own_task(spec: OwnTaskSpec, folder: Path) -> Task:
         "numbers" if spec.kind == "arithmetic" else _ENTITIES.get(spec.answer_type, "names"),
     )
     if spec.file:
-        test = _from_file(spec, folder, spec.file)
-        train = _from_file(spec, folder, spec.train_file) if spec.train_file else None
+        test = _from_file(spec, shown, folder, spec.file)
+        train = _from_file(spec, shown, folder, spec.train_file) if spec.train_file else None
         return task(test.copy, train.copy if train else None, len(test))
-    load = partial(_from_dataset, spec, folder)
+    load = partial(_from_dataset, spec, shown, folder)
     return task(
         partial(load, spec.split), partial(load, spec.train_split) if spec.train_split else None
     )
 
 
-def _from_file(spec: OwnTaskSpec, folder: Path, name: str) -> list[Item]:
-    return _items(
-        spec, read_rows(folder / Path(name).expanduser(), spec.used_columns, spec.encoding)
-    )
+def _wanted(spec: OwnTaskSpec, shown: Sequence[str]) -> list[str]:
+    return [*spec.used_columns, *map(spec.column_for, shown)]
 
 
-def _from_dataset(spec: OwnTaskSpec, folder: Path, split: str) -> list[Item]:
+def _from_file(spec: OwnTaskSpec, shown: Sequence[str], folder: Path, name: str) -> list[Item]:
+    path = folder / Path(name).expanduser()
+    return _items(spec, shown, read_rows(path, _wanted(spec, shown), spec.encoding))
+
+
+def _from_dataset(spec: OwnTaskSpec, shown: Sequence[str], folder: Path, split: str) -> list[Item]:
     beside = folder / str(spec.dataset)
     name = str(beside if beside.is_dir() else spec.dataset)
-    return _items(spec, dataset_rows(name, spec.config, split, spec.revision, spec.used_columns))
+    rows = dataset_rows(name, spec.config, split, spec.revision, _wanted(spec, shown))
+    return _items(spec, shown, rows)
 
 
-def _items(spec: OwnTaskSpec, rows: Sequence[Row]) -> list[Item]:
+def _with_columns(item: Item, row: Row, spec: OwnTaskSpec, shown: Sequence[str]) -> Item:
+    cells = [(name, _cell(row.cells.get(column_key(spec.column_for(name))))) for name in shown]
+    return replace(item, question=replace(item.question, columns=tuple(sorted(cells))))
+
+
+def _cell(value: Any) -> ColumnValue:
+    def text(each: Any) -> str:
+        if isinstance(each, dict | list | bool):
+            return json.dumps(each, ensure_ascii=False, default=str)
+        return str(each).strip() if _is_filled(each) else ""
+
+    return tuple(map(text, value)) if isinstance(value, list) else text(value)
+
+
+def _items(spec: OwnTaskSpec, shown: Sequence[str], rows: Sequence[Row]) -> list[Item]:
     tidy = _gold_tidier(spec, rows)
     items, places = [], []
     for row in rows:
         try:
             if any(_is_filled(row.cells.get(column_key(name))) for name in spec.used_columns):
-                items.append(_item(spec, row, tidy))
+                items.append(_with_columns(_item(spec, row, tidy), row, spec, shown))
                 places.append(row.place)
         except CotbenchError as error:
             raise CotbenchError(f"{row.place}: {error}") from None
     if not items:
         raise CotbenchError(f"{rows[0].place}: this row and all after it are empty")
-    used = set(map(column_key, spec.used_columns))
+    used = set(map(column_key, _wanted(spec, shown)))
     warn_of_lost_text(items, places, [name for name in rows[0].cells if name and name not in used])
     return items
 

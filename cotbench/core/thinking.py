@@ -1,0 +1,75 @@
+"""Telling a model's thinking from its answer. A further family is a row of `MARKERS`."""
+
+import re
+from typing import Literal, NamedTuple
+
+Effort = Literal["low", "medium", "high"]
+Thinking = bool | Effort | int  # a number is a budget of tokens
+ReplyPart = Literal["answer", "thinking", "both"]
+
+
+class Markers(NamedTuple):
+    start: str
+    end: str
+    opening: str  # as the model writes them
+    closing: str
+
+
+def _tags(start: str, end: str) -> Markers:
+    return Markers(start, end, f"{start}\n", f"\n{end}\n\n")
+
+
+_ANALYSIS, _FINAL = "<|channel|>analysis<|message|>", "<|channel|>final<|message|>"
+MARKERS = (
+    _tags("<think>", "</think>"),
+    Markers("[THINK]", "[/THINK]", "[THINK]", "[/THINK]"),  # Mistral
+    Markers(_ANALYSIS, _FINAL, _ANALYSIS, f"<|end|><|start|>assistant{_FINAL}"),  # gpt-oss
+    Markers("<|channel>thought", "<channel|>", "<|channel>thought\n", "<channel|>"),  # Gemma
+    _tags("<seed:think>", "</seed:think>"),
+    _tags("◁think▷", "◁/think▷"),  # Kimi
+    _tags("<|START_THINKING|>", "<|END_THINKING|>"),  # Cohere
+)
+# The second alternatives are gpt-oss's markers, after a server has dropped their special tokens.
+_START = re.compile(
+    rf"\s*(?:{'|'.join(re.escape(each.start) for each in MARKERS)}|analysis(?=[A-Z]))"
+)
+_END = re.compile(
+    rf"(?:<\|end\|><\|start\|>assistant)?(?:{'|'.join(re.escape(each.end) for each in MARKERS)})"
+    "|assistantfinal"
+)
+
+
+def is_budget(thinking: Thinking | None) -> bool:
+    return type(thinking) is int
+
+
+def opens_thinking(text: str) -> bool:
+    return bool(_START.match(text))
+
+
+def thinking_end(text: str) -> int | None:
+    """Where the marker that closes the thinking ends."""
+    return found.end() if (found := _END.search(text)) else None
+
+
+def is_still_thinking(text: str) -> bool:
+    return opens_thinking(text) and thinking_end(text) is None
+
+
+def answer_start(text: str) -> int:
+    """Where the text after the thinking starts: at the very end if it never stops thinking."""
+    return thinking_end(text) or (len(text) if opens_thinking(text) else 0)
+
+
+def thinking_span(text: str) -> tuple[int, int]:
+    """The thinking, without its markers and the blanks around it."""
+    opening, closing = _START.match(text), _END.search(text)
+    start = opening.end() if opening else 0
+    inside = text[start : closing.start() if closing else len(text) if opening else 0]
+    start += len(inside) - len(inside.lstrip())
+    return start, start + len(inside.strip())
+
+
+def left_open(prompt: str) -> Markers | None:
+    """The markers whose opening one a prompt ends on."""
+    return next((each for each in MARKERS if prompt.rstrip().endswith(each.start)), None)

@@ -1,0 +1,46 @@
+"""A run's replies as a table, for notebooks."""
+
+from collections.abc import Iterator
+from dataclasses import asdict
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
+
+from cotbench.core.errors import CotbenchError
+from cotbench.core.results import CaseResult
+from cotbench.files.case_folder import COMPLETIONS_FILE, read_item_rows
+from cotbench.files.results import RESULTS_FILE, read_results
+
+if TYPE_CHECKING:
+    from pandas import DataFrame
+
+_FIRST = ("case", "arm", "item", "question", "text", "answer", "gold", "correct")
+
+
+def read_items(report_dir: str | Path) -> "DataFrame":
+    """A row for each case, arm and item of a run, with a column for each measure."""
+    import pandas
+
+    folder = Path(report_dir).expanduser()
+    folder = folder.parent if folder.name == RESULTS_FILE else folder
+    cases = read_results(folder / RESULTS_FILE).cases
+    rows = [row for case in cases if case.arms for row in _rows(case, folder / case.folder)]
+    columns = dict.fromkeys([*_FIRST, *(name for row in rows for name in row)])
+    return pandas.DataFrame(rows, columns=list(columns))
+
+
+def _rows(case: CaseResult, folder: Path) -> Iterator[dict[str, Any]]:
+    if not (folder / COMPLETIONS_FILE).is_file():
+        raise CotbenchError(
+            f"{folder} has no {COMPLETIONS_FILE}: results.json alone holds no text. Run its suite "
+            "again, which asks only for what the store lacks."
+        )
+    places = {item: place for place, item in enumerate(case.items)}
+    for row in read_item_rows(folder):
+        if row.item not in places or row.arm not in case.arms:
+            raise CotbenchError(f"{folder} is of another run than {RESULTS_FILE}.")
+        arm, own = case.arms[row.arm], asdict(row)
+        own["text"] = own.pop("completion")
+        own |= {"case": case.id, "suite": case.suite, "task": case.task}
+        own["model"] = arm.settings.get("model", case.model)
+        values = {name: each[places[row.item]] for name, each in arm.values.items()}
+        yield own | {name: value for name, value in values.items() if name not in own}

@@ -1,0 +1,97 @@
+"""A checkpoint's chat template, and what it can be told about thinking."""
+
+import re
+from datetime import datetime
+from functools import cached_property
+from typing import Any
+
+from jinja2 import TemplateError
+
+from cotbench.core.errors import CotbenchError
+from cotbench.core.request import Request
+from cotbench.core.thinking import MARKERS, Markers, Thinking, left_open
+
+# Some templates print today's date, which would make yesterday's completions unrepeatable.
+_DAY = datetime(2024, 7, 26)
+_TODAY = re.compile(r"""strftime_now\(\s*(["'])(.*?)\1\s*\)""")
+_SAMPLE = [{"role": "user", "content": "Hello"}]
+
+
+class ChatTemplate:
+    def __init__(self, name: str, tokenizer: Any) -> None:
+        self._name = name
+        self._tokenizer = tokenizer
+
+    @cached_property
+    def _source(self) -> str:
+        if not self._tokenizer.chat_template:
+            raise CotbenchError(f"{self._name} has no chat template. Set `chat: false`.")
+        written = self._tokenizer.get_chat_template()
+        return _TODAY.sub(lambda call: repr(_DAY.strftime(call[2])), written)
+
+    def render(self, messages: list[dict[str, str]], thinking: Thinking | None = None) -> str:
+        # Families name their switch differently, and a template ignores what it does not know.
+        switches: dict[str, object] = {}
+        if thinking is not None:
+            switches = dict.fromkeys(["enable_thinking", "thinking"], bool(thinking))
+        if isinstance(thinking, str):
+            switches["reasoning_effort"] = thinking
+        try:
+            return self._tokenizer.apply_chat_template(
+                messages,
+                chat_template=self._source,
+                tokenize=False,
+                add_generation_prompt=True,
+                date_string="26 Jul 2024",
+                **switches,
+            )
+        except TemplateError as error:
+            raise CotbenchError(f"{self._name}'s chat template failed: {error}") from None
+
+    @cached_property
+    def _samples(self) -> dict[Thinking | None, str]:
+        settings: list[Thinking | None] = [None, False, True, "low", "high"]
+        return {setting: self.render(_SAMPLE, setting) for setting in settings}
+
+    @property
+    def has_switch(self) -> bool:
+        return self._samples[True] != self._samples[False]
+
+    @property
+    def _takes_effort(self) -> bool:
+        return self._samples["low"] != self._samples["high"]
+
+    @cached_property
+    def markers(self) -> Markers | None:
+        known = self._tokenizer.get_added_vocab()
+        named = (each for each in MARKERS if each.start in self._source or each.end in self._source)
+        in_vocabulary = (each for each in MARKERS if each.end in known)
+        usual = MARKERS[0] if self.has_switch else None
+        return next(named, None) or next(in_vocabulary, usual)
+
+    def will_think(self, thinking: Thinking | None) -> bool:
+        if thinking is not None:
+            return bool(thinking)
+        if self.has_switch:
+            return self._samples[None] == self._samples[True]
+        return self._takes_effort or bool(left_open(self._samples[None]))
+
+    def why_not(self, request: Request) -> str | None:
+        thinking = request.thinking
+        system = request.messages[0]["content"].strip()
+        if request.messages[0]["role"] == "system" and not self._takes_system(bool(system)):
+            return "its chat template has no place for a system turn"
+        if thinking is False and not self.has_switch and self.will_think(None):
+            return "its chat template cannot turn thinking off"
+        if isinstance(thinking, str) and not self._takes_effort:
+            return f"its chat template has no thinking level such as {thinking}"
+        if thinking and not self.markers:
+            return "its chat template has no thinking"
+        return None
+
+    def _takes_system(self, must_show: bool) -> bool:
+        try:
+            text = self.render([{"role": "system", "content": "Be a parrot."}, *_SAMPLE])
+        except CotbenchError:
+            return False
+        return "Be a parrot." in text or not must_show

@@ -1,0 +1,144 @@
+"""Users' templates: the part of Jinja that lays text out, and none that runs code."""
+
+import re
+from collections.abc import Iterator
+from functools import lru_cache, wraps
+from typing import Any
+
+from jinja2 import StrictUndefined, TemplateSyntaxError, meta, nodes
+from jinja2 import Template as Compiled
+from jinja2.sandbox import ImmutableSandboxedEnvironment
+
+from cotbench.core.errors import CotbenchError, unknown
+from cotbench.core.item import Question, column_key, option_letters
+
+MAX_PROMPT = 4_000_000  # characters
+_LARGEST_ARGUMENT = 100  # of a filter, which can multiply a text's length by it
+_OWN_NAMES = ("question", "choices", "options")
+_FILTERS = (
+    *("capitalize", "default", "escape", "first", "float", "indent", "int", "join", "last"),
+    *("length", "list", "lower", "replace", "round", "string", "title", "tojson", "trim"),
+    *("truncate", "upper"),
+)
+_ALLOWED = (
+    *(nodes.Output, nodes.TemplateData, nodes.Name, nodes.Const, nodes.List, nodes.Tuple),
+    *(nodes.If, nodes.For, nodes.CondExpr, nodes.Compare, nodes.Operand, nodes.Test),
+    *(nodes.And, nodes.Or, nodes.Not, nodes.Add, nodes.Sub, nodes.Neg, nodes.Concat),
+    *(nodes.Getattr, nodes.Getitem, nodes.Slice, nodes.Filter, nodes.Keyword),
+)
+
+
+class WrongTemplateError(CotbenchError):
+    def __init__(self, problem: str, line: int) -> None:
+        super().__init__(f"the template is wrong: {problem}")
+        self.line = line  # within the template
+
+
+class _Options(tuple[str, ...]):
+    def __str__(self) -> str:
+        lettered = zip(option_letters(self), self, strict=False)
+        return " ".join(f"({letter}) {text}" for letter, text in lettered)
+
+
+class _Lines(tuple[str, ...]):
+    def __str__(self) -> str:
+        return "\n".join(self)
+
+
+def _bounded(text: Any) -> Any:
+    if isinstance(text, str) and len(text) > MAX_PROMPT:
+        raise CotbenchError(f"a template gives more than the limit of {MAX_PROMPT:,} characters")
+    return text
+
+
+def _environment() -> ImmutableSandboxedEnvironment:
+    made = ImmutableSandboxedEnvironment(undefined=StrictUndefined, keep_trailing_newline=True)
+
+    def limited(function: Any) -> Any:
+        return wraps(function)(lambda *given, **named: _bounded(function(*given, **named)))
+
+    made.globals.clear()
+    made.filters = {name: limited(made.filters[name]) for name in _FILTERS}
+    return made
+
+
+_ENVIRONMENT = _environment()
+
+
+def _problems(node: nodes.Node) -> Iterator[str]:
+    if isinstance(node, nodes.Call):
+        yield "it calls a function. Use a filter, as in {{ question | upper }}"
+    elif not isinstance(node, _ALLOWED):
+        yield f"{type(node).__name__.lower()} is not allowed. It can use columns, if, for and filters"
+    elif isinstance(node, nodes.Name) and node.name == "self":
+        yield '"self" is not allowed'
+    elif isinstance(node, nodes.Getattr) and getattr(node.node, "name", "") != "loop":
+        yield f'".{node.attr}" is not allowed. Name a column, as in {{{{ context }}}}'
+    elif isinstance(node, nodes.Getitem) and isinstance(getattr(node.arg, "value", 0), str):
+        yield "a text cannot be an index. Name a column, as in {{ context }}"
+    elif isinstance(node, nodes.For) and (node.find(nodes.For) or node.recursive):
+        yield "loops cannot be nested"
+    elif isinstance(node, nodes.Filter):
+        if node.name not in _FILTERS:
+            yield unknown("filter", node.name, _FILTERS)
+        for each in [*node.args, *(keyword.value for keyword in node.kwargs)]:
+            value = each.value if isinstance(each, nodes.Const) else None
+            size = len(value) if isinstance(value, str) else value
+            small = size is not None and size <= _LARGEST_ARGUMENT
+            if not small and node.name not in ("default", "truncate"):
+                yield f"{node.name} takes constants of up to {_LARGEST_ARGUMENT} (characters)"
+
+
+@lru_cache(256)
+def _parsed(source: str) -> tuple[nodes.Template, Compiled]:
+    try:
+        tree = _ENVIRONMENT.parse(source)
+        for node in tree.find_all(nodes.Node):
+            for problem in _problems(node):
+                raise WrongTemplateError(problem, node.lineno or 1)
+        return tree, _ENVIRONMENT.from_string(source)
+    except TemplateSyntaxError as error:
+        raise WrongTemplateError(str(error.message), error.lineno) from None
+    except (RecursionError, SyntaxError):
+        raise WrongTemplateError("it is nested too deeply", 1) from None
+
+
+@lru_cache(256)
+def variables(source: str) -> dict[str, int]:
+    """Each with the line that first names it."""
+    tree = _parsed(source)[0]
+    names = meta.find_undeclared_variables(tree)
+    found = [node for node in tree.find_all(nodes.Name) if node.name in names]
+    return {node.name: node.lineno for node in reversed(found)}
+
+
+def is_column(variable: str) -> bool:
+    return variable not in _OWN_NAMES
+
+
+def opening_words(source: str) -> str:
+    """What every prompt from it starts with, to the end of that line."""
+    return re.split(r"\{[{%#]|\n", source.lstrip())[0].rstrip()
+
+
+def render(source: str, question: Question) -> str:
+    cells = {
+        column_key(name): cell if isinstance(cell, str) else _Lines(cell)
+        for name, cell in question.columns
+    }
+    options = _Options(question.choices)
+    values: dict[str, Any] = {"question": question.stem, "choices": options, "options": options}
+    for name in filter(is_column, variables(source)):
+        if column_key(name) not in cells:
+            raise CotbenchError(f'the template names "{name}", which "{question.stem:.40}" lacks')
+        values[name] = cells[column_key(name)]
+    text = ""
+    try:
+        for piece in _parsed(source)[1].generate(values):
+            text += piece
+            _bounded(text)
+    except CotbenchError:
+        raise
+    except Exception as error:  # a template can raise anything that an expression can
+        raise CotbenchError(f'the template fails on "{question.stem:.40}": {error}') from None
+    return text

@@ -1,0 +1,122 @@
+"""A suite's arms, with their texts read and checked."""
+
+from collections.abc import Iterator, Sequence
+from pathlib import Path
+
+from cotbench.core.errors import CotbenchError, unknown, warn
+from cotbench.core.item import Item, column_key
+from cotbench.core.reply import Exemplar
+from cotbench.files.yamlfile import YamlFile
+from cotbench.methods import METHODS
+from cotbench.methods.registry import ARM_KEYS, YIELDING_ARM_KEYS
+from cotbench.prompting.exemplars import ExemplarLibrary
+from cotbench.prompting.requests import Wording
+from cotbench.prompting.templates import WrongTemplateError, is_column, render, variables
+from cotbench.suite.case import Arm
+from cotbench.suite.options import Expansion
+from cotbench.suite.prose import Written, read_prose
+from cotbench.suite.schema import ArmSpec, SuiteSpec, TaskSpec
+from cotbench.tasks.own.rows import MissingColumnError
+from cotbench.tasks.own.spec import OwnTaskSpec
+from cotbench.tasks.task import Task
+
+_TEXTS = ("system", "template", "prefill")
+_GOLD = ("answer", "gold", "rationale", "target")
+
+
+class Arms:
+    def __init__(self, file: YamlFile, suite: SuiteSpec, options: Expansion) -> None:
+        self._file = file
+        self._templates: list[tuple[str, Written]] = []  # with the arm's name
+        self.arms = tuple(self._arm(name, suite, options) for name in suite.arms)
+
+    def _arm(self, name: str, suite: SuiteSpec, options: Expansion) -> Arm:
+        file, spec, here = self._file, suite.arms[name], ("arms", name)
+        file.check_names((*here, "method"), "method", [spec.method], METHODS)
+        method, written = METHODS[spec.method], file.data["arms"][name]
+        given = {
+            key: value for key, value in written.items() if key in method.settings.model_fields
+        }
+        known = [*ARM_KEYS, *YIELDING_ARM_KEYS, *method.settings.model_fields]
+        for key in spec.model_extra or {}:
+            file.check_names((*here, key), "key", [key], known)
+        for key in given:
+            file.check_whole((*here, key))
+        if spec.model and options.arm_models is not None and spec.model not in options.arm_models:
+            raise file.error(
+                (*here, "model"),
+                f"{unknown('model', spec.model, options.arm_models)} An arm takes a built-in "
+                "local model's alias, a name in --models-file, or one given as --model.",
+            )
+        max_tokens = spec.max_tokens or suite.max_tokens
+        return Arm(
+            name,
+            spec,
+            method,
+            file.validate(method.settings, given, here),
+            min(max_tokens, options.max_tokens or max_tokens),
+            tuple(suite.stop if spec.stop is None else spec.stop),
+            self._wording(name, spec, options.project or file.path.parent),
+        )
+
+    def _wording(self, name: str, spec: ArmSpec, project: Path) -> Wording:
+        texts = {
+            key: read_prose(self._file, ("arms", name, key), given, project)
+            for key in _TEXTS
+            if (given := getattr(spec, key)) is not None
+        }
+        if template := texts.get("template"):
+            try:
+                if not variables(template.text):
+                    raise WrongTemplateError("it shows nothing of an item. Add {{ question }}", 1)
+            except WrongTemplateError as error:
+                raise template.error(error, error.line) from None
+            self._templates.append((name, template))
+        return Wording(**{key: each.text for key, each in texts.items()})
+
+    def _naming(self) -> Iterator[tuple[str, Written, int]]:
+        for _, template in self._templates:
+            for name, line in variables(template.text).items():
+                if is_column(name):
+                    yield name, template, line
+
+    def columns(self, task: TaskSpec) -> list[str]:
+        """The further columns that the templates show of a task."""
+        for name, template, line in self._naming():
+            try:
+                if isinstance(task, OwnTaskSpec):
+                    task.column_for(name)
+                elif column_key(name) in _GOLD:
+                    raise CotbenchError(f'"{name}" is the gold, which no prompt may show')
+                else:
+                    raise CotbenchError(
+                        f"{task.name}: {unknown('column', name, ['question', 'choices'])}"
+                    )
+            except CotbenchError as error:
+                raise template.error(error, line) from None
+        return sorted({column_key(name) for name, _, _ in self._naming()})
+
+    def blame(self, error: MissingColumnError) -> CotbenchError | None:
+        """The error at the template that names the column, if one does."""
+        hint = " No prompt may show the gold." * (error.column in _GOLD)
+        naming = (each for each in self._naming() if column_key(each[0]) == error.column)
+        return next((own.error(error.problem + hint, line) for _, own, line in naming), None)
+
+    def check_on(self, task: Task, sample: Sequence[Item], library: ExemplarLibrary) -> None:
+        """That the exemplars exist, and that the templates work on them and on some items."""
+        shown: dict[str, Sequence[Exemplar]] = {}
+        for arm in (arm for arm in self.arms if arm.spec.method == "few_shot"):
+            borrowed = arm.settings.prompt_from
+            with self._file.at("arms", arm.name, "prompt_from" if borrowed else "prompt"):
+                names = [borrowed] if borrowed else task.names
+                shown[arm.name] = library.find(arm.settings.prompt, *names)
+        for name, template in self._templates:
+            questions = [each.question for each in sample] + [e.asked for e in shown.get(name, ())]
+            try:
+                for question in questions:
+                    render(template.text, question)
+            except CotbenchError as error:
+                raise template.error(error) from None
+            names = list(variables(template.text))
+            if any(each.choices for each in questions) and names == ["question"]:
+                warn(str(template.error("it does not show the options. Add {{ choices }}.")))

@@ -1,0 +1,83 @@
+"""Mistakes in an arm's own prompt, and what a stranger's suite must not reach."""
+
+import pytest
+
+from cotbench import CotbenchError
+from cotbench.core.item import Question
+from cotbench.models.registry import arm_models
+from cotbench.prompting.templates import render
+from cotbench.suite.expansion import expand
+from cotbench.suite.options import Expansion
+from tests.support.project import SUITE
+
+HEAD = """\
+claim: c
+tasks: [{name: t, file: t.csv, answer_type: text, columns: {answer: label}}]
+measure: accuracy
+arms:
+  a:
+    method: zero_shot
+"""
+
+
+@pytest.mark.parametrize(
+    ("key", "message"),
+    [
+        ("template: |\n      {{ question }}\n      {{ contxt }}", r':9: .*unknown column "contxt". Did you mean "context"'),
+        ("template: |\n      a\n\n      {{ question }", ":10: the template is wrong"),
+        ("template: '{{ Label }}'", ":7: .* is the gold"),
+        ("template: '{% if rationale %}x{% endif %}'", ":7: .* is the gold"),
+        ("template: Hello", ":7: .*shows nothing"),
+        ("template: '{{ question.__class__ }}'", ":7: .*not allowed"),
+        ("template: '{{ question[\"upper\"] }}'", ":7: .*cannot be an index"),
+        ("template: '{{ self }}'", ":7: .*not allowed"),
+        ("template: '{{ lipsum() }}'", ":7: .*calls a function"),
+        ("template: '{{ question * 10 ** 10 }}'", ":7: .*not allowed"),
+        ("template: '{{ question | attr(\"x\") }}'", ":7: .*unknown filter"),
+        ("template: '{% include \"t.csv\" %}'", ":7: .*not allowed"),
+        ("template: '{{ question" + " | indent(99, true) | list | join(\"\\n\")" * 4 + " }}'", ":7: .*limit"),
+        ("template: '{{ question + 1 }}'", ":7: the template fails"),
+        ("system: {file: ../../outside.txt}", ":7: .*outside the project"),
+        ("system: {file: link.txt}", ":7: .*outside the project"),
+        ("system: {file: ../.env}", ":7: .*cannot be a prompt"),
+        ("system: {file: gone.txt}", ":7: .*No such file"),
+        ("thinking: lots", ":7: thinking is false, true, low"),
+        ("thinking: -5", ":7: thinking is false, true, low"),
+        ("model: smollm3", ':7: unknown model "smollm3". Did you mean'),
+        ("model: hf:/some/folder", ":7: unknown model"),
+        ("model: gpt-5.4-mini", ":7: unknown model"),
+        ("api_base: http://localhost:1", ':7: unknown key "api_base"'),
+    ],
+)  # fmt: skip
+def test_it_fails_at_collection_with_the_line(tmp_path, key, message):
+    suites = tmp_path / "project/suites"
+    suites.mkdir(parents=True)
+    (tmp_path / "outside.txt").write_text("secret")
+    (suites / "link.txt").symlink_to(tmp_path / "outside.txt")
+    (suites / "t.csv").write_text("question,context,rationale,label\nWho?,Ann did.,So.,Ann\n")
+    (suites / "a.yaml").write_text(f"{HEAD}    {key}\n")
+    options = Expansion(["m"], project=suites.parent, arm_models=arm_models(None))
+    with pytest.raises(CotbenchError, match=f"a.yaml{message}"):
+        expand(suites / "a.yaml", options)
+
+
+def test_a_template_sees_the_options():
+    source = (
+        "{{ options }}{% for each in choices %}|{{ loop.index }}={{ each | upper }}{% endfor %}"
+    )
+    assert render(source, Question("?", "choice", ("x", "y"))) == "(a) x (b) y|1=X|2=Y"
+
+
+def test_a_users_method_keeps_a_setting_that_is_now_an_arm_key(project):
+    code = """
+        import cotbench
+        @cotbench.method
+        def older(context, questions, model: str = "", template: int = 0):
+            return context.ask([cotbench.Prompt(q, trigger=model * template) for q in questions])
+    """
+    project.write("conftest.py", code)
+    project.write(
+        "suites/a.yaml", SUITE.replace("few_shot, prompt: cot", "older, model: step, template: 2")
+    )
+    project.run("suites", "--limit=2")
+    assert sum(request.prompt.endswith("A: stepstep") for request in project.requests) == 2
