@@ -19,7 +19,8 @@ from transformers import AutoConfig, AutoTokenizer
 from cotbench import load_model
 from cotbench.files.text import shipped
 from cotbench.models.local.packed_linear import PackedLinear, can_pack
-from cotbench.prompting.exemplars import ExemplarLibrary, as_text
+from cotbench.prompting.exemplars import as_text
+from cotbench.prompting.library import ExemplarLibrary
 from cotbench.tasks.catalogue import builtin_task
 
 STOP, MAX_TOKENS, SERVER_SLOTS = ["\nQ:"], 300, 16

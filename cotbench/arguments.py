@@ -32,6 +32,11 @@ GATE_OPTIONS: dict[str, dict[str, Any]] = {
         "action": "store_true",
         "help": "also fail where a case, arm, item or model of the baseline went unchecked",
     },
+    "--gate-measure": {
+        "metavar": "NAME",
+        "action": "append",
+        "help": "gate this measure too, beside accuracy; repeatable. The baseline must have it",
+    },
     "--fail-weakened": {
         "action": "store_true",
         "help": "also fail where a supported claim is now inconclusive, or a case unmeasurable",

@@ -1,14 +1,16 @@
 """Completions to replies. Asking and judging share this, so they read alike."""
 
+import re
 from collections import Counter
 from collections.abc import Sequence
 from dataclasses import replace
 
-from cotbench.answers.reading import read_answer
+from cotbench.answers.reading import own_text, read_answer, sentences
 from cotbench.core.completion import Completion
 from cotbench.core.item import Question
 from cotbench.core.reply import Prompt, Reading, Reply
 from cotbench.core.request import Request
+from cotbench.core.transcript import Completions, Trial
 
 _CUE = "The answer is "
 
@@ -81,3 +83,35 @@ def vote(replies: Sequence[Reply]) -> Reply:
         votes=votes,
         exchanges=tuple(place for reply in replies for place in reply.exchanges),
     )
+
+
+def up_to_the_answer(reply: Reply, after_text: bool) -> str:
+    """The reply as far as the words "answer is". Where it lacks them, its rationale and then those."""
+    text, reading = own_text(reply.text), reply.reading
+    if reading.answer is not None and reply.second is None:
+        start = len(reply.prefill) + reading.start
+        phrases = list(re.finditer(r"\banswer\s+is\b", text[:start], re.I))
+        if phrases and not re.search(r"[.!?]\s", text[phrases[-1].end() : start]):
+            return text[: phrases[-1].end()]
+        sentence = max((at for at, _ in sentences(text) if at <= start), default=0)
+        # A closing sum is part of the rationale. A bare or announced answer is not.
+        if reading.cue is not None or not re.search(r"\w", text[sentence:start]):
+            text = text[:sentence]
+    return f"{text.rstrip()}{' ' * (after_text or bool(text.strip()))}The answer is"
+
+
+def read_trial(trial: Trial, completions: Completions) -> list[Reply]:
+    """A reply for each exchange, as today's reader has it."""
+    replies = []
+    for exchange in trial.exchanges:
+        first, second = exchange.first, exchange.second
+        reply = read_reply(exchange.prompt, first.request, completions[first.key])
+        again = second and lacks_answer(reply)
+        replies.append(with_second(reply, completions[second.key]) if second and again else reply)
+    return replies
+
+
+def winners(trial: Trial, replies: Sequence[Reply]) -> list[Reply]:
+    """A reply for each item."""
+    ballots = ([replies[place] for place in ballot] for ballot in trial.ballots)
+    return [vote(ballot) if len(ballot) > 1 else ballot[0] for ballot in ballots]

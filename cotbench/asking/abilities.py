@@ -3,6 +3,7 @@
 from collections.abc import Collection
 from dataclasses import replace
 
+from cotbench.asking.scores import wants_scores, why_no_scores
 from cotbench.core.completion import Completion
 from cotbench.core.errors import UnmeasurableError
 from cotbench.core.item import Question
@@ -26,6 +27,8 @@ def check_case(case: Case, owner: Owner) -> None:
     for arm in case.arms:
         if reason := _why_not(arm, case.model_of(arm), owner):
             raise UnmeasurableError(f"{case.model_of(arm)} cannot run {arm.name}: {reason}")
+        if wants_scores(expectation.measures) and (reason := why_no_scores(case, arm, owner)):
+            raise UnmeasurableError(reason)
 
 
 def _why_not(arm: Arm, model: str, owner: Owner) -> str | None:

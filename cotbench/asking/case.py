@@ -7,29 +7,46 @@ from dataclasses import replace
 from typing import NamedTuple
 
 from cotbench.answers.reading import READER_VERSION
+from cotbench.answers.replies import read_trial, winners
 from cotbench.asking.abilities import check_case, why_thinking_failed
+from cotbench.asking.scores import wants_scores, why_no_scores
 from cotbench.asking.stages import ask_stages
 from cotbench.asking.trials import Asker, PendingTrial, TaskSplit, pending_trials, task_splits
+from cotbench.core.claim import ONLY_LOOK, Look
 from cotbench.core.errors import CotbenchError, UnmeasurableError
-from cotbench.core.reply import Reply
-from cotbench.core.transcript import AskedArm, AskedTask, Completions, Halt, Origin, Transcript
+from cotbench.core.transcript import (
+    AskedArm,
+    AskedTask,
+    Completions,
+    Halt,
+    Origin,
+    Transcript,
+    Trial,
+)
 from cotbench.measures.observation import Observation
 from cotbench.models.owner import Owner
 from cotbench.suite.case import Arm, Case
 from cotbench.tasks.sampling import given_away
 
-_THREADS = 32
+_THREADS = 64
 
 
 class Finished(NamedTuple):
-    trial: PendingTrial
-    replies: list[Reply]
+    pending: PendingTrial
+    trial: Trial
 
 
-def ask(case: Case, origin: Origin, asker: Asker) -> tuple[Transcript, Completions]:
+def ask(
+    case: Case, origin: Origin, asker: Asker, look: Look = ONLY_LOOK
+) -> tuple[Transcript, Completions]:
     """The completions are those behind the transcript's keys."""
     blank = Transcript(
-        case=case.name, claim=case.claim, origin=origin, reader_version=READER_VERSION
+        case=case.name,
+        claim=case.claim,
+        origin=origin,
+        reader_version=READER_VERSION,
+        draws=case.draws,
+        look=look,
     )
     try:
         return _ask(case, blank, asker)
@@ -59,45 +76,47 @@ def ask_ahead(cases: Sequence[Case], asker: Asker) -> None:
 
 def _ask(case: Case, blank: Transcript, asker: Asker) -> tuple[Transcript, Completions]:
     check_case(case, asker.owner)
-    splits = task_splits(case, asker.seed)
-    pending = pending_trials(case, splits, asker)
+    splits = task_splits(case, asker.seed, blank.look)
     finished: list[Finished] = []
     unmeasurable: dict[str, str] = {}  # by arm
-    for trial, future in _model_by_model(case, pending):
+    for pending, future in _model_by_model(case, pending_trials(case, splits, asker)):
         try:
-            finished.append(Finished(trial, future.result()))
+            finished.append(Finished(pending, future.result()))
         except UnmeasurableError as error:
-            unmeasurable[trial.arm.name] = str(error)
-    observations = [
-        Observation(item, reply, trial.split.task.entities)
-        for trial, replies in finished
-        for item, reply in zip(trial.split.test, replies, strict=True)
-    ]
+            unmeasurable[pending.arm.name] = str(error)
+    dialogues = [pending.context.dialogue for pending, _ in finished]
+    completions = {key: done for each in dialogues for key, done in each.completions.items()}
+    observations = (
+        Observation(item, reply, pending.split.task.entities)
+        for pending, trial in finished
+        for item, reply in zip(
+            pending.items, winners(trial, read_trial(trial, completions)), strict=True
+        )
+    )
     lacks = [asker.owner.describe(model).lacks for model in case.models]
     transcript = replace(
         blank,
         lacks={signal: why for each in lacks for signal, why in each.items()},
         tasks=tuple(_asked_task(each, finished) for each in splits),
         arms=tuple(
-            _asked_arm(arm, case.model_of(arm), asker.owner, finished, unmeasurable.get(arm.name))
+            _asked_arm(case, arm, asker.owner, finished, unmeasurable.get(arm.name))
             for arm in case.arms
         ),
         stages=ask_stages(case.claim.measures, observations, asker),
     )
-    dialogues = [trial.context.dialogue for trial, _ in finished]
-    return transcript, {key: done for each in dialogues for key, done in each.completions.items()}
+    return transcript, completions
 
 
 def _model_by_model(
     case: Case, trials: Sequence[PendingTrial]
-) -> Iterator[tuple[PendingTrial, Future[list[Reply]]]]:
+) -> Iterator[tuple[PendingTrial, Future[Trial]]]:
     """A method that asks in rounds would otherwise have two local models take turns in memory."""
     for model in sorted(case.models, key=lambda name: name != case.name.model):
         own = [trial for trial in trials if case.model_of(trial.arm) == model]
         yield from zip(own, _all_at_once(own), strict=True)
 
 
-def _all_at_once(trials: Sequence[PendingTrial]) -> list[Future[list[Reply]]]:
+def _all_at_once(trials: Sequence[PendingTrial]) -> list[Future[Trial]]:
     """So that the arms share batches. An interrupt does not wait for them."""
     pool = ThreadPoolExecutor(_THREADS)
     try:
@@ -109,21 +128,35 @@ def _all_at_once(trials: Sequence[PendingTrial]) -> list[Future[list[Reply]]]:
 
 
 def _asked_task(own: TaskSplit, finished: Sequence[Finished]) -> AskedTask:
-    shown = (text for trial, _ in finished if trial.split is own for text in trial.context.revealed)
-    task, dropped = own.task, sorted(given_away(own.test, shown))
+    contexts = (pending.context for pending, _ in finished if pending.split is own)
+    task, dropped = own.task, given_away(own.test, (q for each in contexts for q in each.revealed))
     return AskedTask(
-        task.name, task.groups, task.domain, task.entities, tuple(own.test), tuple(dropped)
+        name=task.name,
+        groups=task.groups,
+        domain=task.domain,
+        entities=task.entities,
+        items=tuple(own.test),
+        given_away=tuple(sorted(dropped)),
+        draws=tuple(own.draws),
     )
 
 
 def _asked_arm(
-    arm: Arm, model: str, owner: Owner, finished: Sequence[Finished], unmeasurable: str | None
+    case: Case, arm: Arm, owner: Owner, finished: Sequence[Finished], unmeasurable: str | None
 ) -> AskedArm:
-    info, own = owner.describe(model), [each for each in finished if each.trial.arm is arm]
+    model = case.model_of(arm)
+    info, own = (
+        owner.describe(model),
+        [each for each in finished if each.pending.arm.name == arm.name],
+    )
     decoding = arm.decoding(info)
-    completions = [reply.completion for _, replies in own for reply in replies]
+    completions = [
+        pending.context.dialogue.completions[each.first.key]
+        for pending, trial in own
+        for each in trial.exchanges
+    ]
     unmeasurable = unmeasurable or why_thinking_failed(decoding.thinking, completions, model, owner)
-    trials = () if unmeasurable else tuple(trial.recorded(replies) for trial, replies in own)
+    trials = () if unmeasurable else tuple(trial for _, trial in own)
     firsts = (
         trial.exchanges[ballot[0]].first.request for trial in trials for ballot in trial.ballots
     )
@@ -138,4 +171,9 @@ def _asked_arm(
         prices=info.prices,
         architecture=info.architecture,
         first_prompt=owner.show(model, first) if (first := next(firsts, None)) else "",
+        wordings=arm.wordings,
+        selects=arm.method.needs_train,
+        why_no_scores=why_no_scores(case, arm, owner)
+        if wants_scores(case.claim.measures)
+        else None,
     )

@@ -102,6 +102,7 @@ class _Rehearsal:
         self._prices = self._info.prices or free
         self._asked = 0
         self._bounded = False
+        self._prompt_size = 0
 
     def run(self) -> None:
         trial = self._trial
@@ -127,13 +128,14 @@ class _Rehearsal:
         if self._trial.arm.name not in found.prompts:
             found.prompts[self._trial.arm.name] = owner.show(self._model, requests[0])
         known = [each for each in stored if each]
-        self._sample += known
+        self._sample += known if requests[0].forced is None else []
         if len(known) == len(stored):
             return known
         if not self._bounded:
             longest = max(each.most_tokens for each in requests)
             found.least.add(len(new_sizes), sum(new_sizes), 1, self._prices)
             found.most.add(len(new_sizes), sum(new_sizes), longest, self._prices)
+            self._prompt_size = max(new_sizes, default=0)
             self._bound_the_rest(bool(new_sizes))
         if not (alike := known or self._sample):
             raise _NotStoredError
@@ -164,13 +166,19 @@ class _Rehearsal:
     def _bound_the_rest(self, is_new: bool) -> None:
         """With nothing new, another suite has the same arm and has been charged for it."""
         trial, self._bounded = self._trial, True
-        bounds = trial.arm.method.bounds(len(trial.split.test), trial.arm.settings)
+        bounds = trial.arm.method.bounds(len(trial.places), trial.arm.settings)
         decoding = trial.context.dialogue.decoding
-        if (most := bounds.most - self._asked) <= 0 or (
-            decoding.wording.is_users and not trial.arm.method.needs_train
-        ):
+        scores = trial.scored * sum(len(item.question.options) or 1 for item in trial.items)
+        if scores and is_new:
+            for usage, rationale in (
+                (self._found.least, 0),
+                (self._found.most, decoding.max_tokens),
+            ):
+                usage.add(scores, scores * (self._prompt_size + rationale), 1, self._prices)
+        once = decoding.wording.is_users and not trial.arm.method.needs_train
+        if (most := bounds.most - self._asked) <= 0 or once:
             return
-        items = [*trial.split.test, *trial.split.train[:100]]
+        items = [*trial.items, *trial.split.train[:20]]
         plain = [first_request(Prompt(item.question), decoding, 0) for item in items]
         size = sum(self._asker.owner.count_tokens(self._model, plain)) // len(plain)
         longest = plain[0].most_tokens

@@ -1,6 +1,6 @@
 """Asking for what the measures need from a model, so that judging needs none."""
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 
 from cotbench.asking.trials import Asker
 from cotbench.core.errors import UnmeasurableError
@@ -10,11 +10,13 @@ from cotbench.measures.registry import MEASURES
 
 
 def ask_stages(
-    measures: Sequence[str], observations: Sequence[Observation], asker: Asker
+    measures: Sequence[str], observations: Iterable[Observation], asker: Asker
 ) -> Stages:
-    wanting = filter(None, (MEASURES[name].names_in for name in measures))
+    wanting = list(filter(None, (MEASURES[name].names_in for name in measures)))
+    if not wanting:
+        return Stages()
     texts = dict.fromkeys(
-        text for wants in wanting for seen in observations for text in wants(seen)
+        text for seen in observations for wants in wanting for text in wants(seen)
     )
     try:
         return Stages({text: tuple(asker.language.names(text)) for text in texts})

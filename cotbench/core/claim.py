@@ -1,11 +1,25 @@
 """All that judging needs of a suite."""
 
 from dataclasses import dataclass, field
+from typing import Literal, NamedTuple
 
 from typing_extensions import TypedDict
 
 from cotbench.core.expectation import Expectation
 from cotbench.core.thinking import ReplyPart
+
+Draws = Literal["each"] | int
+
+
+class Look(NamedTuple):
+    """How far a case that may stop early has come."""
+
+    items: float  # as a share of all
+    alpha: float  # as a share of the case's
+
+
+ONLY_LOOK = Look(1, 1)
+LOOKS = (Look(0.25, 0.02), Look(0.5, 0.08), Look(1, 0.9))
 
 
 class PaperFigures(TypedDict, total=False):

@@ -128,6 +128,18 @@ class Completion:
             thought=self if self.tokens else None,
         )
 
+    def as_scored(self, forced: str) -> Self:
+        """Its first token may have begun in the prompt, and a special token may show no text."""
+        extra = len(self.text) - len(forced)
+        tokens = self.tokens
+        if extra > 0 and self.text.endswith(forced):
+            ends = accumulate(map(len, tokens))
+            tokens = tuple(
+                t[max(len(t) - max(end - extra, 0), 0) :]
+                for t, end in zip(tokens, ends, strict=True)
+            )
+        return replace(self, text=forced, tokens=tokens, truncated=False)
+
     def part(self, part: ReplyPart) -> "Completion":
         """Without any signal where the model gave none for its thinking."""
         if part == "answer" or (part == "both" and not self.thinking):

@@ -1,11 +1,28 @@
 """What a suite expects of its arms."""
 
 from dataclasses import dataclass
-from typing import Literal
+from typing import Literal, NamedTuple
+
+from cotbench.core.item import Item
 
 ITEM_GROUPS = ("correct", "wrong", "answered")
 
 Side = Literal["<", ">"]
+
+
+class ColumnGroup(NamedTuple):
+    column: str
+    value: str
+
+    def __str__(self) -> str:
+        return f"{self.column} = {self.value}"
+
+    def has(self, item: Item) -> bool:
+        value = dict(item.labels).get(self.column)
+        return value is not None and value.casefold() == self.value.casefold()
+
+
+Group = str | ColumnGroup
 
 
 @dataclass(frozen=True)
@@ -22,7 +39,7 @@ class Quantity:
 
     kind: Literal["mean", "spread", "auroc", "difference", "ratio", "gap", "relative_gap"]
     series: tuple[Series, ...]
-    group: str | None = None
+    group: Group | None = None
 
     @property
     def is_relative(self) -> bool:
@@ -39,6 +56,7 @@ class Expectation:
     side: Side | None  # None where nothing is claimed
     bound: float
     statistic: str  # for people to read
+    absolute: bool = False  # whether it is the statistic's size that is set against the bound
 
     @property
     def quantities(self) -> tuple[Quantity, ...]:
@@ -61,4 +79,8 @@ class Expectation:
 
     @property
     def compares_tasks(self) -> bool:
-        return any(q.group not in (None, *ITEM_GROUPS) for q in (self.left, *self.right))
+        return any(isinstance(q.group, str) and q.group not in ITEM_GROUPS for q in self.quantities)
+
+    @property
+    def column_groups(self) -> list[ColumnGroup]:
+        return [q.group for q in self.quantities if isinstance(q.group, ColumnGroup)]

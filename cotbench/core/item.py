@@ -2,7 +2,7 @@
 
 import re
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from functools import cached_property
 from string import ascii_lowercase
 from typing import Literal, get_args
@@ -69,6 +69,19 @@ class Item:
     story: str = ""  # what it shares with other items, which makes them one cluster
     repeat: int = 0  # how many identical items come before it
     variant: str = ""  # tells it from other questions of its task that have the same stem
+    # No method sees these of a test item.
+    written: str = field(
+        default="", compare=False
+    )  # the gold as given, if its normal form is no prose
+    rationale: str = field(default="", compare=False)  # a worked answer, short of its closing words
+    labels: tuple[tuple[str, str], ...] = field(default=(), compare=False)  # columns to group by
+
+    @property
+    def spoken_gold(self) -> str:
+        """As it would follow "the answer is"."""
+        return (
+            f"({self.gold})" if self.question.answer_type == "choice" else self.written or self.gold
+        )
 
     @cached_property
     def id(self) -> str:

@@ -3,7 +3,9 @@
 from dataclasses import dataclass, field
 from typing import Any, Literal, NamedTuple
 
-Signal = Literal["probabilities", "vocabulary entropy", "neuron counts", "prices"]
+Signal = Literal[
+    "probabilities", "vocabulary entropy", "neuron counts", "prices", "forced probabilities"
+]
 
 
 class Prices(NamedTuple):

@@ -16,6 +16,8 @@ class Request:
     seed: int = 0  # differs for each sample; 0 when greedy
     prefill: str | None = None  # the first words of the reply, after any thinking
     thinking: Thinking | None = None  # None leaves it to the model
+    thought: str | None = None  # thinking that the reply has done already, ahead of the prefill
+    forced: str | None = None  # the completion's text, where it is scored and not generated
 
     @property
     def whole_prompt(self) -> str | Turns:

@@ -7,7 +7,7 @@ from typing import Annotated, Any, Literal, Self
 
 from pydantic import BaseModel, ConfigDict, Field, model_validator
 
-from cotbench.core.claim import PaperFigures
+from cotbench.core.claim import Draws, PaperFigures
 from cotbench.core.expectation import Side
 from cotbench.core.hashing import digest
 
@@ -51,6 +51,7 @@ class ArmResult(_Frozen):
     correct: list[Annotated[int | float, Field(ge=0, le=1)]]
     answers: list[str | None]
     values: dict[str, list[int | float | None]] = {}
+    by_seed: dict[str, list[float]] = {}  # each measure's means, where seeds differ
 
 
 class CaseResult(_Frozen):
@@ -70,9 +71,14 @@ class CaseResult(_Frozen):
     contrast: tuple[str, str] | None = None  # the arms that it subtracts, if there are just two
     side: Side | None = None
     bound: float = 0
+    absolute: bool = False  # whether the claim is about the estimate's size
     unit: str = ""
     p: float | None = None
-    needed: int | None = None
+    needed: int | None = None  # draws, where `draws` is a number; else what `n` counts
+    covers: str = ""  # what the verdict holds for, besides other items
+    draws: Draws | None = None
+    draw_of_items: list[int] | None = None  # where `draws` is a number
+    by_draw: list[float | None] = []  # the estimate in each
     claim: str = ""
     source: str | None = None
     measure: str = ""
@@ -90,7 +96,7 @@ class CaseResult(_Frozen):
 
     @model_validator(mode="after")
     def _one_value_for_each_item(self) -> Self:
-        lists = [self.clusters or self.items]
+        lists = [self.clusters or self.items, self.draw_of_items or self.items]
         for arm in self.arms.values():
             lists += [arm.correct, arm.answers, *arm.values.values()]  # type: ignore[list-item]
         if any(len(each) != len(self.items) for each in lists):

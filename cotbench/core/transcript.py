@@ -6,7 +6,7 @@ from typing import Literal
 
 from pydantic import JsonValue
 
-from cotbench.core.claim import CaseName, Claim
+from cotbench.core.claim import ONLY_LOOK, CaseName, Claim, Draws, Look
 from cotbench.core.completion import Completion
 from cotbench.core.item import Domain, Entities, Item
 from cotbench.core.model import Prices, Signal
@@ -40,7 +40,7 @@ class Exchange:
 
 @dataclass(frozen=True)
 class Trial:
-    """One arm on one task, with one seed."""
+    """One arm on one task, with one seed, and on the items of one draw or of several."""
 
     task: str
     repeat: int  # which of the arm's seeds
@@ -50,6 +50,9 @@ class Trial:
     chosen_sets: tuple[tuple[Exemplar, ...], ...] = ()
     selection: dict[str, JsonValue] = field(default_factory=dict)
     notes: tuple[str, ...] = ()
+    places: tuple[int, ...] | None = None  # of its items among the task's; None for all
+    pool: int = 0  # the size of the pool that it drew exemplars from
+    scores: tuple[tuple[Call, ...], ...] = ()  # for each item, its options or its gold, forced
 
 
 @dataclass(frozen=True)
@@ -65,6 +68,9 @@ class AskedArm:
     prices: Prices | None = None
     architecture: str | None = None
     first_prompt: str = ""  # as the model got it
+    wordings: int = 1  # that it drew from
+    selects: bool = False
+    why_no_scores: str | None = None
 
 
 @dataclass(frozen=True)
@@ -75,6 +81,7 @@ class AskedTask:
     entities: Entities
     items: tuple[Item, ...]
     given_away: tuple[str, ...] = ()  # ids of the items that a demonstration shows
+    draws: tuple[str, ...] = ()  # of each item
 
 
 @dataclass(frozen=True)
@@ -102,6 +109,7 @@ class Origin:
     quick: bool = False
     prompts: str | None = None
     max_tokens: int | None = None
+    also: tuple[str, ...] = ()
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -112,6 +120,8 @@ class Transcript:
     origin: Origin
     reader_version: int
     halt: Halt | None = None
+    draws: Draws | None = None
+    look: Look = ONLY_LOOK
     lacks: dict[Signal, str] = field(default_factory=dict)  # any arm's model, with the reason
     tasks: tuple[AskedTask, ...] = ()
     arms: tuple[AskedArm, ...] = ()
@@ -121,6 +131,7 @@ class Transcript:
         for trial in (trial for arm in self.arms for trial in arm.trials):
             for exchange in trial.exchanges:
                 yield from filter(None, [exchange.first, exchange.second])
+            yield from (call for calls in trial.scores for call in calls)
 
 
 Completions = Mapping[str, Completion]  # by key

@@ -62,11 +62,20 @@ def _arm_result(arm: ReplayedArm, measurements: Measurements, twin: str | None) 
         thought=sum(each.has_thought for each in completions),
         means={measure: _mean(each) for measure, each in values.items()},
         selection=trials[0].selection,
-        notes=[*(note for trial in trials for note in trial.notes), *arm.notes],
+        notes=[*dict.fromkeys(note for trial in trials for note in trial.notes), *arm.notes],
+        by_seed=_by_seed(asked.name, ["accuracy", *values], measurements),
         correct=[rounded(each) or 0 for each in correct],
         answers=[reply.answer and reply.answer[:_ANSWER_LENGTH] for reply in replies],
         values={measure: list(map(rounded, each)) for measure, each in values.items()},
     )
+
+
+def _by_seed(arm: str, measures: list[str], measurements: Measurements) -> dict[str, list[float]]:
+    if (count := measurements.seeds(arm)) == 1:
+        return {}
+    seeds = [measurements.with_seed(arm, seed) for seed in range(count)]
+    means = {name: [_mean(each.values(Series(arm, name))) for each in seeds] for name in measures}
+    return {name: [each for each in own if each is not None] for name, own in means.items()}
 
 
 def _loops(text: str) -> bool:

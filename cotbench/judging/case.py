@@ -1,5 +1,6 @@
 """A transcript to a result. Nothing here asks a model, or touches a file."""
 
+from dataclasses import replace
 from typing import NamedTuple
 
 from cotbench.core.details import Details
@@ -7,6 +8,7 @@ from cotbench.core.errors import CotbenchError, UnmeasurableError, unknown
 from cotbench.core.results import CaseResult
 from cotbench.core.transcript import Completions, Transcript
 from cotbench.judging.arms import arm_results
+from cotbench.judging.coverage import coverage
 from cotbench.judging.details import details
 from cotbench.judging.finding import Finding, find
 from cotbench.judging.measurements import Measurements, take_measurements
@@ -21,6 +23,8 @@ class Judgement(NamedTuple):
 
 
 def judge(transcript: Transcript, completions: Completions) -> Judgement:
+    claim = replace(transcript.claim, alpha=transcript.claim.alpha * transcript.look.alpha)
+    transcript = replace(transcript, claim=claim)
     if halt := transcript.halt:
         return _without_replies(transcript, Finding(halt.verdict, halt.reason))
     try:
@@ -43,7 +47,7 @@ def _judge(transcript: Transcript, completions: Completions) -> Judgement:
     for name in claim.measures:
         if name not in MEASURES:
             raise CotbenchError(unknown("measure", name, MEASURES))
-    measurements = take_measurements(replayed, claim.measures)
+    measurements = take_measurements(replayed, claim)
     try:
         _check_complete(transcript, measurements)
         finding = find(claim, measurements)
@@ -54,6 +58,7 @@ def _judge(transcript: Transcript, completions: Completions) -> Judgement:
         arms=arm_results(replayed, measurements),
         items=replayed.items,
         given_away=given_away,
+        coverage=coverage(transcript, replayed, measurements),
         served_by=sorted({reply.completion.served_by for reply in replies} - {""}),
         notes=[
             f"{measure} was not measured: {why}."
@@ -62,6 +67,11 @@ def _judge(transcript: Transcript, completions: Completions) -> Judgement:
         ],
     )
     result = case_result(transcript.case, claim, finding, tally)
+    if (share := transcript.look.items) < 1:
+        rest = (
+            "" if finding.verdict in ("supported", "refuted") else " Run the suite to ask the rest."
+        )
+        result = result.with_notes([f"It stopped early, after {share:.0%} of its items.{rest}"])
     return Judgement(result, details(replayed, measurements))
 
 

@@ -2,11 +2,12 @@
 
 from collections.abc import Sequence
 from dataclasses import replace
+from math import ceil
 
 import numpy as np
 
 from cotbench.core.errors import UnmeasurableError
-from cotbench.core.expectation import Expectation, Quantity
+from cotbench.core.expectation import ITEM_GROUPS, Expectation, Quantity
 from cotbench.judging.estimate import Estimate
 from cotbench.judging.groups import between_groups
 from cotbench.judging.measurements import Measurements
@@ -23,16 +24,40 @@ _NOISE = (
 
 
 def estimate(expectation: Expectation, measurements: Measurements, alpha: float) -> Estimate:
-    found, seeds = _by_form(expectation, measurements, alpha), measurements.seeds
-    if seeds == 1:
+    found = _over_items(expectation, measurements, alpha)
+    seeds = {arm: n for arm in expectation.arms if (n := measurements.seeds(arm)) > 1}
+    if not seeds:
         return found
-    by_seed = [_by_form(expectation, measurements.with_seed(s), alpha) for s in range(seeds)]
-    estimates = np.array([each.interval.estimate for each in by_seed])
+    by_arm = [
+        [
+            _over_items(expectation, measurements.with_seed(arm, seed), alpha).interval.estimate
+            for seed in range(count)
+        ]
+        for arm, count in seeds.items()
+    ]
+    counts = " and ".join(f"{count} seeds of {arm}" for arm, count in seeds.items())
     return replace(
         found,
-        interval=intervals.with_seed_variation(found.interval, estimates, alpha),
-        notes=(f"The interval includes the variation among {seeds} seeds.", *found.notes),
+        interval=intervals.with_seed_variation(found.interval, by_arm, alpha),
+        notes=(f"The interval includes the variation among {counts}.", *found.notes),
     )
+
+
+def _over_items(expectation: Expectation, measurements: Measurements, alpha: float) -> Estimate:
+    """Seeds are averaged first only where that changes nothing. It would blur right and wrong."""
+    averages = all(
+        each.kind in ("mean", "difference", "ratio") and each.group not in ITEM_GROUPS
+        for each in expectation.quantities
+    )
+    if averages or max(map(measurements.seeds, expectation.arms)) == 1:
+        return _by_form(expectation, measurements, alpha)
+    replies = measurements.by_reply(expectation.arms)
+    found, copies = (
+        _by_form(expectation, replies, alpha),
+        len(replies.clusters) / len(measurements.clusters),
+    )
+    n = ceil(found.n / copies) if found.counted == "items" else found.n
+    return replace(found, n=n, without_signal=ceil(found.without_signal / copies))
 
 
 def _by_form(expectation: Expectation, measurements: Measurements, alpha: float) -> Estimate:
@@ -111,6 +136,16 @@ def _correlation(
 
 
 def _arms_by_items(quantity: Quantity, measurements: Measurements) -> Values:
-    """With NaN for an item outside the quantity's group."""
+    """With NaN for an item outside the quantity's group. A cluster counts once, by its mean."""
     members = [measurements.members(quantity.group, series.arm) for series in quantity.series]
-    return np.where(members, list(map(measurements.values, quantity.series)), np.nan)
+    values = np.where(members, list(map(measurements.values, quantity.series)), np.nan)
+    names, index = np.unique(measurements.clusters, return_inverse=True)
+    if len(names) == len(index):
+        return values
+    with np.errstate(invalid="ignore"):
+        return np.array(
+            [
+                np.bincount(index, np.nan_to_num(row)) / np.bincount(index, ~np.isnan(row))
+                for row in values
+            ]
+        )

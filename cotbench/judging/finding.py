@@ -9,7 +9,7 @@ from cotbench.judging.estimate import Estimate
 from cotbench.judging.estimation import estimate
 from cotbench.judging.measurements import Measurements
 from cotbench.measures.limits import statistic_limits
-from cotbench.stats.verdict import decide, items_to_settle
+from cotbench.stats.verdict import decide, decide_size, items_for_margin, items_to_settle
 
 _AT_ZERO = "Every arm scores zero, which says more about the task or its golds than about the claim"
 
@@ -19,7 +19,7 @@ class Finding:
     verdict: Verdict
     reason: str | None = None  # where there is no estimate
     estimate: Estimate | None = None
-    needed: int | None = None  # items that would settle it
+    needed: int | None = None  # items, or draws, that would settle it
 
 
 def find(claim: Claim, measurements: Measurements) -> Finding:
@@ -35,10 +35,15 @@ def find(claim: Claim, measurements: Measurements) -> Finding:
         return Finding(
             "inconclusive", estimate=replace(found, notes=(f"{_AT_ZERO}.", *found.notes))
         )
-    verdict = decide(found.interval, expectation.side, expectation.bound)
+    rule, settling = (
+        (decide_size, items_for_margin) if expectation.absolute else (decide, items_to_settle)
+    )
+    verdict = rule(found.interval, expectation.side, expectation.bound)
     needed = None
     if verdict == "inconclusive" and found.more_would_settle:
-        needed = items_to_settle(found.interval, expectation.bound, found.n, claim.alpha)
+        in_draws = measurements.by_draw and found.counted == "items"
+        units = len(set(measurements.clusters)) if in_draws else found.n
+        needed = settling(found.interval, expectation.bound, units, claim.alpha)
     return Finding(verdict, estimate=found, needed=needed)
 
 

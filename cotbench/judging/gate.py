@@ -1,15 +1,15 @@
 """Comparing a run with a baseline. Cases match by suite and task, and items by content."""
 
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
+from itertools import product, zip_longest
 from typing import NamedTuple
 
-import numpy as np
-
+from cotbench.core.claim import CaseName
 from cotbench.core.errors import CotbenchError, unknown
 from cotbench.core.results import CaseResult, Results
-from cotbench.stats.interval import Interval
-from cotbench.stats.regression import Change, accuracy_change
+from cotbench.judging.changes import ArmChange, Pairs, arm_change, flips, pair_arm, pooled
+from cotbench.measures.registry import MEASURES
 from cotbench.stats.verdict import ALPHA
 
 
@@ -18,25 +18,7 @@ class Gate(NamedTuple):
     tolerance: float = 0  # in points
     fail_weakened: bool = False
     strict_gate: bool = False
-
-
-class Flip(NamedTuple):
-    item: str
-    old: str | None
-    new: str | None
-    now_right: bool
-
-
-@dataclass(frozen=True)
-class ArmChange:
-    name: str
-    change: Change
-    old: float
-    new: float
-    interval: Interval
-    detectable: float | None
-    items: int
-    flips: list[Flip]
+    gate_measure: Sequence[str] | None = ()
 
 
 @dataclass
@@ -57,6 +39,7 @@ class CaseChange:
 @dataclass(frozen=True)
 class Comparison:
     cases: list[CaseChange]
+    pooled: dict[str, list[ArmChange]]  # by model: each measure, over all its arms and tasks
     counterparts: dict[str, str]  # for each model, the baseline's that it was compared with
     not_run: list[str]  # the baseline's cases that this run lacks
     unchecked: list[str]  # every part of the baseline that says nothing about this run
@@ -87,7 +70,18 @@ class Baseline:
             for (model, *_), case in self._cases.items()
             for arm in case.arms.values()
         }
-        self._alpha = ALPHA / max(len(tests), 1)
+        # Only a drop fails, which takes half of each level. So the two together stay within 5%.
+        self._measures = list(dict.fromkeys(["accuracy", *(gate.gate_measure or ())]))
+        self._alpha = ALPHA / max(len(tests), 1) / len(self._measures)
+        self._pooled_alpha = ALPHA / max(len(models), 1) / len(self._measures)
+        arms = [arm for case in self._cases.values() for arm in case.arms.values()]
+        for measure in self._measures[1:]:
+            if measure in MEASURES and MEASURES[measure].needs == "neuron counts":
+                raise CotbenchError("--gate-measure: neuron counts are not compared between models")
+            if measure != "answered" and not any(measure in arm.values for arm in arms):
+                raise CotbenchError(
+                    f"the baseline has no {measure}. Make it again with --gate-measure={measure}."
+                )
 
     def compare_case(self, new: CaseResult) -> CaseChange:
         if (old := self._cases.get((new.model, new.suite, new.task))) is None:
@@ -96,12 +90,18 @@ class Baseline:
         if new.verdict == "error":
             return found
         found.differences = list(_differences(old, new))
-        if set(old.items) & set(new.items):
-            found.arms = [self._compare_arm(a, old, new) for a in new.arms if a in old.arms]
+        for name, measure, pairs in self._pairs(old, new):
+            change = arm_change(name, measure, pairs, self._alpha, self._tolerance)
+            flipped = flips(name, old, new) if measure == "accuracy" else []
+            found.arms.append(replace(change, flips=flipped))
         was_supported = old.verdict == "supported" and _claim(old) == _claim(new)
         found.reversed = was_supported and new.verdict == "refuted"
         lost = old.estimate is not None and new.verdict == "unmeasurable"
         found.unchecked = list(_unchecked(old, found))
+        compared = {arm.measure for arm in found.arms}
+        found.unchecked += [
+            f"no {m} to compare" for m in self._measures if compared and m not in compared
+        ]
         found.weakened = lost or (was_supported and new.verdict == "inconclusive")
         return found
 
@@ -119,8 +119,18 @@ class Baseline:
             "weakened": sum(each.weakened for each in cases) * self._gate.fail_weakened,
         }
         failures = [f"{n} of {len(cases)} cases {what}" for what, n in counts.items() if n]
-        for model in dict.fromkeys(case.model for case in new.cases):
-            arms = [arm for each in cases if each.case.model == model for arm in each.arms]
+        pools = {
+            m: self._pool(m, new.cases) for m in dict.fromkeys(case.model for case in new.cases)
+        }
+        for model, pool in pools.items():
+            arms = [arm for each in cases if each.case.model == model for arm in each.arms] + pool
+            failures += [
+                f"{each.measure} of {model} regressed over all arms together"
+                for each in pool
+                if each.change == "regressed"
+            ]
+            if arms and (lost := set(self._measures) - {arm.measure for arm in arms}):
+                failures.append(f"{model} has no {', '.join(sorted(lost))} to compare")
             if not arms:
                 failures.append(f"nothing of {model} could be paired with the baseline")
             elif not any(arm.detectable or arm.change == "regressed" for arm in arms):
@@ -144,6 +154,7 @@ class Baseline:
             failures.append("part of the baseline went unchecked (--strict-gate)")
         return Comparison(
             cases=cases,
+            pooled=pools,
             counterparts=self._counterparts,
             not_run=not_run,
             unchecked=unchecked,
@@ -163,22 +174,33 @@ class Baseline:
                     "with itself; choose one with --baseline-model"
                 )
 
-    def _compare_arm(self, name: str, old: CaseResult, new: CaseResult) -> ArmChange:
-        places = {item: place for place, item in enumerate(old.items)}
-        pairs = [(places[item], place) for place, item in enumerate(new.items) if item in places]
-        then, now = old.arms[name], new.arms[name]
-        before, after = np.array([(then.correct[i], now.correct[j]) for i, j in pairs], float).T
-        clusters = np.array([str(new.clusters[j]) for _, j in pairs]) if new.clusters else None
-        found = accuracy_change(before, after, self._alpha, self._tolerance, clusters)
-        flips = [
-            Flip(new.items[j], then.answers[i], now.answers[j], now.correct[j] > then.correct[i])
-            for i, j in pairs
-            if then.correct[i] != now.correct[j]
+    def _pairs(self, old: CaseResult, new: CaseResult) -> Iterator[tuple[str, str, Pairs]]:
+        for measure, name in product(self._measures, (a for a in new.arms if a in old.arms)):
+            if pairs := pair_arm(name, measure, old, new):
+                yield name, measure, pairs
+
+    def _pool(self, model: str, cases: Sequence[CaseResult]) -> list[ArmChange]:
+        """An arm on a model of its own says nothing about the one that is gated."""
+        found: dict[str, list[Pairs]] = {}
+        for new in (case for case in cases if case.model == model):
+            if old := self._cases.get((model, new.suite, new.task)):
+                for name, measure, pairs in self._pairs(old, new):
+                    if new.arms[name].settings.get("model", model) == model:
+                        found.setdefault(measure, []).append(pairs)
+        return [
+            arm_change("all", measure, pooled(own), self._pooled_alpha, self._tolerance)
+            for measure, own in found.items()
         ]
-        accuracies = float(before.mean()), float(after.mean())
-        return ArmChange(
-            name, found.change, *accuracies, found.interval, found.detectable, len(pairs), flips
-        )
+
+    @property
+    def seed(self) -> int:
+        return self._run.seed
+
+    def items_of(self, name: CaseName) -> dict[str, int | None]:
+        """The ids of the baseline's items for a case, with any numbered draw."""
+        if (old := self._cases.get((name.model, name.suite, name.task))) is None:
+            return {}
+        return dict(zip_longest(old.items, old.draw_of_items or []))
 
 
 def _counterpart(model: str, results: Results, chosen: str | None) -> str:
@@ -196,7 +218,8 @@ def _counterpart(model: str, results: Results, chosen: str | None) -> str:
 
 
 def _claim(case: CaseResult) -> str:
-    return f"{case.statistic} {case.side or 'against'} {case.bound:g} on {case.measure}"
+    statistic = f"abs({case.statistic})" if case.absolute else case.statistic
+    return f"{statistic} {case.side or 'against'} {case.bound:g} on {case.measure}"
 
 
 def _unchecked(old: CaseResult, found: CaseChange) -> Iterator[str]:
@@ -218,6 +241,8 @@ def _differences(old: CaseResult, new: CaseResult) -> Iterator[str]:
     if old.items and new.items and set(old.items) != set(new.items):
         common = len(set(old.items) & set(new.items))
         yield f"items: {len(old.items)} in the baseline, {len(new.items)} now, {common} in both"
+    if old.items and new.items and old.draws != new.draws:
+        yield f"draws: {old.draws} in the baseline, {new.draws} now"
     if _claim(old) != _claim(new):
         yield f"expectation: {_claim(old)} in the baseline, {_claim(new)} now"
     for name in old.arms | new.arms:

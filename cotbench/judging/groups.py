@@ -1,4 +1,4 @@
-"""The difference between two groups of items. A cluster counts once, by its mean."""
+"""The difference between two groups of items."""
 
 from collections.abc import Iterable
 
@@ -22,9 +22,18 @@ def between_groups(
         both = sorted(a.keys() & b.keys())
         require(len(both), "questions have the signal in both tasks")
         interval = intervals.paired_difference(_of(a, both), _of(b, both), alpha)
-        return Estimate(interval, len(both), without_signal)
+        items = (
+            min(len(first.clusters), len(second.clusters)) if measurements.by_draw else len(both)
+        )
+        return Estimate(interval, items, without_signal)
     require(min(len(a), len(b)), "independent items are in the smaller group")
-    interval = intervals.group_difference(_of(a, a), _of(b, b), alpha)
+    if a.keys() & b.keys():
+        clusters = (first.clusters, second.clusters)
+        interval = intervals.overlapping_difference(
+            first.values[0], second.values[0], clusters, alpha
+        )
+    else:
+        interval = intervals.group_difference(_of(a, a), _of(b, b), alpha)
     sizes = len(first.clusters), len(second.clusters)
     note = f"{sizes[0]} items are {left.group or 'in all'} and {sizes[1]} are {right.group or 'in all'}."
     return Estimate(interval, sum(sizes), without_signal, notes=(note,))
@@ -32,7 +41,7 @@ def between_groups(
 
 def _ask_the_same_questions(left: Quantity, right: Quantity, measurements: Measurements) -> bool:
     """As the open and the closed form of a task do."""
-    groups = [measurements.task_groups.get(str(each.group)) for each in (left, right)]
+    groups = [measurements.groups.get(each.group or "") for each in (left, right)]
     asked = [set(measurements.clusters[members]) for members in groups if members is not None]
     return len(asked) == 2 and asked[0] == asked[1]
 

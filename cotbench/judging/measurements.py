@@ -1,19 +1,22 @@
 """A case's measurements: a value for each arm, measure, seed and item."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
+from math import lcm
 
 import numpy as np
 from numpy.typing import NDArray
 
+from cotbench.core.claim import Claim
 from cotbench.core.completion import are_placeholders
 from cotbench.core.errors import CotbenchError, UnmeasurableError
-from cotbench.core.expectation import Series
+from cotbench.core.expectation import Group, Series
 from cotbench.judging.replay import Replay
 from cotbench.measures import MEASURES, Observation
 from cotbench.stats.interval import Labels, Values
 
 ALWAYS_MEASURED = ("accuracy", "answered")
+_MOST_COPIES = 120
 
 Cell = Values | None  # what a measure gave for one item: one number or several
 
@@ -21,18 +24,28 @@ Cell = Values | None  # what a measure gave for one item: one number or several
 @dataclass
 class Measurements:
     clusters: Labels
-    task_groups: dict[str, NDArray[np.bool_]] = field(default_factory=dict)
+    groups: dict[Group, NDArray[np.bool_]] = field(default_factory=dict)  # by task, or by column
     cells: dict[Series, list[list[Cell]]] = field(default_factory=dict)  # seeds x items
-
     lacking: dict[str, str] = field(default_factory=dict)  # measures that could not be taken: why
+    by_draw: bool = False  # whether the clusters are numbered draws
 
-    @property
-    def seeds(self) -> int:
-        return max(map(len, self.cells.values()))
+    def seeds(self, arm: str) -> int:
+        return max(len(rows) for series, rows in self.cells.items() if series.arm == arm)
 
-    def with_seed(self, seed: int) -> "Measurements":
-        cells = {series: [rows[seed % len(rows)]] for series, rows in self.cells.items()}
-        return Measurements(self.clusters, self.task_groups, cells)
+    def with_seed(self, arm: str, seed: int) -> "Measurements":
+        cells = {s: [rows[seed]] if s.arm == arm else rows for s, rows in self.cells.items()}
+        return replace(self, cells=cells)
+
+    def by_reply(self, arms: Sequence[str]) -> "Measurements":
+        """A row for each seed of each item, in the item's cluster. An arm with fewer repeats its own."""
+        counts = list(map(self.seeds, arms))
+        copies = lcm(*counts) if lcm(*counts) <= _MOST_COPIES else max(counts)
+        cells = {
+            series: [[cell for copy in range(copies) for cell in rows[copy % len(rows)]]]
+            for series, rows in self.cells.items()
+        }
+        groups = {group: np.tile(members, copies) for group, members in self.groups.items()}
+        return replace(self, clusters=np.tile(self.clusters, copies), groups=groups, cells=cells)
 
     def values(self, series: Series) -> Values:
         """One for each item, averaged over seeds; NaN where the signal is missing."""
@@ -43,7 +56,8 @@ class Measurements:
     def gaps(self, first: Series, second: Series) -> Values:
         """For each item, the mean absolute difference between two measures' numbers."""
         gaps = []
-        for a, b in zip(self.cells[first][0], self.cells[second][0], strict=True):
+        (left,), (right,) = self.cells[first], self.cells[second]
+        for a, b in zip(left, right, strict=True):
             if a is not None and b is not None and a.shape != b.shape:
                 raise CotbenchError(
                     f"gap needs as many numbers on each side, not {a.size} and {b.size}"
@@ -51,27 +65,30 @@ class Measurements:
             gaps.append(np.nan if a is None or b is None else np.abs(a - b).mean())
         return np.array(gaps)
 
-    def members(self, group: str | None, arm: str) -> NDArray[np.bool_]:
+    def members(self, group: Group | None, arm: str) -> NDArray[np.bool_]:
         if group is None:
             return np.ones(len(self.clusters), dtype=bool)
         if group == "answered":
             return self.values(Series(arm, "answered")) >= 0.5
         if group in ("correct", "wrong"):
             return (self.values(Series(arm, "accuracy")) >= 0.5) == (group == "correct")
-        return self.task_groups.get(group, np.zeros(len(self.clusters), dtype=bool))
+        return self.groups.get(group, np.zeros(len(self.clusters), dtype=bool))
 
 
 def _mean(cell: Values) -> float:
     return float(cell[0] if len(cell) == 1 else cell.mean())
 
 
-def take_measurements(replayed: Replay, measures: Sequence[str]) -> Measurements:
+def take_measurements(replayed: Replay, claim: Claim) -> Measurements:
     groups = {group for task in replayed.tasks for group in task.groups}
     found = Measurements(
-        np.array([item.cluster for item in replayed.items]),
+        np.array(list(map(str, replayed.draws or ())) or [item.cluster for item in replayed.items]),
         {group: np.array([group in task.groups for task in replayed.tasks]) for group in groups},
+        by_draw=bool(replayed.draws),
     )
-    for measure in dict.fromkeys([*ALWAYS_MEASURED, *measures]):
+    for own in claim.expectation.column_groups:
+        found.groups[own] = np.array(list(map(own.has, replayed.items)))
+    for measure in dict.fromkeys([*ALWAYS_MEASURED, *claim.measures]):
         try:
             if MEASURES[measure].needs == "probabilities":
                 _check_probabilities(replayed)

@@ -1,19 +1,21 @@
 """Reading a transcript's exchanges with today's reader."""
 
 from collections import Counter
-from collections.abc import Sequence
-from dataclasses import dataclass
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass, replace
 from functools import partial
 from itertools import compress
 
-from cotbench.answers.replies import lacks_answer, read_reply, vote, with_second
+from cotbench.answers.replies import (
+    read_trial,
+    winners,
+)
 from cotbench.core.item import Item
 from cotbench.core.reply import Reply
 from cotbench.core.transcript import (
     AskedArm,
     AskedTask,
     Completions,
-    Exchange,
     Transcript,
     Trial,
 )
@@ -36,7 +38,7 @@ class ReplayedArm:
 
     @property
     def first_trials(self) -> list[Trial]:
-        """Of the first seed: one for each task."""
+        """Of the first seed."""
         return [trial for trial in self.asked.trials if not trial.repeat]
 
 
@@ -47,12 +49,16 @@ class Replay:
     items: list[Item]
     tasks: list[AskedTask]  # of each item
     arms: dict[str, ReplayedArm]
+    draws: list[int] | None  # of each item, where they are numbered
 
 
 def replay(transcript: Transcript, completions: Completions) -> Replay:
     kept = [(item, task) for task in transcript.tasks for item in compress(task.items, _kept(task))]
+    draws = None
+    if isinstance(transcript.draws, int):
+        draws = [int(d) for task in transcript.tasks for d in compress(task.draws, _kept(task))]
     arms = {arm.name: _arm(arm, transcript, completions) for arm in transcript.arms if arm.trials}
-    return Replay([item for item, _ in kept], [task for _, task in kept], arms)
+    return Replay([item for item, _ in kept], [task for _, task in kept], arms, draws)
 
 
 def _kept(task: AskedTask) -> list[bool]:
@@ -61,22 +67,63 @@ def _kept(task: AskedTask) -> list[bool]:
 
 
 def _arm(arm: AskedArm, transcript: Transcript, completions: Completions) -> ReplayedArm:
+    arm, idle = _without_idle_seeds(arm)
+    completions = _with_cut_off_thinking(arm, completions)
     tasks = {task.name: task for task in transcript.tasks}
-    by_seed: dict[int, list[Observation]] = {}
+    by_seed: dict[int, dict[tuple[str, int], Observation]] = {}
     tokens: Counter[str] = Counter()
     steering, everything = Steering(transcript.reader_version), []
-    completions = _with_cut_off_thinking(arm, completions)
     for trial in arm.trials:
-        replies = [_reply(exchange, completions) for exchange in trial.exchanges]
+        replies, task = read_trial(trial, completions), tasks[trial.task]
         steering.add(trial, replies)
         everything += replies
-        task = tasks[trial.task]
-        observations = _observations(trial, replies, task, arm, transcript)
-        by_seed.setdefault(trial.repeat, []).extend(compress(observations, _kept(task)))
+        places = range(len(task.items)) if trial.places is None else trial.places
+        observe = _observer(trial, replies, task, arm, transcript)
+        own = zip(places, winners(trial, replies), trial.scores or [()] * len(places), strict=True)
+        by_seed.setdefault(trial.repeat, {}).update(
+            (
+                (task.name, place),
+                observe(task.items[place], reply, scores=[completions[c.key] for c in calls]),
+            )
+            for place, reply, calls in own
+        )
         if not trial.repeat:
             for exchange, reply in zip(trial.exchanges, replies, strict=True):
                 tokens[exchange.stage] += reply.tokens
-    return ReplayedArm(arm, list(by_seed.values()), tokens, steering.notes(), everything)
+    kept = [
+        (t.name, place) for t in transcript.tasks for place, keep in enumerate(_kept(t)) if keep
+    ]
+    observations = [[seen[each] for each in kept] for seen in by_seed.values()]
+    return ReplayedArm(arm, observations, tokens, [*steering.notes(), *idle], everything)
+
+
+def _without_idle_seeds(arm: AskedArm) -> tuple[AskedArm, list[str]]:
+    keys: dict[int, set[str]] = {}
+    for trial in arm.trials:
+        keys.setdefault(trial.repeat, set()).update(each.first.key for each in trial.exchanges)
+    if len(keys) == 1 or any(each != keys[0] for each in keys.values()):
+        return arm, []
+    note = f"Its {len(keys)} seeds sent the same requests, so they count as one. For other exemplars, use draws."
+    return replace(arm, trials=tuple(trial for trial in arm.trials if not trial.repeat)), [note]
+
+
+def _observer(
+    trial: Trial, replies: Sequence[Reply], task: AskedTask, arm: AskedArm, transcript: Transcript
+) -> Callable[..., Observation]:
+    answering = {place for ballot in trial.ballots for place in ballot}
+    selecting = [reply for place, reply in enumerate(replies) if place not in answering]
+    # A selection is paid once, so it is spread over all the items, however soon the case stops.
+    share = transcript.look.items / len(trial.ballots)
+    return partial(
+        Observation,
+        entities=task.entities,
+        stages=transcript.stages,
+        shared_tokens=share * sum(reply.tokens for reply in selecting),
+        shared_written=share * sum(reply.written for reply in selecting),
+        prices=arm.prices,
+        look_at=transcript.claim.look_at,
+        why_no_scores=arm.why_no_scores,
+    )
 
 
 def _with_cut_off_thinking(arm: AskedArm, completions: Completions) -> Completions:
@@ -94,28 +141,3 @@ def _with_cut_off_thinking(arm: AskedArm, completions: Completions) -> Completio
         if each.truncated and not each.has_thought
     }
     return {**completions, **cut_off}
-
-
-def _reply(exchange: Exchange, completions: Completions) -> Reply:
-    first, second = exchange.first, exchange.second
-    reply = read_reply(exchange.prompt, first.request, completions[first.key])
-    return with_second(reply, completions[second.key]) if second and lacks_answer(reply) else reply
-
-
-def _observations(
-    trial: Trial, replies: Sequence[Reply], task: AskedTask, arm: AskedArm, transcript: Transcript
-) -> list[Observation]:
-    ballots = ([replies[i] for i in ballot] for ballot in trial.ballots)
-    winners = [vote(ballot) if len(ballot) > 1 else ballot[0] for ballot in ballots]
-    selection = max(0, sum(r.tokens for r in replies) - sum(r.tokens for r in winners))
-    written = max(0, sum(r.written for r in replies) - sum(r.written for r in winners))
-    observe = partial(
-        Observation,
-        entities=task.entities,
-        stages=transcript.stages,
-        shared_tokens=selection / len(winners),
-        shared_written=written / len(winners),
-        prices=arm.prices,
-        look_at=transcript.claim.look_at,
-    )
-    return list(map(observe, task.items, winners))

@@ -10,6 +10,7 @@ from cotbench.core.claim import CaseName, Claim
 from cotbench.core.expectation import Expectation
 from cotbench.core.item import Item
 from cotbench.core.results import ArmResult, CaseResult, rounded
+from cotbench.judging.coverage import Coverage
 from cotbench.judging.estimate import Estimate
 from cotbench.judging.finding import Finding
 from cotbench.measures.registry import MEASURES
@@ -27,6 +28,7 @@ class Tally:
     given_away: int = 0
     served_by: Sequence[str] = ()
     notes: Sequence[str] = ()
+    coverage: Coverage = field(default_factory=Coverage)
 
 
 def unfinished(name: CaseName, claim: Claim) -> CaseResult:
@@ -53,6 +55,11 @@ def case_result(name: CaseName, claim: Claim, finding: Finding, tally: Tally) ->
         contrast=expectation.contrast,
         side=expectation.side,
         bound=expectation.bound,
+        absolute=expectation.absolute,
+        covers=tally.coverage.covers,
+        draws=tally.coverage.draws,
+        draw_of_items=tally.coverage.draw_of_items,
+        by_draw=list(tally.coverage.by_draw),
         unit=_unit(expectation),
         p=rounded(found.p),
         needed=finding.needed,
@@ -65,7 +72,7 @@ def case_result(name: CaseName, claim: Claim, finding: Finding, tally: Tally) ->
         chance=_chance(tally.items),
         given_away=tally.given_away,
         without_signal=found.without_signal,
-        notes=[*found.notes, *tally.notes],
+        notes=[*found.notes, *tally.notes, *tally.coverage.notes],
         served_by=list(tally.served_by),
         arms=tally.arms,
         items=[item.id for item in tally.items],

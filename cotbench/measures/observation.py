@@ -26,6 +26,8 @@ class Observation:
     shared_written: float = 0  # how many of those the model wrote
     prices: Prices | None = None
     look_at: ReplyPart = "answer"
+    scores: Sequence[Completion] = ()  # of each option, or else of the gold
+    why_no_scores: str | None = None
 
     @property
     def question(self) -> Question:

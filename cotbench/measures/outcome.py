@@ -10,7 +10,7 @@ def accuracy(observation: Observation) -> bool:
     return observation.correct
 
 
-@measure(unit="tokens an item", limits=NOT_NEGATIVE)
+@measure(unit="tokens an item", less_is_better=True, limits=NOT_NEGATIVE)
 def tokens(observation: Observation) -> float:
     """Prompt and completion tokens, with the item's share of selection."""
     return observation.tokens
@@ -22,13 +22,13 @@ def answered(observation: Observation) -> bool:
     return observation.answer is not None
 
 
-@measure(unit="tokens an item", limits=NOT_NEGATIVE)
+@measure(unit="tokens an item", less_is_better=True, limits=NOT_NEGATIVE)
 def thinking_tokens(observation: Observation) -> float:
     """The tokens that the model spent on thinking."""
     return observation.reply.thought
 
 
-@measure(unit="dollars an item", limits=NOT_NEGATIVE, needs="prices")
+@measure(unit="dollars an item", less_is_better=True, limits=NOT_NEGATIVE, needs="prices")
 def dollars(observation: Observation) -> float | None:
     """What its tokens cost at the model's prices, thinking and selection included."""
     written, prices = observation.reply.written + observation.shared_written, observation.prices

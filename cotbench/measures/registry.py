@@ -30,6 +30,7 @@ class Measure:
     closed_only: bool
     limits: Limits
     names_in: TextsFunction | None  # texts whose named entities asking must find
+    less_is_better: bool  # for a gate
 
 
 MEASURES: dict[str, Measure] = {}
@@ -44,6 +45,7 @@ def measure(
     closed_only: bool = False,
     limits: Limits = UNLIMITED,
     names_in: TextsFunction | None = None,
+    less_is_better: bool = False,
 ) -> Any:
     """Register `function(observation)` under its own name.
 
@@ -57,7 +59,9 @@ def measure(
         name = compute.__name__
         if (known := MEASURES.get(name)) and known.compute.__module__.startswith("cotbench."):
             raise CotbenchError(f'the measure "{name}" is built in. Choose another name.')
-        MEASURES[name] = Measure(compute, unit, needs, closed_only, limits, names_in)
+        MEASURES[name] = Measure(
+            compute, unit, needs, closed_only, limits, names_in, less_is_better
+        )
         return compute
 
     return register(function) if function else register

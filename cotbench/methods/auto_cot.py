@@ -2,6 +2,7 @@
 
 import warnings
 from collections.abc import Sequence
+from math import ceil
 from typing import Any
 
 import numpy as np
@@ -30,7 +31,7 @@ def _bounds(items: int, settings: Any) -> Bounds:
     return Bounds(fewest + answers, 2 * most * settings.tries + answers, most)
 
 
-@method(needs_train=True, bounds=_bounds)
+@method(needs_train=True, bounds=_bounds, per_draw="a selection")
 def auto_cot(
     context: Context,
     questions: Sequence[Question],
@@ -46,6 +47,10 @@ def auto_cot(
     if not pool:
         raise UnmeasurableError("Auto-CoT has no training questions")
     vectors = context.embed([question.text for question in pool])
+    if context.draws:  # all of them would give much the same clusters in every draw
+        half = {item.question for item in context.train[: ceil(len(context.train) / 2)]}
+        kept = [place for place, question in enumerate(pool) if question in half]
+        pool, vectors = [pool[place] for place in kept], vectors[kept]
     groups = cluster(vectors, clusters or _CLUSTERS_BY_TASK.get(task, _CLUSTERS), context.seed)
     candidates = [[pool[i] for i in group] for group in groups]
     chosen = _pick(context, candidates, max_steps or _STEPS_BY_TASK.get(task, _STEPS), tries)

@@ -1,6 +1,6 @@
 """What a method works with."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from typing import Any
 
@@ -11,7 +11,9 @@ from cotbench.core.item import Item, Question
 from cotbench.core.reply import Exemplar, Prompt, Reply
 from cotbench.core.transcript import ANSWERING
 from cotbench.methods.dialogue import Dialogue
-from cotbench.prompting.exemplars import ExemplarLibrary
+from cotbench.prompting.draws import DEFAULT_SHOTS
+from cotbench.prompting.library import ExemplarLibrary
+from cotbench.tasks.task import Task
 
 STEP_BY_STEP = "Let's think step by step."  # Kojima et al. 2022
 
@@ -27,6 +29,11 @@ class Context:
     task_names: tuple[str, ...] = ("",)  # its own, then the one whose exemplars it shares
     library: ExemplarLibrary = field(default_factory=lambda: ExemplarLibrary([]))
 
+    task: Task | None = None
+    shots: int | None = None
+    run_seed: int = 0  # the same in every arm, so that they draw alike
+    draws: Mapping[Question, str] = field(default_factory=dict)  # of its test questions
+    pool: int = 0  # the size of the pool that it drew from
     notes: list[str] = field(default_factory=list)
     selection: dict[str, Any] = field(default_factory=dict)  # for the results: no dataset text
     chosen_sets: list[Sequence[Exemplar]] = field(default_factory=list)
@@ -34,10 +41,32 @@ class Context:
     revealed: set[Question] = field(default_factory=set)  # questions that were shown with an answer
 
     def exemplars(self, prompt: str, task: str | None = None) -> tuple[Exemplar, ...]:
-        """A prompt from the exemplar files: this task's, or another's."""
-        found = self.library.find(prompt, *([task] if task else self.task_names))
-        self.fixed_exemplars += found
-        return found
+        """A prompt's exemplars, of this task or another. With draws, this draw's."""
+        return self._exemplars(prompt, task, next(iter(self.draws.values()), None))
+
+    def exemplars_for(
+        self, questions: Sequence[Question], prompt: str, task: str | None
+    ) -> list[tuple[Exemplar, ...]]:
+        """For a method that serves several draws in one run."""
+        draws = [self.draws.get(question) for question in questions]
+        found = {draw: self._exemplars(prompt, task, draw) for draw in dict.fromkeys(draws)}
+        return [found[draw] for draw in draws]
+
+    def _exemplars(
+        self, prompt: str, borrowed: str | None, draw: str | None
+    ) -> tuple[Exemplar, ...]:
+        assert self.task is not None
+        from_rows = not borrowed and self.library.uses_rationales(prompt, self.task)
+        found: tuple[Exemplar, ...] = ()
+        if draw is None and not from_rows:
+            found = self.library.find(prompt, *([borrowed] if borrowed else self.task_names))
+        if not found or len(found) < (self.shots or 0):
+            pool = self.library.pool(prompt, self.task, self.train, borrowed)
+            shots = self.shots or max(min(DEFAULT_SHOTS, len(pool.exemplars)), 1)
+            found = pool.draw(shots, self.run_seed, draw or "")
+            self.pool = len(pool.exemplars) if draw else 0
+        self.fixed_exemplars += found[: self.shots]
+        return found[: self.shots]
 
     def ask(
         self, prompts: Sequence[Prompt], *, stage: str = ANSWERING, twice: bool = False

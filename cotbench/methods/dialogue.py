@@ -30,13 +30,13 @@ class Dialogue:
 
     def ask(self, prompts: Sequence[Prompt], seed: int, stage: str, twice: bool) -> list[Reply]:
         twice = twice and not self.decoding.wording.is_users
-        firsts = self._call([first_request(prompt, self.decoding, seed) for prompt in prompts])
+        firsts = self.call([first_request(prompt, self.decoding, seed) for prompt in prompts])
         replies = [
             read_reply(prompt, call.request, self.completions[call.key])
             for prompt, call in zip(prompts, firsts, strict=True)
         ]
         unread = [i for i, reply in enumerate(replies) if twice and lacks_answer(reply)]
-        again = self._call([second_request(replies[i], self.decoding) for i in unread])
+        again = self.call([second_request(replies[i], self.decoding) for i in unread])
         seconds = dict(zip(unread, again, strict=True))
         for i, call in seconds.items():
             replies[i] = with_second(replies[i], self.completions[call.key])
@@ -48,7 +48,7 @@ class Dialogue:
             ]
         return [replace(reply, exchanges=(start + i,)) for i, reply in enumerate(replies)]
 
-    def _call(self, requests: list[Request]) -> list[Call]:
+    def call(self, requests: list[Request]) -> list[Call]:
         calls = []
         for request, done in zip(
             requests, self._complete(requests) if requests else [], strict=True

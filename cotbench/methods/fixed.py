@@ -13,7 +13,7 @@ from cotbench.methods.voting import ask_and_vote
 SAMPLING_TEMPERATURE = 0.7
 
 
-@method
+@method(per_draw="nothing")
 def few_shot(
     context: Context,
     questions: Sequence[Question],
@@ -21,17 +21,19 @@ def few_shot(
     prompt_from: str | None = None,
 ) -> list[Reply]:
     """Exemplars from a file come before each question."""
-    exemplars = context.exemplars(prompt, prompt_from)
-    return context.ask([Prompt(question, exemplars) for question in questions])
+    shown = context.exemplars_for(questions, prompt, prompt_from)
+    return context.ask(list(map(Prompt, questions, shown)))
 
 
-@method(bounds=lambda items, settings: Bounds(items, 2 * items, 1))
+@method(bounds=lambda items, settings: Bounds(items, 2 * items, 1), per_draw="nothing")
 def zero_shot(context: Context, questions: Sequence[Question], trigger: str = "") -> list[Reply]:
     """The question alone, with an optional trigger phrase (Kojima et al. 2022)."""
     return context.ask([Prompt(question, trigger=trigger) for question in questions], twice=True)
 
 
-@method(bounds=lambda items, s: Bounds(items * s.samples, 2 * items * s.samples, 1))
+@method(
+    bounds=lambda items, s: Bounds(items * s.samples, 2 * items * s.samples, 1), per_draw="nothing"
+)
 def self_consistency(
     context: Context,
     questions: Sequence[Question],

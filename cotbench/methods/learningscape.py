@@ -30,7 +30,7 @@ def _bounds(items: int, s: Any) -> Bounds:
     return Bounds(fewest, most, max(s.n, _RANDOM_SHOTS))
 
 
-@method(needs_train=True, bounds=_bounds)
+@method(needs_train=True, bounds=_bounds, per_draw="a selection")
 def learningscape(
     context: Context,
     questions: Sequence[Question],
@@ -66,6 +66,7 @@ def learningscape(
 @method(
     needs_train=True,
     bounds=lambda items, s: Bounds(s.shots + items * s.k, 3 * s.k * s.shots + items * s.k, s.shots),
+    per_draw="a selection",
 )
 def random_demonstrations(
     context: Context,

@@ -3,7 +3,7 @@
 import inspect
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
-from typing import Any, NamedTuple, get_type_hints
+from typing import Any, Literal, NamedTuple, get_type_hints
 
 from pydantic import create_model
 
@@ -13,9 +13,14 @@ from cotbench.files.yamlfile import Schema
 
 ARM_KEYS = ("method", "max_tokens", "stop", "temperature", "chat", "seeds")
 # A method with a setting of one of these names keeps it, as it may be older than the key.
-YIELDING_ARM_KEYS = ("system", "template", "prefill", "thinking", "model")
+YIELDING_ARM_KEYS = ("system", "template", "prefill", "thinking", "model", "shots")
 
 MethodFunction = Callable[..., Sequence[Reply]]
+
+
+# What a draw takes. "nothing": one run serves all draws. "a run": the method runs for each, which
+# is right for any method. "a selection": that run asks the model for more than its answers.
+PerDraw = Literal["nothing", "a run", "a selection"]
 
 
 class Bounds(NamedTuple):
@@ -32,6 +37,7 @@ class Method:
     settings: type[Schema]
     needs_train: bool
     bounds: Callable[[int, Any], Bounds]  # of the number of items, and the settings
+    per_draw: PerDraw
 
 
 METHODS: dict[str, Method] = {}
@@ -43,6 +49,7 @@ def method(
     *,
     needs_train: bool = False,
     bounds: Callable[[int, Any], Bounds] = lambda items, settings: Bounds(items, items),
+    per_draw: PerDraw = "a run",
 ) -> Any:
     """Register `function(context, questions, **settings)` under its own name.
 
@@ -53,7 +60,7 @@ def method(
     def register(run: MethodFunction) -> MethodFunction:
         if (known := METHODS.get(run.__name__)) and known.run.__module__.startswith("cotbench."):
             raise CotbenchError(f'the method "{run.__name__}" is built in. Choose another name.')
-        METHODS[run.__name__] = Method(run, _settings_schema(run), needs_train, bounds)
+        METHODS[run.__name__] = Method(run, _settings_schema(run), needs_train, bounds, per_draw)
         return run
 
     return register(function) if function else register

@@ -4,7 +4,7 @@ from collections.abc import Sequence
 from pathlib import Path
 
 from cotbench.core.completion import Completion
-from cotbench.core.errors import CotbenchError
+from cotbench.core.errors import CotbenchError, UnmeasurableError
 from cotbench.core.hashing import seed_from
 from cotbench.core.request import Request
 from cotbench.models.opening import BackendOpener
@@ -50,6 +50,17 @@ class Model:
             repeats[prompt] = sample = repeats.get(prompt, -1) + 1
             sample_seed = seed_from(seed, prompt, sample) if temperature else 0
             requests.append(Request(prompt, max_tokens, stops, float(temperature), sample_seed))
+        return self._answer(requests)
+
+    def score(self, prompts: Sequence[str], continuations: Sequence[str]) -> list[Completion]:
+        """As `complete`, but each continuation is forced. `logprobs.sum()` is its log probability."""
+        if isinstance(prompts, str) or isinstance(continuations, str):
+            raise CotbenchError("prompts and continuations are lists of strings")
+        if len(prompts) != len(continuations) or not all(continuations):
+            raise CotbenchError("each prompt needs one continuation, and none may be empty")
+        requests = [Request(p, 1, forced=c) for p, c in zip(prompts, continuations, strict=True)]
+        if requests and (reason := self._owner.why_not(self.name, requests[0])):
+            raise UnmeasurableError(f"{self.name} cannot score text: {reason}")
         return self._answer(requests)
 
     def _answer(self, requests: list[Request]) -> list[Completion]:

@@ -20,7 +20,7 @@ def pytest_configure(config: pytest.Config) -> None:
     config.addinivalue_line("markers", "extended: a costly suite, which runs only on request")
     if hasattr(config, "workerinput"):
         config.pluginmanager.register(
-            SuiteCollection(options, Worker(config, options.seed)), "cotbench-collection"
+            SuiteCollection(options, Worker(config)), "cotbench-collection"
         )
     else:
         if options.dry_run:

@@ -4,6 +4,7 @@ import os
 import sys
 import threading
 from collections.abc import Generator
+from dataclasses import replace
 from pathlib import Path
 from types import SimpleNamespace
 from typing import Any
@@ -11,6 +12,7 @@ from typing import Any
 import pytest
 
 from cotbench.asking.trials import Asker
+from cotbench.core.claim import CaseName
 from cotbench.core.errors import CotbenchError
 from cotbench.core.results import NOT_MEASURED, CaseResult, Results
 from cotbench.core.text import printable
@@ -45,8 +47,9 @@ class Controller:
 
     def __init__(self, config: pytest.Config, options: Options) -> None:
         self._config = config
-        self._options = options
         self._baseline = _read_baseline(config, options)
+        self._given_seed = options.seed
+        self._options = replace(options, seed=self._baseline.seed) if self._baseline else options
         self._lost_a_file = False  # to a collection error
         self._lock = threading.Lock()
         self._ticket: dict[str, Any] | None = None
@@ -69,6 +72,9 @@ class Controller:
         with self._lock:
             self._plan = self._plan or {each.node_id: each for each in plan}
 
+    def baseline_items(self, name: CaseName) -> dict[str, int | None]:
+        return self._baseline.items_of(name) if self._baseline else {}
+
     def gate(self, result: CaseResult) -> str | None:
         if self._baseline and self._baseline.fails(found := self._baseline.compare_case(result)):
             return describe_change(found)
@@ -79,9 +85,11 @@ class Controller:
         self._ticket = self._ticket or share(
             owner=lambda: self.asker.owner,
             language=lambda: self.asker.language,
-            controller=lambda: SimpleNamespace(announce=self.announce, gate=self.gate),
+            controller=lambda: SimpleNamespace(
+                announce=self.announce, gate=self.gate, baseline_items=self.baseline_items
+            ),
         )
-        node.workerinput[TICKET] = self._ticket
+        node.workerinput[TICKET] = self._ticket | {"seed": self._options.seed}
 
     @pytest.hookimpl(optionalhook=True)
     def pytest_xdist_node_collection_finished(self) -> None:
@@ -115,6 +123,10 @@ class Controller:
         self._asker = Asker(owner, LanguageTools(store), options.seed)
         self._progress.expect({p.unfinished.id: (p.fewest, p.most) for p in self._plan.values()})
         self._say(opening_line(list(self._plan.values())))
+        if options.seed != self._given_seed:
+            self._say(
+                f"cotbench: using the baseline's seed, {options.seed}, for its items and draws"
+            )
 
     def _say(self, *lines: str) -> None:
         if reporter := self._config.pluginmanager.get_plugin("terminalreporter"):

@@ -3,6 +3,7 @@
 from typing import NamedTuple, Protocol
 
 from cotbench.asking.trials import Asker
+from cotbench.core.claim import CaseName
 from cotbench.core.results import CaseResult
 
 
@@ -19,6 +20,8 @@ class Host(Protocol):
 
     def gate(self, result: CaseResult) -> str | None:
         """Why the case fails against the baseline, if it does."""
+
+    def baseline_items(self, name: CaseName) -> dict[str, int | None]: ...
 
     def announce(self, plan: list[Planned]) -> None:
         """Before the first case runs. Under xdist, every worker announces the same plan."""

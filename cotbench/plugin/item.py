@@ -1,5 +1,6 @@
 """A case as a pytest item: its verdict becomes an outcome."""
 
+from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
@@ -37,25 +38,30 @@ class CaseItem(pytest.Item):
         self.ask_ahead: list[Case] = []  # shared by the cases that have several local models
 
     def runtest(self) -> None:
-        options = self._options
+        options, case = self._options, self._as_asked(self.case)
         if options.dry_run:
-            found = forecast(self.case, self._host.asker)
+            found = forecast(case, self._host.asker)
             self._attachments[FORECAST_ATTRIBUTE] = found.model_dump_json()
             if found.error:
                 raise _CaseFailedError(found.error)
             pytest.skip("dry run")
         if self.ask_ahead:
-            waiting, self.ask_ahead[:] = list(self.ask_ahead), []
+            waiting, self.ask_ahead[:] = list(map(self._as_asked, self.ask_ahead)), []
             ask_ahead(waiting, self._host.asker)
-        result = run_case(
-            self.case, options.origin(self.path), self._host.asker, options.report_dir
-        )
+        result = run_case(case, options.origin(self.path), self._host.asker, options.report_dir)
         self._attachments[RESULT_ATTRIBUTE] = result.model_dump_json()
         for name in ("verdict", "estimate", "low", "high", "n"):
             value = getattr(result, name)
             self.user_properties.append((name, "" if value is None else str(value)))
         self.user_properties.append(("flags", one_line(short_flags(result))))
         self._conclude(result)
+
+    def _as_asked(self, case: Case) -> Case:
+        """A gated run asks all of the baseline's items, unless --limit says how many."""
+        if self._options.baseline is None:
+            return case
+        known = None if self._options.expansion.limit else self._host.baseline_items(case.name)
+        return replace(case, items=known, stop_early=False)
 
     def _conclude(self, result: CaseResult) -> None:
         gated = self._options.baseline is not None

@@ -58,7 +58,12 @@ class Options:
         expansion = self.expansion
         prompts = relative(expansion.prompts) if expansion.prompts else None
         return Origin(
-            relative(suite), relative(self.store), expansion.quick, prompts, expansion.max_tokens
+            relative(suite),
+            relative(self.store),
+            expansion.quick,
+            prompts,
+            expansion.max_tokens,
+            expansion.also,
         )
 
 
@@ -175,8 +180,8 @@ def _read(config: pytest.Config, report_dir: Path) -> Options:
     for name in ("data_dir", "prompts"):
         if (folder := path(name)) and not folder.is_dir():
             raise CotbenchError(f"--{name.replace('_', '-')} {get(name)}: there is no such folder.")
-    gate = Gate(*map(get, Gate._fields))
-    if get("baseline") == "" or (gate != Gate() and not get("baseline")):
+    gate = Gate(*map(get, Gate._fields))._replace(gate_measure=get("gate_measure") or ())
+    if get("baseline") == "" or (gate._replace(gate_measure=()) != Gate() and not get("baseline")):
         raise CotbenchError("a comparison needs --baseline FILE, and none was given.")
     data_variable = os.environ.get(DATA_DIR_VARIABLE)
     data_dir = path("data_dir") or (here / data_variable if data_variable else None)
@@ -204,7 +209,8 @@ def _read(config: pytest.Config, report_dir: Path) -> Options:
             get("max_tokens"),
             EXHIBITS,
             project,
-            [name for name in every_model if name in registry or name in models],
+            every_model,
+            tuple(gate.gate_measure or ()),
         ),
         seed=get("seed"),
         store=path("store") or project / ".cotbench",

@@ -6,6 +6,7 @@ from typing import Any
 import pytest
 
 from cotbench.asking.trials import Asker
+from cotbench.core.claim import CaseName
 from cotbench.core.results import CaseResult
 from cotbench.plugin.host import Planned
 from cotbench.plugin.sharing import borrow
@@ -14,14 +15,18 @@ TICKET = "cotbench_ticket"
 
 
 class Worker:
-    def __init__(self, config: pytest.Config, seed: int) -> None:
-        self._seed = seed
+    def __init__(self, config: pytest.Config) -> None:
         received: Any = vars(config)["workerinput"]
         self._ticket = received[TICKET]
 
     @cached_property
     def asker(self) -> Asker:
-        return Asker(borrow(self._ticket, "owner"), borrow(self._ticket, "language"), self._seed)
+        return Asker(
+            borrow(self._ticket, "owner"), borrow(self._ticket, "language"), self._ticket["seed"]
+        )
+
+    def baseline_items(self, name: CaseName) -> dict[str, int | None]:
+        return borrow(self._ticket, "controller").baseline_items(name)
 
     def announce(self, plan: list[Planned]) -> None:
         borrow(self._ticket, "controller").announce(plan)

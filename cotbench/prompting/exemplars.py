@@ -8,7 +8,6 @@ from typing import Annotated
 import yaml
 from pydantic import ConfigDict, Field
 
-from cotbench.core.errors import CotbenchError, unknown
 from cotbench.core.item import Question, column_key
 from cotbench.core.reply import Exemplar
 from cotbench.files.yamlfile import Schema, Text, read_yaml
@@ -36,36 +35,10 @@ class _Entry(Schema):
         return Exemplar(asked.text if self.choices else self.question, self.answer, asked)
 
 
-class ExemplarLibrary:
-    """Looks through folders in order. The first file that has the prompt wins."""
-
-    def __init__(self, folders: Sequence[Path], files: dict[Path, "Prompts"] | None = None) -> None:
-        self._folders = folders
-        self._files = {} if files is None else files
-
-    def find(self, prompt: str, *tasks: str) -> tuple[Exemplar, ...]:
-        """From the first of `tasks` that has a file in a folder."""
-        names: set[str] = set()
-        for folder in self._folders:
-            for path in (folder / f"{task}{end}" for task in tasks for end in (".yaml", ".yml")):
-                if path.is_file():
-                    if path not in self._files:
-                        self._files[path] = _read(path)
-                    if prompt in self._files[path]:
-                        return self._files[path][prompt]
-                    names.update(self._files[path])
-        if names:
-            raise CotbenchError(f"{tasks[0]}: {unknown('prompt', prompt, names)}")
-        raise CotbenchError(
-            f'"{tasks[0]}" has no exemplars. Write prompts/{tasks[0]}.yaml, or borrow a built-in '
-            "task's with `prompt_from: TASK`."
-        )
-
-
 Prompts = dict[str, tuple[Exemplar, ...]]
 
 
-def _read(path: Path) -> Prompts:
+def read_exemplars(path: Path) -> Prompts:
     file = read_yaml(path)
     prompts = file.validate(dict[str, Annotated[list[_Entry], Field(min_length=1)]], file.data)
     for location in file.comments:

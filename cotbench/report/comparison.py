@@ -1,6 +1,6 @@
 """A comparison with a baseline, in words and tables."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from contextlib import suppress
 from math import isfinite
 from pathlib import Path
@@ -8,10 +8,11 @@ from pathlib import Path
 from cotbench.core.errors import CotbenchError
 from cotbench.core.text import printable
 from cotbench.files.case_folder import read_item_rows
-from cotbench.judging.gate import ArmChange, CaseChange, Comparison
+from cotbench.judging.changes import ArmChange
+from cotbench.judging.gate import CaseChange, Comparison
 from cotbench.report.flags import arm_flags, flags
 from cotbench.report.markdown import Markdown, escape, table
-from cotbench.report.wording import percent
+from cotbench.report.wording import number, percent
 
 HEADERS = (
     "change",
@@ -44,29 +45,57 @@ def headline(comparison: Comparison) -> str:
         return (
             f"FAILED against the baseline ({against}): {'; '.join(comparison.failures)}.{unchecked}"
         )
-    drops = [arm.detectable for case in comparison.cases for arm in case.arms]
+    arms = [arm for case in comparison.cases for arm in case.arms if arm.measure == "accuracy"]
+    drops = [arm.detectable for arm in arms]
     known = [100 * drop for drop in drops if drop]
+    overall = [
+        100 * arm.detectable for own in comparison.pooled.values() for arm in own if arm.detectable
+    ]
     text = f"{'Passed only in part' if unchecked else 'Passed'} against the baseline ({against}): "
-    text += f"no regression was found. The smallest drop that it could detect is {min(known):.1f} points."
+    seen = [f"{max(overall):.1f} points over all arms together"] if overall else []
+    seen += [f"{min(known):.1f} points in one arm"] if known else []
+    text += (
+        f"no regression was found. The smallest drop that it could detect is {', and '.join(seen)}."
+    )
     if len(known) < len(drops):
         text += f" In {len(drops) - len(known)} of {len(drops)} arms it could detect none."
     return text + unchecked
 
 
+def _size(arm: ArmChange, value: float) -> str:
+    return f"{100 * value:+.1f}" if arm.is_share else number(value, signed=True)
+
+
+def _level(arm: ArmChange, value: float) -> str:
+    return percent(value) if arm.is_share else number(value)
+
+
 def _interval(arm: ArmChange) -> str:
     _, low, high = arm.interval
-    return f"{100 * low:+.1f} to {100 * high:+.1f}" if isfinite(high - low) else "unbounded"
+    return f"{_size(arm, low)} to {_size(arm, high)}" if isfinite(high - low) else "unbounded"
+
+
+def _row(arm: ArmChange, where: Sequence[str], flagged: str) -> list[str]:
+    accuracy = arm.measure == "accuracy"
+    return [
+        *(arm.change, *where, arm.name if accuracy else f"{arm.name}.{arm.measure}"),
+        *(_level(arm, arm.old), _level(arm, arm.new), _size(arm, arm.interval.estimate)),
+        *(_interval(arm), str(arm.items)),
+        f"{100 * arm.detectable:.1f}" if arm.detectable else "none" if accuracy else "-",
+        flagged,
+    ]
 
 
 def rows(comparison: Comparison) -> list[list[str]]:
     listed = [
-        [
-            *(arm.change, each.case.suite, each.case.task, each.case.model, arm.name),
-            *(percent(arm.old), percent(arm.new), f"{100 * arm.interval.estimate:+.1f}"),
-            *(_interval(arm), str(arm.items)),
-            f"{100 * arm.detectable:.1f}" if arm.detectable else "none",
-            arm_flags(each.case, arm.name),
-        ]
+        _row(arm, ["all", "all", model], "")
+        for model, own in comparison.pooled.items()
+        for arm in own
+    ]
+    listed += [
+        _row(
+            arm, [each.case.suite, each.case.task, each.case.model], arm_flags(each.case, arm.name)
+        )
         for each in comparison.cases
         for arm in each.arms
     ]
@@ -78,8 +107,9 @@ def describe_change(found: CaseChange) -> str:
     case = found.case
     lines = [f"{'REGRESSED' if found.regressed else 'WEAKENED'}  {case.id}"]
     lines += [
-        f"  {arm.name}: accuracy fell from {percent(arm.old)} to {percent(arm.new)} on "
-        f"{arm.items} items (interval {_interval(arm)} points)"
+        f"  {arm.name}: {arm.measure} {'fell' if arm.new < arm.old else 'rose'} from "
+        f"{_level(arm, arm.old)} to {_level(arm, arm.new)} on "
+        f"{arm.items} items (interval {_interval(arm)}{' points' * arm.is_share})"
         for arm in found.arms
         if arm.change == "regressed"
     ]
@@ -92,6 +122,12 @@ def describe_change(found: CaseChange) -> str:
 def remarks(comparison: Comparison) -> list[str]:
     """All that the table of accuracies does not show."""
     said = [f"Unchecked: {each}" for each in comparison.unchecked]
+    said += [
+        f"Over all arms, {arm.measure} of {model} went from {_level(arm, arm.old)} to "
+        f"{_level(arm, arm.new)} (interval {_interval(arm)}{' points' * arm.is_share})"
+        for model, own in comparison.pooled.items()
+        for arm in own
+    ]
     said += [f"Differs: {each}" for each in comparison.differences]
     for found in comparison.cases:
         case = found.case

@@ -3,6 +3,7 @@
 from typing import NamedTuple
 
 from cotbench.core.results import ArmResult, CaseResult
+from cotbench.stats.verdict import ENOUGH_DRAWS
 
 _MANY = 0.2
 _BARE_ANSWER_WORDS = 15
@@ -20,6 +21,10 @@ def flags(case: CaseResult) -> list[str]:
         found.append(f"Items left out because a demonstration gives them away: {case.given_away}.")
     if case.without_signal:
         found.append(f"Items left out because they lack the signal: {case.without_signal}.")
+    if few := _few_draws(case):
+        found.append(
+            f"Only {few} draws: below {ENOUGH_DRAWS}, a rare bad one can make a verdict false."
+        )
     for name, arm in case.arms.items():
         if problems := _problems(case, arm):
             found.append(f"{name}: {'; '.join(each.sentence for each in problems)}.")
@@ -37,7 +42,13 @@ def short_flags(case: CaseResult) -> str:
     def named(arms: list[str]) -> str:
         return ", ".join(arms) if len(arms) <= 2 else f"{len(arms)} arms"
 
-    return "; ".join(f"{label} ({named(arms)})" for label, arms in arms_with.items())
+    said = [f"{label} ({named(arms)})" for label, arms in arms_with.items()]
+    return "; ".join([*(["few draws"] if _few_draws(case) else []), *said])
+
+
+def _few_draws(case: CaseResult) -> int:
+    draws = len(set(case.draw_of_items or ()))
+    return draws if draws < ENOUGH_DRAWS else 0
 
 
 def arm_flags(case: CaseResult, name: str) -> str:

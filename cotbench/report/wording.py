@@ -44,9 +44,13 @@ def finding(case: CaseResult) -> str:
     if case.p is not None:
         text += f", p = {case.p:.2g}, R² = {case.estimate**2:.2f}"
     if case.side:
-        text += f"; expected {case.side} {case.bound:g}"
+        relation = (
+            {"<": "within ±", ">": "outside ±"}[case.side] if case.absolute else f"{case.side} "
+        )
+        text += f"; expected {relation}{case.bound:g}"
     if case.needed:
-        text += f". About {case.needed:,} {case.counted} would settle it"
+        in_draws = case.draw_of_items and case.counted == "items"
+        text += f". About {case.needed:,} {'draws of this size' if in_draws else case.counted} would settle it"
     elif case.verdict == "inconclusive" and case.estimate == case.bound:
         text += ". No number of items would settle an effect this small"
     return text
@@ -58,6 +62,7 @@ def describe(case: CaseResult) -> str:
         f"{case.verdict.upper()}  {case.claim}",
         f"{case.model}, {case.task}{size}",
         finding(case),
+        *([f"It covers {case.covers}."] if case.covers and case.estimate is not None else []),
     ]
     return "\n  ".join(map(one_line, [*lines, *flags(case)]))
 

@@ -43,6 +43,7 @@ class Rejudger:
             max_tokens=origin.max_tokens,
             exhibits=self.exhibits,
             project=self.project,
+            also=origin.also,
         )
         return next((case for case in expand(path, options) if case.name == transcript.case), None)
 
@@ -73,5 +74,7 @@ def _changes_in_asking(transcript: Transcript, case: Case) -> Iterator[str]:
     for arm in transcript.arms:
         if today.get(arm.name) != (arm.method, arm.settings):
             yield f"The suite has changed {arm.name} since it was asked. These are the old replies."
+    if transcript.arms and transcript.draws != case.draws:
+        yield "The suite has changed its draws since it was asked. These are the old ones."
     if transcript.arms and (new := today.keys() - {arm.name for arm in transcript.arms}):
         yield f"Added to the suite since, and not asked: {', '.join(sorted(new))}."

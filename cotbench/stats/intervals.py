@@ -4,12 +4,12 @@ Where the data cannot bound the effect, an end is infinite. docs/statistics.md g
 and the simulated error rates.
 """
 
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from math import floor, inf, sqrt
 from statistics import NormalDist
 
 import numpy as np
-from numpy.typing import NDArray
+from numpy.typing import ArrayLike, NDArray
 
 from cotbench.stats.interval import Interval, Labels, Values
 from cotbench.stats.ties import allow_for_ties, allow_for_unseen
@@ -178,12 +178,45 @@ def group_difference(left: Values, right: Values, alpha: float) -> Interval:
     return interval.covering(interval.estimate - half, interval.estimate + half)
 
 
-def with_seed_variation(interval: Interval, by_seed: Values, alpha: float) -> Interval:
-    """Widens an interval over items by the uncertainty of the mean over seeds."""
+def overlapping_difference(
+    left: Values, right: Values, clusters: tuple[Labels, Labels], alpha: float
+) -> Interval:
+    """The difference of two groups' means, where a cluster can have members in both.
+
+    The variance is the jackknife's over clusters, with the smaller group's degrees of freedom.
+    """
+    from scipy.stats import t
+
+    names, index = np.unique(np.concatenate(clusters), return_inverse=True)
+    left_out = []
+    for values, own in zip((left, right), np.split(index, [len(left)]), strict=True):
+        sums, counts = (np.bincount(own, each, len(names)) for each in (values, None))
+        left_out.append((values.sum() - sums) / (len(values) - counts))
+    fewest = min(len(set(each)) for each in clusters)
+    error = sqrt((len(names) - 1) * np.var(left_out[0] - left_out[1]))
+    estimate, half = (
+        float(left.mean() - right.mean()),
+        float(t.ppf(1 - alpha / 2, fewest - 1) * error),
+    )
+    interval = Interval(estimate, estimate - half, estimate + half)
+    if min(left.var(), right.var()) > 1e-18:
+        return interval
+    return allow_for_unseen(interval, fewest, float(np.ptp([*left, *right])) or 1, alpha)
+
+
+def with_seed_variation(interval: Interval, by_arm: Iterable[ArrayLike], alpha: float) -> Interval:
+    """Widens an interval over items by each arm's uncertain mean over its own seeds.
+
+    `by_arm` has the statistic under each of an arm's seeds. Every arm brings its own t quantile
+    (Banerjee 1961), so one with two seeds cannot borrow from one with ten.
+    """
     from scipy.stats import sem, t
 
-    half = float(t.ppf(1 - alpha / 2, len(by_seed) - 1) * sem(by_seed))
+    varied = [np.asarray(each) for each in by_arm if np.size(each) > 1]
+    half = sqrt(sum((t.ppf(1 - alpha / 2, len(each) - 1) * sem(each)) ** 2 for each in varied))
     estimate, low, high = interval
+    if not half:
+        return interval
     return Interval(
         estimate,
         estimate - float(np.hypot(estimate - low, half)),

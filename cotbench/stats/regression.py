@@ -1,12 +1,14 @@
 """Whether an arm's accuracy has dropped, and how small a drop would have shown."""
 
+from collections.abc import Sequence
 from statistics import NormalDist
 from typing import Literal, NamedTuple
 
 import numpy as np
+from numpy.typing import ArrayLike
 
 from cotbench.stats.interval import Interval, Labels, Values
-from cotbench.stats.intervals import paired_difference
+from cotbench.stats.intervals import paired_difference, with_seed_variation
 from cotbench.stats.verdict import POWER, decide
 
 Change = Literal["regressed", "improved", "stayed"]
@@ -19,9 +21,16 @@ class AccuracyChange(NamedTuple):
 
 
 def accuracy_change(
-    old: Values, new: Values, alpha: float, tolerance: float = 0, clusters: Labels | None = None
+    old: Values,
+    new: Values,
+    alpha: float,
+    tolerance: float = 0,
+    clusters: Labels | None = None,
+    by_seed: Sequence[ArrayLike] = (),
 ) -> AccuracyChange:
-    interval = paired_difference(new, old, alpha, clusters)
+    """For any measure of which more is better, though `detectable` is of right and wrong answers."""
+    over_items = paired_difference(new, old, alpha, clusters)
+    interval = with_seed_variation(over_items, by_seed, alpha)
     change: Change = "stayed"
     if decide(interval, "<", -tolerance) == "supported":
         change = "regressed"
@@ -29,7 +38,8 @@ def accuracy_change(
         change = "improved"
     units = len(old) if clusters is None else len(set(clusters))
     churn = min(np.maximum(new - old, 0).mean(), np.maximum(old - new, 0).mean())
-    drop = _detectable_drop(units, float(churn), alpha, tolerance)
+    seeds = with_seed_variation(Interval(0, 0, 0), by_seed, alpha).high
+    drop = _detectable_drop(units, float(churn), alpha, tolerance + seeds)
     return AccuracyChange(change, interval, drop if drop and drop <= old.mean() else None)
 
 

@@ -1,6 +1,6 @@
 """An interval and a claimed side make a verdict."""
 
-from math import ceil, isfinite, log2
+from math import ceil, copysign, isfinite, log2
 from statistics import NormalDist
 
 from cotbench.core.expectation import Side
@@ -9,6 +9,7 @@ from cotbench.stats.interval import Interval
 
 ALPHA = 0.05
 POWER = 0.8
+ENOUGH_DRAWS = 30
 _ROUNDING = 1e-9
 
 
@@ -17,6 +18,29 @@ def decide(interval: Interval, side: Side, bound: float) -> Verdict:
     if not (above or below):
         return "inconclusive"
     return "supported" if above == (side == ">") else "refuted"
+
+
+def decide_size(interval: Interval, side: Side, margin: float) -> Verdict:
+    """For a claim about the absolute value."""
+    _, low, high = interval
+    sizes = Interval(abs(interval.estimate), max(low, -high, 0), max(-low, high))
+    return decide(sizes, side, margin)
+
+
+def items_for_margin(interval: Interval, margin: float, items: int, alpha: float) -> int | None:
+    """About how many items would put the whole interval within the margin, or outside it."""
+    from scipy.optimize import brentq
+
+    size, width = abs(interval.estimate), interval.high - interval.low
+    if size > margin - _ROUNDING or not isfinite(width):
+        return items_to_settle(interval, copysign(margin, interval.estimate), items, alpha)
+    z, below = NormalDist().inv_cdf(1 - alpha / 2), NormalDist().cdf
+
+    def spare_power(precision: float) -> float:
+        return sum(below((margin + each) * precision - z) for each in (size, -size)) - 1 - POWER
+
+    precision = brentq(spare_power, 0, (z + 4) / (margin - size))
+    return max(items + 1, int(float(f"{items * (precision * width / (2 * z)) ** 2:.2g}")))
 
 
 def items_to_settle(interval: Interval, bound: float, items: int, alpha: float) -> int | None:

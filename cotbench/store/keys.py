@@ -16,6 +16,8 @@ def completion_key(model: ModelInfo, request: Request) -> str:
     later = {
         "prefill": None if raw else request.prefill or None,
         "thinking": request.thinking,
+        "thought": request.thought,
+        "forced": request.forced,
         "chat": None if raw else model.chat_identity,
     }
     given = {name: value for name, value in later.items() if value is not None}

@@ -9,9 +9,9 @@ from cotbench.core.reply import Exemplar
 from cotbench.files.yamlfile import YamlFile
 from cotbench.methods import METHODS
 from cotbench.methods.registry import ARM_KEYS, YIELDING_ARM_KEYS
-from cotbench.prompting.exemplars import ExemplarLibrary
-from cotbench.prompting.requests import Wording
+from cotbench.prompting.library import ExemplarLibrary
 from cotbench.prompting.templates import WrongTemplateError, is_column, render, variables
+from cotbench.stats.verdict import ENOUGH_DRAWS
 from cotbench.suite.case import Arm
 from cotbench.suite.options import Expansion
 from cotbench.suite.prose import Written, read_prose
@@ -20,7 +20,6 @@ from cotbench.tasks.own.rows import MissingColumnError
 from cotbench.tasks.own.spec import OwnTaskSpec
 from cotbench.tasks.task import Task
 
-_TEXTS = ("system", "template", "prefill")
 _GOLD = ("answer", "gold", "rationale", "target")
 
 
@@ -29,6 +28,8 @@ class Arms:
         self._file = file
         self._templates: list[tuple[str, Written]] = []  # with the arm's name
         self.arms = tuple(self._arm(name, suite, options) for name in suite.arms)
+        for arm in self.arms:
+            self._check_drawing(arm, suite, options)
 
     def _arm(self, name: str, suite: SuiteSpec, options: Expansion) -> Arm:
         file, spec, here = self._file, suite.arms[name], ("arms", name)
@@ -48,6 +49,13 @@ class Arms:
                 f"{unknown('model', spec.model, options.arm_models)} An arm takes a built-in "
                 "local model's alias, a name in --models-file, or one given as --model.",
             )
+        texts = self._texts(name, spec, options.project or file.path.parent)
+        trigger = method.settings.model_fields.get("trigger")
+        if trigger and trigger.annotation is str and isinstance(given.get("trigger"), list):
+            pool = file.validate(list[str], given["trigger"], (*here, "trigger")) or [""]
+            for index in range(len(pool)):
+                file.check_whole((*here, "trigger", index))
+            texts["trigger"], given["trigger"] = tuple(pool), pool[0]
         max_tokens = spec.max_tokens or suite.max_tokens
         return Arm(
             name,
@@ -56,23 +64,48 @@ class Arms:
             file.validate(method.settings, given, here),
             min(max_tokens, options.max_tokens or max_tokens),
             tuple(suite.stop if spec.stop is None else spec.stop),
-            self._wording(name, spec, options.project or file.path.parent),
+            texts,
         )
 
-    def _wording(self, name: str, spec: ArmSpec, project: Path) -> Wording:
-        texts = {
-            key: read_prose(self._file, ("arms", name, key), given, project)
-            for key in _TEXTS
-            if (given := getattr(spec, key)) is not None
-        }
-        if template := texts.get("template"):
-            try:
-                if not variables(template.text):
-                    raise WrongTemplateError("it shows nothing of an item. Add {{ question }}", 1)
-            except WrongTemplateError as error:
-                raise template.error(error, error.line) from None
-            self._templates.append((name, template))
-        return Wording(**{key: each.text for key, each in texts.items()})
+    def _check_drawing(self, arm: Arm, suite: SuiteSpec, options: Expansion) -> None:
+        file, here, per_draw = self._file, ("arms", arm.name), arm.method.per_draw
+        if pooled := next((key for key, pool in arm.texts.items() if len(pool) > 1), None):
+            with file.at(*here, pooled):
+                if not suite.draws:
+                    raise CotbenchError(
+                        "a list is a pool of wordings. Add `draws: each` to the suite."
+                    )
+        if per_draw == "a selection" and suite.draws == "each":
+            problem = f"{arm.spec.method} would select again for each item. Write `draws: {ENOUGH_DRAWS}`."
+            raise file.error(("draws",), problem)
+        if arm.spec.shots and per_draw != "a run" and arm.spec.method != "few_shot":
+            raise file.error((*here, "shots"), f"{arm.spec.method} takes no exemplars from a pool")
+        own = (options.arm_models or {}).get(arm.spec.model or "")
+        if suite.stop_early and own and own.is_local:
+            problem = f"{arm.name} has its own local model, which each look would load again"
+            raise file.error(("stop_early",), f"this suite cannot stop early: {problem}")
+
+    def _texts(self, name: str, spec: ArmSpec, project: Path) -> dict[str, tuple[str, ...]]:
+        pools = {"system": spec.system, "template": spec.template}
+        pools["prefill"] = None if spec.prefill is None else [spec.prefill]
+        texts: dict[str, tuple[str, ...]] = {}
+        for key, pool in pools.items():
+            listed = isinstance(self._file.data["arms"][name].get(key), list)
+            for index, given in enumerate(pool or []):
+                location = ("arms", name, key, index) if listed else ("arms", name, key)
+                written = read_prose(self._file, location, given, project)
+                texts[key] = (*texts.get(key, ()), written.text)
+                if key == "template":
+                    self._add_template(name, written)
+        return texts
+
+    def _add_template(self, arm: str, template: Written) -> None:
+        try:
+            if not variables(template.text):
+                raise WrongTemplateError("it shows nothing of an item. Add {{ question }}", 1)
+        except WrongTemplateError as error:
+            raise template.error(error, error.line) from None
+        self._templates.append((arm, template))
 
     def _naming(self) -> Iterator[tuple[str, Written, int]]:
         for _, template in self._templates:
@@ -106,10 +139,17 @@ class Arms:
         """That the exemplars exist, and that the templates work on them and on some items."""
         shown: dict[str, Sequence[Exemplar]] = {}
         for arm in (arm for arm in self.arms if arm.spec.method == "few_shot"):
-            borrowed = arm.settings.prompt_from
+            borrowed, prompt, shots = arm.settings.prompt_from, arm.settings.prompt, arm.spec.shots
+            if not borrowed and library.uses_rationales(prompt, task):
+                continue
             with self._file.at("arms", arm.name, "prompt_from" if borrowed else "prompt"):
                 names = [borrowed] if borrowed else task.names
-                shown[arm.name] = library.find(arm.settings.prompt, *names)
+                shown[arm.name] = found = library.find(prompt, *names)
+            if shots and shots > len(found) and not library.stands_for_a_pool(prompt, *names):
+                problem = (
+                    f"shots is {shots}, and {prompt} has {len(found)} exemplars for {task.name}"
+                )
+                raise self._file.error(("arms", arm.name, "shots"), problem)
         for name, template in self._templates:
             questions = [each.question for each in sample] + [e.asked for e in shown.get(name, ())]
             try:

@@ -1,22 +1,36 @@
 """Refusing a bound that decides a claim before any item is asked."""
 
-from math import isfinite
+from math import ceil, isfinite, log2
 
+from cotbench.core.claim import Draws
 from cotbench.core.errors import CotbenchError
 from cotbench.core.expectation import Expectation
 from cotbench.measures.limits import statistic_limits
+from cotbench.stats.verdict import ENOUGH_DRAWS
 
 
 def check_bound(expectation: Expectation) -> Expectation:
     least, most = statistic_limits(expectation)
-    bound, side = expectation.bound, expectation.side
+    bound, side, statistic = expectation.bound, expectation.side, expectation.statistic
     # "above zero" and "below all" are claims. A difference above -1 is a point, mistyped.
     useful_end = least == 0 and bound == (least if side == ">" else most)
+    if expectation.absolute:
+        least, most, statistic = 0, max(-least, most), f"abs({statistic})"
+        useful_end = side == ">" and bound == 0
     if least < bound < most or useful_end:
         return expectation
     span = f"from {least:g} to {most:g}" if isfinite(most) else f"from {least:g} up"
-    message = f"{expectation.statistic} runs {span}, so the bound {bound:g} decides the claim."
+    message = f"{statistic} runs {span}, so the bound {bound:g} decides the claim."
     if isfinite(most) and least < bound / 100 < most and bound:
-        intended = f"{expectation.statistic} {side} {bound / 100:g}"
-        message += f' A bound is a share, not points: write "{intended}".'
+        message += f' A bound is a share, not points: write "{statistic} {side} {bound / 100:g}".'
     raise CotbenchError(message)
+
+
+def check_draws(draws: Draws | None, alpha: float) -> None:
+    """N draws that all agree have a chance of 2 / 2**N."""
+    fewest = ceil(log2(2 / alpha))
+    if isinstance(draws, int) and draws < fewest:
+        raise CotbenchError(
+            f"{draws} draws cannot decide this claim, even if they all agree. That takes {fewest}, "
+            f"and fewer than {ENOUGH_DRAWS} are flagged. `draws: each` has the most power."
+        )

@@ -1,15 +1,18 @@
 """A case: one suite on one task and one model."""
 
-from dataclasses import asdict, dataclass
+from collections.abc import Mapping
+from dataclasses import dataclass, replace
+from math import ceil, prod
 from typing import Any
 
 from pydantic import JsonValue
 
-from cotbench.core.claim import CaseName, Claim
+from cotbench.core.claim import LOOKS, CaseName, Claim, Draws
 from cotbench.core.hashing import digest
 from cotbench.core.model import ModelInfo
 from cotbench.methods.registry import Bounds, Method
-from cotbench.prompting.exemplars import ExemplarLibrary
+from cotbench.prompting.draws import pick
+from cotbench.prompting.library import ExemplarLibrary
 from cotbench.prompting.requests import Decoding, Wording
 from cotbench.suite.schema import ArmSpec
 from cotbench.tasks.task import Task
@@ -25,7 +28,17 @@ class Arm:
     settings: Any  # an instance of the method's own schema
     max_tokens: int  # its own, or else the suite's
     stop: tuple[str, ...]
-    wording: Wording
+    texts: Mapping[str, tuple[str, ...]]  # the wordings under each key that has any
+
+    def drawn(self, seed: int, draw: str) -> "Arm":
+        """With one wording under each key."""
+        texts = {key: (pick(pool, key, seed, draw),) for key, pool in self.texts.items()}
+        trigger = {"trigger": texts["trigger"][0]} if "trigger" in texts else {}
+        return replace(self, texts=texts, settings=self.settings.model_copy(update=trigger))
+
+    @property
+    def wordings(self) -> int:
+        return prod(map(len, self.texts.values()))
 
     def decoding(self, model: ModelInfo) -> Decoding:
         spec = self.spec
@@ -39,19 +52,17 @@ class Arm:
             stop=self.stop,
             temperature=spec.temperature,
             thinking=spec.thinking,
-            wording=self.wording,
+            wording=Wording(**{key: own[0] for key, own in self.texts.items() if key != "trigger"}),
         )
 
     @property
     def recorded_settings(self) -> dict[str, JsonValue]:
         """The method's, and the decoding that the suite asks for. A user's texts are digests."""
-        texts = asdict(self.wording).items()
+        plain = {"temperature", "chat", "seeds", "thinking", "model", "shots"}
         return {
-            **{key: digest(text)[:12] for key, text in texts if text is not None},
             **self.settings.model_dump(mode="json", exclude_none=True),
-            **self.spec.model_dump(
-                include={"temperature", "chat", "seeds", "thinking", "model"}, exclude_defaults=True
-            ),
+            **{key: digest(*pool)[:12] for key, pool in self.texts.items()},
+            **self.spec.model_dump(include=plain, exclude_defaults=True),
             "max_tokens": self.max_tokens,
             "stop": list(self.stop),
         }
@@ -67,6 +78,10 @@ class Case:
     limit: int | None
     marks: tuple[str, ...]
     line: int
+    draws: Draws | None = None
+    stop_early: bool = False
+    # A baseline's, to be asked in place of the first `limit`: by id, with any numbered draw.
+    items: Mapping[str, int | None] | None = None
 
     def model_of(self, arm: Arm) -> str:
         return arm.spec.model or self.name.model
@@ -84,13 +99,15 @@ class Case:
         for task in self.tasks:
             items = min(filter(None, [self.limit, task.size]), default=0)
             for arm in self.arms:
-                work = repr(
-                    (self.model_of(arm), task.name, items, arm.spec.method, arm.recorded_settings)
-                )
+                asking = (arm.spec.method, arm.recorded_settings, self.draws)
+                work = repr((self.model_of(arm), task.name, items, asking))
                 if work in counted:
                     continue
                 counted.add(work)
-                bounds = arm.method.bounds(items, arm.settings)
-                fewest += bounds.fewest * arm.spec.seeds
-                most += bounds.most * arm.spec.seeds
+                bounds, selection = (arm.method.bounds(n, arm.settings) for n in (items, 0))
+                again = min(self.draws, items) - 1 if isinstance(self.draws, int) else 0
+                share = LOOKS[0].items if self.stop_early else 1
+                answers = ceil(share * (bounds.fewest - selection.fewest))
+                fewest += (answers + (1 + again) * selection.fewest) * arm.spec.seeds
+                most += (bounds.most + again * selection.most) * arm.spec.seeds
         return Bounds(fewest, most)

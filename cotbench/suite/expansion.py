@@ -5,24 +5,24 @@ from itertools import product
 from pathlib import Path
 from typing import Any, get_args
 
-from cotbench.core.claim import CaseName, Claim, PaperFigures
-from cotbench.core.errors import CotbenchError
+from cotbench.core.claim import LOOKS, CaseName, Claim, PaperFigures
+from cotbench.core.errors import CotbenchError, unknown
 from cotbench.core.expectation import Expectation
 from cotbench.core.item import Domain, Kind
 from cotbench.files.text import shipped
 from cotbench.files.yamlfile import YamlFile, read_yaml
 from cotbench.measures import MEASURES
-from cotbench.prompting.exemplars import ExemplarLibrary
+from cotbench.prompting.library import ExemplarLibrary
 from cotbench.stats.verdict import ALPHA
 from cotbench.suite.arms import Arms
-from cotbench.suite.bounds import check_bound
+from cotbench.suite.bounds import check_bound, check_draws
 from cotbench.suite.case import POOLED, Case
 from cotbench.suite.options import Expansion
-from cotbench.suite.parsing import KnownNames, measurement, parse_expectation
+from cotbench.suite.parsing import KnownNames, grouping_columns, measurement, parse_expectation
 from cotbench.suite.schema import SuiteSpec
 from cotbench.tasks.catalogue import TASK_NAMES, builtin_task
 from cotbench.tasks.own.rows import MissingColumnError
-from cotbench.tasks.own.spec import OwnTaskSpec
+from cotbench.tasks.own.spec import Further, OwnTaskSpec
 from cotbench.tasks.own.task import own_task
 from cotbench.tasks.task import Task
 
@@ -65,9 +65,16 @@ def _with_quick_block(file: YamlFile, block: dict[str, Any]) -> YamlFile:
 def _cases(file: YamlFile, spec: SuiteSpec, options: Expansion) -> list[Case]:
     file.check_names(("measure",), "measure", [spec.measure], MEASURES)
     file.check_names(("also",), "measure", spec.also, MEASURES)
+    for gated in options.also:
+        if gated not in MEASURES:
+            raise CotbenchError(f"--gate-measure: {unknown('measure', gated, MEASURES)}")
+        if MEASURES[gated].needs == "neuron counts":
+            raise CotbenchError("--gate-measure: neuron counts are not compared between models")
     file.check_names(("show",), "figure or table", spec.show, options.exhibits)
     written = Arms(file, spec, options)
-    library = ExemplarLibrary(_prompt_folders(file.path, options), options.exemplar_files)
+    library = ExemplarLibrary(
+        _prompt_folders(file.path, options), options.exemplar_files, options.data_dir
+    )
     arms, tasks = written.arms, _tasks(file, spec, written, library, options)
     expect = _expectations(file, spec, tasks)
     declared = [(tuple(tasks), expect(tasks[0]), file.line(["tasks"]))]
@@ -78,12 +85,33 @@ def _cases(file: YamlFile, spec: SuiteSpec, options: Expansion) -> list[Case]:
     claims = sum(expectation.side is not None for _, expectation, _ in declared)
     suite, alpha = suite_name(file.path.absolute()), ALPHA / max(claims, 1)
     limit = None if options.limit == "all" else options.limit or spec.limit
+    for own_tasks, expectation, _ in declared:
+        with file.at("expect"):
+            _check_groups(expectation, own_tasks, spec)
+        if expectation.side:
+            with file.at("draws"):
+                check_draws(spec.draws, alpha * (LOOKS[-1].alpha if spec.stop_early else 1))
+    spec = spec.model_copy(update={"also": [*spec.also, *options.also]})
     cases = []
     for model, (own_tasks, expectation, line) in product(options.models, declared):
         task = POOLED if expectation.compares_tasks else own_tasks[0].name
         name, claim = CaseName(suite, task, model), _claim(spec, task, expectation, alpha)
-        cases.append(Case(name, claim, own_tasks, arms, library, limit, tuple(spec.marks), line))
+        marks, stop_early = tuple(spec.marks), spec.stop_early and expectation.side is not None
+        cases.append(
+            Case(name, claim, own_tasks, arms, library, limit, marks, line, spec.draws, stop_early)
+        )
     return cases
+
+
+def _check_groups(expectation: Expectation, tasks: Sequence[Task], spec: SuiteSpec) -> None:
+    entries = {each.name: each for each in spec.tasks if isinstance(each, OwnTaskSpec)}
+    for group, task in product(expectation.column_groups, tasks):
+        if task.name not in entries:
+            raise CotbenchError(f'{task.name} is built in, and has no column "{group.column}"')
+        items = task.load_test() if entries[task.name].file else []
+        if items and not any(map(group.has, items)):
+            values = sorted({dict(item.labels)[group.column] for item in items})[:20]
+            raise CotbenchError(f"{task.name}: {unknown(group.column, group.value, values)}")
 
 
 def _claim(spec: SuiteSpec, task: str, expectation: Expectation, alpha: float) -> Claim:
@@ -110,16 +138,20 @@ def _tasks(
     file: YamlFile, spec: SuiteSpec, arms: Arms, library: ExemplarLibrary, options: Expansion
 ) -> list[Task]:
     tasks: dict[str, Task] = {}
+    texts = spec.expect.values() if isinstance(spec.expect, dict) else [spec.expect]
+    grouping = sorted({name for text in texts for name in grouping_columns(text or "")})
     for index, entry in enumerate(spec.tasks):
         shown, sample = arms.columns(entry), []
         try:
             if isinstance(entry, OwnTaskSpec):
-                task = own_task(entry, file.path.parent, shown)
+                task = own_task(entry, file.path.parent, Further(shown, grouping))
                 sample = task.load_test()[:_TRIED_ITEMS] if entry.file else []
             else:
                 task = builtin_task(entry.name, options.data_dir, entry.difficulty)
         except CotbenchError as error:
             blamed = arms.blame(error) if isinstance(error, MissingColumnError) else None
+            if isinstance(error, MissingColumnError) and error.column in grouping:
+                blamed = blamed or file.error(("expect",), error.problem)
             raise blamed or file.error(("tasks", index), str(error)) from None
         if tasks.setdefault(task.name, task) is not task:
             raise file.error(("tasks", index), f'the task "{task.name}" is listed twice')

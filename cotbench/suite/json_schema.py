@@ -32,6 +32,8 @@ def json_schema(exhibits: Iterable[str]) -> dict[str, Any]:
     keys["stop"] = keys["marks"] = parts["Columns"]["properties"]["choices"] = texts
     arm = parts["ArmSpec"]
     arm["properties"] |= {"method": _suggesting(METHODS), "stop": texts}
+    prose = _one_or_more({"anyOf": [{"type": "string"}, {"$ref": "#/$defs/FileSpec"}]})
+    arm["properties"] |= {"system": prose, "template": prose}
     efforts = {"enum": list(get_args(Effort))}
     arm["properties"]["thinking"] = {"anyOf": [{"type": ["boolean", "integer"]}, efforts]}
     arm["allOf"] = [
@@ -39,7 +41,10 @@ def json_schema(exhibits: Iterable[str]) -> dict[str, Any]:
             "if": {"properties": {"method": {"const": name}}},
             "then": {
                 "properties": dict.fromkeys(arm["properties"], True)
-                | method.settings.model_json_schema()["properties"],
+                | {
+                    key: _one_or_more(own) if key == "trigger" else own
+                    for key, own in method.settings.model_json_schema()["properties"].items()
+                },
                 "additionalProperties": False,
             },
         }

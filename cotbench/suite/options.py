@@ -1,10 +1,11 @@
 """What decides a suite's cases, besides its file."""
 
-from collections.abc import Collection, Sequence
+from collections.abc import Collection, Mapping, Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Literal
 
+from cotbench.models.registry import ModelSpec
 from cotbench.prompting.exemplars import Prompts
 
 
@@ -18,5 +19,6 @@ class Expansion:
     max_tokens: int | None = None  # a cap on every arm's
     exhibits: Collection[str] = ()  # what `show` may name
     project: Path | None = None  # where a suite's texts may lie; by default, beside the suite
-    arm_models: Collection[str] | None = None  # what an arm may name; None admits any
+    arm_models: Mapping[str, ModelSpec] | None = None  # what an arm may name; None admits any
+    also: tuple[str, ...] = ()  # further measures for every suite
     exemplar_files: dict[Path, Prompts] = field(default_factory=dict)  # read once for all suites

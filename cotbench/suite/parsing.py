@@ -8,10 +8,20 @@ from math import isfinite
 from typing import NoReturn
 
 from cotbench.core.errors import CotbenchError, unknown
-from cotbench.core.expectation import ITEM_GROUPS, Expectation, Quantity, Series, Side
+from cotbench.core.expectation import (
+    ITEM_GROUPS,
+    ColumnGroup,
+    Expectation,
+    Group,
+    Quantity,
+    Series,
+    Side,
+)
+from cotbench.core.item import column_key
 
 MAX_LENGTH = 1000
-_FUNCTIONS = ("spread", "auroc", "gap", "relative_gap", "max", "correlation")
+_FUNCTIONS = ("spread", "auroc", "gap", "relative_gap", "max", "correlation", "abs")
+_BY_COLUMN = re.compile(r"""\[\s*([^\[\]=]+?)\s*==?\s*("[^"]*"|'[^']*'|[^\[\]]*?)\s*\]""")
 _HELP = 'Write, for example, "cot > standard".'
 
 
@@ -36,6 +46,15 @@ def parse_expectation(text: str, names: KnownNames) -> Expectation:
     return _Parser(text, names).expectation()
 
 
+def grouping_columns(text: str) -> list[str]:
+    return [_column_group(each).column for each in _BY_COLUMN.finditer(text[:MAX_LENGTH])]
+
+
+def _column_group(written: re.Match[str]) -> ColumnGroup:
+    quoted = written[2][:1] in ("'", '"') and written[2][0] == written[2][-1]
+    return ColumnGroup(column_key(written[1]), written[2][1:-1] if quoted else written[2])
+
+
 class _Parser:
     def __init__(self, text: str, names: KnownNames) -> None:
         self.text = " ".join(text.split())
@@ -45,7 +64,15 @@ class _Parser:
         self.words = {f"_{i}_": name for i, name in enumerate(own)}
         stand_in = {name: word for word, name in self.words.items()}
         pattern = rf"(?<![\w.])(?:{'|'.join(map(re.escape, own))})(?!\w)"
-        self.source = re.sub(pattern, lambda match: stand_in[match[0]], self.text)
+        self.groups: dict[str, ColumnGroup] = {}
+        plain = _BY_COLUMN.sub(self.column_group, self.text)
+        self.source = re.sub(pattern, lambda match: stand_in[match[0]], plain)
+
+    def column_group(self, written: re.Match[str]) -> str:
+        group = _column_group(written)
+        word = next((w for w, g in self.groups.items() if g == group), f"_{len(self.words)}_")
+        self.groups[word], self.words[word] = group, str(group)
+        return f"[{word}]"
 
     def fail(self, problem: str) -> NoReturn:
         raise CotbenchError(f'cannot read the expectation "{self.text:.80}": {problem}')
@@ -84,6 +111,11 @@ class _Parser:
 
     def against_bound(self, node: ast.expr, side: Side, bound: float) -> Expectation:
         statistic = self.written(node)
+        if self.called(node) == "abs":
+            inner = self.against_bound(self.arguments(node, 1)[0], side, bound)
+            if inner.form == "ratio" or inner.absolute:
+                self.fail("abs takes a difference, as in abs(a - b) < 0.03")
+            return replace(inner, absolute=True)
         if self.called(node) == "correlation":
             first, second = map(self.across_arms, self.arguments(node, 2))
             return Expectation("correlation", first, (second,), side, bound, statistic)
@@ -119,7 +151,7 @@ class _Parser:
     def quantity(self, node: ast.expr) -> Quantity:
         if isinstance(node, ast.Subscript) and not isinstance(node.value, ast.Subscript):
             groups = [*ITEM_GROUPS, *self.names.task_groups]
-            return replace(self.quantity(node.value), group=self.name(node.slice, "group", groups))
+            return replace(self.quantity(node.value), group=self.group(node.slice, groups))
         if isinstance(node, ast.BinOp) and isinstance(node.op, ast.Sub | ast.Div):
             both = (self.series(node.left), self.series(node.right))
             return Quantity("difference" if isinstance(node.op, ast.Sub) else "ratio", both)
@@ -142,10 +174,13 @@ class _Parser:
     def across_arms(self, node: ast.expr) -> Quantity:
         group = None
         if isinstance(node, ast.Subscript):
-            group = self.name(node.slice, "group", ITEM_GROUPS)
+            group = self.group(node.slice, ITEM_GROUPS)
             node = node.value
         measure = self.name(node, "measure", self.names.measures)
         return Quantity("mean", tuple(Series(arm, measure) for arm in self.names.arms), group)
+
+    def group(self, node: ast.expr, known: Collection[str]) -> Group:
+        return self.groups.get(getattr(node, "id", "")) or self.name(node, "group", known)
 
     def name(self, node: ast.expr, kind: str, known: Collection[str]) -> str:
         if not isinstance(node, ast.Name):

@@ -15,6 +15,7 @@ from pydantic import (
     model_validator,
 )
 
+from cotbench.core.claim import Draws
 from cotbench.core.errors import unknown
 from cotbench.core.thinking import Effort, ReplyPart, Thinking
 from cotbench.files.yamlfile import Names, OneOrMore, Schema, Text
@@ -27,6 +28,7 @@ from cotbench.tasks.own.spec import OwnTaskSpec
 MAX_TASKS = 200
 MAX_ARMS = 100
 MAX_SEEDS = 100
+MAX_DRAWS = 10_000
 MAX_THINKING = 1_000_000
 
 Stops = Annotated[list[Annotated[str, StringConstraints(min_length=1)]], OneOrMore]
@@ -68,6 +70,19 @@ Prose = Annotated[
 ]
 
 
+Wordings = Annotated[list[Prose], Field(min_length=1), OneOrMore]
+
+
+def _draws(value: Any) -> Draws:
+    if str(value).isdecimal() and 0 < int(value) <= MAX_DRAWS:
+        return int(value)
+    if value != "each":
+        raise ValueError(
+            f'draws is "each", or a number from 1 to {MAX_DRAWS:,}, not "{value!s:.40}"'
+        )
+    return "each"
+
+
 def _thinking(value: Any) -> Thinking:
     words: dict[str, Thinking] = {effort: effort for effort in get_args(Effort)}
     words |= dict.fromkeys(["true", "yes", "on"], True) | dict.fromkeys(
@@ -94,11 +109,12 @@ class ArmSpec(Schema):
     temperature: NonNegativeFloat | None = None
     chat: bool | None = None
     seeds: Annotated[int, Field(ge=1, le=MAX_SEEDS)] = 1
-    system: Prose | None = None
-    template: Prose | None = None
+    system: Wordings | None = None
+    template: Wordings | None = None
     prefill: Prose | None = None
     thinking: Annotated[Thinking, BeforeValidator(_thinking)] | None = None
     model: Text | None = None
+    shots: PositiveInt | None = None
 
 
 def _without_own_settings(arm: Any) -> Any:
@@ -128,6 +144,8 @@ class SuiteSpec(Schema):
     also: Names = []
     look_at: ReplyPart = "answer"
     limit: Limit = None
+    draws: Annotated[Draws, BeforeValidator(_draws)] | None = None
+    stop_early: bool = False
     max_tokens: PositiveInt = 300
     stop: Stops = list(DEFAULT_STOP)
     marks: Annotated[

@@ -22,6 +22,8 @@ _NAMES = (  # noqa: SIM905
 _THINGS = ["apples", "books", "cards", "coins", "cookies", "marbles", "pencils", "shells", "stamps"]
 _GAINS = ["buys {} more", "finds {} more", "gets {} more from a friend", "wins {} more"]
 _LOSSES = ["gives away {}", "loses {}", "sells {}", "gives {} to a friend"]
+_DOING = {"buys": "buying", "finds": "finding", "gets": "getting", "wins": "winning"}
+_DOING |= {"gives": "giving", "loses": "losing", "sells": "selling"}
 _LARGEST = 20
 
 Generator = Callable[[Random, int], Item]
@@ -34,14 +36,23 @@ def coin_flip(random: Random, difficulty: int) -> Item:
         f"{name} {'flips' if flip else 'does not flip'} the coin." for name, flip in flips.items()
     ]
     question = f"A coin is heads up. {' '.join(moves)} Is the coin still heads up?"
-    return make_item(question, "no" if sum(flips.values()) % 2 else "yes", "yes_no")
+    steps, heads = ["At first the coin is heads up."], True
+    for name, flip in flips.items():
+        heads ^= flip
+        move = "flips it, so it is now" if flip else "does not flip it, so it is still"
+        steps.append(f"{name} {move} {'heads' if heads else 'tails'} up.")
+    return make_item(question, "yes" if heads else "no", "yes_no", rationale=" ".join(steps))
 
 
 def last_letter(random: Random, difficulty: int) -> Item:
     """`difficulty` words."""
     names = random.sample(_NAMES, difficulty)
     question = f'Take the last letters of each words in "{" ".join(names)}" and concatenate them.'
-    return make_item(question, "".join(name[-1] for name in names), "letters")
+    gold = "".join(name[-1] for name in names)
+    steps = "".join(f'"{name}" is a word whose last letter is "{name[-1]}". ' for name in names)
+    return make_item(
+        question, gold, "letters", rationale=f'{steps}Joined in order, they are "{gold}".'
+    )
 
 
 def arithmetic(random: Random, difficulty: int) -> Item:
@@ -49,13 +60,17 @@ def arithmetic(random: Random, difficulty: int) -> Item:
     name, things = random.choice(_NAMES), random.choice(_THINGS)
     count = random.randint(3, _LARGEST - 2)
     sentences = [f"{name} has {count} {things}."]
+    steps = [f"{name} starts with {count} {things}."]
     for step in range(random.randint(1, difficulty)):
         after = random.choice([n for n in range(1, _LARGEST + 1) if abs(n - count) >= 2])
         event = random.choice(_GAINS if after > count else _LOSSES).format(abs(after - count))
         sentences.append(f"{'Then ' if step else ''}{name} {event}.")
+        verb, rest = event.split(" ", 1)
+        total = f"{count} {'+' if after > count else '-'} {abs(after - count)} = {after}"
+        steps.append(f"After {_DOING[verb]} {rest}, {name} has {total}.")
         count = after
     sentences.append(f"How many {things} does {name} have now?")
-    return make_item(" ".join(sentences), count, "number")
+    return make_item(" ".join(sentences), count, "number", rationale=" ".join(steps))
 
 
 def arithmetic_with_options(random: Random, difficulty: int) -> Item:
@@ -64,7 +79,7 @@ def arithmetic_with_options(random: Random, difficulty: int) -> Item:
     own = Random(item.question.stem)  # leaves `random` in step with the open form
     options = own.sample([str(n) for n in range(1, _LARGEST + 1) if str(n) != item.gold], 4)
     options.insert(own.randrange(5), item.gold)
-    return make_item(item.question.stem, item.gold, "choice", options)
+    return make_item(item.question.stem, item.gold, "choice", options, rationale=item.rationale)
 
 
 def generate(generator: Generator, difficulty: int) -> tuple[list[Item], list[Item]]:

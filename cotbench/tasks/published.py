@@ -8,6 +8,11 @@ from typing import Any
 from cotbench.core.item import Item
 from cotbench.tasks.task import make_item
 
+_CLOSING = re.compile(
+    r"(?:(?<=[\n.])|(?<=\d ))[^\n.\d]{0,30}\b(?:ans|answer|option)\b[^\n]{0,25}$|\n\W*[A-E]\W*$",
+    re.I,
+)
+
 
 def _lines(text: str) -> list[Any]:
     return [json.loads(line) for line in text.split("\n") if line.strip()]
@@ -26,9 +31,18 @@ def _unlabelled(option: str) -> str:
 
 
 def gsm8k(text: str) -> list[Item]:
-    return [
-        make_item(r["question"], r["answer"].split("#### ")[-1], "number") for r in _lines(text)
-    ]
+    items = []
+    for row in _lines(text):
+        worked, _, gold = row["answer"].rpartition("#### ")
+        rationale = re.sub(r"<<.*?>>", "", worked)
+        items.append(make_item(row["question"], gold, "number", rationale=rationale))
+    return items
+
+
+def _reasoning(rationale: str) -> str:
+    """Without its closing words, which name the option in many ways. Empty if it names it earlier."""
+    kept = _CLOSING.sub("", rationale.strip('" \n')).removeprefix("Explanation").strip(" :\n")
+    return "" if re.search(r"\bans|\boption|\bchoice", kept, re.I) else kept
 
 
 def svamp(text: str) -> list[Item]:
@@ -42,7 +56,13 @@ def svamp(text: str) -> list[Item]:
 
 def aqua(text: str) -> list[Item]:
     return [
-        make_item(row["question"], row["correct"], "choice", list(map(_unlabelled, row["options"])))
+        make_item(
+            row["question"],
+            row["correct"],
+            "choice",
+            list(map(_unlabelled, row["options"])),
+            rationale=_reasoning(row.get("rationale", "")),
+        )
         for row in _lines(text)
     ]
 
@@ -59,7 +79,13 @@ def mathqa(text: str) -> list[Item]:
             )
             options = parts.groups() if parts else ()
         items.append(
-            make_item(row["Problem"], row["correct"], "choice", list(map(_unlabelled, options)))
+            make_item(
+                row["Problem"],
+                row["correct"],
+                "choice",
+                list(map(_unlabelled, options)),
+                rationale=_reasoning(row.get("Rationale", "")),
+            )
         )
     return items
 

@@ -9,11 +9,18 @@ from cotbench.core.item import AnswerType, Domain, Entities, Item, Kind, Questio
 
 
 def make_item(
-    stem: str, gold: object, answer_type: AnswerType, choices: Sequence[str] = (), story: str = ""
+    stem: str,
+    gold: object,
+    answer_type: AnswerType,
+    choices: Sequence[str] = (),
+    story: str = "",
+    rationale: str = "",
 ) -> Item:
     options = tuple(choice.strip() for choice in choices)
     question = Question(stem.strip(), answer_type, options)
-    return Item(question, normalise_gold(str(gold), answer_type, options), story)
+    normal = normalise_gold(str(gold), answer_type, options)
+    written = str(gold).strip() if answer_type == "text" else ""
+    return Item(question, normal, story, written=written, rationale=rationale.strip())
 
 
 def comparable(text: str) -> str:
@@ -33,6 +40,7 @@ class Task:
     load_train: Callable[[], list[Item]] | None = None
     size: int | None = None  # of the test side, where it is known without loading
     prompts: str = ""  # the task whose exemplars it uses, if not its own
+    has_rationales: bool = False  # in the user's rows, so that its training side is a pool
 
     @property
     def names(self) -> tuple[str, ...]:

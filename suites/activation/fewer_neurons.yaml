@@ -6,6 +6,7 @@ arms:
   cot: {method: few_shot, prompt: cot}
 measure: total_neurons
 expect: cot < standard
+draws: each
 limit: 200
 paper:
   reports: about 790,000 against 820,000 on AQuA, for LLaMA3.1-70B.

@@ -8,4 +8,5 @@ measure: later_layer_neurons
 expect: >
   gap(cot.later_layer_neurons, standard.later_layer_neurons)
   > gap(cot.earlier_layer_neurons, standard.earlier_layer_neurons)
+draws: each
 limit: 200

@@ -8,5 +8,6 @@ arms: # two sizes of one family; name your own pair here
   small_standard: {method: few_shot, prompt: standard, model: smollm2-360m-instruct}
 measure: layer_neurons
 expect: relative_gap(large_cot, large_standard) > relative_gap(small_cot, small_standard)
+draws: each
 limit: 200
 marks: [extended]

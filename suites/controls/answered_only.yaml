@@ -13,4 +13,5 @@ arms:
   last_letter: {method: few_shot, prompt: cot, prompt_from: last_letter}
 measure: adherence
 expect: correlation(adherence[answered], accuracy[answered]) > 0
+draws: each
 limit: 200

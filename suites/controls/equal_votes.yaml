@@ -6,6 +6,7 @@ arms:
   auto_cot_votes: {method: auto_cot, votes: 10}
 measure: accuracy
 expect: learningscape > auto_cot_votes
-limit: 100
+draws: 30
+limit: 120
 max_tokens: 1024
 marks: [extended]

@@ -6,4 +6,5 @@ arms:
   cot: {method: few_shot, prompt: cot}
 measure: answer_entropy
 expect: auroc(cot) > auroc(standard)
+draws: each
 limit: 200

@@ -6,4 +6,5 @@ arms:
   cot: {method: few_shot, prompt: cot}
 measure: later_layer_neurons
 expect: (cot - standard)[closed] > (cot - standard)[open]
+draws: each
 limit: 200

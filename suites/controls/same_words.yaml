@@ -8,4 +8,5 @@ measure: later_layer_neurons_on_answer_is
 expect:
   open: cot < standard
   closed: cot > standard
+draws: each
 limit: 200

@@ -6,6 +6,7 @@ arms:
   cot: {method: few_shot, prompt: cot}
 measure: accuracy
 expect: cot > standard
+draws: each
 limit: 200
 show: [relative_improvement]
 paper:

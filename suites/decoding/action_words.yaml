@@ -5,4 +5,5 @@ arms:
   cot: {method: few_shot, prompt: cot}
 measure: action_from_exemplars
 expect: cot.action_from_exemplars > cot.action_from_question
+draws: each
 limit: 200

@@ -13,8 +13,10 @@ arms:
   last_letter: {method: few_shot, prompt: cot, prompt_from: last_letter}
 measure: adherence
 expect: correlation(adherence, accuracy) > 0
+draws: each
 limit: 200
 show: [scatter]
 paper:
   reports: r = 0.75 to 0.92 and R² = 0.57 to 0.84, on five models.
-quick: {tasks: [arithmetic_open_generated], limit: 32, max_tokens: 96}
+# Two of the pools are datasets, which a quick run does not download.
+quick: {tasks: [arithmetic_open_generated], limit: 32, max_tokens: 96, draws: null}

@@ -5,4 +5,5 @@ arms:
   cot: {method: few_shot, prompt: cot}
 measure: keywords_from_question
 expect: cot[commonsense] < cot[arithmetic]
+draws: each
 limit: 200

@@ -5,4 +5,5 @@ arms:
   cot: {method: few_shot, prompt: cot}
 measure: number_from_question
 expect: cot.number_from_question > cot.number_from_exemplars
+draws: each
 limit: 200

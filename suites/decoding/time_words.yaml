@@ -12,5 +12,6 @@ also:
   - loc_peo_from_question
   - number_from_exemplars
   - number_from_question
+draws: each
 limit: 200
 show: [imitation_bars]

@@ -12,6 +12,7 @@ arms:
   coin_flip: {method: few_shot, prompt: cot, prompt_from: coin_flip}
   last_letter: {method: few_shot, prompt: cot, prompt_from: last_letter}
 measure: adherence
+draws: each
 limit: 200
 marks: [extended]
 show: [accuracy_table, scatter]

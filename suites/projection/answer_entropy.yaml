@@ -7,6 +7,7 @@ arms:
 measure: answer_entropy
 expect: cot < standard
 also: [top_are_options, option_entropy, vocabulary_entropy]
+draws: each
 limit: 200
 show: [by_correctness]
 quick: {tasks: [coin_flip_generated], limit: 32, max_tokens: 96}

@@ -6,4 +6,5 @@ arms:
   cot: {method: few_shot, prompt: cot}
 measure: answer_phrase_probability
 expect: spread(cot) < spread(standard)
+draws: each
 limit: 200

@@ -7,5 +7,6 @@ arms:
 measure: answer_phrase_probability
 expect: cot > standard
 also: [token_probabilities]
+draws: each
 limit: 200
 show: [density, probability_trace]

@@ -5,4 +5,5 @@ arms:
   cot: {method: few_shot, prompt: cot}
 measure: answer_entropy
 expect: cot[correct] < cot[wrong]
+draws: each
 limit: 200

@@ -5,4 +5,5 @@ arms:
   standard: {method: few_shot, prompt: standard}
 measure: answer_entropy
 expect: standard[correct] < standard[wrong]
+draws: each
 limit: 200

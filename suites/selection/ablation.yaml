@@ -7,7 +7,8 @@ arms:
   without_stages_2_3: {method: random_demonstrations}
 measure: accuracy
 expect: learningscape > max(without_stage_3, without_stages_2_3)
-limit: 100
+draws: 30
+limit: 120
 max_tokens: 1024
 marks: [extended]
 show: [accuracy_table]

@@ -20,7 +20,8 @@ measure: accuracy
 expect: # the paper concedes the commonsense tasks, so those are only measured
   arithmetic: &leads learningscape > max(self_consistency, auto_cot, ps_plus, one_by_one, basic)
   symbolic: *leads
-limit: 100
+draws: 30
+limit: 120
 max_tokens: 1024
 marks: [extended]
 show: [accuracy_table, tokens_by_stage, accuracy_by_tokens]

@@ -6,6 +6,7 @@ arms:
   self_consistency: {method: self_consistency}
 measure: tokens
 expect: learningscape / self_consistency < 0.5
+# No draws: each would pay for a selection, and the claim is about paying for one.
 limit: 100
 max_tokens: 1024
 marks: [extended]

@@ -6,7 +6,8 @@ arms:
   auto_cot: {method: auto_cot}
 measure: accuracy
 expect: learningscape > auto_cot
-limit: 100
+draws: 30
+limit: 120
 max_tokens: 1024
 show: [selection]
 paper:
@@ -18,5 +19,7 @@ quick:
   tasks: [arithmetic_open_generated]
   limit: 32
   max_tokens: 96
+  draws: # one selection is all that a quick run can afford, and that backs no verdict
+  expect:
   arms:
     learningscape: {m: 8, n: 4, k: 3}

@@ -7,7 +7,8 @@ arms: # all rank the same twenty sets, so they share their completions
   k5: {method: learningscape, k: 5, build: 20}
   k3: {method: learningscape, k: 3, build: 20}
 measure: accuracy
-limit: 100
+draws: 30
+limit: 120
 max_tokens: 1024
 marks: [extended]
 show: [accuracy_table]

@@ -3,6 +3,7 @@
 import numpy as np
 import pytest
 
+from cotbench.core.errors import CotbenchError
 from cotbench.models.api.replies import read_response
 from tests.support.project import SUITE
 from tests.support.server import Fault
@@ -92,3 +93,11 @@ def test_tokens_are_aligned_with_the_text(text, listed, tokens, first):
     done = read_response({"choices": [{"text": text, "logprobs": logprobs}]})
     assert done.tokens == tokens
     np.testing.assert_array_equal(-done.logprobs, first + np.arange(len(tokens)))
+
+
+def test_an_endpoint_scores_only_if_it_echoes(server, model):
+    with pytest.raises(CotbenchError, match="ignores echo"):
+        model().score(["a hor"], ["se"])
+    server.script = lambda body: body["prompt"] + " x" * 10 if body.get("echo") else None
+    (done,) = model().score(["She rode a hor"], ["se home"])
+    assert (done.tokens, done.logprobs.sum()) == (("se", " home"), pytest.approx(2 * np.log(0.9)))

@@ -4,7 +4,7 @@ import pytest
 
 import cotbench
 from cotbench.methods import METHODS
-from cotbench.prompting.exemplars import ExemplarLibrary
+from cotbench.prompting.library import ExemplarLibrary
 from cotbench.tasks.catalogue import builtin_task
 from tests.support.project import SUITE
 
@@ -40,7 +40,7 @@ def test_seeds_repeat_the_selection_and_widen_the_interval(project):
     project.write("suites/pick.yaml", SMALL.replace("k: 3", "k: 3, seeds: 3"))
     project.run("suites", model="scripted/cot60")
     (case,) = project.cases
-    assert "variation among 3 seeds" in case["notes"][0]
+    assert "variation among 3 seeds of" in case["notes"][0]
     assert 0.333333 in case["arms"]["cot"]["correct"]
 
 

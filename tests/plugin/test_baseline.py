@@ -1,3 +1,5 @@
+import json
+
 import pytest
 
 from tests.support.project import SUITE
@@ -98,3 +100,21 @@ def test_the_same_run_writes_the_same_file_and_the_next_keeps_it(project, gated)
     assert project.read(NEW) == project.read(OLD)
     gated(WORSE)
     assert project.read("reports/latest/previous-results.json") == project.read(OLD)
+
+
+def test_a_further_measure_is_gated_only_on_request(project):
+    project.write("suites/a.yaml", SUITE + "also: [answer_phrase_probability, tokens]")
+    project.run("suites", "--report-dir=old")
+    results = json.loads(project.read("old/results.json"))
+    for arm in results["cases"][0]["arms"].values():
+        arm["values"] = {name: [0.9 * each for each in own] for name, own in arm["values"].items()}
+    project.write("new/results.json", json.dumps(results))
+    files = ["compare", "old/results.json", "new/results.json"]
+    assert (
+        project.cotbench(*files).status
+        == project.cotbench(*files, "--gate-measure=tokens").status
+        == 0
+    )
+    gated = project.cotbench(*files, "--gate-measure=answer_phrase_probability")
+    assert gated.status == 1
+    assert "regressed over all arms together" in gated.output

@@ -140,7 +140,8 @@ def test_the_quick_suites_measure_every_claim(project):
     assert verdicts["projection/answer_entropy"] == "supported"
     layers = [case["verdict"] for case in project.cases if case["suite"].endswith("later_layers")]
     assert layers == ["supported", "refuted"]  # the planted drop, on an open and a closed task
-    assert {"decoding/adherence", "selection/learningscape"} <= verdicts.keys()
+    assert "decoding/adherence" in verdicts
+    assert verdicts["selection/learningscape"] == "measured"  # one selection backs no verdict
     assert not {"error", "unmeasurable"} & {case["verdict"] for case in project.cases}
 
 

@@ -67,7 +67,11 @@ def test_every_shipped_suite_runs_and_every_exhibit_shows(project):
     for source in shipped("suites").rglob("*.yaml"):
         tasks = "tasks: [arithmetic_open_generated, arithmetic_closed_generated]"
         text = re.sub(r"^tasks: .*", tasks, source.read_text(encoding="utf-8"), flags=re.M)
-        if source.stem != "commonsense":  # no generated task is of that kind
+        # Those pools are datasets, and thirty selections take long.
+        text = re.sub(r"^draws: each\n", "", text, flags=re.M) if "prompt_from" in text else text
+        text = text.replace("draws: 30", "draws: 10" if "by_draw" in text else "draws:")
+        # No generated task is commonsense, and the scripted model neither thinks nor has sizes.
+        if source.stem not in ("commonsense", "thinking_helps", "model_size"):
             project.write(f"suites/{source.parent.name}/{source.name}", text)
     project.run("suites", "--extended", "--limit=40", "-k", "closed or pooled")
     assert {case["verdict"] for case in project.cases} <= {
@@ -78,7 +82,7 @@ def test_every_shipped_suite_runs_and_every_exhibit_shows(project):
     }
     assert {name for case in project.cases for name in case["show"]} == set(EXHIBITS)
     links = re.findall(r"\]\((figures/.*?)\)", project.report)
-    assert len(links) == 10
+    assert len(links) == 11
     assert all((project.folder / "reports/latest" / link).stat().st_size > 5000 for link in links)
     for heading in ("relative improvement", "average gain of", "all tokens", "of layer width"):
         assert heading in project.report

@@ -2,7 +2,7 @@ import numpy as np
 import pytest
 
 from cotbench.stats.regression import accuracy_change
-from tests.support.gate_simulation import simulate
+from tests.support.gate_simulation import simulate, simulate_broad_drop
 
 
 @pytest.mark.parametrize("items", [32, 500])
@@ -24,3 +24,13 @@ def test_the_stated_detectable_drop_is_detected_at_least_four_times_in_five(item
 
 def test_five_items_can_detect_nothing():
     assert accuracy_change(np.ones(5), np.ones(5), 0.01).detectable is None
+
+
+def test_a_five_point_drop_in_every_arm_is_found_on_few_items():
+    assert simulate_broad_drop(60) >= 0.8
+
+
+def test_seeds_that_differ_widen_a_change():
+    old, new = np.repeat([1.0, 0.5], [80, 120]), np.full(200, 0.5)
+    assert accuracy_change(old, new, 0.05).change == "regressed"
+    assert accuracy_change(old, new, 0.05, by_seed=[[0.7, 0.7], [0.2, 0.8]]).change == "stayed"

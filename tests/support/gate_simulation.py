@@ -19,7 +19,7 @@ def _results(correct):
             model="m",
             task="t",
             verdict="measured",
-            items=items,
+            items=[f"{i}-{item}" for item in items],
             arms={
                 str(j): ArmResult.model_construct(correct=each, **common, **_UNUSED)
                 for j, each in enumerate(arms)
@@ -48,3 +48,13 @@ def simulate(runs, items, lost=0.1, gained=0.1):
         failed += bool(comparison.failures)
         found += comparison.cases[0].arms[0].change == "regressed"
     return failed / runs, found / runs
+
+
+def simulate_broad_drop(runs, items=32):
+    """The share of runs that fail where every arm loses five points, beside a tenth that flips each way."""
+    random, failed = np.random.default_rng(items), 0
+    for _ in range(runs):
+        draw = random.random((CASES, ARMS, items))
+        old, new = (draw < 0.15) | (draw > 0.5), ((draw >= 0.15) & (draw < 0.25)) | (draw > 0.5)
+        failed += bool(Baseline(_results(old), ["m"], Gate()).compare(_results(new)).failures)
+    return failed / runs

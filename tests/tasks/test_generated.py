@@ -3,7 +3,7 @@ import pytest
 from cotbench.answers import grade
 from cotbench.core.request import Request
 from cotbench.files.text import shipped
-from cotbench.prompting.exemplars import ExemplarLibrary
+from cotbench.prompting.library import ExemplarLibrary
 from cotbench.tasks.catalogue import GENERATED, TASK_NAMES, builtin_task
 from cotbench.tasks.sampling import split
 from cotbench.tasks.task import Task

@@ -6,7 +6,7 @@ from http.server import BaseHTTPRequestHandler, HTTPServer
 import pytest
 
 from cotbench.core.errors import CotbenchError
-from cotbench.prompting.exemplars import ExemplarLibrary
+from cotbench.prompting.library import ExemplarLibrary
 from cotbench.tasks import published
 from cotbench.tasks.catalogue import builtin_task
 from cotbench.tasks.download import Source, dataset_text, download, sources

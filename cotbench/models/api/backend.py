@@ -26,6 +26,7 @@ from cotbench.models.api.probe import (
     Prefilling,
     expected_abilities,
     probe,
+    probe_echo,
     probe_prefill,
 )
 from cotbench.models.api.secrets import public_parameters
@@ -108,6 +109,8 @@ class ApiBackend(Backend):
         )
 
     def why_not(self, request: Request) -> str | None:
+        if request.forced is not None:
+            return self._why_no_scores(request)
         if isinstance(request.prompt, str):
             return None
         thinking, own_server = request.thinking, self._endpoint.own_server
@@ -126,6 +129,14 @@ class ApiBackend(Backend):
             if reason := self.prefilling(thinking).why_not:
                 return f"it takes no prefill: {reason}"
         return None
+
+    def _why_no_scores(self, request: Request) -> str | None:
+        if not (isinstance(request.prompt, str) and self._abilities.raw):
+            return "an API scores only raw text"
+        if not self._abilities.top_logprobs:
+            return self._abilities.why_none
+        probe = partial(probe_echo, self._caller, self._abilities.top_logprobs)
+        return None if self._dry_run or self._probed("echo", probe) else "the server ignores echo"
 
     def seconds_spent(self) -> float:
         spec, latencies = self._spec, self._caller.latencies
@@ -226,6 +237,12 @@ class ApiBackend(Backend):
             if request.thinking is not None and _ABOUT_THINKING.search(str(error)):
                 raise UnmeasurableError(str(error)) from None
             raise
+        if request.forced is not None:
+            if done.logprobs is None:
+                raise CotbenchError(
+                    f'{self._spec.model} did not echo the tokens of "{done.text:.40}"'
+                )
+            return done
         if raw and is_still_thinking(done.text) and not done.truncated and request.stop:
             # The server's stop text cut the thinking short.
             unstopped = replace(request, stop=())

@@ -20,7 +20,7 @@ from cotbench.models.api.failures import (
 )
 from cotbench.models.api.library import litellm
 from cotbench.models.api.neutral import NeutralSettings
-from cotbench.models.api.replies import read_response, why_broken_off
+from cotbench.models.api.replies import read_echo, read_response, why_broken_off
 from cotbench.models.api.secrets import public_url, query_settings
 from cotbench.models.api.thinking import thinking_options
 from cotbench.models.credentials import is_credential, without
@@ -183,8 +183,12 @@ class Endpoint:
     def _send(self, request: Request, top_logprobs: int, options: dict[str, Any]) -> Any:
         if isinstance(request.prompt, str):
             model = f"{_RAW_ROUTE}/{self.name}"
+            options = options | ({} if request.forced is None else {"echo": True})
             return litellm().text_completion(
-                request.whole_prompt, model, logprobs=top_logprobs or None, **options
+                f"{request.whole_prompt}{request.forced or ''}",
+                model,
+                logprobs=top_logprobs or None,
+                **options,
             )
         messages: list[dict[str, Any]] = list(request.messages)
         if request.prefill:
@@ -199,7 +203,7 @@ class Endpoint:
             raise TransientError(f"{self.spec.model} sent a reply without a completion")
         if original:
             data = json.loads(original) | {"usage": data.get("usage")}
-        done = read_response(data)
+        done = read_response(data) if request.forced is None else read_echo(data, request)
         if not done.prompt_tokens:
             written = litellm().token_counter(text=f"{done.thinking} {done.text}".strip())
             done = replace(

@@ -101,3 +101,11 @@ def probe_prefill(endpoint: Endpoint, caller: Caller, thinking: Thinking | None)
     if goes_on or 0 < added <= len(_COUNTED.split()) + 2 or not (echoes or added):
         return Prefilling("", echoes)
     return Prefilling("the server starts a new reply after it")
+
+
+def probe_echo(caller: Caller, top_logprobs: int) -> bool:
+    try:
+        done = caller.call(Request(_PROMPT, 1, forced=" Yes, it is."), top_logprobs)
+    except RejectedError:
+        return False
+    return done.logprobs is not None and not are_placeholders(done.logprobs)

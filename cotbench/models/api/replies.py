@@ -9,6 +9,7 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from cotbench.core.completion import TOP_TOKENS, Completion
+from cotbench.core.request import Request
 from cotbench.core.thinking import thinking_end
 
 _LONGEST_GAP = 16  # characters of text that garbled tokens may stand for
@@ -133,3 +134,23 @@ def _with_signals(completion: Completion, tokens: Sequence[_Token]) -> Completio
         top_indices=indices,
         top_texts=tuple(texts),
     )
+
+
+def read_echo(response: dict[str, Any], request: Request) -> Completion:
+    """The forced text's part of an echoed prompt. It has no logprobs where the server gave none."""
+    forced, choice = request.forced or "", response["choices"][0]
+    plain = read_response(response | {"choices": [choice | {"logprobs": None}]})
+    plain = replace(plain, text=forced, truncated=False)
+    tokens = _tokens(choice.get("logprobs") or {})
+    tokens = tokens[: len(tokens) - plain.completion_tokens]
+    # A character split over tokens shows garbled, so only the prompt's last words are compared.
+    lead = re.sub(r"(?s).*[^\x00-\x7f]", "", str(request.whole_prompt)[-8:])
+    if not "".join(token.text for token in tokens).endswith(lead + forced):
+        return plain
+    own: list[_Token] = []
+    while sum(len(token.text) for token in own) < len(forced):
+        own.insert(0, tokens.pop())
+    if any(token.logprob is None for token in own):
+        return plain
+    joined = replace(plain, text="".join(token.text for token in own))
+    return _with_signals(joined, own).as_scored(forced)

@@ -134,7 +134,9 @@ class LocalBackend(Backend):
         return str(text)
 
     def why_not(self, request: Request) -> str | None:
-        return None if isinstance(request.prompt, str) else self._vocabulary.chat.why_not(request)
+        if isinstance(request.prompt, str) or request.forced is not None:
+            return None
+        return self._vocabulary.chat.why_not(request)
 
     def switches_thinking(self) -> bool:
         return self._vocabulary.chat.has_switch

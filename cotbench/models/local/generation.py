@@ -19,7 +19,7 @@ class Generation:
     def __init__(self, job: Job, vocabulary: Vocabulary) -> None:
         self.job = job
         self.request = job.request
-        self.tokens, self._markers = vocabulary.encode(job.request)
+        self.tokens, self._markers, scored = vocabulary.encode(job.request)
         self.prompt_length = len(self.tokens)
         self.done = False  # it needs no more tokens
         self.finished = False  # its job has an outcome
@@ -29,15 +29,15 @@ class Generation:
         self._decoded = len(self.tokens)
         self._signals: list[tuple[np.ndarray, ...]] = []
         self._truncated = False
-        self.forced: list[int] = []  # the next tokens, where they are not the model's to choose
+        self.forced = list(scored)  # the next tokens, where they are not the model's to choose
         self._thinking = self._markers is not None
         self._late_prefill = (self.request.prefill or "") if self._markers else ""
         self._steered = self._thinking and bool(
             self._late_prefill or is_budget(self.request.thinking)
         )
         room = len(self._closing(by_itself=False)) + _CONTEXT if self._steered else 0
-        self.longest = self.prompt_length + self.request.most_tokens + room
-        self._limit = self.prompt_length + self.request.most_tokens
+        self._limit = self.prompt_length + (len(scored) or self.request.most_tokens)
+        self.longest = self._limit + room
         random = np.random.default_rng(self.request.seed)
         self._quantiles = random.random(
             self.longest - self.prompt_length if self.request.temperature else 0
@@ -138,4 +138,7 @@ class Generation:
             completion_tokens=len(self._pieces),
         )
         self.finished = True
-        self.job.finish(completion.trimmed(self.request.stop, self._late_prefill))
+        if (forced := self.request.forced) is None:
+            self.job.finish(completion.trimmed(self.request.stop, self._late_prefill))
+        else:
+            self.job.finish(completion.as_scored(forced))

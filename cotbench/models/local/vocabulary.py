@@ -1,12 +1,14 @@
 """Text to tokens and back, for one checkpoint."""
 
+from collections.abc import Sequence
 from functools import cache
 from typing import Any, NamedTuple
 
 from transformers import AutoTokenizer
 
+from cotbench.core.errors import CotbenchError
 from cotbench.core.request import Request
-from cotbench.core.thinking import Markers, is_budget, left_open
+from cotbench.core.thinking import MARKERS, Markers, is_budget, left_open
 from cotbench.models.checkpoint import Checkpoint
 from cotbench.models.local import support
 from cotbench.models.local.chat import ChatTemplate
@@ -15,6 +17,7 @@ from cotbench.models.local.chat import ChatTemplate
 class Encoded(NamedTuple):
     tokens: list[int]
     thinking: Markers | None  # where the prompt has opened the thinking
+    forced: Sequence[int] = ()
 
 
 class Vocabulary:
@@ -41,6 +44,12 @@ class Vocabulary:
         if isinstance(request.whole_prompt, str):
             return request.whole_prompt
         text = self.chat.render(request.messages, request.thinking)
+        if request.thought is not None and (markers := self.chat.markers or MARKERS[0]):
+            opened = text if left_open(text) else text + markers.opening
+            return opened + request.thought + markers.closing + (request.prefill or "")
+        if request.forced is not None:  # the reply that is scored did no thinking
+            unclosed = left_open(text)
+            return text + (unclosed.closing if unclosed else "") + (request.prefill or "")
         steered = request.prefill or is_budget(request.thinking)
         if not (steered and self.chat.will_think(request.thinking) and self.chat.markers):
             return text + (request.prefill or "")
@@ -53,8 +62,23 @@ class Vocabulary:
         # A template writes its own special tokens, and so may a user.
         add_special = raw and not (begin and text.startswith(begin))
         tokens = self.tokenizer.encode(text, add_special_tokens=add_special, verbose=False)
+        if request.forced is not None:
+            whole = self.tokenizer.encode(
+                text + request.forced, add_special_tokens=add_special, verbose=False
+            )
+            return self._split(tokens, whole, request.forced)
         users = raw or (request.prefill and not self.chat.will_think(request.thinking))
         return Encoded(tokens, None if users else left_open(text))
+
+    def _split(self, prompt: list[int], whole: list[int], forced: str) -> Encoded:
+        """The tokens are those of the two texts joined. One that spans the join is scored."""
+        differing = (i for i, (a, b) in enumerate(zip(prompt, whole, strict=False)) if a != b)
+        shared = next(differing, min(len(prompt), len(whole)))
+        if not shared:
+            raise CotbenchError(
+                f'no token comes before "{forced:.40}" starts, so it has no probability. Give a longer prompt.'
+            )
+        return Encoded(whole[:shared], None, whole[shared:])
 
     def encode_piece(self, text: str, after: str) -> list[int]:
         """Without the space that some tokenizers put at the start of a text."""

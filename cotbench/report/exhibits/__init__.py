@@ -17,6 +17,7 @@ EXHIBITS: dict[str, Exhibit] = {
     "distributions": figures.distributions,
     "layer_differences": figures.layer_differences,
     "accuracy_by_tokens": figures.accuracy_by_tokens,
+    "by_draw": figures.by_draw,
     "relative_improvement": across_tasks.relative_improvement,
     "model_sizes": across_tasks.model_sizes,
     "accuracy_table": across_tasks.accuracy_table,

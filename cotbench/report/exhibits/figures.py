@@ -143,3 +143,13 @@ def accuracy_by_tokens(axes: Any, case: CaseResult, section: Section) -> None:
     axes.xaxis.set_minor_formatter("")
     low, high = np.log10(axes.get_xlim())
     axes.set_xlim(10 ** np.floor(low), 10 ** np.ceil(high))
+
+
+@panels("The estimate in each draw, in order of size. The band is the interval of their mean.")
+def by_draw(axes: Any, case: CaseResult, section: Section) -> None:
+    if estimates := sorted(each for each in case.by_draw if each is not None):
+        axes.plot(estimates, "o", markersize=4)
+        axes.axhline(0, color="0.6", linewidth=0.8)
+        if case.low is not None and case.high is not None:
+            axes.axhspan(case.low, case.high, alpha=0.2)
+        axes.set(xlabel="draw", ylabel=case.statistic)

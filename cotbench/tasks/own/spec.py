@@ -1,7 +1,8 @@
 """How a suite declares a task of the user's own."""
 
 import codecs
-from typing import Annotated, Literal, Self
+from collections.abc import Sequence
+from typing import Annotated, Literal, NamedTuple, Self
 
 from pydantic import Field, field_validator, model_validator
 
@@ -15,6 +16,14 @@ class Columns(Schema):
     answer: Text = "answer"
     choices: Names = ["choices"]  # one column that lists them, or one for each
     cluster: Text | None = None
+    rationale: Text | None = None  # a worked answer
+
+
+class Further(NamedTuple):
+    """The columns that a suite uses, beyond those that its task names."""
+
+    shown: Sequence[str] = ()  # by a template
+    grouping: Sequence[str] = ()  # in the expectation
 
 
 class OwnTaskSpec(Schema):
@@ -71,7 +80,9 @@ class OwnTaskSpec(Schema):
 
     def column_for(self, variable: str) -> str:
         """The column behind a name in a template. It refuses those that give the answer away."""
-        if column_key(variable) in (column_key(self.columns.answer), "rationale"):
+        if column_key(variable) in map(
+            column_key, [self.columns.answer, self.columns.rationale or "", "rationale"]
+        ):
             raise CotbenchError(
                 f'"{variable}" is the gold or its rationale, which no prompt may show'
             )
@@ -81,4 +92,9 @@ class OwnTaskSpec(Schema):
     def used_columns(self) -> list[str]:
         columns = self.columns
         choices = columns.choices if self.answer_type == "choice" else []
-        return [columns.question, columns.answer, *choices, *filter(None, [columns.cluster])]
+        return [
+            columns.question,
+            columns.answer,
+            *choices,
+            *filter(None, [columns.cluster, columns.rationale]),
+        ]

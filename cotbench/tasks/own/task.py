@@ -10,60 +10,63 @@ from pathlib import Path
 from typing import Any
 
 from cotbench.core.errors import CotbenchError
-from cotbench.core.item import ColumnValue, Entities, Item, column_key, option_letters
+from cotbench.core.item import ColumnValue, Entities, Item, cell_text, column_key, option_letters
 from cotbench.tasks.own.golds import date_order, decimal_mark, plain_date, plain_number
 from cotbench.tasks.own.lost_text import warn_of_lost_text
 from cotbench.tasks.own.rows import Row, dataset_rows, read_rows
-from cotbench.tasks.own.spec import OwnTaskSpec
+from cotbench.tasks.own.spec import Further, OwnTaskSpec
 from cotbench.tasks.task import Task, make_item
 
 MAX_CHOICES = 26
+_NONE = Further()
 _SUM_ROW = re.compile(r"(?:grand |sub-?)?totals?:?|sum:?", re.I)
 _FORMULA_ERROR = re.compile(r"#(?:DIV/0!|N/A|NAME\?|NULL!|NUM!|REF!|VALUE!|SPILL!|ERROR!)")
 _ENTITIES: dict[str, Entities] = {"number": "numbers", "date": "dates", "letters": "quoted words"}
 
 
-def own_task(spec: OwnTaskSpec, folder: Path, shown: Sequence[str] = ()) -> Task:
-    """Files are read at once, so that a mistake in one shows before a model loads.
-
-    `shown` are the further columns that the suite's templates name.
-    """
+def own_task(spec: OwnTaskSpec, folder: Path, further: Further = _NONE) -> Task:
+    """Files are read at once, so that a mistake in one shows before a model loads."""
     task = partial(
         Task,
         spec.name,
         "closed" if spec.answer_type in ("choice", "yes_no") else "open",
         spec.kind,
         "numbers" if spec.kind == "arithmetic" else _ENTITIES.get(spec.answer_type, "names"),
+        has_rationales=bool(spec.columns.rationale),
     )
     if spec.file:
-        test = _from_file(spec, shown, folder, spec.file)
-        train = _from_file(spec, shown, folder, spec.train_file) if spec.train_file else None
+        test = _from_file(spec, further, folder, spec.file)
+        train = _from_file(spec, further, folder, spec.train_file) if spec.train_file else None
         return task(test.copy, train.copy if train else None, len(test))
-    load = partial(_from_dataset, spec, shown, folder)
+    load = partial(_from_dataset, spec, further, folder)
     return task(
         partial(load, spec.split), partial(load, spec.train_split) if spec.train_split else None
     )
 
 
-def _wanted(spec: OwnTaskSpec, shown: Sequence[str]) -> list[str]:
-    return [*spec.used_columns, *map(spec.column_for, shown)]
+def _wanted(spec: OwnTaskSpec, further: Further) -> list[str]:
+    return [*spec.used_columns, *map(spec.column_for, further.shown), *further.grouping]
 
 
-def _from_file(spec: OwnTaskSpec, shown: Sequence[str], folder: Path, name: str) -> list[Item]:
+def _from_file(spec: OwnTaskSpec, further: Further, folder: Path, name: str) -> list[Item]:
     path = folder / Path(name).expanduser()
-    return _items(spec, shown, read_rows(path, _wanted(spec, shown), spec.encoding))
+    return _items(spec, further, read_rows(path, _wanted(spec, further), spec.encoding))
 
 
-def _from_dataset(spec: OwnTaskSpec, shown: Sequence[str], folder: Path, split: str) -> list[Item]:
+def _from_dataset(spec: OwnTaskSpec, further: Further, folder: Path, split: str) -> list[Item]:
     beside = folder / str(spec.dataset)
     name = str(beside if beside.is_dir() else spec.dataset)
-    rows = dataset_rows(name, spec.config, split, spec.revision, _wanted(spec, shown))
-    return _items(spec, shown, rows)
+    rows = dataset_rows(name, spec.config, split, spec.revision, _wanted(spec, further))
+    return _items(spec, further, rows)
 
 
-def _with_columns(item: Item, row: Row, spec: OwnTaskSpec, shown: Sequence[str]) -> Item:
-    cells = [(name, _cell(row.cells.get(column_key(spec.column_for(name))))) for name in shown]
-    return replace(item, question=replace(item.question, columns=tuple(sorted(cells))))
+def _with_columns(item: Item, row: Row, spec: OwnTaskSpec, further: Further) -> Item:
+    cells = [
+        (name, _cell(row.cells.get(column_key(spec.column_for(name))))) for name in further.shown
+    ]
+    labels = [(name, cell_text(_cell(row.cells.get(name)))) for name in further.grouping]
+    question = replace(item.question, columns=tuple(sorted(cells)))
+    return replace(item, question=question, labels=tuple(labels))
 
 
 def _cell(value: Any) -> ColumnValue:
@@ -75,19 +78,19 @@ def _cell(value: Any) -> ColumnValue:
     return tuple(map(text, value)) if isinstance(value, list) else text(value)
 
 
-def _items(spec: OwnTaskSpec, shown: Sequence[str], rows: Sequence[Row]) -> list[Item]:
+def _items(spec: OwnTaskSpec, further: Further, rows: Sequence[Row]) -> list[Item]:
     tidy = _gold_tidier(spec, rows)
     items, places = [], []
     for row in rows:
         try:
             if any(_is_filled(row.cells.get(column_key(name))) for name in spec.used_columns):
-                items.append(_with_columns(_item(spec, row, tidy), row, spec, shown))
+                items.append(_with_columns(_item(spec, row, tidy), row, spec, further))
                 places.append(row.place)
         except CotbenchError as error:
             raise CotbenchError(f"{row.place}: {error}") from None
     if not items:
         raise CotbenchError(f"{rows[0].place}: this row and all after it are empty")
-    used = set(map(column_key, _wanted(spec, shown)))
+    used = set(map(column_key, _wanted(spec, further)))
     warn_of_lost_text(items, places, [name for name in rows[0].cells if name and name not in used])
     return items
 
@@ -132,7 +135,10 @@ def _item(spec: OwnTaskSpec, row: Row, tidy: Callable[[str], str]) -> Item:
         gold = _option(gold, choices, spec.first_option)
     clustered = columns.cluster and _is_filled(row.cells.get(column_key(columns.cluster)))
     story = f"cluster {cell(str(columns.cluster))}" if clustered else ""
-    return make_item(question, gold, spec.answer_type, choices, story)
+    rationale = cell_text(_cell(row.cells.get(column_key(columns.rationale or ""))))
+    return make_item(
+        question, gold, spec.answer_type, choices, story, rationale if columns.rationale else ""
+    )
 
 
 def _choices(cells: list[Any]) -> list[str]:

@@ -1,0 +1,93 @@
+"""Finding a prompt's exemplars: the fixed ones, or the pool to draw from."""
+
+import threading
+from collections.abc import Sequence
+from contextlib import suppress
+from pathlib import Path
+
+from cotbench.core.errors import CotbenchError, unknown
+from cotbench.core.item import Item
+from cotbench.core.reply import Exemplar
+from cotbench.files.text import shipped
+from cotbench.prompting.draws import Pool
+from cotbench.prompting.exemplars import Prompts, read_exemplars
+from cotbench.tasks.catalogue import builtin_task
+from cotbench.tasks.pools import builtin_pool
+from cotbench.tasks.task import Task
+
+_WORKED_PROMPTS = ("cot", "standard")
+
+
+class ExemplarLibrary:
+    """Looks through folders in order. The first file that has the prompt wins."""
+
+    def __init__(
+        self,
+        folders: Sequence[Path],
+        files: dict[Path, Prompts] | None = None,
+        data_dir: Path | None = None,
+    ) -> None:
+        self._folders = folders
+        self._files = {} if files is None else files
+        self._data_dir = data_dir
+        self._pools: dict[object, Pool] = {}
+        self._lock = threading.Lock()
+
+    def find(self, prompt: str, *tasks: str) -> tuple[Exemplar, ...]:
+        """From the first of `tasks` that has a file in a folder."""
+        names: set[str] = set()
+        for folder in self._folders:
+            for path in (folder / f"{task}{end}" for task in tasks for end in (".yaml", ".yml")):
+                if path.is_file():
+                    if path not in self._files:
+                        self._files[path] = read_exemplars(path)
+                    if prompt in self._files[path]:
+                        return self._files[path][prompt]
+                    names.update(self._files[path])
+        if names:
+            raise CotbenchError(f"{tasks[0]}: {unknown('prompt', prompt, names)}")
+        raise CotbenchError(
+            f'"{tasks[0]}" has no exemplars. Write prompts/{tasks[0]}.yaml, name a rationale under '
+            "`columns:`, or borrow a built-in task's with `prompt_from: TASK`."
+        )
+
+    def uses_rationales(self, prompt: str, task: Task) -> bool:
+        """Whether the task's own training rows stand in for an exemplar file."""
+        if not (task.has_rationales and prompt in _WORKED_PROMPTS):
+            return False
+        own = [folder for folder in self._folders if folder != shipped("prompts")]
+        return not any(
+            (f / f"{task.name}{end}").is_file() for f in own for end in (".yaml", ".yml")
+        )
+
+    def stands_for_a_pool(self, prompt: str, *tasks: str) -> bool:
+        """A shipped prompt does, also in a project's unchanged copy. Any other is its own pool."""
+        found = self.find(prompt, *tasks)
+        with suppress(CotbenchError):
+            return found == ExemplarLibrary([shipped("prompts")], self._files).find(prompt, *tasks)
+        return False
+
+    def pool(self, prompt: str, task: Task, train: Sequence[Item], borrowed: str | None) -> Pool:
+        with self._lock:
+            if (key := (prompt, task.name, borrowed)) not in self._pools:
+                self._pools[key] = Pool(self._pooled(prompt, task, train, borrowed))
+            return self._pools[key]
+
+    def _pooled(
+        self, prompt: str, task: Task, train: Sequence[Item], borrowed: str | None
+    ) -> Sequence[Exemplar]:
+        names = [borrowed] if borrowed else task.names
+        if not borrowed and self.uses_rationales(prompt, task):
+            worked = [item for item in train if item.rationale]
+        elif not self.stands_for_a_pool(prompt, *names):
+            return self.find(prompt, *names)
+        else:
+            generated = not borrowed and task.prompts
+            worked = builtin_pool(task if generated else builtin_task(names[-1], self._data_dir))
+        return [_exemplar(item, prompt == "cot") for item in worked]
+
+
+def _exemplar(item: Item, reasons: bool) -> Exemplar:
+    ending = "." * (item.rationale[-1] not in ".!?$]")
+    lead = f"{item.rationale}{ending} So the" if reasons else "The"
+    return Exemplar(item.question.text, f"{lead} answer is {item.spoken_gold}.", item.question)

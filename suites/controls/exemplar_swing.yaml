@@ -1,0 +1,11 @@
+claim: Chain-of-thought raises accuracy, however far its gain swings with the exemplars.
+controls: decoding/accuracy
+tasks: [arithmetic_open_generated, svamp]
+arms:
+  standard: {method: few_shot, prompt: standard}
+  cot: {method: few_shot, prompt: cot}
+measure: accuracy
+expect: cot > standard
+draws: 30
+limit: 480
+show: [by_draw]

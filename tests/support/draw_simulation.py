@@ -1,0 +1,73 @@
+"""Whole cases, asked and judged as in a run, on a model whose CoT gain swings with its exemplars."""
+
+import json
+from collections import Counter
+from random import Random
+
+from cotbench.asking.trials import Asker
+from cotbench.core.completion import Completion
+from cotbench.core.model import ModelInfo
+from cotbench.core.transcript import Origin
+from cotbench.running.case import settle
+from cotbench.suite.expansion import expand
+from cotbench.suite.options import Expansion
+from tests.support.contexts import LANGUAGE
+
+SWINGS = {  # around zero
+    "even": lambda random: random.uniform(-0.3, 0.3),
+    "one bad draw in ten": lambda random: -0.3 if random.random() < 0.1 else 0.3 / 9,
+}
+_SUITE = """
+claim: Reasoning helps.
+tasks: [{{name: t, file: t.csv, answer_type: yes_no}}]
+arms:
+  standard: {{method: few_shot, prompt: standard}}
+  cot: {{method: few_shot, prompt: cot}}
+measure: accuracy
+expect: cot > standard
+{keys}
+"""
+
+
+class SwingingModel:
+    """Stands in for the owner. The exemplars decide the gain, and the question its own ease."""
+
+    def __init__(self, swing, gain, run):
+        self._swing, self._gain, self._run = SWINGS[swing], gain, run
+
+    def describe(self, model):
+        return ModelInfo(False, {})
+
+    def show(self, model, request):
+        return ""
+
+    def complete(self, model, requests, case):
+        return [Completion(f" The answer is {self._answer(each.prompt)}.") for each in requests]
+
+    def _answer(self, prompt):
+        shown, _, question = prompt.rpartition("Q: ")
+        chance = Random(f"{self._run}{question}").uniform(0.35, 0.55)
+        if "Because" in shown:
+            chance += self._gain + self._swing(Random(f"{self._run}{shown}"))
+        return "yes" if Random(f"{self._run}{prompt}").random() < chance else "no"
+
+
+def simulate_draws(folder, keys, swing, gain, items, runs):
+    """Counts the verdicts. `keys` are the suite's further lines."""
+    (folder / "prompts").mkdir(exist_ok=True)
+    pools = {
+        name: [
+            {"question": f"Is {n} fine?", "answer": f"{lead}The answer is yes."} for n in range(40)
+        ]
+        for name, lead in (("standard", ""), ("cot", "Because. "))
+    }
+    (folder / "prompts/t.yaml").write_text(json.dumps(pools))
+    (folder / "t.csv").write_text(
+        "question,answer\n" + "".join(f"Item {n}?,yes\n" for n in range(items))
+    )
+    (folder / "s.yaml").write_text(_SUITE.format(keys=keys))
+    (case,), found = expand(folder / "s.yaml", Expansion(["m"])), Counter()
+    for run in range(runs):
+        asker = Asker(SwingingModel(swing, gain, run), LANGUAGE, run)
+        found[settle(case, Origin("", ""), asker)[1].result.verdict] += 1
+    return found
