@@ -1,6 +1,7 @@
 """Claims about chain-of-thought prompting, as tests."""
 
 from cotbench.answers import grade
+from cotbench.answers.kinds import grader
 from cotbench.asking.selection import select_demonstrations
 from cotbench.core.errors import CotbenchError
 from cotbench.core.reply import Prompt
@@ -13,6 +14,7 @@ __all__ = [
     "CotbenchError",
     "Prompt",
     "grade",
+    "grader",
     "load_model",
     "measure",
     "method",

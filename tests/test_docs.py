@@ -8,6 +8,7 @@ from pathlib import Path
 import pytest
 
 import cotbench
+from cotbench.answers.kinds import KINDS
 from cotbench.models.registry import read_registry
 from cotbench.tasks.catalogue import builtin_task
 
@@ -59,6 +60,13 @@ def test_a_users_measure_and_method_work_under_xdist(project, tiny_llama):
     (case,) = project.cases
     assert (case["n"], case["unit"]) == (4, "words")
     assert case["arms"]["careful"]["settings"]["reminder"] == "Take care."
+
+
+def test_the_grader_example(monkeypatch):
+    monkeypatch.setitem(KINDS, "within_five_percent", None)  # so that it is taken out again
+    exec(blocks("python.md", "python")[3], {})
+    graded = [cotbench.grade("So 104.", gold, "within_five_percent") for gold in ("100", "90")]
+    assert [each.correct for each in graded] == [True, False]
 
 
 @pytest.mark.skipif(not shutil.which("actionlint"), reason="needs actionlint on the PATH")

@@ -2,8 +2,11 @@
 
 import re
 from collections.abc import Sequence
+from functools import lru_cache
 
-from cotbench.answers.numbers import find_numbers, same_number
+from cotbench.answers.markup import without_braces, without_markup
+from cotbench.answers.numbers import same_number
+from cotbench.answers.numerals import find_numbers, is_whole
 from cotbench.answers.values import NO_ANSWER, Found, plain_words
 from cotbench.core.item import option_letters
 
@@ -12,11 +15,12 @@ _LETTER = re.compile(
       \(\s*(?P<bracketed>[A-Za-z])\s*\) | \[(?P<squared>[A-Za-z])\]
     | \b(?i:option|choice|letter)\s+(?P<named>[A-Z]\b|[a-z]\b(?!\s+[a-z]))
     | (?<![\w'’/.-])(?P<closed>[A-Za-z])\s?\)
-    | (?<![\w'’/.-])(?P<bare>[A-Za-z])(?![\w'’/-]|\.\w|\s*[=+*^])
+    | (?<![\dA-Za-zÀ-ɏ_'’/.\\-])(?P<bare>[A-Za-z])(?![\dA-Za-zÀ-ɏ_'’/-]|\.\w|\s*[=+*^])
     """,
     re.X,
 )
-_AFTER_A_LETTER = r"\s*(?:$|[.,:;!\n\"'()-]|(?:or|and|because|since|as|which|is)\b)"
+_LETTERS = r"\d_A-Za-zÀ-ɏͰ-ӿ"  # of the scripts that put spaces between words
+_AFTER_A_LETTER = r"\s*(?:$|[.,:;!\n\"'()-]|[^\x00-\u024f]|(?:or|and|because|since|as|which|is)\b)"
 _JOINED = re.compile(r"(?:\bor|\band|/|,|&)\s*(?:option\s*)?$", re.I)
 _CONTRAST = re.compile(r"\b(?:because|since|as|not|but|while|which|is|are)\b", re.I)
 
@@ -44,9 +48,13 @@ def _by_text(text: str, choices: Sequence[str]) -> list[Found]:
     """The options whose text occurs, less those that are only part of a longer one."""
     found = []
     for letter, choice in zip(option_letters(choices), choices, strict=False):
-        words = r"\s*".join(map(re.escape, re.findall(r"\w+(?:[.,]\d+)*|\S", choice)))
-        pattern = rf"(?<![\w/.:-]){words}(?!\w|[.,/:]\d)"
-        if words and (match := re.search(pattern, text, re.I)):
+        words = r"\s*".join(map(re.escape, re.findall(r"\w+(?:[.,]\d+)*|\S", _as_read(choice))))
+        pattern = rf"(?<![{_LETTERS}/.:-]){words}(?![{_LETTERS}]|[.,/:]\d)"
+        twins = sum(other.casefold() == choice.casefold() and other != choice for other in choices)
+        match = re.search(pattern, text, 0 if twins else re.I) if words else None
+        if match and (
+            not re.fullmatch(r"[\d.,]+", choice) or is_whole(text, Found(letter, *match.span()))
+        ):
             found.append(Found(letter, *match.span()))
     return [
         each
@@ -62,12 +70,14 @@ def _by_text(text: str, choices: Sequence[str]) -> list[Found]:
 
 def _by_value(text: str, choices: Sequence[str]) -> list[Found]:
     numbers = find_numbers(text, words=False)
-    if len(numbers) != 1:
+    if len(numbers) != 1 or not is_whole(text, numbers[0]):
         return []
     return [
         numbers[0]._replace(value=letter)
         for letter, choice in zip(option_letters(choices), choices, strict=False)
         if len(own := find_numbers(choice, words=False)) == 1
+        and is_whole(choice, own[0])
+        and choice.casefold() not in text.casefold()  # it would have been found but for its case
         and same_number(str(numbers[0].value), str(own[0].value))
     ]
 
@@ -82,12 +92,38 @@ def _one_option(found: list[Found], choices: Sequence[str]) -> Found | None:
 def same_option(answer: str, gold: str, choices: Sequence[str]) -> bool:
     """Some published questions offer the same text twice."""
     texts = dict(zip(option_letters(choices), choices, strict=False))
-    return (
-        answer == gold or texts.get(answer, answer).casefold() == texts.get(gold, gold).casefold()
-    )
+    return answer == gold or texts.get(answer, answer) == texts.get(gold, gold)
+
+
+def gold(text: str, choices: Sequence[str]) -> str | None:
+    letters, texts = option_letters(choices), [choice.strip() for choice in choices]
+    if (letter := re.fullmatch(r"\(?([a-z])[).]?", text.lower())) and letter[1] in letters:
+        return letter[1]
+    alike = [each for each in texts if each == text] or [
+        each for each in texts if each.casefold() == text.casefold()
+    ]
+    return letters[texts.index(alike[0])] if len(set(alike)) == 1 else None
+
+
+@lru_cache(4096)
+def _as_read(choice: str) -> str:
+    return without_braces(without_markup(choice))
+
+
+def _exactly(text: str, choices: Sequence[str]) -> Found | None:
+    """The whole text is an option's. That comes first, as "(x, y)" or "A and B" holds letters too."""
+    said = "".join(text.split()).strip(":.。")
+    for letter, choice in zip(option_letters(choices), choices, strict=False):
+        if said == "".join(_as_read(choice).split()).strip(".") and not re.fullmatch(
+            r"\W*[A-Za-z]?\W*", said
+        ):
+            return Found(letter, len(text) - len(text.lstrip(" :")), len(text.rstrip(" .\n")))
+    return None
 
 
 def stated(text: str, choices: Sequence[str]) -> Found | None:
+    if exact := _exactly(text, choices):
+        return exact
     letters = _letters(text, choices)
     if not letters:
         clause = re.split(r"\b(?:because|since|not|rather than)\b", text)[0]
@@ -105,6 +141,8 @@ def stated(text: str, choices: Sequence[str]) -> Found | None:
 
 
 def concluded(sentence: str, choices: Sequence[str]) -> Found | None:
+    if exact := _exactly(sentence, choices):
+        return exact
     letters = [
         found
         for found, match in _letters(sentence, choices)

@@ -2,12 +2,13 @@
 
 import re
 
-from cotbench.answers.values import NO_ANSWER, Found, hedged
+from cotbench.answers.values import NO_ANSWER, RANGE, Found, hedged
 
 _MONTHS = ["jan", "feb", "mar", "apr", "may", "jun", "jul", "aug", "sep", "oct", "nov", "dec"]
 _MONTH = rf"(?P<month>{'|'.join(_MONTHS)})[a-z]*\.?"
 _DAY = r"(?P<day>\d{1,2})(?:st|nd|rd|th)?"
 _YEAR = r"(?P<year>\d{4})"
+_SHORT_YEAR = r"(?P<year>\d\d)"
 _SPELLINGS = [
     re.compile(rf"(?<![\w/]){spelling}(?![\d/])", re.I)
     for spelling in (
@@ -15,6 +16,8 @@ _SPELLINGS = [
         rf"{_YEAR}[/-](?P<month>\d{{1,2}})[/-](?P<day>\d{{1,2}})",
         rf"{_MONTH}\s+(?:the\s+)?{_DAY}(?:,\s*|\s+(?:of\s+)?){_YEAR}",
         rf"{_DAY}[\s-]+(?:of\s+)?{_MONTH},?[\s-]+{_YEAR}",
+        rf"(?P<month>\d{{1,2}})/(?P<day>\d{{1,2}})/{_SHORT_YEAR}",
+        rf"{_DAY}-{_MONTH}-{_SHORT_YEAR}",
     )
 ]
 
@@ -24,15 +27,26 @@ def find_dates(text: str) -> list[Found]:
     for match in (match for spelling in _SPELLINGS for match in spelling.finditer(text)):
         name, day = match["month"].lower(), int(match["day"])
         month = _MONTHS.index(name) + 1 if name in _MONTHS else int(name)
-        found.append(Found(f"{month:02}/{day:02}/{match['year']}", *match.span()))
+        year = match["year"]
+        century = "" if len(year) == 4 else "20" if int(year) < 30 else "19"  # Excel's rule
+        found.append(Found(f"{month:02}/{day:02}/{century}{year}", *match.span()))
     return sorted(found, key=lambda each: each.start)
 
 
 def stated(text: str) -> Found | None:
     found = find_dates(text)
+    if len(found) > 1 and re.fullmatch(
+        r"\s*(?:[-–]|to|and)\s*", text[found[0].end : found[1].start]
+    ):
+        return RANGE
     return NO_ANSWER if hedged(text, found) else next(iter(found), None)
 
 
 def concluded(sentence: str) -> Found | None:
     found = find_dates(sentence)
     return NO_ANSWER if hedged(sentence, found[-2:]) else next(reversed(found), None)
+
+
+def gold(text: str) -> str | None:
+    dates = [str(each.value) for each in find_dates(text)]
+    return dates[0] if len(dates) == 1 and int(dates[0][:2]) <= 12 else None

@@ -2,143 +2,251 @@
 
 The last cue ("the answer is", a box) that is followed by an answer decides. With no such cue, a
 bare answer at the start or a finished closing sentence does. Nothing else counts as an answer.
-Every step keeps the text's length, so a reading can point at the tokens that carry it.
+No step looks at more than a bounded stretch twice, so the time is linear in the text's length.
 """
 
 import re
-from collections.abc import Callable, Iterator, Sequence
-from functools import partial
+from collections.abc import Sequence
+from dataclasses import replace
 
-from cotbench.answers import choices as options
-from cotbench.answers import dates, numbers, words
+import regex
+
+from cotbench.answers.cues import (
+    ANSWER_LABEL,
+    CONDITION,
+    CORRECTION,
+    CUE,
+    DECLINES,
+    DENIAL,
+    LATE_DENIAL,
+    NEXT_QUESTION,
+    SUPPOSITION,
+    own_text,
+)
+from cotbench.answers.kinds import Setting, kind_of
+from cotbench.answers.markup import (
+    closing_braces,
+    sentence_end,
+    sentences,
+    without_braces,
+    without_markup,
+)
 from cotbench.answers.structured import Structured, json_objects
-from cotbench.answers.values import Found, plain_words
-from cotbench.core.item import AnswerType
+from cotbench.answers.values import RANGE, Found, plain_words
+from cotbench.core.errors import CotbenchError
 from cotbench.core.reply import Reading
 from cotbench.core.thinking import answer_start
 
 # Raise it with any change that can alter a reading: baselines compare it.
 READER_VERSION = 2
 
-_NEXT_QUESTION = re.compile(r"(?:\n|(?<=[.!])\s)[ \t*#]*Q\d*\s?:")
-_LIKELY_NEXT_QUESTION = re.compile(r"\n[ \t*#]*(?:Question|Problem|Exercise)\s?\d*\**\s?[:.]", re.I)
-_MARKUP = re.compile(
-    r"\*\*|__|`+|\\[()\[\]]|\\(?:text\w*|math\w+|left|right|q?quad|displaystyle)\b|\\[ ;:]|~"
-    r"|\$(?![\d.]|-\d)|(?<![\w)\s])\*|\*(?![\w(\s$])|(?<=\s)\*(?=\w+\*)|\\(?=%)"
-)
-_CUE = re.compile(
-    r"""
-      \b(?:answer|correct\ (?:option|choice)|best\ (?:option|choice))
-      (?:\s*\([^()\n]{3,30}\))?
-      (?:(?:\ (?:to|for|among|from|of|here|in)\b[^.:\n]{0,80}?)?,?\s+(?:therefore\s|then\s)?
-           (?:is|(?:would|should|will|must)\ be)\b\s*:?
-         | \s*[:=])
-    | (?P<box>\\(?:boxed|fbox)\s*\{)
-    | ^\#{4}(?=\s*-?\$?[\d,.]+\s*$)
-    | \b(?:actually|wait|correction|sorry|oops)\b[^\n]{0,60}?\b(?:it\ is|it's|it\ should\ be|I\ meant?)\b
-    """,
-    re.X | re.I | re.M,
-)
-_SENTENCE_END = re.compile(
-    r"\n|(?<!\b[A-Z])(?<!\bMr)(?<!\bMrs)(?<!\bDr)(?<!\bSt)(?<!\bRs)(?<!\bJr)"
-    r"(?<!\b(?:Jan|Feb|Mar|Apr|Jun|Jul|Aug|Sep|Oct|Nov|Dec))(?<!\bSept)[.!?][\"')]*(?=\s|$)"
-)
-_DECLINES = re.compile(
-    r"\b(?:can\s?not|can't|unable to|impossible to|not possible to|no way to)\s+(?:be\s+)?"
-    r"(?:determin|answer|say|tell|know|calculat|solv|find)|\b(?:do not|don't) know|\bnot sure"
-    r"|\b(?:not enough|insufficient|more) information|\bunknown\b|\bunclear\b"
-    r"|\bit depends\b|^\s*dependent on\b",
-    re.I,
-)
+_LONGEST = 1000  # characters of a statement or a sentence
+_NEARBY = 200
+_SECONDS_FOR_A_PATTERN = 5
 _UNFINISHED = re.compile(
-    r"(?:[-+*/=×,:(?]|\b(?:and|or|the|of|to|is|are|by|then|so|has|with|we|he|she|they))\s*$"
+    r"(?:[-+*/=×,:(?？]|\b(?:and|or|the|of|to|is|are|by|then|so|has|with|we|he|she|they))$"
 )
 _PLANS = re.compile(
-    r"\W*(?:step \d|let's|let us|first\b|next\b|(?:now,? )?we (?:need|must|have) to)", re.I
+    r"\W*+(?:step \d|let's|let us|first\b|next\b|(?:now,? )?we (?:need|must|have) to)", re.I
 )
-_COURTESY = re.compile(r"\W*(?:I hope|hope th|let me know|feel free)", re.I)
-
-Reader = Callable[[str], Found | None]
+_COURTESY = re.compile(r"\W*+(?:I hope|hope th|let me know|feel free)", re.I)
+_NO_READING = Reading(None)
 
 
 def read_answer(
-    text: str, answer_type: AnswerType, choices: Sequence[str] = (), truncated: bool = False
+    text: str,
+    answer_type: str,
+    choices: Sequence[str] = (),
+    truncated: bool = False,
+    pattern: str | None = None,
 ) -> Reading:
-    start = answer_start(text)
+    start, reader = answer_start(text), _Reader(answer_type, choices)
     own = own_text(" " * start + text[start:])
     truncated = truncated and len(own) == len(text)
+    if pattern:
+        return reader.by_pattern(own, pattern, truncated)
+    if reader.kind.reads_itself:
+        return _NO_READING if truncated else _reading(reader.kind.stated(own, reader.setting), 0)
     if objects := list(json_objects(own)):
-        return _read_json(own, objects, answer_type, choices, truncated)
-    if (later := _LIKELY_NEXT_QUESTION.search(own)) and (
-        reading := _read(own[: later.start()], answer_type, choices, False)
-    ).answer is not None:
-        return reading
-    return _read(own, answer_type, choices, truncated)
+        return reader.json(own, objects, truncated)
+    whole = reader.prose(own, truncated)
+    if not (later := NEXT_QUESTION.search(own)):
+        return whole
+    # With no answer announced before it, this may be the rationale's own heading.
+    before = reader.prose(own[: later.start()], False)
+    bare = not re.search(r"\w", own[: before.start] + own[before.end : later.start()])
+    answered_anew = own[later.start() - 1] == "\n" and ANSWER_LABEL.search(own, later.end())
+    asks = re.search(r"[?？]", own[later.end() : later.end() + _LONGEST])
+    invented = bare or (asks and (answered_anew or whole.cue is None))
+    return before if before.answer is not None and invented else whole
 
 
-def _read_json(
-    text: str,
-    objects: Sequence[Structured],
-    answer_type: AnswerType,
-    choices: Sequence[str],
-    truncated: bool,
-) -> Reading:
-    """An object's other fields are never read. Only a later cue outside it displaces its answer."""
-    characters = list(text)
-    for each in objects:
-        characters[each.start : each.end] = " " * (each.end - each.start)
-    prose = re.sub(r"```\w*", lambda fence: " " * len(fence[0]), "".join(characters))
-    outside = _read(prose, answer_type, choices, truncated)
-    last = next((each for each in reversed(objects) if each.answer), None)
-    if last is None or last.answer is None or (outside.cue or 0) >= last.end:
-        return outside
-    _, _, value, start, end = last.answer
-    if value is None:
-        return Reading(None)
-    if answer_type == "text":
-        return Reading(plain_words(value) or None, start, end, last.start)
-    cue = "Answer: "
-    inner = _read(cue + value, answer_type, choices, False)
-    if len(value) == end - start:
-        start, end = start + inner.start - len(cue), start + inner.end - len(cue)
-    return Reading(inner.answer, start, end, last.start)
+class _Reader:
+    def __init__(self, answer_type: str, choices: Sequence[str]) -> None:
+        self.answer_type = answer_type
+        self.kind = kind_of(answer_type)
+        self.setting = Setting(choices)
+
+    def value(self, value: str, start: int, end: int, cue: int) -> Reading:
+        """Of a text that is known to be the answer, and that stands between `start` and `end`."""
+        if self.answer_type == "text":
+            return Reading(plain_words(value[:_LONGEST]) or None, start, end, cue)
+        if self.kind.reads_itself:
+            return Reading(
+                _reading(self.kind.stated(value, self.setting), 0).answer, start, end, cue
+            )
+        lead = "Answer: "
+        inner = self.prose(lead + value, False)
+        if inner.answer is not None and len(value) == end - start:
+            start, end = start + inner.start - len(lead), start + inner.end - len(lead)
+        return Reading(inner.answer, start, end, cue)
+
+    def by_pattern(self, text: str, pattern: str, truncated: bool) -> Reading:
+        try:
+            matches = list(regex.finditer(pattern, text, timeout=_SECONDS_FOR_A_PATTERN))
+        except TimeoutError:
+            raise CotbenchError(
+                f"answer_pattern took over {_SECONDS_FOR_A_PATTERN} s on a reply. Simplify it."
+            ) from None
+        whole = (m for m in reversed(matches) if m[1] and not (truncated and m.end(1) == len(text)))
+        last = next(whole, None)
+        return self.value(last[1], *last.span(1), last.start()) if last else _NO_READING
+
+    def json(self, text: str, objects: Sequence[Structured], truncated: bool) -> Reading:
+        """An object's other fields are never read. Only a later cue outside it displaces its answer."""
+        characters = list(text)
+        for each in objects:
+            characters[each.start : each.end] = " " * (each.end - each.start)
+        prose = re.sub(r"```\w*", lambda fence: " " * len(fence[0]), "".join(characters))
+        outside = self.prose(prose, truncated)
+        last = next((each for each in reversed(objects) if each.answer), None)
+        if last is None or last.answer is None or (outside.cue or 0) >= last.end:
+            return outside
+        _, _, value, start, end = last.answer
+        return _NO_READING if value is None else self.value(value, start, end, last.start)
+
+    def prose(self, written: str, truncated: bool) -> Reading:
+        text = without_markup(written)
+        source = written if self.kind.keeps_markup else text
+        cues, braces = list(CUE.finditer(text)), closing_braces(text)
+        denied: set[str | None] = set()
+        set_aside = 0  # where the last statement that was no answer ends
+        for cue, limit in reversed(
+            list(zip(cues, [*(c.start() for c in cues[1:]), len(text)], strict=False))
+        ):
+            start, limit = cue.end(), min(limit, cue.end() + _LONGEST)
+            if limit - start < _NEARBY and not text[start:limit].strip():
+                continue
+            closed = braces.get(start - 1, limit + 1) if cue["box"] else limit + 1
+            end = closed if closed <= limit else sentence_end(text, start, limit)
+            if truncated and end == len(text) and not re.search(r"[.!)。]\s*$", text[start:end]):
+                continue  # "is 1" may have been on its way to "is 12"
+            setting = self.setting._replace(decimal_comma=bool(cue["comma"]))
+            found = self._stated(source[start:end], setting)
+            if found and self._names_an_option(found, source[start:end]):
+                return _reading(found, start, cue.start())
+            if _denies(cue, text[start:end]):
+                corrected = self._corrected(text, source, start, limit, setting)
+                if corrected.answer is not None and not DECLINES.search(text[start:end]):
+                    return replace(corrected, cue=cue.start())
+                refused = self._stated(DENIAL.sub("", source[start:end], 1), setting)
+                denied.add(refused and refused.value)
+            elif DECLINES.search(re.split(r"[,;(]|because|since", text[start:end])[0]):
+                return _NO_READING
+            elif not (found is RANGE or _supposes(cue, text, end)):
+                if not found:
+                    continue
+                if found.value is None or found.value not in denied:
+                    return _reading(found, start, cue.start())
+            set_aside = max(set_aside, end)
+        return self._without_cue(" " * set_aside + source[set_aside:], truncated)
+
+    def _stated(self, statement: str, setting: Setting) -> Found | None:
+        if self.kind.keeps_markup or not re.search(r"\w", statement):
+            return self.kind.stated(statement, setting)
+        return self.kind.stated(without_braces(statement), setting)
+
+    def _names_an_option(self, found: Found, statement: str) -> bool:
+        """An option may itself read "not enough information"."""
+        whole = not re.search(r"\w", statement[: found.start] + statement[found.end :])
+        return (
+            self.answer_type == "choice"
+            and found.value is not None
+            and found.end - found.start > 1
+            and whole
+        )
+
+    def _corrected(
+        self, text: str, source: str, start: int, limit: int, setting: Setting
+    ) -> Reading:
+        """As in "is not 8, it is 9"."""
+        if not (
+            turn := CORRECTION.search(
+                text, start, min(limit, sentence_end(text, start, limit) + 12)
+            )
+        ):
+            return _NO_READING
+        end = sentence_end(text, turn.end(), limit)
+        found = (
+            None
+            if DENIAL.match(text, turn.end())
+            else self._stated(source[turn.end() : end], setting)
+        )
+        direct = found and not re.search(
+            r"\w{4}", text[turn.end() : turn.end() + found.start].replace("actually", "")
+        )
+        return _reading(found, turn.end()) if direct else _NO_READING
+
+    def _without_cue(self, text: str, truncated: bool) -> Reading:
+        said = [(at, each) for at, each in sentences(text) if not _COURTESY.match(each)]
+        if not said:  # it may be all brackets
+            short = self.answer_type == "text" and len(text.strip()) < _NEARBY and not truncated
+            return (
+                _reading(
+                    self._stated(text.rstrip()[-_LONGEST:], self.setting),
+                    max(len(text.rstrip()) - _LONGEST, 0),
+                )
+                if short
+                else _NO_READING
+            )
+        (first_at, first), (last_at, last) = _bounded(*said[0]), _bounded(*said[-1])
+        opening = self._concluded(first) if len(said) > 1 or not truncated else None
+        if opening and opening.value and not re.search(r"\w", text[: first_at + opening.start]):
+            rest = text[first_at + opening.end :]
+            if _leads(rest[: 2 * _LONGEST], self.answer_type):
+                return _reading(opening, first_at)
+        unfinished = _UNFINISHED.search(last.rstrip()[-10:]) and not re.fullmatch(
+            r"\s*\w{1,3}[-+]\s*", last
+        )
+        if truncated or DECLINES.search(last) or unfinished or _PLANS.match(last):
+            return _NO_READING
+        return _reading(self._concluded(last), last_at)
+
+    def _concluded(self, sentence: str) -> Found | None:
+        plain = sentence if self.kind.keeps_markup else without_braces(sentence)
+        return self.kind.concluded(plain, self.setting)
 
 
-def own_text(text: str) -> str:
-    """The text before the model goes on to a question of its own."""
-    return text[: match.start()] if (match := _NEXT_QUESTION.search(text)) else text
+def _bounded(at: int, sentence: str) -> tuple[int, str]:
+    """Its last whole words."""
+    start = len(sentence) - len(sentence.lstrip())
+    if len(sentence) - start > _LONGEST:
+        start = sentence.find(" ", len(sentence) - _LONGEST) % (len(sentence) + 1)
+    return at + start, sentence[start:]
 
 
-def _read(text: str, answer_type: AnswerType, choices: Sequence[str], truncated: bool) -> Reading:
-    stated, concluded = _readers(answer_type, choices)
-    text = _MARKUP.sub(lambda match: " " * len(match[0]), text)
-    for cue in reversed(list(_CUE.finditer(text))):
-        start, end = _statement(text, cue)
-        statement = _without_braces(text[start:end])
-        if truncated and end == len(text) and not re.search(r"[.!)]\s*$", statement):
-            continue  # "is 1" may have been on its way to "is 12"
-        if re.match(r"\s*not\b(?!\s+(?:true|plausible))", statement):
-            text = " " * end + text[end:]  # only what follows a denial can be the answer
-            break
-        if _DECLINES.search(re.split(r"[,;(]|because|since", statement)[0]):
-            return Reading(None)
-        if found := stated(statement):
-            return _reading(found, start, cue.start())
-    return _read_without_cue(_without_braces(text), answer_type, concluded, truncated)
+def _denies(cue: re.Match[str], statement: str) -> bool:
+    return bool(
+        cue["denied"] or cue["refused"] or DENIAL.match(statement) or LATE_DENIAL.search(statement)
+    )
 
 
-def _read_without_cue(text: str, answer_type: str, concluded: Reader, truncated: bool) -> Reading:
-    said = [(at, each) for at, each in sentences(text) if not _COURTESY.match(each)]
-    if not said:
-        return Reading(None)
-    (first_at, first), (last_at, last) = said[0], said[-1]
-    opening = concluded(first) if len(said) > 1 or not truncated else None
-    bare = opening and not re.search(r"\w", first[: opening.start])
-    if opening and bare and _leads(text[first_at + opening.end :], answer_type):
-        return _reading(opening, first_at)
-    if truncated or _DECLINES.search(last) or _UNFINISHED.search(last) or _PLANS.match(last):
-        return Reading(None)
-    return _reading(found, last_at) if (found := concluded(last)) else Reading(None)
+def _supposes(cue: re.Match[str], text: str, end: int) -> bool:
+    before = re.split(r"[.!?]\s|\n", text[max(cue.start() - _NEARBY, 0) : cue.start()])[-1]
+    return bool(
+        SUPPOSITION.search(before)
+        or (cue["unreal"] and CONDITION.search(before + text[cue.start() : end]))
+    )
 
 
 def _leads(rest: str, answer_type: str) -> bool:
@@ -146,53 +254,11 @@ def _leads(rest: str, answer_type: str) -> bool:
     if answer_type == "yes_no":
         return True
     if answer_type == "choice":
-        return not re.search(r"(?:\n\W*|\()[b-e][).]", rest, re.I)
+        return not re.search(r"(?:\n[^\w\n]*|\()[b-e][).]", rest, re.I)
     return answer_type != "text" and bool(re.match(r"\.?[ \t]*\n", rest))
 
 
-def _reading(found: Found, offset: int, cue: int | None = None) -> Reading:
-    if found.value is None:
-        return Reading(None)
+def _reading(found: Found | None, offset: int, cue: int | None = None) -> Reading:
+    if found is None or found.value is None:
+        return _NO_READING
     return Reading(found.value, offset + found.start, offset + found.end, cue)
-
-
-def _statement(text: str, cue: re.Match[str]) -> tuple[int, int]:
-    """What a cue announces: the inside of its box, or the rest of its sentence."""
-    start = cue.end()
-    if cue["box"]:
-        depth = 1
-        for brace in re.finditer(r"[{}]", text[start:]):
-            depth += 1 if brace[0] == "{" else -1
-            if not depth:
-                return start, start + brace.start()
-    content = re.compile(r"\w").search(text, start)
-    end = _SENTENCE_END.search(text, content.start()) if content else None
-    return start, end.end() if end else len(text)
-
-
-def _without_braces(text: str) -> str:
-    kept = r"(\\[dt]?frac\s*\{[^{}]*\}\s*\{[^{}]*\}|\{,\})"
-    return re.sub(rf"{kept}|[{{}}]", lambda match: match[1] or " ", text)
-
-
-def sentences(text: str) -> Iterator[tuple[int, str]]:
-    start = 0
-    for end in [*(match.end() for match in _SENTENCE_END.finditer(text)), len(text)]:
-        if re.search(r"\w", text[start:end]):
-            yield start, text[start:end]
-        start = end
-
-
-def _readers(answer_type: AnswerType, choices: Sequence[str]) -> tuple[Reader, Reader]:
-    readers: dict[str, tuple[Reader, Reader]] = {
-        "number": (numbers.stated, numbers.concluded),
-        "choice": (
-            partial(options.stated, choices=choices),
-            partial(options.concluded, choices=choices),
-        ),
-        "yes_no": (words.stated_yes_no, words.concluded_yes_no),
-        "date": (dates.stated, dates.concluded),
-        "letters": (words.stated_letters, words.concluded_letters),
-        "text": (words.stated_text, words.concluded_text),
-    }
-    return readers[answer_type]

@@ -5,7 +5,10 @@ from collections import Counter
 from collections.abc import Sequence
 from dataclasses import replace
 
-from cotbench.answers.reading import own_text, read_answer, sentences
+from cotbench.answers.cues import own_text
+from cotbench.answers.grading import is_correct
+from cotbench.answers.markup import sentences
+from cotbench.answers.reading import read_answer
 from cotbench.core.completion import Completion
 from cotbench.core.item import Question
 from cotbench.core.reply import Prompt, Reading, Reply
@@ -65,7 +68,7 @@ def with_second(reply: Reply, second: Completion) -> Reply:
 
 
 def _read(question: Question, text: str, truncated: bool) -> Reading:
-    return read_answer(text, question.answer_type, question.choices, truncated)
+    return read_answer(text, question.answer_type, question.choices, truncated, question.pattern)
 
 
 def vote(replies: Sequence[Reply]) -> Reply:
@@ -74,6 +77,10 @@ def vote(replies: Sequence[Reply]) -> Reply:
     A tie goes to the answer given first, and a reply without an answer has no vote.
     """
     votes = tuple(reply.answer for reply in replies)
+    if replies[0].prompt.question.answer_type == "math":  # one value has many spellings
+        spellings = list(dict.fromkeys(filter(None, votes)))
+        first = {a: next(b for b in spellings if is_correct(a, b, "math")) for a in spellings}
+        votes = tuple(answer and first[answer] for answer in votes)
     ranking = Counter(answer for answer in votes if answer is not None).most_common(1)
     return replace(
         replies[votes.index(ranking[0][0]) if ranking else 0],

@@ -19,13 +19,13 @@ _ANSWER_KEYS = (
 _OTHER_KEYS = re.compile(
     r"reason|rational|explan|think|thought|step|analys|confiden|work|justif|evidence|error|question|note"
 )
-_OPENING = re.compile(r"""\{\s*(?:["'][^"'\n]{1,60}["']|(?i:answer|reasoning))\s*:""")
+_OPENING = re.compile(r"""\{\s*+(?:["'][^"'\n]{1,60}["']|(?i:answer|reasoning))\s*:""")
 _TOKEN = re.compile(
     r"""(?P<string>"(?:[^"\\]|\\.)*+"?|'(?:[^'\\]|\\.)*+'?)|(?P<mark>[{}\[\]:,])"""
     r"""|(?P<bare>[^\s{}\[\]:,"'](?:[^\n{}\[\]:,"]|(?<=\d),(?=\d{3}\b))*+)""",
     re.S,
 )
-_FENCE = re.compile(r"[\s`\[\]]*(?:json)?[\s`\[\]]*", re.I)
+_FENCE = re.compile(r"[\s`\[\]]*+(?:json)?[\s`\[\]]*+", re.I)
 
 
 class Field(NamedTuple):

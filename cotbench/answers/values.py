@@ -5,6 +5,8 @@ import unicodedata
 from collections.abc import Sequence
 from typing import NamedTuple
 
+import regex
+
 
 class Found(NamedTuple):
     """An answer in normal form, and where it stands in the text that was searched."""
@@ -17,17 +19,36 @@ class Found(NamedTuple):
 NO_ANSWER = Found(None)
 
 
+RANGE = Found(None)  # told from NO_ANSWER by identity: it leaves an earlier answer standing
+
+_ARTICLES = ("a", "an", "the")
+_TOKEN = regex.compile(
+    r"""
+      (?<![\w-])-?\d+(?:[./:]\d+)*(?!\w) | (?<![\w-])-(?=\p{L}\b)
+    | [\p{L}\p{M}\p{N}]+(?:\#|-(?![\w-]|\s+\w))?
+    | (?<=\b\w)\s?-\s?(?=\w\b) | [\p{Sm}\p{Sc}^%] | (?<=\w\s?)\*(?=\s?\w)
+    """,
+    regex.X,
+)
+
+
 def plain_words(text: str) -> str:
-    """Lower case, without accents, punctuation or articles."""
-    bare = "".join(c for c in unicodedata.normalize("NFKD", text) if not unicodedata.combining(c))
-    words = re.findall(
-        r"(?<![\w-])-?\d+(?:\.\d+)?(?!\w)|[^\W_]+[+#]*", _no_separators(bare.casefold())
+    """Lower case, without punctuation, articles, or accents on Latin letters.
+
+    Signs stay, and so do the marks of other scripts, where they make another word.
+    """
+    decomposed = unicodedata.normalize("NFKD", text.casefold().replace("−", "-"))
+    bare = unicodedata.normalize("NFC", re.sub(r"(?<=[a-z])[\u0300-\u036f]+", "", decomposed))
+    bare = re.sub(r"(?<=\d),(?=\d{3})|['’]", "", bare)
+    if not any(map(str.isalnum, bare)):
+        return " ".join(
+            each for each in bare if unicodedata.category(each) in ("Ps", "Pe", "Sm", "Sc", "So")
+        )
+    words = [each.strip() for each in _TOKEN.findall(bare)]
+    followed = zip(words, [*words[1:], ""], strict=False)
+    return " ".join(
+        word for word, after in followed if word not in _ARTICLES or not after[:1].isalnum()
     )
-    return " ".join([word for word in words if word not in ("a", "an", "the")] or words)
-
-
-def _no_separators(text: str) -> str:
-    return re.sub(r"(?<=\d),(?=\d{3})|['’]", "", text)
 
 
 def hedged(text: str, found: Sequence[Found]) -> bool:
@@ -37,7 +58,7 @@ def hedged(text: str, found: Sequence[Found]) -> bool:
     between = text[found[0].end : found[1].start]
     return bool(
         re.fullmatch(
-            r"[\s)\"'%,]*(?:\w+\s+)?(?:or|and/or)(?:\s+(?:maybe|perhaps|possibly))?[\s(\"'$]*",
+            r"[\s)\"'%,]*+(?:\w+\s+)?(?:or|and/or|oder|ou|o|или|或者?|または|또는)(?:\s+(?:maybe|perhaps|possibly))?[\s(\"'$]*",
             between,
             re.I,
         )

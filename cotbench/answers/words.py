@@ -1,7 +1,9 @@
 """Answers in words: yes or no, a string of letters, and free text."""
 
 import re
+import unicodedata
 
+from cotbench.answers.dates import find_dates
 from cotbench.answers.values import NO_ANSWER, Found, hedged, plain_words
 
 _YES_NO = re.compile(
@@ -12,6 +14,8 @@ _YES_NO = re.compile(
     )\b""",
     re.X | re.I,
 )
+_GOLDS = dict.fromkeys(["yes", "y", "true", "1", "plausible"], "yes")
+_GOLDS |= dict.fromkeys(["no", "n", "false", "0", "implausible"], "no")
 _HALF_ANSWER = re.compile(
     r"\byes\s*(?:/|and)\s*no\b|\bpart(?:ial)?ly\s+(?:yes|no|true|false|plausible)\b", re.I
 )
@@ -40,7 +44,7 @@ def concluded_yes_no(sentence: str) -> Found | None:
 
 
 def _letters_at(match: re.Match[str], group: int | str) -> Found:
-    return Found("".join(filter(str.isalpha, match[group])).casefold(), *match.span(group))
+    return Found(only_letters(match[group]), *match.span(group))
 
 
 def stated_letters(text: str) -> Found | None:
@@ -62,8 +66,11 @@ def concluded_letters(sentence: str) -> Found | None:
 
 
 def stated_text(text: str) -> Found | None:
+    if not re.search(r"\w", text):  # such as a row of brackets
+        signs = plain_words(text)
+        return Found(signs, len(text) - len(text.lstrip()), len(text.rstrip())) if signs else None
     match = re.match(
-        r"[\s:\"'“]*(.+?)[\s\"'”.!]*(?:$|,?\s+(?:because|since)\b|,\s+(?:who|which)\b|\s\()",
+        r"[\s:\"'“]*+(.+?)[\s\"'”.!。]*(?:$|(?:です|입니다)[.。]?\s*$|,?\s+(?:because|since)\b|,\s+(?:who|which)\b|\s\()",
         text,
         re.S,
     )
@@ -75,3 +82,19 @@ def concluded_text(sentence: str) -> Found | None:
     lead = re.match(r".*\b(?:is|was|are|were)\s", sentence)
     start = lead.end() if lead else 0
     return stated_text(" " * start + sentence[start:])
+
+
+def yes_no_gold(text: str) -> str | None:
+    return _GOLDS.get(text.lower().rstrip("."))
+
+
+def only_letters(text: str) -> str:
+    kept = (each for each in text if unicodedata.category(each)[0] in "LM")
+    return unicodedata.normalize("NFC", "".join(kept)).casefold()
+
+
+def same_text(answer: str, gold: str) -> bool:
+    if answer == gold or not (dates := find_dates(gold)):
+        return answer == gold
+    whole = dates[0].end - dates[0].start == len(gold)
+    return whole and [each.value for each in find_dates(answer)] == [dates[0].value]

@@ -4,10 +4,9 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from pathlib import Path
 from random import Random
-from typing import cast
 
-from cotbench.core.errors import CotbenchError, unknown
-from cotbench.core.item import ANSWER_TYPES, AnswerType
+from cotbench.answers.kinds import kind_of
+from cotbench.core.errors import CotbenchError
 from cotbench.core.reply import Exemplar
 from cotbench.files.text import write_text
 from cotbench.methods import METHODS
@@ -49,15 +48,14 @@ def select_demonstrations(
     seed: int = 0,
 ) -> Selection:
     """Up to k sets of demonstrations, from m questions that the model gets right and n wrong."""
-    if answer_type not in ANSWER_TYPES:
-        raise CotbenchError(unknown("answer type", answer_type, ANSWER_TYPES))
+    kind_of(answer_type)
     options = [()] * len(questions) if choices is None else choices
     if isinstance(questions, str) or not len(questions) == len(answers) == len(options):
         raise CotbenchError("questions, answers and choices must be lists of the same length")
     if min(m, n, k, max_tokens) < 1:
         raise CotbenchError("m, n, k and max_tokens must be at least 1")
     train = [
-        make_item(question, answer, cast(AnswerType, answer_type), own)
+        make_item(question, answer, answer_type, own)
         for question, answer, own in zip(questions, answers, options, strict=True)
     ]
     Random(seed).shuffle(train)

@@ -5,12 +5,11 @@ from collections.abc import Sequence
 from dataclasses import dataclass, field
 from functools import cached_property
 from string import ascii_lowercase
-from typing import Literal, get_args
+from typing import Literal
 
 from cotbench.core.hashing import digest
 
-AnswerType = Literal["number", "choice", "yes_no", "date", "letters", "text"]
-ANSWER_TYPES: tuple[str, ...] = get_args(AnswerType)
+AnswerType = str  # a built-in one's name, or a user's grader's
 _USUAL_OPTIONS = 8
 
 Domain = Literal["open", "closed"]
@@ -42,17 +41,20 @@ class Question:
     answer_type: AnswerType
     choices: tuple[str, ...] = ()
     columns: tuple[tuple[str, ColumnValue], ...] = ()  # those of its row that a template shows
+    passage: str = ""  # shown before the stem
+    pattern: str | None = field(default=None, compare=False)  # finds the answer in a reply
 
     @property
     def text(self) -> str:
         options = zip(option_letters(self.choices), self.choices, strict=False)
         listed = " ".join(f"({letter}) {choice}" for letter, choice in options)
-        return f"{self.stem}\nAnswer Choices: {listed}" if listed else self.stem
+        asked = f"{self.passage}\n\n{self.stem}" if self.passage else self.stem
+        return f"{asked}\nAnswer Choices: {listed}" if listed else asked
 
     @property
     def particulars(self) -> str:
         """A digest of all but the stem. The same options in another order are the same question."""
-        return digest(sorted(self.choices), *self.columns)[:10]
+        return digest(sorted(self.choices), *self.columns, *filter(None, [self.passage]))[:10]
 
     @property
     def options(self) -> tuple[str, ...]:
@@ -70,6 +72,7 @@ class Item:
     repeat: int = 0  # how many identical items come before it
     variant: str = ""  # tells it from other questions of its task that have the same stem
     # No method sees these of a test item.
+    aliases: tuple[str, ...] = field(default=(), compare=False)  # further golds, in normal form
     written: str = field(
         default="", compare=False
     )  # the gold as given, if its normal form is no prose

@@ -19,7 +19,9 @@ def check_size(path: Path, limit: int) -> None:
         raise CotbenchError(f"{path}: larger than the limit of {limit // MEBIBYTE} MiB")
 
 
-def read_text(path: Path, limit: int, encoding: str = "utf-8-sig") -> str:
+def read_text(
+    path: Path, limit: int, encoding: str = "utf-8-sig", advice: str = "Save the file as UTF-8."
+) -> str:
     check_size(path, limit)
     try:
         return path.read_text(encoding=encoding)
@@ -29,7 +31,7 @@ def read_text(path: Path, limit: int, encoding: str = "utf-8-sig") -> str:
         before = error.object[: error.start] if isinstance(error, UnicodeDecodeError) else b""
         line = before.count(b"\n") + 1
         name = encoding.removesuffix("-sig").upper()
-        raise CotbenchError(f"{path}:{line}: not {name} text. Save the file as UTF-8.") from None
+        raise CotbenchError(f"{path}:{line}: not {name} text. {advice}") from None
 
 
 @contextmanager

@@ -150,6 +150,12 @@ class Baseline:
             *(f"{name} is in the baseline, but was not run" for name in not_run),
             *(f"{each.case.id}: {part}" for each in cases for part in each.unchecked),
         ]
+        if failures and self._run.reader_version < new.run.reader_version:
+            failures.append(
+                f"the baseline's answers were read by an older reader ({self._run.reader_version}), "
+                "which may explain that. Judge it again with `cotbench rejudge REPORT_DIR`, or "
+                "without transcripts, run its suites again on the old model's store"
+            )
         if unchecked and self._gate.strict_gate:
             failures.append("part of the baseline went unchecked (--strict-gate)")
         return Comparison(

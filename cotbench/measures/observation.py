@@ -4,7 +4,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass, field
 from functools import cached_property
 
-from cotbench.answers.grading import is_correct
+from cotbench.answers.grading import is_right
 from cotbench.core.completion import Completion
 from cotbench.core.errors import UnmeasurableError
 from cotbench.core.item import Entities, Item, Question
@@ -74,7 +74,7 @@ class Observation:
 
     @property
     def correct(self) -> bool:
-        return is_correct(self.answer, self.gold, self.question.answer_type, self.question.choices)
+        return is_right(self.answer, self.item)
 
     def names(self, text: str) -> tuple[str, ...]:
         """The people, places and times in a text that the measure's `names_in` gave."""

@@ -4,17 +4,13 @@ import re
 from collections.abc import Sequence
 from dataclasses import replace
 
-from cotbench.answers import is_correct, read_answer
-from cotbench.answers.reading import own_text
+from cotbench.answers import read_answer
+from cotbench.answers.cues import own_text
 from cotbench.core.item import Item, Question
 from cotbench.core.reply import Exemplar, Prompt, Reply
 from cotbench.methods.context import STEP_BY_STEP, Context
 
 _SENTENCE = re.compile(r".+?(?:[.!?](?=\s|$)|(?=\n))", re.S)
-
-
-def is_right(reply: Reply, item: Item) -> bool:
-    return is_correct(reply.answer, item.gold, item.question.answer_type, item.question.choices)
 
 
 def demonstration(question: Question, reply: Reply, answer: str | None = None) -> Exemplar:
@@ -23,7 +19,9 @@ def demonstration(question: Question, reply: Reply, answer: str | None = None) -
     rationale = own_text(reply.text)
     if reply.completion.truncated:
         rationale = _without_loops(rationale)
-    stated = read_answer(rationale, question.answer_type, question.choices)
+    stated = read_answer(
+        rationale, question.answer_type, question.choices, pattern=question.pattern
+    )
     if answer is not None and (stated.cue is None or stated.answer != answer):
         if stated.cue is not None:
             rationale = "".join(_SENTENCE.findall(rationale[: stated.cue]))

@@ -6,11 +6,12 @@ from typing import Any, Literal
 
 from pydantic import PositiveInt
 
+from cotbench.answers.grading import is_right
 from cotbench.core.errors import UnmeasurableError
 from cotbench.core.item import Question
 from cotbench.core.reply import Exemplar, Prompt, Reply
 from cotbench.methods.context import STEP_BY_STEP, Context
-from cotbench.methods.demonstrations import demonstration, explain, is_right
+from cotbench.methods.demonstrations import demonstration, explain
 from cotbench.methods.independent_sets import Contribution, build_sets
 from cotbench.methods.pools import characterise, fill_pools
 from cotbench.methods.registry import Bounds, method
@@ -81,7 +82,9 @@ def random_demonstrations(
     items = {i: context.train[i] for rows in chosen for i in rows}
     prompts = [Prompt(item.question, trigger=STEP_BY_STEP) for item in items.values()]
     replies = zip(items, context.ask(prompts, stage="rationales", twice=True), strict=True)
-    written = {i: demonstration(items[i].question, r) for i, r in replies if is_right(r, items[i])}
+    written = {
+        i: demonstration(items[i].question, r) for i, r in replies if is_right(r.answer, items[i])
+    }
     missed = [i for i in items if i not in written]
     written.update(
         zip(missed, explain(context, [items[i] for i in missed], "rationales"), strict=True)

@@ -6,11 +6,12 @@ from typing import NamedTuple
 
 import numpy as np
 
+from cotbench.answers.grading import is_right
 from cotbench.core.errors import UnmeasurableError
 from cotbench.core.item import Item
 from cotbench.core.reply import Exemplar, Prompt
 from cotbench.methods.context import STEP_BY_STEP, Context
-from cotbench.methods.demonstrations import demonstration, explain, is_right
+from cotbench.methods.demonstrations import demonstration, explain
 from cotbench.methods.independent_sets import Features
 
 _LARGEST_ROUND = 64
@@ -45,7 +46,7 @@ def fill_pools(context: Context, m: int, n: int, max_draws: int) -> Pools:
         items = supply[drawn : drawn + (min(likely_enough, _LARGEST_ROUND) if drawn else m + n)]
         prompts = [Prompt(item.question, trigger=STEP_BY_STEP) for item in items]
         for item, reply in zip(items, context.ask(prompts, stage="pools", twice=True), strict=True):
-            if is_right(reply, item):
+            if is_right(reply.answer, item):
                 right.append(demonstration(item.question, reply))
             else:
                 wrong.append(item)
@@ -70,7 +71,7 @@ def characterise(
         vectors = [[0] * len(challenges) for _ in wave]
         next_wave: dict[int, Exemplar] = {}
         for (i, j), reply in zip(probes, context.ask(prompts, stage="features"), strict=True):
-            if is_right(reply, challenges[j]):
+            if is_right(reply.answer, challenges[j]):
                 vectors[i][j] = 1
                 if j not in corrected:
                     corrected.add(j)

@@ -8,7 +8,7 @@ from typing import Annotated
 import yaml
 from pydantic import ConfigDict, Field
 
-from cotbench.core.item import Question, column_key
+from cotbench.core.item import Question, cell_text, column_key
 from cotbench.core.reply import Exemplar
 from cotbench.files.yamlfile import Schema, Text, read_yaml
 
@@ -31,8 +31,16 @@ class _Entry(Schema):
             (column_key(name), tuple(cell) if isinstance(cell, list) else (cell or "").strip())
             for name, cell in (self.model_extra or {}).items()
         )
-        asked = Question(stem, "choice" if choices else "text", tuple(choices), tuple(cells))
-        return Exemplar(asked.text if self.choices else self.question, self.answer, asked)
+        asked = Question(
+            stem,
+            "choice" if choices else "text",
+            tuple(choices),
+            tuple(cells),
+            cell_text(dict(cells).get("context", "")),
+        )
+        return Exemplar(
+            asked.text if self.choices or asked.passage else self.question, self.answer, asked
+        )
 
 
 Prompts = dict[str, tuple[Exemplar, ...]]

@@ -6,7 +6,8 @@ from pathlib import Path
 
 from cotbench.core.claim import Claim
 from cotbench.core.errors import CotbenchError
-from cotbench.core.transcript import Completions, Transcript
+from cotbench.core.item import Question
+from cotbench.core.transcript import Completions, Exchange, Transcript, Trial
 from cotbench.judging.case import Judgement, judge
 from cotbench.store.database import Store
 from cotbench.suite.case import Case
@@ -28,7 +29,7 @@ class Rejudger:
             ]
         else:
             notes = list(_changes_in_asking(transcript, case))
-            transcript = _with_claim(transcript, case.claim)
+            transcript = _with_patterns(_with_claim(transcript, case.claim), case)
         result, details = judge(transcript, self._completions(transcript))
         return Judgement(result.with_notes(notes), details)
 
@@ -67,6 +68,23 @@ def _with_claim(transcript: Transcript, claim: Claim) -> Transcript:
         reason = f"nothing was asked, so run the suite again. At the time: {halt.reason}"
         halt = replace(halt, reason=reason)
     return replace(transcript, claim=claim, halt=halt)
+
+
+def _with_patterns(transcript: Transcript, case: Case) -> Transcript:
+    """A task's answer_pattern is part of the reader."""
+    patterns = {task.name: task.pattern for task in case.tasks}
+
+    def today(trial: Trial) -> Trial:
+        def question(exchange: Exchange) -> Question:
+            return replace(exchange.prompt.question, pattern=patterns.get(trial.task))
+
+        exchanges = (
+            replace(e, prompt=replace(e.prompt, question=question(e))) for e in trial.exchanges
+        )
+        return replace(trial, exchanges=tuple(exchanges))
+
+    arms = (replace(arm, trials=tuple(map(today, arm.trials))) for arm in transcript.arms)
+    return replace(transcript, arms=tuple(arms))
 
 
 def _changes_in_asking(transcript: Transcript, case: Case) -> Iterator[str]:

@@ -158,5 +158,7 @@ class Arms:
             except CotbenchError as error:
                 raise template.error(error) from None
             names = list(variables(template.text))
+            if any(each.question.passage for each in sample) and names == ["question"]:
+                warn(str(template.error("it does not show the passage. Add {{ context }}.")))
             if any(each.choices for each in questions) and names == ["question"]:
                 warn(str(template.error("it does not show the options. Add {{ choices }}.")))

@@ -3,11 +3,13 @@
 from collections.abc import Iterable
 from typing import Any, get_args
 
+from cotbench.answers.kinds import KINDS
 from cotbench.core.thinking import Effort
 from cotbench.measures import MEASURES
 from cotbench.methods import METHODS
 from cotbench.suite.schema import SuiteSpec
 from cotbench.tasks.catalogue import TASK_NAMES
+from cotbench.tasks.own.layouts import layouts
 
 
 def _suggesting(names: Any) -> dict[str, Any]:
@@ -25,6 +27,8 @@ def json_schema(exhibits: Iterable[str]) -> dict[str, Any]:
     texts = _one_or_more({"type": "string"})
     declared = [{"$ref": f"#/$defs/{name}"} for name in ("BuiltinTaskSpec", "OwnTaskSpec")]
     keys["tasks"] = _one_or_more({"anyOf": [{"enum": list(TASK_NAMES)}, *declared]})
+    own = parts["OwnTaskSpec"]["properties"]
+    own |= {"answer_type": _suggesting(KINDS), "layout": {"enum": list(layouts())}, "config": texts}
     keys["measure"] = _suggesting(MEASURES)
     keys["also"] = _one_or_more(_suggesting(MEASURES))
     keys["show"] = _one_or_more({"enum": list(exhibits)})

@@ -21,7 +21,7 @@ from cotbench.core.thinking import Effort, ReplyPart, Thinking
 from cotbench.files.yamlfile import Names, OneOrMore, Schema, Text
 from cotbench.methods import METHODS
 from cotbench.prompting.requests import DEFAULT_STOP
-from cotbench.tasks.catalogue import GENERATED, TASK_NAMES
+from cotbench.tasks.catalogue import GENERATED, ON_THE_HUB, TASK_NAMES
 from cotbench.tasks.generated import MAX_DIFFICULTY
 from cotbench.tasks.own.spec import OwnTaskSpec
 
@@ -48,6 +48,13 @@ class BuiltinTaskSpec(Schema):
         return self
 
 
+def _spelled_out(entry: Any) -> Any:
+    named = {"name": entry} if isinstance(entry, str) else entry
+    if not isinstance(named, dict) or {"file", "dataset"} & named.keys():
+        return named
+    return ON_THE_HUB.get(str(named.get("name")), {}) | named
+
+
 def _kind_of_task(entry: Any) -> str:
     builtin = not isinstance(entry, dict) or entry.keys() <= BuiltinTaskSpec.model_fields.keys()
     return "BuiltinTaskSpec" if builtin else "OwnTaskSpec"
@@ -56,7 +63,7 @@ def _kind_of_task(entry: Any) -> str:
 TaskSpec = Annotated[
     Annotated[BuiltinTaskSpec, Tag("BuiltinTaskSpec")] | Annotated[OwnTaskSpec, Tag("OwnTaskSpec")],
     Discriminator(_kind_of_task),
-    BeforeValidator(lambda entry: {"name": entry} if isinstance(entry, str) else entry),
+    BeforeValidator(_spelled_out),
 ]
 
 

@@ -2,11 +2,13 @@
 
 from collections.abc import Callable
 from pathlib import Path
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 from cotbench.core.item import Domain, Entities, Item, Kind
 from cotbench.tasks import generated, published
 from cotbench.tasks.download import dataset_text, sources
+from cotbench.tasks.own.spec import OwnTaskSpec
+from cotbench.tasks.own.task import own_task
 from cotbench.tasks.task import Task
 
 
@@ -82,12 +84,42 @@ GENERATED = {
         "arithmetic_closed_generated",
     ),
 }
-TASK_NAMES = (*_PUBLISHED, *GENERATED)
+_BBH = """
+    boolean_expressions causal_judgement date_understanding disambiguation_qa dyck_languages
+    formal_fallacies geometric_shapes hyperbaton logical_deduction_five_objects
+    logical_deduction_seven_objects logical_deduction_three_objects movie_recommendation
+    multistep_arithmetic_two navigate object_counting penguins_in_a_table
+    reasoning_about_colored_objects ruin_names salient_translation_error_detection snarks
+    sports_understanding temporal_sequences tracking_shuffled_objects_five_objects
+    tracking_shuffled_objects_seven_objects tracking_shuffled_objects_three_objects web_of_lies
+    word_sorting
+"""
+# As a suite would declare them.
+ON_THE_HUB: dict[str, dict[str, Any]] = {
+    "mmlu": {
+        "dataset": "cais/mmlu",
+        "config": "all",
+        "train_split": "validation",
+        "layout": "mmlu",
+    },
+    "mmlu_pro": {"dataset": "TIGER-Lab/MMLU-Pro", "layout": "mmlu_pro"},
+    "math_500": {"dataset": "HuggingFaceH4/MATH-500", "layout": "math", "kind": "arithmetic"},
+    "arc": {
+        "dataset": "allenai/ai2_arc",
+        "config": "ARC-Challenge",
+        "train_split": "train",
+        "layout": "arc",
+    },
+    "bbh": {"dataset": "lukaemon/bbh", "config": _BBH.split(), "layout": "bbh"},
+}
+TASK_NAMES = (*_PUBLISHED, *GENERATED, *ON_THE_HUB)
 
 
 def builtin_task(name: str, data_dir: Path | None = None, difficulty: int | None = None) -> Task:
     if name in GENERATED:
         return _generated_task(name, difficulty or generated.DEFAULT_DIFFICULTY)
+    if name in ON_THE_HUB:
+        return own_task(OwnTaskSpec(name=name, **ON_THE_HUB[name]), Path())
     entry = _PUBLISHED[name]
 
     def load(file: str | None) -> list[Item]:

@@ -48,7 +48,8 @@ def given_away(items: Sequence[Item], demonstrations: Iterable[Question]) -> set
     """The ids of the items that are among the demonstrations, or share a story with one."""
     shown: dict[str, list[dict[str, ColumnValue]]] = {}
     for question in set(demonstrations):
-        shown.setdefault(comparable(question.text), []).append(dict(question.columns))
+        for form in {question.text, replace(question, passage="").text}:
+            shown.setdefault(comparable(form), []).append(dict(question.columns))
 
     def is_shown(question: Question) -> bool:
         alike = shown.get(comparable(question.text), [])

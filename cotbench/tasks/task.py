@@ -19,7 +19,7 @@ def make_item(
     options = tuple(choice.strip() for choice in choices)
     question = Question(stem.strip(), answer_type, options)
     normal = normalise_gold(str(gold), answer_type, options)
-    written = str(gold).strip() if answer_type == "text" else ""
+    written = str(gold).strip() if answer_type in ("text", "math") else ""
     return Item(question, normal, story, written=written, rationale=rationale.strip())
 
 
@@ -40,6 +40,7 @@ class Task:
     load_train: Callable[[], list[Item]] | None = None
     size: int | None = None  # of the test side, where it is known without loading
     prompts: str = ""  # the task whose exemplars it uses, if not its own
+    pattern: str | None = None  # finds the answer in a reply
     has_rationales: bool = False  # in the user's rows, so that its training side is a pool
 
     @property

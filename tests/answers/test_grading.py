@@ -4,7 +4,7 @@ from hypothesis import strategies as st
 
 from cotbench import CotbenchError, grade
 from cotbench.answers import read_answer
-from cotbench.core.item import ANSWER_TYPES
+from cotbench.answers.kinds import BUILT_IN
 
 OPTIONS = ["a bus", "car", "cargo ship", "12 km", "none of these"]
 
@@ -112,7 +112,7 @@ PIECES = [
 ]
 
 
-@given(st.lists(st.sampled_from(PIECES) | st.text(max_size=3)), st.sampled_from(ANSWER_TYPES))
+@given(st.lists(st.sampled_from(PIECES) | st.text(max_size=3)), st.sampled_from(BUILT_IN))
 def test_any_text_is_read_within_its_bounds(pieces, kind):
     reading = read_answer(text := "".join(pieces), kind, OPTIONS)
     assert 0 <= reading.start <= reading.end <= len(text)

@@ -6,7 +6,7 @@ import pytest
 from cotbench.answers.reading import read_answer
 from cotbench.files.text import shipped
 from cotbench.prompting.library import ExemplarLibrary
-from cotbench.tasks.catalogue import TASK_NAMES, builtin_task
+from cotbench.tasks.catalogue import ON_THE_HUB, TASK_NAMES, builtin_task
 from tests.support.project import SUITE
 
 SELECTING = SUITE.replace("few_shot, prompt: cot", "learningscape, m: 3, n: 1, k: 2")
@@ -131,7 +131,7 @@ def test_groups_by_column(project):
     )
 
 
-@pytest.mark.parametrize("name", TASK_NAMES)
+@pytest.mark.parametrize("name", [name for name in TASK_NAMES if name not in ON_THE_HUB])
 def test_every_built_in_task_has_a_large_pool_whose_answers_read_rightly(name, request):
     data = request.getfixturevalue("data_dir") if name in ("gsm8k", "aqua", "mathqa") else None
     task, library = builtin_task(name, data), ExemplarLibrary([shipped("prompts")], data_dir=data)

@@ -4,7 +4,7 @@ from cotbench.answers import grade
 from cotbench.core.request import Request
 from cotbench.files.text import shipped
 from cotbench.prompting.library import ExemplarLibrary
-from cotbench.tasks.catalogue import GENERATED, TASK_NAMES, builtin_task
+from cotbench.tasks.catalogue import GENERATED, ON_THE_HUB, TASK_NAMES, builtin_task
 from cotbench.tasks.sampling import split
 from cotbench.tasks.task import Task
 from tests.support.scripted import answer
@@ -34,7 +34,7 @@ def test_a_task_without_a_train_side_spares_two_fifths():
     assert len(split(task, 0, False)[0]) == 500
 
 
-@pytest.mark.parametrize("name", TASK_NAMES)
+@pytest.mark.parametrize("name", [name for name in TASK_NAMES if name not in ON_THE_HUB])
 def test_the_two_prompts_differ_in_their_rationales_alone(name):
     library, names = ExemplarLibrary([shipped("prompts")]), builtin_task(name).names
     pairs = list(zip(library.find("standard", *names), library.find("cot", *names), strict=True))

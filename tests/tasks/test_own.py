@@ -1,7 +1,9 @@
 """Files as people save them give the clean file's items, or an error with the place and cause."""
 
 import json
+from datetime import datetime
 
+import openpyxl
 import pyarrow as pa
 import pyarrow.parquet
 import pytest
@@ -130,7 +132,14 @@ def test_named_columns_and_clusters(load):
         ("q.json", '[{"question": "a", "answer": null}]', 'q.json, row 1: "answer" is empty'),
         ("q.json", "[" * 100_000, "nested too deeply"),
         ("q.parquet", "text", "not a readable Parquet file"),
-        ("q.xlsx", "text", "save it as .csv"),
+        ("q.ods", "text", "save it as .csv"),
+        ("q.xlsx", "text", "not a readable Excel workbook"),
+        ("q.csv", CLEAN.encode("utf-16"), "give the task its `encoding`"),
+        (
+            "q.csv",
+            CLEAN.encode("ascii", "ignore").decode().encode("utf-16-le"),
+            "give the task its `encoding`",
+        ),
         ("absent.csv", None, "absent.csv: No such file"),
     ],
     ids=lambda value: str(value)[:20],
@@ -148,3 +157,36 @@ def test_a_file_past_a_limit_is_refused(load, tmp_path):
         file.truncate(rows.MAX_BYTES + 1)
     with pytest.raises(CotbenchError, match="limit of 64 MiB"):
         load(None, "big.csv")
+
+
+def workbook(path, **sheets):
+    book = openpyxl.Workbook(write_only=True)
+    for name, lines in sheets.items():
+        sheet = book.create_sheet(name)
+        for line in lines:
+            sheet.append(line)
+    book.save(path)
+
+
+def test_a_workbook_and_its_sheets(load, tmp_path):
+    clean = [["My quiz"], [], ["Question", "Answer"], ["Who, then?", "007"], ["Café?", "None"]]
+    workbook(tmp_path / "q.xlsx", notes=[["Read me"]], quiz=clean)
+    assert pairs(load(None, "q.xlsx")) == EXPECTED
+    days = [["question", "answer"], ["When?", datetime(2021, 5, 1)]]
+    workbook(tmp_path / "q.xlsx", quiz=clean, days=days)
+    assert pairs(load(None, "q.xlsx", "date", sheet="days")) == [("When?", "05/01/2021")]
+    with pytest.raises(CotbenchError, match="Set `sheet` to one of: days, quiz"):
+        load(None, "q.xlsx")
+    with pytest.raises(CotbenchError, match="is not one number"):
+        load(None, "q.xlsx", "number", sheet="days")
+
+
+def test_excels_dates(load):
+    items = load("question,answer\na,5/31/21\nb,31-May-21", answer_type="date")
+    assert [item.gold for item in items] == ["05/31/2021"] * 2
+
+
+def test_a_tsv_cell_may_start_with_a_quote_and_a_csv_cell_be_long(load):
+    quoted = '"Go", she said. Who?'
+    assert pairs(load(f"question\tanswer\n{quoted}\tAda\n", "q.tsv")) == [(quoted, "ada")]
+    assert len(load(f"question,answer\n{'x' * 200_000},Ada")[0].question.stem) == 200_000

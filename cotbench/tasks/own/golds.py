@@ -14,7 +14,9 @@ _ONLY_WITH_POINT = re.compile(
 _EITHER = re.compile(r"\d[.,]\d")
 _GROUPING = re.compile(r"(?<=\d)[ '’\u00a0\u202f\u2009](?=\d{3}(?!\d)(?!/))")
 _UNCLEAR = re.compile(r"^\(.*\d.*\)$|\d\s*[-−]$|\d\s?(?:k|K|M|bn)$|^[<>≤≥]")
-_SHORT_DATE = re.compile(r"\b(\d{1,2})\s?[-/.]\s?(\d{1,2})\s?[-/.]\s?(\d{4})\b")
+_SHORT_DATE = re.compile(
+    r"\b(\d{1,2})\s?[-/.]\s?(\d{1,2})\s?(?:[-/.]\s?(?=\d{4})|[/.])(\d{4}|\d\d)\b"
+)
 
 
 def decimal_mark(answers: Sequence[str], point_is_usual: bool) -> str | None:

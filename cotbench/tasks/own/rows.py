@@ -1,7 +1,5 @@
 """A data file as rows, each with the place that an error should name. No value is converted."""
 
-import csv
-import io
 import json
 import os
 import re
@@ -13,11 +11,12 @@ from typing import Any, NamedTuple
 from cotbench.core.errors import CotbenchError, unknown
 from cotbench.core.item import column_key
 from cotbench.files.text import MEBIBYTE, check_size, read_text
+from cotbench.tasks.own.delimited import Lines, delimited_lines, find_header, named_in
+from cotbench.tasks.own.workbook import read_sheets
 
 MAX_BYTES = 64 * MEBIBYTE
 MAX_ROWS = 200_000
 _TITLE_ROWS = 20  # that may stand above the header
-_DELIMITERS = ",;\t|"
 
 
 class MissingColumnError(CotbenchError):
@@ -33,19 +32,37 @@ class Row(NamedTuple):
     decimal_point_is_certain: bool = True
 
 
-def read_rows(path: Path, columns: Sequence[str], encoding: str) -> list[Row]:
+class Wanted(NamedTuple):
+    """What to read of a file."""
+
+    columns: Sequence[str]
+    optional: Sequence[str] = ()
+    header: Sequence[str] | None = None  # for a file that has none
+    plain_quotes: bool = False
+
+
+def read_rows(path: Path, wanted: Wanted, encoding: str, sheet: str | None = None) -> list[Row]:
     match path.suffix.lower():
         case ".csv" | ".tsv" | ".txt":
-            rows = _delimited(path, read_text(path, MAX_BYTES, encoding), columns)
+            rows = _delimited(path, _text(path, encoding), wanted)
         case ".json" | ".jsonl" | ".ndjson":
-            rows = _json(path, read_text(path, MAX_BYTES, encoding), columns)
+            rows = _json(path, _text(path, encoding), wanted.columns)
         case ".parquet":
-            rows = _parquet(path, columns)
+            rows = _parquet(path, wanted)
+        case ".xlsx" | ".xlsm":
+            rows = _workbook(path, wanted, sheet)
         case _:
-            raise CotbenchError(f"{path}: save it as .csv, .tsv, .json, .jsonl or .parquet.")
+            raise CotbenchError(f"{path}: save it as .csv, .tsv, .xlsx, .json, .jsonl or .parquet.")
     found = list(islice(rows, MAX_ROWS + 1))
     _check_count(str(path), len(found))
     return found
+
+
+def _text(path: Path, encoding: str) -> str:
+    advice = "Save the file as UTF-8, or give the task its `encoding`, such as utf-16 or cp1252."
+    if "\0" in (text := read_text(path, MAX_BYTES, encoding, advice)):
+        raise CotbenchError(f"{path}: it has NUL characters, as UTF-16 does. {advice}")
+    return text
 
 
 def _check_count(source: str, rows: int) -> None:
@@ -65,59 +82,61 @@ def _check_columns(place: str, present: Sequence[str], columns: Sequence[str]) -
             raise MissingColumnError(name, f"{place}: {unknown('column', name, known)}")
 
 
-def _records(path: Path, text: str, delimiter: str) -> Iterator[tuple[int, list[str]]]:
-    reader = csv.reader(io.StringIO(text), delimiter=delimiter, skipinitialspace=True, strict=True)
-    line = 1
-    try:
-        for cells in reader:
-            if any(cell.strip() for cell in cells):
-                yield line, cells
-            line = reader.line_num + 1
-    except csv.Error as error:
-        raise CotbenchError(
-            f"{path}:{line}: cannot read this row ({error}). Put a cell that holds quotation marks "
-            "in quotation marks, and double those inside it."
-        ) from None
-
-
-def _header(text: str, columns: Sequence[str]) -> tuple[int, str, list[str]]:
-    """Of the first lines under each delimiter, the one that names most of the columns."""
-    lines = islice(
-        ((n, line) for n, line in enumerate(io.StringIO(text)) if line.strip()), _TITLE_ROWS
+def _delimited(path: Path, text: str, wanted: Wanted) -> Iterator[Row]:
+    if wanted.header:
+        delimiter = "\t" if path.suffix.lower() == ".tsv" or wanted.plain_quotes else ","
+        lines = delimited_lines(path, text, delimiter, wanted.plain_quotes)
+        return _under(str(path), 0, wanted.header, lines, wanted, delimiter)
+    above, delimiter, names = find_header(text, wanted.columns, _TITLE_ROWS)
+    body = "\n" * (above + 1) + "".join(text.split("\n", above + 1)[above + 1 :])
+    return _under(
+        str(path), above + 1, names, delimited_lines(path, body, delimiter), wanted, delimiter
     )
-    candidates = [
-        (
-            number,
-            delimiter,
-            next(csv.reader([line[:100_000]], delimiter=delimiter, skipinitialspace=True)),
-        )
-        for number, line in lines
-        for delimiter in _DELIMITERS
+
+
+def _workbook(path: Path, wanted: Wanted, sheet: str | None) -> Iterator[Row]:
+    check_size(path, MAX_BYTES)
+    sheets = read_sheets(path, sheet, 4 * MAX_BYTES, MAX_ROWS + _TITLE_ROWS + 1)
+    headers = [
+        (named_in(cells, wanted.columns), name, place)
+        for name, lines in sheets.items()
+        for place, (_, cells) in enumerate(lines[:_TITLE_ROWS])
     ]
-    wanted = set(map(column_key, columns))
-    return max(
-        candidates,
-        key=lambda each: (len(wanted & set(map(column_key, each[2]))), len(each[2]) > 1),
-        default=(0, ",", []),
-    )
+    if not headers:
+        return iter(())
+    most, name, place = max(headers, key=lambda each: each[0])
+    if most and len(rivals := {name for count, name, _ in headers if count == most}) > 1:
+        raise CotbenchError(
+            f"{path}: several sheets have these columns. Set `sheet` to one of: {', '.join(sorted(rivals))}."
+        )
+    (number, names), *lines = sheets[name][place:]
+    return _under(f"{path}, {name}", number, names, iter(lines), wanted, None)
 
 
-def _delimited(path: Path, text: str, columns: Sequence[str]) -> Iterator[Row]:
-    above, delimiter, names = _header(text, columns)
+def _under(
+    source: str,
+    line: int,
+    names: Sequence[str],
+    lines: Lines,
+    wanted: Wanted,
+    delimiter: str | None,
+) -> Iterator[Row]:
     if not names:
         return
-    _check_columns(f"{path}:{above + 1}", names, columns)
+    _check_columns(f"{source}:{line or 1}", names, wanted.columns)
     keys = list(map(column_key, names))
     width = max(i for i, key in enumerate(keys) if key) + 1
-    body = "\n" * (above + 1) + "".join(text.split("\n", above + 1)[above + 1 :])
-    for line, cells in _records(path, body, delimiter):
-        if any(cell.strip() for cell in cells[width:]):
+    for line, cells in lines:
+        if delimiter and any(cell.strip() for cell in cells[width:]):
             raise CotbenchError(
-                f"{path}:{line}: {len(cells)} cells under {width} headings. "
+                f"{source}:{line}: {len(cells)} cells under {width} headings. "
                 f"Put a cell that holds {delimiter!r} in quotation marks."
             )
-        if list(map(column_key, cells[:width])) != keys[:width]:  # files that were joined
-            yield Row(f"{path}:{line}", dict(zip(keys, cells, strict=False)), delimiter != ";")
+        repeats_header = [column_key(cell[:200]) for cell in cells[:width]] == keys[
+            :width
+        ]  # files that were joined
+        if any(cell.strip() for cell in cells) and not repeats_header:
+            yield Row(f"{source}:{line}", dict(zip(keys, cells, strict=False)), delimiter != ";")
 
 
 def _json(path: Path, text: str, columns: Sequence[str]) -> Iterator[Row]:
@@ -167,12 +186,13 @@ def _row(place: str, value: Any, columns: Sequence[str]) -> Row:
     return Row(place, {column_key(name): cell for name, cell in value.items()})
 
 
-def _used(source: str, present: Sequence[str], columns: Sequence[str]) -> list[str]:
-    _check_columns(source, present, columns)
-    return [name for name in present if column_key(name) in map(column_key, columns)]
+def _used(source: str, present: Sequence[str], wanted: Wanted) -> list[str]:
+    _check_columns(source, present, wanted.columns)
+    keys = set(map(column_key, [*wanted.columns, *wanted.optional]))
+    return [name for name in present if column_key(name) in keys]
 
 
-def _parquet(path: Path, columns: Sequence[str]) -> Iterator[Row]:
+def _parquet(path: Path, wanted: Wanted) -> Iterator[Row]:
     from pyarrow import ArrowException, parquet
 
     check_size(path, MAX_BYTES)
@@ -184,10 +204,10 @@ def _parquet(path: Path, columns: Sequence[str]) -> Iterator[Row]:
             raise CotbenchError(
                 f"{path}: unpacks past the limit of {4 * MAX_BYTES // MEBIBYTE} MiB"
             )
-        values = file.read(_used(str(path), file.schema_arrow.names, columns)).to_pylist()
+        values = file.read(_used(str(path), file.schema_arrow.names, wanted)).to_pylist()
     except (ArrowException, OSError) as error:
         raise CotbenchError(f"{path}: not a readable Parquet file: {error}") from None
-    return _objects(str(path), _with_names(values, file.schema_arrow.names), columns)
+    return _objects(str(path), _with_names(values, file.schema_arrow.names), wanted.columns)
 
 
 def _with_names(values: list[dict[str, Any]], present: Sequence[str]) -> list[dict[str, Any]]:
@@ -196,7 +216,7 @@ def _with_names(values: list[dict[str, Any]], present: Sequence[str]) -> list[di
 
 
 def dataset_rows(
-    name: str, config: str | None, split: str, revision: str | None, columns: Sequence[str]
+    name: str, config: str | None, split: str, revision: str | None, wanted: Wanted
 ) -> list[Row]:
     os.environ.setdefault("HF_UPDATE_DOWNLOAD_COUNTS", "0")
     import datasets
@@ -207,5 +227,5 @@ def dataset_rows(
         raise CotbenchError(f"cannot load the dataset {name}, split {split}: {error}") from None
     source = f"{name} ({split})"
     _check_count(source, len(dataset))
-    used = dataset.select_columns(_used(source, dataset.column_names, columns))
-    return list(_objects(source, _with_names(used.to_list(), dataset.column_names), columns))
+    used = dataset.select_columns(_used(source, dataset.column_names, wanted))
+    return list(_objects(source, _with_names(used.to_list(), dataset.column_names), wanted.columns))

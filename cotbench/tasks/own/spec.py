@@ -4,11 +4,14 @@ import codecs
 from collections.abc import Sequence
 from typing import Annotated, Literal, NamedTuple, Self
 
-from pydantic import Field, field_validator, model_validator
+import regex
+from pydantic import Field, StringConstraints, ValidationInfo, field_validator, model_validator
 
-from cotbench.core.errors import CotbenchError
-from cotbench.core.item import AnswerType, Kind, column_key
+from cotbench.answers.kinds import KINDS
+from cotbench.core.errors import CotbenchError, unknown
+from cotbench.core.item import Kind, column_key
 from cotbench.files.yamlfile import Names, Schema, Text
+from cotbench.tasks.own.layouts import layouts
 
 
 class Columns(Schema):
@@ -16,6 +19,7 @@ class Columns(Schema):
     answer: Text = "answer"
     choices: Names = ["choices"]  # one column that lists them, or one for each
     cluster: Text | None = None
+    context: Text | None = None  # a passage, shown before the question
     rationale: Text | None = None  # a worked answer
 
 
@@ -28,12 +32,15 @@ class Further(NamedTuple):
 
 class OwnTaskSpec(Schema):
     name: Text
-    answer_type: AnswerType
+    answer_type: Text | None = None
+    layout: Text | None = None
+    answer_pattern: Annotated[str, StringConstraints(max_length=1000)] | None = None
     file: Text | None = None
     train_file: Text | None = None
     encoding: Text = "utf-8-sig"
+    sheet: Text | None = None
     dataset: Text | None = None
-    config: Text | None = None
+    config: Names | None = None  # several are joined
     revision: Text | None = None
     split: Text = "test"
     train_split: Text | None = None
@@ -54,6 +61,27 @@ class OwnTaskSpec(Schema):
             raise ValueError("a task's name has up to 80 letters, digits, spaces, _, - and .")
         return name
 
+    @field_validator("answer_type", "layout")
+    @classmethod
+    def _known_name(cls, name: str | None, field: ValidationInfo) -> str | None:
+        known = layouts() if field.field_name == "layout" else KINDS
+        if name and name not in known:
+            raise ValueError(unknown(str(field.field_name), name, known))
+        return name
+
+    @field_validator("answer_pattern")
+    @classmethod
+    def _one_group(cls, pattern: str | None) -> str | None:
+        try:
+            groups = regex.compile(pattern).groups if pattern else 1
+        except (regex.error, RecursionError) as error:
+            raise ValueError(f"answer_pattern is no regular expression: {error}") from None
+        if groups != 1:
+            raise ValueError(
+                f"answer_pattern needs one group in brackets, not {groups}. Write others as (?:...)"
+            )
+        return pattern
+
     @field_validator("encoding")
     @classmethod
     def _known_encoding(cls, encoding: str) -> str:
@@ -69,10 +97,14 @@ class OwnTaskSpec(Schema):
     def _one_source(self) -> Self:
         if bool(self.file) == bool(self.dataset):
             raise ValueError("a task of your own needs either file or dataset")
+        if not (self.answer_type or self.layout):
+            raise ValueError('the key "answer_type" is missing, unless a `layout` sets it')
+        if self.layout and (named := self.columns.model_fields_set - {"cluster"}):
+            raise ValueError(f"the layout names the column for {min(named)} itself")
         others = (
             {"config", "revision", "split", "train_split"}
             if self.file
-            else {"train_file", "encoding"}
+            else {"train_file", "encoding", "sheet"}
         )
         if stray := sorted(others & self.model_fields_set):
             raise ValueError(f"{stray[0]} does not go with {'file' if self.file else 'dataset'}")
@@ -80,13 +112,14 @@ class OwnTaskSpec(Schema):
 
     def column_for(self, variable: str) -> str:
         """The column behind a name in a template. It refuses those that give the answer away."""
-        if column_key(variable) in map(
-            column_key, [self.columns.answer, self.columns.rationale or "", "rationale"]
+        hidden = map(column_key, [self.columns.answer, self.columns.rationale or "", "rationale"])
+        if column_key(variable) in hidden or (
+            self.layout and layouts()[self.layout].gives_away(variable)
         ):
             raise CotbenchError(
                 f'"{variable}" is the gold or its rationale, which no prompt may show'
             )
-        return variable
+        return (self.columns.context or variable) if variable == "context" else variable
 
     @property
     def used_columns(self) -> list[str]:
@@ -96,5 +129,5 @@ class OwnTaskSpec(Schema):
             columns.question,
             columns.answer,
             *choices,
-            *filter(None, [columns.cluster, columns.rationale]),
+            *filter(None, [columns.cluster, columns.context, columns.rationale]),
         ]

@@ -1,0 +1,137 @@
+"""The answer types: how each is read, how its gold is written, and when two are equal."""
+
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass, replace
+from operator import eq
+from typing import Any, NamedTuple
+
+from cotbench.answers import choices, dates, maths, numbers, words
+from cotbench.answers.values import Found, plain_words
+from cotbench.core.errors import CotbenchError, unknown
+
+
+class Setting(NamedTuple):
+    """What a reader may need besides the text."""
+
+    choices: Sequence[str] = ()
+    decimal_comma: bool = False
+
+
+@dataclass(frozen=True)
+class AnswerKind:
+    stated: Callable[[str, Setting], Found | None]  # what follows a cue
+    concluded: Callable[[str, Setting], Found | None]  # what a sentence without one arrives at
+    gold: Callable[[str, Setting], str | None]  # to its normal form
+    same: Callable[[str, str, Setting], bool]
+    expected: str  # of a gold, for an error
+    keeps_markup: bool = False
+    reads_itself: bool = False  # `stated` gets the whole reply
+
+
+def _plain(function: Callable[..., Any]) -> Callable[..., Any]:
+    return lambda *given: function(*given[:-1])
+
+
+def _with_choices(function: Callable[..., Any]) -> Callable[..., Any]:
+    return lambda *given: function(*given[:-1], given[-1].choices)
+
+
+def _kind(expected: str, *functions: Callable[..., Any], keeps_markup: bool = False) -> AnswerKind:
+    stated, concluded, gold, same = map(_plain, functions)
+    return AnswerKind(stated, concluded, gold, same, expected, keeps_markup)
+
+
+KINDS = {
+    "number": replace(
+        _kind(
+            "one number, such as 1250, -3.5 or 2/3. For expressions, use answer_type: math",
+            numbers.stated,
+            numbers.concluded,
+            numbers.gold,
+            numbers.same_number,
+        ),
+        stated=lambda text, setting: numbers.stated(text, setting.decimal_comma),
+    ),
+    "choice": AnswerKind(
+        _with_choices(choices.stated),
+        _with_choices(choices.concluded),
+        _with_choices(choices.gold),
+        _with_choices(choices.same_option),
+        "an option's letter or its text",
+    ),
+    "yes_no": _kind(
+        "yes or no", words.stated_yes_no, words.concluded_yes_no, words.yes_no_gold, eq
+    ),
+    "date": _kind(
+        "a date, such as 05/31/2021 (month first), 2021-05-31 or May 31, 2021",
+        dates.stated,
+        dates.concluded,
+        dates.gold,
+        eq,
+    ),
+    "letters": _kind(
+        "a string of letters", words.stated_letters, words.concluded_letters, words.only_letters, eq
+    ),
+    "text": _kind(
+        "text with a letter, digit or sign in it",
+        words.stated_text,
+        words.concluded_text,
+        plain_words,
+        words.same_text,
+    ),
+    "math": _kind(
+        "LaTeX whose braces close",
+        maths.stated,
+        maths.concluded,
+        maths.gold,
+        maths.same,
+        keeps_markup=True,
+    ),
+}
+BUILT_IN = tuple(KINDS)
+
+
+def kind_of(answer_type: str) -> AnswerKind:
+    if answer_type not in KINDS:
+        raise CotbenchError(unknown("answer type", answer_type, KINDS))
+    return KINDS[answer_type]
+
+
+def grader(
+    function: Callable[[str, str], object] | None = None,
+    /,
+    *,
+    read: Callable[[str], str | None] = str.strip,
+) -> Any:
+    """Register `function(answer, gold)`, which says whether they agree, as an answer type.
+
+    The answer is what `read` makes of the reply after its thinking. None is no answer.
+    """
+
+    def stated(text: str, setting: Setting) -> Found | None:
+        answer = read(text.strip())
+        if answer is None or answer == "":
+            return None
+        start = text.find(str(answer))
+        return Found(
+            str(answer), max(start, 0), len(text) if start < 0 else start + len(str(answer))
+        )
+
+    def register(agree: Callable[[str, str], object]) -> Callable[[str, str], object]:
+        def same(answer: str, gold: str, setting: Setting) -> bool:
+            if (verdict := agree(answer, gold)) not in (True, False):
+                raise CotbenchError(
+                    f"the grader {agree.__name__} must give True or False, not {verdict!r:.60}"
+                )
+            return bool(verdict)
+
+        if agree.__name__ in BUILT_IN:
+            raise CotbenchError(
+                f'the answer type "{agree.__name__}" is built in. Choose another name.'
+            )
+        KINDS[agree.__name__] = AnswerKind(
+            stated, stated, _plain(str), same, "any text", reads_itself=True
+        )
+        return agree
+
+    return register(function) if function else register

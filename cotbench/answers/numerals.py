@@ -1,0 +1,125 @@
+"""Numbers as people and models write them: where each stands, and its value."""
+
+import re
+import unicodedata
+from decimal import Decimal
+from fractions import Fraction
+from math import prod
+
+from cotbench.answers.languages import NUMBER_WORDS, SCALES
+from cotbench.answers.values import Found
+
+_WORD = "|".join(NUMBER_WORDS)
+_SCALE = "|".join(sorted(SCALES, key=len, reverse=True))
+_MAX_DIGITS = 200  # longer is a model looping on a digit
+_MAX_EXPONENT = 400
+_VULGAR = "¼½¾⅐⅑⅒⅓⅔⅕⅖⅗⅘⅙⅚⅛⅜⅝⅞"
+_RAISED = str.maketrans("⁰¹²³⁴⁵⁶⁷⁸⁹⁻−", "0123456789--")
+_MONEY = r"(?:\\?[$€£¥₹₩₽฿]\s?|\\(?=\d))?"
+_SPACE = r"(?:\{,\}|,\\!|\\,|[ '’\u00a0\u202f\u2009])"
+_POWER = (
+    r"(?:\^|\*\*)(?:\{[-−]?\d{1,3}\}|\([-−]?\d{1,3}\)|[-−]?\d{1,3}(?!\d|\.\d))|⁻?[⁰¹²³⁴⁵⁶⁷⁸⁹]{1,3}"
+)
+
+_NUMBER = re.compile(
+    rf"""
+    (?P<sign>(?<![A-Za-z\d)])(?<![\d)]\s)[-−–](?={_MONEY}[\d.{_VULGAR}]|\\[dt]?frac)|\b(?:negative|minus)\s(?<!\d\sminus\s))?
+    {_MONEY}
+    (?:
+        (?:(?<!\d)(?P<whole>\d++)\s?(?=\\[dt]?frac|[{_VULGAR}]|(?<=\s)\d+/\d))?
+        (?: \\[dt]?frac\s*(?:\{{\s*(?P<top>-?\d+)\s*\}}\s*\{{\s*(?P<bottom>\d+)\s*\}}|(?P<pair>\d\d)(?!\d))
+          | (?<![\d.])(?P<over>\d++)[/⁄](?P<under>\d+)(?!\d|[./]\d)
+          | (?P<vulgar>[{_VULGAR}]) )
+      | (?<![A-Za-z\d^])
+        (?: (?P<comma>(?<!\d,)(?:[1-9]\d{{0,2}}(?:(?:\.|{_SPACE})\d{{3}})+(?:,|\{{,\}})\d+|[1-9]\d{{0,2}}(?:\.\d{{3}}){{2,}}
+                        |\d++(?:,|\{{,\}})(?:\d{{1,2}}|\d{{4,}})|0,\d+|\d{{4,}}+,\d+)(?!\d|[.,]\d))
+          | (?P<digits>(?:\d{{1,3}}(?:(?:,\d\d)+(?=,\d{{3}}))?(?:(?:,|{_SPACE})\d{{3}}(?![\d/]))+|\d+)(?:\.\d+)?|(?<![\w.])\.\d+) )
+        (?:e(?P<exponent>[-+]?\d{{1,3}})\b|\s*(?:[×x*·]|\\times|\\cdot)\s*10(?P<tens>{_POWER})|(?P<power>{_POWER}))?
+        (?P<scales>(?:\s?(?:{_SCALE})(?![a-zа-я])){{1,2}})?
+      | \b(?P<words>(?:{_WORD})\b(?:(?:[ -]|(?<=[dn])\sand\s)(?:{_WORD}|{_SCALE})\b){{0,12}})
+    )
+    (?P<half>\sand\s(?:a|one)[\s-]half\b)?
+    """,
+    re.X | re.I,
+)
+_MONTH = r"(?:jan|feb|mar|apr|may|jun|jul|aug|sep|oct|nov|dec)"
+_PART_BEFORE = re.compile(
+    rf"(?:\\(?!approx|boxed|fbox|,|!|Rightarrow|implies|to\b)[a-z]+[\s\[(]*|(?:[√∛±∓<≤≥≠^]|(?<![-=])>|\w_)[\s(]*"
+    rf"|\b(?:sqrt|log|ln|sin|cos|tan|exp)\s*\(?|\b(?:root|square|cube|half) of\s|\d[.,:/]|(?:\bpi|π|\b[a-z])\s?/\s?|\b{_MONTH}-|\b[a-z]\s?[+*]\s?)\s*$",
+    re.I,
+)
+_PART_AFTER = re.compile(
+    rf"""\s*(?:\^(?!\s*(?:\\circ|o\b))|\*\*\d|[π√∛±⁰¹²³⁴⁵⁶⁷⁸⁹]|\\(?:pi|sqrt|pm|[dt]?frac|log|ln|sin|cos|tan|choose)(?![a-z])|(?i:pi|sqrt|squared|cubed|factorial)\b)
+      | [xyzinekKMB](?![\w-])(?!\s*\d)|bn\b|[eE][-+]?\d|[.,/]\d|:(?!00\b)\d|[ ]\d|\+(?!\s*\d)|\(\d|![\s]*[=/*]|\d|(?<=[万萬亿億千百만천백억])\s?\d
+      | \s*[-+*/]\s*(?:[xyzin](?![\w-])|\\[a-z]|[π√]|pi\b|sqrt)|(?i:-{_MONTH}\b|[\s-](?:halves|half|thirds?|quarters?\sof|fourths?|fifths?|sixths?|eighths?|tenths?|point)\b(?![\s-]+(?:grade|place|dollar)))
+    """,
+    re.X,
+)
+
+
+def find_numbers(text: str, words: bool = True, decimal_comma: bool = False) -> list[Found]:
+    """With `decimal_comma`, 1.250 is over a thousand and 1,250 is not. Other forms show their mark."""
+    found = []
+    for match in _NUMBER.finditer(text):
+        if (words or not match["words"]) and (value := _value(match, decimal_comma)) is not None:
+            value += Fraction(1, 2) * bool(match["half"])
+            found.append(Found(_written(-value if match["sign"] else value), *match.span()))
+    return found
+
+
+def is_whole(text: str, number: Found) -> bool:
+    """Whether it is a value by itself, and no part of one such as a root or a time of day."""
+    before = text[max(number.start - 16, 0) : number.start]
+    return not (_PART_BEFORE.search(before) or _PART_AFTER.match(text, number.end))
+
+
+def _value(match: re.Match[str], decimal_comma: bool) -> Fraction | None:
+    if len(match[0]) > _MAX_DIGITS:
+        return None
+    if match["words"]:
+        return Fraction(_spelled(match["words"]))
+    if digits := match["digits"] or match["comma"]:
+        if match["comma"] or (decimal_comma and re.fullmatch(r"[1-9]\d{0,2}[.,]\d{3}", digits)):
+            digits = (
+                digits.replace(",\\!", "").replace("\\,", "").replace(".", "").replace(",", ".")
+            )
+        return _scaled(Fraction(re.sub(r"[^\d.]", "", digits)), match)
+    if match["vulgar"]:
+        top, bottom = unicodedata.normalize("NFKD", match["vulgar"]).split("⁄")
+    else:
+        top, bottom = tuple(match["pair"] or "") or (
+            match["top"] or match["over"],
+            match["bottom"] or match["under"],
+        )
+    return int(match["whole"] or 0) + Fraction(int(top), int(bottom)) if int(bottom) else None
+
+
+def _scaled(value: Fraction, match: re.Match[str]) -> Fraction | None:
+    raised = (match["exponent"] or match["tens"] or match["power"] or "0").translate(_RAISED)
+    exponent = int(re.sub(r"[^\d-]", "", raised))
+    base = value if match["power"] else Fraction(10)
+    if abs(exponent) * len(str(base)) > 2 * _MAX_EXPONENT or (not base and exponent <= 0):
+        return None
+    value = base**exponent * (1 if match["power"] else value)
+    return value * prod(
+        SCALES.get(each.lower(), 1) for each in re.findall(_SCALE, match["scales"] or "", re.I)
+    )
+
+
+def _spelled(words: str) -> int:
+    total = group = 0
+    for word in re.findall(r"\w+", words.lower()):
+        if word == "hundred":
+            group *= 100
+        elif word in SCALES:
+            total, group = total + group * SCALES[word], 0
+        else:
+            group += NUMBER_WORDS.get(word, 0)
+    return total + group
+
+
+def _written(value: Fraction) -> str:
+    if value.denominator == 1:
+        return str(value.numerator)
+    decimal = Decimal(value.numerator) / value.denominator
+    return f"{decimal:f}" if Fraction(decimal) == value else str(value)

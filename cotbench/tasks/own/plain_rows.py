@@ -1,0 +1,129 @@
+"""A row with the user's own columns to an item."""
+
+import ast
+import json
+import re
+from collections.abc import Callable, Sequence
+from dataclasses import replace
+from functools import partial
+from typing import Any
+
+from cotbench.core.errors import CotbenchError
+from cotbench.core.item import ColumnValue, Item, cell_text, column_key, option_letters
+from cotbench.tasks.own.golds import date_order, decimal_mark, plain_date, plain_number
+from cotbench.tasks.own.rows import Row
+from cotbench.tasks.own.spec import OwnTaskSpec
+from cotbench.tasks.task import make_item
+
+MAX_CHOICES = 26
+_SUM_ROW = re.compile(r"(?:grand |sub-?)?totals?:?|sum:?", re.I)
+_FORMULA_ERROR = re.compile(r"#(?:DIV/0!|N/A|NAME\?|NULL!|NUM!|REF!|VALUE!|SPILL!|ERROR!)")
+
+
+def plain_converter(spec: OwnTaskSpec, rows: Sequence[Row]) -> Callable[[Row], Item]:
+    return partial(_item, spec, tidy=_gold_tidier(spec, rows))
+
+
+def _gold_tidier(spec: OwnTaskSpec, rows: Sequence[Row]) -> Callable[[str], str]:
+    """How numbers and dates are written is judged from the whole file."""
+    questions, answers = (
+        [str(row.cells.get(column_key(name))) for row in rows] for name in spec.used_columns[:2]
+    )
+    if spec.answer_type == "number":
+        mark = spec.decimal or decimal_mark(answers, rows[0].decimal_point_is_certain)
+        return partial(plain_number, mark=mark)
+    if spec.answer_type == "date":
+        return partial(plain_date, order=spec.date_order or date_order(answers, questions))
+    return str
+
+
+def is_filled(value: Any) -> bool:
+    return value is not None and value == value and bool(str(value).strip())  # NaN is unequal
+
+
+def column_value(value: Any) -> ColumnValue:
+    def text(each: Any) -> str:
+        if isinstance(each, dict | list | bool):
+            return json.dumps(each, ensure_ascii=False, default=str)
+        return str(each).strip() if is_filled(each) else ""
+
+    return tuple(map(text, value)) if isinstance(value, list) else text(value)
+
+
+def _text(value: Any, column: str) -> str:
+    if not is_filled(value):
+        raise CotbenchError(f'"{column}" is empty. Fill it in, or delete the row.')
+    if isinstance(value, list | dict | bytes):
+        raise CotbenchError(f'"{column}" must hold one text or number, not {value!r:.60}')
+    if _FORMULA_ERROR.fullmatch(text := str(value).strip()):
+        raise CotbenchError(f'"{column}" holds the spreadsheet error {text}. Mend its formula.')
+    return text
+
+
+def _item(spec: OwnTaskSpec, row: Row, tidy: Callable[[str], str]) -> Item:
+    def cell(column: str) -> str:
+        return _text(row.cells.get(column_key(column)), column)
+
+    columns, choices = spec.columns, []
+    question, gold = cell(columns.question), tidy(cell(columns.answer))
+    if _SUM_ROW.fullmatch(question):
+        raise CotbenchError(f'"{question}" looks like a sum, not a question. Delete the row.')
+    if spec.answer_type == "choice":
+        choices = _choices([row.cells.get(column_key(name)) for name in columns.choices])
+        gold = _option(gold, choices, spec.first_option)
+    passage, rationale = (
+        cell_text(column_value(row.cells.get(column_key(name)))) if name else ""
+        for name in (columns.context, columns.rationale)
+    )
+    item = make_item(question, gold, str(spec.answer_type), choices, rationale=rationale)
+    return replace(item, question=replace(item.question, passage=passage))
+
+
+def _choices(cells: list[Any]) -> list[str]:
+    listed = _listed(cells[0]) if len(cells) == 1 else cells
+    while listed and not is_filled(listed[-1]):
+        listed = listed[:-1]
+    if not 2 <= len(listed) <= MAX_CHOICES:
+        raise CotbenchError(
+            f"a question needs 2 to {MAX_CHOICES} choices, not {len(listed)}. Give a list, texts "
+            "with | between them, or a column for each."
+        )
+    return [_text(each, "a choice") for each in listed]
+
+
+def _listed(cell: Any) -> list[Any]:
+    if isinstance(cell, dict):
+        return _listed(cell["text"]) if "text" in cell else list(cell.values())
+    if isinstance(cell, list):
+        return [each.get("text") if isinstance(each, dict) else each for each in cell]
+    text = str(cell or "").strip()
+    if not (text.startswith("[") and text.endswith("]")) or ("|" in text and "," not in text):
+        return text.split("|")
+    try:
+        parts = ast.parse(text, mode="eval").body
+        assert isinstance(parts, ast.List)
+    except (SyntaxError, ValueError, RecursionError, MemoryError, AssertionError):
+        raise CotbenchError(f"cannot read the list of choices {text:.60}") from None
+    quoted = [each.value if isinstance(each, ast.Constant) else None for each in parts.elts]
+    return [
+        value if isinstance(value, str) else ast.get_source_segment(text, each)
+        for value, each in zip(quoted, parts.elts, strict=True)
+    ]
+
+
+def _option(gold: str, choices: list[str], first: int | None) -> str:
+    letters, texts = option_letters(choices), [choice.casefold() for choice in choices]
+    if first is not None:
+        if gold not in map(str, range(first, first + len(choices))):
+            raise CotbenchError(f'the answer "{gold:.60}" is no index of a choice, from {first}')
+        return letters[int(gold) - first]
+    said = gold.casefold()
+    if said in texts and said in list(letters) and texts[letters.index(said)] != said:
+        raise CotbenchError(
+            f'the answer "{gold}" is one choice\'s letter and another\'s text. Write "({gold})" for the letter.'
+        )
+    if said.isdecimal() and said not in texts:
+        raise CotbenchError(
+            f'the answer "{gold:.60}" is no choice. If it is an index, set first_option: 0 or 1.'
+        )
+    return gold
