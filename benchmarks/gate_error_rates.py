@@ -2,7 +2,7 @@
 
 from tests.support.gate_simulation import simulate, simulate_broad_drop
 
-RUNS = 400
+RUNS = 200
 
 if __name__ == "__main__":
     print(f"32 items: {simulate_broad_drop(RUNS):.1%} of 5-point drops in every arm found")

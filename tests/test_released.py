@@ -177,7 +177,7 @@ def test_its_store_gives_the_same_results_and_they_serve_as_a_baseline(old, serv
     assert "\n0 completions generated" in run.stdout
     assert len(server.received) == asked
     assert "regressed" not in run.stdout
-    assert "Differs" not in run.stdout
+    assert run.stdout.count("Differs") == run.stdout.count("Differs: reader version") == 1
 
 
 def test_its_results_render_with_its_own_template_too(old, release):

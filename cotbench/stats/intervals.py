@@ -17,6 +17,7 @@ from cotbench.stats.ties import allow_for_ties, allow_for_unseen
 _RESAMPLES = 9_999
 _RESAMPLES_IN_A_TAIL = 25
 _CELLS_AT_ONCE = 1 << 22
+_MANY_UNITS, _FEW_VALUES = 2000, 100
 
 
 def is_binary(*samples: Values) -> bool:
@@ -111,12 +112,20 @@ def _ratio_of_sums(
     if clusters is not None:
         index = np.unique(clusters, return_inverse=True)[1]
         top, bottom = (np.bincount(index, each).astype(np.float64) for each in (top, bottom))
-    sums = np.concatenate(
-        [subsets @ np.stack([top, bottom], 1) for subsets in _subsets(len(top), alpha)]
-    )
+    sums = _subset_sums(np.stack([top, bottom], 1), alpha)
     with np.errstate(invalid="ignore", divide="ignore"):
         interval = _inverted(float(top.sum() / bottom.sum()), sums[:, 0] / sums[:, 1], alpha)
         return allow_for_ties(interval, top / bottom, scale, alpha)
+
+
+def _subset_sums(units: Values, alpha: float) -> Values:
+    """Of many equal units, as in a pooled gate, only the number in a subset needs drawing."""
+    if len(units) > _MANY_UNITS:
+        distinct, counts = np.unique(units, axis=0, return_counts=True)
+        if len(distinct) < _FEW_VALUES:
+            size = (_resamples(alpha), len(counts))
+            return np.random.default_rng(0).binomial(counts, 0.5, size) @ distinct
+    return np.concatenate([subsets @ units for subsets in _subsets(len(units), alpha)])
 
 
 def _resamples(alpha: float) -> int:

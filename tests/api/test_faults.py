@@ -136,7 +136,7 @@ def test_a_dry_run_counts_what_the_store_lacks_and_asks_nothing(project, server,
     assert (server.received, (project.folder / "reports").exists()) == ([], False)
     project.run(*entry(), "--limit=4", model=None)
     assert total("--limit=10")[1] == "12"
-    assert total("--limit=4")[1:] == ["0", "0", "0", "$0.0000"]
+    assert total("--limit=4")[1:5] == ["0", "0", "0", "$0.0000"]
     adaptive = ENTROPY.replace("few_shot, prompt: cot", "learningscape, m: 4, n: 2, k: 2")
     project.write("suites/same.yaml", adaptive)
     _, fewest, _, most, *_ = total("--limit=4")

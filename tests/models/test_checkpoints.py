@@ -16,7 +16,7 @@ from tests.support.tiny import save_tiny_model
 
 @pytest.mark.parametrize("prompt", ["Hi", "<s>Hi", (("user", "Hi"),)])
 def test_a_prompt_has_exactly_one_bos(tiny_llama, prompt):
-    tokens, _ = Vocabulary(find_checkpoint(str(tiny_llama)), False).encode(Request(prompt, 1))
+    tokens, *_ = Vocabulary(find_checkpoint(str(tiny_llama)), False).encode(Request(prompt, 1))
     assert (tokens[0], tokens.count(0)) == (0, 1)
 
 

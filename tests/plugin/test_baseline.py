@@ -50,14 +50,14 @@ def test_whatever_differs_is_named(project, gated):
     project.write("mine/coin_flip.yaml", "cot: [{question: a, answer: So the answer is no.}]")
     project.write("suites/helps.yaml", SUITE + "max_tokens: 99\n")
     project.write("suites/added.yaml", SUITE)
-    project.write(OLD, project.read(OLD).replace('"reader_version": 1', '"reader_version": 0'))
-    run = gated(GOOD, "--prompts=mine", "-k", "not hurts")
+    project.write(OLD, project.read(OLD).replace('"reader_version": 2', '"reader_version": 1'))
+    run = gated(GOOD, "--prompts=mine", "--limit=60", "-k", "not hurts")
     assert run.status == 0
     for words in [
         "items: 200 in the baseline, 60 now, 60 in both",
         "cot's exemplars",
         "max_tokens: 300 in the baseline, 99 now",
-        "reader version: 0 in the baseline, 1 now",
+        "reader version: 1 in the baseline, 2 now",
         "New, so not compared: added[",
         "Unchecked: hurts[",
     ]:

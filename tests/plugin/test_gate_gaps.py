@@ -41,7 +41,8 @@ def test_a_run_never_overwrites_its_baseline(project, baseline, folder):
 
 
 def test_a_gate_that_could_detect_nothing_fails(project, baseline):
-    run = project.run(*GATED, "--limit=3", model=WORSE)
+    assert project.run(*GATED, "--limit=3", model=WORSE).status == 1
+    run = project.run(*GATED, "--limit=2", model=GOOD)
     assert (run.status, "it could detect no drop in any arm" in run.output) == (1, True)
 
 

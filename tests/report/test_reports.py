@@ -42,7 +42,7 @@ def test_hostile_text_stays_text_in_the_whole_report(project):
     project.write("suites/odd.yaml", json.dumps(suite))
     assert project.run("suites", "--limit=5").status == 0
     html = RENDER(project.report)
-    assert unescape(html).count(HOSTILE) == 6  # the heading, three tables, the finding, a flag
+    assert unescape(html).count(HOSTILE) == 7  # heading, three tables, finding, flag, prompt
     assert set(re.findall(r"<(\w+)", html)) <= {
         "h1",
         "h2",

@@ -56,3 +56,10 @@ def test_a_correlation_is_pearsons_over_the_arms_means():
 def test_a_verdict_needs_the_whole_interval():
     found = [decide(Interval(0, *ends), "<", 0) for ends in [(-2, -1), (1, 2), (-1, 0), (-1, 1)]]
     assert found == ["supported", "refuted", "inconclusive", "inconclusive"]
+
+
+def test_many_equal_units_give_the_interval_of_the_normal_limit():
+    values = np.random.default_rng(0).choice([-1.0, 0.5, 2.0], 5000)
+    estimate, low, high = intervals.mean(values, 0.05)
+    half = 1.96 * values.std() / len(values) ** 0.5
+    assert [estimate - low, high - estimate] == pytest.approx([half, half], rel=0.05)

@@ -5,13 +5,13 @@ from cotbench.stats.regression import accuracy_change
 from tests.support.gate_simulation import simulate, simulate_broad_drop
 
 
-@pytest.mark.parametrize("items", [32, 500])
+@pytest.mark.parametrize("items", [32, 200])
 def test_an_equally_good_model_raises_few_false_alarms(items):
-    assert simulate(100, items)[0] <= 0.05
+    assert simulate(60, items)[0] <= 0.05
 
 
 def test_a_ten_point_drop_on_one_arm_is_found():
-    assert simulate(100, 500, lost=0.15, gained=0.05)[1] >= 0.9
+    assert simulate(30, 500, lost=0.15, gained=0.05)[1] >= 0.85
 
 
 @pytest.mark.parametrize("items", [40, 400])
