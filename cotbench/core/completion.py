@@ -159,6 +159,14 @@ class Completion:
         return replace(self, text=thought.text + gap + self.text, tokens=tokens, **arrays)
 
 
+@dataclass(frozen=True, eq=False)
+class Served(Completion):
+    """A server's completion on its way to a replay. It is never stored."""
+
+    written: str = ""  # with any thinking
+    token_ids: tuple[int, ...] = ()  # where the server gives them
+
+
 def are_placeholders(logprobs: NDArray[np.float32]) -> bool:
     """Some servers send 0 or -9999 for a probability that they did not compute."""
     return bool(((logprobs == 0) | (logprobs <= _PLACEHOLDER)).all())

@@ -4,7 +4,7 @@ from abc import ABC, abstractmethod
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 
-from cotbench.core.completion import Completion
+from cotbench.core.completion import Completion, Served
 from cotbench.core.model import ModelInfo
 from cotbench.core.request import Request
 from cotbench.models.registry import ModelSpec
@@ -14,6 +14,7 @@ from cotbench.models.registry import ModelSpec
 class Job:
     request: Request
     finish: Callable[[Completion | Exception], None]  # called exactly once
+    served: Served | None = None  # for a local model: a reply to go over, and not to generate
 
 
 class Backend(ABC):

@@ -1,34 +1,28 @@
-"""Precision, memory, other devices and other architectures."""
+"""Precision, memory and other architectures."""
 
 import re
 import weakref
 from dataclasses import replace
-from functools import cache, partial
-from pathlib import Path
 
 import numpy as np
 import pytest
 import torch
 import transformers
-import yaml
 from safetensors.torch import load_file, save_file
-from torch.utils._python_dispatch import TorchDispatchMode
 
-from cotbench.core.completion import Completion
 from cotbench.core.request import Request
-from cotbench.models.backend import Job
-from cotbench.models.local import attention, packed_engine, placement
-from cotbench.models.local.attention_parts import Scoring
+from cotbench.models.local import decoder, packed_engine, placement
+from cotbench.models.local.attention.base import Scoring
 from cotbench.models.local.backend import LocalBackend
 from cotbench.models.local.choosing import choose
 from cotbench.models.local.drafting import Drafter
-from cotbench.models.local.runner import Runner
 from cotbench.models.opening import BackendOpener
 from cotbench.models.owner import Owner
 from cotbench.models.registry import ModelSpec
 from cotbench.store.database import Store
 from cotbench.store.keys import completion_key
 from tests.models.test_engines import MIXED
+from tests.support.engines import backend_for, run
 from tests.support.project import SUITE
 from tests.support.tiny import FAMILIES, assert_same, plain_loop, save_tiny_model
 
@@ -37,19 +31,6 @@ def edit_weights(folder, edit):
     weights = load_file(folder / "model.safetensors")
     edit(weights)
     save_file(weights, folder / "model.safetensors", {"format": "pt"})
-
-
-def backend_for(folder, **keys):
-    return LocalBackend(ModelSpec(model=f"hf:{folder}", **keys), Store(None), Runner())
-
-
-def run(model, requests):
-    """In this thread. Gives the outcomes by prompt, and the generations."""
-    outcomes = {}
-    generations = model.add([Job(r, partial(outcomes.__setitem__, r.prompt)) for r in requests])
-    while model.busy:
-        model.step()
-    return outcomes, generations
 
 
 @pytest.mark.parametrize("dtype", ["bfloat16", "float16"])
@@ -115,49 +96,6 @@ def test_a_bad_request_fails_alone(tmp_path, family):
     assert_same([outcomes[each] for each in good], expected, neuron_slack=1)
 
 
-class Operations(TorchDispatchMode):
-    def __init__(self):
-        super().__init__()
-        self.seen, self.dtypes = set(), set()
-
-    def __torch_dispatch__(self, function, types, args=(), kwargs=None):
-        result = function(*args, **kwargs or {})
-        self.seen.add(str(function).removeprefix("aten.").removesuffix(".default"))
-        self.dtypes.add(getattr(result, "dtype", None))
-        return result
-
-
-@cache
-def torchs_operations():
-    import torchgen
-
-    path = Path(torchgen.__file__).parent / "packaged/ATen/native/native_functions.yaml"
-    listed = yaml.load(path.read_text(), getattr(yaml, "CSafeLoader", yaml.SafeLoader))
-    return {each["func"].split("(")[0]: each for each in listed}
-
-
-def runs_on(device, name):
-    entry = torchs_operations()[name]
-    if re.search(f"{device}|Composite", " ".join(entry.get("dispatch", ()))):
-        return True
-    if "structured_delegate" in entry:
-        return runs_on(device, entry["structured_delegate"])
-    return "dispatch" not in entry or (device == "CUDA" and "ufunc_inner_loop" in entry)
-
-
-@pytest.mark.parametrize("family", ["llama", "gemma2"])
-def test_every_operation_exists_on_mps_and_cuda(tmp_path, monkeypatch, family):
-    monkeypatch.setattr(torch.Tensor, "is_cpu", False, raising=False)
-    monkeypatch.setattr("cotbench.models.local.weights.can_pack", lambda dtype: False)
-    model = backend_for(save_tiny_model(tmp_path, family, vocab_size=1280), dtype="bfloat16").load()
-    with Operations() as used:
-        outcomes, _ = run(model, [Request(p, 4, temperature=i % 2) for i, p in enumerate(MIXED)])
-    assert all(isinstance(each, Completion) for each in outcomes.values())
-    assert not runs_on("MPS", "take")
-    assert [(d, name) for name in used.seen for d in ("MPS", "CUDA") if not runs_on(d, name)] == []
-    assert torch.float64 not in used.dtypes  # MPS has none
-
-
 @pytest.mark.parametrize(
     ("family", "settings"),
     [("mamba", {"state_size": 4}), ("rwkv", {}), ("xlstm", {"hidden_size": 128, "num_heads": 2})],
@@ -198,19 +136,9 @@ def test_check_finds_an_engine_that_is_wrong(project, tiny_llama, monkeypatch):
         4,
         True,
     )
-    monkeypatch.setattr(attention, "Scoring", lambda scale, *rest: Scoring(1.02 * scale, *rest))
+    monkeypatch.setattr(decoder, "Scoring", lambda scale, *rest: Scoring(1.02 * scale, *rest))
     run = project.cotbench("check", f"--model=hf:{tiny_llama}")
     assert (run.status, "FAILED  logprobs" in run.output) == (1, True)
-
-
-def test_the_cache_grows_with_the_work(tiny_llama):
-    model = backend_for(tiny_llama).load()
-    run(model, [Request("Hi", 2000, ("e",))])
-    assert model._engine._cache.allocated <= 8
-    prompts = [f"{n} {'x' * 200}" for n in range(12)]
-    outcomes, _ = run(model, [Request(each, 4) for each in prompts])
-    assert model._engine._cache.allocated > 8
-    assert_same([outcomes[each] for each in prompts], plain_loop(tiny_llama, prompts, 4), 1)
 
 
 def test_drafts_stay_within_the_steps_budget(tiny_llama, monkeypatch):

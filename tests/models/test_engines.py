@@ -7,7 +7,6 @@ import torch
 from cotbench import CotbenchError, load_model
 from cotbench.models.local import packed_engine, plain_engine
 from cotbench.models.local.drafting import Drafter
-from cotbench.models.local.prefixes import shared_prefix_lengths
 from tests.support.tiny import FAMILIES, assert_same, plain_loop, save_tiny_model
 
 FIRST = "The first long prefix, which several prompts have in common, goes on and on. " * 2
@@ -68,12 +67,6 @@ def test_wrong_and_right_drafts_change_nothing(tiny_llama, monkeypatch):
 def test_a_loop_is_drafted_and_new_text_is_not():
     assert Drafter([1, 2, 3] * 10).draft(0.5, 5) == [1, 2, 3, 1, 2]
     assert Drafter(list(range(30))).draft(0.01, 5) == []
-
-
-def test_each_group_shares_its_own_prefix():
-    first, second = list(range(100)), list(range(500, 700))
-    prompts = [[*first, 1], [*second, 1, 1], [9], [*first, 2], [*second, 2], [*first, 3]]
-    assert shared_prefix_lengths(prompts) == [100, 200, 0, 100, 200, 100]
 
 
 def test_a_sample_does_not_depend_on_its_batch(tiny_llama):

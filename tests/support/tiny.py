@@ -8,6 +8,8 @@ import torch
 import transformers
 from tokenizers import Tokenizer, decoders, models, pre_tokenizers, processors
 
+from cotbench.models.local.support import PACKED_FAMILIES
+
 _COMMON = {
     "vocab_size": 258,
     "hidden_size": 32,
@@ -29,7 +31,7 @@ FAMILIES = {
     "qwen3": {"head_dim": 16, **_GROUPED},
     "gemma2": {"attn_logit_softcapping": 2.0, "final_logit_softcapping": 5.0, **_GEMMA},
     "gemma3_text": {"layer_types": ["sliding_attention"] * 2 + ["full_attention"], **_GEMMA},
-    "phi3": _GROUPED,
+    "phi3": {"partial_rotary_factor": 0.5, "sliding_window": 40, **_GROUPED},
     "smollm3": {"no_rope_layer_interval": 2, **_GROUPED},
     "gpt2": {},
     "gpt_neox": {},
@@ -47,6 +49,9 @@ def save_tiny_model(folder, family="llama", seed=0, **changes):
     model = transformers.AutoModelForCausalLM.from_config(
         transformers.AutoConfig.for_model(family, **settings)
     )
+    if family in PACKED_FAMILIES:  # norms and biases start out all alike, which would hide a mix-up
+        for each in model.parameters():
+            each.data += 0.1 * torch.randn_like(each) * (each.dim() == 1 and family != "llama")
     model.generation_config.repetition_penalty = 1.5  # which greedy decoding must ignore
     model.save_pretrained(folder)
     _byte_tokenizer().save_pretrained(folder)

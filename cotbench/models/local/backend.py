@@ -10,6 +10,7 @@ from cotbench.core.hashing import digest
 from cotbench.core.import_lock import LOADING
 from cotbench.core.model import NO_PRICES, ModelInfo, Signal
 from cotbench.core.request import Request
+from cotbench.core.thinking import is_budget
 from cotbench.models.backend import Backend, Job
 from cotbench.models.checkpoint import Checkpoint, find_checkpoint
 from cotbench.models.credentials import is_credential, without
@@ -38,7 +39,7 @@ class LocalBackend(Backend):
         self._fingerprint = self.checkpoint.fingerprint(store)
         self._settings = without(spec.load, is_credential)
         spread = self.placement.device == ALL_GPUS or "device_map" in spec.load
-        self._why_plain = support.why_plain(self.checkpoint.config, spread)
+        self._why_plain = support.why_plain(self.checkpoint.config, spread, spec.trust_remote_code)
 
     def describe(self) -> ModelInfo:
         checkpoint, spec, config = self.checkpoint, self.spec, self.checkpoint.config
@@ -117,6 +118,13 @@ class LocalBackend(Backend):
             from cotbench.models.local.vocabulary import Vocabulary
 
         return Vocabulary(self.checkpoint, self.spec.trust_remote_code)
+
+    def for_a_server(self, request: Request) -> str:
+        return self._vocabulary.for_a_server(request)
+
+    def steers_thinking(self, request: Request) -> bool:
+        steered = request.prefill or is_budget(request.thinking)
+        return bool(steered and self._vocabulary.encode(request).thinking)
 
     def count_tokens(self, request: Request) -> int:
         return len(self._vocabulary.encode(request)[0])

@@ -1,108 +1,156 @@
-"""The key-value cache, in pages, and the rows that occupy it."""
+"""Which pages of the cache hold which tokens: a tree of prefixes, kept across calls.
 
+A tree belongs to one loaded model, so another adapter or dtype never sees its pages.
+"""
+
+from bisect import bisect_left, insort
+from collections import OrderedDict
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field
+from operator import attrgetter
+from typing import NamedTuple
 
-import torch
-from torch import Tensor
-
-from cotbench.models.local.drafting import Drafter
-from cotbench.models.local.generation import Generation
-
-PAGE = 64
-_FEWEST_PAGES = 8  # to add at a time
-
-
-def pages_for(tokens: int) -> int:
-    return -(-tokens // PAGE)
+_TOKENS = attrgetter("tokens")
 
 
 @dataclass(eq=False)
-class Prefix:
-    """Tokens that several prompts start with: computed once, and held once."""
+class Page:
+    index: int
+    parent: "Page | None"
+    tokens: tuple[int, ...] = ()  # as far as others may use them
+    users: int = 0
+    children: list["Page"] = field(default_factory=list)  # those with tokens, sorted by them
 
-    tokens: tuple[int, ...]
-    users: int = 0  # rows, running or waiting
-    started: bool = False
-    states: Tensor | None = None  # layers, key or value, heads, tokens, width
+
+class Match(NamedTuple):
+    last: Page
+    length: int
 
 
 @dataclass(eq=False)
-class Row:
-    """A sequence in the batch: a generation, or else a prefix that is being computed."""
+class Lease:
+    """One row's pages. It shares the full ones that it found, and writes only to its own."""
 
-    tokens: list[int]
-    generation: Generation | None = None
-    prefix: Prefix | None = None  # what it starts with; with no generation, what it computes
-    drafter: Drafter | None = None
-    cached: int = 0  # own tokens in `pages`
-    pages: list[int] = field(default_factory=list)
-
-    @property
-    def shared(self) -> int:
-        """How many of its tokens the prefix holds."""
-        return len(self.prefix.tokens) if self.prefix and self.generation else 0
-
-    @property
-    def pages_needed(self) -> int:
-        """At its longest."""
-        longest = self.generation.longest if self.generation else len(self.tokens)
-        return pages_for(longest - self.shared)
+    pages: list[Page] = field(default_factory=list)
+    indices: list[int] = field(default_factory=list)
+    cached: int = 0  # tokens
+    published: int = 0
 
 
-class PagedCache:
-    """A page of keys is held as width x tokens and one of values as tokens x width."""
-
-    def __init__(self, shape: tuple[int, int, int], capacity: int, like: Tensor) -> None:
-        """It takes memory as pages are needed, up to `capacity` of them."""
-        self.shape = shape
-        self.capacity = capacity
-        layers, heads, width = shape
-        self._hold(like.new_empty(layers, 2, heads, 0, PAGE * width))
-        self._free: list[int] = []
-
-    @property
-    def allocated(self) -> int:
-        return self.states.shape[3]
-
-    def _hold(self, states: Tensor) -> None:
-        width = self.shape[2]
-        self.states = states
-        self._keys = states[:, 0].unflatten(3, (width, PAGE)).transpose(3, 4)
-        self._values = states[:, 1].unflatten(3, (PAGE, width))
-
-    def grow(self, row: Row, tokens: int) -> None:
-        while len(row.pages) < pages_for(tokens):
-            if not self._free:
-                self._enlarge()
-            row.pages.append(self._free.pop())
-            self.states[:, :, :, row.pages[-1]] = 0  # a NaN would survive the mask
-
-    def _enlarge(self) -> None:
-        old = self.allocated
-        new = min(old + max(old // 2, _FEWEST_PAGES), self.capacity)
-        larger = self.states.new_empty(*self.states.shape[:3], new, self.states.shape[4])
-        larger[:, :, :, :old] = self.states
-        self._hold(larger)
-        self._free = list(reversed(range(old, new)))
-
-    def release(self, row: Row) -> None:
-        self._free += row.pages
-        row.pages, row.cached = [], 0
-
-    def write(
-        self, layer: int, pages: Tensor, offsets: Tensor, keys: Tensor, values: Tensor
+class PrefixTree:
+    def __init__(
+        self, page_size: int, capacity: int, kept: int, copy: Callable[[int, int], None]
     ) -> None:
-        self._keys[layer][:, pages, offsets] = keys
-        self._values[layer][:, pages, offsets] = values
+        """Pages are numbered from 1. Past `kept` of them, unused ones are evicted to make room."""
+        self.page_size, self.capacity = page_size, capacity
+        self.allocated = 0
+        self._kept = min(kept, capacity)
+        self._copy = copy
+        self._root = Page(0, None)
+        self._free: list[int] = []
+        self._unused: OrderedDict[Page, None] = OrderedDict()  # by last use, children first
 
-    def read(self, row: Row, layer: int) -> tuple[Tensor, Tensor]:
-        """Its keys and values, each as heads x tokens x width, to the end of its last page."""
-        keys, values = (
-            torch.cat([side[layer, :, page] for page in row.pages], dim=1)
-            for side in (self._keys, self._values)
-        )
-        return keys.contiguous(), values
+    @property
+    def available(self) -> int:
+        return self.capacity - self.allocated + len(self._free) + len(self._unused)
 
-    def copy_out(self, row: Row) -> Tensor:
-        layers = range(len(self.states))
-        return torch.stack([torch.stack(self.read(row, i))[:, :, : row.cached] for i in layers])
+    def pages_for(self, tokens: int) -> int:
+        return -(-tokens // self.page_size)
+
+    def match(self, tokens: Sequence[int]) -> Match:
+        """The longest start of `tokens` that is held."""
+        best, branches = Match(self._root, 0), [self._root]
+        for start in range(0, len(tokens), self.page_size):
+            wanted = tuple(tokens[start : start + self.page_size])
+            near = [page for each in branches for page in _nearest(each.children, wanted)]
+            # Rows that ran side by side may have filled equal pages.
+            branches = [p for p in near if p.tokens == wanted and len(wanted) == self.page_size]
+            for page in branches[:1] or near:
+                length = start + _common_length(page.tokens, wanted)
+                best = Match(page, length) if length > best.length else best
+            if not branches:
+                break
+        return best
+
+    def cost(self, match: Match, longest: int) -> int:
+        """By how many pages a row of `longest` tokens lowers `available`."""
+        shared = self._full_pages(match)
+        return self.pages_for(longest) - sum(page.users > 0 for page in shared)
+
+    def lease(self, match: Match) -> Lease:
+        lease = Lease(cached=match.length, published=match.length)
+        for page in self._full_pages(match):
+            self._unused.pop(page, None)
+            self._hold(lease, page)
+        if match.length % self.page_size:
+            self.grow(lease, match.length)
+            self._copy(match.last.index, lease.indices[-1])
+        return lease
+
+    def grow(self, lease: Lease, tokens: int) -> None:
+        while len(lease.pages) * self.page_size < tokens:
+            self._hold(lease, Page(self._take(), lease.pages[-1] if lease.pages else self._root))
+
+    def publish(self, lease: Lease, tokens: Sequence[int]) -> None:
+        """Let others use what the row has computed."""
+        if lease.cached <= lease.published:
+            return
+        for place in range(lease.published // self.page_size, self.pages_for(lease.cached)):
+            page, start = lease.pages[place], place * self.page_size
+            assert page.parent is not None
+            _detach(page)
+            page.tokens = tuple(tokens[start : min(start + self.page_size, lease.cached)])
+            insort(page.parent.children, page, key=_TOKENS)
+        lease.published = lease.cached
+
+    def release(self, lease: Lease) -> None:
+        for page in reversed(lease.pages):
+            page.users -= 1
+            if not page.tokens:
+                self._free.append(page.index)
+            elif not page.users:
+                self._unused[page] = None
+
+    def _full_pages(self, match: Match) -> list[Page]:
+        chain, page = [], match.last
+        while page.parent:
+            chain.append(page)
+            page = page.parent
+        return chain[::-1][: match.length // self.page_size]
+
+    def _hold(self, lease: Lease, page: Page) -> None:
+        page.users += 1
+        lease.pages.append(page)
+        lease.indices.append(page.index)
+
+    def _take(self) -> int:
+        if self._free:
+            return self._free.pop()
+        if self._unused and self.allocated >= self._kept:
+            oldest, _ = self._unused.popitem(last=False)
+            _detach(oldest)
+            return oldest.index
+        assert self.allocated < self.capacity, "a row enters only when its longest outcome fits"
+        self.allocated += 1
+        return self.allocated
+
+
+def _nearest(pages: list[Page], tokens: tuple[int, ...]) -> list[Page]:
+    """In sorted order, the longest common start is with a neighbour."""
+    start = stop = bisect_left(pages, tokens, key=_TOKENS)
+    while stop < len(pages) and pages[stop].tokens == tokens:
+        stop += 1
+    return pages[max(start - 1, 0) : stop + 1]
+
+
+def _detach(page: Page) -> None:
+    if page.tokens and page.parent:
+        siblings = page.parent.children
+        del siblings[siblings.index(page, bisect_left(siblings, page.tokens, key=_TOKENS))]
+
+
+def _common_length(first: tuple[int, ...], second: tuple[int, ...]) -> int:
+    if first == second:
+        return len(first)
+    differing = (i for i, (a, b) in enumerate(zip(first, second, strict=False)) if a != b)
+    return next(differing, min(len(first), len(second)))

@@ -85,7 +85,7 @@ def _against_transformers(
     backend: LocalBackend, decoded: Sequence[_Decoded], tolerance: _Tolerance
 ) -> list[Check]:
     """One pass over each whole text, with no cache, no batch and transformers' own attention."""
-    model = load_weights(backend.spec, backend.checkpoint, backend.placement, packed=False)
+    model = load_weights(backend.spec, backend.checkpoint, backend.placement)
     counter = NeuronCounter(model, enabled=bool(decoded[0].signals.active_neurons.size))
     shortfalls, errors, neuron_errors = [], [], []
     for tokens, ours in decoded:

@@ -39,14 +39,13 @@ def choose(logits: Tensor, picks: Sequence[Pick], active_neurons: Tensor | None)
     top_logits, top_tokens = _top(logits)
     # Half precision has real ties, and argmax gives them to the lowest id.
     tokens = top_tokens.masked_fill(top_logits < top_logits[:, :1], logits.shape[1]).amin(1)
-    for row, pick in enumerate(picks):
-        if pick.temperature and pick.forced is None:
-            cumulative = torch.softmax(logits[row] / pick.temperature, 0).cumsum(0)
-            place = torch.searchsorted(cumulative, cumulative[-1] * pick.quantile)
-            tokens[row] = place.clamp(max=len(cumulative) - 1)
+    step = _ROWS_AT_ONCE_ON_CPU if logits.is_cpu else len(logits)
+    sampling = [row for row, pick in enumerate(picks) if pick.temperature and pick.forced is None]
+    for start in range(0, len(sampling), step):
+        rows = sampling[start : start + step]
+        tokens[rows] = _sampled(logits[rows], [picks[row] for row in rows])
     if forced := {row: pick.forced for row, pick in enumerate(picks) if pick.forced is not None}:
         tokens[list(forced)] = tokens.new_tensor(list(forced.values()))
-    step = _ROWS_AT_ONCE_ON_CPU if logits.is_cpu else len(logits)
     parts = zip(logits.split(step), top_logits[:, :1].split(step), strict=True)
     normaliser, entropies = torch.cat([_normaliser_and_entropy(*part) for part in parts]).unbind(1)
     if active_neurons is None:
@@ -61,6 +60,13 @@ def choose(logits: Tensor, picks: Sequence[Pick], active_neurons: Tensor | None)
             "overflow: try --dtype bfloat16 or float32."
         )
     return choices
+
+
+def _sampled(logits: Tensor, picks: Sequence[Pick]) -> Tensor:
+    temperatures, quantiles = logits.new_tensor([pick[:2] for pick in picks]).split(1, dim=1)
+    cumulative = torch.softmax(logits / temperatures, 1).cumsum(1)
+    places = torch.searchsorted(cumulative, cumulative[:, -1:] * quantiles)
+    return places[:, 0].clamp(max=logits.shape[1] - 1)
 
 
 def _normaliser_and_entropy(logits: Tensor, highest: Tensor) -> Tensor:

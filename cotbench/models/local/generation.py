@@ -20,6 +20,7 @@ class Generation:
         self.job = job
         self.request = job.request
         self.tokens, self._markers, scored = vocabulary.encode(job.request)
+        scored = vocabulary.tokens_of(job.served) if job.served else scored
         self.prompt_length = len(self.tokens)
         self.done = False  # it needs no more tokens
         self.finished = False  # its job has an outcome
@@ -72,6 +73,8 @@ class Generation:
         return token
 
     def _has_stop_text(self) -> bool:
+        if not any(each in self._text for each in self.request.stop):
+            return False
         start = 0
         if self._late_prefill:
             start = self._text.find(self._late_prefill, answer_start(self._text))
@@ -133,7 +136,7 @@ class Generation:
             top_texts=tuple(map(self._vocabulary.token_text, distinct.tolist())),
             entropies=signals.entropies,
             active_neurons=signals.active_neurons if signals.active_neurons.size else None,
-            truncated=self._truncated,
+            truncated=self.job.served.truncated if self.job.served else self._truncated,
             prompt_tokens=self.prompt_length,
             completion_tokens=len(self._pieces),
         )

@@ -2,7 +2,6 @@
 
 from collections import deque
 from collections.abc import Sequence
-from functools import partial
 
 import torch
 
@@ -10,6 +9,7 @@ from cotbench.core.errors import CotbenchError
 from cotbench.models.backend import Job
 from cotbench.models.checkpoint import Checkpoint
 from cotbench.models.local import support
+from cotbench.models.local.decoder import Decoder
 from cotbench.models.local.generation import Generation
 from cotbench.models.local.neurons import NeuronCounter
 from cotbench.models.local.packed_engine import PackedEngine
@@ -28,16 +28,15 @@ class LoadedModel:
     ) -> None:
         self._name = checkpoint.name
         self._vocabulary = Vocabulary(checkpoint, spec.trust_remote_code)
-        model = load_weights(spec, checkpoint, placement, packed)
+        model = load_weights(spec, checkpoint, placement)
         self._context = getattr(model.config.get_text_config(), "max_position_embeddings", None)
-        neurons = NeuronCounter(model, enabled=not support.has_experts(checkpoint.config))
-        alone = support.positions_depend_on_batch(checkpoint.config) or not (
-            packed or takes_padding(model)
-        )
-        self._new_engine = partial(
-            PackedEngine if packed else PlainEngine, model, neurons, 1 if alone else spec.max_batch
-        )
-        self._engine = self._new_engine()
+        self._engine: PackedEngine | PlainEngine
+        if packed:
+            self._engine = PackedEngine(Decoder(model), spec.max_batch)
+        else:
+            neurons = NeuronCounter(model, enabled=not support.has_experts(checkpoint.config))
+            alone = support.positions_depend_on_batch(checkpoint.config) or not takes_padding(model)
+            self._engine = PlainEngine(model, neurons, 1 if alone else spec.max_batch)
         self._running: list[Generation] = []
         self._held: deque[list[Generation]] = deque()  # each runs alone, while a fault is sought
 
@@ -91,7 +90,8 @@ class LoadedModel:
 
     def _isolate(self, failure: CotbenchError) -> None:
         suspects = [each for each in self._running if not each.finished]
-        self._running, self._engine = [], self._new_engine()
+        self._running = []
+        self._engine.reset()
         for each in [each for each in suspects if each.done]:
             each.finish()
             suspects.remove(each)

@@ -39,5 +39,9 @@ class NeuronCounter:
         rows = output.reshape(-1, output.shape[-1])
         if len(self._positions) < len(rows):
             rows = rows.index_select(0, self._positions.to(rows.device))
-        # Summing floats is vectorised on a CPU, and summing booleans is not.
-        self._counts.append(rows.sign().relu_().sum(-1, dtype=torch.float32))
+        self._counts.append(count_active(rows))
+
+
+def count_active(neurons: Tensor) -> Tensor:
+    # Summing floats is vectorised on a CPU, and summing booleans is not.
+    return neurons.sign().relu_().sum(-1, dtype=torch.float32)

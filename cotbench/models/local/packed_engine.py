@@ -1,23 +1,27 @@
-"""The fast path: continuous batching with shared prefixes and drafted tokens."""
+"""The fast path: continuous batching, with reused prefixes and drafted tokens."""
 
 from collections import deque
 from collections.abc import Sequence
-from dataclasses import dataclass
-from typing import Any
+from dataclasses import dataclass, replace
+from itertools import chain
 
+import numpy as np
 import torch
 
 from cotbench.core.errors import CotbenchError
-from cotbench.models.local.attention import Step
-from cotbench.models.local.cache import PAGE, PagedCache, Prefix, Row, pages_for
+from cotbench.models.local.attention import attention_for
+from cotbench.models.local.attention.base import SPARE_PAGE, Feed, Layout, PagedAttention
+from cotbench.models.local.attention.devices import GatheredAttention
+from cotbench.models.local.cache import Lease, PrefixTree
 from cotbench.models.local.choosing import Choices, choose
+from cotbench.models.local.decoder import Decoder
 from cotbench.models.local.drafting import Drafter
 from cotbench.models.local.generation import Generation
-from cotbench.models.local.neurons import NeuronCounter
 from cotbench.models.local.placement import free_memory
-from cotbench.models.local.prefixes import shared_prefix_lengths
 
-_CACHE_SHARE = 0.4  # of free memory; while it grows, the old one takes nearly as much again
+_WORTH_A_WAIT = 8  # tokens that another row is about to compute
+_MOST_PASSED_OVER = 64  # waiting rows, in one step
+_FEWEST_PROMPT_TOKENS = 64
 
 
 @dataclass(frozen=True)
@@ -26,197 +30,205 @@ class _Tuning:
     prompt_tokens: int  # in one step
     drafted_tokens: int  # of those; each takes a row of logits
     step_cost: int  # what a step costs however empty it is, in tokens
+    cache_share: float  # of the free memory
+    kept_bytes: int  # up to this size, the cache grows before it forgets a finished row
 
 
-_CPU = _Tuning(rows=128, prompt_tokens=512, drafted_tokens=256, step_cost=20)
-_ACCELERATOR = _Tuning(rows=512, prompt_tokens=4096, drafted_tokens=512, step_cost=256)
+_CPU = _Tuning(128, 512, 256, step_cost=8, cache_share=0.4, kept_bytes=2 << 30)
+_FLASH = _Tuning(512, 4096, 512, step_cost=256, cache_share=0.7, kept_bytes=1 << 50)
+_GATHERED = replace(_FLASH, rows=128, prompt_tokens=2048, step_cost=64, cache_share=0.3)
+
+
+@dataclass(eq=False)
+class _Row:
+    generation: Generation
+    lease: Lease
+    drafter: Drafter
+
+    @property
+    def uncached(self) -> int:
+        return len(self.generation.tokens) - self.lease.cached
+
+    def choices_made(self, fed: list[int]) -> int:
+        """How many of the fed tokens choose a next one: the last known token, and each guess."""
+        return max(0, len(fed) - self.uncached + 1)
+
+
+@dataclass
+class _Plan:
+    prompt_tokens: int  # that are left
+    drafted_tokens: int
+    feeds: list[tuple[_Row, list[int]]]
+    under_way: set[tuple[int, ...]]  # see `_next_stretch`
 
 
 class PackedEngine:
-    def __init__(self, model: Any, neurons: NeuronCounter, max_batch: int | None) -> None:
-        self._model = model
-        self._neurons = neurons
-        self._weights = model.get_input_embeddings().weight
-        self._tuning = _CPU if self._weights.is_cpu else _ACCELERATOR
-        self._max_rows = max_batch or self._tuning.rows
-        self._prompt_tokens = self._tuning.prompt_tokens
-        self._drafted_tokens = self._tuning.drafted_tokens
-        config = model.config.get_text_config()
-        self._heads = config.num_attention_heads
-        width = (
-            getattr(config, "head_dim", None) or config.hidden_size // config.num_attention_heads
+    def __init__(self, decoder: Decoder, max_batch: int | None) -> None:
+        self._decoder = decoder
+        self._kind = attention_for(decoder.shape, decoder.device, decoder.dtype)
+        tuning = _GATHERED if self._kind is GatheredAttention else _FLASH
+        tuning = _CPU if decoder.device.type == "cpu" else tuning
+        self._full_tuning = replace(tuning, rows=max_batch or tuning.rows)
+        self._page_bytes = self._kind.page_bytes(decoder.shape, decoder.dtype)
+        self._full_capacity = (
+            int(tuning.cache_share * free_memory(decoder.device)) // self._page_bytes
         )
-        heads = getattr(config, "num_key_value_heads", None) or config.num_attention_heads
-        self._shape = (config.num_hidden_layers, heads, width)
-        page_bytes = 2 * config.num_hidden_layers * heads * width * PAGE * self._weights.itemsize
-        affordable = int(_CACHE_SHARE * free_memory(self._weights.device)) // page_bytes
-        self._cache = PagedCache(self._shape, affordable, self._weights)
-        self._waiting: deque[Row] = deque()
-        self._rows: list[Row] = []
-        self._prefixes: dict[tuple[int, ...], Prefix] = {}
+        self.reset()
+
+    def reset(self) -> None:
+        """Drop all rows, and all that a failed step may have left in the cache."""
+        self._tuning = self._full_tuning
+        self._waiting: deque[Generation] = deque()
+        self._open_cache(self._full_capacity)
+
+    def _open_cache(self, capacity: int) -> None:
+        self._rows: list[_Row] = []
+        if hasattr(self, "_tree"):
+            del self._tree, self._attention  # before its successor needs the memory
+        decoder, kept = self._decoder, self._tuning.kept_bytes // self._page_bytes
+        attention = self._kind(decoder.shape, capacity + 1, decoder.device, decoder.dtype)
+        self._attention: PagedAttention = attention
+        self._tree: PrefixTree = PrefixTree(
+            attention.page_size, capacity, kept, attention.copy_page
+        )
 
     @property
     def busy(self) -> bool:
         return bool(self._rows or self._waiting)
 
     def add(self, generations: Sequence[Generation]) -> None:
-        lengths = shared_prefix_lengths([generation.tokens for generation in generations])
-        groups: dict[Prefix | None, list[Row]] = {}
-        for generation, length in zip(generations, lengths, strict=True):
-            prefix = None
-            if shared := tuple(generation.tokens[:length]):
-                prefix = self._prefixes.setdefault(shared, Prefix(shared))
-                prefix.users += 1
-            groups.setdefault(prefix, []).append(Row(generation.tokens, generation, prefix))
-        for rows in groups.values():
-            self._waiting.extend(rows)
+        """In sorted order, prompts with a common prefix run together, and it is needed only once."""
+        self._waiting.extend(sorted(generations, key=lambda each: each.tokens))
 
     def step(self) -> None:
-        self._admit()
-        if feeds := self._plan():
-            self._advance(feeds, self._forward(feeds))
+        plan = _Plan(self._tuning.prompt_tokens, self._tuning.drafted_tokens, [], set())
+        for row in self._rows:
+            self._feed(row, plan)
+        self._admit(plan)
+        if plan.feeds:
+            self._advance(plan.feeds, self._forward(plan.feeds))
 
     def shrink(self) -> bool:
         """Halve the batch. Rows keep their tokens, and only their cache is computed again."""
-        if self._max_rows == 1 and self._prompt_tokens <= PAGE:
+        tuning = self._tuning
+        if tuning.rows == 1 and tuning.prompt_tokens <= _FEWEST_PROMPT_TOKENS:
             return False
-        running = [row for row in self._rows if row.generation]
-        self._max_rows = max(1, len(running) // 2)
-        self._prompt_tokens = max(PAGE, self._prompt_tokens // 2)
-        self._drafted_tokens //= 2
-        for row in running:
-            row.pages, row.cached = [], 0
-        for prefix in self._prefixes.values():
-            prefix.started, prefix.states = False, None
-        self._waiting.extendleft(reversed(running))
-        self._rows = []
-        largest = max((self._pages_to_admit(row) for row in self._waiting), default=1)
-        pages = min(self._cache.capacity, max(self._cache.allocated // 2, largest))
-        del self._cache
-        self._cache = PagedCache(self._shape, pages, self._weights)
+        self._tuning = replace(
+            tuning,
+            rows=max(1, len(self._rows) // 2),
+            prompt_tokens=max(_FEWEST_PROMPT_TOKENS, tuning.prompt_tokens // 2),
+            drafted_tokens=tuning.drafted_tokens // 2,
+        )
+        self._waiting.extendleft(row.generation for row in reversed(self._rows))
+        largest = self._tree.pages_for(max((each.longest for each in self._waiting), default=1))
+        self._open_cache(min(self._tree.capacity, max(self._tree.capacity // 2, largest)))
         return True
 
-    def _pages_to_admit(self, row: Row) -> int:
-        new_prefix = row.prefix is not None and not row.prefix.started
-        return row.pages_needed + new_prefix * pages_for(row.shared)
-
-    def _admit(self) -> None:
+    def _admit(self, plan: _Plan) -> None:
         """A row enters once its longest outcome fits, so none runs out of pages halfway."""
-        if not self._waiting:
-            return
-        held = {row.prefix for row in self._rows}
-        for prefix in self._prefixes.values():
-            if prefix.started and prefix not in held and prefix is not self._waiting[0].prefix:
-                prefix.started, prefix.states = False, None
-        free = self._cache.capacity - sum(row.pages_needed for row in self._rows)
-        free -= sum(
-            pages_for(len(p.tokens)) for p in self._prefixes.values() if p.states is not None
+        tree, passed_over = self._tree, list[Generation]()
+        promised = sum(map(self._pages_to_come, self._rows)) if self._waiting else 0
+        while (
+            self._waiting
+            and plan.prompt_tokens
+            and len(self._rows) < self._tuning.rows
+            and len(passed_over) < _MOST_PASSED_OVER
+        ):
+            generation = self._waiting[0]
+            match = tree.match(generation.tokens[:-1])  # the last token yields the first logits
+            fits = promised + tree.cost(match, generation.longest) <= tree.available
+            if not fits and self._rows:
+                break
+            self._waiting.popleft()
+            if not fits:
+                generation.fail(_too_long(generation, tree))
+            elif _next_stretch(generation, match.length) in plan.under_way:
+                passed_over.append(generation)
+            else:
+                self._rows.append(
+                    row := _Row(generation, tree.lease(match), Drafter(generation.tokens))
+                )
+                self._feed(row, plan)
+                promised += self._pages_to_come(row)
+        self._waiting.extendleft(reversed(passed_over))
+
+    def _pages_to_come(self, row: _Row) -> int:
+        return self._tree.pages_for(row.generation.longest) - len(row.lease.pages)
+
+    def _feed(self, row: _Row, plan: _Plan) -> None:
+        generation, lease = row.generation, row.lease
+        tokens = generation.tokens[lease.cached :]
+        if len(tokens) > _WORTH_A_WAIT:
+            plan.under_way.add(_next_stretch(generation, lease.cached))
+        if len(tokens) > 1:
+            del tokens[plan.prompt_tokens :]
+            plan.prompt_tokens -= len(tokens)
+        room = generation.longest - len(generation.tokens) - 1
+        if most := min(room, plan.drafted_tokens, plan.prompt_tokens):
+            # A wrong guess wastes a token; a right one saves this row's share of a step.
+            min_chance = 1 / (1.1 + self._tuning.step_cost / len(self._rows))
+            known = generation.forced
+            guesses = known[:-1][:most] if known else row.drafter.draft(min_chance, most)
+            plan.prompt_tokens -= len(guesses)
+            plan.drafted_tokens -= len(guesses)
+            tokens += guesses
+        if tokens:
+            self._tree.grow(lease, lease.cached + len(tokens))
+            plan.feeds.append((row, tokens))
+
+    def _forward(self, planned: list[tuple[_Row, list[int]]]) -> Choices:
+        attention, device = self._attention, self._decoder.device
+        feeds, picks, choosing, size = [], [], list[int](), 0
+        for row, tokens in planned:
+            feeds.append(Feed(row.lease.indices, row.lease.cached, tokens))
+            size += len(tokens)
+            count = row.choices_made(tokens)
+            choosing += range(size - count, size)
+            picks += row.generation.picks(count)
+        feeds += [Feed([SPARE_PAGE], 0, [0])] * (attention.padded(size) - size)
+        layout = Layout(feeds, attention.page_size)
+        attention.prepare(layout)
+        choosing += [0] * (
+            attention.padded(max(len(picks), 1)) - len(picks)
+        )  # no kernel takes none
+        packed = np.fromiter(chain.from_iterable(each.tokens for each in feeds), np.int64)
+        logits, neurons = self._decoder.forward(
+            torch.from_numpy(packed).to(device),
+            torch.from_numpy(layout.positions).to(device),
+            None if len(picks) == size else torch.tensor(choosing, device=device),
+            attention,
         )
-        running = sum(row.generation is not None for row in self._rows)
-        while self._waiting and running < self._max_rows:
-            needed = self._pages_to_admit(self._waiting[0])
-            if needed > free and self._rows:
-                return
-            row = self._waiting.popleft()
-            if needed > free:
-                self._refuse(row)
-                continue
-            if row.prefix and not row.prefix.started:
-                row.prefix.started = True
-                self._rows.append(Row(list(row.prefix.tokens), prefix=row.prefix))
-            row.drafter = Drafter(row.tokens)
-            self._rows.append(row)
-            free -= needed
-            running += 1
+        used = max(len(picks), 1)
+        return choose(logits[:used], picks, neurons[:used])
 
-    def _refuse(self, row: Row) -> None:
-        assert row.generation is not None
-        self._leave_prefix(row)
-        message = (
-            f"a request of {row.generation.longest} tokens does not fit the memory that is left "
-            f"for the cache ({self._cache.capacity * PAGE} tokens). Lower max_tokens or --dtype."
-        )
-        row.generation.fail(CotbenchError(message))
-
-    def _plan(self) -> list[tuple[Row, list[int]]]:
-        """The tokens that each row feeds to this step."""
-        feeds = []
-        budget, drafts = self._prompt_tokens, self._drafted_tokens
-        # A wrong guess wastes a token; a right one saves this row's share of a step.
-        min_chance = 1 / (1.1 + self._tuning.step_cost / max(len(self._rows), 1))
-        for row in self._rows:
-            if row.shared and row.prefix and row.prefix.states is None:
-                continue
-            tokens = row.tokens[row.shared + row.cached :]
-            if len(tokens) > 1 or not row.generation:
-                tokens = tokens[:budget]
-                budget -= len(tokens)
-            elif row.drafter:
-                room = row.generation.longest - len(row.tokens) - 1
-                most = min(room, drafts, budget)
-                known = row.generation.forced
-                guesses = known[:-1][:most] if known else row.drafter.draft(min_chance, most)
-                budget, drafts = budget - len(guesses), drafts - len(guesses)
-                tokens += guesses
-            if tokens:
-                self._cache.grow(row, row.cached + len(tokens))
-                feeds.append((row, tokens))
-        return feeds
-
-    def _forward(self, feeds: list[tuple[Row, list[int]]]) -> Choices:
-        packed: list[int] = []
-        choosing: list[int] = []
-        picks = []
-        for row, tokens in feeds:
-            packed += tokens
-            if row.generation and (count := _choices_made(row, tokens)):
-                choosing += range(len(packed) - count, len(packed))
-                picks += row.generation.picks(count)
-        device = self._weights.device
-        positions = torch.tensor(choosing or [0], device=device)  # no kernel takes zero rows
-        step = Step(self._cache, self._heads, feeds)
-        self._neurons.watch(positions)
-        output = self._model(
-            input_ids=torch.tensor([packed], device=device),
-            position_ids=step.positions[None],
-            logits_to_keep=positions,
-            use_cache=False,
-            packed_step=step,
-        )
-        return choose(output.logits[0], picks, self._neurons.collect())
-
-    def _advance(self, feeds: list[tuple[Row, list[int]]], choices: Choices) -> None:
+    def _advance(self, planned: list[tuple[_Row, list[int]]], choices: Choices) -> None:
         offset = 0
-        for row, tokens in feeds:
-            count = _choices_made(row, tokens)
-            row.cached += len(tokens)
-            if row.generation and count:
-                for i, guess in enumerate([*tokens[len(tokens) - count + 1 :], None]):
-                    token = row.generation.accept(choices, offset + i)
-                    if token != guess or row.generation.done:
-                        break
-                row.cached = len(row.tokens) - 1 - row.shared  # forgets the wrong guesses
-                offset += count
-        for row, _ in feeds:
-            if row.generation and row.generation.done:
-                self._remove(row)
-                self._leave_prefix(row)
+        for row, tokens in planned:
+            generation, lease = row.generation, row.lease
+            count, read_prompt = row.choices_made(tokens), row.uncached > 1
+            for i, guess in enumerate([*tokens[len(tokens) - count + 1 :], None][:count]):
+                if generation.accept(choices, offset + i) != guess or generation.done:
+                    break
+            offset += count
+            lease.cached = min(
+                lease.cached + len(tokens), len(generation.tokens) - 1
+            )  # no wrong guess
+            if read_prompt or generation.done:
+                self._tree.publish(lease, generation.tokens)
+        for row, _ in planned:
+            if row.generation.done:
+                self._tree.release(row.lease)
+                self._rows.remove(row)
                 row.generation.finish()
-            elif row.prefix and not row.generation and row.cached == len(row.tokens):
-                row.prefix.states = self._cache.copy_out(row)
-                self._remove(row)
-
-    def _remove(self, row: Row) -> None:
-        self._cache.release(row)
-        self._rows.remove(row)
-
-    def _leave_prefix(self, row: Row) -> None:
-        if row.prefix:
-            row.prefix.users -= 1
-            if not row.prefix.users:
-                del self._prefixes[row.prefix.tokens]
 
 
-def _choices_made(row: Row, fed: list[int]) -> int:
-    """How many of the fed tokens choose a next one: the last known token, and each guess."""
-    return max(0, row.shared + row.cached + len(fed) - len(row.tokens) + 1)
+def _next_stretch(generation: Generation, cached: int) -> tuple[int, ...]:
+    """Rows that agree in it most likely share a prefix, which the first of them computes for all."""
+    return (cached, *generation.tokens[cached : cached + _WORTH_A_WAIT])
+
+
+def _too_long(generation: Generation, tree: PrefixTree) -> CotbenchError:
+    return CotbenchError(
+        f"a request of {generation.longest} tokens does not fit the memory that is left "
+        f"for the cache ({tree.capacity * tree.page_size} tokens). Lower max_tokens or --dtype."
+    )

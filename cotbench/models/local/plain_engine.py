@@ -17,7 +17,11 @@ class PlainEngine:
     def __init__(self, model: Any, neurons: NeuronCounter, max_batch: int | None) -> None:
         self._model = model
         self._neurons = neurons
-        self._max_rows = max_batch or DEFAULT_BATCH
+        self._max_batch = max_batch or DEFAULT_BATCH
+        self.reset()
+
+    def reset(self) -> None:
+        self._max_rows = self._max_batch
         self._waiting: deque[Generation] = deque()
         self._batch: list[Generation] = []
         self._cache: Any = None

@@ -4,6 +4,7 @@ import threading
 import time
 from collections import defaultdict
 from collections.abc import Callable, Sequence
+from dataclasses import replace
 from functools import partial
 from typing import Protocol
 
@@ -96,7 +97,7 @@ class Runner:
 
     def _track(self, job: Job) -> Job:
         self._started[id(job)] = job
-        return Job(job.request, partial(self._finish, job))
+        return replace(job, finish=partial(self._finish, job))
 
     def _finish(self, job: Job, outcome: Completion | Exception) -> None:
         del self._started[id(job)]

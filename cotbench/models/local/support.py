@@ -6,8 +6,7 @@ from typing import Any
 
 from cotbench.core.thinking import MARKERS
 
-# Each is tested against a plain transformers loop. Their attention differs from Llama's only in
-# what transformers passes to the attention function: scale, sliding window and soft cap.
+# Those that decoder.py knows. Each is tested against a plain transformers loop.
 PACKED_FAMILIES = frozenset(
     {"llama", "mistral", "qwen2", "qwen3", "gemma2", "gemma3_text", "phi3", "gpt2", "smollm3"}
 )
@@ -32,12 +31,14 @@ def thinking_markers(special_tokens: Collection[str]) -> set[str]:
     return found
 
 
-def why_plain(config: dict[str, Any], several_devices: bool) -> str | None:
+def why_plain(config: dict[str, Any], several_devices: bool, trusted: bool) -> str | None:
     """The reason that the fast path cannot serve a model exactly, if there is one."""
     if (family := config.get("model_type")) not in PACKED_FAMILIES:
         return f"the fast path does not cover {family} models"
     if positions_depend_on_batch(config):
         return "its rotary positions change with the length of the text"
+    if trusted and "auto_map" in config:
+        return "it brings code of its own"
     if several_devices:
         return "it is spread over several devices"
     return None

@@ -6,6 +6,7 @@ from typing import Any, NamedTuple
 
 from transformers import AutoTokenizer
 
+from cotbench.core.completion import Served
 from cotbench.core.errors import CotbenchError
 from cotbench.core.request import Request
 from cotbench.core.thinking import MARKERS, Markers, is_budget, left_open
@@ -79,6 +80,25 @@ class Vocabulary:
                 f'no token comes before "{forced:.40}" starts, so it has no probability. Give a longer prompt.'
             )
         return Encoded(whole[:shared], None, whole[shared:])
+
+    def for_a_server(self, request: Request) -> str:
+        """The prompt as raw text, without a first token that the server will add again."""
+        text, begin = self.prompt_text(request), self.tokenizer.bos_token
+        adds_it = begin and self.tokenizer.encode("")[:1] == [self.tokenizer.bos_token_id]
+        return text.removeprefix(begin) if adds_it else text
+
+    def tokens_of(self, served: Served) -> list[int]:
+        """The server's own, as far as they spell its text. Some lists stop short, or have gaps."""
+        ids, text = list(served.token_ids), served.written
+        if not all(0 <= each < len(self.tokenizer) for each in ids):
+            ids = []
+        spellings = (self.decode(ids), self.tokenizer.decode(ids, skip_special_tokens=True))
+        if ids and any(each.startswith(text) for each in spellings):
+            return ids
+        while not text.startswith(self.decode(ids)):
+            ids.pop()
+        rest = self.encode_piece(text[len(self.decode(ids)) :], "\n")
+        return ids + rest or [self.tokenizer.eos_token_id]
 
     def encode_piece(self, text: str, after: str) -> list[int]:
         """Without the space that some tokenizers put at the start of a text."""

@@ -10,8 +10,6 @@ from transformers.utils import logging
 
 from cotbench.core.errors import CotbenchError
 from cotbench.models.checkpoint import Checkpoint
-from cotbench.models.local import attention
-from cotbench.models.local.packed_linear import can_pack, pack_linear_layers
 from cotbench.models.local.placement import Placement
 from cotbench.models.registry import ModelSpec
 
@@ -38,15 +36,11 @@ def model_class(spec: ModelSpec, checkpoint: Checkpoint) -> Any:
     )
 
 
-def load_weights(
-    spec: ModelSpec, checkpoint: Checkpoint, placement: Placement, packed: bool
-) -> Any:
+def load_weights(spec: ModelSpec, checkpoint: Checkpoint, placement: Placement) -> Any:
     logging.disable_progress_bar()
     dtype = getattr(torch, placement.dtype)
     options = {"dtype": dtype, "device_map": placement.device, **spec.load}
-    if packed:
-        options["attn_implementation"] = attention.NAME
-    elif checkpoint.config.get("attn_logit_softcapping"):
+    if checkpoint.config.get("attn_logit_softcapping"):
         options.setdefault("attn_implementation", "eager")  # the others skip the soft cap
     model, loaded = model_class(spec, checkpoint).from_pretrained(
         checkpoint.folder,
@@ -60,15 +54,7 @@ def load_weights(
     merged = dtype == torch.float32 and not getattr(model, "is_quantized", False)
     if checkpoint.adapter:
         model = _with_adapter(model, checkpoint.adapter, merged)
-    model.eval().requires_grad_(False)
-    if (
-        packed
-        and placement.device == "cpu"
-        and can_pack(dtype)
-        and (merged or not checkpoint.adapter)
-    ):
-        pack_linear_layers(model)
-    return model
+    return model.eval().requires_grad_(False)
 
 
 def _with_adapter(model: Any, folder: Path, merged: bool) -> Any:

@@ -1,0 +1,61 @@
+"""The cache and the steps, as the CPU kernel wants them."""
+
+import threading
+from math import prod
+
+import numba
+import numpy as np
+import torch
+from torch import Tensor
+
+from cotbench.models.local.attention import kernel
+from cotbench.models.local.attention.base import Layout, PagedAttention, Shape
+
+_NO_WINDOW = 1 << 40
+_ONE_AT_A_TIME = threading.Lock()  # numba's fallback for OpenMP aborts when two threads call it
+
+
+def _unwritten(size: tuple[int, ...]) -> Tensor:
+    """It takes memory only as it is written. numpy, unlike torch, asks for huge pages."""
+    floats = np.empty(prod(size) + 16, np.float32)
+    aligned = -floats.ctypes.data % 64 // 4
+    return torch.from_numpy(floats[aligned : aligned + prod(size)]).view(size)
+
+
+class CpuAttention(PagedAttention):
+    page_size = kernel.PAGE
+
+    def __init__(self, shape: Shape, pages: int, device: torch.device, dtype: torch.dtype) -> None:
+        self._shape = shape
+        self._lines = -(-shape.width // kernel.PAGE) * kernel.PAGE
+        size = (len(shape.scorings), pages, shape.key_heads, 2, self._lines, kernel.PAGE)
+        self.states = _unwritten(size)
+
+    def prepare(self, layout: Layout) -> None:
+        vectors = layout.counts * (self._shape.heads // self._shape.key_heads)
+        rows, firsts = layout.tiles(vectors, kernel.BLOCK)
+        cached = layout.lengths - layout.counts
+        sizes = np.minimum(vectors[rows] - firsts, kernel.BLOCK)
+        blocks = np.stack([rows, layout.starts[rows], cached[rows], firsts, sizes], axis=1)
+        self._step = (layout.table, layout.slots, blocks)
+        threads = torch.get_num_threads()
+        numba.set_num_threads(min(threads, numba.config.NUMBA_NUM_THREADS))  # type: ignore[attr-defined]
+        torch.set_num_threads(threads)  # numba's first use resets it
+        room = (kernel.BLOCK + 2) * max(layout.table.shape[1] * kernel.PAGE, self._lines)
+        self._scratch = torch.empty(threads, 5, room).numpy()  # torch aligns it
+
+    def attend(self, layer: int, projected: Tensor) -> Tensor:
+        scale, window, softcap = self._shape.scorings[layer]
+        output = torch.empty(len(projected), self._shape.heads, self._shape.width)
+        with _ONE_AT_A_TIME:
+            kernel.attend(
+                projected.float().numpy(),
+                self.states[layer].numpy(),
+                *self._step,
+                float(scale),
+                window or _NO_WINDOW,
+                float(softcap or 0),
+                output.numpy(),
+                self._scratch,
+            )
+        return output.flatten(1).to(projected.dtype)

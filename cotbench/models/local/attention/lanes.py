@@ -1,0 +1,126 @@
+"""A vector of 16 floats for numba, which LLVM maps to whatever SIMD registers the CPU has.
+
+numba vectorises loops by itself, but does not keep a tile of sums in registers, and attention's
+speed depends on that. numba's cache of `kernel.py` does not see a change to this file.
+"""
+
+from math import factorial, log
+from typing import Any
+
+from llvmlite import ir
+from numba import types
+from numba.core import cgutils
+from numba.extending import intrinsic, models, register_model
+
+LANES = 16
+_FLOATS = ir.VectorType(ir.FloatType(), LANES)
+_INTEGERS = ir.VectorType(ir.IntType(32), LANES)
+_NEGLIGIBLE = -60.0  # a smaller weight adds nothing, and its products would be slow denormals
+_LOG_2_HEAD = 0.693359375  # short enough that its multiples are exact
+_ROUNDER = 1.5 * 2**23 + 127  # adding it leaves a float's biased exponent in the lowest bits
+
+
+class _Lanes(types.Type):
+    pass
+
+
+_lanes = _Lanes("Lanes")
+
+
+@register_model(_Lanes)
+class _Model(models.PrimitiveModel):
+    def __init__(self, manager: Any, numba_type: Any) -> None:
+        super().__init__(manager, numba_type, _FLOATS)
+
+
+def _address(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
+    array = context.make_array(signature.args[0])(context, builder, arguments[0])
+    return builder.gep(array.data, [arguments[1]])
+
+
+def _spread(builder: Any, value: Any) -> Any:
+    first = builder.insert_element(_FLOATS(None), value, ir.IntType(32)(0))
+    return builder.shuffle_vector(first, first, _INTEGERS(None))
+
+
+def _fma(builder: Any, *operands: Any) -> Any:
+    kind, name = ir.FunctionType(_FLOATS, [_FLOATS] * 3), f"llvm.fmuladd.v{LANES}f32"
+    return builder.call(cgutils.get_or_insert_function(builder.module, kind, name), operands)
+
+
+def _all(value: float) -> Any:
+    return _FLOATS([value] * LANES)
+
+
+@intrinsic
+def load(typing: Any, array: Any, at: Any) -> Any:
+    def emit(context: Any, builder: Any, *call: Any) -> Any:
+        return builder.load(
+            builder.bitcast(_address(context, builder, *call), _FLOATS.as_pointer()), align=4
+        )
+
+    return _lanes(array, types.intp), emit
+
+
+@intrinsic
+def store(typing: Any, array: Any, at: Any, lanes: Any) -> Any:
+    def emit(context: Any, builder: Any, signature: Any, arguments: Any) -> None:
+        address = _address(context, builder, signature, arguments)
+        builder.store(arguments[2], builder.bitcast(address, _FLOATS.as_pointer()), align=4)
+
+    return types.none(array, types.intp, _lanes), emit
+
+
+@intrinsic
+def fence(typing: Any) -> Any:
+    """No instruction, but the compiler moves no load across it."""
+
+    def emit(context: Any, builder: Any, *call: Any) -> None:
+        builder.asm(ir.FunctionType(ir.VoidType(), []), "", "~{memory}", [], side_effect=True)
+
+    return types.none(), emit
+
+
+@intrinsic
+def spread(typing: Any, value: Any) -> Any:
+    return _lanes(types.float32), lambda _, builder, __, arguments: _spread(builder, *arguments)
+
+
+@intrinsic
+def spread_from(typing: Any, array: Any, at: Any) -> Any:
+    def emit(context: Any, builder: Any, *call: Any) -> Any:
+        return _spread(builder, builder.load(_address(context, builder, *call)))
+
+    return _lanes(array, types.intp), emit
+
+
+@intrinsic
+def multiply_add(typing: Any, first: Any, second: Any, addend: Any) -> Any:
+    return _lanes(_lanes, _lanes, _lanes), lambda _, builder, __, operands: _fma(builder, *operands)
+
+
+@intrinsic
+def larger(typing: Any, first: Any, second: Any) -> Any:
+    def emit(context: Any, builder: Any, signature: Any, operands: Any) -> Any:
+        return builder.select(builder.fcmp_ordered(">", *operands), *operands)
+
+    return _lanes(_lanes, _lanes), emit
+
+
+@intrinsic
+def exp(typing: Any, exponent: Any) -> Any:
+    """For exponents up to 0, as 2^n * exp(rest). NaN stays NaN."""
+
+    def emit(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
+        (x,) = arguments
+        rounded = _fma(builder, x, _all(1 / log(2)), _all(_ROUNDER))
+        n = builder.fsub(rounded, _all(_ROUNDER))
+        rest = _fma(builder, n, _all(_LOG_2_HEAD - log(2)), _fma(builder, n, _all(-_LOG_2_HEAD), x))
+        series = _all(1 / factorial(7))
+        for power in reversed(range(7)):
+            series = _fma(builder, series, rest, _all(1 / factorial(power)))
+        bits = builder.shl(builder.bitcast(rounded, _INTEGERS), _INTEGERS([23] * LANES))
+        value = builder.fmul(series, builder.bitcast(bits, _FLOATS))
+        return builder.select(builder.fcmp_ordered("<", x, _all(_NEGLIGIBLE)), _all(0), value)
+
+    return _lanes(_lanes), emit
