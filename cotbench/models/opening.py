@@ -3,6 +3,7 @@
 import threading
 from collections.abc import Iterator
 from dataclasses import dataclass, field
+from typing import TYPE_CHECKING
 
 from cotbench.core.import_lock import LOADING
 from cotbench.models.api.backend import ApiBackend
@@ -17,6 +18,9 @@ from cotbench.models.local.runner import Runner
 from cotbench.models.registry import ModelSpec
 from cotbench.store.database import Store
 
+if TYPE_CHECKING:
+    from cotbench.models.local.backend import LocalBackend
+
 
 @dataclass
 class BackendOpener:
@@ -30,12 +34,23 @@ class BackendOpener:
     _connecting: threading.Lock = field(default_factory=threading.Lock)
 
     def open(self, spec: ModelSpec) -> Backend:
+        if spec.weights:
+            with LOADING:
+                from cotbench.models.replay.backend import ReplayBackend
+
+            return ReplayBackend(self._api(spec), self._local(spec.replaying))
         if not spec.is_local:
-            return ApiBackend(spec, self.store, self.budget, self.fresh, self.dry_run)
+            return self._api(spec)
         if self.ray:
             with self._connecting:
                 self._replicas = self._replicas or ReplicaPool(self.ray, open_on_a_replica)
             return ClusterBackend(spec, self._replicas)
+        return self._local(spec)
+
+    def _api(self, spec: ModelSpec) -> ApiBackend:
+        return ApiBackend(spec, self.store, self.budget, self.fresh, self.dry_run)
+
+    def _local(self, spec: ModelSpec) -> "LocalBackend":
         with LOADING:
             from cotbench.models.local.backend import LocalBackend
 
@@ -49,7 +64,8 @@ def open_on_a_replica() -> OpenBackend:
 
 def check_model(spec: ModelSpec) -> Iterator[Check]:
     if not spec.is_local:
-        return check_endpoint(spec)
-    from cotbench.models.local.check import check_engine
+        yield from check_endpoint(spec.model_copy(update={"weights": None}))
+    if spec.is_local or spec.weights:
+        from cotbench.models.local.check import check_engine
 
-    return check_engine(spec)
+        yield from check_engine(spec if spec.is_local else spec.replaying)

@@ -5,7 +5,14 @@ from pathlib import Path
 from typing import Annotated, Any, Literal, get_args
 
 import yaml
-from pydantic import Field, NonNegativeFloat, PositiveFloat, PositiveInt, field_validator
+from pydantic import (
+    Field,
+    NonNegativeFloat,
+    PositiveFloat,
+    PositiveInt,
+    ValidationInfo,
+    field_validator,
+)
 
 from cotbench.core.errors import CotbenchError, unknown
 from cotbench.core.model import Prices
@@ -35,6 +42,7 @@ class ModelSpec(Schema):
 
     api_base: str | None = None
     api_key_env: str | None = None
+    weights: str | None = None
     concurrency: PositiveInt = 8
     requests_per_minute: PositiveFloat | None = None
     timeout: PositiveFloat = 600
@@ -49,6 +57,15 @@ class ModelSpec(Schema):
     @classmethod
     def _give_types(cls, options: dict[str, Any]) -> Any:
         return _typed(options)
+
+    @field_validator("weights")
+    @classmethod
+    def _check_weights(cls, weights: str | None, others: ValidationInfo) -> str | None:
+        if weights and not weights.startswith(LOCAL_PREFIX):
+            raise ValueError("weights takes hf:ID_OR_FOLDER")
+        if weights and others.data.get("model", "").startswith(LOCAL_PREFIX):
+            raise ValueError("weights belongs in a server's entry, and this model is local")
+        return weights
 
     @field_validator("api_base")
     @classmethod
@@ -67,6 +84,11 @@ class ModelSpec(Schema):
     @property
     def is_local(self) -> bool:
         return self.model.startswith(LOCAL_PREFIX)
+
+    @property
+    def replaying(self) -> "ModelSpec":
+        """The local model that goes over a server's replies."""
+        return self.model_copy(update={"model": self.weights, "weights": None})
 
     @property
     def prices(self) -> Prices | None:
@@ -109,10 +131,11 @@ def read_registry(models_file: Path | None = None) -> dict[str, ModelSpec]:
     for path in filter(None, [Path(__file__).with_name("models.yaml"), models_file]):
         file = read_yaml(path)
         for alias, spec in file.validate(dict[str, ModelSpec], file.data).items():
-            beside = path.parent / spec.location
-            if spec.is_local and path is models_file and beside.is_dir():
-                spec = spec.model_copy(update={"model": LOCAL_PREFIX + str(beside.resolve())})
-            elif not spec.is_local and "/" not in spec.model:
+            key, local = ("weights", spec.replaying) if spec.weights else ("model", spec)
+            beside = path.parent / local.location
+            if local.is_local and path is models_file and beside.is_dir():
+                spec = spec.model_copy(update={key: LOCAL_PREFIX + str(beside.resolve())})
+            if not spec.is_local and "/" not in spec.model:
                 message = f'"{spec.model}" is neither hf:ID_OR_FOLDER nor PROVIDER/NAME'
                 raise file.error((alias, "model"), message)
             registry[alias] = spec

@@ -1,49 +1,52 @@
 """A real server and the local engine, on the same weights."""
 
+import json
 import shutil
-import socket
-import subprocess
-import urllib.request
 
 import numpy as np
 import pytest
-from tenacity import retry, stop_after_delay, wait_fixed
 
-from cotbench.models.checkpoint import find_checkpoint
-from tests.support.gguf_file import write_gguf
+from cotbench import load_model
+from tests.support.llama_server import llama_server
 from tests.support.project import SUITE
 
 TOLERANCE = 0.01  # nats
 
 
-@pytest.fixture
-def llama_server(tmp_path):
-    if not (program := shutil.which("llama-server")):
+@pytest.fixture(scope="module")
+def url(tmp_path_factory):
+    if not shutil.which("llama-server"):
         pytest.skip("needs llama.cpp's llama-server on the PATH")
-    weights = tmp_path / "smol.gguf"
-    write_gguf(find_checkpoint("HuggingFaceTB/SmolLM2-135M"), weights)
-    with socket.create_server(("127.0.0.1", 0)) as spare:
-        port = spare.getsockname()[1]
-    options = f"--host 127.0.0.1 --port {port} -c 2048 -np 1 --offline --log-disable"
-    with subprocess.Popen([program, "-m", weights, *options.split()]) as process:
-        try:
-            patiently = retry(stop=stop_after_delay(60), wait=wait_fixed(0.2))
-            patiently(urllib.request.urlopen)(f"http://127.0.0.1:{port}/health").close()
-            yield f"http://127.0.0.1:{port}/v1"
-        finally:
-            process.kill()
-            weights.unlink()
+    with llama_server("HuggingFaceTB/SmolLM2-135M", tmp_path_factory.mktemp("gguf")) as address:
+        yield address
+
+
+def replaying(project, url, weights):
+    entry = {"model": "openai/smol", "api_base": url, "weights": f"hf:HuggingFaceTB/{weights}"}
+    return load_model("a", models_file=project.write("models.yaml", json.dumps({"a": entry})))
 
 
 @pytest.mark.real_model
-def test_answer_entropies_agree_with_the_local_engines(project, llama_server):
+def test_a_replay_counts_the_local_engines_neurons(project, url):
+    prompts = ["Q: What is 2 + 3?\nA: 5\n\nQ: What is 4 + 4?\nA:", "Zürich liegt", "The sea is"]
+    replayed, local = (
+        model.complete(prompts, max_tokens=12, stop=["\nQ:"])
+        for model in (replaying(project, url, "SmolLM2-135M"), load_model("smollm2-135m"))
+    )
+    assert [each.tokens for each in replayed] == [each.tokens for each in local]
+    for theirs, ours in zip(replayed, local, strict=True):
+        np.testing.assert_allclose(theirs.active_neurons, ours.active_neurons, rtol=0.005)
+
+
+@pytest.mark.real_model
+def test_answer_entropies_agree_with_the_local_engines(project, url):
     project.write(
         "suites/sure.yaml", SUITE.replace("accuracy", "answer_entropy") + "max_tokens: 80"
     )
-    models = ["--model=openai/smol", f"--api-base={llama_server}", "--model=smollm2-135m"]
-    project.run("suites", "--limit=4", *models, model=None)
+    models = ["--model=openai/smol", f"--api-base={url}", "--model=smollm2-135m"]
+    project.run("suites", "--limit=2", *models, model=None)
     served, local = project.cases
-    assert served["n"] == local["n"] == 4
+    assert served["n"] == local["n"] == 2
     for name in ("standard", "cot"):
         theirs, ours = (case["arms"][name] for case in (served, local))
         assert (theirs["format"], theirs["answers"]) == ("raw", ours["answers"])

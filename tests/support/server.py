@@ -101,6 +101,7 @@ class _Handler(BaseHTTPRequestHandler):
     disable_nagle_algorithm = True
 
     def do_POST(self):
+        due = time.monotonic() + self.server.delay  # so that the server's own work adds nothing
         server, body = self.server, json.loads(self.rfile.read(int(self.headers["Content-Length"])))
         if self.path.endswith("/api/show"):  # litellm asks Ollama about its model
             return self.send_error(404)
@@ -111,8 +112,8 @@ class _Handler(BaseHTTPRequestHandler):
             server.connections.add(self.client_address)
             server.active += 1
             server.most_active = max(server.most_active, server.active)
-        time.sleep(server.delay)
         reply, status, headers = server.reply(body), 200, ()
+        time.sleep(max(due - time.monotonic(), 0))
         with server.lock:
             server.active -= 1
         if isinstance(reply, Fault):

@@ -71,7 +71,7 @@ class ApiBackend(Backend):
         self._dry_run = dry_run
         self._waiting: deque[Job] = deque()
         self._threads: set[threading.Thread] = set()
-        self._failure: ModelError | None = None
+        self._failure: CotbenchError | None = None
         self._called = False
 
     def _memo_key(self, name: str) -> str:
@@ -195,6 +195,10 @@ class ApiBackend(Backend):
                 self._threads.add(thread)
                 thread.start()
 
+    def give_up(self, reason: CotbenchError) -> None:
+        """The jobs that wait end with it, unsent."""
+        self._failure = reason
+
     def stop(self) -> None:
         self._caller.closed.set()
 
@@ -231,8 +235,10 @@ class ApiBackend(Backend):
         if isinstance(request.prompt, str) and not abilities.raw:
             request = replace(request, prompt=(("user", request.prompt),))
         raw = isinstance(request.prompt, str)
+        # A replay wants the logprobs only for the token ids in them.
+        top = min(abilities.top_logprobs, 1) if self._spec.weights else abilities.top_logprobs
         try:
-            done = self._caller.call(request, abilities.top_logprobs, abilities.takes_seed)
+            done = self._caller.call(request, top, abilities.takes_seed)
         except RejectedError as error:
             if request.thinking is not None and _ABOUT_THINKING.search(str(error)):
                 raise UnmeasurableError(str(error)) from None
@@ -246,7 +252,7 @@ class ApiBackend(Backend):
         if raw and is_still_thinking(done.text) and not done.truncated and request.stop:
             # The server's stop text cut the thinking short.
             unstopped = replace(request, stop=())
-            done = self._caller.call(unstopped, abilities.top_logprobs, abilities.takes_seed)
+            done = self._caller.call(unstopped, top, abilities.takes_seed)
         if request.prefill and not raw:
             if self.prefilling(request.thinking).echoes and done.text.startswith(request.prefill):
                 done = done.cut(len(request.prefill), len(done.text))

@@ -20,7 +20,7 @@ from cotbench.models.api.failures import (
 )
 from cotbench.models.api.library import litellm
 from cotbench.models.api.neutral import NeutralSettings
-from cotbench.models.api.replies import read_echo, read_response, why_broken_off
+from cotbench.models.api.replies import for_replay, read_echo, read_response, why_broken_off
 from cotbench.models.api.secrets import public_url, query_settings
 from cotbench.models.api.thinking import thinking_options
 from cotbench.models.credentials import is_credential, without
@@ -160,6 +160,8 @@ class Endpoint:
         options |= {name: value for name, value in neutral.items() if name not in body}
         if request.prefill and self.own_server and not isinstance(request.prompt, str):
             body |= {"continue_final_message": True, "add_generation_prompt": False}
+        if self.spec.weights:
+            body |= {"return_token_ids": True, "skip_special_tokens": False}
         if body:
             options["extra_body"] = body | options.get("extra_body", {})
         if request.thinking is not None:  # the arm's word comes before the registry's
@@ -216,7 +218,7 @@ class Endpoint:
             advice = "Run with --fresh, and without `chat: false`."
             failure = CallError(f"Ollama puts a chat template around raw text. {advice}", 400)
         else:
-            return done
+            return for_replay(done, data["choices"][0]) if self.spec.weights else done
         failure.cost = self.price(done.prompt_tokens, done.completion_tokens) or 0.0
         raise failure
 

@@ -8,7 +8,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from cotbench.core.completion import TOP_TOKENS, Completion
+from cotbench.core.completion import TOP_TOKENS, Completion, Served
 from cotbench.core.request import Request
 from cotbench.core.thinking import thinking_end
 
@@ -134,6 +134,13 @@ def _with_signals(completion: Completion, tokens: Sequence[_Token]) -> Completio
         top_indices=indices,
         top_texts=tuple(texts),
     )
+
+
+def for_replay(done: Completion, choice: dict[str, Any]) -> Served:
+    """vLLM and SGLang list the ids on request, and llama.cpp has them in its logprobs."""
+    listed = (choice.get("logprobs") or {}).get("content") or []
+    ids = choice.get("token_ids") or [each["id"] for each in listed if "id" in each]
+    return Served(**vars(done), written=done.text, token_ids=tuple(ids))
 
 
 def read_echo(response: dict[str, Any], request: Request) -> Completion:

@@ -1,0 +1,1 @@
+"""A server generates, and one forced pass over the local weights adds every signal."""

@@ -1,0 +1,138 @@
+"""Passing each job to the server, and its reply to the local model."""
+
+import threading
+from collections.abc import Sequence
+from dataclasses import replace
+from functools import partial
+
+from cotbench.core.completion import Completion, Served
+from cotbench.core.errors import CotbenchError
+from cotbench.core.model import ModelInfo
+from cotbench.core.request import Request
+from cotbench.models.api.backend import ApiBackend
+from cotbench.models.backend import Backend, Job
+from cotbench.models.local.backend import LocalBackend
+from cotbench.models.replay.agreement import Agreement
+
+_TOKENS_ON_TRIAL = 1000  # no reply is stored before so many agree, or all that were asked
+
+Outcome = Completion | Exception
+
+
+class ReplayBackend(Backend):
+    """The chat template is applied here, so that both sides see the very same prompt."""
+
+    def __init__(self, server: ApiBackend, local: LocalBackend) -> None:
+        self._server, self._local = server, local
+        self._lock = threading.Lock()
+        self._agreement = Agreement()
+        self._under_way = 0
+        self._held: list[tuple[Job, Outcome]] = []
+        self._failure: CotbenchError | None = None
+
+    def describe(self) -> ModelInfo:
+        server, local = self._server.describe(), self._local.describe()
+        if not server.takes_raw_text:
+            raise CotbenchError(
+                f"{server.description['source']} has `weights`, but its endpoint takes no raw "
+                "text. Replay needs /v1/completions, as vLLM, SGLang and llama.cpp have it."
+            )
+        return replace(
+            local,
+            identity=server.identity | {"replayed on": local.identity},
+            description=local.description
+            | server.description
+            | {"weights": local.description["source"]},
+            remarks=tuple(f"is replayed by a model that {remark}" for remark in local.remarks),
+        )
+
+    def update(self, info: ModelInfo) -> ModelInfo:
+        return self._server.update(info)
+
+    def submit(self, jobs: Sequence[Job]) -> None:
+        if self._failure:
+            raise self._failure
+        asked = [
+            Job(self._as_raw_text(job.request), partial(self._replay, job))
+            for job in jobs
+            if job.request.forced is None
+        ]
+        with self._lock:
+            self._under_way += len(asked)
+        self._server.submit(asked)
+        if scored := [job for job in jobs if job.request.forced is not None]:
+            self._local.submit(scored)
+
+    def _as_raw_text(self, request: Request) -> Request:
+        # A chat model's stop text is cut off afterwards, or it could end the thinking.
+        stop = request.stop if isinstance(request.prompt, str) else ()
+        prompt = self._local.for_a_server(request)
+        return Request(prompt, request.max_tokens, stop, request.temperature, request.seed)
+
+    def _replay(self, job: Job, served: Outcome) -> None:
+        if isinstance(served, Served) and not served.refused and not self._failure:
+            self._local.submit([Job(job.request, partial(self._check, job, served), served)])
+        else:
+            error = (
+                served
+                if isinstance(served, Exception)
+                else CotbenchError("the server refused a request")
+            )
+            self._settle(job, error)
+
+    def _check(self, job: Job, served: Served, replayed: Outcome) -> None:
+        if isinstance(replayed, Completion):
+            self._agreement.add(replayed, job.request.temperature, bool(served.token_ids))
+            if not self._agreement.holds and not self._failure:
+                self._failure = self._disagreement(served, replayed)
+                self._server.give_up(self._failure)
+            replayed = replace(
+                replayed, served_by=served.served_by, completion_tokens=served.completion_tokens
+            )
+        self._settle(job, replayed)
+
+    def _disagreement(self, served: Served, replayed: Completion) -> CotbenchError:
+        found, counts = self._agreement, (served.prompt_tokens, replayed.prompt_tokens)
+        hint = " It also reads a prompt as {} tokens, and they as {}.".format(*counts)
+        return CotbenchError(
+            f"the server's weights differ from {self._local.checkpoint.name}, which find its tokens "
+            f"improbable ({found.surprise / found.tokens:.2f} nats each, over {found.tokens})."
+            f"{hint * (counts[0] != counts[1])} Serve the same weights, unquantised and with no "
+            "penalty, or correct `weights`."
+        )
+
+    def _settle(self, job: Job, outcome: Outcome) -> None:
+        with self._lock:
+            self._under_way -= 1
+            self._held.append((job, outcome))
+            if self._under_way and self._agreement.tokens < _TOKENS_ON_TRIAL and not self._failure:
+                return
+            released, self._held = self._held, []
+        for each, found in released:
+            each.finish(self._failure or found)
+
+    def count_tokens(self, request: Request) -> int:
+        return self._local.count_tokens(request)
+
+    def show(self, request: Request) -> str:
+        return self._local.show(request)
+
+    def why_not(self, request: Request) -> str | None:
+        reason = self._local.why_not(request)
+        if not reason and self._local.steers_thinking(request):
+            return "a replay cannot close the thinking at a budget, or put a prefill after it"
+        return reason
+
+    def switches_thinking(self) -> bool:
+        return self._local.switches_thinking()
+
+    def seconds_spent(self) -> float:
+        return max(self._server.seconds_spent(), self._local.seconds_spent())
+
+    def stop(self) -> None:
+        self._server.stop()
+        self._local.stop()
+
+    def close(self) -> None:
+        self._server.close()
+        self._local.close()
