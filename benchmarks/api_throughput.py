@@ -32,5 +32,5 @@ def measure(concurrency: int, workers: int) -> None:
 
 
 if __name__ == "__main__":
-    for concurrency, workers in [(8, 0), (8, 4), (32, 4)]:
+    for concurrency, workers in [(32, 0), (32, 4)]:
         measure(concurrency, workers)
