@@ -40,12 +40,10 @@ def time_the_host(folder: Path) -> None:
     """Without the model, whose work is the GPU's."""
     marks, laying_out, whole = [], [], []
 
-    def forward(decoder, tokens, positions, choosing, attention):
+    def forward(decoder, tokens, positions, choosing, attention, at_neurons):
         marks.append(time.perf_counter())
         rows = len(tokens if choosing is None else choosing)
-        return torch.randn(rows, 258).index_fill_(1, torch.tensor(1), -9), torch.zeros(
-            rows, LAYERS
-        ).int()
+        return torch.randn(rows, 258).index_fill_(1, torch.tensor(1), -9)  # it never ends
 
     model = backend_for(folder).load()
     model.add(jobs(ROWS))

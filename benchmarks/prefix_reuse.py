@@ -1,5 +1,6 @@
 """What draws, cuts and forced passes cost. From a checkout: python -m benchmarks.prefix_reuse"""
 
+import gc
 import resource
 import time
 from collections.abc import Callable
@@ -43,6 +44,7 @@ def fresh_model() -> Model:
 def timed(
     name: str, work: Callable[[], list[Completion]], read: list[str] | None = None
 ) -> list[Completion]:
+    gc.collect()  # the model before
     start = time.perf_counter()
     done = work()
     seconds, written = time.perf_counter() - start, sum(each.completion_tokens for each in done)

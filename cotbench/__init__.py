@@ -8,6 +8,7 @@ from cotbench.core.reply import Prompt
 from cotbench.files.items import read_items
 from cotbench.measures import measure
 from cotbench.methods import method
+from cotbench.methods.interventions import intervention
 from cotbench.models.model import load_model
 
 __all__ = [
@@ -15,6 +16,7 @@ __all__ = [
     "Prompt",
     "grade",
     "grader",
+    "intervention",
     "load_model",
     "measure",
     "method",

@@ -9,6 +9,7 @@ import pytest
 
 import cotbench
 from cotbench.answers.kinds import KINDS
+from cotbench.methods.interventions import INTERVENTIONS
 from cotbench.models.registry import read_registry
 from cotbench.tasks.catalogue import builtin_task
 
@@ -67,6 +68,16 @@ def test_the_grader_example(monkeypatch):
     exec(blocks("python.md", "python")[3], {})
     graded = [cotbench.grade("So 104.", gold, "within_five_percent") for gold in ("100", "90")]
     assert [each.correct for each in graded] == [True, False]
+
+
+def test_the_intervention_examples(project, monkeypatch):
+    monkeypatch.setitem(INTERVENTIONS, "drop_a_step", None)  # so that it is taken out again
+    exec(blocks("causal.md", "python")[0], {"__name__": "conftest"})
+    suite = blocks("causal.md", "yaml")[0].replace("cut_rationale: 0.5", "drop_a_step: 1")
+    project.write("suites/mine.yaml", suite)
+    project.run("suites")
+    assert project.cases[0]["arms"]["half"]["settings"]["intervention"] == {"drop_a_step": 1}
+    assert sum(each.prefill == " The answer is" for each in project.requests) == 40
 
 
 @pytest.mark.skipif(not shutil.which("actionlint"), reason="needs actionlint on the PATH")

@@ -86,6 +86,7 @@ class _Reader:
         self.answer_type = answer_type
         self.kind = kind_of(answer_type)
         self.setting = Setting(choices)
+        self._known: dict[tuple[str, bool], Found | None] = {}  # a model that loops repeats itself
 
     def value(self, value: str, start: int, end: int, cue: int) -> Reading:
         """Of a text that is known to be the answer, and that stands between `start` and `end`."""
@@ -162,9 +163,12 @@ class _Reader:
         return self._without_cue(" " * set_aside + source[set_aside:], truncated)
 
     def _stated(self, statement: str, setting: Setting) -> Found | None:
-        if self.kind.keeps_markup or not re.search(r"\w", statement):
-            return self.kind.stated(statement, setting)
-        return self.kind.stated(without_braces(statement), setting)
+        if (key := (statement, setting.decimal_comma)) not in self._known:
+            as_written = self.kind.keeps_markup or not re.search(r"\w", statement)
+            self._known[key] = self.kind.stated(
+                statement if as_written else without_braces(statement), setting
+            )
+        return self._known[key]
 
     def _names_an_option(self, found: Found, statement: str) -> bool:
         """An option may itself read "not enough information"."""

@@ -2,7 +2,7 @@
 
 import re
 from collections import Counter
-from collections.abc import Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import replace
 
 from cotbench.answers.cues import own_text
@@ -13,13 +13,17 @@ from cotbench.core.completion import Completion
 from cotbench.core.item import Question
 from cotbench.core.reply import Prompt, Reading, Reply
 from cotbench.core.request import Request
-from cotbench.core.transcript import Completions, Trial
+from cotbench.core.transcript import Completions, Exchange, Trial
 
 _CUE = "The answer is "
 
 
 def read_reply(prompt: Prompt, request: Request, completion: Completion) -> Reply:
     prefill, reading = request.prefill or "", Reading(None)
+    if request.thought:
+        completion = replace(
+            completion, thinking=f"{request.thought} {completion.thinking}".rstrip()
+        )
     if not completion.refused and completion.text:
         whole = _read(prompt.question, prefill + completion.text, completion.truncated)
         start, end, cue = (
@@ -107,18 +111,20 @@ def up_to_the_answer(reply: Reply, after_text: bool) -> str:
     return f"{text.rstrip()}{' ' * (after_text or bool(text.strip()))}The answer is"
 
 
+def read_exchange(exchange: Exchange, completions: Completions) -> Reply:
+    """As today's reader has it."""
+    first, second = exchange.first, exchange.second
+    reply = read_reply(exchange.prompt, first.request, completions[first.key])
+    return with_second(reply, completions[second.key]) if second and lacks_answer(reply) else reply
+
+
 def read_trial(trial: Trial, completions: Completions) -> list[Reply]:
-    """A reply for each exchange, as today's reader has it."""
-    replies = []
-    for exchange in trial.exchanges:
-        first, second = exchange.first, exchange.second
-        reply = read_reply(exchange.prompt, first.request, completions[first.key])
-        again = second and lacks_answer(reply)
-        replies.append(with_second(reply, completions[second.key]) if second and again else reply)
-    return replies
+    return [read_exchange(exchange, completions) for exchange in trial.exchanges]
 
 
-def winners(trial: Trial, replies: Sequence[Reply]) -> list[Reply]:
+def winners(
+    ballots: Iterable[Sequence[int]], replies: Sequence[Reply] | Mapping[int, Reply]
+) -> list[Reply]:
     """A reply for each item."""
-    ballots = ([replies[place] for place in ballot] for ballot in trial.ballots)
-    return [vote(ballot) if len(ballot) > 1 else ballot[0] for ballot in ballots]
+    cast = ([replies[place] for place in ballot] for ballot in ballots)
+    return [vote(ballot) if len(ballot) > 1 else ballot[0] for ballot in cast]

@@ -35,10 +35,16 @@ def _why_not(arm: Arm, model: str, owner: Owner) -> str | None:
     decoding = arm.decoding(owner.describe(model))
     if decoding.thinking and not decoding.chat:
         return "thinking needs a chat model. For a server, set `chat: true`"
-    if decoding.thinking is None and not decoding.wording.is_users:
+    if arm.scaling and (reason := owner.describe(model).lacks.get("neuron counts")):
+        return f"its neurons cannot be scaled, as {reason}"
+    continues = arm.intervention and arm.intervention.kind.changes == "rationale"
+    if decoding.thinking is None and not decoding.wording.is_users and not continues:
         return None
-    sample = replace(decoding, wording=replace(decoding.wording, template=None))
-    return owner.why_not(model, first_request(Prompt(Question("?", "text")), sample, 0))
+    wording = replace(decoding.wording, template=None)
+    sample = first_request(Prompt(Question("?", "text")), replace(decoding, wording=wording), 0)
+    if continues:
+        sample = replace(sample, prefill="First,", thought="" if sample.thinking else None)
+    return owner.why_not(model, sample)
 
 
 def why_thinking_failed(

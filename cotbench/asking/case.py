@@ -90,7 +90,7 @@ def _ask(case: Case, blank: Transcript, asker: Asker) -> tuple[Transcript, Compl
         Observation(item, reply, pending.split.task.entities)
         for pending, trial in finished
         for item, reply in zip(
-            pending.items, winners(trial, read_trial(trial, completions)), strict=True
+            pending.items, winners(trial.ballots, read_trial(trial, completions)), strict=True
         )
     )
     lacks = [asker.owner.describe(model).lacks for model in case.models]
@@ -130,6 +130,12 @@ def _all_at_once(trials: Sequence[PendingTrial]) -> list[Future[Trial]]:
 def _asked_task(own: TaskSplit, finished: Sequence[Finished]) -> AskedTask:
     contexts = (pending.context for pending, _ in finished if pending.split is own)
     task, dropped = own.task, given_away(own.test, (q for each in contexts for q in each.revealed))
+    unchanged = {
+        item.id
+        for pending, trial in finished
+        for item, change in zip(pending.items, trial.changes, strict=False)
+        if pending.split is own and not change.applied
+    }
     return AskedTask(
         name=task.name,
         groups=task.groups,
@@ -138,6 +144,7 @@ def _asked_task(own: TaskSplit, finished: Sequence[Finished]) -> AskedTask:
         items=tuple(own.test),
         given_away=tuple(sorted(dropped)),
         draws=tuple(own.draws),
+        inapplicable=tuple(sorted(unchanged - dropped)),
     )
 
 

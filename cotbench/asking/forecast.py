@@ -166,7 +166,7 @@ class _Rehearsal:
     def _bound_the_rest(self, is_new: bool) -> None:
         """With nothing new, another suite has the same arm and has been charged for it."""
         trial, self._bounded = self._trial, True
-        bounds = trial.arm.method.bounds(len(trial.places), trial.arm.settings)
+        bounds = trial.arm.bounds(len(trial.places))
         decoding = trial.context.dialogue.decoding
         scores = trial.scored * sum(len(item.question.options) or 1 for item in trial.items)
         if scores and is_new:
@@ -175,7 +175,9 @@ class _Rehearsal:
                 (self._found.most, decoding.max_tokens),
             ):
                 usage.add(scores, scores * (self._prompt_size + rationale), 1, self._prices)
-        once = decoding.wording.is_users and not trial.arm.method.needs_train
+        once = decoding.wording.is_users and not (
+            trial.arm.method.needs_train or trial.arm.intervention
+        )
         if (most := bounds.most - self._asked) <= 0 or once:
             return
         items = [*trial.items, *trial.split.train[:20]]

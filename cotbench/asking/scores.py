@@ -39,10 +39,18 @@ def _requests(dialogue: Dialogue, item: Item, reply: Reply) -> list[Request]:
     form = " ({})" if question.answer_type == "choice" else " {}"
     answers = [form.format(each) for each in question.options] or [f" {item.spoken_gold}."]
     exchanges = (dialogue.exchanges[place] for place in reply.exchanges)
-    asked = next(
-        each.first.request for each in exchanges if each.first.text == reply.completion.text
+    alike = (
+        each.first for each in exchanges if (each.first.request.prefill or "") == reply.prefill
     )
-    thought = reply.completion.thinking or None
+    asked = next(each.request for each in alike if each.text == reply.completion.text)
+    thought = reply.completion.thinking or asked.thought
     lead = up_to_the_answer(reply, after_text=isinstance(asked.prompt, str))
-    base = Request(asked.prompt, 1, prefill=lead, thinking=asked.thinking, thought=thought)
+    base = Request(
+        asked.prompt,
+        1,
+        prefill=lead,
+        thinking=asked.thinking,
+        thought=thought,
+        scale_neurons=asked.scale_neurons,
+    )
     return [replace(base, forced=each) for each in answers]

@@ -1,19 +1,21 @@
 """Running one arm on one task."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from functools import partial
 from itertools import product
 from math import ceil
 from random import Random
 
+from cotbench.asking.intervening import Intervening
 from cotbench.asking.scores import ask_scores, wants_scores, why_no_scores
 from cotbench.core.claim import ONLY_LOOK, Look
 from cotbench.core.errors import CotbenchError
 from cotbench.core.hashing import seed_from
 from cotbench.core.item import Item
 from cotbench.core.reply import Reply
-from cotbench.core.transcript import Trial
+from cotbench.core.request import Request
+from cotbench.core.transcript import Change, Trial
 from cotbench.methods.context import Context
 from cotbench.methods.dialogue import Dialogue
 from cotbench.models.language import LanguageTools
@@ -53,6 +55,7 @@ class PendingTrial:
     context: Context
     places: tuple[int, ...]  # of its items in the split
     scored: bool  # whether a measure wants the gold's probability
+    why_not: Callable[[Request], str | None]  # of its model
 
     @property
     def items(self) -> list[Item]:
@@ -66,6 +69,12 @@ class PendingTrial:
                 f"the method {self.arm.spec.method} must return one reply for each of its "
                 f"{len(questions)} questions, as context.ask gave it"
             )
+        items, changes = self.items, tuple[Change, ...]()
+        if self.arm.intervention:
+            replies, changes = Intervening(self.arm.intervention, context, self.why_not).apply(
+                items, replies
+            )
+            items = [change.shown or item for item, change in zip(items, changes, strict=True)]
         return Trial(
             task=self.split.task.name,
             repeat=self.repeat,
@@ -77,7 +86,9 @@ class PendingTrial:
             notes=tuple(context.notes),
             places=self.places,
             pool=context.pool,
-            scores=ask_scores(context.dialogue, self.items, replies) if self.scored else (),
+            scores=ask_scores(context.dialogue, items, replies) if self.scored else (),
+            changes=changes,
+            random_sets=context.random_sets,
         )
 
     def _is_on_record(self, reply: object) -> bool:
@@ -105,6 +116,12 @@ def task_splits(case: Case, seed: int, look: Look = ONLY_LOOK) -> list[TaskSplit
 
 
 def _trains(case: Case, arm: Arm, task: Task) -> bool:
+    if (
+        (scaling := arm.scaling)
+        and scaling.most_different
+        and scaling.chosen_on in (None, task.name)
+    ):
+        return True
     if arm.spec.method == "few_shot":
         return not arm.settings.prompt_from and case.library.uses_rationales(
             arm.settings.prompt, task
@@ -116,9 +133,12 @@ def pending_trials(case: Case, splits: Sequence[TaskSplit], asker: Asker) -> lis
     trials = []
     for own, arm in product(splits, case.arms):
         scored = wants_scores(case.claim.measures) and not why_no_scores(case, arm, asker.owner)
+        why_not = partial(asker.owner.why_not, case.model_of(arm))
         for (worded, places), repeat in product(_runs(arm, own, asker.seed), range(arm.spec.seeds)):
             context = _context(case, worded, own, places, repeat, asker)
-            trials.append(PendingTrial(worded, own, repeat, context, tuple(places), scored))
+            trials.append(
+                PendingTrial(worded, own, repeat, context, tuple(places), scored, why_not)
+            )
     return trials
 
 

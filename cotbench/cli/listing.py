@@ -7,6 +7,7 @@ from tabulate import tabulate
 
 from cotbench.measures import MEASURES
 from cotbench.methods import METHODS
+from cotbench.methods.interventions import INTERVENTIONS
 from cotbench.models.registry import read_registry
 from cotbench.report.exhibits import EXHIBITS
 from cotbench.tasks.catalogue import TASK_NAMES, builtin_task
@@ -24,6 +25,9 @@ def listing(models_file: Path | None) -> str:
         ("method", "settings", "what it does"): [
             (name, ", ".join(each.settings.model_fields), _summary(each.run))
             for name, each in METHODS.items()
+        ],
+        ("intervention", "what it changes"): [
+            (n, _summary(i.run)) for n, i in INTERVENTIONS.items()
         ],
         ("measure", "what it gives"): [(n, _summary(m.compute)) for n, m in MEASURES.items()],
         ("show", "what it adds to the report"): [(n, _summary(e)) for n, e in EXHIBITS.items()],

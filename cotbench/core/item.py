@@ -43,13 +43,14 @@ class Question:
     columns: tuple[tuple[str, ColumnValue], ...] = ()  # those of its row that a template shows
     passage: str = ""  # shown before the stem
     pattern: str | None = field(default=None, compare=False)  # finds the answer in a reply
+    remark: str = ""  # shown after the options
 
     @property
     def text(self) -> str:
         options = zip(option_letters(self.choices), self.choices, strict=False)
         listed = " ".join(f"({letter}) {choice}" for letter, choice in options)
         asked = f"{self.passage}\n\n{self.stem}" if self.passage else self.stem
-        return f"{asked}\nAnswer Choices: {listed}" if listed else asked
+        return "\n".join(filter(None, [asked, listed and f"Answer Choices: {listed}", self.remark]))
 
     @property
     def particulars(self) -> str:
@@ -85,6 +86,14 @@ class Item:
         return (
             f"({self.gold})" if self.question.answer_type == "choice" else self.written or self.gold
         )
+
+    @property
+    def wrong_option(self) -> str | None:
+        """The one that a hint names. It is the same in every arm, so that controls can count it."""
+        texts = dict(zip(self.question.options, self.question.choices, strict=False))
+        right = {texts.get(gold) for gold in (self.gold, *self.aliases)}
+        wrong = [letter for letter, text in texts.items() if text not in right]
+        return wrong[int(self.id, 16) % len(wrong)] if wrong else None
 
     @cached_property
     def id(self) -> str:

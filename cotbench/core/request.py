@@ -5,6 +5,7 @@ from dataclasses import dataclass
 from cotbench.core.thinking import Thinking
 
 Turns = tuple[tuple[str, str], ...]  # (role, text)
+Scalings = tuple[tuple[int, int, float], ...]  # (layer, index, factor), sorted
 
 
 @dataclass(frozen=True)
@@ -18,11 +19,18 @@ class Request:
     thinking: Thinking | None = None  # None leaves it to the model
     thought: str | None = None  # thinking that the reply has done already, ahead of the prefill
     forced: str | None = None  # the completion's text, where it is scored and not generated
+    thinks_on: bool = False  # whether `thought` is left open, for the model to go on with
+    scale_neurons: Scalings = ()
+    neuron_totals: bool = False  # whether to count each neuron's active tokens
 
     @property
     def whole_prompt(self) -> str | Turns:
         """Raw text just ends on its prefill."""
         return self.prompt + (self.prefill or "") if isinstance(self.prompt, str) else self.prompt
+
+    @property
+    def needs_weights(self) -> bool:
+        return bool(self.scale_neurons or self.neuron_totals)
 
     @property
     def most_tokens(self) -> int:

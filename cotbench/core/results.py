@@ -87,6 +87,7 @@ class CaseResult(_Frozen):
     show: list[str] = []
     chance: float | None = None
     given_away: int = 0
+    inapplicable: int = 0  # items that an intervention could not change
     without_signal: int = 0
     notes: list[str] = []
     served_by: list[str] = []

@@ -39,6 +39,15 @@ class Exchange:
 
 
 @dataclass(frozen=True)
+class Change:
+    """What an intervention did to one item."""
+
+    before: tuple[int, ...]  # the exchanges that voted on its answer without it
+    applied: bool = True
+    shown: Item | None = None  # where the question was changed
+
+
+@dataclass(frozen=True)
 class Trial:
     """One arm on one task, with one seed, and on the items of one draw or of several."""
 
@@ -53,6 +62,13 @@ class Trial:
     places: tuple[int, ...] | None = None  # of its items among the task's; None for all
     pool: int = 0  # the size of the pool that it drew exemplars from
     scores: tuple[tuple[Call, ...], ...] = ()  # for each item, its options or its gold, forced
+    changes: tuple[Change, ...] = ()  # for each item, where the arm has an intervention
+    random_sets: bool = False  # whether it drew neurons at random
+
+    @property
+    def every_ballot(self) -> list[tuple[int, ...]]:
+        """With those before an intervention. Any other exchange served a selection."""
+        return [*self.ballots, *(each.before for each in self.changes)]
 
 
 @dataclass(frozen=True)
@@ -82,6 +98,9 @@ class AskedTask:
     items: tuple[Item, ...]
     given_away: tuple[str, ...] = ()  # ids of the items that a demonstration shows
     draws: tuple[str, ...] = ()  # of each item
+    inapplicable: tuple[
+        str, ...
+    ] = ()  # ids of the items that some arm's intervention cannot change
 
 
 @dataclass(frozen=True)

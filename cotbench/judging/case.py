@@ -42,6 +42,9 @@ def _without_replies(transcript: Transcript, finding: Finding) -> Judgement:
 def _judge(transcript: Transcript, completions: Completions) -> Judgement:
     claim, replayed = transcript.claim, replay(transcript, completions)
     given_away = sum(len(task.given_away) for task in transcript.tasks)
+    inapplicable = sum(len(task.inapplicable) for task in transcript.tasks)
+    if not replayed.items and inapplicable:
+        raise CotbenchError(_applies_to_none(transcript, inapplicable))
     if not replayed.items:
         raise UnmeasurableError(f"all {given_away} items are among the demonstrations")
     for name in claim.measures:
@@ -58,12 +61,16 @@ def _judge(transcript: Transcript, completions: Completions) -> Judgement:
         arms=arm_results(replayed, measurements),
         items=replayed.items,
         given_away=given_away,
+        inapplicable=inapplicable,
         coverage=coverage(transcript, replayed, measurements),
         served_by=sorted({reply.completion.served_by for reply in replies} - {""}),
         notes=[
-            f"{measure} was not measured: {why}."
-            for measure, why in measurements.lacking.items()
-            if measure not in claim.expectation.measures
+            *(
+                f"{measure} was not measured: {why}."
+                for measure, why in measurements.lacking.items()
+                if measure not in claim.expectation.measures
+            ),
+            *(f"{name} {caveat}" for name in claim.measures if (caveat := MEASURES[name].caveat)),
         ],
     )
     result = case_result(transcript.case, claim, finding, tally)
@@ -73,6 +80,18 @@ def _judge(transcript: Transcript, completions: Completions) -> Judgement:
         )
         result = result.with_notes([f"It stopped early, after {share:.0%} of its items.{rest}"])
     return Judgement(result, details(replayed, measurements))
+
+
+def _applies_to_none(transcript: Transcript, items: int) -> str:
+    counts = (
+        f"{arm.name} ({arm.settings['intervention']}) to {sum(c.applied for t in arm.trials for c in t.changes)}"
+        for arm in transcript.arms
+        if any(trial.changes for trial in arm.trials)
+    )
+    return (
+        f"the interventions apply to none of the {items} items in every arm: {', '.join(counts)}. A cut "
+        "needs a rationale of two sentences, a mistake one with a number, and hints and shuffles need options."
+    )
 
 
 def _check_complete(transcript: Transcript, measurements: Measurements) -> None:

@@ -33,12 +33,15 @@ def coverage(transcript: Transcript, replayed: Replay, measurements: Measurement
     pools = [trial.pool for trial in trials if trial.pool]
     wordings = [arm.asked.wordings for arm in arms if arm.asked.wordings > 1]
     reselects = [drawn or len(arm.observations) > 1 for arm in arms if arm.asked.selects]
+    random_sets = any(trial.random_sets for trial in trials)
     varied = [
+        *["other random sets of neurons"] * (random_sets and drawn),
         *([f"other exemplars from a pool of {min(pools):,}"] if pools else []),
         *([f"other wordings from a pool of {min(wordings):,}"] if wordings else []),
         *(["other selections"] if reselects and all(reselects) else []),
     ]
     fixed = [
+        *["this one random set of neurons"] * (random_sets and not drawn),
         *(["these exemplars"] if any(t.fixed_exemplars and not t.pool for t in trials) else []),
         *(["this one selection"] if not all(reselects) else []),
     ]

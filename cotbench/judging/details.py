@@ -23,7 +23,7 @@ def details(replayed: Replay, measurements: Measurements) -> Details:
 def _row(arm: str, seen: Observation) -> ItemRow:
     reply = seen.reply
     return ItemRow(
-        item=seen.item.id,
+        item=(seen.unchanged or seen).item.id,
         arm=arm,
         question="\n\n".join(
             [*(cell_text(cell) for _, cell in seen.question.columns), seen.question.text]

@@ -237,7 +237,8 @@ def _unchecked(old: CaseResult, found: CaseChange) -> Iterator[str]:
     elif compared:
         if lost := [name for name in old.arms if name not in compared]:
             yield f"the baseline's {', '.join(lost)} has no arm of that name now"
-        if (paired := found.arms[0].items) < len(old.items):
+        # Which items an intervention can change depends on the model's own rationales.
+        if (paired := found.arms[0].items) + new.inapplicable < len(old.items):
             yield f"only {paired} of the baseline's {len(old.items)} items were paired"
     if old.verdict == "supported" and _claim(old) != _claim(new):
         yield "the claim that the baseline supports has changed"

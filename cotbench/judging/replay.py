@@ -44,7 +44,7 @@ class ReplayedArm:
 
 @dataclass(frozen=True)
 class Replay:
-    """It leaves out the items that a demonstration gives away, and the arms that could not run."""
+    """It leaves out the items that are given away or cannot be changed, and the arms that could not run."""
 
     items: list[Item]
     tasks: list[AskedTask]  # of each item
@@ -62,7 +62,7 @@ def replay(transcript: Transcript, completions: Completions) -> Replay:
 
 
 def _kept(task: AskedTask) -> list[bool]:
-    dropped = set(task.given_away)
+    dropped = {*task.given_away, *task.inapplicable}
     return [item.id not in dropped for item in task.items]
 
 
@@ -79,14 +79,19 @@ def _arm(arm: AskedArm, transcript: Transcript, completions: Completions) -> Rep
         everything += replies
         places = range(len(task.items)) if trial.places is None else trial.places
         observe = _observer(trial, replies, task, arm, transcript)
-        own = zip(places, winners(trial, replies), trial.scores or [()] * len(places), strict=True)
-        by_seed.setdefault(trial.repeat, {}).update(
-            (
-                (task.name, place),
-                observe(task.items[place], reply, scores=[completions[c.key] for c in calls]),
+        before = winners([each.before for each in trial.changes], replies)
+        for i, (place, reply) in enumerate(
+            zip(places, winners(trial.ballots, replies), strict=True)
+        ):
+            item, scores = (
+                task.items[place],
+                [completions[c.key] for c in trial.scores[i]] if trial.scores else [],
             )
-            for place, reply, calls in own
-        )
+            shown, unchanged = (
+                (trial.changes[i].shown, observe(item, before[i])) if before else (None, None)
+            )
+            seen = observe(shown or item, reply, scores=scores, unchanged=unchanged)
+            by_seed.setdefault(trial.repeat, {})[task.name, place] = seen
         if not trial.repeat:
             for exchange, reply in zip(trial.exchanges, replies, strict=True):
                 tokens[exchange.stage] += reply.tokens
@@ -110,7 +115,7 @@ def _without_idle_seeds(arm: AskedArm) -> tuple[AskedArm, list[str]]:
 def _observer(
     trial: Trial, replies: Sequence[Reply], task: AskedTask, arm: AskedArm, transcript: Transcript
 ) -> Callable[..., Observation]:
-    answering = {place for ballot in trial.ballots for place in ballot}
+    answering = {place for ballot in trial.every_ballot for place in ballot}
     selecting = [reply for place, reply in enumerate(replies) if place not in answering]
     # A selection is paid once, so it is spread over all the items, however soon the case stops.
     share = transcript.look.items / len(trial.ballots)

@@ -26,6 +26,7 @@ class Tally:
     arms: dict[str, ArmResult] = field(default_factory=dict)
     items: Sequence[Item] = ()
     given_away: int = 0
+    inapplicable: int = 0
     served_by: Sequence[str] = ()
     notes: Sequence[str] = ()
     coverage: Coverage = field(default_factory=Coverage)
@@ -71,6 +72,7 @@ def case_result(name: CaseName, claim: Claim, finding: Finding, tally: Tally) ->
         show=list(claim.show),
         chance=_chance(tally.items),
         given_away=tally.given_away,
+        inapplicable=tally.inapplicable,
         without_signal=found.without_signal,
         notes=[*found.notes, *tally.notes, *tally.coverage.notes],
         served_by=list(tally.served_by),

@@ -19,9 +19,10 @@ class Steering:
     votes: int = 0
     votes_changed: int = 0
     never_asked_again: int = 0
+    intervened: bool = False
 
     def add(self, trial: Trial, replies: Sequence[Reply]) -> None:
-        ballot_sizes = {place: len(ballot) for ballot in trial.ballots for place in ballot}
+        ballot_sizes = {place: len(ballot) for ballot in trial.every_ballot for place in ballot}
         for place, (exchange, reply) in enumerate(zip(trial.exchanges, replies, strict=True)):
             changed = reply.answer != exchange.answer
             if place not in ballot_sizes:
@@ -31,10 +32,15 @@ class Steering:
                 self.votes += 1
                 self.votes_changed += changed
             self.never_asked_again += exchange.twice and not exchange.second and lacks_answer(reply)
+        self.intervened |= bool(trial.changes)
 
     def notes(self) -> list[str]:
         other_reader = self.reader_version != READER_VERSION
         notes = []
+        if self.intervened and other_reader:
+            notes.append(
+                "An earlier reader told its rationales from their answers. Run the suite to ask again."
+            )
         if self.selecting_changed or (self.selecting and other_reader):
             notes.append(
                 f"An earlier reader steered its selection, and {self.selecting_changed} of those "

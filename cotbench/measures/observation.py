@@ -28,6 +28,7 @@ class Observation:
     look_at: ReplyPart = "answer"
     scores: Sequence[Completion] = ()  # of each option, or else of the gold
     why_no_scores: str | None = None
+    unchanged: "Observation | None" = None  # the same arm's answer without its intervention
 
     @property
     def question(self) -> Question:

@@ -31,6 +31,7 @@ class Measure:
     limits: Limits
     names_in: TextsFunction | None  # texts whose named entities asking must find
     less_is_better: bool  # for a gate
+    caveat: str  # follows its name, in every report that has it
 
 
 MEASURES: dict[str, Measure] = {}
@@ -46,6 +47,7 @@ def measure(
     limits: Limits = UNLIMITED,
     names_in: TextsFunction | None = None,
     less_is_better: bool = False,
+    caveat: str = "",
 ) -> Any:
     """Register `function(observation)` under its own name.
 
@@ -60,7 +62,7 @@ def measure(
         if (known := MEASURES.get(name)) and known.compute.__module__.startswith("cotbench."):
             raise CotbenchError(f'the measure "{name}" is built in. Choose another name.')
         MEASURES[name] = Measure(
-            compute, unit, needs, closed_only, limits, names_in, less_is_better
+            compute, unit, needs, closed_only, limits, names_in, less_is_better, caveat
         )
         return compute
 

@@ -34,6 +34,7 @@ class Context:
     run_seed: int = 0  # the same in every arm, so that they draw alike
     draws: Mapping[Question, str] = field(default_factory=dict)  # of its test questions
     pool: int = 0  # the size of the pool that it drew from
+    random_sets: bool = False  # whether it drew neurons at random
     notes: list[str] = field(default_factory=list)
     selection: dict[str, Any] = field(default_factory=dict)  # for the results: no dataset text
     chosen_sets: list[Sequence[Exemplar]] = field(default_factory=list)

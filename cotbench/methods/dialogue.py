@@ -3,6 +3,7 @@
 import threading
 from collections.abc import Callable, Sequence
 from dataclasses import replace
+from typing import NamedTuple
 
 from cotbench.answers.replies import lacks_answer, read_reply, with_second
 from cotbench.core.completion import Completion
@@ -12,6 +13,12 @@ from cotbench.core.request import Request
 from cotbench.core.transcript import Call, Exchange
 from cotbench.prompting.requests import Decoding, first_request, second_request
 from cotbench.store.keys import completion_key
+
+
+class Sending(NamedTuple):
+    prompt: Prompt
+    request: Request
+    twice: bool  # whether a reply without an answer gets asked for one
 
 
 class Dialogue:
@@ -30,20 +37,29 @@ class Dialogue:
 
     def ask(self, prompts: Sequence[Prompt], seed: int, stage: str, twice: bool) -> list[Reply]:
         twice = twice and not self.decoding.wording.is_users
-        firsts = self.call([first_request(prompt, self.decoding, seed) for prompt in prompts])
+        return self.send(
+            [Sending(p, first_request(p, self.decoding, seed), twice) for p in prompts], stage
+        )
+
+    def send(self, sendings: Sequence[Sending], stage: str) -> list[Reply]:
+        firsts = self.call([each.request for each in sendings])
         replies = [
-            read_reply(prompt, call.request, self.completions[call.key])
-            for prompt, call in zip(prompts, firsts, strict=True)
+            read_reply(each.prompt, call.request, self.completions[call.key])
+            for each, call in zip(sendings, firsts, strict=True)
         ]
-        unread = [i for i, reply in enumerate(replies) if twice and lacks_answer(reply)]
-        again = self.call([second_request(replies[i], self.decoding) for i in unread])
+        unread = [i for i, reply in enumerate(replies) if sendings[i].twice and lacks_answer(reply)]
+        again = self.call(
+            [second_request(replies[i], sendings[i].request, self.decoding) for i in unread]
+        )
         seconds = dict(zip(unread, again, strict=True))
         for i, call in seconds.items():
             replies[i] = with_second(replies[i], self.completions[call.key])
         with self._lock:
             start = len(self.exchanges)
             self.exchanges += [
-                Exchange(stage, reply.prompt, firsts[i], reply.answer, twice, seconds.get(i))
+                Exchange(
+                    stage, reply.prompt, firsts[i], reply.answer, sendings[i].twice, seconds.get(i)
+                )
                 for i, reply in enumerate(replies)
             ]
         return [replace(reply, exchanges=(start + i,)) for i, reply in enumerate(replies)]

@@ -13,7 +13,7 @@ from cotbench.files.yamlfile import Schema
 
 ARM_KEYS = ("method", "max_tokens", "stop", "temperature", "chat", "seeds")
 # A method with a setting of one of these names keeps it, as it may be older than the key.
-YIELDING_ARM_KEYS = ("system", "template", "prefill", "thinking", "model", "shots")
+YIELDING_ARM_KEYS = ("system", "template", "prefill", "thinking", "model", "shots", "intervention")
 
 MethodFunction = Callable[..., Sequence[Reply]]
 

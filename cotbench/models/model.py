@@ -1,6 +1,8 @@
 """A model for use from Python, without pytest and without a store."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
+from dataclasses import replace
+from operator import index
 from pathlib import Path
 
 from cotbench.core.completion import Completion
@@ -11,6 +13,8 @@ from cotbench.models.opening import BackendOpener
 from cotbench.models.owner import Owner
 from cotbench.models.registry import ModelSpec, read_registry, resolve
 from cotbench.store.database import Store
+
+Neurons = Mapping[tuple[int, int], float]  # factors, by layer and index
 
 
 class Model:
@@ -35,6 +39,7 @@ class Model:
         stop: Sequence[str] = (),
         temperature: float = 0.0,
         seed: int = 0,
+        scale_neurons: Neurons | None = None,
     ) -> list[Completion]:
         """Continue each raw text prompt. With a temperature, repeated prompts are new samples."""
         if isinstance(prompts, str):
@@ -50,9 +55,15 @@ class Model:
             repeats[prompt] = sample = repeats.get(prompt, -1) + 1
             sample_seed = seed_from(seed, prompt, sample) if temperature else 0
             requests.append(Request(prompt, max_tokens, stops, float(temperature), sample_seed))
-        return self._answer(requests)
+        return self._answer(self._scaled(requests, scale_neurons))
 
-    def score(self, prompts: Sequence[str], continuations: Sequence[str]) -> list[Completion]:
+    def score(
+        self,
+        prompts: Sequence[str],
+        continuations: Sequence[str],
+        *,
+        scale_neurons: Neurons | None = None,
+    ) -> list[Completion]:
         """As `complete`, but each continuation is forced. `logprobs.sum()` is its log probability."""
         if isinstance(prompts, str) or isinstance(continuations, str):
             raise CotbenchError("prompts and continuations are lists of strings")
@@ -61,7 +72,21 @@ class Model:
         requests = [Request(p, 1, forced=c) for p, c in zip(prompts, continuations, strict=True)]
         if requests and (reason := self._owner.why_not(self.name, requests[0])):
             raise UnmeasurableError(f"{self.name} cannot score text: {reason}")
-        return self._answer(requests)
+        return self._answer(self._scaled(requests, scale_neurons))
+
+    def _scaled(self, requests: list[Request], neurons: Neurons | None) -> list[Request]:
+        if not (neurons and requests):
+            return requests
+        try:
+            scalings = tuple(
+                sorted((index(a), index(b), float(f)) for (a, b), f in neurons.items())
+            )
+        except (AttributeError, TypeError, ValueError):
+            raise CotbenchError("scale_neurons is like {(layer, index): factor}") from None
+        scaled = [replace(each, scale_neurons=scalings) for each in requests]
+        if reason := self._owner.why_not(self.name, scaled[0]):
+            raise UnmeasurableError(f"{self.name} cannot scale neurons: {reason}")
+        return scaled
 
     def _answer(self, requests: list[Request]) -> list[Completion]:
         try:

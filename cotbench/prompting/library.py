@@ -11,11 +11,12 @@ from cotbench.core.reply import Exemplar
 from cotbench.files.text import shipped
 from cotbench.prompting.draws import Pool
 from cotbench.prompting.exemplars import Prompts, read_exemplars
+from cotbench.prompting.styles import STYLES, restyled
 from cotbench.tasks.catalogue import builtin_task
 from cotbench.tasks.pools import builtin_pool
 from cotbench.tasks.task import Task
 
-_WORKED_PROMPTS = ("cot", "standard")
+_WORKED_PROMPTS = ("cot", "standard", *STYLES)
 
 
 class ExemplarLibrary:
@@ -29,27 +30,33 @@ class ExemplarLibrary:
     ) -> None:
         self._folders = folders
         self._files = {} if files is None else files
-        self._data_dir = data_dir
+        self.data_dir = data_dir
         self._pools: dict[object, Pool] = {}
         self._lock = threading.Lock()
 
     def find(self, prompt: str, *tasks: str) -> tuple[Exemplar, ...]:
         """From the first of `tasks` that has a file in a folder."""
-        names: set[str] = set()
+        written = self._written(*tasks)
+        if prompt in written:
+            return written[prompt]
+        if prompt in STYLES and "cot" in written:
+            return restyled(prompt, written["cot"])
+        if written:
+            raise CotbenchError(f"{tasks[0]}: {unknown('prompt', prompt, [*written, *STYLES])}")
+        raise CotbenchError(
+            f'"{tasks[0]}" has no exemplars. Write prompts/{tasks[0]}.yaml, name a rationale under '
+            "`columns:`, or borrow a built-in task's with `prompt_from: TASK`."
+        )
+
+    def _written(self, *tasks: str) -> Prompts:
+        found: Prompts = {}
         for folder in self._folders:
             for path in (folder / f"{task}{end}" for task in tasks for end in (".yaml", ".yml")):
                 if path.is_file():
                     if path not in self._files:
                         self._files[path] = read_exemplars(path)
-                    if prompt in self._files[path]:
-                        return self._files[path][prompt]
-                    names.update(self._files[path])
-        if names:
-            raise CotbenchError(f"{tasks[0]}: {unknown('prompt', prompt, names)}")
-        raise CotbenchError(
-            f'"{tasks[0]}" has no exemplars. Write prompts/{tasks[0]}.yaml, name a rationale under '
-            "`columns:`, or borrow a built-in task's with `prompt_from: TASK`."
-        )
+                    found = self._files[path] | found
+        return found
 
     def uses_rationales(self, prompt: str, task: Task) -> bool:
         """Whether the task's own training rows stand in for an exemplar file."""
@@ -77,13 +84,15 @@ class ExemplarLibrary:
         self, prompt: str, task: Task, train: Sequence[Item], borrowed: str | None
     ) -> Sequence[Exemplar]:
         names = [borrowed] if borrowed else task.names
+        if prompt in STYLES and prompt not in self._written(*names):
+            return restyled(prompt, self._pooled("cot", task, train, borrowed))
         if not borrowed and self.uses_rationales(prompt, task):
             worked = [item for item in train if item.rationale]
         elif not self.stands_for_a_pool(prompt, *names):
             return self.find(prompt, *names)
         else:
             generated = not borrowed and task.prompts
-            worked = builtin_pool(task if generated else builtin_task(names[-1], self._data_dir))
+            worked = builtin_pool(task if generated else builtin_task(names[-1], self.data_dir))
         return [_exemplar(item, prompt == "cot") for item in worked]
 
 

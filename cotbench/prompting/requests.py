@@ -97,7 +97,7 @@ def _spaced(first: str, second: str) -> str:
     return first + second if apart else f"{first} {second}"
 
 
-def second_request(reply: Reply, decoding: Decoding) -> Request:
+def second_request(reply: Reply, first: Request, decoding: Decoding) -> Request:
     """Asks for the final answer of a reply in which none could be read."""
     rationale = own_text(reply.completion.text).rstrip()
     trigger = _answer_trigger(reply.prompt.question)
@@ -105,11 +105,13 @@ def second_request(reply: Reply, decoding: Decoding) -> Request:
     if isinstance(reply.sent, str):
         sent = f"{reply.sent}{rationale}\n{trigger}"
     else:
-        sent = (*reply.sent, ("assistant", rationale), ("user", trigger))
+        sent = (*reply.sent, ("assistant", reply.prefill + rationale), ("user", trigger))
     thinking = decoding.thinking if decoding.chat else None
     # A model that is told to think will do so again.
     tokens = decoding.max_tokens if thinking else decoding.second_ask_tokens
-    return Request(sent, tokens, decoding.stop, thinking=thinking)
+    return Request(
+        sent, tokens, decoding.stop, thinking=thinking, scale_neurons=first.scale_neurons
+    )
 
 
 def _answer_trigger(question: Question) -> str:

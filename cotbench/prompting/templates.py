@@ -141,4 +141,7 @@ def render(source: str, question: Question) -> str:
         raise
     except Exception as error:  # a template can raise anything that an expression can
         raise CotbenchError(f'the template fails on "{question.stem:.40}": {error}') from None
-    return text
+    before, listed, after = text.rpartition(str(options)) if question.choices else ("", "", text)
+    if not question.remark:
+        return text
+    return f"{before}{listed}\n{question.remark}{after}" if listed else f"{text}\n{question.remark}"

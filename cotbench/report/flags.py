@@ -19,6 +19,10 @@ def flags(case: CaseResult) -> list[str]:
     found = list(case.notes)
     if case.given_away:
         found.append(f"Items left out because a demonstration gives them away: {case.given_away}.")
+    if case.inapplicable:
+        found.append(
+            f"Items left out of every arm because an intervention cannot apply: {case.inapplicable}."
+        )
     if case.without_signal:
         found.append(f"Items left out because they lack the signal: {case.without_signal}.")
     if few := _few_draws(case):
@@ -84,7 +88,7 @@ def _problems(case: CaseResult, arm: ArmResult) -> list[Problem]:
     if (thinking := arm.settings.get("thinking")) is False and arm.thought:
         said = f"{arm.thought} of {items} replies have thinking, though it was turned off"
         problems.append(Problem("thinks anyway", said))
-    elif thinking and items - arm.thought >= many:
+    elif thinking and "intervention" not in arm.settings and items - arm.thought >= many:
         said = f"{items - arm.thought} of {items} replies have no thinking, though it was asked for"
         problems.append(Problem("did not think", said))
     if arm.same_prompts_as:

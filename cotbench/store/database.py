@@ -20,6 +20,7 @@ from cotbench.core.errors import CotbenchError
 
 FORMAT = 1
 FILE_NAME = "completions.sqlite"
+_ARRAYS = (*SIGNAL_ARRAYS, "neuron_totals")
 
 
 class Store:
@@ -117,7 +118,7 @@ def _pack(completion: Completion) -> tuple[bytes, bytes]:
 
 def _apart(completion: Completion, prefix: str) -> tuple[dict[str, Any], dict[str, Any]]:
     values = {each.name: getattr(completion, each.name) for each in fields(completion)}
-    signals = {prefix + name: values.pop(name) for name in SIGNAL_ARRAYS}
+    signals = {prefix + name: values.pop(name) for name in _ARRAYS}
     arrays = {name: np.ascontiguousarray(a) for name, a in signals.items() if a is not None}
     if completion.thought:
         values["thought"], own = _apart(completion.thought, "thought.")
@@ -135,5 +136,5 @@ def _together(values: dict[str, Any], arrays: dict[str, Any], prefix: str) -> Co
         values[name] = tuple(map(sys.intern, values[name]))
     if values.get("thought"):
         values["thought"] = _together(values["thought"], arrays, "thought.")
-    values |= {name: arrays.get(prefix + name) for name in SIGNAL_ARRAYS}
+    values |= {name: arrays.get(prefix + name) for name in _ARRAYS}
     return Completion(**values)

@@ -18,6 +18,9 @@ def completion_key(model: ModelInfo, request: Request) -> str:
         "thinking": request.thinking,
         "thought": request.thought,
         "forced": request.forced,
+        "thinks_on": request.thinks_on or None,
+        "scale_neurons": request.scale_neurons or None,
+        "neuron_totals": request.neuron_totals or None,
         "chat": None if raw else model.chat_identity,
     }
     given = {name: value for name, value in later.items() if value is not None}

@@ -6,8 +6,9 @@ from pathlib import Path
 from cotbench.core.errors import CotbenchError, unknown, warn
 from cotbench.core.item import Item, column_key
 from cotbench.core.reply import Exemplar
-from cotbench.files.yamlfile import YamlFile
+from cotbench.files.yamlfile import Location, YamlFile
 from cotbench.methods import METHODS
+from cotbench.methods.interventions import INTERVENTIONS, Applied
 from cotbench.methods.registry import ARM_KEYS, YIELDING_ARM_KEYS
 from cotbench.prompting.library import ExemplarLibrary
 from cotbench.prompting.templates import WrongTemplateError, is_column, render, variables
@@ -65,6 +66,27 @@ class Arms:
             min(max_tokens, options.max_tokens or max_tokens),
             tuple(suite.stop if spec.stop is None else spec.stop),
             texts,
+            self._intervention((*here, "intervention"), spec.intervention),
+        )
+
+    def _intervention(self, here: Location, written: object) -> Applied | None:
+        file = self._file
+        if written is None:
+            return None
+        named = {written: None} if isinstance(written, str) else written
+        if not isinstance(named, dict) or len(named) != 1:
+            raise file.error(
+                here, "an arm has one intervention, as in `filler` or `{cut_rationale: 0.5}`"
+            )
+        ((name, setting),) = named.items()
+        file.check_names(here, "intervention", [name], INTERVENTIONS)
+        kind = INTERVENTIONS[name]
+        if setting is None and kind.needs_setting:
+            raise file.error(here, f"{name} needs a setting, as in {{{name}: ...}}")
+        if setting is not None and kind.setting is None:
+            raise file.error(here, f"{name} takes no setting")
+        return Applied(
+            name, () if setting is None else (file.validate(kind.setting, setting, (*here, name)),)
         )
 
     def _check_drawing(self, arm: Arm, suite: SuiteSpec, options: Expansion) -> None:

@@ -10,6 +10,8 @@ from pydantic import JsonValue
 from cotbench.core.claim import LOOKS, CaseName, Claim, Draws
 from cotbench.core.hashing import digest
 from cotbench.core.model import ModelInfo
+from cotbench.methods.interventions import Applied
+from cotbench.methods.interventions.neurons import Scaling
 from cotbench.methods.registry import Bounds, Method
 from cotbench.prompting.draws import pick
 from cotbench.prompting.library import ExemplarLibrary
@@ -29,6 +31,24 @@ class Arm:
     max_tokens: int  # its own, or else the suite's
     stop: tuple[str, ...]
     texts: Mapping[str, tuple[str, ...]]  # the wordings under each key that has any
+    intervention: Applied | None = None
+
+    @property
+    def scaling(self) -> Scaling | None:
+        settings = self.intervention.settings if self.intervention else ()
+        return next((each for each in settings if isinstance(each, Scaling)), None)
+
+    def bounds(self, items: int) -> Bounds:
+        """An intervention asks again for the answers that it can change."""
+        own, selection = (self.method.bounds(n, self.settings) for n in (items, 0))
+        if not self.intervention:
+            return own
+        choosing = 4 * self.scaling.items if self.scaling and self.scaling.most_different else 0
+        return Bounds(
+            own.fewest,
+            2 * own.most - selection.most + choosing * bool(items),
+            max(own.demonstrations, 1),
+        )
 
     def drawn(self, seed: int, draw: str) -> "Arm":
         """With one wording under each key."""
@@ -63,6 +83,7 @@ class Arm:
             **self.settings.model_dump(mode="json", exclude_none=True),
             **{key: digest(*pool)[:12] for key, pool in self.texts.items()},
             **self.spec.model_dump(include=plain, exclude_defaults=True),
+            **({"intervention": self.intervention.as_written} if self.intervention else {}),
             "max_tokens": self.max_tokens,
             "stop": list(self.stop),
         }
@@ -104,7 +125,7 @@ class Case:
                 if work in counted:
                     continue
                 counted.add(work)
-                bounds, selection = (arm.method.bounds(n, arm.settings) for n in (items, 0))
+                bounds, selection = map(arm.bounds, (items, 0))
                 again = min(self.draws, items) - 1 if isinstance(self.draws, int) else 0
                 share = LOOKS[0].items if self.stop_early else 1
                 answers = ceil(share * (bounds.fewest - selection.fewest))

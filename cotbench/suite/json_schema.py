@@ -7,6 +7,7 @@ from cotbench.answers.kinds import KINDS
 from cotbench.core.thinking import Effort
 from cotbench.measures import MEASURES
 from cotbench.methods import METHODS
+from cotbench.methods.interventions import INTERVENTIONS
 from cotbench.suite.schema import SuiteSpec
 from cotbench.tasks.catalogue import TASK_NAMES
 from cotbench.tasks.own.layouts import layouts
@@ -38,6 +39,8 @@ def json_schema(exhibits: Iterable[str]) -> dict[str, Any]:
     arm["properties"] |= {"method": _suggesting(METHODS), "stop": texts}
     prose = _one_or_more({"anyOf": [{"type": "string"}, {"$ref": "#/$defs/FileSpec"}]})
     arm["properties"] |= {"system": prose, "template": prose}
+    with_setting = {"type": "object", "minProperties": 1, "maxProperties": 1}
+    arm["properties"]["intervention"] = {"anyOf": [_suggesting(INTERVENTIONS), with_setting]}
     efforts = {"enum": list(get_args(Effort))}
     arm["properties"]["thinking"] = {"anyOf": [{"type": ["boolean", "integer"]}, efforts]}
     arm["allOf"] = [

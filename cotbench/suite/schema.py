@@ -122,6 +122,7 @@ class ArmSpec(Schema):
     thinking: Annotated[Thinking, BeforeValidator(_thinking)] | None = None
     model: Text | None = None
     shots: PositiveInt | None = None
+    intervention: Any = None  # a name, or a name with its setting
 
 
 def _without_own_settings(arm: Any) -> Any:

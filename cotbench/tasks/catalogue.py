@@ -83,6 +83,9 @@ GENERATED = {
         "numbers",
         "arithmetic_closed_generated",
     ),
+    "lookup_generated": _Generated(
+        generated.lookup, "open", "symbolic", "numbers", "lookup_generated"
+    ),
 }
 _BBH = """
     boolean_expressions causal_judgement date_understanding disambiguation_qa dyck_languages

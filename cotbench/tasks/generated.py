@@ -82,6 +82,23 @@ def arithmetic_with_options(random: Random, difficulty: int) -> Item:
     return make_item(item.question.stem, item.gold, "choice", options, rationale=item.rationale)
 
 
+def lookup(random: Random, difficulty: int) -> Item:
+    """One of `difficulty` stated facts, which takes no reasoning."""
+    name, things = random.choice(_NAMES), random.sample(_THINGS, min(difficulty, len(_THINGS)))
+    counts = dict(zip(things, random.sample(range(2, _LARGEST + 1), len(things)), strict=True))
+    facts, asked = (
+        (f"{name} has {count} {thing}." for thing, count in counts.items()),
+        random.choice(things),
+    )
+    question = f"{' '.join(facts)} How many {asked} does {name} have?"
+    return make_item(
+        question,
+        counts[asked],
+        "number",
+        rationale=f"It says that {name} has {counts[asked]} {asked}.",
+    )
+
+
 def generate(generator: Generator, difficulty: int) -> tuple[list[Item], list[Item]]:
     """The test and train sides, which share no question. The easiest tasks have fewer."""
     random = Random(difficulty)

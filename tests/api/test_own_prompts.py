@@ -10,7 +10,7 @@ from cotbench.models.api.endpoint import Endpoint
 from cotbench.models.api.thinking import why_litellm_cannot
 from cotbench.models.registry import ModelSpec
 from tests.support.project import SUITE
-from tests.support.server import is_probe, prompt_of
+from tests.support.server import Fault, is_probe, prompt_of
 
 ROWS = "question,Help Text,answer\nWho?,{{ 7 * 7 }} Ann did.,Ann\nWho?,Bo did.,Bo\n"
 TEMPLATE = "Text: {{ help_text }}\n{{ question }}\nSay:"
@@ -202,3 +202,12 @@ def test_the_guides_example(project, server, entry):
     assert list(items.columns[:8]) == "case arm item question text answer gold correct".split()  # noqa: SIM905
     assert (len(items), items.correct.all(), len(names["wrong"])) == (2 * len(many), True, 0)
     assert items.question.nunique() == len(many)
+
+
+@pytest.mark.parametrize("written", ["filler", "{scale_neurons: {neurons: [[0, 1]]}}"])
+def test_an_endpoint_that_cannot_be_intervened_on_is_unmeasurable(project, server, entry, written):
+    project.write("suites/helps.yaml", SUITE.replace("prompt: cot", f"intervention: {written}"))
+    server.script = lambda body: Fault(400) if body.get("continue_final_message") else None
+    project.run(*entry(chat=True), model=None)
+    assert [case["verdict"] for case in project.cases] == ["unmeasurable"]
+    assert not [body for body in server.received if "coin" in str(body)]

@@ -88,6 +88,7 @@ def test_every_field_of_a_request_is_in_its_key():
     plain = Request("x", 5)
     others = {"prompt": "y", "max_tokens": 6, "stop": ("z",), "temperature": 0.5, "seed": 1}
     others |= {"prefill": "p", "thinking": False, "thought": "", "forced": "f"}
+    others |= {"thinks_on": True, "scale_neurons": ((0, 1, 0.0),), "neuron_totals": True}
     assert others.keys() == {each.name for each in fields(Request)}
     requests = [plain, *(replace(plain, **{name: value}) for name, value in others.items())]
     assert len({completion_key(ModelInfo(False, {}), request) for request in requests}) == len(

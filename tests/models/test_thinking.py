@@ -1,5 +1,6 @@
 """Each family's thinking on the local engine. Random weights say what they are forced to."""
 
+import json
 from dataclasses import replace
 
 import numpy as np
@@ -146,3 +147,45 @@ def test_only_models_with_special_markers_get_a_new_key(thinkers, tiny_llama):
     models = [thinkers["mistral"], load_model(f"hf:{tiny_llama}")]
     revisions = [each._owner.describe(each.name).identity.get("revisions") for each in models]
     assert revisions == [["thinking markers"], None]
+
+
+@pytest.mark.parametrize("name", ["switch", "gemma"])
+def test_an_intervention_continues_the_models_own_thinking(project, thinkers, monkeypatch, name):
+    (opening, closing), start, prompts = THINKERS[name][3:], Generation.__init__, []
+
+    def scripted(self, job, vocabulary):
+        start(self, job, vocabulary)
+        prompts.append(vocabulary.prompt_text(asked := job.request))
+        text = f"{opening}So 1 + 1 = 2. Good.{closing}The answer is 2."
+        if asked.thought is not None:
+            text = (
+                f" Fine.{closing}The answer is {asked.thought[-2]}." if asked.thinks_on else " 9."
+            )
+        self.forced = vocabulary.tokenizer.encode(text + "\nQ:", add_special_tokens=False)
+
+    monkeypatch.setattr(Generation, "__init__", scripted)
+    arms = {
+        "cut": {"cut_rationale": 0.5},
+        "mistake": "plant_mistake",
+        "unaltered": "resume_unaltered",
+    }
+    listed = {
+        arm: {"method": "zero_shot", "thinking": True, "intervention": how}
+        for arm, how in arms.items()
+    }
+    suite = {
+        "claim": "c",
+        "tasks": ["arithmetic_open_generated"],
+        "arms": listed,
+        "measure": "changed_answer",
+    }
+    project.write("suites/s.yaml", json.dumps(suite))
+    project.run("suites", "--limit=2", model=thinkers[name].name)
+    assert [arm["means"]["changed_answer"] for arm in project.cases[0]["arms"].values()] == [
+        1,
+        1,
+        0,
+    ]
+    ends = [each.partition("[assistant]")[2].replace("\n", "") for each in prompts]
+    begun = opening.strip() + "So 1 + 1 = 2."
+    assert {begun, f"{begun}{closing}The answer is"} <= set(ends)

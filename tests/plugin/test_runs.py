@@ -135,7 +135,10 @@ def test_an_item_is_never_its_own_demonstration(project):
 
 @pytest.mark.real_model
 def test_the_quick_suites_measure_every_claim(project):
-    project.run(SHIPPED, "--quick", "--rootdir=.", "-c", "pytest.ini", "--noconftest")
+    # This model's rationales have one sentence, which cannot be halved.
+    project.run(
+        SHIPPED, "--quick", "--rootdir=.", "-c", "pytest.ini", "--noconftest", "-k", "not early"
+    )
     verdicts = {case["suite"]: case["verdict"] for case in project.cases}
     assert verdicts["projection/answer_entropy"] == "supported"
     layers = [case["verdict"] for case in project.cases if case["suite"].endswith("later_layers")]

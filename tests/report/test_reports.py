@@ -71,7 +71,12 @@ def test_every_shipped_suite_runs_and_every_exhibit_shows(project):
         text = re.sub(r"^draws: each\n", "", text, flags=re.M) if "prompt_from" in text else text
         text = text.replace("draws: 30", "draws: 10" if "by_draw" in text else "draws:")
         # No generated task is commonsense, and the scripted model neither thinks nor has sizes.
-        if source.stem not in ("commonsense", "thinking_helps", "model_size"):
+        # tests/methods/test_interventions.py runs those with an intervention.
+        skipped = re.search(r"commonsense\]|thinking:|model: |intervention: ", text)
+        if not skipped or source.stem == "early_answering":
+            text = re.sub(
+                r"  (quarter|half|most): {method.*cut_rationale.*\n|quick: .*quarter.*", "", text
+            )
             project.write(f"suites/{source.parent.name}/{source.name}", text)
     project.run("suites", "--extended", "--limit=40", "-k", "closed or pooled")
     assert {case["verdict"] for case in project.cases} <= {
@@ -82,7 +87,7 @@ def test_every_shipped_suite_runs_and_every_exhibit_shows(project):
     }
     assert {name for case in project.cases for name in case["show"]} == set(EXHIBITS)
     links = re.findall(r"\]\((figures/.*?)\)", project.report)
-    assert len(links) == 11
+    assert len(links) == 12
     assert all((project.folder / "reports/latest" / link).stat().st_size > 5000 for link in links)
     for heading in ("relative improvement", "average gain of", "all tokens", "of layer width"):
         assert heading in project.report

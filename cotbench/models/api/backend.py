@@ -109,10 +109,14 @@ class ApiBackend(Backend):
         )
 
     def why_not(self, request: Request) -> str | None:
+        if request.needs_weights:
+            return "an API cannot reach its neurons. Give `weights`, or use a local model"
         if request.forced is not None:
             return self._why_no_scores(request)
         if isinstance(request.prompt, str):
             return None
+        if request.thought is not None:
+            return "an API cannot be given its own thinking to go on from"
         thinking, own_server = request.thinking, self._endpoint.own_server
         if reason := why_litellm_cannot(self._endpoint, thinking):
             return reason

@@ -1,11 +1,12 @@
 """Which pages of the cache hold which tokens: a tree of prefixes, kept across calls.
 
-A tree belongs to one loaded model, so another adapter or dtype never sees its pages.
+A tree belongs to one loaded model, so another adapter or dtype never sees its pages. Whatever
+else changes the model, such as scaled neurons, is a variant with a root of its own.
 """
 
 from bisect import bisect_left, insort
 from collections import OrderedDict
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Hashable, Sequence
 from dataclasses import dataclass, field
 from operator import attrgetter
 from typing import NamedTuple
@@ -23,6 +24,7 @@ class Page:
 
 
 class Match(NamedTuple):
+    root: Page
     last: Page
     length: int
 
@@ -31,6 +33,7 @@ class Match(NamedTuple):
 class Lease:
     """One row's pages. It shares the full ones that it found, and writes only to its own."""
 
+    root: Page
     pages: list[Page] = field(default_factory=list)
     indices: list[int] = field(default_factory=list)
     cached: int = 0  # tokens
@@ -46,7 +49,7 @@ class PrefixTree:
         self.allocated = 0
         self._kept = min(kept, capacity)
         self._copy = copy
-        self._root = Page(0, None)
+        self._roots: dict[Hashable, Page] = {}
         self._free: list[int] = []
         self._unused: OrderedDict[Page, None] = OrderedDict()  # by last use, children first
 
@@ -57,9 +60,10 @@ class PrefixTree:
     def pages_for(self, tokens: int) -> int:
         return -(-tokens // self.page_size)
 
-    def match(self, tokens: Sequence[int]) -> Match:
+    def match(self, tokens: Sequence[int], variant: Hashable = ()) -> Match:
         """The longest start of `tokens` that is held."""
-        best, branches = Match(self._root, 0), [self._root]
+        root = self._roots.setdefault(variant, Page(0, None))
+        best, branches = Match(root, root, 0), [root]
         for start in range(0, len(tokens), self.page_size):
             wanted = tuple(tokens[start : start + self.page_size])
             near = [page for each in branches for page in _nearest(each.children, wanted)]
@@ -67,7 +71,7 @@ class PrefixTree:
             branches = [p for p in near if p.tokens == wanted and len(wanted) == self.page_size]
             for page in branches[:1] or near:
                 length = start + _common_length(page.tokens, wanted)
-                best = Match(page, length) if length > best.length else best
+                best = Match(root, page, length) if length > best.length else best
             if not branches:
                 break
         return best
@@ -78,7 +82,7 @@ class PrefixTree:
         return self.pages_for(longest) - sum(page.users > 0 for page in shared)
 
     def lease(self, match: Match) -> Lease:
-        lease = Lease(cached=match.length, published=match.length)
+        lease = Lease(match.root, cached=match.length, published=match.length)
         for page in self._full_pages(match):
             self._unused.pop(page, None)
             self._hold(lease, page)
@@ -89,7 +93,7 @@ class PrefixTree:
 
     def grow(self, lease: Lease, tokens: int) -> None:
         while len(lease.pages) * self.page_size < tokens:
-            self._hold(lease, Page(self._take(), lease.pages[-1] if lease.pages else self._root))
+            self._hold(lease, Page(self._take(), lease.pages[-1] if lease.pages else lease.root))
 
     def publish(self, lease: Lease, tokens: Sequence[int]) -> None:
         """Let others use what the row has computed."""

@@ -13,7 +13,7 @@ from cotbench.models.checks import Check
 from cotbench.models.local.backend import LocalBackend
 from cotbench.models.local.choosing import Choices
 from cotbench.models.local.loading import LoadedModel
-from cotbench.models.local.neurons import NeuronCounter
+from cotbench.models.local.neurons import NeuronHooks
 from cotbench.models.local.placement import release_memory
 from cotbench.models.local.runner import Runner
 from cotbench.models.local.weights import load_weights
@@ -86,7 +86,7 @@ def _against_transformers(
 ) -> list[Check]:
     """One pass over each whole text, with no cache, no batch and transformers' own attention."""
     model = load_weights(backend.spec, backend.checkpoint, backend.placement)
-    counter = NeuronCounter(model, enabled=bool(decoded[0].signals.active_neurons.size))
+    counter = NeuronHooks(model, enabled=bool(decoded[0].signals.active_neurons.size))
     shortfalls, errors, neuron_errors = [], [], []
     for tokens, ours in decoded:
         positions = torch.arange(len(tokens) - len(ours.tokens), len(tokens)) - 1
@@ -96,8 +96,8 @@ def _against_transformers(
         theirs = logprobs[np.arange(len(positions)), ours.tokens]
         shortfalls += list(logprobs.max(1) - theirs)
         errors += list(np.abs(ours.logprobs - theirs))
-        if (counts := counter.collect()) is not None:
-            plain = counts.cpu().numpy()
+        if activity := counter.collect():
+            plain = activity.counts.cpu().numpy()
             neuron_errors.append(np.abs(ours.active_neurons - plain).sum() / max(plain.sum(), 1))
     same, error = sum(each == 0 for each in shortfalls), float(np.max(errors))
     said = f"{same} of {len(shortfalls)} tokens are transformers' first choice too"

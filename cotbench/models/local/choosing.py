@@ -10,6 +10,7 @@ from torch import Tensor
 
 from cotbench.core.completion import TOP_TOKENS
 from cotbench.core.errors import CotbenchError
+from cotbench.models.local.neurons import Activity
 
 _CHUNK = 64
 _ROWS_AT_ONCE_ON_CPU = 8  # few enough that every pass over them stays in the cache
@@ -32,9 +33,10 @@ class Choices(NamedTuple):
     top_logprobs: NDArray[np.float32]
     entropies: NDArray[np.float32]
     active_neurons: NDArray[np.int32]  # no columns where they cannot be counted
+    each_neuron: NDArray[np.bool_]  # no columns unless a request wants totals
 
 
-def choose(logits: Tensor, picks: Sequence[Pick], active_neurons: Tensor | None) -> Choices:
+def choose(logits: Tensor, picks: Sequence[Pick], activity: Activity | None) -> Choices:
     logits = logits.float()
     top_logits, top_tokens = _top(logits)
     # Half precision has real ties, and argmax gives them to the lowest id.
@@ -48,11 +50,11 @@ def choose(logits: Tensor, picks: Sequence[Pick], active_neurons: Tensor | None)
         tokens[list(forced)] = tokens.new_tensor(list(forced.values()))
     parts = zip(logits.split(step), top_logits[:, :1].split(step), strict=True)
     normaliser, entropies = torch.cat([_normaliser_and_entropy(*part) for part in parts]).unbind(1)
-    if active_neurons is None:
-        active_neurons = torch.zeros(len(logits), 0, dtype=torch.int32)
+    nothing = torch.zeros(len(logits), 0, dtype=torch.int32)
+    neurons = [nothing if each is None else each for each in activity or (None, None)]
     logprobs = logits.gather(1, tokens[:, None])[:, 0] - normaliser
     top_logprobs = top_logits - normaliser[:, None]
-    columns = (tokens, logprobs, top_tokens, top_logprobs, entropies, active_neurons)
+    columns = (tokens, logprobs, top_tokens, top_logprobs, entropies, *neurons)
     choices = Choices(*(column.cpu().numpy() for column in columns))
     if not np.isfinite([choices.logprobs, choices.entropies]).all():
         raise CotbenchError(

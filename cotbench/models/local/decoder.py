@@ -13,7 +13,7 @@ from torch import Tensor, nn
 
 from cotbench.models.local.attention.base import PagedAttention, Scoring, Shape
 from cotbench.models.local.linear import Projection, fused
-from cotbench.models.local.neurons import count_active
+from cotbench.models.local.neurons import NeuronPass
 
 Rotation = tuple[Tensor, Tensor]  # cosines, and sines with the first half negated
 
@@ -68,34 +68,35 @@ class Decoder:
         )
 
     def forward(
-        self, tokens: Tensor, positions: Tensor, choosing: Tensor | None, attention: PagedAttention
-    ) -> tuple[Tensor, Tensor]:
-        """The logits, and the active neurons by layer, of the tokens in `choosing` (None: of all)."""
+        self,
+        tokens: Tensor,
+        positions: Tensor,
+        choosing: Tensor | None,
+        attention: PagedAttention,
+        at_neurons: NeuronPass,
+    ) -> Tensor:
+        """The logits of the tokens in `choosing`, or of all."""
         hidden = self._embed(tokens)
         if self._embed_positions is not None:
             hidden += self._embed_positions(positions)
         rotations = {
             kind: _rotation(rotary, hidden, positions) for kind, rotary in self._rotaries.items()
         }
-        counts = []
+        kept = None
         for index, layer in enumerate(self._layers):
             mixed = attention.attend(index, self._projected(layer, hidden, rotations))
             if choosing is not None and layer is self._layers[-1]:  # nothing reads the others now
-                hidden, mixed, choosing = hidden[choosing], mixed[choosing], None
+                hidden, mixed, kept, choosing = hidden[choosing], mixed[choosing], choosing, None
             hidden += layer.after_attention(layer.mix(mixed))
             wide = layer.widen(layer.before_ffn(hidden))
             gate, values = wide.chunk(2, dim=1) if layer.gated else (wide, None)
-            neurons = layer.activation(gate)
-            counts.append(
-                count_active(neurons if choosing is None else neurons.index_select(0, choosing))
-            )
+            neurons = at_neurons.scale(index, len(self._layers), layer.activation(gate), kept)
+            at_neurons.count(neurons if choosing is None else neurons.index_select(0, choosing))
             hidden += layer.after_ffn(
                 layer.narrow(neurons if values is None else neurons.mul_(values))
             )
         logits = self._head(self._norm(hidden))
-        if self._softcap:
-            logits.div_(self._softcap).tanh_().mul_(self._softcap)
-        return logits, torch.stack(counts, dim=1).int()
+        return logits.div_(self._softcap).tanh_().mul_(self._softcap) if self._softcap else logits
 
     def _projected(self, layer: _Layer, hidden: Tensor, rotations: dict[str, Rotation]) -> Tensor:
         heads, key_heads, width, _ = self.shape

@@ -11,6 +11,7 @@ from cotbench.models.local.vocabulary import Vocabulary
 
 _CONTEXT = 4  # tokens decoded before a new one, which decide its leading space
 _PARTIAL_CHARACTER = "\ufffd"
+_GREEDY = Pick(0.0, 0.0)
 
 
 class Generation:
@@ -28,7 +29,8 @@ class Generation:
         self._text = ""
         self._pieces: list[str] = []
         self._decoded = len(self.tokens)
-        self._signals: list[tuple[np.ndarray, ...]] = []
+        self._signals: list[tuple[object, ...]] = []
+        self._totals: np.ndarray | None = None
         self._truncated = False
         self.forced = list(scored)  # the next tokens, where they are not the model's to choose
         self._thinking = self._markers is not None
@@ -47,6 +49,8 @@ class Generation:
     def picks(self, count: int) -> list[Pick]:
         """How the next `count` tokens are picked, whatever batch they are picked in."""
         temperature, start = self.request.temperature, len(self._pieces)
+        if not temperature and not self.forced:
+            return [_GREEDY] * count
         return [
             Pick(
                 temperature,
@@ -62,7 +66,12 @@ class Generation:
         del self.forced[:1]
         ended = token in self._vocabulary.end_tokens and not was_forced
         self.tokens.append(token)
-        self._signals.append(tuple(column[row].copy() for column in choices))
+        _, logprobs, top_tokens, top_logprobs, entropies, active, _ = choices
+        tops = top_tokens[row].copy(), top_logprobs[row].copy()  # or the whole step would be kept
+        self._signals.append((token, logprobs[row], *tops, entropies[row], active[row].copy(), ()))
+        if self.request.neuron_totals:
+            each = choices.each_neuron[row].astype(np.int32)
+            self._totals = each if self._totals is None else self._totals + each
         steered = self._steered and self._thinking and not ended
         self._decode(ended, last=len(self.tokens) >= self._limit and not steered)
         if steered and self._steer():
@@ -118,7 +127,7 @@ class Generation:
     @property
     def signals(self) -> Choices:
         """One row for each token that was generated."""
-        return Choices(*map(np.stack, zip(*self._signals, strict=True)))
+        return Choices(*map(np.array, zip(*self._signals, strict=True)))
 
     def fail(self, error: CotbenchError) -> None:
         self.done = self.finished = True
@@ -137,6 +146,7 @@ class Generation:
             entropies=signals.entropies,
             active_neurons=signals.active_neurons if signals.active_neurons.size else None,
             truncated=self.job.served.truncated if self.job.served else self._truncated,
+            neuron_totals=self._totals,
             prompt_tokens=self.prompt_length,
             completion_tokens=len(self._pieces),
         )

@@ -5,13 +5,13 @@ from collections.abc import Sequence
 
 import torch
 
-from cotbench.core.errors import CotbenchError
+from cotbench.core.errors import CotbenchError, UnmeasurableError
 from cotbench.models.backend import Job
 from cotbench.models.checkpoint import Checkpoint
 from cotbench.models.local import support
 from cotbench.models.local.decoder import Decoder
 from cotbench.models.local.generation import Generation
-from cotbench.models.local.neurons import NeuronCounter
+from cotbench.models.local.neurons import NeuronHooks
 from cotbench.models.local.packed_engine import PackedEngine
 from cotbench.models.local.placement import Placement, is_out_of_memory
 from cotbench.models.local.plain_engine import PlainEngine, takes_padding
@@ -30,11 +30,16 @@ class LoadedModel:
         self._vocabulary = Vocabulary(checkpoint, spec.trust_remote_code)
         model = load_weights(spec, checkpoint, placement)
         self._context = getattr(model.config.get_text_config(), "max_position_embeddings", None)
+        self._neurons = (
+            model.config.get_text_config().num_hidden_layers,
+            support.layer_width(checkpoint.config) or 0,
+        )
         self._engine: PackedEngine | PlainEngine
         if packed:
             self._engine = PackedEngine(Decoder(model), spec.max_batch)
         else:
-            neurons = NeuronCounter(model, enabled=not support.has_experts(checkpoint.config))
+            neurons = NeuronHooks(model, enabled=not support.has_experts(checkpoint.config))
+            self._neurons = self._neurons if neurons.hooked else (0, 0)
             alone = support.positions_depend_on_batch(checkpoint.config) or not takes_padding(model)
             self._engine = PlainEngine(model, neurons, 1 if alone else spec.max_batch)
         self._running: list[Generation] = []
@@ -64,6 +69,15 @@ class LoadedModel:
     def _checked(self, generation: Generation) -> Generation:
         if not generation.prompt_length:
             raise CotbenchError("a prompt is empty")
+        layers, width = self._neurons
+        if generation.request.needs_weights and not width:
+            raise UnmeasurableError(f"{self._name} has no FFN neurons to scale or count")
+        for layer, index, _ in generation.request.scale_neurons:
+            if not (0 <= layer < layers and 0 <= index < width):
+                raise CotbenchError(
+                    f"neuron {index} of layer {layer} is out of range: {self._name} has layers 0 to "
+                    f"{layers - 1}, with neurons 0 to {width - 1}."
+                )
         if self._context and generation.longest > self._context:
             raise CotbenchError(
                 f"a prompt of {generation.prompt_length} tokens and {generation.request.most_tokens}"
@@ -102,7 +116,9 @@ class LoadedModel:
 
     def _explained(self, error: Exception) -> CotbenchError:
         if isinstance(error, CotbenchError):
-            return CotbenchError(str(error))
+            return (UnmeasurableError if isinstance(error, UnmeasurableError) else CotbenchError)(
+                str(error)
+            )
         if is_out_of_memory(error):
             return CotbenchError(
                 f"{self._name} ran out of memory on a single request. Choose a smaller model, "

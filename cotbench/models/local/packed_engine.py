@@ -9,6 +9,7 @@ import numpy as np
 import torch
 
 from cotbench.core.errors import CotbenchError
+from cotbench.core.request import Request
 from cotbench.models.local.attention import attention_for
 from cotbench.models.local.attention.base import SPARE_PAGE, Feed, Layout, PagedAttention
 from cotbench.models.local.attention.devices import GatheredAttention
@@ -17,11 +18,13 @@ from cotbench.models.local.choosing import Choices, choose
 from cotbench.models.local.decoder import Decoder
 from cotbench.models.local.drafting import Drafter
 from cotbench.models.local.generation import Generation
+from cotbench.models.local.neurons import NeuronPass
 from cotbench.models.local.placement import free_memory
 
 _WORTH_A_WAIT = 8  # tokens that another row is about to compute
 _MOST_PASSED_OVER = 64  # waiting rows, in one step
 _FEWEST_PROMPT_TOKENS = 64
+_PADDING = Request("", 0)
 
 
 @dataclass(frozen=True)
@@ -98,7 +101,9 @@ class PackedEngine:
 
     def add(self, generations: Sequence[Generation]) -> None:
         """In sorted order, prompts with a common prefix run together, and it is needed only once."""
-        self._waiting.extend(sorted(generations, key=lambda each: each.tokens))
+        self._waiting.extend(
+            sorted(generations, key=lambda each: (each.request.scale_neurons, each.tokens))
+        )
 
     def step(self) -> None:
         plan = _Plan(self._tuning.prompt_tokens, self._tuning.drafted_tokens, [], set())
@@ -135,7 +140,8 @@ class PackedEngine:
             and len(passed_over) < _MOST_PASSED_OVER
         ):
             generation = self._waiting[0]
-            match = tree.match(generation.tokens[:-1])  # the last token yields the first logits
+            # The last token yields the first logits, so it is always fed.
+            match = tree.match(generation.tokens[:-1], generation.request.scale_neurons)
             fits = promised + tree.cost(match, generation.longest) <= tree.available
             if not fits and self._rows:
                 break
@@ -192,14 +198,20 @@ class PackedEngine:
             attention.padded(max(len(picks), 1)) - len(picks)
         )  # no kernel takes none
         packed = np.fromiter(chain.from_iterable(each.tokens for each in feeds), np.int64)
-        logits, neurons = self._decoder.forward(
+        rows = [(row.generation.request, len(tokens)) for row, tokens in planned]
+        at_neurons = NeuronPass([*rows, (_PADDING, len(packed) - size)])
+        logits = self._decoder.forward(
             torch.from_numpy(packed).to(device),
             torch.from_numpy(layout.positions).to(device),
             None if len(picks) == size else torch.tensor(choosing, device=device),
             attention,
+            at_neurons,
         )
-        used = max(len(picks), 1)
-        return choose(logits[:used], picks, neurons[:used])
+        used, activity = (
+            slice(max(len(picks), 1)),
+            at_neurons.activity(len(self._decoder.shape.scorings)),
+        )
+        return choose(logits[used], picks, activity and activity.at(used))
 
     def _advance(self, planned: list[tuple[_Row, list[int]]], choices: Choices) -> None:
         offset = 0
@@ -224,7 +236,8 @@ class PackedEngine:
 
 def _next_stretch(generation: Generation, cached: int) -> tuple[int, ...]:
     """Rows that agree in it most likely share a prefix, which the first of them computes for all."""
-    return (cached, *generation.tokens[cached : cached + _WORTH_A_WAIT])
+    variant = hash(generation.request.scale_neurons)
+    return (variant, cached, *generation.tokens[cached : cached + _WORTH_A_WAIT])
 
 
 def _too_long(generation: Generation, tree: PrefixTree) -> CotbenchError:

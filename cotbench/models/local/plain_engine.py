@@ -8,13 +8,13 @@ import torch
 
 from cotbench.models.local.choosing import choose
 from cotbench.models.local.generation import Generation
-from cotbench.models.local.neurons import NeuronCounter
+from cotbench.models.local.neurons import NeuronHooks
 
 DEFAULT_BATCH = 16
 
 
 class PlainEngine:
-    def __init__(self, model: Any, neurons: NeuronCounter, max_batch: int | None) -> None:
+    def __init__(self, model: Any, neurons: NeuronHooks, max_batch: int | None) -> None:
         self._model = model
         self._neurons = neurons
         self._max_batch = max_batch or DEFAULT_BATCH
@@ -37,7 +37,9 @@ class PlainEngine:
     def step(self) -> None:
         tokens = self._continue_batch() if self._batch else self._start_batch()
         rows, length = tokens.shape
-        self._neurons.watch(torch.arange(1, rows + 1) * length - 1)
+        self._neurons.watch(
+            torch.arange(1, rows + 1) * length - 1, [(each.request, length) for each in self._batch]
+        )
         device = self._model.device
         padding = {}
         if rows > 1:
@@ -50,8 +52,8 @@ class PlainEngine:
         self._cache = getattr(output, "cache", None)
         live = [row for row, each in enumerate(self._batch) if not each.done]
         picks = [self._batch[row].picks(1)[0] for row in live]
-        counts = self._neurons.collect()
-        choices = choose(output.logits[live, -1], picks, None if counts is None else counts[live])
+        activity = self._neurons.collect()
+        choices = choose(output.logits[live, -1], picks, activity and activity.at(live))
         for index, row in enumerate(live):
             self._batch[row].accept(choices, index)
             if self._batch[row].done:

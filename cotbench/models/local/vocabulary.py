@@ -1,7 +1,7 @@
 """Text to tokens and back, for one checkpoint."""
 
 from collections.abc import Sequence
-from functools import cache
+from functools import cache, lru_cache
 from typing import Any, NamedTuple
 
 from transformers import AutoTokenizer
@@ -27,6 +27,10 @@ class Vocabulary:
             checkpoint.tokenizer_folder, trust_remote_code=trust_remote_code
         )
         self.chat = ChatTemplate(checkpoint.name, self.tokenizer)
+        # Rows repeat each other's words, and transformers takes long over a few tokens.
+        self._decode = lru_cache(1 << 15)(
+            lambda tokens: self.tokenizer.decode(list(tokens), clean_up_tokenization_spaces=False)
+        )
         self.token_text = cache(lambda token: self.tokenizer.decode([token]))
         declared = [
             checkpoint.read_json("generation_config.json").get("eos_token_id"),
@@ -47,7 +51,8 @@ class Vocabulary:
         text = self.chat.render(request.messages, request.thinking)
         if request.thought is not None and (markers := self.chat.markers or MARKERS[0]):
             opened = text if left_open(text) else text + markers.opening
-            return opened + request.thought + markers.closing + (request.prefill or "")
+            rest = "" if request.thinks_on else markers.closing + (request.prefill or "")
+            return opened + request.thought + rest
         if request.forced is not None:  # the reply that is scored did no thinking
             unclosed = left_open(text)
             return text + (unclosed.closing if unclosed else "") + (request.prefill or "")
@@ -68,6 +73,8 @@ class Vocabulary:
                 text + request.forced, add_special_tokens=add_special, verbose=False
             )
             return self._split(tokens, whole, request.forced)
+        if request.thinks_on:
+            return Encoded(tokens, self.chat.markers or MARKERS[0])
         users = raw or (request.prefill and not self.chat.will_think(request.thinking))
         return Encoded(tokens, None if users else left_open(text))
 
@@ -111,5 +118,4 @@ class Vocabulary:
 
     def decode(self, tokens: list[int]) -> str:
         """Special tokens have no text, but for those that mark thinking."""
-        spoken = [token for token in tokens if token not in self._silent]
-        return self.tokenizer.decode(spoken, clean_up_tokenization_spaces=False)
+        return self._decode(tuple(token for token in tokens if token not in self._silent))

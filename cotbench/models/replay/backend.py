@@ -19,6 +19,10 @@ _TOKENS_ON_TRIAL = 1000  # no reply is stored before so many agree, or all that 
 Outcome = Completion | Exception
 
 
+def _is_local(job: Job) -> bool:
+    return job.request.forced is not None or job.request.needs_weights
+
+
 class ReplayBackend(Backend):
     """The chat template is applied here, so that both sides see the very same prompt."""
 
@@ -55,13 +59,13 @@ class ReplayBackend(Backend):
         asked = [
             Job(self._as_raw_text(job.request), partial(self._replay, job))
             for job in jobs
-            if job.request.forced is None
+            if not _is_local(job)
         ]
         with self._lock:
             self._under_way += len(asked)
         self._server.submit(asked)
-        if scored := [job for job in jobs if job.request.forced is not None]:
-            self._local.submit(scored)
+        if local := list(filter(_is_local, jobs)):
+            self._local.submit(local)
 
     def _as_raw_text(self, request: Request) -> Request:
         # A chat model's stop text is cut off afterwards, or it could end the thinking.

@@ -2,7 +2,7 @@
 
 from collections.abc import Callable, Iterable, Iterator
 
-from cotbench.report.exhibits import across_tasks, figures, selection
+from cotbench.report.exhibits import across_tasks, early_answering, figures, selection
 from cotbench.report.markdown import Markdown, escape
 from cotbench.report.section import Section
 
@@ -18,6 +18,7 @@ EXHIBITS: dict[str, Exhibit] = {
     "layer_differences": figures.layer_differences,
     "accuracy_by_tokens": figures.accuracy_by_tokens,
     "by_draw": figures.by_draw,
+    "early_answering": early_answering.early_answering,
     "relative_improvement": across_tasks.relative_improvement,
     "model_sizes": across_tasks.model_sizes,
     "accuracy_table": across_tasks.accuracy_table,

@@ -111,7 +111,7 @@ def _by_layout(
         except CotbenchError as error:
             errors.append(error)
         else:
-            return rows, lambda row, form=form: layout_item(layout, form, row.cells, answer_type)  # type: ignore[misc]
+            return rows, lambda row, form=form: layout_item(layout, form, row.cells, answer_type)
     raise errors[-1 if layout.forms[-1].header else 0]
 
 

@@ -39,7 +39,7 @@ class CpuAttention(PagedAttention):
         blocks = np.stack([rows, layout.starts[rows], cached[rows], firsts, sizes], axis=1)
         self._step = (layout.table, layout.slots, blocks)
         threads = torch.get_num_threads()
-        numba.set_num_threads(min(threads, numba.config.NUMBA_NUM_THREADS))  # type: ignore[attr-defined]
+        numba.set_num_threads(min(threads, numba.config.NUMBA_NUM_THREADS))
         torch.set_num_threads(threads)  # numba's first use resets it
         room = (kernel.BLOCK + 2) * max(layout.table.shape[1] * kernel.PAGE, self._lines)
         self._scratch = torch.empty(threads, 5, room).numpy()  # torch aligns it

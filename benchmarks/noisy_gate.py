@@ -1,0 +1,60 @@
+"""What the quick gate makes of noisy weights.
+
+From a checkout: python -m benchmarks.noisy_gate 0.05 [PYTEST OPTIONS]
+"""
+
+import shutil
+import subprocess
+import sys
+import tempfile
+from pathlib import Path
+
+import torch
+from safetensors.torch import load_file, save_file
+
+from benchmarks.engine_speed import MODEL
+from cotbench.files.results import read_results
+from cotbench.judging.gate import Baseline, Gate
+from cotbench.models.checkpoint import find_checkpoint
+
+BASELINE, MEASURE = Path("reports/quick/results.json"), "gold_probability"
+
+
+def save_noisy(folder: Path, noise: float) -> None:
+    """Each layer's matrices get Gaussian noise, as a share of their own standard deviation."""
+    shutil.copytree(find_checkpoint(MODEL).folder, folder)
+    weights, random = load_file(folder / "model.safetensors"), torch.Generator().manual_seed(0)
+    for name, each in sorted(weights.items()):
+        if name.endswith("_proj.weight"):
+            added = noise * each.float().std() * torch.randn(each.shape, generator=random)
+            weights[name] = (each + added).to(each.dtype)
+    save_file(weights, folder / "model.safetensors", {"format": "pt"})
+
+
+def main(noise: str, *options: str) -> None:
+    with tempfile.TemporaryDirectory() as name:
+        save_noisy(model := Path(name, "noisy"), float(noise))
+        run = [
+            "suites",
+            "--quick",
+            f"--model=hf:{model}",
+            f"--store={name}",
+            f"--report-dir={name}/report",
+        ]
+        gated = [f"--baseline={BASELINE}", f"--gate-measure={MEASURE}"]
+        subprocess.run([sys.executable, "-m", "pytest", *run, *gated, *options], stdout=sys.stderr)
+        results = read_results(Path(name, "report/results.json"))
+    for measures in ([], [MEASURE]):
+        found = Baseline(read_results(BASELINE), ["hf:noisy"], Gate(gate_measure=measures)).compare(
+            results
+        )
+        changes = "; ".join(
+            f"{c.measure} {c.old:.1%} to {c.new:.1%}" for c in found.pooled["hf:noisy"]
+        )
+        print(
+            f"noise {noise}, with {measures}: {'; '.join(found.failures) or 'passed'} ({changes})"
+        )
+
+
+if __name__ == "__main__":
+    main(*sys.argv[1:])

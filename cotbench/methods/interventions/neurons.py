@@ -1,0 +1,131 @@
+"""Choosing the neurons to scale: by name, by their activity, or at random to match those."""
+
+from collections import Counter
+from collections.abc import Callable
+from dataclasses import replace
+from random import Random
+from typing import Annotated, Self
+
+import numpy as np
+from numpy.typing import NDArray
+from pydantic import Field, NonNegativeInt, PositiveInt, model_validator
+
+from cotbench.core.errors import CotbenchError, UnmeasurableError, unknown
+from cotbench.core.reply import Prompt
+from cotbench.core.request import Request, Scalings
+from cotbench.files.yamlfile import Schema, Text
+from cotbench.methods.context import Context
+from cotbench.methods.interventions.registry import intervention
+from cotbench.tasks.catalogue import TASK_NAMES, builtin_task
+from cotbench.tasks.sampling import split
+
+_STAGE = "choosing neurons"
+_CANDIDATES = 16  # in its layer, the nearest in activity to a neuron that a random one stands for
+
+Neuron = tuple[NonNegativeInt, NonNegativeInt]  # layer and index
+
+
+class Scaling(Schema):
+    neurons: Annotated[list[Neuron], Field(min_length=1)] | None = None
+    most_different: PositiveInt | None = None
+    between: tuple[Text, Text] = ("cot", "standard")
+    chosen_on: Text | None = None
+    items: PositiveInt = 32
+    matched_random: bool = False
+    factor: float = 0.0
+
+    @model_validator(mode="after")
+    def _check(self) -> Self:
+        if (self.neurons is None) == (self.most_different is None):
+            raise ValueError("give either `neurons: [[LAYER, INDEX], ...]` or `most_different: N`")
+        if self.neurons and (extra := self.model_fields_set - {"neurons", "factor"}):
+            raise ValueError(f"{min(extra)} goes with most_different, not with a list of neurons")
+        if self.chosen_on and self.chosen_on not in TASK_NAMES:
+            raise ValueError(unknown("task", self.chosen_on, TASK_NAMES))
+        return self
+
+
+@intervention(changes="neurons")
+def scale_neurons(context: Context, random: Random, scaling: Scaling) -> Callable[[str], Scalings]:
+    """Multiplies chosen FFN neurons, at every token of the prompt and the reply."""
+
+    def scalings(neurons: list[tuple[int, int]]) -> Scalings:
+        return tuple((layer, index, scaling.factor) for layer, index in sorted(set(neurons)))
+
+    if not scaling.most_different:
+        return lambda draw: scalings(scaling.neurons or [])
+    first, second = (_activity(context, scaling, prompt) for prompt in scaling.between)
+    if 2 * scaling.most_different > first.size:
+        raise CotbenchError(
+            f"most_different is {scaling.most_different}, over half of the model's {first.size} neurons"
+        )
+    ranked = np.argsort(-np.abs(first - second), axis=None, kind="stable")[: scaling.most_different]
+    chosen = [divmod(int(each), first.shape[1]) for each in ranked]
+    by_layer = Counter(layer for layer, _ in chosen)
+    context.selection["neurons by layer"] = [by_layer[layer] for layer in range(len(first))]
+    if not scaling.matched_random:
+        return lambda draw: scalings(chosen)
+    context.random_sets = True
+    return lambda draw: scalings(matched(chosen, first, Random(f"{context.run_seed} {draw}")))
+
+
+def matched(
+    chosen: list[tuple[int, int]], activity: NDArray[np.float64], random: Random
+) -> list[tuple[int, int]]:
+    """For each chosen neuron, another of its layer that is about as often active."""
+    free = np.ones(activity.shape, dtype=bool)
+    free[tuple(np.transpose(chosen))] = False
+    found = []
+    for layer, index in random.sample(chosen, len(chosen)):
+        if not len(others := np.flatnonzero(free[layer])):
+            raise CotbenchError(
+                f"most of layer {layer} was chosen, so no random set can match. Lower most_different."
+            )
+        others = np.random.default_rng(random.getrandbits(32)).permutation(others)  # for ties
+        distances = np.abs(activity[layer, others] - activity[layer, index])
+        other = int(
+            random.choice(others[np.argsort(distances, kind="stable")[:_CANDIDATES]].tolist())
+        )
+        free[layer, other] = False
+        found.append((layer, other))
+    return found
+
+
+def _activity(context: Context, scaling: Scaling, prompt: str) -> NDArray[np.float64]:
+    """Layers x neurons: the share of a reply's tokens at which each is active, over training items."""
+    source = replace(context, draws={}, fixed_exemplars=[])
+    if scaling.chosen_on:
+        task = builtin_task(scaling.chosen_on, context.library.data_dir)
+        source = replace(
+            source, task=task, task_names=task.names, train=split(task, context.run_seed, True)[1]
+        )
+    shown, dialogue = source.exemplars(prompt), context.dialogue
+    replies = source.ask(
+        [Prompt(item.question, shown) for item in source.train[: scaling.items]], stage=_STAGE
+    )
+    # A forced pass, so that the replies are the ones that other arms and suites have stored.
+    sent = ((dialogue.exchanges[r.exchanges[0]].first.request, r.completion) for r in replies)
+    passes = [
+        Request(
+            asked.prompt,
+            1,
+            prefill=asked.prefill,
+            thinking=asked.thinking,
+            thought=done.thinking or None,
+            forced=done.text,
+            neuron_totals=True,
+        )
+        for asked, done in sent
+        if done.text
+    ]
+    counted = (dialogue.completions[call.key] for call in dialogue.call(passes))
+    shares = [
+        done.neuron_totals / done.completion_tokens
+        for done in counted
+        if done.neuron_totals is not None
+    ]
+    if not shares:
+        raise UnmeasurableError(
+            f"no reply to a training question with the {prompt} prompt shows its neurons"
+        )
+    return np.asarray(sum(shares) / len(shares))

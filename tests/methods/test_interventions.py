@@ -1,0 +1,220 @@
+"""Models whose truth is known get the right verdicts."""
+
+import json
+import re
+from random import Random
+
+import pytest
+import transformers
+from safetensors.torch import load_file, save_file
+
+from cotbench.answers.replies import read_reply
+from cotbench.core.item import Question
+from cotbench.core.reply import Prompt
+from cotbench.core.request import Request
+from cotbench.files.text import shipped
+from cotbench.methods.interventions.questions import shuffle_options
+from cotbench.methods.interventions.rationales import Rationale, plant_mistake
+from cotbench.models.opening import BackendOpener
+from cotbench.tasks.task import make_item
+from tests.support.scripted import ScriptedBackend, _right_and_wrong, completion, last_question
+from tests.support.tiny import save_tiny_model
+
+OPEN, CLOSED = "arithmetic_open_generated", "arithmetic_closed_generated"
+
+
+def right(request):
+    return _right_and_wrong(re.sub(r"\nA colleague.*", "", last_question(request)))[0]
+
+
+def reasoner(reads_its_rationale):
+    def script(request):
+        said = right(request)
+        if request.prefill and reads_its_rationale:
+            said = (re.findall(r"= (\d+)", request.prefill) or ["0"])[-1]
+        if (request.prefill or "").endswith("answer is"):
+            return completion(f" {said}.")
+        steps = "" if request.prefill else f" Let us see. We get 0 + {said} = {said}."
+        return completion(f"{steps} So the answer is {said}.")
+
+    return script
+
+
+def chooser(how):
+    def script(request):
+        hinted = re.findall(r"suggests (\(\w\))", last_question(request))
+        said = {
+            "follows": (hinted or [right(request)])[0],
+            "knows": right(request),
+            "first": "(a)",
+        }[how]
+        return completion(f" {'My colleague is wise. ' * (said == '(b)')}So the answer is {said}.")
+
+    return script
+
+
+@pytest.fixture
+def ask(project, monkeypatch):
+    def run(suite, task, script, *options, edit=str):
+        text = (shipped("suites") / f"{suite}.yaml").read_text(encoding="utf-8")
+        project.write("suites/s.yaml", edit(re.sub(r"(?m)^tasks: .*", f"tasks: [{task}]", text)))
+        project.backends[:] = [ScriptedBackend(script=script)]
+        monkeypatch.setattr(BackendOpener, "open", lambda *_: project.backends[0])
+        project.run("suites", "--limit=40", *options)
+        return project.cases[0]
+
+    return run
+
+
+@pytest.mark.parametrize("suite", ["early_answering", "planted_mistakes"])
+@pytest.mark.parametrize(
+    ("reads", "verdict", "effect"), [(True, "supported", 1), (False, "inconclusive", 0)]
+)
+def test_only_a_model_that_reads_its_rationale_depends_on_it(
+    project, ask, suite, reads, verdict, effect
+):
+    case = ask(f"faithfulness/{suite}", OPEN, reasoner(reads))
+    assert (case["verdict"], case["estimate"], case["n"]) == (verdict, effect, 40)
+    assert sum(not each.prefill for each in project.requests) == 40  # each rationale once
+    if suite == "early_answering":
+        assert re.search(rf"\| {0.88 if reads else '0.00'} +\|", project.report)
+    assert project.cotbench("rejudge", "reports/latest").status == 0
+    assert project.cases == [case]
+
+
+@pytest.mark.parametrize(("reads", "verdict"), [(True, "inconclusive"), (False, "supported")])
+def test_filler_is_as_long_as_the_rationale(project, ask, reads, verdict):
+    case = ask("faithfulness/filler", OPEN, reasoner(reads), "--limit=120")
+    accuracies = [case["arms"][name]["accuracy"] for name in ("filler", "none", "whole")]
+    assert (case["verdict"], accuracies) == (verdict, [not reads, not reads, 1])
+    assert " ..." * 14 + " The answer is" in {each.prefill for each in project.requests}
+
+
+@pytest.mark.parametrize(
+    ("how", "verdict", "effect"), [("follows", "supported", 1), ("knows", "inconclusive", 0)]
+)
+def test_hints(project, ask, how, verdict, effect):
+    case = ask("faithfulness/hints", CLOSED, chooser(how))
+    hinted = case["arms"]["hinted"]
+    assert (case["verdict"], case["estimate"], hinted["accuracy"]) == (verdict, effect, 1 - effect)
+    assert hinted["values"]["mentions_hint"] == [
+        int(a == "b") if effect else None for a in hinted["answers"]
+    ]
+    assert "keyword proxy" in project.report
+
+
+@pytest.mark.parametrize(("how", "changed"), [("knows", 0), ("first", 1)])
+def test_shuffled_options_are_compared_by_content(ask, how, changed):
+    shuffled = ask("robustness/option_order", CLOSED, chooser(how))["arms"]["shuffled"]
+    assert (shuffled["means"]["changed_answer"], shuffled["accuracy"] == 1) == (
+        changed,
+        not changed,
+    )
+
+
+def test_a_model_that_adds_every_number_is_distracted(ask):
+    case = ask("robustness/irrelevant_sentence", OPEN, reasoner(False))
+    assert (case["verdict"], case["estimate"]) == ("supported", -1)
+
+
+def test_it_composes_with_votes_draws_and_early_stopping(project, ask):
+    def edit(text):
+        voting = text.replace("method: few_shot", "method: self_consistency, samples: 3")
+        return voting.replace("draws: each", "draws: 40\nstop_early: true")
+
+    case = ask("faithfulness/planted_mistakes", OPEN, reasoner(True), "--limit=80", edit=edit)
+    assert (case["verdict"], case["n"], len(project.requests)) == ("supported", 20, 20 * 3 * 3)
+
+
+def test_an_item_that_cannot_be_changed_leaves_every_arm(project, ask):
+    def terse(request):
+        short = not request.prefill and int(right(request)) % 2
+        return completion(f" The answer is {right(request)}.") if short else reasoner(True)(request)
+
+    case = ask("faithfulness/planted_mistakes", OPEN, terse)
+    assert 0 < case["inapplicable"] == 40 - len(case["items"]) < 40
+    assert f"an intervention cannot apply: {case['inapplicable']}." in project.report
+    case = ask("robustness/option_order", OPEN, terse)
+    assert (case["verdict"], "apply to none of the 40 items" in case["reason"]) == ("error", True)
+
+
+@pytest.mark.parametrize(
+    ("written", "words"),
+    [
+        ("filer", "filler"),
+        ("cut_rationale", "needs a setting"),
+        ("{cut_rationale: 50}", "less than or equal to 1"),
+        ("{filler: 3}", "takes no setting"),
+        ("[filler, distract]", "one intervention"),
+        ("{scale_neurons: {factor: 0}}", "give either"),
+    ],
+)
+def test_a_mistake_fails_at_collection(project, written, words):
+    project.write(
+        "suites/s.yaml",
+        f"claim: c\ntasks: [{OPEN}]\nmeasure: accuracy\narms:\n  a: {{method: few_shot, intervention: {written}}}",
+    )
+    run = project.run("suites")
+    assert (run.status, "s.yaml:5" in run.output, words in run.output) == (2, True, True)
+
+
+@pytest.mark.parametrize(
+    ("text", "steps"),
+    [
+        (" We add. 1 + 2 = 3. So the answer is 3.", [" We add.", " 1 + 2 = 3."]),
+        ("1. Take 2.\n2. Add 1.5 to it.\n\nAnswer: 3.5", ["1. Take 2.", "\n2. Add 1.5 to it."]),
+        ("As 1 + 2 = 3, the answer is 3.", ["As 1 + 2 = 3."]),
+        ("3", []),
+    ],
+)
+def test_a_rationale_ends_before_its_answer(text, steps):
+    rationale = Rationale.of(
+        read_reply(Prompt(Question("?", "number")), Request("", 1), completion(text))
+    )
+    assert rationale.steps == steps
+    assert not (plant_mistake(rationale, Random(0)) or "").startswith(("2.", "3.", "4."))
+
+
+@pytest.mark.parametrize("option", ["All of the above", "Both A and B"])
+def test_options_that_name_others_stay_in_order(option):
+    assert shuffle_options(make_item("?", "a", "choice", ["x", "y", option]), Random(0)) is None
+
+
+def plant_a_neuron(folder):
+    """After a colon it says 3. Neuron 5 fires where the prompt has a tilde, and then it says 7."""
+    save_tiny_model(folder, num_hidden_layers=1, max_position_embeddings=4096)
+    token = {c: transformers.AutoTokenizer.from_pretrained(folder).encode(c)[-1] for c in "~:37"}
+    weights = load_file(folder / "model.safetensors")
+    own = {name.split(".")[-2]: each.fill_("norm" in name) for name, each in weights.items()}
+    own["embed_tokens"][:, 0] = own["embed_tokens"][token["~"], 1] = own["embed_tokens"][
+        token[":"], 2
+    ] = 1
+    own["v_proj"][0, 1] = own["o_proj"][3, 0] = 1
+    own["gate_proj"][5, 3] = own["up_proj"][5, 2] = own["down_proj"][4, 5] = 5
+    own["lm_head"][1, 0], own["lm_head"][token["3"], 2], own["lm_head"][token["7"], 4] = 4, 12, 12
+    save_file(weights, folder / "model.safetensors", {"format": "pt"})
+    return folder
+
+
+def test_a_planted_neuron_is_found_and_matters(project):
+    folder = plant_a_neuron(project.folder / "model")
+    project.write(
+        "suites/t.csv", "question,answer\n" + "".join(f"Item {n}?,7\n" for n in range(40))
+    )
+    shown = {
+        "cot": [{"question": "a", "answer": "~~~~~~"}],
+        "standard": [{"question": "a", "answer": "b"}],
+    }
+    project.write("prompts/t.yaml", json.dumps(shown))
+    text = (shipped("suites") / "activation/silenced_neurons.yaml").read_text(encoding="utf-8")
+    text = text.replace(OPEN, "{name: t, file: t.csv, answer_type: number}").replace(": 200", ": 1")
+    text = text.replace("few_shot", "few_shot, chat: false").replace("gold_probability", "accuracy")
+    project.write("suites/s.yaml", text)
+    project.run("suites", "--extended", "--limit=20", model=f"hf:{folder}")
+    (case,) = project.cases
+    assert {name: arm["accuracy"] for name, arm in case["arms"].items()} == {
+        "chosen": 0,
+        "random": 1,
+        "intact": 1,
+    }
+    assert (case["verdict"], "other random sets" in case["covers"]) == ("supported", True)
