@@ -99,3 +99,10 @@ def test_a_task_on_the_hub_reads_what_datasets_gives(name, monkeypatch):
         datasets, "load_dataset", lambda *_, **__: datasets.Dataset.from_list([row])
     )
     assert len(builtin_task(name).load_test()) == (27 if name == "bbh" else 1)
+
+
+def test_a_mistake_in_a_plain_file_names_no_layout(tmp_path):
+    (tmp_path / "q.csv").write_text("question,answer\nHow many?,6\nAnd now?,(6)\n")
+    with pytest.raises(CotbenchError, match="unclear") as caught:
+        load(tmp_path, "q.csv", answer_type="number")
+    assert "layout" not in str(caught.value)

@@ -82,7 +82,8 @@ def _items(spec: OwnTaskSpec, further: Further, read: ReadRows) -> list[Item]:
         items, places = _converted(spec, further, rows, plain_converter(spec, rows))
     except CotbenchError as error:
         if spec.file and (name := _fitting_layout(read)):
-            error.args = (f"{error} It looks like a published benchmark: write `layout: {name}`.",)
+            hint = f"It looks like a published benchmark: write `layout: {name}`."
+            error.args = (f"{str(error).removesuffix('.')}. {hint}",)
         raise
     used = set(map(column_key, [*spec.used_columns, *extra]))
     if name := looks_like(rows[0].cells):
@@ -119,8 +120,10 @@ def _fitting_layout(read: ReadRows) -> str | None:
     for name, layout in layouts().items():
         with suppress(CotbenchError):
             rows, convert = _by_layout(layout, None, [], read)
-            sample = list(map(convert, rows[:20]))
-            if all(item.aliases for item in sample) or not layout.forms[0].aliases:
+            # A layout of free text converts any file's rows, so its nesting must be there too.
+            if list(map(convert, rows[:20])) and (
+                not layout.forms[0].aliases or looks_like(rows[0].cells) == name
+            ):
                 return name
     return None
 
