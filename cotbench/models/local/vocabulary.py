@@ -100,7 +100,8 @@ class Vocabulary:
         if not all(0 <= each < len(self.tokenizer) for each in ids):
             ids = []
         spellings = (self.decode(ids), self.tokenizer.decode(ids, skip_special_tokens=True))
-        if ids and any(each.startswith(text) for each in spellings):
+        # Some tokenizers decode a first token without its space.
+        if ids and any(each.lstrip().startswith(text.lstrip()) for each in spellings):
             return ids
         while not text.startswith(self.decode(ids)):
             ids.pop()

@@ -40,7 +40,8 @@ class CpuAttention(PagedAttention):
         self._step = (layout.table, layout.slots, blocks)
         threads = torch.get_num_threads()
         numba.set_num_threads(min(threads, numba.config.NUMBA_NUM_THREADS))
-        torch.set_num_threads(threads)  # numba's first use resets it
+        if torch.get_num_threads() != threads:  # numba's first use resets it
+            torch.set_num_threads(threads)
         room = (kernel.BLOCK + 2) * max(layout.table.shape[1] * kernel.PAGE, self._lines)
         self._scratch = torch.empty(threads, 5, room).numpy()  # torch aligns it
 
