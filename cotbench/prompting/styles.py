@@ -6,7 +6,7 @@ from collections.abc import Callable, Sequence
 from dataclasses import replace
 from random import Random
 
-from cotbench.core.errors import CotbenchError
+from cotbench.core.errors import UnmeasurableError
 from cotbench.core.reply import Exemplar
 
 _WORKED = re.compile(r"(.*?)\s*(?:So,? the|Therefore,? the|The) answer is\s+(.+?)\.?\s*", re.S)
@@ -70,7 +70,7 @@ def restyled(style: str, exemplars: Sequence[Exemplar]) -> tuple[Exemplar, ...]:
         replace(each, answer=new) for (each, _), new in zip(worked, answers, strict=True) if new
     )
     if not found:
-        raise CotbenchError(
+        raise UnmeasurableError(
             f'the prompt "{style}" is made from cot exemplars that end on "So the answer is ...", and '
             "draft and invalid need equations. Write it in the task's exemplar file."
         )

@@ -3,7 +3,7 @@
 from collections.abc import Iterator, Sequence
 from pathlib import Path
 
-from cotbench.core.errors import CotbenchError, unknown, warn
+from cotbench.core.errors import CotbenchError, UnmeasurableError, unknown, warn
 from cotbench.core.item import Item, column_key
 from cotbench.core.reply import Exemplar
 from cotbench.files.yamlfile import Location, YamlFile
@@ -166,7 +166,10 @@ class Arms:
                 continue
             with self._file.at("arms", arm.name, "prompt_from" if borrowed else "prompt"):
                 names = [borrowed] if borrowed else task.names
-                shown[arm.name] = found = library.find(prompt, *names)
+                try:
+                    shown[arm.name] = found = library.find(prompt, *names)
+                except UnmeasurableError:  # its case will say so, and the other suites still run
+                    continue
             if shots and shots > len(found) and not library.stands_for_a_pool(prompt, *names):
                 problem = (
                     f"shots is {shots}, and {prompt} has {len(found)} exemplars for {task.name}"

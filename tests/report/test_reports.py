@@ -57,6 +57,8 @@ def test_hostile_text_stays_text_in_the_whole_report(project):
         "img",
         "ul",
         "li",
+        "pre",
+        "code",
     }
     assert html.count("<img") == 1
 

@@ -38,6 +38,9 @@ class SwingingModel:
     def describe(self, model):
         return ModelInfo(False, {})
 
+    def why_not(self, model, request):
+        return None
+
     def show(self, model, request):
         return ""
 

@@ -34,7 +34,10 @@ class Project:
     def __init__(self, folder):
         self.folder = folder
         self.backends = []  # the scripted ones that its runs opened
-        self.write("pytest.ini", "[pytest]\naddopts = -p cotbench.plugin\n")
+        # Under tox, all projects would otherwise share one cache, and so their last failures.
+        self.write(
+            "pytest.ini", "[pytest]\naddopts = -p cotbench.plugin\ncache_dir = .pytest_cache\n"
+        )
 
     def write(self, name, text):
         path = self.folder / name

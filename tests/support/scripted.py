@@ -50,6 +50,8 @@ def _right_and_wrong(question):
         return ("no", "yes") if question.count(" flips ") % 2 else ("yes", "no")
     if "last letters" in question:
         return "".join(word[-1] for word in question.split('"')[1].split()), "qq"
+    if looked_up := re.search(r"has (\d+) (\w+)\..*How many \2 does \w+ have\?", question):
+        return looked_up[1], "0"
     stem, _, options = question.partition("Answer Choices:")
     steps = re.findall(r"(\w+)(?: away)? (\d+)", stem.split("(The correct")[0])
     total = sum(-int(n) if verb in ("gives", "loses", "sells") else int(n) for verb, n in steps)
