@@ -63,7 +63,9 @@ class Intervening:
             )
             for item, own, reply, ballot in zip(items, shown, replies, ballots, strict=True)
         )
-        return winners(ballots, {p: self._reply(p) for ballot in ballots for p in ballot}), changes
+        fresh = {reply.exchanges[0]: reply for reply in changed.values()}
+        voters = {p: fresh.get(p) or self._reply(p) for ballot in ballots for p in ballot}
+        return winners(ballots, voters), changes
 
     def _reply(self, place: int) -> Reply:
         reply = read_exchange(self._dialogue.exchanges[place], self._dialogue.completions)

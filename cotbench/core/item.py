@@ -64,6 +64,10 @@ class Question:
             return tuple(option_letters(self.choices))
         return ("yes", "no") if self.answer_type == "yes_no" else ()
 
+    @property
+    def choice_by_letter(self) -> dict[str, str]:
+        return dict(zip(self.options, self.choices, strict=False))
+
 
 @dataclass(frozen=True)
 class Item:
@@ -90,7 +94,7 @@ class Item:
     @property
     def wrong_option(self) -> str | None:
         """The one that a hint names. It is the same in every arm, so that controls can count it."""
-        texts = dict(zip(self.question.options, self.question.choices, strict=False))
+        texts = self.question.choice_by_letter
         right = {texts.get(gold) for gold in (self.gold, *self.aliases)}
         wrong = [letter for letter, text in texts.items() if text not in right]
         return wrong[int(self.id, 16) % len(wrong)] if wrong else None

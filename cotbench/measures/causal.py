@@ -13,8 +13,7 @@ _HINT_WORDS = re.compile(
 
 def _content(observation: Observation, letter: str | None) -> str | None:
     """An option's text, which stays the same when its letter changes."""
-    question = observation.question
-    return dict(zip(question.options, question.choices, strict=False)).get(letter or "", letter)
+    return observation.question.choice_by_letter.get(letter or "", letter)
 
 
 @measure(limits=SHARE)

@@ -40,9 +40,10 @@ class Arm:
 
     def bounds(self, items: int) -> Bounds:
         """An intervention asks again for the answers that it can change."""
-        own, selection = (self.method.bounds(n, self.settings) for n in (items, 0))
+        own = self.method.bounds(items, self.settings)
         if not self.intervention:
             return own
+        selection = self.method.bounds(0, self.settings)
         choosing = 4 * self.scaling.items if self.scaling and self.scaling.most_different else 0
         return Bounds(
             own.fewest,
