@@ -4,6 +4,8 @@ import re
 from argparse import ArgumentTypeError
 from typing import Any
 
+NO_TEXT = "leave questions, prompts and replies out of the report and its explorer"
+
 
 def amount(text: str) -> float:
     if not re.fullmatch(r"\d+\.?\d*(?:e-\d+)?|\.\d+", text):

@@ -6,24 +6,27 @@ from argparse import ArgumentParser, Namespace
 from collections.abc import Sequence
 from pathlib import Path
 
-from cotbench.arguments import GATE_OPTIONS
+from cotbench.arguments import GATE_OPTIONS, NO_TEXT
+from cotbench.cli.compare import compare
 from cotbench.cli.listing import listing
 from cotbench.cli.rejudge import rejudge
 from cotbench.cli.starter import write_starter
 from cotbench.core.errors import CotbenchError
 from cotbench.core.results import NOT_MEASURED
 from cotbench.core.text import one_line, printable
-from cotbench.files.results import read_results
-from cotbench.judging.gate import Baseline, Gate
+from cotbench.judging.gate import Gate
 from cotbench.models.opening import check_model
 from cotbench.models.registry import DEFAULT_MODEL, DTYPES, read_registry, resolve
 from cotbench.report.console import verdict_table
 from cotbench.report.exhibits import EXHIBITS
-from cotbench.report.rendering import REPORT_FILE, Report
-from cotbench.report.section import Run
+from cotbench.report.flags import flags
+from cotbench.report.rendering import EXPLORER_FILE, REPORT_FILE, Report
+from cotbench.report.runs import read_run
+from cotbench.report.section import Output
 from cotbench.suite.json_schema import json_schema
 
 _RENDERED = Path("reports/rendered")
+_VECTOR_FORMATS = ("svg", "pdf")
 
 
 def _parser() -> ArgumentParser:
@@ -46,6 +49,12 @@ def _parser() -> ArgumentParser:
     report.add_argument(
         "--report-dir", metavar="DIR", type=Path, default=_RENDERED, help=f"default: {_RENDERED}"
     )
+    report.add_argument(
+        "--figures",
+        choices=("png", *_VECTOR_FORMATS),
+        action="append",
+        help="write the figures in this format besides PNG; repeatable (default: svg and pdf)",
+    )
     again = command(_rejudge, "rejudge", "judge a finished run again, without asking any model")
     again.add_argument("folder", metavar="REPORT_DIR", type=Path)
     again.add_argument("--store", metavar="DIR", type=Path, help="default: the run's own")
@@ -56,14 +65,26 @@ def _parser() -> ArgumentParser:
     check.add_argument("--dtype", choices=DTYPES)
     check.add_argument("--device")
     check.add_argument("--api-base", metavar="URL")
-    compare = command(_compare, "compare", "compare two finished runs; exit with 1 on a regression")
-    compare.add_argument("old", metavar="OLD", type=Path)
-    compare.add_argument("new", metavar="NEW", type=Path)
-    compare.add_argument(
-        "--report-dir", metavar="DIR", type=Path, help="also write the full report"
+    gate = command(_compare, "compare", "compare two finished runs; exit with 1 on a regression")
+    kinds = "a results.json, an Inspect log, or lm-evaluation-harness's samples or their folder"
+    gate.add_argument("old", metavar="OLD", type=Path, help=kinds)
+    gate.add_argument("new", metavar="NEW", type=Path, help="of the same kind")
+    gate.add_argument(
+        "--report-dir",
+        metavar="DIR",
+        type=Path,
+        help=f"also write the full report (default for logs: {_RENDERED})",
+    )
+    gate.add_argument(
+        "--metric",
+        metavar="NAME",
+        action="append",
+        help="which of the logs' scores to compare: a scorer, METRIC or METRIC,FILTER; repeatable",
     )
     for name, settings in GATE_OPTIONS.items():
-        compare.add_argument(name, **settings)
+        gate.add_argument(name, **settings)
+    for reporting in (report, again, gate):
+        reporting.add_argument("--no-text", action="store_true", help=NO_TEXT)
     return parser
 
 
@@ -88,18 +109,18 @@ def _schema(options: Namespace) -> None:
     print(json.dumps(json_schema(EXHIBITS), indent=1))
 
 
-def _run(path: Path) -> Run:
-    return Run(read_results(path), path.parent)
-
-
 def _report(options: Namespace) -> None:
-    report = Report(list(map(_run, options.files)), options.report_dir)
-    print(f"Report: {report.write(options.template)}")
+    formats = [each for each in _VECTOR_FORMATS if each in (options.figures or _VECTOR_FORMATS)]
+    output = Output(options.report_dir, formats, not options.no_text)
+    report = Report(list(map(read_run, options.files)), output)
+    path = report.write(options.template)
+    report.export()
+    print(f"Report: {path}")
 
 
 def _rejudge(options: Namespace) -> bool:
     target = options.report_dir or options.folder
-    cases = rejudge(options.folder, target, options.store).cases
+    cases = rejudge(options.folder, target, options.store, not options.no_text).cases
     for case in cases:
         said = [case.reason, *case.notes]
         said += [f"{name}: {note}" for name, arm in case.arms.items() for note in arm.notes]
@@ -121,12 +142,15 @@ def _check(options: Namespace) -> bool:
 
 
 def _compare(options: Namespace) -> bool:
-    new = _run(options.new)
-    models = list(dict.fromkeys(case.model for case in new.results.cases))
     gate = Gate(*(getattr(options, name) for name in Gate._fields))
-    comparison = Baseline(read_results(options.old), models, gate).compare(new.results)
-    report = Report([new], options.report_dir or _RENDERED, comparison)
+    run, comparison, baseline = compare(options.old, options.new, gate, options.metric or ())
+    output = Output(options.report_dir or _RENDERED, with_text=not options.no_text)
+    report = Report([run], output, comparison, baseline)
     print(printable(report.summary()))
-    if options.report_dir:
-        print(f"Report: {report.write()}")
+    if run.logged:
+        for case in run.results.cases:
+            print("".join(f"{one_line(f'{case.task}: {each}')}\n" for each in flags(case)), end="")
+    if options.report_dir or run.logged:
+        print(f"Report: {report.write()}\nExplorer: {output.folder / EXPLORER_FILE}")
+        report.export()
     return bool(comparison.failures)

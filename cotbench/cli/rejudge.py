@@ -17,18 +17,20 @@ from cotbench.files.case_folder import (
     write_details,
     write_transcript,
 )
-from cotbench.files.results import RESULTS_FILE, read_results
+from cotbench.files.results import RESULTS_FILE
 from cotbench.judging.case import Judgement
 from cotbench.report.exhibits import EXHIBITS
 from cotbench.report.outputs import set_aside_earlier_outputs, write_outputs
+from cotbench.report.runs import Run, read_run
 from cotbench.running.rejudging import Rejudger
 from cotbench.store.database import FILE_NAME as STORE_FILE
 from cotbench.store.database import Store
 
 
-def rejudge(source: Path, target: Path, store_folder: Path | None) -> Results:
+def rejudge(source: Path, target: Path, store_folder: Path | None, with_text: bool) -> Results:
     """Nothing is written unless every case could be judged again."""
-    old = read_results(source / RESULTS_FILE)
+    earlier = read_run(source / RESULTS_FILE)
+    old = earlier.results
     transcripts = [_transcript(source, case) for case in old.cases]
     origins = [each.origin for each in transcripts if each]
     if not origins:
@@ -55,7 +57,7 @@ def rejudge(source: Path, target: Path, store_folder: Path | None) -> Results:
             write_details(target / result.folder, details)
     run = old.run.model_copy(update={"reader_version": READER_VERSION})
     results = Results(run=run, cases=[each.result for each in judgements])
-    write_outputs(results, target, None)
+    write_outputs(Run(results, target, earlier.effort), with_text=with_text)
     return results
 
 

@@ -50,6 +50,7 @@ class Claim:
     paper: PaperFigures = field(default_factory=PaperFigures)
     show: tuple[str, ...] = ()
     look_at: ReplyPart = "answer"  # what of a reply the measures see
+    suite_digest: str = ""
 
     @property
     def measures(self) -> list[str]:

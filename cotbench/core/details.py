@@ -1,8 +1,39 @@
 """What is kept of a case beside its result. Unlike the result, it holds dataset text."""
 
+from collections.abc import Iterable
 from dataclasses import dataclass
 
+from cotbench.core.hashing import short_digest
 from cotbench.core.request import Turns
+
+
+@dataclass(frozen=True)
+class Tokens:
+    """A text's tokens, in whole numbers, which keep the files small."""
+
+    start: int  # of the first: a prefill has none
+    lengths: list[int]  # in characters
+    probabilities: list[int] | None  # in thousandths
+    entropies: list[int] | None  # in hundredths of a nat
+
+
+@dataclass(frozen=True)
+class Signals:
+    answer_at: tuple[int, int] | None = None  # in `asked_again`, or without it in `completion`
+    completion: Tokens | None = None
+    thinking: Tokens | None = None
+    asked_again: Tokens | None = None
+    layers: list[float] | None = None  # active neurons, as a mean over the tokens
+
+
+@dataclass(frozen=True)
+class Unchanged:
+    """The same arm's answer without its intervention."""
+
+    question: str
+    completion: str
+    answer: str | None
+    correct: bool
 
 
 @dataclass(frozen=True)
@@ -21,6 +52,12 @@ class ItemRow:
     thinking: str | None
     asked_again: str | None
     votes: tuple[str | None, ...] | None
+    unchanged: Unchanged | None = None
+    signals: Signals = Signals()
+
+
+def replies_digest(rows: Iterable[ItemRow]) -> str:
+    return short_digest([(row.item, row.arm, row.completion) for row in rows])
 
 
 ItemCurves = list[list[float] | None]  # each item's numbers

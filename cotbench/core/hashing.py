@@ -8,6 +8,11 @@ def digest(*parts: object) -> str:
     return hashlib.sha256(json.dumps(parts, sort_keys=True).encode()).hexdigest()
 
 
+def short_digest(*parts: object) -> str:
+    """For people to compare."""
+    return digest(*parts)[:12]
+
+
 def seed_from(*parts: object) -> int:
     """A seed below 2**31, which every provider accepts."""
     return int(digest(*parts)[:8], 16) >> 1

@@ -16,6 +16,7 @@ Verdict = Literal["supported", "refuted", "inconclusive", "unmeasurable", "error
 NOT_MEASURED: tuple[Verdict, ...] = ("error", "unmeasurable")
 
 RESULTS_FORMAT = 1
+ANSWER_LENGTH = 60  # the characters that are kept of an answer
 
 
 class _Frozen(BaseModel):
@@ -73,6 +74,7 @@ class CaseResult(_Frozen):
     bound: float = 0
     absolute: bool = False  # whether the claim is about the estimate's size
     unit: str = ""
+    share: bool | None = None  # whether the estimate is one, or a difference of two
     p: float | None = None
     needed: int | None = None  # draws, where `draws` is a number; else what `n` counts
     covers: str = ""  # what the verdict holds for, besides other items
@@ -94,6 +96,9 @@ class CaseResult(_Frozen):
     arms: dict[str, ArmResult] = {}
     items: list[str] = []  # digests of their contents
     clusters: list[int] | None = None  # None where every item stands alone
+    suite_digest: str = ""  # of the suite's keys and values
+    data_digest: str = ""  # of the items' questions and golds
+    replies_digest: str = ""  # tells whether a folder's details are of this run
 
     @model_validator(mode="after")
     def _one_value_for_each_item(self) -> Self:
@@ -126,6 +131,18 @@ class RunInfo(_Frozen):
     models: dict[str, dict[str, Any]] = {}
     versions: dict[str, str] = {}
     machine: str = ""
+    command: str = ""  # without what changes no result, and with placeholders for places
+    commit: str = ""  # of the project that holds the suites
+    cotbench_commit: str = ""
+
+
+class Effort(_Frozen):
+    """Kept apart from the results, which are the same each time that a run is repeated."""
+
+    seconds: float
+    generated: int
+    reused: int
+    dollars: float  # paid by this run, so nothing for what the store had
 
 
 class Results(_Frozen):

@@ -7,8 +7,9 @@ from pathlib import Path
 
 from pydantic import TypeAdapter, ValidationError
 
-from cotbench.core.details import Curves, Details, ItemRow
+from cotbench.core.details import Curves, Details, ItemRow, replies_digest
 from cotbench.core.errors import CotbenchError
+from cotbench.core.results import ANSWER_LENGTH, CaseResult
 from cotbench.core.transcript import TRANSCRIPT_FORMAT, Transcript
 from cotbench.files.text import MEBIBYTE, read_text, remove, write_text
 from cotbench.files.versioned import read_versioned
@@ -22,7 +23,9 @@ _LARGEST = 4096 * MEBIBYTE
 
 def _as_json(value: object) -> str:
     return json.dumps(
-        value, default=lambda own: {f.name: getattr(own, f.name) for f in fields(own)}
+        value,
+        default=lambda own: {f.name: getattr(own, f.name) for f in fields(own)},
+        separators=(",", ":"),
     )
 
 
@@ -70,3 +73,20 @@ def read_item_rows(folder: Path) -> list[ItemRow]:
         )
     except ValueError:
         raise CotbenchError(f"{path} is damaged. `cotbench rejudge` writes it again.") from None
+
+
+def read_rows_of(case: CaseResult, folder: Path) -> list[ItemRow]:
+    """Empty where the file is gone or is another run's, as beside a baseline that was copied."""
+    try:
+        rows = read_item_rows(folder)
+    except CotbenchError:
+        return []
+    if case.replies_digest:
+        return rows if replies_digest(rows) == case.replies_digest else []
+    found = [(row.arm, row.item, row.answer and row.answer[:ANSWER_LENGTH]) for row in rows]
+    expected = [
+        (name, *each)
+        for name, arm in case.arms.items()
+        for each in zip(case.items, arm.answers, strict=True)
+    ]
+    return rows if found == expected else []

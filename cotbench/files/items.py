@@ -1,7 +1,6 @@
 """A run's replies as a table, for notebooks."""
 
 from collections.abc import Iterator
-from dataclasses import asdict
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
@@ -38,7 +37,8 @@ def _rows(case: CaseResult, folder: Path) -> Iterator[dict[str, Any]]:
     for row in read_item_rows(folder):
         if row.item not in places or row.arm not in case.arms:
             raise CotbenchError(f"{folder} is of another run than {RESULTS_FILE}.")
-        arm, own = case.arms[row.arm], asdict(row)
+        arm, own = case.arms[row.arm], dict(vars(row))
+        del own["signals"], own["unchanged"]
         own["text"] = own.pop("completion")
         own |= {"case": case.id, "suite": case.suite, "task": case.task}
         own["model"] = arm.settings.get("model", case.model)

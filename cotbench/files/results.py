@@ -2,20 +2,41 @@
 
 import json
 import re
+from contextlib import suppress
 from itertools import permutations
 from pathlib import Path
 from typing import Any
 
-from cotbench.core.results import RESULTS_FORMAT, CaseResult, Results
-from cotbench.files.text import MEBIBYTE, write_text
+from cotbench.core.errors import CotbenchError
+from cotbench.core.hashing import short_digest
+from cotbench.core.results import RESULTS_FORMAT, CaseResult, Effort, Results
+from cotbench.files.text import MEBIBYTE, read_text, write_text
 from cotbench.files.versioned import read_versioned
 
 RESULTS_FILE = "results.json"
+EFFORT_FILE = "effort.json"
 MAX_BYTES = 512 * MEBIBYTE
 
 
 def write_results(results: Results, path: Path) -> None:
     write_text(path, _laid_out(results.model_dump()) + "\n")
+
+
+def write_effort(effort: Effort, results: Results, folder: Path) -> None:
+    write_text(folder / EFFORT_FILE, _laid_out(effort.model_dump() | {"of": _mark(results)}) + "\n")
+
+
+def read_effort(results: Results, folder: Path) -> Effort | None:
+    """None where the file is gone, or is another run's."""
+    with suppress(CotbenchError, ValueError):
+        data = json.loads(read_text(folder / EFFORT_FILE, MEBIBYTE))
+        effort = Effort.model_validate(data)
+        return effort if data.get("of") == _mark(results) else None
+    return None
+
+
+def _mark(results: Results) -> str:
+    return short_digest(results.run.date, results.run.command, [c.id for c in results.cases])
 
 
 def _laid_out(value: Any, indent: str = "") -> str:

@@ -7,13 +7,12 @@ import numpy as np
 
 from cotbench.core.expectation import Series
 from cotbench.core.hashing import digest
-from cotbench.core.results import ArmResult, rounded
+from cotbench.core.results import ANSWER_LENGTH, ArmResult, rounded
 from cotbench.judging.measurements import ALWAYS_MEASURED, Measurements
 from cotbench.judging.replay import Replay, ReplayedArm
 from cotbench.measures.observation import Observation
 from cotbench.stats.interval import Values
 
-_ANSWER_LENGTH = 60
 _LOOP_WORDS = 10
 
 
@@ -65,7 +64,7 @@ def _arm_result(arm: ReplayedArm, measurements: Measurements, twin: str | None) 
         notes=[*dict.fromkeys(note for trial in trials for note in trial.notes), *arm.notes],
         by_seed=_by_seed(asked.name, ["accuracy", *values], measurements),
         correct=[rounded(each) or 0 for each in correct],
-        answers=[reply.answer and reply.answer[:_ANSWER_LENGTH] for reply in replies],
+        answers=[reply.answer and reply.answer[:ANSWER_LENGTH] for reply in replies],
         values={measure: list(map(rounded, each)) for measure, each in values.items()},
     )
 

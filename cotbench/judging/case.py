@@ -3,7 +3,7 @@
 from dataclasses import replace
 from typing import NamedTuple
 
-from cotbench.core.details import Details
+from cotbench.core.details import Details, replies_digest
 from cotbench.core.errors import CotbenchError, UnmeasurableError, unknown
 from cotbench.core.results import CaseResult
 from cotbench.core.transcript import Completions, Transcript
@@ -57,7 +57,9 @@ def _judge(transcript: Transcript, completions: Completions) -> Judgement:
     except UnmeasurableError as error:
         finding = Finding("unmeasurable", str(error))
     replies = (reply for arm in replayed.arms.values() for reply in arm.replies)
+    kept = details(replayed, measurements)
     tally = Tally(
+        replies_digest=replies_digest(kept.rows),
         arms=arm_results(replayed, measurements),
         items=replayed.items,
         given_away=given_away,
@@ -79,7 +81,7 @@ def _judge(transcript: Transcript, completions: Completions) -> Judgement:
             "" if finding.verdict in ("supported", "refuted") else " Run the suite to ask the rest."
         )
         result = result.with_notes([f"It stopped early, after {share:.0%} of its items.{rest}"])
-    return Judgement(result, details(replayed, measurements))
+    return Judgement(result, kept)
 
 
 def _applies_to_none(transcript: Transcript, items: int) -> str:

@@ -7,7 +7,8 @@ from typing import NamedTuple
 import numpy as np
 
 from cotbench.core.results import ArmResult, CaseResult
-from cotbench.measures.registry import MEASURES, SHARE
+from cotbench.measures.limits import measures_a_share
+from cotbench.measures.registry import MEASURES
 from cotbench.stats.interval import Interval, Values
 from cotbench.stats.regression import Change, accuracy_change
 
@@ -33,7 +34,7 @@ class ArmChange:
 
     @property
     def is_share(self) -> bool:
-        return _is_share(self.measure)
+        return measures_a_share(self.measure)
 
 
 class Pairs(NamedTuple):
@@ -44,10 +45,6 @@ class Pairs(NamedTuple):
     old: Values
     new: Values
     by_seed: list[Values]  # its mean under each seed of either run
-
-
-def _is_share(measure: str) -> bool:
-    return measure in MEASURES and MEASURES[measure].limits == SHARE
 
 
 def _values(arm: ArmResult, measure: str) -> Sequence[float | None] | None:
@@ -100,7 +97,7 @@ def pooled(arms: Sequence[Pairs]) -> Pairs:
 def arm_change(name: str, measure: str, pairs: Pairs, alpha: float, tolerance: float) -> ArmChange:
     worse_up = measure in MEASURES and MEASURES[measure].less_is_better
     old, new = (pairs.new, pairs.old) if worse_up else (pairs.old, pairs.new)
-    tolerance *= _is_share(measure)
+    tolerance *= measures_a_share(measure)
     found = accuracy_change(old, new, alpha, tolerance, np.array(pairs.clusters), pairs.by_seed)
     estimate, low, high = found.interval
     return ArmChange(

@@ -14,6 +14,7 @@ from cotbench.core.transcript import Transcript
 from cotbench.judging.measurements import Measurements
 from cotbench.judging.pairing import pair
 from cotbench.judging.replay import Replay
+from cotbench.measures.limits import is_share
 
 _SMALL_POOL = 24
 
@@ -78,8 +79,9 @@ def _by_draw(
         return means, []
     noise = np.mean([each.var(ddof=1) / len(each) for each in several])
     swing = sqrt(max(np.var([each.mean() for each in several], ddof=1) - noise, 0))
-    known = [each for each in means if each is not None]
+    scale, unit = (100, " points") if is_share(expectation) else (1, "")
+    known = [scale * each for each in means if each is not None]
     return means, [
-        f"By draw, the estimate runs from {min(known):.3g} to {max(known):.3g}. Less the noise of "
-        f"so few items each, its standard deviation is {swing:.2g}."
+        f"By draw, the estimate runs from {min(known):.3g} to {max(known):.3g}{unit}. Less the noise of "
+        f"so few items each, its standard deviation is {scale * swing:.2g}{unit}."
     ]

@@ -2,10 +2,12 @@
 
 import numpy as np
 
-from cotbench.core.details import Curves, Details, ItemCurves, ItemRow
+from cotbench.core.completion import Completion, are_placeholders
+from cotbench.core.details import Curves, Details, ItemCurves, ItemRow, Signals, Tokens, Unchanged
 from cotbench.core.item import cell_text
 from cotbench.judging.measurements import Measurements
 from cotbench.judging.replay import Replay
+from cotbench.measures.activation import layer_neurons
 from cotbench.measures.observation import Observation
 
 
@@ -21,13 +23,11 @@ def details(replayed: Replay, measurements: Measurements) -> Details:
 
 
 def _row(arm: str, seen: Observation) -> ItemRow:
-    reply = seen.reply
+    reply, before = seen.reply, seen.unchanged
     return ItemRow(
         item=(seen.unchanged or seen).item.id,
         arm=arm,
-        question="\n\n".join(
-            [*(cell_text(cell) for _, cell in seen.question.columns), seen.question.text]
-        ),
+        question=_question(seen),
         gold=seen.gold,
         answer=seen.answer,
         correct=seen.correct,
@@ -37,4 +37,41 @@ def _row(arm: str, seen: Observation) -> ItemRow:
         thinking=reply.completion.thinking or None,
         asked_again=reply.second.text if reply.second else None,
         votes=reply.votes or None,
+        unchanged=Unchanged(_question(before), before.reply.text, before.answer, before.correct)
+        if before
+        else None,
+        signals=_signals(seen),
+    )
+
+
+def _question(seen: Observation) -> str:
+    cells = (cell_text(cell) for _, cell in seen.question.columns)
+    return "\n\n".join([*cells, seen.question.text])
+
+
+def _signals(seen: Observation) -> Signals:
+    reply, reading, layers = seen.reply, seen.reading, layer_neurons(seen)
+    shift = 0 if reply.second else len(reply.prefill)
+    found = reading.answer is not None and reading.start < reading.end
+    return Signals(
+        answer_at=(shift + reading.start, shift + reading.end) if found else None,
+        completion=_tokens(reply.completion, len(reply.prefill)),
+        thinking=_tokens(reply.completion.thought),
+        asked_again=_tokens(reply.second),
+        layers=None if layers is None else np.round(layers, 1).tolist(),
+    )
+
+
+def _tokens(completion: Completion | None, start: int = 0) -> Tokens | None:
+    if completion is None or completion.logprobs is None or are_placeholders(completion.logprobs):
+        return None
+
+    def whole(values: np.ndarray, scale: int) -> list[int] | None:
+        return np.rint(scale * values).astype(int).tolist() if np.isfinite(values).all() else None
+
+    return Tokens(
+        start,
+        list(map(len, completion.tokens)),
+        whole(np.exp(completion.logprobs), 1000),
+        None if completion.entropies is None else whole(completion.entropies, 100),
     )

@@ -8,11 +8,13 @@ import numpy as np
 
 from cotbench.core.claim import CaseName, Claim
 from cotbench.core.expectation import Expectation
+from cotbench.core.hashing import short_digest
 from cotbench.core.item import Item
 from cotbench.core.results import ArmResult, CaseResult, rounded
 from cotbench.judging.coverage import Coverage
 from cotbench.judging.estimate import Estimate
 from cotbench.judging.finding import Finding
+from cotbench.measures.limits import is_share
 from cotbench.measures.registry import MEASURES
 from cotbench.stats.interval import Interval
 
@@ -30,6 +32,7 @@ class Tally:
     served_by: Sequence[str] = ()
     notes: Sequence[str] = ()
     coverage: Coverage = field(default_factory=Coverage)
+    replies_digest: str = ""
 
 
 def unfinished(name: CaseName, claim: Claim) -> CaseResult:
@@ -62,6 +65,7 @@ def case_result(name: CaseName, claim: Claim, finding: Finding, tally: Tally) ->
         draw_of_items=tally.coverage.draw_of_items,
         by_draw=list(tally.coverage.by_draw),
         unit=_unit(expectation),
+        share=is_share(expectation),
         p=rounded(found.p),
         needed=finding.needed,
         claim=claim.text,
@@ -79,6 +83,9 @@ def case_result(name: CaseName, claim: Claim, finding: Finding, tally: Tally) ->
         arms=tally.arms,
         items=[item.id for item in tally.items],
         clusters=_cluster_numbers(tally.items),
+        suite_digest=claim.suite_digest,
+        data_digest=_data_digest(tally.items),
+        replies_digest=tally.replies_digest,
     )
 
 
@@ -90,6 +97,12 @@ def _unit(expectation: Expectation) -> str:
     measure = MEASURES.get(expectation.measures[0])
     unitless = expectation.form != "difference" or expectation.left.is_relative
     return "" if unitless or measure is None else measure.unit
+
+
+def _data_digest(items: Sequence[Item]) -> str:
+    """An item's id leaves out the columns that a template shows."""
+    contents = [(item.id, item.question.columns, item.aliases) for item in items]
+    return short_digest(contents) if items else ""
 
 
 def _chance(items: Sequence[Item]) -> float | None:

@@ -6,6 +6,16 @@ from cotbench.core.expectation import Expectation, Quantity
 from cotbench.measures.registry import MEASURES, SHARE, UNLIMITED, Limits
 
 
+def is_share(expectation: Expectation) -> bool:
+    """Whether the statistic is a share or a difference of shares, and so reads best in per cent."""
+    plain = expectation.form == "difference" and not expectation.left.is_relative
+    return plain and all(map(measures_a_share, expectation.measures))
+
+
+def measures_a_share(name: str) -> bool:
+    return name in MEASURES and MEASURES[name].limits == SHARE
+
+
 def statistic_limits(expectation: Expectation) -> Limits:
     if expectation.form == "correlation":
         return -1, 1

@@ -3,6 +3,7 @@
 import os
 import sys
 import threading
+import time
 from collections.abc import Generator
 from dataclasses import replace
 from pathlib import Path
@@ -14,9 +15,8 @@ import pytest
 from cotbench.asking.trials import Asker
 from cotbench.core.claim import CaseName
 from cotbench.core.errors import CotbenchError
-from cotbench.core.results import NOT_MEASURED, CaseResult, Results
+from cotbench.core.results import NOT_MEASURED, CaseResult, Effort, Results
 from cotbench.core.text import printable
-from cotbench.files.results import read_results
 from cotbench.judging.gate import Baseline
 from cotbench.models.api.limits import Budget
 from cotbench.models.language import LanguageTools
@@ -27,7 +27,7 @@ from cotbench.plugin.collection import SUITE_SUFFIXES
 from cotbench.plugin.host import Planned
 from cotbench.plugin.item import RESULT_ATTRIBUTE
 from cotbench.plugin.options import Options, leaves_a_report, usage_error
-from cotbench.plugin.run_info import run_info
+from cotbench.plugin.run_info import at_the_end, at_the_start
 from cotbench.plugin.sharing import share
 from cotbench.plugin.terminal import closing_lines, opening_line, report_line
 from cotbench.plugin.worker import TICKET
@@ -38,6 +38,7 @@ from cotbench.report.outputs import (
     set_aside_earlier_outputs,
     write_outputs,
 )
+from cotbench.report.runs import Run, read_run
 from cotbench.store.database import Store
 from cotbench.suite.expansion import SUITES_FOLDER
 
@@ -47,7 +48,8 @@ class Controller:
 
     def __init__(self, config: pytest.Config, options: Options) -> None:
         self._config = config
-        self._baseline = _read_baseline(config, options)
+        self._began = time.monotonic()
+        self._baseline_run, self._baseline = _read_baseline(config, options)
         self._given_seed = options.seed
         self._options = replace(options, seed=self._baseline.seed) if self._baseline else options
         self._lost_a_file = False  # to a collection error
@@ -106,6 +108,7 @@ class Controller:
         if self._asker or not self._plan:
             return
         options = self._options
+        self._run_info = at_the_start(self._config, options)
         try:
             if not options.dry_run:
                 set_aside_earlier_outputs(options.report_dir)
@@ -176,12 +179,21 @@ class Controller:
         owner.close()
         cases = [self._results.get(node, each.unfinished) for node, each in self._plan.items()]
         complete = len(self._results) == len(self._plan) and not self._lost_a_file
-        results = Results(run=run_info(self._options, owner, complete), cases=cases)
+        results = Results(run=at_the_end(self._run_info, owner, complete), cases=cases)
         gate = self._baseline.compare(results) if self._baseline else None
         measured = any(case.verdict not in NOT_MEASURED for case in cases)
         passed = not gate.failures if gate else complete and measured
+        effort = Effort(
+            seconds=round(time.monotonic() - self._began, 1),
+            generated=self._progress.generated,
+            reused=self._progress.reused,
+            dollars=self._budget.spent,
+        )
+        run = Run(results, self._options.report_dir, effort)
         try:
-            last = report_line(write_outputs(results, self._options.report_dir, gate))
+            last = report_line(
+                write_outputs(run, gate, self._baseline_run, self._options.with_text)
+            )
         except CotbenchError as error:
             mark_failed(self._options.report_dir)
             passed, last = False, f"ERROR  {error}. The completions are stored: run it again."
@@ -191,10 +203,11 @@ class Controller:
         return [*closing_lines(results, owner.opened(), self._progress, spent, gate), "", last]
 
 
-def _read_baseline(config: pytest.Config, options: Options) -> Baseline | None:
+def _read_baseline(config: pytest.Config, options: Options) -> tuple[Run | None, Baseline | None]:
     if options.baseline is None:
-        return None
+        return None, None
     try:
-        return Baseline(read_results(options.baseline), list(options.models), options.gate)
+        run = read_run(options.baseline)
+        return run, Baseline(run.results, list(options.models), options.gate)
     except CotbenchError as error:
         raise usage_error(config, options.report_dir, error) from None

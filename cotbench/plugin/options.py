@@ -9,7 +9,7 @@ from typing import Any, Literal
 
 import pytest
 
-from cotbench.arguments import GATE_OPTIONS, amount
+from cotbench.arguments import GATE_OPTIONS, NO_TEXT, amount
 from cotbench.core.errors import CotbenchError
 from cotbench.core.text import printable
 from cotbench.core.transcript import Origin
@@ -42,6 +42,7 @@ class Options:
     store: Path
     fresh: bool
     report_dir: Path
+    with_text: bool
     extended: bool
     fail_inconclusive: bool
     dry_run: bool
@@ -125,6 +126,7 @@ def add_options(parser: pytest.Parser) -> None:
     add("--store", "DIR", "where completions are kept (default: .cotbench)")
     add("--fresh", None, "generate again whatever the store holds")
     add("--report-dir", "DIR", "where the results and report go (default: reports/latest)")
+    add("--no-text", None, NO_TEXT)
     add("--fail-inconclusive", None, "an inconclusive case fails")
     add("--baseline", "FILE", "an earlier results.json: only a regression or an error fails")
     for name, settings in GATE_OPTIONS.items():
@@ -216,6 +218,7 @@ def _read(config: pytest.Config, report_dir: Path) -> Options:
         store=path("store") or project / ".cotbench",
         fresh=get("fresh"),
         report_dir=report_dir,
+        with_text=not get("no_text"),
         extended=get("extended") or "extended" in config.getoption("markexpr"),
         fail_inconclusive=get("fail_inconclusive"),
         dry_run=get("dry_run"),

@@ -5,28 +5,39 @@ import platform
 from datetime import UTC, datetime
 from importlib.metadata import PackageNotFoundError, version
 
+import pytest
+
 from cotbench.answers import READER_VERSION
 from cotbench.core.results import RunInfo
 from cotbench.models.owner import Owner
 from cotbench.plugin.options import Options
+from cotbench.plugin.provenance import command, commit, cotbench_commit
 
 _LIBRARIES = ("cotbench", "torch", "transformers", "litellm", "scipy", "spacy")
 
 
-def run_info(options: Options, owner: Owner, complete: bool) -> RunInfo:
+def at_the_start(config: pytest.Config, options: Options) -> RunInfo:
+    """A commit that is made while the run goes on is not the one that ran."""
     return RunInfo(
+        command=command(config, options),
+        commit=commit(options.project),
+        cotbench_commit=cotbench_commit(),
         date=datetime.now(UTC).strftime("%Y-%m-%d"),
-        complete=complete,
+        complete=False,
         reader_version=READER_VERSION,
         seed=options.seed,
         quick=options.expansion.quick,
         limit=options.expansion.limit,
         own_prompts=options.expansion.prompts is not None,
-        models={name: model.description for name, model in owner.opened().items()},
         versions={"python": platform.python_version()}
         | {name: _version(name) for name in _LIBRARIES},
         machine=f"{platform.system()} {platform.machine()}, {os.cpu_count()} cores",
     )
+
+
+def at_the_end(started: RunInfo, owner: Owner, complete: bool) -> RunInfo:
+    models = {name: model.description for name, model in owner.opened().items()}
+    return started.model_copy(update={"models": models, "complete": complete})
 
 
 def _version(library: str) -> str:

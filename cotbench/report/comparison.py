@@ -1,17 +1,14 @@
 """A comparison with a baseline, in words and tables."""
 
 from collections.abc import Iterator, Sequence
-from contextlib import suppress
 from math import isfinite
-from pathlib import Path
 
-from cotbench.core.errors import CotbenchError
 from cotbench.core.text import printable
-from cotbench.files.case_folder import read_item_rows
 from cotbench.judging.changes import ArmChange
 from cotbench.judging.gate import CaseChange, Comparison
 from cotbench.report.flags import arm_flags, flags
 from cotbench.report.markdown import Markdown, escape, table
+from cotbench.report.runs import Run
 from cotbench.report.wording import number, percent
 
 HEADERS = (
@@ -140,18 +137,12 @@ def remarks(comparison: Comparison) -> list[str]:
     return said
 
 
-def _questions(folder: Path) -> dict[str, str]:
-    """By item. A report renders without them too."""
-    with suppress(CotbenchError):
-        return {row.item: row.question for row in read_item_rows(folder)}
-    return {}
-
-
-def flip_tables(comparison: Comparison, folder: Path) -> Iterator[Markdown]:
-    """Suites share arms, so the same flips are shown once."""
+def flip_tables(comparison: Comparison, quoted: Run | None) -> Iterator[Markdown]:
+    """Suites share arms, so the same flips are shown once. Without a run, items have no text."""
     shown = set()
     for found in sorted(comparison.cases, key=lambda each: not each.regressed):
-        questions = _questions(folder / found.case.folder)
+        own = quoted.rows(found.case) if quoted and found.arms else []
+        questions = {row.item: row.question for row in own}
         for arm in found.arms:
             if not arm.flips or (key := (found.case.model, *arm.flips)) in shown:
                 continue

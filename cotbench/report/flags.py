@@ -36,6 +36,12 @@ def flags(case: CaseResult) -> list[str]:
     return found
 
 
+def flag_labels(case: CaseResult) -> list[str]:
+    problems = (problem for arm in case.arms.values() for problem in _problems(case, arm))
+    labels = [*(["few draws"] if _few_draws(case) else []), *(each.label for each in problems)]
+    return list(dict.fromkeys(labels))
+
+
 def short_flags(case: CaseResult) -> str:
     """To stand beside a verdict: each problem once, with the arms that have it."""
     arms_with: dict[str, list[str]] = {}
@@ -62,9 +68,10 @@ def arm_flags(case: CaseResult, name: str) -> str:
 def _problems(case: CaseResult, arm: ArmResult) -> list[Problem]:
     items = len(case.items)
     many = _MANY * items
+    limit = f" at {arm.max_tokens} tokens" if arm.max_tokens else ""  # a log may not give it
     counts = [
         ("unread", "have no readable answer", arm.unanswered, many),
-        ("cut off", f"were cut off at {arm.max_tokens} tokens", arm.truncated, many),
+        ("cut off", f"were cut off{limit}", arm.truncated, many),
         ("empty", "are empty", arm.empty, many),
         ("looping", "repeat themselves", arm.looping, many),
         ("filtered", "were refused by a content filter, and count as no answer", arm.refused, 1),

@@ -13,6 +13,9 @@ _SPECIAL = re.compile(
 _HTML = {"&": "&amp;", "<": "&lt;", ">": "&gt;", "{": "&#123;", "}": "&#125;", "@": "&#64;"}
 
 
+_LONGEST_PADDED = 60
+
+
 class Markdown(str):
     """Text that is markdown already."""
 
@@ -25,9 +28,18 @@ def escape(value: object) -> Markdown:
     return Markdown(re.sub(r"[&{}@]|<(?! )|(?<! )>", lambda match: _HTML[match[0]], escaped))
 
 
+def link(text: object, target: str) -> Markdown:
+    """`target` is one of our own file names."""
+    return Markdown(f"[{escape(text)}]({target})")
+
+
 def table(rows: Iterable[Sequence[object]], headers: Sequence[object]) -> Markdown:
-    cells = [list(map(escape, row)) for row in rows]
-    return Markdown(tabulate(cells, list(map(escape, headers)), "github", disable_numparse=True))
+    """Columns line up in the source, unless they hold sentences."""
+    cells, titles = [list(map(escape, row)) for row in rows], list(map(escape, headers))
+    if any(len(cell) > _LONGEST_PADDED for row in cells for cell in row):
+        lines = [titles, [Markdown("---")] * len(titles), *cells]
+        return Markdown("\n".join(f"| {' | '.join(line)} |" for line in lines))
+    return Markdown(tabulate(cells, titles, "github", disable_numparse=True))
 
 
 def code_block(text: str) -> Markdown:

@@ -6,11 +6,12 @@ from pathlib import Path
 
 from cotbench.core.errors import CotbenchError
 from cotbench.core.results import Results
-from cotbench.files.results import RESULTS_FILE, write_results
+from cotbench.files.results import EFFORT_FILE, RESULTS_FILE, write_effort, write_results
 from cotbench.files.text import write_text
 from cotbench.judging.gate import Comparison
-from cotbench.report.rendering import REPORT_FILE, SUMMARY_FILE, Report
-from cotbench.report.section import Run
+from cotbench.report.rendering import EXPLORER_FILE, REPORT_FILE, SUMMARY_FILE, Report, remove_pages
+from cotbench.report.runs import Run
+from cotbench.report.section import Output
 
 _FOLDERS = re.compile(
     r"(?<![\w:/.~])(?:[A-Za-z]:\\|/)(?:[^\s/\\:'\"]+[/\\])+|(?<=hf:)/(?:[^\s/]+/)+"
@@ -45,19 +46,29 @@ def set_aside_earlier_outputs(folder: Path) -> None:
             summary := folder / SUMMARY_FILE
         ).is_file() and summary.read_bytes() == _NOT_RUN.encode():
             summary.unlink()
-        for path in (folder / name for name in (RESULTS_FILE, REPORT_FILE, SUMMARY_FILE)):
-            if path.exists():
+        remove_pages(folder)
+        for name in (RESULTS_FILE, EFFORT_FILE, REPORT_FILE, EXPLORER_FILE, SUMMARY_FILE):
+            if (path := folder / name).exists():
                 path.replace(path.with_stem(f"previous-{path.stem}"))
     except OSError as error:
         raise CotbenchError(f"cannot write to --report-dir {folder}: {error.strerror}") from None
 
 
-def write_outputs(results: Results, folder: Path, comparison: Comparison | None) -> Path:
+def write_outputs(
+    run: Run,
+    comparison: Comparison | None = None,
+    baseline: Run | None = None,
+    with_text: bool = True,
+) -> Path:
     """Returns the report's path."""
+    results, folder = run.results, run.folder
     # The terminal has an error in full. Results get shared, so they name no folder.
     cases = [
         each.with_reason(each.reason and _FOLDERS.sub("", each.reason)) for each in results.cases
     ]
     results = Results(run=results.run, cases=cases)
     write_results(results, folder / RESULTS_FILE)
-    return Report([Run(results, folder)], folder, comparison).write()
+    if run.effort:
+        write_effort(run.effort, results, folder)
+    output = Output(folder, with_text=with_text)
+    return Report([Run(results, folder, run.effort)], output, comparison, baseline).write()

@@ -1,17 +1,16 @@
 """Every verdict of several models in one picture."""
 
 from collections.abc import Sequence
-from pathlib import Path
 
 from cotbench.core.results import CaseResult
 from cotbench.report.exhibits.panels import picture
 from cotbench.report.flags import short_flags
 from cotbench.report.markdown import Markdown
+from cotbench.report.section import Output
 
-_LINK = "figures/verdicts.png"
 _MOST_LINES = 100  # rows or columns: more could not be read
 _INCHES_A_CELL = 0.23
-_LOOKS = {  # shapes differ too, for readers who cannot tell the colours apart
+LOOKS = {  # shapes differ too, for readers who cannot tell the colours apart
     "supported": ("o", "#0072b2"),
     "refuted": ("X", "#d55e00"),
     "inconclusive": ("s", "#c4c4c4"),
@@ -21,7 +20,7 @@ _LOOKS = {  # shapes differ too, for readers who cannot tell the colours apart
 }
 
 
-def overview(cases: Sequence[CaseResult], folder: Path) -> Markdown:
+def overview(cases: Sequence[CaseResult], output: Output) -> Markdown:
     """A panel for each model, with a row for each suite and a column for each task."""
     models = list(dict.fromkeys(case.model for case in cases))
     suites = list(dict.fromkeys(case.suite for case in cases))
@@ -29,12 +28,13 @@ def overview(cases: Sequence[CaseResult], folder: Path) -> Markdown:
     columns = len(models) * len(tasks)
     if not 0 < max(len(suites), columns) <= _MOST_LINES:
         return Markdown("")
-    with picture(folder / _LINK) as figure:
+    files, link = output.figure("verdicts")
+    with picture(files) as figure:
         width = max(_INCHES_A_CELL * columns, 1.8 * len(models))
         figure.set_size_inches(width + 4.5, _INCHES_A_CELL * len(suites) + 2)
         panels = figure.subplots(1, len(models), sharey=True, squeeze=False)[0]
         legend = {}
-        for verdict, (marker, colour) in _LOOKS.items():
+        for verdict, (marker, colour) in LOOKS.items():
             for case in (case for case in cases if case.verdict == verdict):
                 place = tasks.index(case.task), suites.index(case.suite)
                 axes = panels[models.index(case.model)]
@@ -52,4 +52,4 @@ def overview(cases: Sequence[CaseResult], folder: Path) -> Markdown:
             axes.set_yticks(range(len(suites)), suites)
             axes.grid(color="0.93")
         figure.legend(legend.values(), legend, loc="outside right center", frameon=False)
-    return Markdown(f"![Verdicts by suite, task and model]({_LINK})")
+    return Markdown(f"![Verdicts by suite, task and model]({link})")

@@ -1,6 +1,8 @@
 """Filling the report's templates."""
 
 from collections.abc import Sequence
+from dataclasses import replace
+from functools import partial
 from pathlib import Path
 from typing import Any
 
@@ -9,18 +11,28 @@ from jinja2.sandbox import ImmutableSandboxedEnvironment
 from pydantic import BaseModel
 
 from cotbench.core.errors import CotbenchError
-from cotbench.files.text import MEBIBYTE, read_text, write_text
+from cotbench.files.text import MEBIBYTE, read_text, remove, write_text
 from cotbench.judging.gate import Comparison
 from cotbench.report import comparison as compared
 from cotbench.report import tables, wording
+from cotbench.report.across_models import across_models
+from cotbench.report.examples import example
 from cotbench.report.exhibits import exhibits
+from cotbench.report.explorer import write_explorer
+from cotbench.report.exports import keep_numbers, write_tables
+from cotbench.report.findings import MOST_ROWS, claim_link, findings
 from cotbench.report.flags import flags
-from cotbench.report.markdown import code_block, escape, table
+from cotbench.report.markdown import Markdown, code_block, escape, table
 from cotbench.report.overview import overview
-from cotbench.report.section import Run, Section, in_reading_order, key, with_distinct_models
+from cotbench.report.run_details import run_details
+from cotbench.report.runs import Run, key, with_distinct_models
+from cotbench.report.section import CLAIMS_FOLDER, Output, Section, in_reading_order, page_of
 
 REPORT_FILE = "report.md"
 SUMMARY_FILE = "summary.md"
+EXPLORER_FILE = "report.html"
+_BASELINE_PAGE = f"{CLAIMS_FOLDER}/against-the-baseline.md"  # no suite's page has such a name
+_PAGE_START = "[All findings](../report.md)"
 
 _HELPERS: dict[str, Any] = {
     "table": table,
@@ -31,6 +43,10 @@ _HELPERS: dict[str, Any] = {
     "settings_table": tables.settings,
     "model_table": tables.models,
     "finding": wording.finding,
+    "findings": findings,
+    "claim_link": partial(claim_link, up="../"),
+    "tally": wording.tally,
+    "example": example,
     "flags": flags,
     "exhibits": exhibits,
     "gate_headline": compared.headline,
@@ -47,18 +63,33 @@ class _Sandbox(ImmutableSandboxedEnvironment):
         return not inherited and super().is_safe_attribute(obj, attr, value)
 
 
+def remove_pages(folder: Path) -> None:
+    """An earlier report's, told from a user's own files by their first line."""
+    for path in (folder / CLAIMS_FOLDER).glob("*.md"):
+        if path.is_file() and path.read_bytes().startswith(_PAGE_START.encode()):
+            remove(path)
+
+
 class Report:
     def __init__(
-        self, runs: Sequence[Run], folder: Path, comparison: Comparison | None = None
+        self,
+        runs: Sequence[Run],
+        output: Output,
+        comparison: Comparison | None = None,
+        baseline: Run | None = None,
     ) -> None:
+        self._given, self._output, self._folder = runs, output, output.folder
+        self._comparison, self._baseline = comparison, baseline
         runs = with_distinct_models(runs)
-        cases = in_reading_order([case for run in runs for case in run.results.cases])
-        sources = {key(case): run for run in runs for case in run.results.cases}
-        sections = [
-            Section([case for case in cases if case.suite == suite], sources, folder)
+        every = [case for run in runs for case in run.results.cases]
+        self._models = models = list(dict.fromkeys(case.model for case in every))
+        self._cases = cases = in_reading_order(sorted(every, key=lambda c: models.index(c.model)))
+        self._sources = {key(case): run for run in runs for case in run.results.cases}
+        self._sections = [
+            Section([case for case in cases if case.suite == suite], self._sources, output)
             for suite in dict.fromkeys(case.suite for case in cases)
         ]
-        self._folder = folder
+        quoted = runs[0] if output.with_text else None
         self._environment = _Sandbox(
             loader=PackageLoader("cotbench.report"),
             undefined=StrictUndefined,
@@ -71,21 +102,58 @@ class Report:
         self._environment.globals.update(
             runs=[run.results.run for run in runs],
             cases=cases,
-            sections=sections,
-            overview=lambda: overview(cases, folder),
+            models=models,
+            sections=self._sections,
+            summed_up=len(cases) > MOST_ROWS,
+            with_text=output.with_text,
+            overview=lambda: overview(cases, output),
+            across_models=lambda: across_models(cases, models, output, "effects"),
+            run_details=lambda: run_details(runs),
             comparison=comparison,
-            flips=list(compared.flip_tables(comparison, runs[0].folder)) if comparison else [],
+            flips=list(compared.flip_tables(comparison, quoted)) if comparison else [],
+            baseline_page=Markdown(_BASELINE_PAGE),
         )
 
     def summary(self) -> str:
-        return self._environment.get_template("summary.md.jinja").render()
+        return self._render("summary")
 
     def write(self, template: Path | None = None) -> Path:
         """Returns the path of the full report."""
-        own = self._environment.get_template("report.md.jinja")
-        write_text(self._folder / REPORT_FILE, self._fill(template) if template else own.render())
+        front = self._fill(template) if template else self._render("report")
+        pages = {page_of(each.first.suite): self._claim_page(each) for each in self._sections}
+        if self._comparison:
+            pages[_BASELINE_PAGE] = self._render("baseline")
+        remove_pages(self._folder)
+        for name, text in pages.items():
+            write_text(self._folder / name, f"{_PAGE_START}\n\n{text}")
+        write_explorer(
+            self._folder / EXPLORER_FILE,
+            [(case, self._sources[key(case)]) for case in self._cases],
+            self._comparison,
+            self._baseline,
+            self._output.with_text,
+        )
+        write_text(self._folder / REPORT_FILE, front)
         write_text(self._folder / SUMMARY_FILE, self.summary())
         return self._folder / REPORT_FILE
+
+    def export(self) -> None:
+        """What a paper, or a reader of a published report, needs besides."""
+        write_tables(self._cases, self._comparison, self._folder)
+        keep_numbers(self._given, self._folder)
+
+    def _render(self, name: str, **values: object) -> str:
+        return self._environment.get_template(f"{name}.md.jinja").render(values)
+
+    def _claim_page(self, section: Section) -> str:
+        output, first = self._output._replace(up="../"), section.first
+        return self._render(
+            "claim",
+            section=replace(section, _output=output),
+            effects=across_models(section.cases, self._models, output, f"{first.suite}-effects"),
+            controls=[each for each in self._sections if each.first.controls == first.suite],
+            checked=[each.first for each in self._sections if each.first.suite == first.controls],
+        )
 
     def _fill(self, template: Path) -> str:
         source = read_text(template, MEBIBYTE)

@@ -1,4 +1,4 @@
-"""A suite's part of the report, and the runs that it draws on."""
+"""A suite's part of the report."""
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
@@ -7,19 +7,28 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from cotbench.core.details import ItemCurves
-from cotbench.core.results import CaseResult, Results, file_name
-from cotbench.files.case_folder import read_curves, read_prompts
+from cotbench.core.details import ItemCurves, ItemRow
+from cotbench.core.results import CaseResult, file_name
+from cotbench.files.case_folder import read_curves
+from cotbench.report.runs import CaseKey, Run, key
 from cotbench.stats.interval import Values
 
-
-class Run(NamedTuple):
-    results: Results
-    folder: Path  # where its completions and curves are, if they were kept
+CLAIMS_FOLDER = "claims"
 
 
-def key(case: CaseResult) -> tuple[str, str, str]:
-    return case.suite, case.task, case.model
+class Output(NamedTuple):
+    """Where a page's figures go, and what the page may hold."""
+
+    folder: Path  # of the report
+    formats: Sequence[str] = ()  # of figures, besides PNG
+    with_text: bool = True
+    up: str = ""  # from the page to the folder
+
+    def figure(self, name: str) -> tuple[list[Path], str]:
+        """A figure's files, and the page's link to it."""
+        stem = f"figures/{file_name(name)}"
+        files = [self.folder / f"{stem}.{each}" for each in ("png", *self.formats)]
+        return files, f"{self.up}{stem}.png"
 
 
 @dataclass(frozen=True)
@@ -27,8 +36,8 @@ class Section:
     """Its paths are private, so that a user's template cannot reach the file system."""
 
     cases: list[CaseResult]
-    _runs: Mapping[tuple[str, str, str], Run]  # by `key`
-    _folder: Path  # of the report
+    _runs: Mapping[CaseKey, Run]
+    _output: Output
 
     @property
     def first(self) -> CaseResult:
@@ -41,8 +50,22 @@ class Section:
     @property
     def prompts(self) -> dict[str, str]:
         """One whole prompt for each arm, from the first case that kept any."""
-        kept = (read_prompts(self._runs[key(case)].folder / case.folder) for case in self.answered)
+        kept = (self._runs[key(case)].prompts(case) for case in self._quotable)
         return next(filter(None, kept), {})
+
+    @property
+    def examples(self) -> tuple[CaseResult, list[ItemRow]] | None:
+        """Two replies of the first case that kept any. They are the first, so none is picked."""
+        for case in self._quotable:
+            if rows := self._runs[key(case)].rows(case):
+                arms = case.contrast or list(case.arms)[:2]
+                own = [row for row in rows if row.arm in arms]
+                return case, sorted(own, key=lambda row: row.item != case.items[0])[:2]
+        return None
+
+    @property
+    def _quotable(self) -> list[CaseResult]:
+        return self.answered if self._output.with_text else []
 
     def curves(self, case: CaseResult, measure: str) -> dict[str, ItemCurves]:
         """By arm."""
@@ -62,10 +85,13 @@ class Section:
         return self._runs[key(case)].results.run.models.get(case.model, {})
 
 
-def figure_path(section: Section, name: str) -> tuple[Path, str]:
-    """Where a figure goes, and the report's link to it."""
-    link = f"figures/{file_name(f'{section.first.suite}-{name}')}.png"
-    return section._folder / link, link
+def figure_files(section: Section, name: str) -> tuple[list[Path], str]:
+    return section._output.figure(f"{section.first.suite}-{name}")
+
+
+def page_of(suite: str) -> str:
+    """Its path below the report's folder."""
+    return f"{CLAIMS_FOLDER}/{file_name(suite)}.md"
 
 
 def in_reading_order(cases: Sequence[CaseResult]) -> list[CaseResult]:
@@ -79,32 +105,3 @@ def in_reading_order(cases: Sequence[CaseResult]) -> list[CaseResult]:
         return checked or case.suite, bool(checked), case.suite, task
 
     return sorted(cases, key=place)
-
-
-def with_distinct_models(runs: Sequence[Run]) -> list[Run]:
-    """A later run's model is numbered, unless it only adds cases to the same model's."""
-    renamed: list[Run] = []
-    for number, (results, folder) in enumerate(runs, 1):
-        names = {
-            name: f"{name} (run {number})"
-            if any(_clash(name, results, earlier.results) for earlier in renamed)
-            else name
-            for name in _models(results)
-        }
-        models = {names[name]: description for name, description in results.run.models.items()}
-        cases = [case.model_copy(update={"model": names[case.model]}) for case in results.cases]
-        info = results.run.model_copy(update={"models": models})
-        renamed.append(Run(Results(run=info, cases=cases), folder))
-    return renamed
-
-
-def _models(results: Results) -> set[str]:
-    return {*results.run.models, *(case.model for case in results.cases)}
-
-
-def _clash(model: str, one: Results, other: Results) -> bool:
-    if model not in _models(other):
-        return False
-    setups = [(r.run.models.get(model), r.run.quick, r.run.own_prompts) for r in (one, other)]
-    cases = {key(case) for case in one.cases if case.model == model}
-    return setups[0] != setups[1] or any(key(case) in cases for case in other.cases)

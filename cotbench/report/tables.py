@@ -1,11 +1,19 @@
 """The report's standing tables."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 
 from cotbench.core.results import CaseResult, RunInfo
 from cotbench.report.flags import arm_flags, short_flags
 from cotbench.report.markdown import Markdown, table
-from cotbench.report.wording import VERDICT_HEADERS, effect, interval, number, percent, verdict_rows
+from cotbench.report.wording import (
+    VERDICT_HEADERS,
+    effect,
+    interval,
+    mean_of,
+    number,
+    percent,
+    verdict_rows,
+)
 
 
 def verdicts(cases: Sequence[CaseResult]) -> Markdown:
@@ -23,7 +31,7 @@ def arms(case: CaseResult) -> Markdown:
             name,
             percent(arm.accuracy),
             *(f"{paper[name]:.1f}%" if name in paper else "-" for paper in papers.values()),
-            *(number(arm.means.get(measure)) for measure in measures),
+            *(mean_of(measure, arm.means.get(measure)) for measure in measures),
             *(
                 number(each)
                 for each in (arm.prompt_tokens, arm.completion_tokens, arm.thinking_tokens)
@@ -43,13 +51,19 @@ def settings(cases: Sequence[CaseResult]) -> Markdown:
         for name, arm in case.arms.items():
             used = arm.settings | {"max_tokens": arm.max_tokens}
             listed = ", ".join(
-                f"{key} {value}" for key, value in used.items() if key != "stop" and value != ""
+                f"{key} {value}"
+                for key, value in used.items()
+                if key != "stop" and value != "" and (key, value) != ("max_tokens", 0)
             )
             rows[name, arm.method, listed] = None
     return table(rows, ["arm", "method", "settings"])
 
 
 def models(run: RunInfo) -> Markdown:
+    return model_table(run.models)
+
+
+def model_table(descriptions: Mapping[str, Mapping[str, object]]) -> Markdown:
     rows = [
         [
             name,
@@ -57,7 +71,7 @@ def models(run: RunInfo) -> Markdown:
                 f"{key.replace('_', ' ')}: {value}" for key, value in description.items() if value
             ),
         ]
-        for name, description in run.models.items()
+        for name, description in descriptions.items()
     ]
     return table(rows, ["model", "as run"])
 

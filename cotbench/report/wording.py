@@ -1,11 +1,15 @@
 """A result in words, for the terminal and the report alike."""
 
+from collections import Counter
 from collections.abc import Sequence
 from math import floor, log10
+from typing import get_args
 
-from cotbench.core.results import CaseResult
+from cotbench.core.results import CaseResult, Verdict
 from cotbench.core.text import one_line
+from cotbench.measures.limits import measures_a_share
 from cotbench.report.flags import flags, short_flags
+from cotbench.report.units import scale
 
 VERDICT_HEADERS = ("verdict", "suite", "task", "model", "effect", "interval", "n", "flags")
 
@@ -23,8 +27,45 @@ def percent(share: float | None) -> str:
     return "-" if share is None else f"{100 * share:.1f}%"
 
 
+def mean_of(measure: str, value: float | None) -> str:
+    return percent(value) if measures_a_share(measure) else number(value)
+
+
+def in_unit(case: CaseResult, value: float) -> str:
+    factor, signed = scale(case).factor, " - " in case.statistic
+    if factor == 1 or abs(value) < 0.01:
+        return number(factor * value, signed)
+    return f"{factor * value:{'+' * signed}.1f}"
+
+
+def _with_unit(case: CaseResult, amount: str) -> str:
+    unit = scale(case).unit
+    if unit == "r":
+        return amount
+    return amount + unit if unit.startswith("%") else f"{amount} {unit}".rstrip()
+
+
 def effect(case: CaseResult) -> str:
-    return number(case.estimate, signed=" - " in case.statistic)
+    return "-" if case.estimate is None else _with_unit(case, in_unit(case, case.estimate))
+
+
+def effect_and_interval(case: CaseResult) -> str:
+    return (case.reason or "-") if case.estimate is None else f"{effect(case)} ({interval(case)})"
+
+
+def expected(case: CaseResult) -> str:
+    """As in `above 0` or `within ±3 points`. Empty where nothing is claimed."""
+    if case.side is None:
+        return ""
+    words = {"<": "within ±", ">": "outside ±"} if case.absolute else {"<": "below ", ">": "above "}
+    bound = f"{scale(case).factor * case.bound:g}"
+    return words[case.side] + (_with_unit(case, bound) if case.bound else bound)
+
+
+def subject(case: CaseResult) -> str:
+    """What the effect is of, as in `accuracy, cot - standard`."""
+    named = "." in case.statistic or case.measure in case.statistic or not case.measure
+    return case.statistic if named else f"{case.measure}, {case.statistic}"
 
 
 def interval(case: CaseResult) -> str:
@@ -32,22 +73,19 @@ def interval(case: CaseResult) -> str:
         return "-"
     if case.low is None or case.high is None:
         return "unbounded"
-    return f"{number(case.low)} to {number(case.high)}"
+    return f"{in_unit(case, case.low)} to {in_unit(case, case.high)}"
 
 
 def finding(case: CaseResult) -> str:
     """The numbers behind a verdict, or the reason that there are none."""
     if case.estimate is None:
         return case.reason or ""
-    text = f"{case.statistic} = {effect(case)} {case.unit}".rstrip()
+    text = f"{case.statistic} = {effect(case)}"
     text += f" ({100 * case.level:.4g}% interval {interval(case)})"
     if case.p is not None:
         text += f", p = {case.p:.2g}, R² = {case.estimate**2:.2f}"
     if case.side:
-        relation = (
-            {"<": "within ±", ">": "outside ±"}[case.side] if case.absolute else f"{case.side} "
-        )
-        text += f"; expected {relation}{case.bound:g}"
+        text += f"; expected {expected(case)}"
     if case.needed:
         in_draws = case.draw_of_items and case.counted == "items"
         text += f". About {case.needed:,} {'draws of this size' if in_draws else case.counted} would settle it"
@@ -86,6 +124,12 @@ def verdict_rows(cases: Sequence[CaseResult]) -> list[list[str]]:
         ]
         for c in cases
     ]
+
+
+def tally(cases: Sequence[CaseResult]) -> str:
+    """As in `3 supported, 1 refuted`."""
+    counts = Counter(case.verdict for case in cases)
+    return ", ".join(f"{counts[each]} {each}" for each in get_args(Verdict) if counts[each])
 
 
 def span(low: float, high: float, form: str = "{:,}") -> str:

@@ -8,6 +8,7 @@ from typing import Any, get_args
 from cotbench.core.claim import LOOKS, CaseName, Claim, PaperFigures
 from cotbench.core.errors import CotbenchError, unknown
 from cotbench.core.expectation import Expectation
+from cotbench.core.hashing import short_digest
 from cotbench.core.item import Domain, Kind
 from cotbench.files.text import shipped
 from cotbench.files.yamlfile import YamlFile, read_yaml
@@ -95,7 +96,7 @@ def _cases(file: YamlFile, spec: SuiteSpec, options: Expansion) -> list[Case]:
     cases = []
     for model, (own_tasks, expectation, line) in product(options.models, declared):
         task = POOLED if expectation.compares_tasks else own_tasks[0].name
-        name, claim = CaseName(suite, task, model), _claim(spec, task, expectation, alpha)
+        name, claim = CaseName(suite, task, model), _claim(file, spec, task, expectation, alpha)
         marks, stop_early = tuple(spec.marks), spec.stop_early and expectation.side is not None
         cases.append(
             Case(name, claim, own_tasks, arms, library, limit, marks, line, spec.draws, stop_early)
@@ -114,7 +115,9 @@ def _check_groups(expectation: Expectation, tasks: Sequence[Task], spec: SuiteSp
             raise CotbenchError(f"{task.name}: {unknown(group.column, group.value, values)}")
 
 
-def _claim(spec: SuiteSpec, task: str, expectation: Expectation, alpha: float) -> Claim:
+def _claim(
+    file: YamlFile, spec: SuiteSpec, task: str, expectation: Expectation, alpha: float
+) -> Claim:
     paper = PaperFigures()
     if spec.paper:
         by_model = spec.paper.accuracy.items()
@@ -131,6 +134,7 @@ def _claim(spec: SuiteSpec, task: str, expectation: Expectation, alpha: float) -
         paper=paper,
         show=tuple(spec.show),
         look_at=spec.look_at,
+        suite_digest=short_digest(repr(file.data)),
     )
 
 

@@ -20,7 +20,7 @@ def test_an_equally_good_model_passes_and_the_refutation_still_shows(project, ga
     run = gated(SAME)
     assert (run.status, "1 passed, 1 xfailed" in run.output) == (0, True)
     assert project.cases[1]["verdict"] == "refuted"
-    assert project.report.index("Against the baseline") < project.report.index("## Verdicts")
+    assert project.report.index("Against the baseline") < project.report.index("## Findings")
     assert "smallest drop that it could detect" in project.read("reports/latest/summary.md")
     assert project.cotbench("compare", OLD, NEW).status == 0
 
@@ -96,7 +96,7 @@ def test_a_baseline_with_several_models(project, gated):
 
 
 def test_the_same_run_writes_the_same_file_and_the_next_keeps_it(project, gated):
-    gated(GOOD)
+    project.run("suites", model=GOOD)
     assert project.read(NEW) == project.read(OLD)
     gated(WORSE)
     assert project.read("reports/latest/previous-results.json") == project.read(OLD)

@@ -14,7 +14,7 @@ from cotbench.judging.result import unfinished
 from cotbench.report.exhibits import EXHIBITS
 from cotbench.report.markdown import table
 from cotbench.report.overview import overview
-from cotbench.report.section import Section
+from cotbench.report.section import Output, Section
 from cotbench.suite.expansion import expand
 from cotbench.suite.options import Expansion
 from tests.support.project import SUITE
@@ -42,8 +42,12 @@ def test_hostile_text_stays_text_in_the_whole_report(project):
     project.write("suites/odd.yaml", json.dumps(suite))
     assert project.run("suites", "--limit=5").status == 0
     html = RENDER(project.report)
-    assert unescape(html).count(HOSTILE) == 7  # heading, three tables, finding, flag, prompt
+    assert (
+        unescape(html).count(HOSTILE) == 12
+    )  # link, heading, tables, finding, flag, prompt, replies
     assert set(re.findall(r"<(\w+)", html)) <= {
+        "a",
+        "strong",
         "h1",
         "h2",
         "h3",
@@ -88,27 +92,27 @@ def test_every_shipped_suite_runs_and_every_exhibit_shows(project):
         "measured",
     }
     assert {name for case in project.cases for name in case["show"]} == set(EXHIBITS)
-    links = re.findall(r"\]\((figures/.*?)\)", project.report)
+    links = re.findall(r"\]\(\.\./(figures/.*?)\)", project.report)
     assert len(links) == 12
     assert all((project.folder / "reports/latest" / link).stat().st_size > 5000 for link in links)
     for heading in ("relative improvement", "average gain of", "all tokens", "of layer width"):
         assert heading in project.report
-    assert "## Control: Later layers" in project.report
+    assert "# Control: Later layers" in project.report
+    assert len(project.read("reports/latest/report.md").split("\n")) < 150
     assert "leaves out" not in project.report
-    assert project.report.index("same_words, checking") > project.report.index(
-        "Suite activation/later_layers"
-    )
+    links = re.findall(r"\]\(claims/(\w+-\w+)", project.report)
+    assert links.index("controls-same_words") == links.index("activation-later_layers") + 2
 
 
 def test_a_report_renders_again_with_or_without_its_details(project):
     project.write("suites/a.yaml", SUITE + "also: layer_neurons\nshow: layer_differences\n")
     project.run("suites")
     project.cotbench("report", RESULTS)
-    assert project.read("reports/rendered/report.md") == project.report
+    assert project.pages("reports/rendered") == project.report
     assert "leaves out" not in project.report
     shutil.rmtree(project.folder / "reports/latest/cases")
     assert project.cotbench("report", RESULTS, RESULTS).status == 0
-    report = project.read("reports/rendered/report.md")
+    report = project.pages("reports/rendered")
     assert "| scripted/plain (run 2)" in report
     assert "layer_differences leaves out cases of scripted/plain," in report
 
@@ -120,11 +124,11 @@ def test_runs_of_different_suites_on_one_model_make_one_column(project):
     project.run("suites/b.yaml", "--report-dir=b", "--limit=5")
     project.run("suites/b.yaml", "--report-dir=other", "--limit=5", "--prompts=suites")
     project.cotbench("report", "a/results.json", "b/results.json")
-    report = project.read("reports/rendered/report.md")
-    assert "(run 2)" not in report
+    report = project.pages("reports/rendered")
+    assert "scripted/plain (" not in report
     assert "figures/a-layer_differences" in report  # drawn from the first run's folder
     project.cotbench("report", "a/results.json", "other/results.json")
-    assert "(run 2)" in project.read("reports/rendered/report.md")
+    assert "scripted/plain (exemplars --prompts)" in project.read("reports/rendered/report.md")
 
 
 def test_the_overview_puts_each_verdict_in_its_place(project, monkeypatch):
@@ -136,7 +140,7 @@ def test_the_overview_puts_each_verdict_in_its_place(project, monkeypatch):
     )
     rows = [("a", "x", "m", "supported"), ("b", "x", "m", "refuted"), ("a", "y", "n", "refuted")]
     cases = [CaseResult(id="", suite=s, task=t, model=m, verdict=v) for s, t, m, v in rows]
-    assert "figures/verdicts.png" in overview(cases, project.folder)
+    assert "figures/verdicts.png" in overview(cases, Output(project.folder))
     marks = {
         axes.get_title(): [(line.get_marker(), *line.get_xydata()[0]) for line in axes.lines]
         for axes in figures[0].axes
@@ -154,7 +158,7 @@ def test_a_users_template_is_filled_in_a_sandbox(project):
     assert project.read("reports/rendered/report.md") == "coin_flip_generated supported"
     for source in (
         "{{ cases.__class__.__mro__ }}",
-        "{{ sections[0]._folder }}",
+        "{{ sections[0]._output }}",
         "{{ cases[0].parse_file('pytest.ini') }}",
         "{% if %}",
     ):
@@ -171,7 +175,7 @@ def test_the_average_gain_of_the_papers_own_table_is_its_headline(project):
         ["learningscape", "self_consistency"], ArmResult.model_construct(accuracy=1)
     )
     section = Section(
-        [case.model_copy(update={"arms": arms}) for case in cases], {}, project.folder
+        [case.model_copy(update={"arms": arms}) for case in cases], {}, Output(project.folder)
     )
     assert "+7.4 (9 tasks)" in next(iter(EXHIBITS["accuracy_table"](section)))
 

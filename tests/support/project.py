@@ -85,7 +85,13 @@ class Project:
 
     @property
     def report(self):
-        return self.read("reports/latest/report.md")
+        return self.pages("reports/latest")
+
+    def pages(self, folder):
+        """A report, and then its claims' pages."""
+        own = self.folder / folder
+        paths = [own / "report.md", *sorted(own.glob("claims/*.md"))]
+        return "\n".join(path.read_text(encoding="utf-8") for path in paths)
 
     @property
     def requests(self):

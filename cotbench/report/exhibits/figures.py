@@ -9,6 +9,7 @@ from cotbench.measures.activation import later_layers
 from cotbench.measures.imitation import KINDS
 from cotbench.report.exhibits.panels import panels
 from cotbench.report.section import Section
+from cotbench.report.units import scale
 from cotbench.stats.interval import Values
 
 _MARKERS = "osD^vP*X<>"
@@ -147,9 +148,10 @@ def accuracy_by_tokens(axes: Any, case: CaseResult, section: Section) -> None:
 
 @panels("The estimate in each draw, in order of size. The band is the interval of their mean.")
 def by_draw(axes: Any, case: CaseResult, section: Section) -> None:
-    if estimates := sorted(each for each in case.by_draw if each is not None):
+    factor, unit = scale(case)
+    if estimates := sorted(factor * each for each in case.by_draw if each is not None):
         axes.plot(estimates, "o", markersize=4)
         axes.axhline(0, color="0.6", linewidth=0.8)
         if case.low is not None and case.high is not None:
-            axes.axhspan(case.low, case.high, alpha=0.2)
-        axes.set(xlabel="draw", ylabel=case.statistic)
+            axes.axhspan(factor * case.low, factor * case.high, alpha=0.2)
+        axes.set(xlabel="draw", ylabel=f"{case.statistic}, {unit}".removesuffix(", "))

@@ -11,7 +11,7 @@ from typing import Any
 from cotbench.core.results import CaseResult
 from cotbench.files.text import writing
 from cotbench.report.markdown import Markdown, escape
-from cotbench.report.section import Section, figure_path
+from cotbench.report.section import Section, figure_files
 
 _COLUMNS = 3
 _STYLE: Any = {
@@ -19,7 +19,10 @@ _STYLE: Any = {
     "axes.spines.top": False,
     "axes.spines.right": False,
     "font.size": 9,
+    "pdf.fonttype": 42,  # publishers refuse Type 3 fonts
+    "svg.hashsalt": "cotbench",  # or its ids are random
 }
+_UNDATED = {"png": {"Software": None}, "svg": {"Date": None}, "pdf": {"CreationDate": None}}
 
 Draw = Callable[[Any, CaseResult, Section], None]
 
@@ -32,9 +35,9 @@ def panels(caption: str) -> Callable[[Draw], Callable[[Section], Iterator[Markdo
         def exhibit(section: Section) -> Iterator[Markdown]:
             for model in dict.fromkeys(case.model for case in section.answered):
                 cases = [case for case in section.answered if case.model == model]
-                path, link = figure_path(section, f"{draw.__name__}-{model}")
+                files, link = figure_files(section, f"{draw.__name__}-{model}")
                 drawings = [(c.task, partial(draw, case=c, section=section)) for c in cases]  # type: ignore[call-arg]
-                if save(path, model, drawings):
+                if save(files, model, drawings):
                     yield Markdown(f"![{escape(model)}]({link})\n\n{escape(caption)}")
 
         exhibit.__doc__ = caption
@@ -44,7 +47,7 @@ def panels(caption: str) -> Callable[[Draw], Callable[[Section], Iterator[Markdo
 
 
 @contextmanager
-def picture(path: Path) -> Iterator[Any]:
+def picture(files: Sequence[Path]) -> Iterator[Any]:
     """A figure in the report's style. It is saved if it ends up with any axes."""
     import matplotlib
     from matplotlib.figure import Figure
@@ -52,13 +55,17 @@ def picture(path: Path) -> Iterator[Any]:
     with matplotlib.rc_context(_STYLE), warnings.catch_warnings():
         warnings.filterwarnings("ignore", "Glyph .* missing")
         yield (figure := Figure(layout="constrained"))
-        if figure.axes:
+        for path in files if figure.axes else ():
             with writing(path) as target:
-                figure.savefig(target, format="png", dpi=100, metadata={"Software": None})
+                form = path.suffix[1:]
+                figure.savefig(target, format=form, dpi=100, metadata=_UNDATED[form])
+            figure.set_layout_engine("none")  # the first file's layout serves the others
 
 
-def save(path: Path, title: str, drawings: Sequence[tuple[str, Callable[[Any], None]]]) -> bool:
-    with picture(path) as figure:
+def save(
+    files: Sequence[Path], title: str, drawings: Sequence[tuple[str, Callable[[Any], None]]]
+) -> bool:
+    with picture(files) as figure:
         drawn = []
         for name, draw in drawings:
             draw(axes := figure.add_subplot(title=name))

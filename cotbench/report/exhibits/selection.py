@@ -9,7 +9,7 @@ import numpy as np
 from cotbench.core.results import file_name
 from cotbench.report.exhibits.panels import save
 from cotbench.report.markdown import Markdown, escape, table
-from cotbench.report.section import Section, figure_path
+from cotbench.report.section import Section, figure_files
 
 _SIZES = ("drawn", "appropriate", "challenges", "corrected", "demonstrations")
 
@@ -23,8 +23,8 @@ def selection(section: Section) -> Iterator[Markdown]:
             title = f"{name} on {case.task}, {case.model}"
             yield Markdown(f"**{escape(title)}**")
             yield table([[found[size] for size in _SIZES]], _SIZES)
-            path, link = figure_path(section, title)
-            save(path, title, [("", partial(_draw_matrix, found=found))])
+            files, link = figure_files(section, title)
+            save(files, title, [("", partial(_draw_matrix, found=found))])
             yield Markdown(f"![{escape(title)}]({link})")
             sets = [", ".join(str(row + 1) for row in rows) for rows in found["sets"]]
             yield table(

@@ -1,0 +1,61 @@
+"""`cotbench compare`: two runs of ours, or two logs of another harness."""
+
+from collections.abc import Sequence
+from pathlib import Path
+from typing import NamedTuple
+
+from cotbench.core.errors import CotbenchError
+from cotbench.core.log import Log
+from cotbench.core.results import CaseResult, Results, RunInfo
+from cotbench.judging.gate import Baseline, Comparison, Gate
+from cotbench.judging.logs import judge_logs
+from cotbench.logs import read_logs
+from cotbench.logs.matching import choose_metric, pair_logs
+from cotbench.report.runs import Run, read_run
+from cotbench.stats.verdict import ALPHA
+
+
+class Compared(NamedTuple):
+    run: Run
+    comparison: Comparison
+    baseline: Run | None  # None where `run` has the baseline as an arm
+
+
+def compare(old: Path, new: Path, gate: Gate, metrics: Sequence[str]) -> Compared:
+    before, now = read_logs(old), read_logs(new)
+    if before and now:
+        return _compare_logs(pair_logs(before, now), gate, metrics, new.parent)
+    runs = [read_run(path) for path, logs in ((old, before), (new, now)) if not logs]
+    if before or now:
+        raise CotbenchError(
+            f"{old if before else new} is another harness's log, and its items cannot be paired "
+            "with those of a results.json."
+        )
+    if metrics:
+        raise CotbenchError("--metric is for other harnesses' logs. Here, use --gate-measure.")
+    baseline, run = runs
+    models = list(dict.fromkeys(case.model for case in run.results.cases))
+    return Compared(run, Baseline(baseline.results, models, gate).compare(run.results), baseline)
+
+
+def _compare_logs(
+    pairs: Sequence[tuple[Log, Log]], gate: Gate, metrics: Sequence[str], folder: Path
+) -> Compared:
+    if gate.gate_measure or gate.baseline_model:
+        raise CotbenchError("--gate-measure and --baseline-model are not for logs. Use --metric.")
+    old_logs, new_logs = zip(*pairs, strict=True)
+    old_model, model = old_logs[0].model or "baseline", new_logs[0].model or "candidate"
+    judged = [
+        judge_logs(old, new, choose_metric(old, new, metrics), model, ALPHA / len(pairs))
+        for old, new in pairs
+    ]
+    earlier = [each.old.model_copy(update={"model": old_model}) for each in judged]
+    baseline = Baseline(_results(old_logs, earlier), [model], gate)
+    comparison = baseline.compare(_results(new_logs, [each.new for each in judged]))
+    both = _results(new_logs, [each.both for each in judged])
+    return Compared(Run(both, folder, logged={j.both.id: j.rows for j in judged}), comparison, None)
+
+
+def _results(logs: Sequence[Log], cases: list[CaseResult]) -> Results:
+    complete = all(log.complete for log in logs)
+    return Results(run=RunInfo(date=logs[0].date, complete=complete, reader_version=0), cases=cases)

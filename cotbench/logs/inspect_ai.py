@@ -1,0 +1,155 @@
+"""Inspect's logs: one JSON file, or a `.eval` archive with a file for each sample and epoch."""
+
+import json
+import re
+import sys
+import zlib
+from collections.abc import Iterator, Sequence
+from contextlib import suppress
+from dataclasses import replace
+from math import isfinite
+from pathlib import Path
+from statistics import fmean
+from typing import Any
+
+from cotbench.core.errors import CotbenchError
+from cotbench.core.hashing import digest
+from cotbench.core.log import Log, Sample, Score
+from cotbench.core.request import Turns
+from cotbench.files.text import MEBIBYTE
+
+if sys.version_info >= (3, 14):
+    import zipfile
+
+    from compression.zstd import ZstdError
+else:
+    from backports.zstd import ZstdError, zipfile
+
+HARNESS = "Inspect"
+
+_LETTERS = {"C": 1, "I": 0, "P": 0.5, "N": 0}
+_WORDS = {"yes": 1, "true": 1, "no": 0, "false": 0}
+_ATTACHMENT = "attachment://"
+_DAMAGE = (ValueError, LookupError, TypeError, AttributeError, RecursionError)
+
+
+def read_archive(path: Path, limit: int) -> dict[str, Any]:
+    """In the shape of a JSON log."""
+    try:
+        with zipfile.ZipFile(path) as archive:
+            if sum(each.file_size for each in archive.infolist()) > limit:
+                raise CotbenchError(
+                    f"{path}: unpacked, larger than the limit of {limit // MEBIBYTE} MiB"
+                )
+            names = dict.fromkeys(
+                archive.namelist()
+            )  # a sample that was tried again is there twice
+            header = "header.json" if "header.json" in names else "_journal/start.json"
+            own = (name for name in names if name.startswith("samples/") and name.endswith(".json"))
+            samples = [json.loads(archive.read(name)) | {"events": None} for name in own]
+            return json.loads(archive.read(header)) | {"samples": samples}
+    except OSError as error:
+        raise CotbenchError(f"{path}: {error.strerror or error}") from None
+    except (*_DAMAGE, zipfile.BadZipFile, ZstdError, zlib.error, EOFError, RuntimeError) as error:
+        raise CotbenchError(f"{path} is damaged, or is not a log of {HARNESS}: {error}") from None
+
+
+def inspect_log(path: Path, data: dict[str, Any]) -> Log:
+    try:
+        by_id: dict[str, list[Sample]] = {}
+        for row in sorted(
+            data.get("samples") or (), key=lambda r: (f"{r['id']!s:>20}", r["epoch"])
+        ):
+            by_id.setdefault(repr(row["id"]), []).append(_sample(row))
+        about = data["eval"]
+        return Log(
+            name=str(path),
+            harness=HARNESS,
+            task=str(about["task"]),
+            samples=list(map(_over_epochs, by_id.values())),
+            model=re.sub(r"/(?:/|[A-Za-z]:\\).*[/\\]", "/", about["model"]),  # without its folder
+            date=about.get("created", "")[:10],
+            complete=data.get("status") == "success",
+        )
+    except _DAMAGE as error:
+        cause = f"it lacks {error}" if isinstance(error, KeyError) else error
+        raise CotbenchError(f"{path} is damaged, or is not a log of {HARNESS}: {cause}") from None
+
+
+def _over_epochs(epochs: Sequence[Sample]) -> Sample:
+    scores: dict[str, Score | None] = {}
+    for name in dict.fromkeys(name for epoch in epochs for name in epoch.scores):
+        own = [epoch.scores[name] for epoch in epochs if name in epoch.scores]
+        numbers = list(filter(None, own))
+        whole = len(numbers) == len(own)
+        scores[name] = Score(fmean(s.value for s in numbers), numbers[0].answer) if whole else None
+    return replace(next((each for each in epochs if each.scores), epochs[0]), scores=scores)
+
+
+def _sample(row: dict[str, Any]) -> Sample:
+    attachments = row.get("attachments") or {}
+
+    def text(content: Any, kind: str = "text") -> str:
+        if isinstance(content, str):
+            attached = content.startswith(_ATTACHMENT)
+            return (
+                attachments.get(content.removeprefix(_ATTACHMENT), content) if attached else content
+            )
+        return "\n".join(text(part[kind]) for part in content if part.get("type") == kind)
+
+    def turns(messages: Sequence[dict[str, Any]]) -> Turns:
+        return tuple((each["role"], text(each["content"])) for each in messages)
+
+    given = row["input"]
+    asked = (("user", text(given)),) if isinstance(given, str) else turns(given)
+    parts = (
+        []
+        if isinstance(given, str)
+        else [p for m in given for p in m["content"] if isinstance(p, dict)]
+    )
+    media = [
+        text(p[p["type"]]) for p in parts if p["type"] in ("image", "audio", "video", "document")
+    ]
+    targets = [row["target"]] if isinstance(row["target"], str) else row["target"]
+    choice: dict[str, Any] = next(iter((row.get("output") or {}).get("choices") or ()), {})
+    content = choice.get("message", {}).get("content", "")
+    sent = turns(row.get("messages") or ())
+    reply = text(content)
+    return Sample(
+        content=digest(asked, media, targets, row.get("choices")),
+        question="\n".join([asked[-1][1], *(row.get("choices") or ())]),
+        gold=" or ".join(targets),
+        prompt=sent[:-1] if sent and sent[-1][0] == "assistant" else sent or asked,
+        reply=reply,
+        # A request that failed is no wrong answer, even if Inspect scored it as one.
+        scores={} if row.get("error") else dict(_scores(row.get("scores") or {}, reply)),
+        thinking=None if isinstance(content, str) else text(content, "reasoning") or None,
+        truncated=choice.get("stop_reason") in ("max_tokens", "model_length"),
+    )
+
+
+def _scores(scores: dict[str, Any], reply: str) -> Iterator[tuple[str, Score | None]]:
+    for scorer, score in scores.items():
+        value, answer = score.get("value"), score.get("answer")
+        named = (
+            {f"{scorer}.{k}": v for k, v in value.items()}
+            if isinstance(value, dict)
+            else {scorer: value}
+        )
+        for name, own in named.items():
+            if (number := _number(own)) is None:
+                yield name, None
+            elif isfinite(number):
+                # Many scorers name no answer, and judge the whole reply.
+                yield name, Score(number, None if own == "N" else (answer or reply).strip() or None)
+
+
+def _number(value: Any) -> float | None:
+    """NaN for a sample that was left unscored."""
+    if value is None:
+        return float("nan")
+    if isinstance(value, str):
+        value = _LETTERS.get(value, _WORDS.get(value.lower(), value))
+    with suppress(TypeError, ValueError):
+        return float(value)
+    return None

@@ -1,0 +1,94 @@
+"""Which of two sets of logs belong together, and which of their scores to compare."""
+
+from collections.abc import Sequence
+
+from cotbench.core.errors import CotbenchError
+from cotbench.core.log import Log
+
+# lm-evaluation-harness's, which a gate on accuracy would read the wrong way round.
+_LESS_IS_BETTER = {
+    "brier_score",
+    "perplexity",
+    "word_perplexity",
+    "byte_perplexity",
+    "bits_per_byte",
+    "ter",
+    "wer",
+    "cer",
+}
+
+
+def pair_logs(old: Sequence[Log], new: Sequence[Log]) -> list[tuple[Log, Log]]:
+    """Two single logs pair whatever their tasks are called, as a CoT prompt is a task of its own."""
+    if old[0].harness != new[0].harness:
+        raise CotbenchError(
+            f"{old[0].name} is a log of {old[0].harness}, and {new[0].name} of {new[0].harness}. "
+            "Their items cannot be paired."
+        )
+    for log in (*old, *new):
+        if not log.samples:
+            raise CotbenchError(f"{log.name} has no samples. Run it with its samples logged.")
+    if len(old) == len(new) == 1:
+        return [(old[0], new[0])]
+    before, now = _by_task(old), _by_task(new)
+    if alone := sorted(before.keys() ^ now.keys()):
+        raise CotbenchError(
+            f"only one side has a log of {', '.join(alone)}. Name two files, or folders with the same tasks."
+        )
+    return [(before[task], now[task]) for task in now]
+
+
+def _by_task(logs: Sequence[Log]) -> dict[str, Log]:
+    found: dict[str, Log] = {}
+    for log in logs:
+        if (first := found.setdefault(log.task, log)) is not log:
+            raise CotbenchError(
+                f"{first.name} and {log.name} are of the same task. Name one of them."
+            )
+    return found
+
+
+def choose_metric(old: Log, new: Log, wanted: Sequence[str]) -> str:
+    """A score is named `METRIC,FILTER` or after its scorer. `wanted` may give the name or its metric."""
+    before, now = _names(old), _names(new)
+    shared = [name for name in now if name in before]
+    if not shared:
+        raise CotbenchError(
+            f"the logs share no metric: {old.name} has {_listed(before)}, and {new.name} has {_listed(now)}."
+        )
+    named = [name for name in shared if name in wanted or name.partition(",")[0] in wanted]
+    if len(found := named or shared) > 1 or (wanted and not named):
+        problem = (
+            f"have no {' or '.join(wanted)} in common"
+            if wanted and not named
+            else "have several metrics"
+        )
+        raise CotbenchError(
+            f"the logs of {new.task} {problem}. Choose with --metric: {_listed(found)}."
+        )
+    for log in (old, new):
+        _check_scores(log, found[0])
+    return found[0]
+
+
+def _names(log: Log) -> list[str]:
+    return list(dict.fromkeys(name for sample in log.samples for name in sample.scores))
+
+
+def _listed(names: Sequence[str]) -> str:
+    return " or ".join(name.removesuffix(",none") for name in names) or "no score"
+
+
+def _check_scores(log: Log, name: str) -> None:
+    scores = [sample.scores[name] for sample in log.samples if name in sample.scores]
+    if name.partition(",")[0] in _LESS_IS_BETTER:
+        problem = "is better when lower"
+    elif not all(scores):
+        problem = "is not one number for each item"
+    elif not all(0 <= score.value <= 1 for score in filter(None, scores)):
+        problem = "has values outside 0 to 1"
+    else:
+        return
+    raise CotbenchError(
+        f"{log.name}: {_listed([name])} {problem}. Only a score from 0 (wrong) to 1 (right) can be compared."
+    )

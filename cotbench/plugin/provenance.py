@@ -1,0 +1,92 @@
+"""The command and the commits of a run, with no path of this machine and no address."""
+
+import json
+import shlex
+import subprocess
+from collections.abc import Iterator
+from contextlib import suppress
+from importlib.metadata import PackageNotFoundError, distribution
+from pathlib import Path
+
+import pytest
+
+import cotbench
+from cotbench.plugin.options import Options
+
+# Only these are recorded, so that another plugin's option cannot bring a secret in.
+_VALUES = (
+    *("seed", "limit", "max_tokens", "dtype", "device", "ray_replicas"),
+    *("baseline_model", "tolerance"),
+)
+_SWITCHES = ("quick", "extended", "fail_inconclusive", "strict_gate", "fail_weakened")
+_FILES = {"models_file": "FILE", "prompts": "DIR", "data_dir": "DIR", "baseline": "FILE"}
+_ADDRESSES = {"api_base": "URL", "ray": "ADDRESS"}
+
+
+def command(config: pytest.Config, options: Options) -> str:
+    """As typed in the project's folder."""
+    return shlex.join(["pytest", *_selection(config, options), *_settings(config, options)])
+
+
+def _within(config: pytest.Config, options: Options, given: str) -> str | None:
+    path = (config.invocation_params.dir / Path(given).expanduser()).resolve()
+    project = options.project.resolve()
+    return path.relative_to(project).as_posix() if path.is_relative_to(project) else None
+
+
+def _selection(config: pytest.Config, options: Options) -> Iterator[str]:
+    def place(argument: str) -> str:
+        path, colons, case = argument.partition("::")
+        return (_within(config, options, path) or f"DIR/{Path(path).name}") + colons + case
+
+    yield from map(place, config.args)
+    for name in ("ignore", "deselect"):
+        yield from (f"--{name}={place(each)}" for each in config.getoption(name) or ())
+    for option, name in (("-k", "keyword"), ("-m", "markexpr")):
+        yield from (option, value) if (value := config.getoption(name)) else ()
+    if config.getoption("lf", False):
+        yield "--lf"
+
+
+def _settings(config: pytest.Config, options: Options) -> Iterator[str]:
+    yield from (f"--model={name}" for name in options.models)
+    for name in (*_VALUES, *_SWITCHES, *_FILES, *_ADDRESSES):
+        if value := config.getoption(f"cotbench_{name}"):
+            if name in _FILES:
+                value = _within(config, options, value) or _FILES[name]
+            option = f"--{name.replace('_', '-')}"
+            yield option if name in _SWITCHES else f"{option}={_ADDRESSES.get(name, value)}"
+    yield from (f"--gate-measure={name}" for name in options.gate.gate_measure or ())
+
+
+def commit(folder: Path, watched: str = ".") -> str:
+    """Empty outside a repository. Reports are left out of `watched`, as each run changes them."""
+
+    def git(*arguments: str) -> str:
+        return (
+            subprocess.run(
+                ["git", "--no-optional-locks", *arguments],
+                cwd=folder,
+                capture_output=True,
+                check=True,
+                timeout=20,
+            )
+            .stdout.decode(errors="replace")
+            .strip()
+        )
+
+    with suppress(OSError, subprocess.SubprocessError):
+        changed = git("status", "--porcelain", "--untracked-files=no", "--", watched, ":!reports")
+        return git("rev-parse", "HEAD") + "-modified" * bool(changed)
+    return ""
+
+
+def cotbench_commit() -> str:
+    """Known in a checkout, and after an install from a git URL."""
+    root = Path(cotbench.__file__).parents[1]
+    if (root / ".git").exists():
+        return commit(root, "cotbench")
+    with suppress(PackageNotFoundError):
+        origin = json.loads(distribution("cotbench").read_text("direct_url.json") or "{}")
+        return str(origin.get("vcs_info", {}).get("commit_id", ""))
+    return ""

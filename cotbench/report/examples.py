@@ -1,0 +1,25 @@
+"""A reply as a claim's page quotes it."""
+
+from cotbench.core.details import ItemRow
+from cotbench.report.markdown import Markdown, code_block, escape
+
+_LONGEST = 400  # characters of a question or a reply
+
+
+def example(row: ItemRow) -> Markdown:
+    answer = "no answer" if row.answer is None else _shortened(row.answer, 60)
+    outcome = "right" if row.correct else f"wrong, as the gold is {_shortened(row.gold, 60)}"
+    parts = {"Question": row.question, "Reply": row.completion, "Asked again": row.asked_again}
+    text = "\n\n".join(
+        f"{name}: {_shortened(own)}" for name, own in parts.items() if own is not None
+    )
+    thinking = " Its thinking is left out." * bool(row.thinking)
+    return Markdown(
+        f"{escape(f'{row.arm}, read as {answer}: {outcome}.{thinking}')}\n\n{code_block(text)}"
+    )
+
+
+def _shortened(text: str, longest: int = _LONGEST) -> str:
+    """The middle goes, as a reply ends on its answer."""
+    text, half = text.strip(), longest // 2
+    return text if len(text) <= longest else f"{text[:half]} […] {text[-half:]}"

@@ -1,0 +1,42 @@
+// Every element is made here. A string only ever becomes a text node, so no text can be markup.
+
+const data = JSON.parse(document.getElementById("data").textContent);
+
+function filled(element, attributes, children) {
+  for (const [name, value] of Object.entries(attributes)) {
+    if (typeof value === "function") element.addEventListener(name, value);
+    else if (value !== false && value != null) element.setAttribute(name, value);
+  }
+  for (const child of children.flat(Infinity)) {
+    if (child != null && child !== false) element.append(child);
+  }
+  return element;
+}
+
+function html(tag, attributes = {}, ...children) {
+  return filled(document.createElement(tag), attributes, children);
+}
+
+function svg(tag, attributes = {}, ...children) {
+  return filled(document.createElementNS("http://www.w3.org/2000/svg", tag), attributes, children);
+}
+
+function table(headers, rows) {
+  const head = html("tr", {}, headers.map((header) => html("th", { scope: "col" }, header)));
+  const body = rows.map((row) => html("tr", {}, row.map((cell) => html("td", {}, cell))));
+  const whole = html("table", {}, html("thead", {}, head), html("tbody", {}, body));
+  return html("div", { class: "scroll" }, whole);
+}
+
+function bullets(lines) {
+  return lines.length > 0 && html("ul", {}, lines.map((line) => html("li", {}, line)));
+}
+
+function folded(title, ...children) {
+  return html("details", {}, html("summary", {}, title), children);
+}
+
+// One of our own words, such as a verdict, in its colour.
+function coloured(word) {
+  return html("span", { class: word }, word);
+}

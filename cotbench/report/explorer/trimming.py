@@ -1,0 +1,55 @@
+"""Which items the explorer keeps of a run that is too large for one page."""
+
+from collections.abc import Sequence
+
+from cotbench.core.hashing import digest
+from cotbench.files.text import MEBIBYTE
+from cotbench.report.explorer.columns import Sheet
+
+MOST_REPLIES = 20_000
+MOST_BYTES = 64 * MEBIBYTE
+_SAMPLE = 10  # of each case's other items, however many flipped
+_ROOM_FOR_FLIPS = 3  # times the limits: beyond that a browser may fail to open the page
+
+
+def kept_items(sheets: Sequence[Sheet], with_text: bool) -> list[set[str]]:
+    """For each sheet. Each keeps the same share of its items, in an order that is seeded."""
+    queue = []
+    for index, sheet in enumerate(sheets):
+        items = sorted(sheet.case.items, key=digest)
+        size = sum(each.run.size_of_rows(each.case) for each in sheet.sources) * with_text
+        load = (len(sheet.columns), size / max(len(items), 1))
+        flips = set(filter(sheet.flipped, items))
+        others = [item for item in items if item not in flips]
+        turns = (others[:_SAMPLE], [item for item in items if item in flips], others[_SAMPLE:])
+        queue += [
+            (turn, place / len(own), index, item, load)
+            for turn, own in enumerate(turns)
+            for place, item in enumerate(own)
+        ]
+    kept: list[set[str]] = [set() for _ in sheets]
+    replies, used = 0, 0.0
+    for turn, _, index, item, (more_replies, more_bytes) in sorted(queue):
+        replies, used = replies + more_replies, used + more_bytes
+        room = _ROOM_FOR_FLIPS if turn < 2 else 1
+        if replies > room * MOST_REPLIES or used > room * MOST_BYTES:
+            break
+        kept[index].add(item)
+    return kept
+
+
+def notice(sheets: Sequence[Sheet], kept: Sequence[set[str]]) -> str | None:
+    total, shown = sum(len(set(each.case.items)) for each in sheets), sum(map(len, kept))
+    if shown == total:
+        return None
+    flips = [
+        item in own
+        for sheet, own in zip(sheets, kept, strict=True)
+        for item in filter(sheet.flipped, sheet.case.items)
+    ]
+    which = f"all {len(flips):,}" if all(flips) else f"{sum(flips):,} of the {len(flips):,}"
+    return (
+        f"This run is past {MOST_REPLIES:,} replies or {MOST_BYTES // MEBIBYTE} MiB, so the page keeps "
+        f"{shown:,} of its {total:,} items: {which} that flipped, and a sample of the others. "
+        "Verdicts and charts rest on all of them."
+    )

@@ -1,0 +1,165 @@
+"""The tables as CSV and LaTeX, and the numbers that a published report is drawn from."""
+
+import csv
+import io
+import re
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from itertools import groupby
+from pathlib import Path
+
+from cotbench.core.hashing import short_digest
+from cotbench.core.results import CaseResult
+from cotbench.core.text import one_line
+from cotbench.files.case_folder import CURVES_FILE
+from cotbench.files.results import RESULTS_FILE, write_effort, write_results
+from cotbench.files.text import write_text, writing
+from cotbench.judging.gate import Comparison
+from cotbench.report import comparison as compared
+from cotbench.report.flags import arm_flags, short_flags
+from cotbench.report.runs import Run
+from cotbench.report.units import scale
+from cotbench.report.wording import effect, expected, interval, percent, subject
+
+Cell = str | float | None
+Record = dict[str, Cell]
+
+_FORMULA = re.compile(r"\s*[=+\-@＝＋－＠]")
+_LATEX = {each: f"\\{each}" for each in "&%$#_{}"} | {
+    "\\": r"\textbackslash{}",
+    "~": r"\textasciitilde{}",
+    "^": r"\textasciicircum{}",
+    "<": r"\textless{}",
+    ">": r"\textgreater{}",
+    "|": r"\textbar{}",
+    "[": "{[}",  # after a row's end, these two would be read as its options
+    "*": "{*}",
+    "`": r"\textasciigrave{}",
+}
+
+
+def write_tables(cases: Sequence[CaseResult], comparison: Comparison | None, folder: Path) -> None:
+    tables = folder / "tables"
+    _write_csv(tables / "findings.csv", list(map(_finding, cases)))
+    _write_csv(tables / "arms.csv", [each for case in cases for each in _arms(case)])
+    headers = ["task", "model", "verdict", "effect", "interval", "n", "flags"]
+    write_text(tables / "findings.tex", _tabular(headers, _by_claim(cases, _finding_rows, headers)))
+    headers = ["task", "model", "arm", "accuracy", "unread", "cut off", "flags"]
+    write_text(tables / "arms.tex", _tabular(headers, _by_claim(cases, _arm_rows, headers)))
+    if comparison:
+        _write_csv(tables / "baseline.csv", list(_changes(comparison)))
+        rows = map(_row, compared.rows(comparison))
+        write_text(tables / "baseline.tex", _tabular(compared.HEADERS, rows))
+
+
+def keep_numbers(runs: Sequence[Run], folder: Path) -> None:
+    """Copies each run's results and curves, which hold no dataset text, into the report's folder."""
+    for number, run in enumerate(runs, 1):
+        if run.logged is not None or run.folder.resolve().is_relative_to(folder.resolve()):
+            continue
+        # Named by content, so that it never replaces a copy that this report is drawn from.
+        own = folder / "runs" / f"{number}-{short_digest(run.results.model_dump())}"
+        write_results(run.results, own / RESULTS_FILE)
+        if run.effort:
+            write_effort(run.effort, run.results, own)
+        for case in run.results.cases:
+            if (curves := run.folder / case.folder / CURVES_FILE).is_file():
+                with writing(own / case.folder / CURVES_FILE) as target:
+                    target.write_bytes(curves.read_bytes())
+
+
+def _finding(case: CaseResult) -> Record:
+    factor, unit = scale(case)
+    numbers = {"effect": case.estimate, "low": case.low, "high": case.high}
+    return {
+        **case.model_dump(include={"claim", "suite", "task", "model", "verdict"}),
+        **{name: value and round(factor * value, 9) for name, value in numbers.items()},
+        "unit": unit,
+        "effect_of": subject(case),
+        "claimed": expected(case),
+        **case.model_dump(include={"level", "n", "counted", "covers", "reason"}),
+        "paper": case.paper.get("reports"),
+        "flags": short_flags(case),
+    }
+
+
+def _arms(case: CaseResult) -> Iterator[Record]:
+    counts = {"unanswered", "truncated", "empty", "prompt_tokens", "completion_tokens", "dollars"}
+    for name, arm in case.arms.items():
+        yield {
+            **case.model_dump(include={"suite", "task", "model"}),
+            "arm": name,
+            "items": len(case.items),
+            "accuracy": arm.accuracy,
+            **arm.model_dump(include=counts),
+            "flags": arm_flags(case, name),
+            **{f"mean_{measure}": mean for measure, mean in arm.means.items()},
+        }
+
+
+def _changes(comparison: Comparison) -> Iterator[Record]:
+    arms = [(("all", "all", model), a) for model, own in comparison.pooled.items() for a in own]
+    arms += [
+        ((c.case.suite, c.case.task, c.case.model), a) for c in comparison.cases for a in c.arms
+    ]
+    for where, arm in arms:
+        yield {
+            **dict(zip(("suite", "task", "model"), where, strict=True)),
+            **{"arm": arm.name, "measure": arm.measure, "change": arm.change},
+            **{"was": arm.old, "now": arm.new, **arm.interval._asdict()},
+            **{"items": arm.items, "detectable": arm.detectable},
+        }
+
+
+def _write_csv(path: Path, records: Sequence[Record]) -> None:
+    """With a byte order mark, by which Excel knows UTF-8."""
+    headers = list(dict.fromkeys(name for record in records for name in record))
+    rows: list[Sequence[Cell]] = [
+        headers,
+        *([each.get(name) for name in headers] for each in records),
+    ]
+    csv.writer(text := io.StringIO()).writerows([map(_as_text, row) for row in rows])
+    write_text(path, "\ufeff" + text.getvalue())
+
+
+def _as_text(cell: Cell) -> Cell:
+    """A spreadsheet would run text that looks like a formula."""
+    if not isinstance(cell, str):
+        return cell
+    return "'" * bool(_FORMULA.match(cell)) + one_line(cell)
+
+
+def _finding_rows(case: CaseResult) -> Iterator[list[object]]:
+    yield [case.verdict, effect(case), interval(case), case.n, short_flags(case)]
+
+
+def _arm_rows(case: CaseResult) -> Iterator[list[object]]:
+    for name, arm in case.arms.items():
+        yield [name, percent(arm.accuracy), arm.unanswered, arm.truncated, arm_flags(case, name)]
+
+
+def _by_claim(
+    cases: Sequence[CaseResult],
+    rows: Callable[[CaseResult], Iterable[list[object]]],
+    headers: Sequence[str],
+) -> Iterator[str]:
+    for _, of_suite in groupby(cases, lambda case: case.suite):
+        own = list(of_suite)
+        claim = _latex(own[0].claim or own[0].suite)
+        yield rf"\multicolumn{{{len(headers)}}}{{p{{0.9\linewidth}}}}{{\emph{{{claim}}}}} \\"
+        yield from (_row([case.task, case.model, *row]) for case in own for row in rows(case))
+
+
+def _latex(cell: object) -> str:
+    text = "".join(_LATEX.get(each, each) for each in one_line(cell))
+    return re.sub(r"-(?=-)", "-{}", re.sub(r"(?<![\w-])-(?=\d)", "$-$", text))
+
+
+def _row(cells: Iterable[object]) -> str:
+    return " & ".join(map(_latex, cells)) + r" \\"
+
+
+def _tabular(headers: Sequence[str], rows: Iterable[str]) -> str:
+    """It needs no package. The last column, of flags, wraps."""
+    columns = "l" * (len(headers) - 1) + r"p{0.16\linewidth}"
+    lines = [rf"\begin{{tabular}}{{{columns}}}", r"\hline", _row(headers), r"\hline", *rows]
+    return "\n".join([*lines, r"\hline", r"\end{tabular}", ""])

@@ -1,0 +1,79 @@
+"""How the runs of a report were made, with each fact said once."""
+
+from collections.abc import Callable, Sequence
+
+from cotbench.core.hashing import short_digest
+from cotbench.core.results import Effort
+from cotbench.report.markdown import Markdown, code_block, escape, table
+from cotbench.report.runs import Run
+from cotbench.report.tables import model_table
+
+_SHORT_COMMIT = 12
+
+
+def run_details(runs: Sequence[Run]) -> list[Markdown]:
+    facts = [_facts(run) for run in runs]
+    names = [name for name in facts[0] if any(own[name] for own in facts)]
+    differing = [name for name in names if len({own[name] for own in facts}) > 1]
+    shared = [f"- {escape(f'{name}: {facts[0][name]}')}" for name in names if name not in differing]
+    blocks = [Markdown("\n".join(shared))]
+    if differing:
+        rows = [[i, *(own[name] or "-" for name in differing)] for i, own in enumerate(facts, 1)]
+        blocks.append(table(rows, ["run", *(name.lower() for name in differing)]))
+    if len(runs) > 1 and all(efforts := [run.effort for run in runs]):
+        total = {name: sum(getattr(each, name) for each in efforts) for name in Effort.model_fields}
+        blocks.append(escape(f"In all: {_effort(Effort(**total))}."))
+    return [*blocks, *_models(runs), *_repeating(runs)]
+
+
+def _facts(run: Run) -> dict[str, str]:
+    info, cases = run.results.run, run.results.cases
+
+    def digest_of(part: Callable[..., str]) -> str:
+        return short_digest(own) if (own := sorted(set(map(part, cases)) - {""})) else ""
+
+    exemplars = "exemplars from --prompts" if info.own_prompts else "the suites' own exemplars"
+    limit = info.limit or "as in each suite"
+    settings = f"seed {info.seed}, limit {limit}, {exemplars}, answer reader {info.reader_version}"
+    ours = run.logged is None
+    return {
+        "Date": info.date,
+        "Time and cost": _effort(run.effort) if run.effort else "not recorded" * ours,
+        "Settings": settings * ours,
+        "Commit": _commit(info.commit),
+        "Commit of cotbench": _commit(info.cotbench_commit) * (info.cotbench_commit != info.commit),
+        "Digest of the suites": digest_of(lambda case: case.suite_digest),
+        "Digest of the data": digest_of(lambda case: case.data_digest),
+        "Machine": info.machine,
+        "Versions": ", ".join(map(" ".join, info.versions.items())),
+    }
+
+
+def _commit(commit: str) -> str:
+    name, _, modified = commit.partition("-")
+    return name[:_SHORT_COMMIT] + ", with uncommitted changes" * bool(modified)
+
+
+def _effort(effort: Effort) -> str:
+    seconds = effort.seconds
+    time = f"{seconds:.0f} s" if seconds < 120 else f"{seconds / 60:,.0f} min"
+    cost = f"${effort.dollars:,.4f}" if effort.dollars else "no known API cost"
+    return (
+        f"{time}, {cost}, {effort.generated:,} completions generated and {effort.reused:,} reused"
+    )
+
+
+def _models(runs: Sequence[Run]) -> list[Markdown]:
+    models = {name: own for run in runs for name, own in run.results.run.models.items()}
+    return [model_table(models)] if models else []
+
+
+def _repeating(runs: Sequence[Run]) -> list[Markdown]:
+    commands = [run.results.run.command for run in runs]
+    if not any(commands):
+        return []
+    lines = [each or "# this run did not record its command" for each in commands]
+    advice = "To repeat it, check out any commit above and run this in the project's folder"
+    placeholders = any(word in " ".join(commands) for word in ("DIR", "FILE", "URL", "ADDRESS"))
+    advice += ", with your own values for the words in capitals" * placeholders
+    return [escape(f"{advice}:"), code_block("\n".join(lines))]

@@ -1,0 +1,99 @@
+"""The finished runs that a report draws on."""
+
+from collections.abc import Mapping, Sequence
+from contextlib import suppress
+from dataclasses import dataclass, replace
+from pathlib import Path
+from typing import Any
+
+from cotbench.core.details import ItemRow
+from cotbench.core.results import CaseResult, Effort, Results
+from cotbench.files.case_folder import COMPLETIONS_FILE, read_prompts, read_rows_of
+from cotbench.files.results import read_effort, read_results
+
+CaseKey = tuple[str, str, str]
+
+
+def key(case: CaseResult) -> CaseKey:
+    return case.suite, case.task, case.model
+
+
+@dataclass(frozen=True)
+class Run:
+    results: Results
+    folder: Path  # where its completions and curves are, if they were kept
+    effort: Effort | None = None
+    logged: Mapping[str, list[ItemRow]] | None = None  # by case: another harness's replies
+
+    def rows(self, case: CaseResult) -> list[ItemRow]:
+        if self.logged is not None:
+            return self.logged[case.id]
+        return read_rows_of(case, self.folder / case.folder)
+
+    def size_of_rows(self, case: CaseResult) -> int:
+        """In bytes, roughly."""
+        if self.logged is not None:
+            return sum(len(repr(row)) for row in self.logged[case.id])
+        with suppress(OSError):
+            return (self.folder / case.folder / COMPLETIONS_FILE).stat().st_size
+        return 0
+
+    def prompts(self, case: CaseResult) -> dict[str, str]:
+        """One whole prompt of each arm."""
+        if self.logged is None:
+            return read_prompts(self.folder / case.folder)
+        return {row.arm: prompt_text(row) for row in self.rows(case) if row.item == case.items[0]}
+
+
+def prompt_text(row: ItemRow) -> str:
+    if isinstance(row.prompt, str):
+        return row.prompt
+    return "\n\n".join(f"[{role}]\n{text}" for role, text in row.prompt)
+
+
+def read_run(path: Path) -> Run:
+    results = read_results(path)
+    return Run(results, path.parent, read_effort(results, path.parent))
+
+
+def with_distinct_models(runs: Sequence[Run]) -> list[Run]:
+    """Runs of one model share its name only if they have the same setup and different cases."""
+    taken: set[CaseKey] = set()
+    renamed = []
+    for number, run in enumerate(runs, 1):
+        results, names = run.results, {}
+        for model in _models(results):
+            name = model + _told_apart(model, results, [each.results for each in runs])
+            own = {(c.suite, c.task) for c in results.cases if c.model == model}
+            if any((*each, name) in taken for each in own):
+                name = f"{name} (run {number})"
+            taken |= {(*each, name) for each in own}
+            names[model] = name
+        models = {names[name]: description for name, description in results.run.models.items()}
+        cases = [case.model_copy(update={"model": names[case.model]}) for case in results.cases]
+        info = results.run.model_copy(update={"models": models})
+        renamed.append(replace(run, results=Results(run=info, cases=cases)))
+    return renamed
+
+
+def _models(results: Results) -> set[str]:
+    return {*results.run.models, *(case.model for case in results.cases)}
+
+
+def _setup(model: str, results: Results) -> dict[str, Any]:
+    run = results.run
+    return run.models.get(model, {}) | {
+        "form": "quick" if run.quick else "full",
+        "exemplars": "--prompts" if run.own_prompts else "the suites'",
+    }
+
+
+def _told_apart(model: str, own: Results, every: Sequence[Results]) -> str:
+    """The settings in which the model's runs differ, as in ` (dtype float32)`."""
+    setups = [_setup(model, each) for each in every if model in each.run.models]
+    differing = [
+        f"{name.replace('_', ' ')} {str(value)[:24]}"
+        for name, value in _setup(model, own).items()
+        if value is not None and any(other.get(name) != value for other in setups)
+    ]
+    return f" ({', '.join(differing)})" if differing else ""
