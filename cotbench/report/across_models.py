@@ -2,7 +2,7 @@
 
 from collections.abc import Sequence
 from math import ceil
-from textwrap import fill
+from textwrap import fill, shorten
 from typing import Any
 
 from cotbench.core.results import CaseResult
@@ -67,7 +67,10 @@ def _draw(axes: Any, cases: Sequence[CaseResult], models: list[str]) -> dict[str
         )
     for bound in {first.bound, -first.bound if first.absolute else first.bound}:
         axes.axhline(factor * bound, color="0.5", linestyle="--", linewidth=0.8)
-    axes.set_title(f"{fill(first.claim or first.suite, 42)}\n{first.task}", fontsize=8)
+    axes.set_title(
+        f"{fill(first.claim or first.suite, 42)}\n{shorten(f'{first.task}: {first.statistic}', 48)}",
+        fontsize=8,
+    )
     axes.set(xlim=(-0.6, len(models) - 0.4), ylabel=unit or first.measure)
     axes.set_xticks(range(len(models)), models, rotation=25, ha="right")
     return marks

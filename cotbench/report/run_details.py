@@ -73,7 +73,8 @@ def _repeating(runs: Sequence[Run]) -> list[Markdown]:
     if not any(commands):
         return []
     lines = [each or "# this run did not record its command" for each in commands]
-    advice = "To repeat it, check out any commit above and run this in the project's folder"
+    known = any(run.results.run.commit for run in runs)
+    advice = f"To repeat it, run this in the project's folder{', at that commit' * known}"
     placeholders = any(word in " ".join(commands) for word in ("DIR", "FILE", "URL", "ADDRESS"))
-    advice += ", with your own values for the words in capitals" * placeholders
+    advice += ". Put your own values for the words in capitals" * placeholders
     return [escape(f"{advice}:"), code_block("\n".join(lines))]

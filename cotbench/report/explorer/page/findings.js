@@ -21,11 +21,13 @@ function claimView(cases) {
     html("a", { href: caseAddress(own) }, coloured(own.verdict)),
     ...[own.task, own.model, own.effect, own.subject, own.shortFlags],
   ];
-  return [
+  return html(
+    "section",
+    { class: "claim" },
     html("h2", {}, first.controls && "Control: ", first.claim),
     first.paper && html("p", { class: "quiet" }, `The paper reports: ${first.paper}`),
     table(["verdict", "task", "model", "effect (interval)", "effect of", "flags"], cases.map(row)),
-  ];
+  );
 }
 
 function findingsView() {
