@@ -33,6 +33,6 @@ part paper-2 360m float32 40 learningscape $short
 part paper-2 1.7b bfloat16 20 'learningscape and coin_flip' $short
 part paper-2-svamp 1.7b float32 20 'learningscape and svamp' --max-tokens=300
 
-cotbench report --report-dir="$here" \
+cotbench report --no-text --figures=png --report-dir="$here" \
     "$here"/parts/{paper-1,transfers,paper-2}-{135m,360m,1.7b}/results.json \
     "$here"/parts/{paper-2-svamp-1.7b,tables-135m}/results.json
