@@ -126,6 +126,7 @@ class RunInfo(_Frozen):
     reader_version: int
     seed: int = 0
     quick: bool = False
+    pilot: bool = False  # on training items
     limit: int | str | None = None
     own_prompts: bool = False
     models: dict[str, dict[str, Any]] = {}

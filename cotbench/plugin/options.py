@@ -118,6 +118,7 @@ def add_options(parser: pytest.Parser) -> None:
         default=0,
     )
     add("--quick", None, "only the suites with a quick: block, in that form")
+    add("--pilot", None, "ask training items in place of the test items, to plan a run")
     add("--extended", None, "also run the suites marked extended")
     add("--limit", "N|all", "items for each task, over the suite's own limit", type=_limit)
     add("--max-tokens", "N", "a cap on the suites' completion lengths", type=_count)
@@ -213,6 +214,7 @@ def _read(config: pytest.Config, report_dir: Path) -> Options:
             project,
             every_model,
             tuple(gate.gate_measure or ()),
+            get("pilot"),
         ),
         seed=get("seed"),
         store=path("store") or project / ".cotbench",

@@ -18,7 +18,7 @@ _VALUES = (
     *("seed", "limit", "max_tokens", "dtype", "device", "ray_replicas"),
     *("baseline_model", "tolerance"),
 )
-_SWITCHES = ("quick", "extended", "fail_inconclusive", "strict_gate", "fail_weakened")
+_SWITCHES = ("quick", "pilot", "extended", "fail_inconclusive", "strict_gate", "fail_weakened")
 _FILES = {"models_file": "FILE", "prompts": "DIR", "data_dir": "DIR", "baseline": "FILE"}
 _ADDRESSES = {"api_base": "URL", "ray": "ADDRESS"}
 

@@ -27,6 +27,7 @@ def at_the_start(config: pytest.Config, options: Options) -> RunInfo:
         reader_version=READER_VERSION,
         seed=options.seed,
         quick=options.expansion.quick,
+        pilot=options.expansion.pilot,
         limit=options.expansion.limit,
         own_prompts=options.expansion.prompts is not None,
         versions={"python": platform.python_version()}

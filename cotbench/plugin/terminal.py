@@ -11,7 +11,7 @@ from cotbench.models.progress import Progress
 from cotbench.plugin.host import Planned
 from cotbench.report.comparison import headline, remarks
 from cotbench.report.console import verdict_table
-from cotbench.report.wording import span
+from cotbench.report.wording import PILOT, span
 
 
 def opening_line(plan: Sequence[Planned]) -> str:
@@ -32,6 +32,8 @@ def closing_lines(
     if cost:
         lines[-1] += f", at a cost of ${cost:,.4f}"
     lines += [f"{name} {remark}" for name, model in models.items() for remark in model.remarks]
+    if results.run.pilot:
+        lines.append(PILOT)
     if not results.run.complete:
         lines.append("The run did not finish. Run it again to resume.")
     elif not gate and all(case.verdict in NOT_MEASURED for case in results.cases):

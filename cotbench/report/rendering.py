@@ -106,6 +106,7 @@ class Report:
             sections=self._sections,
             summed_up=len(cases) > MOST_ROWS,
             with_text=output.with_text,
+            pilot=wording.PILOT * any(run.results.run.pilot for run in runs),
             overview=lambda: overview(cases, output),
             across_models=lambda: across_models(cases, models, output, "effects"),
             run_details=lambda: run_details(runs),

@@ -83,7 +83,7 @@ def _models(results: Results) -> set[str]:
 def _setup(model: str, results: Results) -> dict[str, Any]:
     run = results.run
     return run.models.get(model, {}) | {
-        "form": "quick" if run.quick else "full",
+        "form": ("quick" if run.quick else "full") + " pilot" * run.pilot,
         "exemplars": "--prompts" if run.own_prompts else "the suites'",
     }
 

@@ -11,6 +11,9 @@ from cotbench.measures.limits import measures_a_share
 from cotbench.report.flags import flags, short_flags
 from cotbench.report.units import scale
 
+PILOT = (
+    "This is a pilot on training items. It serves to plan a run, and its verdicts are no findings."
+)
 VERDICT_HEADERS = ("verdict", "suite", "task", "model", "effect", "interval", "n", "flags")
 
 

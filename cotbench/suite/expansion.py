@@ -25,6 +25,7 @@ from cotbench.tasks.catalogue import TASK_NAMES, builtin_task
 from cotbench.tasks.own.rows import MissingColumnError
 from cotbench.tasks.own.spec import Further, OwnTaskSpec
 from cotbench.tasks.own.task import own_task
+from cotbench.tasks.sampling import for_a_pilot
 from cotbench.tasks.task import Task
 
 SUITES_FOLDER = "suites"
@@ -87,8 +88,9 @@ def _cases(file: YamlFile, spec: SuiteSpec, options: Expansion) -> list[Case]:
     suite, alpha = suite_name(file.path.absolute()), ALPHA / max(claims, 1)
     limit = None if options.limit == "all" else options.limit or spec.limit
     for own_tasks, expectation, _ in declared:
-        with file.at("expect"):
-            _check_groups(expectation, own_tasks, spec)
+        if not options.pilot:  # its half may lack a value, which judging reports
+            with file.at("expect"):
+                _check_groups(expectation, own_tasks, spec)
         if expectation.side:
             with file.at("draws"):
                 check_draws(spec.draws, alpha * (LOOKS[-1].alpha if spec.stop_early else 1))
@@ -160,7 +162,7 @@ def _tasks(
         if tasks.setdefault(task.name, task) is not task:
             raise file.error(("tasks", index), f'the task "{task.name}" is listed twice')
         arms.check_on(task, sample, library)
-    return list(tasks.values())
+    return [for_a_pilot(task) if options.pilot else task for task in tasks.values()]
 
 
 def _prompt_folders(suite: Path, options: Expansion) -> list[Path]:

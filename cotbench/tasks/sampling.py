@@ -6,7 +6,7 @@ from collections.abc import Iterable, Sequence
 from dataclasses import replace
 from difflib import SequenceMatcher
 
-from cotbench.core.errors import CotbenchError
+from cotbench.core.errors import CotbenchError, UnmeasurableError
 from cotbench.core.hashing import digest
 from cotbench.core.item import ColumnValue, Item, Question
 from cotbench.tasks.task import Task, comparable
@@ -27,6 +27,22 @@ def split(task: Task, seed: int, needs_train: bool) -> tuple[list[Item], list[It
     if not taken:
         raise CotbenchError(f"{task.name} has too few items to spare any for training.")
     return [i for i in test if i.cluster not in taken], [i for i in test if i.cluster in taken]
+
+
+def for_a_pilot(task: Task) -> Task:
+    """Half of the training side takes the test side's place. Methods select from the other half."""
+
+    def half(wanted: int) -> list[Item]:
+        if task.load_train is None:
+            raise UnmeasurableError(
+                f"{task.name} has no training side, and a pilot asks no test item"
+            )
+        train = task.load_train()
+        clusters = sorted({item.cluster for item in train}, key=lambda each: digest("pilot", each))
+        own = set(clusters[wanted::2])
+        return [item for item in train if item.cluster in own]
+
+    return replace(task, load_test=lambda: half(0), load_train=lambda: half(1))
 
 
 def _shuffled(items: Sequence[Item], seed: int) -> list[Item]:

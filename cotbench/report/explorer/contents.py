@@ -44,7 +44,8 @@ def contents(
     kept, replies = kept_items(sheets, with_text), _Replies(with_text)
     listed = [_case(each, own, replies) for each, own in zip(sheets, kept, strict=True)]
     unfinished = any(not run.results.run.complete for _, run in cases)
-    said = ["This run did not finish." * unfinished, notice(sheets, kept)]
+    pilot = any(run.results.run.pilot for _, run in cases)
+    said = ["This run did not finish." * unfinished, wording.PILOT * pilot, notice(sheets, kept)]
     return {
         "notices": list(filter(None, said)),
         "holdsText": bool(replies.texts.values),
