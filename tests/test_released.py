@@ -185,7 +185,7 @@ def test_its_results_render_with_its_own_template_too(old, release):
     template = release / "cotbench/report/templates/report.md.jinja"
     for options in ([], [f"--template={template}"]):
         assert project.cotbench("report", "old/results.json", *options).status == 0
-        report = project.read("reports/rendered/report.md")
+        report = project.pages("reports/rendered")
         assert "The paper reports: much" in report
         assert "average gain of a" in report
 

@@ -21,11 +21,11 @@ PROMPTS_FILE = "prompts.json"
 _LARGEST = 4096 * MEBIBYTE
 
 
-def _as_json(value: object) -> str:
+def _as_json(value: object, compact: bool = False) -> str:
     return json.dumps(
         value,
         default=lambda own: {f.name: getattr(own, f.name) for f in fields(own)},
-        separators=(",", ":"),
+        separators=(",", ":") if compact else None,
     )
 
 
@@ -44,7 +44,10 @@ def write_details(folder: Path, details: Details | None) -> None:
         for name in (COMPLETIONS_FILE, CURVES_FILE, PROMPTS_FILE):
             remove(folder / name)
         return
-    write_text(folder / COMPLETIONS_FILE, "".join(_as_json(row) + "\n" for row in details.rows))
+    write_text(
+        folder / COMPLETIONS_FILE,
+        "".join(_as_json(row, compact=True) + "\n" for row in details.rows),
+    )
     write_text(folder / CURVES_FILE, _as_json(details.curves))
     write_text(folder / PROMPTS_FILE, _as_json(details.prompts))
 

@@ -1,6 +1,7 @@
 """The plugin, through pytest itself."""
 
 import json
+import re
 from pathlib import Path
 from xml.etree import ElementTree
 
@@ -81,10 +82,10 @@ def test_twelve_cases_under_xdist_give_the_serial_report(project):
         suite = SUITE.replace("[coin_flip_generated]", TASKS).replace("accuracy", measure)
         project.write(f"suites/s{name}.yaml", suite)
     project.run("suites", "--limit=12", "-n", "3")
-    parallel = (project.cases, project.report)
+    parallel = (project.cases, re.sub("Time and cost: .*", "", project.report))
     assert len(project.requests) == len(set(project.requests)) == 72
     project.run("suites", "--limit=12", "--fresh")
-    assert (project.cases, project.report) == parallel
+    assert (project.cases, re.sub("Time and cost: .*", "", project.report)) == parallel
     assert len(project.cases) == 12
 
 
