@@ -97,3 +97,33 @@ def test_every_suite_and_option_is_documented(project):
     options = re.findall(r"^  (--[\w-]+)", ours, re.M)
     assert "--baseline" in options
     assert [name for name in [*suites, *options] if f"`{name}" not in text] == []
+
+
+def test_the_guide_to_a_papers_claim(project):
+    project.write("suites/reasoning_helps.yaml", blocks("paper-claim.md", "yaml")[0])
+    for line in blocks("paper-claim.md", "sh"):
+        command, *arguments = line.split()
+        assert {"pytest": project.run, "cotbench": project.cotbench}[command](
+            *arguments
+        ).status == 0
+    assert "**supported**" in project.read("published/report.md")
+
+
+def test_every_link_leads_somewhere():
+    def anchors(page):
+        titles = re.findall(r"^#+ (.*)", page.read_text(encoding="utf-8"), re.M)
+        return {re.sub(r"[^\w -]", "", title).lower().replace(" ", "-") for title in titles}
+
+    broken = []
+    for page in [
+        ROOT / "README.md",
+        *ROOT.glob("docs/*.md"),
+        *ROOT.glob("reports/replication/**/*.md"),
+    ]:
+        for name, anchor in re.findall(
+            r"(?<!\\)\]\(([^)#:]*)(?:#([^)]*))?\)", page.read_text(encoding="utf-8")
+        ):
+            target = page.parent / name if name else page
+            if not target.exists() or (anchor and anchor not in anchors(target)):
+                broken.append((page.name, name, anchor))
+    assert broken == []
