@@ -77,6 +77,8 @@ def commit(folder: Path, watched: str = ".") -> str:
 
     with suppress(OSError, subprocess.SubprocessError):
         changed = git("status", "--porcelain", "--untracked-files=no", "--", watched, ":!reports")
+        sources = (f"{watched}/*.{ending}" for ending in ("yaml", "yml", "py"))
+        changed += git("ls-files", "--others", "--exclude-standard", "--", *sources, ":!*cases/*")
         return git("rev-parse", "HEAD") + "-modified" * bool(changed)
     return ""
 

@@ -52,6 +52,7 @@ def test_the_wheel_carries_all_that_init_and_a_run_need(empty):
         list(shipped("suites").glob("*/*.yaml"))
     )
     assert (site / "cotbench/report/templates/report.md.jinja").is_file()
+    assert (site / "cotbench/report/explorer/page/page.html").is_file()
 
 
 def test_list_shows_each_kind_of_name(project):

@@ -158,3 +158,6 @@ def test_the_recorded_command_repeats_the_run_and_names_no_place(project, tmp_pa
     project.write("suites/a.yaml", SUITE + "max_tokens: 77\n")
     project.run(suite, "--limit=9")
     assert all(project.cases[0][name] != before[name] for name in ("suite_digest", "data_digest"))
+    git("checkout", "suites")
+    project.run(project.write("suites/untracked.yaml", SUITE), "--limit=4")
+    assert "with uncommitted changes" in project.report
