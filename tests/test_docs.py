@@ -127,3 +127,8 @@ def test_every_link_leads_somewhere():
             if not target.exists() or (anchor and anchor not in anchors(target)):
                 broken.append((page.name, name, anchor))
     assert broken == []
+
+
+def test_the_gpu_pages_entry(project):
+    entry = read_registry(project.write("models.yaml", blocks("gpu.md", "yaml")[0]))["replayed"]
+    assert (entry.weights, entry.device) == ("hf:meta-llama/Llama-3.1-8B", "cuda:0")
