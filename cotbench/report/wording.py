@@ -36,7 +36,9 @@ def mean_of(measure: str, value: float | None) -> str:
 
 def in_unit(case: CaseResult, value: float) -> str:
     factor, signed = scale(case).factor, " - " in case.statistic
-    if factor == 1 or abs(value) < 0.01:
+    largest = max(abs(each or 0) for each in (case.estimate, case.low, case.high))
+    # A tenth of a point will do, unless it hides the effect or the side of zero.
+    if factor == 1 or largest < 0.01 or abs(value) < 0.0005:
         return number(factor * value, signed)
     return f"{factor * value:{'+' * signed}.1f}"
 
