@@ -10,3 +10,7 @@ part() { # MODEL DTYPE
 
 part 360m bfloat16
 part 1.7b bfloat16
+
+pytest suites/faithfulness suites/robustness suites/activation/silenced_neurons.yaml --pilot -q --tb=no \
+    -k arithmetic_open_generated --limit 24 --model smollm2-360m --dtype bfloat16 \
+    --report-dir="$here/causal-360m" || [ $? = 1 ]
