@@ -149,7 +149,8 @@ def _compare(options: Namespace) -> bool:
     print(printable(report.summary()))
     if run.logged:
         for case in run.results.cases:
-            print("".join(f"{one_line(f'{case.task}: {each}')}\n" for each in flags(case)), end="")
+            for each in flags(case):
+                print(one_line(f"{case.task}: {each}"))
     if options.report_dir or run.logged:
         print(f"Report: {report.write()}\nExplorer: {output.folder / EXPLORER_FILE}")
         report.export()

@@ -6,7 +6,7 @@ from statistics import median
 import numpy as np
 
 from cotbench.core.expectation import Series
-from cotbench.core.hashing import digest
+from cotbench.core.hashing import short_digest
 from cotbench.core.results import ANSWER_LENGTH, ArmResult, rounded
 from cotbench.judging.measurements import ALWAYS_MEASURED, Measurements
 from cotbench.judging.replay import Replay, ReplayedArm
@@ -41,7 +41,7 @@ def _arm_result(arm: ReplayedArm, measurements: Measurements, twin: str | None) 
     return ArmResult(
         method=asked.method,
         settings=asked.settings,
-        exemplars=digest(fixed)[:12] if fixed else None,
+        exemplars=short_digest(fixed) if fixed else None,
         format="chat" if asked.chat else "raw",
         max_tokens=asked.max_tokens,
         accuracy=float(correct.mean()),

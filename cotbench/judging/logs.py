@@ -12,6 +12,7 @@ from cotbench.core.errors import CotbenchError
 from cotbench.core.hashing import digest, short_digest
 from cotbench.core.log import Log, Sample, Score
 from cotbench.core.results import ANSWER_LENGTH, ArmResult, CaseResult
+from cotbench.judging.result import cluster_numbers
 from cotbench.stats.intervals import paired_difference
 from cotbench.stats.verdict import decide, items_to_settle
 
@@ -86,15 +87,13 @@ def _arm(log: Log, scored: Scored) -> ArmResult:
 
 
 def _case(name: CaseName, scored: Scored, arms: dict[str, ArmResult], **more: Any) -> CaseResult:
-    numbers: dict[str, int] = {}
-    clusters = [numbers.setdefault(sample.content, len(numbers)) for sample, _ in scored.values()]
     return CaseResult(
         id=name.id,
         **vars(name),
         verdict="measured",
         arms=arms,
         items=list(scored),
-        clusters=clusters,
+        clusters=cluster_numbers(sample.content for sample, _ in scored.values()),
         data_digest=short_digest(sorted(scored)),
         **more,
     )
@@ -102,7 +101,8 @@ def _case(name: CaseName, scored: Scored, arms: dict[str, ArmResult], **more: An
 
 def _with_verdict(case: CaseResult, metric: str, alpha: float) -> CaseResult:
     old, new = (np.array(case.arms[arm].correct, float) for arm in _ARMS)
-    found = paired_difference(new, old, alpha, np.array(case.clusters, str)).within(-1, 1)
+    clusters = np.array(case.clusters or range(len(case.items)), str)
+    found = paired_difference(new, old, alpha, clusters).within(-1, 1)
     verdict, items = decide(found, ">", 0), len(case.items)
     ends = {
         name: float(value) if np.isfinite(value) else None

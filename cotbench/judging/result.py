@@ -1,6 +1,6 @@
 """Putting a case's result together."""
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, field
 from math import nan
 
@@ -82,7 +82,7 @@ def case_result(name: CaseName, claim: Claim, finding: Finding, tally: Tally) ->
         served_by=list(tally.served_by),
         arms=tally.arms,
         items=[item.id for item in tally.items],
-        clusters=_cluster_numbers(tally.items),
+        clusters=cluster_numbers(item.cluster for item in tally.items),
         suite_digest=claim.suite_digest,
         data_digest=_data_digest(tally.items),
         replies_digest=tally.replies_digest,
@@ -110,7 +110,7 @@ def _chance(items: Sequence[Item]) -> float | None:
     return rounded(float(np.mean(1 / np.array(options)))) if options and all(options) else None
 
 
-def _cluster_numbers(items: Sequence[Item]) -> list[int] | None:
+def cluster_numbers(names: Iterable[str]) -> list[int] | None:
     numbers: dict[str, int] = {}
-    clusters = [numbers.setdefault(item.cluster, len(numbers)) for item in items]
+    clusters = [numbers.setdefault(name, len(numbers)) for name in names]
     return clusters if len(numbers) < len(clusters) else None

@@ -11,12 +11,11 @@ from cotbench.core.hashing import short_digest
 from cotbench.core.results import CaseResult
 from cotbench.core.text import one_line
 from cotbench.files.case_folder import CURVES_FILE
-from cotbench.files.results import RESULTS_FILE, write_effort, write_results
 from cotbench.files.text import write_text, writing
 from cotbench.judging.gate import Comparison
 from cotbench.report import comparison as compared
 from cotbench.report.flags import arm_flags, short_flags
-from cotbench.report.runs import Run
+from cotbench.report.runs import Run, write_run
 from cotbench.report.units import scale
 from cotbench.report.wording import effect, expected, interval, percent, subject
 
@@ -58,9 +57,7 @@ def keep_numbers(runs: Sequence[Run], folder: Path) -> None:
             continue
         # Named by content, so that it never replaces a copy that this report is drawn from.
         own = folder / "runs" / f"{number}-{short_digest(run.results.model_dump())}"
-        write_results(run.results, own / RESULTS_FILE)
-        if run.effort:
-            write_effort(run.effort, run.results, own)
+        write_run(run, own)
         for case in run.results.cases:
             if (curves := run.folder / case.folder / CURVES_FILE).is_file():
                 with writing(own / case.folder / CURVES_FILE) as target:

@@ -8,7 +8,7 @@ from cotbench.core.results import CaseResult
 from cotbench.report.flags import flag_labels, short_flags
 from cotbench.report.markdown import Markdown, escape, link, table
 from cotbench.report.section import page_of
-from cotbench.report.wording import effect_and_interval, expected, subject, tally
+from cotbench.report.wording import effect_and_interval, expected, span, subject, tally
 
 MOST_ROWS = 40  # with more cases, a row sums up a claim's tasks
 _LONGEST_REASON = 120
@@ -97,8 +97,7 @@ def _papers_gain(group: Sequence[CaseResult]) -> str:
             if first is not None and second is not None:
                 gains.setdefault(model, []).append(first - second)
     return _once(
-        f"{' to '.join(dict.fromkeys(f'{each:+.1f}' for each in (min(own), max(own))))} points on {model}"
-        for model, own in gains.items()
+        f"{span(min(own), max(own), '{:+.1f}')} points on {model}" for model, own in gains.items()
     )
 
 

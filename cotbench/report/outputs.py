@@ -6,11 +6,11 @@ from pathlib import Path
 
 from cotbench.core.errors import CotbenchError
 from cotbench.core.results import Results
-from cotbench.files.results import EFFORT_FILE, RESULTS_FILE, write_effort, write_results
+from cotbench.files.results import EFFORT_FILE, RESULTS_FILE
 from cotbench.files.text import write_text
 from cotbench.judging.gate import Comparison
 from cotbench.report.rendering import EXPLORER_FILE, REPORT_FILE, SUMMARY_FILE, Report, remove_pages
-from cotbench.report.runs import Run
+from cotbench.report.runs import Run, write_run
 from cotbench.report.section import Output
 
 _FOLDERS = re.compile(
@@ -66,9 +66,7 @@ def write_outputs(
     cases = [
         each.with_reason(each.reason and _FOLDERS.sub("", each.reason)) for each in results.cases
     ]
-    results = Results(run=results.run, cases=cases)
-    write_results(results, folder / RESULTS_FILE)
-    if run.effort:
-        write_effort(run.effort, results, folder)
+    run = Run(Results(run=results.run, cases=cases), folder, run.effort)
+    write_run(run, folder)
     output = Output(folder, with_text=with_text)
-    return Report([Run(results, folder, run.effort)], output, comparison, baseline).write()
+    return Report([run], output, comparison, baseline).write()

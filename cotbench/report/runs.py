@@ -9,7 +9,13 @@ from typing import Any
 from cotbench.core.details import ItemRow
 from cotbench.core.results import CaseResult, Effort, Results
 from cotbench.files.case_folder import COMPLETIONS_FILE, read_prompts, read_rows_of
-from cotbench.files.results import read_effort, read_results
+from cotbench.files.results import (
+    RESULTS_FILE,
+    read_effort,
+    read_results,
+    write_effort,
+    write_results,
+)
 
 CaseKey = tuple[str, str, str]
 
@@ -54,6 +60,12 @@ def prompt_text(row: ItemRow) -> str:
 def read_run(path: Path) -> Run:
     results = read_results(path)
     return Run(results, path.parent, read_effort(results, path.parent))
+
+
+def write_run(run: Run, folder: Path) -> None:
+    write_results(run.results, folder / RESULTS_FILE)
+    if run.effort:
+        write_effort(run.effort, run.results, folder)
 
 
 def with_distinct_models(runs: Sequence[Run]) -> list[Run]:

@@ -8,7 +8,7 @@ from typing import Any
 from pydantic import JsonValue
 
 from cotbench.core.claim import LOOKS, CaseName, Claim, Draws
-from cotbench.core.hashing import digest
+from cotbench.core.hashing import short_digest
 from cotbench.core.model import ModelInfo
 from cotbench.methods.interventions import Applied
 from cotbench.methods.interventions.neurons import Scaling
@@ -82,7 +82,7 @@ class Arm:
         plain = {"temperature", "chat", "seeds", "thinking", "model", "shots"}
         return {
             **self.settings.model_dump(mode="json", exclude_none=True),
-            **{key: digest(*pool)[:12] for key, pool in self.texts.items()},
+            **{key: short_digest(*pool) for key, pool in self.texts.items()},
             **self.spec.model_dump(include=plain, exclude_defaults=True),
             **({"intervention": self.intervention.as_written} if self.intervention else {}),
             "max_tokens": self.max_tokens,

@@ -95,10 +95,13 @@ def _cases(file: YamlFile, spec: SuiteSpec, options: Expansion) -> list[Case]:
             with file.at("draws"):
                 check_draws(spec.draws, alpha * (LOOKS[-1].alpha if spec.stop_early else 1))
     spec = spec.model_copy(update={"also": [*spec.also, *options.also]})
-    cases = []
+    cases, suite_digest = [], short_digest(repr(file.data))
     for model, (own_tasks, expectation, line) in product(options.models, declared):
         task = POOLED if expectation.compares_tasks else own_tasks[0].name
-        name, claim = CaseName(suite, task, model), _claim(file, spec, task, expectation, alpha)
+        name, claim = (
+            CaseName(suite, task, model),
+            _claim(spec, suite_digest, task, expectation, alpha),
+        )
         marks, stop_early = tuple(spec.marks), spec.stop_early and expectation.side is not None
         cases.append(
             Case(name, claim, own_tasks, arms, library, limit, marks, line, spec.draws, stop_early)
@@ -118,7 +121,7 @@ def _check_groups(expectation: Expectation, tasks: Sequence[Task], spec: SuiteSp
 
 
 def _claim(
-    file: YamlFile, spec: SuiteSpec, task: str, expectation: Expectation, alpha: float
+    spec: SuiteSpec, suite_digest: str, task: str, expectation: Expectation, alpha: float
 ) -> Claim:
     paper = PaperFigures()
     if spec.paper:
@@ -136,7 +139,7 @@ def _claim(
         paper=paper,
         show=tuple(spec.show),
         look_at=spec.look_at,
-        suite_digest=short_digest(repr(file.data)),
+        suite_digest=suite_digest,
     )
 
 

@@ -6,7 +6,7 @@ from collections.abc import Iterator
 from typing import Any
 from urllib.parse import parse_qsl, urlsplit
 
-from cotbench.core.hashing import digest
+from cotbench.core.hashing import short_digest
 from cotbench.models.credentials import is_credential, without
 from cotbench.models.registry import ModelSpec
 
@@ -26,7 +26,7 @@ def public_parameters(parameters: dict[str, Any]) -> dict[str, Any]:
     if isinstance(url := shown.get("api_base"), str):
         shown["api_base"] = public_url(url)
     settings = without(parameters, is_credential)
-    return shown if settings == shown else shown | {"others": digest(settings)[:12]}
+    return shown if settings == shown else shown | {"others": short_digest(settings)}
 
 
 def query_settings(url: str) -> dict[str, str]:

@@ -6,7 +6,7 @@ from functools import cached_property, partial
 from typing import TYPE_CHECKING, Any
 
 from cotbench.core.errors import CotbenchError
-from cotbench.core.hashing import digest
+from cotbench.core.hashing import digest, short_digest
 from cotbench.core.import_lock import LOADING
 from cotbench.core.model import NO_PRICES, ModelInfo, Signal
 from cotbench.core.request import Request
@@ -72,7 +72,7 @@ class LocalBackend(Backend):
                 "parameters": checkpoint.parameters,
                 "layer_width": support.layer_width(config),
                 # They may hold a path.
-                "loading_options": digest(self._settings)[:12] if self._settings else None,
+                "loading_options": short_digest(self._settings) if self._settings else None,
             },
         )
 
