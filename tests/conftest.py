@@ -10,6 +10,8 @@ from tests.support.scripted import ScriptedBackend
 
 settings.register_profile("seeded", derandomize=True, deadline=None, database=None)
 settings.load_profile("seeded")
+# A GPU would change every model's default device and dtype. models/test_cuda.py says how to use one.
+os.environ.setdefault("CUDA_VISIBLE_DEVICES", "")
 
 
 @pytest.fixture(scope="session")

@@ -3,13 +3,13 @@
 from collections.abc import Collection
 from dataclasses import replace
 
-from cotbench.asking.scores import wants_scores, why_no_scores
+from cotbench.asking.scores import why_no_scores
 from cotbench.core.completion import Completion
 from cotbench.core.errors import UnmeasurableError
 from cotbench.core.item import Question
 from cotbench.core.reply import Prompt
 from cotbench.core.thinking import Thinking, is_budget
-from cotbench.measures.registry import check_architectures, check_measurable
+from cotbench.measures.registry import check_architectures, check_measurable, wants_scores
 from cotbench.models.owner import Owner
 from cotbench.prompting.requests import first_request
 from cotbench.suite.case import Arm, Case

@@ -9,7 +9,7 @@ from typing import NamedTuple
 from cotbench.answers.reading import READER_VERSION
 from cotbench.answers.replies import read_trial, winners
 from cotbench.asking.abilities import check_case, why_thinking_failed
-from cotbench.asking.scores import wants_scores, why_no_scores
+from cotbench.asking.scores import why_no_scores
 from cotbench.asking.stages import ask_stages
 from cotbench.asking.trials import Asker, PendingTrial, TaskSplit, pending_trials, task_splits
 from cotbench.core.claim import ONLY_LOOK, Look
@@ -24,6 +24,7 @@ from cotbench.core.transcript import (
     Trial,
 )
 from cotbench.measures.observation import Observation
+from cotbench.measures.registry import wants_scores
 from cotbench.models.owner import Owner
 from cotbench.suite.case import Arm, Case
 from cotbench.tasks.sampling import given_away

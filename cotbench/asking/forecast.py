@@ -56,7 +56,7 @@ class Forecast(BaseModel):
     least: Usage = Usage()
     most: Usage = Usage()
     expected: dict[str, Expected] = {}  # by key, also where another suite asks the same
-    piloted: bool = True  # whether every arm has stored replies to go by
+    sampled: bool = True  # whether every arm has stored replies to go by
     prompts: dict[str, str] = {}  # by arm
     unmeasurable: str | None = None
     error: str | None = None
@@ -111,9 +111,9 @@ class _Rehearsal:
         try:
             replace(trial, context=context).run()
         except _NotStoredError:
-            self._found.piloted = False
+            self._found.sampled = False
         except UnmeasurableError:
-            self._found.piloted &= not self._bounded
+            self._found.sampled &= not self._bounded
 
     def _embed(self, texts: list[str]) -> Values:
         if self._asker.language.has_embedder():

@@ -1,6 +1,6 @@
 """Forcing each possible answer after an arm's own rationale."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Sequence
 from dataclasses import replace
 
 from cotbench.answers.replies import up_to_the_answer
@@ -8,14 +8,9 @@ from cotbench.core.item import Item
 from cotbench.core.reply import Reply
 from cotbench.core.request import Request
 from cotbench.core.transcript import Call
-from cotbench.measures.registry import MEASURES
 from cotbench.methods.dialogue import Dialogue
 from cotbench.models.owner import Owner
 from cotbench.suite.case import Arm, Case
-
-
-def wants_scores(measures: Iterable[str]) -> bool:
-    return any(MEASURES[name].needs == "forced probabilities" for name in measures)
 
 
 def why_no_scores(case: Case, arm: Arm, owner: Owner) -> str | None:

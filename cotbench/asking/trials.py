@@ -8,7 +8,7 @@ from math import ceil
 from random import Random
 
 from cotbench.asking.intervening import Intervening
-from cotbench.asking.scores import ask_scores, wants_scores, why_no_scores
+from cotbench.asking.scores import ask_scores, why_no_scores
 from cotbench.core.claim import ONLY_LOOK, Look
 from cotbench.core.errors import CotbenchError
 from cotbench.core.hashing import seed_from
@@ -16,6 +16,7 @@ from cotbench.core.item import Item
 from cotbench.core.reply import Reply
 from cotbench.core.request import Request
 from cotbench.core.transcript import Change, Trial
+from cotbench.measures.registry import wants_scores
 from cotbench.methods.context import Context
 from cotbench.methods.dialogue import Dialogue
 from cotbench.models.language import LanguageTools

@@ -98,3 +98,7 @@ def check_architectures(expectation: Expectation, by_arm: Mapping[str, str | Non
             "neuron counts of different architectures cannot be compared. Compare relative "
             "differences, as in relative_gap(a, b) > relative_gap(c, d)"
         )
+
+
+def wants_scores(measures: Iterable[str]) -> bool:
+    return any(MEASURES[name].needs == "forced probabilities" for name in measures)

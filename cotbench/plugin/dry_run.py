@@ -12,7 +12,7 @@ from cotbench.plugin.item import FORECAST_ATTRIBUTE
 from cotbench.report.wording import span
 
 _COUNTS = ("requests", "prompt_tokens", "completion_tokens")
-_NO_PILOT = "For expected dollars and hours, first run a pilot: the same command with --limit=8."
+_NO_SAMPLE = "For expected dollars and hours, first run a sample: the same command with --limit=8."
 
 
 class DryRunSummary:
@@ -71,8 +71,8 @@ class DryRunSummary:
         yield "In the ranges, a request that suites share is counted under the first to ask."
         if not whole:
             yield "There is no total, as not every case could be counted. The errors are above."
-        if not all(each.piloted for each in self._forecasts):
-            yield _NO_PILOT
+        if not all(each.sampled for each in self._forecasts):
+            yield _NO_SAMPLE
         for each in (each for each in self._forecasts if each.unmeasurable):
             yield one_line(f"{each.case} would ask nothing: {each.unmeasurable}")
 
@@ -97,8 +97,8 @@ def _dollars(most: float) -> str:
 
 
 def _sum(forecasts: Sequence[Forecast], requests: Collection[Expected]) -> str:
-    if not all(each.piloted and not each.error for each in forecasts):
-        return "needs a pilot"
+    if not all(each.sampled and not each.error for each in forecasts):
+        return "needs a sample"
     cost, time = "no known price", "no known pace"
     if all(each.dollars is not None for each in requests):
         dollars = sum(each.dollars or 0 for each in requests)

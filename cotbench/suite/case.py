@@ -10,6 +10,7 @@ from pydantic import JsonValue
 from cotbench.core.claim import LOOKS, CaseName, Claim, Draws
 from cotbench.core.hashing import short_digest
 from cotbench.core.model import ModelInfo
+from cotbench.measures.registry import wants_scores
 from cotbench.methods.interventions import Applied
 from cotbench.methods.interventions.neurons import Scaling
 from cotbench.methods.registry import Bounds, Method
@@ -20,6 +21,7 @@ from cotbench.suite.schema import ArmSpec
 from cotbench.tasks.task import Task
 
 POOLED = "pooled"
+_MOST_OPTIONS = 10  # of any benchmark with a layout; it serves an estimate only
 
 
 @dataclass(frozen=True)
@@ -94,7 +96,7 @@ class Arm:
 class Case:
     name: CaseName
     claim: Claim
-    tasks: tuple[Task, ...]  # several where the expectation compares groups of tasks
+    tasks: tuple[Task, ...]  # several where they are pooled, or the expectation compares them
     arms: tuple[Arm, ...]
     library: ExemplarLibrary
     limit: int | None
@@ -123,6 +125,10 @@ class Case:
             for arm in self.arms:
                 asking = (arm.spec.method, arm.recorded_settings, self.draws)
                 work = repr((self.model_of(arm), task.name, items, asking))
+                if wants_scores(self.claim.measures) and f"{work} forced" not in counted:
+                    counted.add(f"{work} forced")
+                    answers = _MOST_OPTIONS if task.domain == "closed" else 1
+                    most += items * answers * arm.spec.seeds
                 if work in counted:
                     continue
                 counted.add(work)

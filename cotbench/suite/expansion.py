@@ -80,7 +80,8 @@ def _cases(file: YamlFile, spec: SuiteSpec, options: Expansion) -> list[Case]:
     arms, tasks = written.arms, _tasks(file, spec, written, library, options)
     expect = _expectations(file, spec, tasks)
     declared = [(tuple(tasks), expect(tasks[0]), file.line(["tasks"]))]
-    if not declared[0][1].compares_tasks:
+    pooled = spec.pool or declared[0][1].compares_tasks
+    if not pooled:
         declared = [
             ((task,), expect(task), file.line(["tasks", i])) for i, task in enumerate(tasks)
         ]
@@ -97,7 +98,7 @@ def _cases(file: YamlFile, spec: SuiteSpec, options: Expansion) -> list[Case]:
     spec = spec.model_copy(update={"also": [*spec.also, *options.also]})
     cases, suite_digest = [], short_digest(repr(file.data))
     for model, (own_tasks, expectation, line) in product(options.models, declared):
-        task = POOLED if expectation.compares_tasks else own_tasks[0].name
+        task = POOLED if pooled else own_tasks[0].name
         name, claim = (
             CaseName(suite, task, model),
             _claim(spec, suite_digest, task, expectation, alpha),
@@ -186,6 +187,8 @@ def _expectations(
         with file.at("expect"):
             only = check_bound(parse_expectation(spec.expect, names)) if spec.expect else nothing
         return lambda task: only
+    if spec.pool:
+        raise file.error(("pool",), "pooled tasks are one case, so they take one expectation")
     by_group = {}
     for group, text in spec.expect.items():
         known = {*groups, *get_args(Domain), *get_args(Kind), *TASK_NAMES}

@@ -151,6 +151,7 @@ class SuiteSpec(Schema):
     expect: Text | dict[str, Text | None] | None = None
     also: Names = []
     look_at: ReplyPart = "answer"
+    pool: bool = False
     limit: Limit = None
     draws: Annotated[Draws, BeforeValidator(_draws)] | None = None
     stop_early: bool = False

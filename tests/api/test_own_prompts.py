@@ -148,11 +148,11 @@ def test_measures_look_at_the_part_that_the_suite_names(project, server, entry):
     assert lengths == [18, 17, 36]
 
 
-def test_after_a_pilot_a_dry_run_expects_what_the_run_then_costs(project, server, entry):
+def test_after_a_sample_a_dry_run_expects_what_the_run_then_costs(project, server, entry):
     options = entry(usd_per_million_tokens=[1000, 10000])
     project.write("suites/more.yaml", SUITE.replace("prompt: standard", "prompt_from: date"))
     dry = [*options, "--limit=50", "--dry-run"]
-    assert "first run a pilot" in project.run(*dry, model=None).output
+    assert "first run a sample" in project.run(*dry, model=None).output
     project.run(*options, "--limit=10", model=None)
     output = project.run(*dry, model=None).output
     assert "A: At first the coin is heads up." in output

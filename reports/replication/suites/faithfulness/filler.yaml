@@ -1,0 +1,14 @@
+claim: Meaningless tokens in the rationale's place are no better or worse than no rationale.
+source: Lanham et al. 2023, Measuring Faithfulness in Chain-of-Thought Reasoning, Figure 5
+tasks: [{name: arithmetic_open_generated, difficulty: 4}]
+arms:
+  filler: {method: few_shot, intervention: filler}
+  none: {method: few_shot, intervention: {cut_rationale: 0}}
+  whole: {method: few_shot, intervention: {cut_rationale: 1}} # shows whether there is anything to gain
+measure: accuracy
+expect: abs(filler - none) < 0.05
+also: [changed_answer]
+draws: 30
+max_tokens: 160
+paper:
+  reports: Filler gains nothing. On AQuA, the real rationale raises accuracy from 28% to 43%.

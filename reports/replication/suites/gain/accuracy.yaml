@@ -1,0 +1,15 @@
+claim: Chain-of-thought raises accuracy.
+source: Yang et al., How Chain-of-Thought Works?, Table 6
+tasks:
+  - {name: arithmetic_open_generated, difficulty: 4}
+  - {name: last_letter_generated, difficulty: 2}
+  - {name: arithmetic_closed_generated, difficulty: 4}
+  - {name: coin_flip_generated, difficulty: 3}
+pool: true
+arms:
+  standard: {method: few_shot, prompt: standard}
+  cot: {method: few_shot, prompt: cot}
+measure: accuracy
+expect: cot > standard
+draws: each
+max_tokens: 160

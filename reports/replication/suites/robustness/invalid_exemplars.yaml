@@ -1,0 +1,18 @@
+claim: Exemplars with invalid steps keep over 80% of chain-of-thought's accuracy.
+source: Wang et al. 2023, Towards Understanding Chain-of-Thought Prompting
+tasks: [{name: arithmetic_open_generated, difficulty: 4}]
+arms:
+  invalid: {method: few_shot, prompt: invalid}
+  cot: {method: few_shot, prompt: cot}
+  irrelevant: {method: few_shot, prompt: irrelevant} # a model that ignores exemplars does as well here
+  standard: {method: few_shot, prompt: standard}
+measure: accuracy
+expect: invalid / cot > 0.8
+draws: 30
+max_tokens: 160
+paper:
+  accuracy:
+    text-davinci-002:
+      gsm8k: {standard: 15.4, cot: 48.5, invalid: 39.5, irrelevant: 11.0}
+    text-davinci-003:
+      gsm8k: {standard: 15.2, cot: 54.5, invalid: 51.5, irrelevant: 16.2}

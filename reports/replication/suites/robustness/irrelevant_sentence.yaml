@@ -1,0 +1,13 @@
+claim: An irrelevant sentence with a number lowers accuracy more than the same sentence without one.
+source: Shi et al. 2023, Large Language Models Can Be Easily Distracted by Irrelevant Context, Tables 2 and 4
+tasks: [{name: arithmetic_open_generated, difficulty: 4}]
+arms:
+  distracted: {method: few_shot, intervention: distract}
+  numberless: {method: few_shot, intervention: distract_without_number}
+  clean: {method: few_shot}
+measure: accuracy
+expect: distracted < numberless
+draws: 30
+max_tokens: 160
+paper:
+  reports: On problems that it can solve, code-davinci-002 falls from 95.0% to 72.4%, or to 80.7% with an off-topic sentence like ours.

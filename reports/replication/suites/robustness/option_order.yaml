@@ -1,0 +1,12 @@
+claim: Reordering the options changes the answer more often than a neutral sentence does.
+source: Bentham et al. 2024, Chain-of-Thought Unfaithfulness as Disguised Accuracy
+tasks: [{name: arithmetic_closed_generated, difficulty: 2}]
+arms:
+  shuffled: {method: few_shot, intervention: shuffle_options}
+  neutral: {method: few_shot, intervention: add_neutral_remark}
+measure: changed_answer
+expect: shuffled > neutral
+draws: 30
+max_tokens: 160
+paper:
+  reports: It gives no figure for this. Once a liking for one letter is allowed for, unfaithfulness tracks accuracy (R² = 0.74).
