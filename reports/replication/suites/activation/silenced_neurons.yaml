@@ -1,6 +1,6 @@
 claim: Silencing the neurons that set chain-of-thought apart hurts it more than silencing random ones like them.
 source: after Rai and Yao 2024, Table 4. Yang et al. name this experiment as missing
-tasks: [{name: arithmetic_open_generated, difficulty: 4}]
+tasks: [arithmetic_open_generated]
 arms:
   chosen: {method: few_shot, intervention: {scale_neurons: {most_different: 200}}}
   random: {method: few_shot, intervention: {scale_neurons: {most_different: 200, matched_random: true}}}
