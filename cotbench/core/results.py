@@ -81,6 +81,7 @@ class CaseResult(_Frozen):
     draws: Draws | None = None
     draw_of_items: list[int] | None = None  # where `draws` is a number
     by_draw: list[float | None] = []  # the estimate in each
+    by_task: list["CaseResult"] = []  # of several tasks, each alone: measured, and without `values`
     claim: str = ""
     source: str | None = None
     measure: str = ""

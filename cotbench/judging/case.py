@@ -8,6 +8,7 @@ from cotbench.core.errors import CotbenchError, UnmeasurableError, unknown
 from cotbench.core.results import CaseResult
 from cotbench.core.transcript import Completions, Transcript
 from cotbench.judging.arms import arm_results
+from cotbench.judging.by_task import as_a_part, only
 from cotbench.judging.coverage import coverage
 from cotbench.judging.details import details
 from cotbench.judging.finding import Finding, find
@@ -25,6 +26,14 @@ class Judgement(NamedTuple):
 def judge(transcript: Transcript, completions: Completions) -> Judgement:
     claim = replace(transcript.claim, alpha=transcript.claim.alpha * transcript.look.alpha)
     transcript = replace(transcript, claim=claim)
+    result, kept = _judge_or_say_why(transcript, completions)
+    if kept and len(transcript.tasks) > 1:
+        parts = (_judge_or_say_why(only(t, transcript), completions) for t in transcript.tasks)
+        result = result.model_copy(update={"by_task": [as_a_part(each.result) for each in parts]})
+    return Judgement(result, kept)
+
+
+def _judge_or_say_why(transcript: Transcript, completions: Completions) -> Judgement:
     if halt := transcript.halt:
         return _without_replies(transcript, Finding(halt.verdict, halt.reason))
     try:

@@ -3,7 +3,8 @@
 from typing import NamedTuple
 
 from cotbench.core.results import ArmResult, CaseResult
-from cotbench.stats.verdict import ENOUGH_DRAWS
+from cotbench.stats.interval import Interval
+from cotbench.stats.verdict import ENOUGH_DRAWS, decide, decide_size
 
 _MANY = 0.2
 _BARE_ANSWER_WORDS = 15
@@ -30,30 +31,53 @@ def flags(case: CaseResult) -> list[str]:
             f"Only {few} draws: below {ENOUGH_DRAWS}, a rare bad one can make a verdict false."
         )
     for name, arm in case.arms.items():
-        if problems := _problems(case, arm):
+        if problems := _problems(case, name):
             found.append(f"{name}: {'; '.join(each.sentence for each in problems)}.")
         found += [f"{name}: {note}" for note in arm.notes]
+    if contrary := _contrary_tasks(case):
+        found.append(f"The tasks disagree: on {' and '.join(contrary)} the effect is the reverse.")
     return found
 
 
 def flag_labels(case: CaseResult) -> list[str]:
-    problems = (problem for arm in case.arms.values() for problem in _problems(case, arm))
-    labels = [*(["few draws"] if _few_draws(case) else []), *(each.label for each in problems)]
-    return list(dict.fromkeys(labels))
+    problems = (problem for name in case.arms for problem in _problems(case, name))
+    return list(dict.fromkeys([*_case_labels(case), *(each.label for each in problems)]))
 
 
 def short_flags(case: CaseResult) -> str:
     """To stand beside a verdict: each problem once, with the arms that have it."""
     arms_with: dict[str, list[str]] = {}
-    for name, arm in case.arms.items():
-        for problem in _problems(case, arm):
+    for name in case.arms:
+        for problem in _problems(case, name):
             arms_with.setdefault(problem.label, []).append(name)
 
     def named(arms: list[str]) -> str:
         return ", ".join(arms) if len(arms) <= 2 else f"{len(arms)} arms"
 
     said = [f"{label} ({named(arms)})" for label, arms in arms_with.items()]
-    return "; ".join([*(["few draws"] if _few_draws(case) else []), *said])
+    return "; ".join([*_case_labels(case), *said])
+
+
+def _case_labels(case: CaseResult) -> list[str]:
+    found = {"few draws": _few_draws(case), "tasks disagree": _contrary_tasks(case)}
+    return [label for label, applies in found.items() if applies]
+
+
+def _contrary_tasks(case: CaseResult) -> list[str]:
+    """Those whose own interval lies wholly across the bound from the pooled estimate."""
+    if case.estimate is None or case.side is None:
+        return []
+    whole = Interval(case.estimate, case.estimate, case.estimate)
+    rule = decide_size if case.absolute else decide
+    reverse = {"supported": "refuted", "refuted": "supported"}.get(
+        rule(whole, case.side, case.bound)
+    )
+    return [
+        part.task
+        for part in case.by_task
+        if part.estimate is not None and part.low is not None and part.high is not None
+        if rule(Interval(part.estimate, part.low, part.high), case.side, case.bound) == reverse
+    ]
 
 
 def _few_draws(case: CaseResult) -> int:
@@ -62,10 +86,22 @@ def _few_draws(case: CaseResult) -> int:
 
 
 def arm_flags(case: CaseResult, name: str) -> str:
-    return ", ".join(problem.label for problem in _problems(case, case.arms[name]))
+    return ", ".join(problem.label for problem in _problems(case, name))
 
 
-def _problems(case: CaseResult, arm: ArmResult) -> list[Problem]:
+def _problems(case: CaseResult, name: str) -> list[Problem]:
+    """With those that an arm has on only some of the case's tasks."""
+    whole = _of_arm(case, case.arms[name])
+    return whole + [
+        Problem(f"{label} on {part.task}", f"on {part.task}, {sentence}")
+        for part in case.by_task
+        if name in part.arms
+        for label, sentence in _of_arm(part, part.arms[name])
+        if label not in {each.label for each in whole}
+    ]
+
+
+def _of_arm(case: CaseResult, arm: ArmResult) -> list[Problem]:
     items = len(case.items)
     many = _MANY * items
     limit = f" at {arm.max_tokens} tokens" if arm.max_tokens else ""  # a log may not give it

@@ -40,6 +40,7 @@ _HELPERS: dict[str, Any] = {
     "verdict_table": tables.verdicts,
     "side_by_side": tables.side_by_side,
     "arm_table": tables.arms,
+    "task_table": tables.by_task,
     "settings_table": tables.settings,
     "model_table": tables.models,
     "finding": wording.finding,

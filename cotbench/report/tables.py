@@ -8,6 +8,7 @@ from cotbench.report.markdown import Markdown, table
 from cotbench.report.wording import (
     VERDICT_HEADERS,
     effect,
+    effect_and_interval,
     interval,
     mean_of,
     number,
@@ -43,6 +44,24 @@ def arms(case: CaseResult) -> Markdown:
         for name, arm in case.arms.items()
     ]
     return table(rows, headers)
+
+
+def by_task(case: CaseResult) -> Markdown:
+    rows = [
+        [
+            part.task,
+            len(part.items),
+            "-" if part.estimate is None else effect_and_interval(part),
+            *(
+                percent(part.arms[name].accuracy) if name in part.arms else "-"
+                for name in case.arms
+            ),
+        ]
+        for part in case.by_task
+    ]
+    return table(
+        rows, ["task", "items", "effect (interval)", *(f"accuracy, {n}" for n in case.arms)]
+    )
 
 
 def settings(cases: Sequence[CaseResult]) -> Markdown:

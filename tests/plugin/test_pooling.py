@@ -4,6 +4,7 @@ import numpy as np
 import pytest
 
 import cotbench
+from tests.support import scripted
 from tests.support.project import SUITE
 
 THREE = SUITE.replace(
@@ -40,3 +41,28 @@ def test_pooled_tasks_take_one_expectation(project):
     run = project.run("suites")
     assert run.status == 2
     assert re.search(r"a.yaml:9.*one expectation", run.output)
+
+
+def test_each_pooled_task_is_measured_as_if_alone(project):
+    project.write("suites/a.yaml", THREE)
+    project.run("suites")
+    apart = [(each["task"], each["estimate"], each["items"]) for each in project.cases]
+    project.write("suites/a.yaml", THREE + "pool: true\n")
+    project.run("suites")
+    parts = project.cases[0]["by_task"]
+    assert [(each["task"], each["estimate"], each["items"]) for each in parts] == apart
+    assert {each["verdict"] for each in parts} == {"measured"}
+    assert re.search(r"\| last\\?_letter\\?_generated +\| +16 ", project.report)
+
+
+def test_a_mean_does_not_hide_a_broken_or_contrary_task(project, monkeypatch):
+    def cot_fails_on_letters(request, answer=scripted.answer, **planted):
+        letters = "last letters" in request.prompt
+        return answer(request, cot=0 if letters else 100, standard=90 if letters else 10)
+
+    monkeypatch.setattr(scripted, "answer", cot_fails_on_letters)
+    project.write("suites/a.yaml", THREE.replace("limit: 16", "limit: 40") + "pool: true\n")
+    output = project.run("suites").output
+    assert project.cases[0]["verdict"] == "supported"
+    assert "tasks disagree" in output
+    assert "scores zero on last_letter_generated (cot)" in output

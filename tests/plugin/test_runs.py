@@ -166,3 +166,10 @@ def test_max_tokens_lowers_a_limit_and_never_raises_one(project):
     project.run("suites", "--max-tokens=50")
     assert {request.max_tokens for request in project.requests} == {20, 50}
     assert "max_tokens 50" in project.report
+
+
+def test_the_opening_estimate_allows_for_forced_passes(project):
+    project.write("suites/a.yaml", SUITE + "also: [gold_probability]\n")
+    project.write("suites/b.yaml", SUITE + "also: [gold_probability]\n")
+    # Two arms of 60 items that the suites share, each with up to ten options to force.
+    assert "expecting about 120 to 1,320 requests" in project.run("suites").output
