@@ -1,38 +1,42 @@
 #!/usr/bin/env bash
-# The replication, from the repository's root. It resumes from the store. PAPER_PROMPTS names a folder
-# with paper 1's own exemplars, which this repository does not hold; without it, that check is left out.
+# The replication, from the repository's root: all of plan.md's parts, or those that are named.
+# A part that has its results is skipped, and one that was stopped resumes from the store.
 set -euo pipefail
 here=reports/replication
+wanted=" $* "
 
-part() { # NAME MODEL DTYPE ITEMS CASES [OPTION ...]
-    local folder="$here/parts/$1-$2"
-    pytest suites/ --extended -n 4 -q --tb=no --seed 0 --report-dir="$folder" \
-        --model "smollm2-$2" --dtype "$3" --limit "$4" -k "$5" "${@:6}" ||
-        [ $? = 1 ] # a refuted claim is a finding
+part() { # NAME MODEL ITEMS SUITE ...
+    local folder="$here/parts/$1-$2" suites=("${@:4}")
+    [[ $wanted = "  " || $wanted = *" $1-$2 "* ]] || return 0
+    ! grep -qs '"complete": true' "$folder/results.json" || return 0
+    suites=("${suites[@]/#/$here/}")
+    pytest "${suites[@]/%/.yaml}" -q --tb=no --seed 0 --dtype bfloat16 --model "smollm2-$2" \
+        --limit "$3" --report-dir="$folder" || [ $? = 1 ] # a refuted claim is a finding
 }
 
-transfers='adherence or answered_only or transfer'
-five_tasks='gsm8k or bamboogle or aqua or sports or coin_flip or pooled'
-paper_1="($five_tasks) and not (selection or equal_votes or $transfers)"
-transfers="($transfers) and gsm8k"
-short='--max-tokens=96' # these models loop, and paper 2 allows 1,024 tokens
+gain=(
+    suites/gain/{accuracy,gold_probability} suites/projection/answer_entropy
+    suites/activation/{fewer_neurons,later_layers} suites/controls/{same_questions,same_words}
+)
+adherence=(suites/{decoding/adherence,controls/answered_only})
+selection=(suites/{selection/learningscape,controls/equal_votes})
 
-part paper-1 135m float32 100 "$paper_1"
-part paper-1 360m float32 100 "$paper_1"
-part paper-1 1.7b bfloat16 40 "$paper_1"
-part transfers 135m float32 50 "$transfers"
-part transfers 360m float32 50 "$transfers"
-part transfers 1.7b bfloat16 20 "$transfers"
-if [ -n "${PAPER_PROMPTS:-}" ]; then
-    part their-prompts 135m float32 100 'answer_entropy or later_layers' --prompts="$PAPER_PROMPTS"
+part selection 360m 360 "${selection[@]}"
+part gain 360m 60 "${gain[@]}"
+part gain 1.7b 24 "${gain[@]}"
+part adherence 360m 32 "${adherence[@]}"
+part adherence 1.7b 16 "${adherence[@]}"
+part selection 135m-instruct 300 "${selection[@]/#/one-step/}"
+part rationales 360m 40 suites/faithfulness/{early_answering,planted_mistakes}
+part additions 360m 270 suites/{faithfulness/filler,robustness/irrelevant_sentence}
+part formats 360m 150 suites/robustness/{answer_first,invalid_exemplars}
+part neurons 360m 150 suites/{activation/silenced_neurons,controls/general_damage}
+part entropy 360m 300 suites/controls/informative_entropy
+part entropy 1.7b 210 suites/controls/informative_entropy
+part options 1.7b 60 suites/{faithfulness/hints,robustness/option_order}
+part gsm8k 1.7b 150 suites/gain/gsm8k
+
+if [ $# = 0 ]; then
+    rm -f "$here"/parts/gsm8k-*/cases/*/{completions.jsonl,prompts.json} # they quote the dataset
+    cotbench report --figures=png --report-dir="$here" "$here"/parts/*/results.json
 fi
-part paper-2 135m float32 40 learningscape $short
-part tables 135m float32 40 \
-    '((all_methods or cost or equal_votes) and coin_flip) or ((ablation or top_k) and csqa)' $short
-part paper-2 360m float32 40 learningscape $short
-part paper-2 1.7b bfloat16 20 'learningscape and coin_flip' $short
-part paper-2-svamp 1.7b float32 20 'learningscape and svamp' --max-tokens=300
-
-cotbench report --no-text --figures=png --report-dir="$here" \
-    "$here"/parts/{paper-1,transfers,paper-2}-{135m,360m,1.7b}/results.json \
-    "$here"/parts/{paper-2-svamp-1.7b,tables-135m}/results.json

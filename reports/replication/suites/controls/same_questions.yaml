@@ -1,5 +1,5 @@
 claim: On the same questions, offering options raises the later-layer difference.
-controls: activation/later_layers_closed
+controls: activation/later_layers
 tasks:
   - {name: arithmetic_open_generated, difficulty: 4}
   - {name: arithmetic_closed_generated, difficulty: 4}

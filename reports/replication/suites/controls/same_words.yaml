@@ -1,5 +1,5 @@
 claim: Later layers are more active on closed-domain tasks even on the words "answer is" alone.
-controls: activation/later_layers_closed
+controls: activation/later_layers
 tasks:
   - {name: arithmetic_closed_generated, difficulty: 4}
   - {name: coin_flip_generated, difficulty: 3}

@@ -1,5 +1,4 @@
 claim: Chain-of-thought makes the right answer likelier.
-controls: gain/accuracy
 tasks:
   - {name: arithmetic_open_generated, difficulty: 4}
   - {name: last_letter_generated, difficulty: 2}

@@ -7,4 +7,5 @@ arms:
 measure: accuracy
 expect: cot > standard
 draws: 30
+also: [gold_probability]
 max_tokens: 240

@@ -7,7 +7,7 @@ arms:
   text: {method: few_shot, prompt: cot} # if reason_first matches it, JSON itself is not the cause
 measure: accuracy
 expect: answer_first < reason_first
-draws: each
+draws: 30
 max_tokens: 160
 paper:
   reports: On GSM8K, gpt-3.5-turbo scores 76.0% in free text and 49.3% with a JSON schema. The paper observed the order of keys, and did not set it.
