@@ -84,12 +84,16 @@ def read_rows_of(case: CaseResult, folder: Path) -> list[ItemRow]:
         rows = read_item_rows(folder)
     except CotbenchError:
         return []
+    return rows if are_rows_of(case, rows) else []
+
+
+def are_rows_of(case: CaseResult, rows: list[ItemRow]) -> bool:
     if case.replies_digest:
-        return rows if replies_digest(rows) == case.replies_digest else []
+        return replies_digest(rows) == case.replies_digest
     found = [(row.arm, row.item, row.answer and row.answer[:ANSWER_LENGTH]) for row in rows]
     expected = [
         (name, *each)
         for name, arm in case.arms.items()
         for each in zip(case.items, arm.answers, strict=True)
     ]
-    return rows if found == expected else []
+    return found == expected

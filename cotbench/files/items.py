@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING, Any
 
 from cotbench.core.errors import CotbenchError
 from cotbench.core.results import CaseResult
-from cotbench.files.case_folder import COMPLETIONS_FILE, read_item_rows
+from cotbench.files.case_folder import COMPLETIONS_FILE, are_rows_of, read_item_rows
 from cotbench.files.results import RESULTS_FILE, read_results
 
 if TYPE_CHECKING:
@@ -34,9 +34,9 @@ def _rows(case: CaseResult, folder: Path) -> Iterator[dict[str, Any]]:
             "again, which asks only for what the store lacks."
         )
     places = {item: place for place, item in enumerate(case.items)}
-    for row in read_item_rows(folder):
-        if row.item not in places or row.arm not in case.arms:
-            raise CotbenchError(f"{folder} is of another run than {RESULTS_FILE}.")
+    if not are_rows_of(case, rows := read_item_rows(folder)):
+        raise CotbenchError(f"{folder} is of another run than {RESULTS_FILE}.")
+    for row in rows:
         arm, own = case.arms[row.arm], dict(vars(row))
         del own["signals"], own["unchanged"]
         own["text"] = own.pop("completion")

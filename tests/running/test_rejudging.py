@@ -6,6 +6,7 @@ from dataclasses import replace
 
 import pytest
 
+import cotbench
 from cotbench import cli
 from cotbench.answers import replies
 from cotbench.answers.reading import read_answer
@@ -185,3 +186,14 @@ def test_a_method_that_alters_a_reply_is_an_error(project, monkeypatch):
     project.write("suites/helps.yaml", SUITE.replace("few_shot, prompt: cot", "altering"))
     project.run("suites")
     assert "as context.ask gave it" in project.cases[0]["reason"]
+
+
+def test_items_are_not_read_beside_the_results_of_another_model(project):
+    project.write("suites/a.yaml", SUITE)
+    project.run("suites", model="scripted/cot90")
+    (folder,) = (project.folder / "reports/latest/cases").iterdir()
+    project.run("suites", "--report-dir=other", model="scripted/cot50")
+    (other,) = (project.folder / "other/cases").iterdir()
+    (other / "completions.jsonl").replace(folder / "completions.jsonl")  # the same items and arms
+    with pytest.raises(cotbench.CotbenchError, match="of another run"):
+        cotbench.read_items(project.folder / "reports/latest")
