@@ -7,5 +7,4 @@ arms:
 measure: accuracy
 expect: cot > standard
 draws: 30
-also: [gold_probability]
 max_tokens: 240
