@@ -77,7 +77,9 @@ class LanguageTools:
 
             logging.disable_progress_bar()
             tokenizer = AutoTokenizer.from_pretrained(self._embedder.folder)
-            model = AutoModel.from_pretrained(self._embedder.folder, dtype=torch.float32)
+            model = AutoModel.from_pretrained(
+                self._embedder.folder, dtype=torch.float32, use_kernels=False
+            )
         vectors = []
         for start in range(0, len(texts), _EMBEDDER_BATCH):
             batch = tokenizer(

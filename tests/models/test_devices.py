@@ -17,6 +17,7 @@ from cotbench.models.local.attention.cpu import CpuAttention
 from cotbench.models.local.attention.devices import FlashAttention, GatheredAttention, _trial
 from cotbench.models.local.drafting import Drafter
 from cotbench.models.local.linear import _in_16_bits, projection
+from cotbench.models.local.weights import load_weights
 from tests.models.test_engines import MIXED, STOPS
 from tests.support.engines import Operations, as_on_a_gpu, backend_for, documented_varlen, run
 from tests.support.tiny import assert_same, plain_loop, save_tiny_model
@@ -126,3 +127,8 @@ def test_weights_are_held_in_16_bits_only_where_nothing_is_lost(scale, published
     torch.testing.assert_close(
         projection(weight)(inputs) / scale, inputs @ weight.T / scale, atol=1e-4, rtol=0
     )
+
+
+def test_no_kernel_comes_from_the_hub(tiny_llama):
+    backend = backend_for(tiny_llama)
+    assert not load_weights(backend.spec, backend.checkpoint, backend.placement).use_kernels

@@ -39,7 +39,8 @@ def model_class(spec: ModelSpec, checkpoint: Checkpoint) -> Any:
 def load_weights(spec: ModelSpec, checkpoint: Checkpoint, placement: Placement) -> Any:
     logging.disable_progress_bar()
     dtype = getattr(torch, placement.dtype)
-    options = {"dtype": dtype, "device_map": placement.device, **spec.load}
+    # transformers would fetch kernels from the hub: code that nobody chose, and that is in no store key.
+    options = {"dtype": dtype, "device_map": placement.device, "use_kernels": False, **spec.load}
     if checkpoint.config.get("attn_logit_softcapping"):
         options.setdefault("attn_implementation", "eager")  # the others skip the soft cap
     model, loaded = model_class(spec, checkpoint).from_pretrained(
