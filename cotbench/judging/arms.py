@@ -1,5 +1,6 @@
 """What `results.json` keeps of an arm."""
 
+from collections import Counter
 from collections.abc import Sequence
 from statistics import median
 
@@ -8,6 +9,7 @@ import numpy as np
 from cotbench.core.expectation import Series
 from cotbench.core.hashing import short_digest
 from cotbench.core.results import ANSWER_LENGTH, ArmResult, rounded
+from cotbench.core.transcript import Trial
 from cotbench.judging.measurements import ALWAYS_MEASURED, Measurements
 from cotbench.judging.replay import Replay, ReplayedArm
 from cotbench.measures.observation import Observation
@@ -61,12 +63,21 @@ def _arm_result(arm: ReplayedArm, measurements: Measurements, twin: str | None) 
         thought=sum(each.has_thought for each in completions),
         means={measure: _mean(each) for measure, each in values.items()},
         selection=trials[0].selection,
-        notes=[*dict.fromkeys(note for trial in trials for note in trial.notes), *arm.notes],
+        notes=[*_trial_notes(trials), *arm.notes],
         by_seed=_by_seed(asked.name, ["accuracy", *values], measurements),
         correct=[rounded(each) or 0 for each in correct],
         answers=[reply.answer and reply.answer[:ANSWER_LENGTH] for reply in replies],
         values={measure: list(map(rounded, each)) for measure, each in values.items()},
     )
+
+
+def _trial_notes(trials: Sequence[Trial]) -> list[str]:
+    """A method that selects in each draw may fall short in one of them, or in all."""
+    counts = Counter(note for trial in trials for note in dict.fromkeys(trial.notes))
+    return [
+        f"In {count} of {len(trials)} runs of the method: {note}" if len(trials) > 1 else note
+        for note, count in counts.items()
+    ]
 
 
 def _by_seed(arm: str, measures: list[str], measurements: Measurements) -> dict[str, list[float]]:

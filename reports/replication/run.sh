@@ -38,5 +38,5 @@ part gsm8k 1.7b 150 suites/gain/gsm8k
 
 if [ $# = 0 ]; then
     rm -f "$here"/parts/gsm8k-*/cases/*/{completions.jsonl,prompts.json} # they quote the dataset
-    cotbench report --figures=png --report-dir="$here" "$here"/parts/*/results.json
+    cotbench report --figures=png --report-dir="$here" "$here"/parts/*-{360m,1.7b,135m-instruct}/results.json
 fi

@@ -144,3 +144,13 @@ def test_every_built_in_task_has_a_large_pool_whose_answers_read_rightly(name, r
             for e in (worked, bare)
         ]
         assert read[0] == read[1] is not None
+
+
+def test_a_selection_that_falls_short_says_in_how_many_draws(project):
+    arm = "cot: {method: learningscape, m: 2, n: 1, k: 9}"
+    suite = SUITE.replace("cot: {method: few_shot, prompt: cot}", arm)
+    project.write("suites/a.yaml", suite + "draws: 8\n")
+    project.run("suites")
+    notes = project.cases[0]["arms"]["cot"]["notes"]
+    short = [re.match(r"In (\d) of 8 runs of the method: The pool gave only", n) for n in notes]
+    assert sum(int(each[1]) for each in short) == 8  # two demonstrations never make nine sets

@@ -27,7 +27,9 @@ def _present(values: Values) -> Values:
 
 def _points(axes: Any, points: dict[str, tuple[float, float]]) -> None:
     for i, (name, point) in enumerate(points.items()):
-        axes.plot(*point, _MARKERS[i % len(_MARKERS)], label=name, alpha=0.8, clip_on=False)
+        # There are as many colours as shapes, so each round of colours starts on the next shape.
+        marker = _MARKERS[sum(divmod(i, len(_MARKERS))) % len(_MARKERS)]
+        axes.plot(*point, marker, label=name, alpha=0.8, clip_on=False)
     axes.set_ylabel("accuracy")
 
 

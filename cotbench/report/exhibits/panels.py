@@ -79,10 +79,16 @@ def save(
         rows = ceil(len(drawn) / columns)
         for axes, place in zip(drawn, figure.add_gridspec(rows, columns), strict=False):
             axes.set_subplotspec(place)
-        figure.set_size_inches(3.2 * columns + 2.2, 2.7 * rows + 0.5)
+        width, height = 3.2 * columns + 2.2, 2.7 * rows + 0.5
         figure.suptitle(title)
-        if legend := {
+        if marks := {
             a.get_label(): a for axes in drawn for a in axes.get_legend_handles_labels()[0]
         }:
-            figure.legend(legend.values(), legend, loc="outside right center", frameon=False)
+            legend = figure.legend(marks.values(), marks, loc="outside right center", frameon=False)
+            needed = legend.get_window_extent().size / figure.dpi
+            height = max(height, needed[1] + 0.8)
+            width = (
+                max(width, 1.1 * height * columns / rows + needed[0]) if needed[0] > 2.2 else width
+            )
+        figure.set_size_inches(width, height)
     return True
