@@ -9,7 +9,7 @@ from cotbench.judging.estimate import Estimate
 from cotbench.judging.estimation import estimate
 from cotbench.judging.measurements import Measurements
 from cotbench.measures.limits import statistic_limits
-from cotbench.stats.verdict import decide, decide_size, items_for_margin, items_to_settle
+from cotbench.stats.verdict import decide_claim, items_for_margin, items_to_settle
 
 _AT_ZERO = "Every arm scores zero, which says more about the task or its golds than about the claim"
 
@@ -35,14 +35,14 @@ def find(claim: Claim, measurements: Measurements) -> Finding:
         return Finding(
             "inconclusive", estimate=replace(found, notes=(f"{_AT_ZERO}.", *found.notes))
         )
-    rule, settling = (
-        (decide_size, items_for_margin) if expectation.absolute else (decide, items_to_settle)
+    verdict = decide_claim(
+        found.interval, expectation.side, expectation.bound, expectation.absolute
     )
-    verdict = rule(found.interval, expectation.side, expectation.bound)
     needed = None
     if verdict == "inconclusive" and found.more_would_settle:
         in_draws = measurements.by_draw and found.counted == "items"
         units = len(set(measurements.clusters)) if in_draws else found.n
+        settling = items_for_margin if expectation.absolute else items_to_settle
         needed = settling(found.interval, expectation.bound, units, claim.alpha)
     return Finding(verdict, estimate=found, needed=needed)
 

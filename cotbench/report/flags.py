@@ -4,7 +4,7 @@ from typing import NamedTuple
 
 from cotbench.core.results import ArmResult, CaseResult
 from cotbench.stats.interval import Interval
-from cotbench.stats.verdict import ENOUGH_DRAWS, decide, decide_size
+from cotbench.stats.verdict import ENOUGH_DRAWS, decide_claim
 
 _MANY = 0.2
 _BARE_ANSWER_WORDS = 15
@@ -67,16 +67,14 @@ def _contrary_tasks(case: CaseResult) -> list[str]:
     """Those whose own interval lies wholly across the bound from the pooled estimate."""
     if case.estimate is None or case.side is None:
         return []
-    whole = Interval(case.estimate, case.estimate, case.estimate)
-    rule = decide_size if case.absolute else decide
-    reverse = {"supported": "refuted", "refuted": "supported"}.get(
-        rule(whole, case.side, case.bound)
-    )
+    claimed = (case.side, case.bound, case.absolute)
+    whole = decide_claim(Interval(case.estimate, case.estimate, case.estimate), *claimed)
+    reverse = {"supported": "refuted", "refuted": "supported"}.get(whole)
     return [
         part.task
         for part in case.by_task
         if part.estimate is not None and part.low is not None and part.high is not None
-        if rule(Interval(part.estimate, part.low, part.high), case.side, case.bound) == reverse
+        if decide_claim(Interval(part.estimate, part.low, part.high), *claimed) == reverse
     ]
 
 

@@ -27,6 +27,10 @@ def decide_size(interval: Interval, side: Side, margin: float) -> Verdict:
     return decide(sizes, side, margin)
 
 
+def decide_claim(interval: Interval, side: Side, bound: float, absolute: bool) -> Verdict:
+    return (decide_size if absolute else decide)(interval, side, bound)
+
+
 def items_for_margin(interval: Interval, margin: float, items: int, alpha: float) -> int | None:
     """About how many items would put the whole interval within the margin, or outside it."""
     from scipy.optimize import brentq

@@ -14,6 +14,7 @@ from cotbench.report.markdown import Markdown, escape
 from cotbench.report.section import Section, figure_files
 
 _COLUMNS = 3
+_LEGEND_INCHES = 2.2  # the width that every picture leaves for one
 _STYLE: Any = {
     "text.parse_math": False,  # a `$` in a name is a dollar sign
     "axes.spines.top": False,
@@ -79,16 +80,15 @@ def save(
         rows = ceil(len(drawn) / columns)
         for axes, place in zip(drawn, figure.add_gridspec(rows, columns), strict=False):
             axes.set_subplotspec(place)
-        width, height = 3.2 * columns + 2.2, 2.7 * rows + 0.5
+        width, height = 3.2 * columns + _LEGEND_INCHES, 2.7 * rows + 0.5
         figure.suptitle(title)
         if marks := {
             a.get_label(): a for axes in drawn for a in axes.get_legend_handles_labels()[0]
         }:
             legend = figure.legend(marks.values(), marks, loc="outside right center", frameon=False)
-            needed = legend.get_window_extent().size / figure.dpi
-            height = max(height, needed[1] + 0.8)
-            width = (
-                max(width, 1.1 * height * columns / rows + needed[0]) if needed[0] > 2.2 else width
-            )
+            legend_width, legend_height = legend.get_window_extent().size / figure.dpi
+            height = max(height, legend_height + 0.8)
+            if legend_width > _LEGEND_INCHES:
+                width = max(width, 1.1 * height * columns / rows + legend_width)
         figure.set_size_inches(width, height)
     return True
