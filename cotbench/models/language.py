@@ -3,17 +3,19 @@
 import threading
 from collections.abc import Callable, Sequence
 from concurrent.futures import ThreadPoolExecutor
-from functools import cached_property
+from functools import cached_property, partial
 from importlib.metadata import version
+from pathlib import Path
 from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
 
-from cotbench.core.errors import UnmeasurableError
+from cotbench.core.errors import CotbenchError, UnmeasurableError
 from cotbench.core.hashing import digest
 from cotbench.core.import_lock import LOADING
 from cotbench.models.checkpoint import Checkpoint, find_checkpoint, is_cached
+from cotbench.models.cores import share_the_cores
 from cotbench.store.database import Store
 
 EMBEDDER = "sentence-transformers/all-MiniLM-L6-v2"
@@ -32,15 +34,23 @@ class LanguageTools:
         self._store = store
         self._locks = {"embeddings": threading.Lock(), "names": threading.Lock()}
         self._spacy_version = version("spacy")
+        self._last: tuple[list[str], NDArray[np.float64]] = [], np.empty(0)
 
     def embed(self, texts: Sequence[str]) -> NDArray[np.float64]:
         """Unit vectors, one row for each text."""
-        key = ("embeddings", self._embedder.fingerprint(self._store), list(texts))
-        return np.array(self._remembered(key, lambda: self._embed_apart(texts)))
+        if (last := self._last)[0] != list(texts):  # each draw of a case asks for the same
+            compute = partial(self._embed_apart, texts, self._embedder.folder)
+            self._last = last = list(texts), np.array(self._remembered(self._key(texts), compute))
+        return last[1].copy()
 
-    def has_embedder(self) -> bool:
-        """Whether `embed` would need no download."""
-        return is_cached(EMBEDDER)
+    def has_embedded(self, texts: Sequence[str]) -> bool:
+        """Whether `embed` would load nothing."""
+        if self._last[0] == list(texts):
+            return True
+        return is_cached(EMBEDDER) and self._store.get_memo(digest(self._key(texts))) is not None
+
+    def _key(self, texts: Sequence[str]) -> tuple[Any, ...]:
+        return "embeddings", self._embedder.fingerprint(self._store), list(texts)
 
     def names(self, text: str) -> list[str]:
         """The people, places and times that a text names."""
@@ -58,28 +68,38 @@ class LanguageTools:
                 self._store.put_memo(digest(key), value)
             return value
 
-    @cached_property
+    @property
     def _embedder(self) -> Checkpoint:
-        return find_checkpoint(EMBEDDER)
+        with self._locks["embeddings"]:
+            found = self._checkpoint
+        if isinstance(found, str):
+            raise UnmeasurableError(found)
+        return found
 
-    def _embed_apart(self, texts: Sequence[str]) -> list[list[float]]:
+    @cached_property
+    def _checkpoint(self) -> Checkpoint | str:
+        """Or why there is none, so that a hub that is out of reach is tried once."""
+        try:
+            return find_checkpoint(EMBEDDER)
+        except CotbenchError:
+            return f"clustering needs {EMBEDDER}, which could not be downloaded from the hub"
+
+    def _embed_apart(self, texts: Sequence[str], folder: Path) -> list[list[float]]:
         # A thread that has run torch keeps its OpenMP workers for life. With more workers than
         # cores, OpenMP stops spinning between operations, which slows the engine.
         with ThreadPoolExecutor(1) as pool:
-            return pool.submit(self._embed, texts).result()
+            return pool.submit(self._embed, texts, folder).result()
 
-    def _embed(self, texts: Sequence[str]) -> list[list[float]]:
-        import torch
-
+    def _embed(self, texts: Sequence[str], folder: Path) -> list[list[float]]:
         with LOADING:
+            share_the_cores()
+            import torch
             from transformers import AutoModel, AutoTokenizer
             from transformers.utils import logging
 
             logging.disable_progress_bar()
-            tokenizer = AutoTokenizer.from_pretrained(self._embedder.folder)
-            model = AutoModel.from_pretrained(
-                self._embedder.folder, dtype=torch.float32, use_kernels=False
-            )
+            tokenizer = AutoTokenizer.from_pretrained(folder)
+            model = AutoModel.from_pretrained(folder, dtype=torch.float32, use_kernels=False)
         vectors = []
         for start in range(0, len(texts), _EMBEDDER_BATCH):
             batch = tokenizer(
@@ -97,6 +117,7 @@ class LanguageTools:
     @cached_property
     def _pipeline(self) -> Any:
         with LOADING:
+            share_the_cores()  # spaCy imports torch
             import spacy
 
         try:

@@ -14,6 +14,7 @@ from cotbench.models.checks import Check
 from cotbench.models.cluster.backend import ClusterBackend
 from cotbench.models.cluster.dispatch import ReplicaPool
 from cotbench.models.cluster.starting import RayOptions
+from cotbench.models.cores import share_the_cores
 from cotbench.models.local.runner import Runner
 from cotbench.models.registry import ModelSpec
 from cotbench.store.database import Store
@@ -36,6 +37,7 @@ class BackendOpener:
     def open(self, spec: ModelSpec) -> Backend:
         if spec.weights:
             with LOADING:
+                share_the_cores()
                 from cotbench.models.replay.backend import ReplayBackend
 
             return ReplayBackend(self._api(spec), self._local(spec.replaying))
@@ -52,6 +54,7 @@ class BackendOpener:
 
     def _local(self, spec: ModelSpec) -> "LocalBackend":
         with LOADING:
+            share_the_cores()
             from cotbench.models.local.backend import LocalBackend
 
         return LocalBackend(spec, self.store, self._runner, self.dry_run)
@@ -66,6 +69,7 @@ def check_model(spec: ModelSpec) -> Iterator[Check]:
     if not spec.is_local:
         yield from check_endpoint(spec.model_copy(update={"weights": None}))
     if spec.is_local or spec.weights:
+        share_the_cores()
         from cotbench.models.local.check import check_engine
 
         yield from check_engine(spec if spec.is_local else spec.replaying)

@@ -1,9 +1,12 @@
 """Lending an object of the xdist controller to its workers, over a socket with a random key."""
 
+import inspect
 import secrets
 import threading
 from collections.abc import Callable
+from functools import partial
 from multiprocessing.managers import BaseManager
+from types import SimpleNamespace
 from typing import Any
 
 
@@ -14,7 +17,7 @@ def share(**getters: Callable[[], object]) -> dict[str, Any]:
         pass
 
     for name, getter in getters.items():
-        Lender.register(name, callable=getter)
+        Lender.register(name, callable=partial(_methods, getter))
     key = secrets.token_hex(32)
     # Not the default, a socket file in TMPDIR, whose path may have about 100 characters at most.
     server: Any = Lender(("127.0.0.1", 0), authkey=key.encode()).get_server()
@@ -22,6 +25,14 @@ def share(**getters: Callable[[], object]) -> dict[str, Any]:
     server.stop_event = threading.Event()
     threading.Thread(target=server.accepter, name="cotbench sharing", daemon=True).start()
     return {"address": server.address, "key": key}
+
+
+def _methods(getter: Callable[[], object]) -> SimpleNamespace:
+    """The manager reads every attribute of what it serves, and a property may load a model."""
+    lent = getter()
+    members = inspect.getmembers_static(lent, inspect.isroutine)
+    methods = (name for name, each in members if callable(each) and not name.startswith("_"))
+    return SimpleNamespace(**{name: getattr(lent, name) for name in methods})
 
 
 def borrow(ticket: dict[str, Any], name: str) -> Any:
