@@ -21,7 +21,7 @@ from cotbench.methods.voting import ask_and_vote
 MAX_WORDS = 60
 _CLUSTERS, _CLUSTERS_BY_TASK = 8, {"aqua": 4, "last_letter": 4, "csqa": 7, "strategyqa": 6}
 _STEPS, _STEPS_BY_TASK = 5, {"last_letter": 7}
-_RESTARTS = 10
+_RESTARTS, _ITERATIONS = 10, 30
 
 
 def _bounds(items: int, settings: Any) -> Bounds:
@@ -74,7 +74,11 @@ def cluster(vectors: NDArray[np.float64], clusters: int, seed: int) -> list[list
     fits = []
     for _ in range(_RESTARTS):
         with warnings.catch_warnings(action="ignore"):  # an empty cluster just makes a poor fit
-            centres, labels = kmeans2(vectors, clusters, iter=30, minit="++", rng=random)
+            centres, labels = kmeans2(vectors, clusters, iter=1, minit="++", rng=random)
+            for _ in range(_ITERATIONS - 1):  # scipy would go on after the centres have settled
+                before, (centres, labels) = centres, kmeans2(vectors, centres, 1, minit="matrix")
+                if np.array_equal(before, centres):
+                    break
         fits.append((((vectors - centres[labels]) ** 2).sum(1), labels))
     distances, labels = min(fits, key=lambda fit: fit[0].sum())
     nearest_first = np.argsort(distances, kind="stable")

@@ -30,7 +30,10 @@ class Pool:
                 f"shots is {shots}, and the pool has {len(self.exemplars)} exemplars"
             )
         ranks = _mixed(self._keys ^ np.uint64(int(digest(seed, "exemplars", draw)[:16], 16)))
-        return tuple(self.exemplars[i] for i in np.argsort(ranks, kind="stable")[:shots])
+        lowest = np.flatnonzero(ranks <= np.partition(ranks, shots - 1)[shots - 1])
+        return tuple(
+            self.exemplars[i] for i in lowest[ranks[lowest].argsort(kind="stable")[:shots]]
+        )
 
 
 def _mixed(keys: NDArray[np.uint64]) -> NDArray[np.uint64]:

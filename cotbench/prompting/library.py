@@ -3,6 +3,7 @@
 import threading
 from collections.abc import Sequence
 from contextlib import suppress
+from functools import lru_cache
 from pathlib import Path
 
 from cotbench.core.errors import CotbenchError, unknown
@@ -77,23 +78,25 @@ class ExemplarLibrary:
     def pool(self, prompt: str, task: Task, train: Sequence[Item], borrowed: str | None) -> Pool:
         with self._lock:
             if (key := (prompt, task.name, borrowed)) not in self._pools:
-                self._pools[key] = Pool(self._pooled(prompt, task, train, borrowed))
+                self._pools[key] = self._pooled(prompt, task, train, borrowed)
             return self._pools[key]
 
-    def _pooled(
-        self, prompt: str, task: Task, train: Sequence[Item], borrowed: str | None
-    ) -> Sequence[Exemplar]:
+    def _pooled(self, prompt: str, task: Task, train: Sequence[Item], borrowed: str | None) -> Pool:
         names = [borrowed] if borrowed else task.names
         if prompt in STYLES and prompt not in self._written(*names):
-            return restyled(prompt, self._pooled("cot", task, train, borrowed))
+            return Pool(restyled(prompt, self._pooled("cot", task, train, borrowed).exemplars))
         if not borrowed and self.uses_rationales(prompt, task):
-            worked = [item for item in train if item.rationale]
-        elif not self.stands_for_a_pool(prompt, *names):
-            return self.find(prompt, *names)
-        else:
-            generated = not borrowed and task.prompts
-            worked = builtin_pool(task if generated else builtin_task(names[-1], self.data_dir))
-        return [_exemplar(item, prompt == "cot") for item in worked]
+            return Pool([_exemplar(item, prompt == "cot") for item in train if item.rationale])
+        if not self.stands_for_a_pool(prompt, *names):
+            return Pool(self.find(prompt, *names))
+        generated = not borrowed and task.prompts
+        source = task if generated else builtin_task(names[-1], self.data_dir)
+        return _builtin_pool(source, prompt == "cot")
+
+
+@lru_cache(64)
+def _builtin_pool(task: Task, reasons: bool) -> Pool:
+    return Pool([_exemplar(item, reasons) for item in builtin_pool(task)])
 
 
 def _exemplar(item: Item, reasons: bool) -> Exemplar:

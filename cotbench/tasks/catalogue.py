@@ -1,6 +1,7 @@
 """The built-in tasks, by name."""
 
 from collections.abc import Callable
+from functools import cache
 from pathlib import Path
 from typing import Any, NamedTuple
 
@@ -119,12 +120,19 @@ TASK_NAMES = (*_PUBLISHED, *GENERATED, *ON_THE_HUB)
 
 
 def builtin_task(name: str, data_dir: Path | None = None, difficulty: int | None = None) -> Task:
+    """The same object for every suite, so that a dataset is read and split once."""
+    return _task(name, None if name in GENERATED else data_dir, difficulty)
+
+
+@cache
+def _task(name: str, data_dir: Path | None, difficulty: int | None) -> Task:
     if name in GENERATED:
         return _generated_task(name, difficulty or generated.DEFAULT_DIFFICULTY)
     if name in ON_THE_HUB:
         return own_task(OwnTaskSpec(name=name, **ON_THE_HUB[name]), Path())
     entry = _PUBLISHED[name]
 
+    @cache
     def load(file: str | None) -> list[Item]:
         return entry.read(dataset_text(f"{name}/{file}", data_dir))
 
@@ -134,20 +142,21 @@ def builtin_task(name: str, data_dir: Path | None = None, difficulty: int | None
         entry.kind,
         entry.entities,
         load_test=lambda: load(entry.test)[: entry.first],
-        load_train=(lambda: load(entry.train)) if entry.train else None,
+        load_train=(lambda: load(entry.train)[:]) if entry.train else None,
         size=entry.first or sources()[f"{name}/{entry.test}"].rows,
     )
 
 
 def _generated_task(name: str, difficulty: int) -> Task:
     entry = GENERATED[name]
+    sides = cache(lambda: generated.generate(entry.generator, difficulty))
     return Task(
         name if difficulty == generated.DEFAULT_DIFFICULTY else f"{name}_{difficulty}",
         entry.domain,
         entry.kind,
         entry.entities,
-        load_test=lambda: generated.generate(entry.generator, difficulty)[0],
-        load_train=lambda: generated.generate(entry.generator, difficulty)[1],
+        load_test=lambda: sides()[0][:],
+        load_train=lambda: sides()[1][:],
         size=generated.TEST_SIZE,
         prompts=entry.prompts,
     )

@@ -5,6 +5,7 @@ from collections import Counter
 from collections.abc import Iterable, Sequence
 from dataclasses import replace
 from difflib import SequenceMatcher
+from functools import lru_cache
 
 from cotbench.core.errors import CotbenchError, UnmeasurableError
 from cotbench.core.hashing import digest
@@ -15,7 +16,8 @@ TRAIN_SHARE = 0.4
 _SAME_STORY = 0.95  # leaves room for a misspelt word
 
 
-def split(task: Task, seed: int, needs_train: bool) -> tuple[list[Item], list[Item]]:
+@lru_cache(64)
+def split(task: Task, seed: int, needs_train: bool) -> tuple[Sequence[Item], Sequence[Item]]:
     """The test and train items, each in seeded order. A limit takes the first test items."""
     test = _shuffled(task.load_test(), seed)
     if not needs_train:
