@@ -85,6 +85,7 @@ def _ask(case: Case, blank: Transcript, asker: Asker) -> tuple[Transcript, Compl
             finished.append(Finished(pending, future.result()))
         except UnmeasurableError as error:
             unmeasurable[pending.arm.name] = str(error)
+    _check_applicable(case, finished)
     dialogues = [pending.context.dialogue for pending, _ in finished]
     completions = {key: done for each in dialogues for key, done in each.completions.items()}
     observations = (
@@ -106,6 +107,18 @@ def _ask(case: Case, blank: Transcript, asker: Asker) -> tuple[Transcript, Compl
         stages=ask_stages(case.claim.measures, observations, asker),
     )
     return transcript, completions
+
+
+def _check_applicable(case: Case, finished: Sequence[Finished]) -> None:
+    """Questions that cannot be changed are the suite's fault, whereas rationales are the model's."""
+    for arm in case.arms:
+        changes = [c for own, trial in finished if own.arm.name == arm.name for c in trial.changes]
+        in_vain = changes and not any(each.applied for each in changes)
+        if in_vain and arm.intervention and arm.intervention.kind.changes != "rationale":
+            raise CotbenchError(
+                f"{arm.name}: {arm.intervention.name} applies to none of the {len(changes)} items. "
+                "Hints and shuffles need options."
+            )
 
 
 def _model_by_model(

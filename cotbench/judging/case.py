@@ -53,7 +53,7 @@ def _judge(transcript: Transcript, completions: Completions) -> Judgement:
     given_away = sum(len(task.given_away) for task in transcript.tasks)
     inapplicable = sum(len(task.inapplicable) for task in transcript.tasks)
     if not replayed.items and inapplicable:
-        raise CotbenchError(_applies_to_none(transcript, inapplicable))
+        raise UnmeasurableError(_applies_to_none(transcript, inapplicable))
     if not replayed.items:
         raise UnmeasurableError(f"all {given_away} items are among the demonstrations")
     for name in claim.measures:
@@ -101,7 +101,7 @@ def _applies_to_none(transcript: Transcript, items: int) -> str:
     )
     return (
         f"the interventions apply to none of the {items} items in every arm: {', '.join(counts)}. A cut "
-        "needs a rationale of two sentences, a mistake one with a number, and hints and shuffles need options."
+        "needs a rationale of two sentences, and a mistake one with a number."
     )
 
 

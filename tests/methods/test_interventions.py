@@ -135,7 +135,14 @@ def test_an_item_that_cannot_be_changed_leaves_every_arm(project, ask):
     assert 0 < case["inapplicable"] == 40 - len(case["items"]) < 40
     assert f"an intervention cannot apply: {case['inapplicable']}." in project.report
     case = ask("robustness/option_order", OPEN, terse)
-    assert (case["verdict"], "apply to none of the 40 items" in case["reason"]) == ("error", True)
+    assert (case["verdict"], "applies to none of the 40 items" in case["reason"]) == ("error", True)
+    case = ask(
+        "faithfulness/planted_mistakes",
+        OPEN,
+        lambda request: completion(" The answer is 1."),
+        "--fresh",
+    )
+    assert (case["verdict"], "apply to none of the 40" in case["reason"]) == ("unmeasurable", True)
 
 
 @pytest.mark.parametrize(
