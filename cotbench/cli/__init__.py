@@ -120,14 +120,17 @@ def _report(options: Namespace) -> None:
 
 def _rejudge(options: Namespace) -> bool:
     target = options.report_dir or options.folder
-    cases = rejudge(options.folder, target, options.store, not options.no_text).cases
+    results = rejudge(options.folder, target, options.store, not options.no_text)
+    cases, left = results.cases, results.run.unfinished
+    for name in left:
+        print(one_line(f"{name}: the run did not finish it. Run its suite again."))
     for case in cases:
         said = [case.reason, *case.notes]
         said += [f"{name}: {note}" for name, arm in case.arms.items() for note in arm.notes]
         for each in filter(None, said):
             print(one_line(f"{case.id}: {each}"))
     print(f"{verdict_table(cases)}\n\nReport: {target / REPORT_FILE}")
-    lost = any(case.verdict == "error" for case in cases)
+    lost = bool(left) or any(case.verdict == "error" for case in cases)
     return lost or all(case.verdict in NOT_MEASURED for case in cases)
 
 

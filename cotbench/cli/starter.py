@@ -42,4 +42,4 @@ def write_starter(folder: Path) -> list[str]:
             "The configuration is in suites/pytest.ini, apart from this project's own tests. "
             "Give paths as --option=PATH, or pytest may look for it elsewhere."
         )
-    return [*lines, f"Next, in {folder}: pytest suites/ --quick"]
+    return [*lines, f"Next, in {folder}: pytest suites/ --quick -n 6"]

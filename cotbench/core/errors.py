@@ -20,6 +20,10 @@ class InterruptedRunError(CotbenchError):
         return "the run was interrupted. Run it again to resume."
 
 
+class OutOfTimeError(Exception):
+    """The time that was allowed is up. It is no CotbenchError, as it makes no case an error."""
+
+
 class CotbenchWarning(UserWarning):
     """A file can be used, but probably does not say what its writer meant."""
 

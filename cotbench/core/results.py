@@ -136,6 +136,8 @@ class RunInfo(_Frozen):
     command: str = ""  # without what changes no result, and with placeholders for places
     commit: str = ""  # of the project that holds the suites
     cotbench_commit: str = ""
+    unfinished: list[str] = []  # the ids of the cases that have no result yet
+    left_out: dict[str, list[str]] = {}  # suites, under the reason
 
 
 class Effort(_Frozen):

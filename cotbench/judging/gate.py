@@ -147,6 +147,7 @@ class Baseline:
         ]
         unchecked = [
             *self._other_models(),
+            *(f"the baseline's run did not finish {name}" for name in self._run.unfinished),
             *(f"{name} is in the baseline, but was not run" for name in not_run),
             *(f"{each.case.id}: {part}" for each in cases for part in each.unchecked),
         ]

@@ -3,6 +3,7 @@
 import threading
 from collections.abc import Callable, Sequence
 from dataclasses import replace
+from functools import partial
 from typing import NamedTuple
 
 from cotbench.answers.replies import lacks_answer, read_reply, with_second
@@ -19,6 +20,13 @@ class Sending(NamedTuple):
     prompt: Prompt
     request: Request
     twice: bool  # whether a reply without an answer gets asked for one
+
+
+class Pending(NamedTuple):
+    prompt: Prompt
+    request: Request
+    read: Callable[[Completion], Reply]
+    twice: bool = False
 
 
 class Dialogue:
@@ -42,18 +50,14 @@ class Dialogue:
         )
 
     def send(self, sendings: Sequence[Sending], stage: str) -> list[Reply]:
-        firsts = self.call([each.request for each in sendings])
-        replies = [
-            read_reply(each.prompt, call.request, self.completions[call.key])
-            for each, call in zip(sendings, firsts, strict=True)
-        ]
+        asked = [Pending(p, r, partial(read_reply, p, r), twice) for p, r, twice in sendings]
+        answered = self.answer(asked, stage, again=False)
+        firsts, replies = [call for call, _ in answered], [reply for _, reply in answered]
         unread = [i for i, reply in enumerate(replies) if sendings[i].twice and lacks_answer(reply)]
-        again = self.call(
-            [second_request(replies[i], sendings[i].request, self.decoding) for i in unread]
-        )
-        seconds = dict(zip(unread, again, strict=True))
-        for i, call in seconds.items():
-            replies[i] = with_second(replies[i], self.completions[call.key])
+        asked = [self._again(replies[i], sendings[i].request) for i in unread]
+        seconds: dict[int, Call] = {}
+        for i, second in zip(unread, self.answer(asked, stage, again=True), strict=True):
+            seconds[i], replies[i] = second
         with self._lock:
             start = len(self.exchanges)
             self.exchanges += [
@@ -63,6 +67,20 @@ class Dialogue:
                 for i, reply in enumerate(replies)
             ]
         return [replace(reply, exchanges=(start + i,)) for i, reply in enumerate(replies)]
+
+    def _again(self, reply: Reply, first: Request) -> Pending:
+        request = second_request(reply, first, self.decoding)
+        return Pending(reply.prompt, request, partial(with_second, reply))
+
+    def answer(
+        self, pending: Sequence[Pending], stage: str, again: bool
+    ) -> list[tuple[Call, Reply]]:
+        """One round of requests. A rehearsal answers it by its stage, without a model."""
+        calls = self.call([each.request for each in pending])
+        return [
+            (call, each.read(self.completions[call.key]))
+            for each, call in zip(pending, calls, strict=True)
+        ]
 
     def call(self, requests: list[Request]) -> list[Call]:
         calls = []

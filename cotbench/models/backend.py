@@ -7,6 +7,7 @@ from dataclasses import dataclass
 from cotbench.core.completion import Completion, Served
 from cotbench.core.model import ModelInfo
 from cotbench.core.request import Request
+from cotbench.models.pace import Pace
 from cotbench.models.registry import ModelSpec
 
 
@@ -45,17 +46,17 @@ class Backend(ABC):
         """Whether it is certain to pass `thinking` on, whatever the replies then show."""
         return False
 
-    def seconds_spent(self) -> float:
-        """On the jobs so far, at its full pace. 0 where it is unknown."""
-        return 0.0
+    def pace(self) -> Pace | None:
+        """As the jobs so far have shown it."""
+        return None
 
     @abstractmethod
     def stop(self) -> None:
         """Start no more work, and return at once. A job's `finish` may call it."""
 
     @abstractmethod
-    def close(self) -> None:
-        """After `stop`: wait for what is on its way, and let go of the model."""
+    def close(self, patience: float) -> None:
+        """After `stop`: wait so many seconds for replies on their way, and let go of the model."""
 
 
 OpenBackend = Callable[[ModelSpec], Backend]

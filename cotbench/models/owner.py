@@ -3,18 +3,22 @@
 import threading
 from collections.abc import Mapping, Sequence
 from concurrent.futures import Future, wait
+from dataclasses import replace
 from functools import partial
+from math import inf
 
 from cotbench.core.completion import Completion
 from cotbench.core.errors import CotbenchError, InterruptedRunError
 from cotbench.core.model import ModelInfo
 from cotbench.core.request import Request
 from cotbench.models.backend import Backend, Job, OpenBackend
-from cotbench.models.pace import record_pace, seconds_for_a_unit, work
+from cotbench.models.pace import Pace, known_pace, record_pace
 from cotbench.models.progress import Progress
 from cotbench.models.registry import ModelSpec
 from cotbench.store.database import Store
 from cotbench.store.keys import completion_key
+
+PATIENCE = 30  # seconds, for the replies that are on their way when a run ends
 
 
 class Owner:
@@ -39,9 +43,7 @@ class Owner:
         self._lock = threading.Lock()
         self._in_flight: dict[str, Future[Completion]] = {}
         self._generated: set[str] = set()
-        self._work = dict.fromkeys(specs, 0.0)
-        self._previewed: set[str] = set()
-        self._halt: CotbenchError | None = None  # why no more is asked
+        self._halt: Exception | None = None  # why no more is asked
 
     def describe(self, model: str) -> ModelInfo:
         return self._open(model)[1]
@@ -62,7 +64,7 @@ class Owner:
             if self._halt:
                 raise self._halt
             # All lookups come first: one that raises must leave nothing for others to wait on.
-            stored = {key: self._stored(key) for key in keys if key not in self._in_flight}
+            stored = {key: self.stored(key) for key in keys if key not in self._in_flight}
             missing = {
                 k: r for k, r in zip(keys, requests, strict=True) if k in stored and not stored[k]
             }
@@ -73,11 +75,7 @@ class Owner:
         if missing:
             self._submit(backend, missing)
         wait(futures.values())
-        done = [stored.get(key) or futures[key].result() for key in keys]
-        new = (futures[key].result() for key in missing)
-        with self._lock:
-            self._work[model] += sum(work(c.prompt_tokens, c.completion_tokens) for c in new)
-        return done
+        return [stored.get(key) or futures[key].result() for key in keys]
 
     def _submit(self, backend: Backend, requests: Mapping[str, Request]) -> None:
         try:
@@ -87,19 +85,6 @@ class Owner:
         except Exception as error:
             for key in requests:
                 self._finish(key, error)
-
-    def preview(
-        self, model: str, requests: Sequence[Request]
-    ) -> tuple[list[Completion | None], list[int]]:
-        """What the store holds, and the prompt sizes of the rest that no preview has had yet."""
-        info = self.describe(model)
-        keys = [completion_key(info, request) for request in requests]
-        stored = list(map(self._stored, keys))
-        missing = {k: r for k, r, done in zip(keys, requests, stored, strict=True) if done is None}
-        with self._lock:
-            new = [request for key, request in missing.items() if key not in self._previewed]
-            self._previewed.update(missing)
-        return stored, self.count_tokens(model, new)
 
     def count_tokens(self, model: str, requests: Sequence[Request]) -> list[int]:
         return list(map(self._open(model)[0].count_tokens, requests))
@@ -116,25 +101,40 @@ class Owner:
     def is_local(self, model: str) -> bool:
         return self._specs[model].is_local
 
-    def pace(self, model: str) -> float | None:
-        """Seconds for a unit of `pace.work`, where earlier runs have shown it."""
-        return seconds_for_a_unit(self._store, self.describe(model))
+    def price(self, model: str, prompt_tokens: float, completion_tokens: float) -> float | None:
+        """A local model is free, unless its entry has a price."""
+        if prices := self.describe(model).prices:
+            return prices.of(prompt_tokens, completion_tokens)
+        return 0 if self.is_local(model) else None
 
-    def close(self) -> None:
+    def pace(self, model: str) -> Pace | None:
+        """As this run and earlier ones have shown it, within today's limits."""
+        (backend, info), spec = self._open(model), self._specs[model]
+        pace = known_pace(self._store, info, backend.pace())
+        if pace is None or spec.is_local:
+            return pace
+        return replace(pace, lanes=spec.concurrency, gap=60 / (spec.requests_per_minute or inf))
+
+    def halt(self, reason: Exception) -> None:
+        """No more is asked, and whoever waits gets the reason. A late reply is still stored."""
+        self._stop(reason)
+        self._fail_all(reason)
+
+    def close(self, patience: float = PATIENCE) -> None:
         """Replies that are already on their way are stored; whoever still waits gets an error."""
         self._stop(InterruptedRunError())
-        for name, (backend, info) in self._backends().items():
-            backend.close()
-            record_pace(self._store, info, backend.seconds_spent(), self._work[name])
+        for backend, info in self._backends().values():
+            backend.close(patience)
+            record_pace(self._store, info, backend.pace())
         self._fail_all(InterruptedRunError())
 
-    def _stop(self, reason: CotbenchError) -> None:
+    def _stop(self, reason: Exception) -> None:
         with self._lock:
             self._halt = self._halt or reason
         for backend, _ in self._backends().values():
             backend.stop()
 
-    def _fail_all(self, error: CotbenchError) -> None:
+    def _fail_all(self, error: Exception) -> None:
         for key in list(self._in_flight):
             self._finish(key, error)
 
@@ -152,7 +152,8 @@ class Owner:
             raise opened
         return opened
 
-    def _stored(self, key: str) -> Completion | None:
+    def stored(self, key: str) -> Completion | None:
+        """What a request with that key would be given without generating."""
         return self._store.get(key) if not self._fresh or key in self._generated else None
 
     def _finish(self, key: str, outcome: Completion | Exception) -> None:
@@ -160,8 +161,7 @@ class Owner:
             try:
                 self._store.put(key, outcome)
             except CotbenchError as error:
-                self._stop(error)  # or the run would go on paying for what it cannot keep
-                self._fail_all(error)
+                self.halt(error)  # or the run would go on paying for what it cannot keep
                 return
         with self._lock:
             if (future := self._in_flight.pop(key, None)) is None:
@@ -171,4 +171,4 @@ class Owner:
                 self._generated.add(key)
                 future.set_result(outcome)
             else:
-                future.set_exception(outcome)
+                future.set_exception(self._halt or outcome)  # a halt makes requests fail

@@ -1,32 +1,96 @@
-"""How long a model has taken for its work, kept in the store for forecasts."""
+"""How long a model takes for its work, and in how much memory. The store keeps it for forecasts."""
 
+import threading
 from contextlib import suppress
+from dataclasses import asdict, dataclass, replace
+from typing import NamedTuple
+
+import numpy as np
 
 from cotbench.core.errors import CotbenchError
 from cotbench.core.hashing import digest
 from cotbench.core.model import ModelInfo
 from cotbench.store.database import Store
 
-# A prompt's tokens are read many at a time, and most are shared with other prompts.
-_PROMPT_WEIGHT = 0.05
-_REQUEST_WEIGHT = 10
+_LONGEST_MEMORY = 300  # seconds: earlier runs weigh no more, as machines and servers change
+_TIMES = ("wait", "wait_per_token", "per_prompt_token", "per_token")
 
 
-def work(prompt_tokens: float, completion_tokens: float) -> float:
-    return _REQUEST_WEIGHT + _PROMPT_WEIGHT * prompt_tokens + completion_tokens
+@dataclass(frozen=True)
+class Pace:
+    """In seconds and bytes. Up to `lanes` requests wait at once, but their work adds up."""
+
+    evidence: float  # the time over which it was measured
+    lanes: int = 1
+    wait: float = 0
+    wait_per_token: float = 0  # for a local model, what a step costs however empty it is
+    per_prompt_token: float = 0  # that the cache lacks
+    per_token: float = 0
+    gap: float = 0  # the least between two requests
+    loading: float = 0
+
+    loading_bytes: int = 0
+    working_bytes: int = 0  # without the cache
+    device_bytes: int = 0  # on a GPU, where the cache is set aside at once
+    token_bytes: int = 0  # of a cache in the host's memory
+    kept_tokens: int = 0  # the cache grows past this only for running rows
+    most_tokens: int = 0
+
+
+class Work(NamedTuple):
+    """Of one step of an engine, or one call of an API."""
+
+    read: int  # prompt tokens
+    written: int
+    rows: int  # that wrote any
+
+
+class Timings:
+    def __init__(self) -> None:
+        self._lock = threading.Lock()
+        self._sums = np.zeros((5, 5))  # of the products of 1, a Work's three, and seconds
+
+    def add(self, work: Work, seconds: float) -> None:
+        row = np.array([1, *work, seconds])
+        with self._lock:
+            self._sums += np.outer(row, row)
+
+    @property
+    def seconds(self) -> float:
+        return float(self._sums[0, 4])
+
+    @property
+    def steps_per_token(self) -> float:
+        """Below 1 where guessed tokens were right."""
+        return float(self._sums[0, 3] / max(self._sums[0, 2], 1))
+
+    def fit(self) -> list[float]:
+        """Seconds for a step, for a token read and for a token written, by least squares."""
+        from scipy.optimize import nnls
+
+        products = self._sums[:3, :3]
+        # The small ridge shares the time out where two counts always went together.
+        root = np.linalg.cholesky(products + np.diag(1e-6 * products.diagonal() + 1e-9))
+        return list(map(float, nnls(root.T, np.linalg.solve(root, self._sums[:3, 4]))[0]))
 
 
 def _key(model: ModelInfo) -> str:
-    return digest("pace", model.identity, model.description.get("device"))
+    return digest("pace by token", model.identity, model.description.get("device"))
 
 
-def record_pace(store: Store, model: ModelInfo, seconds: float, done: float) -> None:
-    if seconds and done:
-        with suppress(CotbenchError):  # a store that cannot be written has been reported
-            before = store.get_memo(_key(model)) or [0, 0]
-            store.put_memo(_key(model), [before[0] + seconds, before[1] + done])
+def known_pace(store: Store, model: ModelInfo, now: Pace | None) -> Pace | None:
+    """The stored pace and this run's, each weighed by its evidence."""
+    stored = store.get_memo(_key(model))
+    before = Pace(**stored) if stored else None
+    if not (before and now):
+        return before or now
+    evidence = min(before.evidence, _LONGEST_MEMORY) + now.evidence
+    share = now.evidence / evidence
+    times = {n: share * getattr(now, n) + (1 - share) * getattr(before, n) for n in _TIMES}
+    return replace(now, evidence=evidence, **times)
 
 
-def seconds_for_a_unit(store: Store, model: ModelInfo) -> float | None:
-    known = store.get_memo(_key(model))
-    return known[0] / known[1] if known else None
+def record_pace(store: Store, model: ModelInfo, now: Pace | None) -> None:
+    with suppress(CotbenchError):  # a store that cannot be written has been reported
+        if now and (pace := known_pace(store, model, now)):
+            store.put_memo(_key(model), asdict(pace))

@@ -4,7 +4,7 @@ import pytest
 
 from cotbench.plugin.collection import SuiteCollection
 from cotbench.plugin.controller import Controller
-from cotbench.plugin.dry_run import DryRunSummary
+from cotbench.plugin.dry_run import DryRun
 from cotbench.plugin.options import add_options, read_options
 from cotbench.plugin.worker import Worker
 
@@ -23,8 +23,8 @@ def pytest_configure(config: pytest.Config) -> None:
             SuiteCollection(options, Worker(config)), "cotbench-collection"
         )
     else:
-        if options.dry_run:
-            config.pluginmanager.register(DryRunSummary(), "cotbench-dry-run")
         controller = Controller(config, options)
+        if options.dry_run:
+            config.pluginmanager.register(DryRun(config, options, controller), "cotbench-dry-run")
         config.pluginmanager.register(controller, "cotbench-controller")
         config.pluginmanager.register(SuiteCollection(options, controller), "cotbench-collection")

@@ -10,23 +10,30 @@ import pytest
 
 from cotbench.core.errors import CotbenchError
 from cotbench.core.text import printable
+from cotbench.files.text import shipped
 from cotbench.files.yamlfile import MAX_YAML_BYTES
 from cotbench.judging.result import unfinished
-from cotbench.plugin.host import Host, Planned
+from cotbench.plugin.host import Host, Plan, Planned
 from cotbench.plugin.item import CaseItem
 from cotbench.plugin.options import Options
 from cotbench.suite.case import Case
-from cotbench.suite.expansion import SUITES_FOLDER, expand
+from cotbench.suite.expansion import SUITES_FOLDER, expand, suite_name
 
 SUITE_SUFFIXES = (".yaml", ".yml")
 _SUITE_KEY = re.compile(rb"""^(?:\xef\xbb\xbf)?["']?(claim|tasks|arms|measure)["']?\s*:""", re.M)
+_OWN_NOT_QUICK = "by --quick, for want of a `quick:` block (`quick: {}` runs a suite as it is)"
+_NOT_QUICK = "by --quick, as these shipped suites have no quick form"
+_COSTLY = "as costly, without --extended"
 
 
 class SuiteFile(pytest.File):
-    def __init__(self, *, options: Options, host: Host, **node: Any) -> None:
+    def __init__(
+        self, *, options: Options, host: Host, left_out: dict[str, set[str]], **node: Any
+    ) -> None:
         super().__init__(**node)
         self._options = options
         self._host = host
+        self._left_out = left_out
 
     def collect(self) -> Iterator[CaseItem]:
         here = Path.cwd()
@@ -35,6 +42,10 @@ class SuiteFile(pytest.File):
             cases = expand(typed, self._options.expansion)
         except CotbenchError as error:
             raise self.CollectError(printable(error)) from None
+        if not cases:
+            suite = suite_name(self.path)
+            is_shipped = (shipped(SUITES_FOLDER) / f"{suite}.yaml").is_file()
+            self._left_out[_NOT_QUICK if is_shipped else _OWN_NOT_QUICK].add(suite)
         for case in cases:
             name = case.name.id.removeprefix(case.name.suite[: -len(self.path.stem)])
             # Given as text, the id is parsed as pytest parses its cache, which --lf depends on.
@@ -58,11 +69,21 @@ class SuiteCollection:
     def __init__(self, options: Options, host: Host) -> None:
         self._options = options
         self._host = host
+        self._left_out: dict[str, set[str]] = {
+            _NOT_QUICK: set(),
+            _COSTLY: set(),
+            _OWN_NOT_QUICK: set(),
+        }
+        self._places: dict[str, int] = {}  # in the results, by node
 
     def pytest_collect_file(self, file_path: Path, parent: pytest.Collector) -> SuiteFile | None:
         if file_path.suffix.lower() in SUITE_SUFFIXES and self._is_suite(file_path, parent.session):
             return SuiteFile.from_parent(
-                parent, path=file_path, options=self._options, host=self._host
+                parent,
+                path=file_path,
+                options=self._options,
+                host=self._host,
+                left_out=self._left_out,
             )
         return None
 
@@ -96,19 +117,20 @@ class SuiteCollection:
         ]
         if unwanted:
             session.config.hook.pytest_deselected(items=unwanted)
-        models = list(self._options.models)
-        items[:] = sorted(
-            (item for item in items if item not in unwanted),
-            key=lambda item: (
-                (self._swaps_models(item.case), models.index(item.case.name.model))
-                if isinstance(item, CaseItem)
-                else (False, -1)
-            ),
-        )
+        self._left_out[_COSTLY] = {item.case.name.suite for item in unwanted}
+        items[:] = sorted((item for item in items if item not in unwanted), key=self._by_model)
+        self._places = {item.nodeid: place for place, item in enumerate(items)}
+        # Cheap cases first, so that a run that is cut short has as many verdicts as it can.
+        items.sort(key=lambda i: (self._by_model(i), i.case.size if isinstance(i, CaseItem) else 0))
         swapping = [i for i in items if isinstance(i, CaseItem) and self._swaps_models(i.case)]
         together = [item.case for item in swapping] if len(swapping) > 1 else []
         for item in swapping:
             item.ask_ahead = together
+
+    def _by_model(self, item: pytest.Item) -> tuple[bool, int]:
+        if not isinstance(item, CaseItem):
+            return False, -1
+        return self._swaps_models(item.case), list(self._options.models).index(item.case.name.model)
 
     def _swaps_models(self, case: Case) -> bool:
         return sum(self._options.every_model[name].is_local for name in case.models) > 1
@@ -121,12 +143,14 @@ class SuiteCollection:
                 item.nodeid,
                 unfinished(item.case.name, item.case.claim),
                 *item.case.request_bounds(counted)[:2],
+                item.case.size,
+                self._places[item.nodeid],
             )
             for item in session.items
             if isinstance(item, CaseItem)
         ]
-        if plan and not session.config.getoption("collectonly"):
-            self._host.announce(plan)
+        left_out = {reason: sorted(own) for reason, own in self._left_out.items() if own}
+        self._host.announce(Plan(plan, left_out))
 
     @pytest.hookimpl(wrapper=True)
     def pytest_runtest_makereport(

@@ -5,6 +5,7 @@ import sys
 import threading
 import time
 from collections.abc import Generator
+from contextlib import suppress
 from dataclasses import replace
 from pathlib import Path
 from types import SimpleNamespace
@@ -14,22 +15,29 @@ import pytest
 
 from cotbench.asking.trials import Asker
 from cotbench.core.claim import CaseName
-from cotbench.core.errors import CotbenchError
+from cotbench.core.errors import CotbenchError, OutOfTimeError
 from cotbench.core.results import NOT_MEASURED, CaseResult, Effort, Results
 from cotbench.core.text import printable
 from cotbench.judging.gate import Baseline
 from cotbench.models.api.limits import Budget
 from cotbench.models.language import LanguageTools
 from cotbench.models.opening import BackendOpener
-from cotbench.models.owner import Owner
+from cotbench.models.owner import PATIENCE, Owner
 from cotbench.models.progress import Progress
 from cotbench.plugin.collection import SUITE_SUFFIXES
-from cotbench.plugin.host import Planned
+from cotbench.plugin.host import Plan, Planned
 from cotbench.plugin.item import RESULT_ATTRIBUTE
 from cotbench.plugin.options import Options, leaves_a_report, usage_error
-from cotbench.plugin.run_info import at_the_end, at_the_start
+from cotbench.plugin.run_info import at_the_start
+from cotbench.plugin.schedule import Deadline, Turns
 from cotbench.plugin.sharing import share
-from cotbench.plugin.terminal import closing_lines, opening_line, report_line
+from cotbench.plugin.terminal import (
+    closing_lines,
+    effort_line,
+    left_out_lines,
+    opening_line,
+    report_line,
+)
 from cotbench.plugin.worker import TICKET
 from cotbench.report.comparison import describe_change
 from cotbench.report.outputs import (
@@ -37,6 +45,7 @@ from cotbench.report.outputs import (
     mark_not_started,
     set_aside_earlier_outputs,
     write_outputs,
+    write_so_far,
 )
 from cotbench.report.runs import Run, read_run
 from cotbench.store.database import Store
@@ -49,6 +58,7 @@ class Controller:
     def __init__(self, config: pytest.Config, options: Options) -> None:
         self._config = config
         self._began = time.monotonic()
+        self._deadline = Deadline(self._began, None if options.dry_run else options.max_time)
         self._baseline_run, self._baseline = _read_baseline(config, options)
         self._given_seed = options.seed
         self._options = replace(options, seed=self._baseline.seed) if self._baseline else options
@@ -56,6 +66,8 @@ class Controller:
         self._lock = threading.Lock()
         self._ticket: dict[str, Any] | None = None
         self._plan: dict[str, Planned] = {}
+        self._left_out: dict[str, list[str]] = {}
+        self._turns = Turns([])
         self._results: dict[str, CaseResult] = {}
         self._first_with_error: dict[str, str] = {}
         self._asker: Asker | None = None
@@ -70,9 +82,20 @@ class Controller:
         assert self._asker is not None
         return self._asker
 
-    def announce(self, plan: list[Planned]) -> None:
+    def announce(self, plan: Plan) -> None:
         with self._lock:
-            self._plan = self._plan or {each.node_id: each for each in plan}
+            self._left_out = plan.left_out
+            if not self._plan and not self._config.getoption("collectonly"):
+                self._plan = {
+                    each.node_id: each for each in sorted(plan.cases, key=lambda p: p.place)
+                }
+                self._turns = Turns(plan.cases)
+
+    def wait_for_turn(self, node_id: str) -> None:
+        self._turns.wait(node_id)
+
+    def is_time_up(self) -> bool:
+        return self._deadline.is_up
 
     def baseline_items(self, name: CaseName) -> dict[str, int | None]:
         return self._baseline.items_of(name) if self._baseline else {}
@@ -88,7 +111,11 @@ class Controller:
             owner=lambda: self.asker.owner,
             language=lambda: self.asker.language,
             controller=lambda: SimpleNamespace(
-                announce=self.announce, gate=self.gate, baseline_items=self.baseline_items
+                announce=self.announce,
+                gate=self.gate,
+                baseline_items=self.baseline_items,
+                wait_for_turn=self.wait_for_turn,
+                is_time_up=self.is_time_up,
             ),
         )
         node.workerinput[TICKET] = self._ticket | {"seed": self._options.seed}
@@ -101,8 +128,13 @@ class Controller:
 
     @pytest.hookimpl(tryfirst=True)
     def pytest_runtestloop(self, session: pytest.Session) -> None:
-        if not session.testsfailed:
+        self.start(session)
+
+    def start(self, session: pytest.Session) -> bool:
+        """Whether there are cases to run. pytest runs none after a collection error, unless told to."""
+        if not session.testsfailed or session.config.getoption("continue_on_collection_errors"):
             self._start()
+        return self._asker is not None
 
     def _start(self) -> None:
         if self._asker or not self._plan:
@@ -112,26 +144,30 @@ class Controller:
         try:
             if not options.dry_run:
                 set_aside_earlier_outputs(options.report_dir)
-            store = Store(options.store)
+            self.store = store = Store(options.store)
         except CotbenchError as error:
             raise pytest.UsageError(printable(error)) from None
         self._config.add_cleanup(store.close)
+        sends_nothing = options.dry_run and not options.sample
         owner = Owner(
             options.every_model,
-            BackendOpener(store, self._budget, options.fresh, options.dry_run, options.ray).open,
+            BackendOpener(store, self._budget, options.fresh, sends_nothing, options.ray).open,
             store,
             fresh=options.fresh,
             progress=self._progress,
         )
         self._asker = Asker(owner, LanguageTools(store), options.seed)
-        self._progress.expect({p.unfinished.id: (p.fewest, p.most) for p in self._plan.values()})
-        self._say(opening_line(list(self._plan.values())))
+        self._deadline.watch(lambda: owner.halt(OutOfTimeError()))
+        if not options.dry_run:  # which counts for itself
+            plan = list(self._plan.values())
+            self._progress.expect({each.unfinished.id: (each.fewest, each.most) for each in plan})
+            self.say(opening_line(plan))
         if options.seed != self._given_seed:
-            self._say(
+            self.say(
                 f"cotbench: using the baseline's seed, {options.seed}, for its items and draws"
             )
 
-    def _say(self, *lines: str) -> None:
+    def say(self, *lines: str) -> None:
         if reporter := self._config.pluginmanager.get_plugin("terminalreporter"):
             for line in lines:
                 reporter.write_line(printable(line))
@@ -143,6 +179,8 @@ class Controller:
     def pytest_runtest_logreport(self, report: pytest.TestReport) -> None:
         if (planned := self._plan.get(report.nodeid)) is None:
             return
+        if report.when != "setup":
+            self._turns.end(report.nodeid)
         if text := getattr(report, RESULT_ATTRIBUTE, None):
             result = CaseResult.model_validate_json(text)
         elif report.failed and report.nodeid not in self._results:
@@ -152,6 +190,10 @@ class Controller:
             return
         self._results[report.nodeid] = result
         self._progress.case_ended(result.id)
+        self._deadline.note(result)
+        if self._asker and not self._options.dry_run and len(self._results) < len(self._plan):
+            with suppress(CotbenchError):  # the end of the run reports it
+                write_so_far(Run(self._so_far(self._asker.owner), self._options.report_dir))
         if text and result.verdict == "error":
             first = self._first_with_error.setdefault(str(result.reason), result.id)
             if first != result.id:
@@ -160,29 +202,44 @@ class Controller:
     @pytest.hookimpl(wrapper=True, tryfirst=True)
     def pytest_sessionfinish(self, session: pytest.Session) -> Generator[None]:
         """Wraps pytest's own summary, so that the terminal ends on the verdicts."""
-        lines = []
+        lines = left_out_lines(self._left_out)
+        self._deadline.close()
+        self._progress.close()
+        if self._asker:
+            self._asker.owner.close(max(0, min(PATIENCE, self._deadline.spare)))
         if self._asker and not self._options.dry_run:
-            lines = self._finish(session, self._asker.owner)
+            lines += self._finish(session, self._asker.owner)
+        elif self._asker and self._options.sample:
+            lines.append(f"The sample: {effort_line(self._progress, self._budget.spent)}")
         elif session.exitstatus and leaves_a_report(self._config) and self._meant_to_run_suites():
             mark_not_started(self._options.report_dir)
         yield
-        self._say(*lines)
+        self.say(*lines)
 
     def _meant_to_run_suites(self) -> bool:
         paths = map(Path, self._config.args)
         named = any(SUITES_FOLDER in p.parts or p.suffix in SUITE_SUFFIXES for p in paths)
         return bool(named or self._plan or self._lost_a_file or self._baseline)
 
+    def _so_far(self, owner: Owner) -> Results:
+        left = [
+            each.unfinished.id for node, each in self._plan.items() if node not in self._results
+        ]
+        known = {
+            "models": {name: model.description for name, model in owner.opened().items()},
+            "complete": not left and not self._lost_a_file,
+            "unfinished": left,
+            "left_out": self._left_out,
+        }
+        cases = [self._results[node] for node in self._plan if node in self._results]
+        return Results(run=self._run_info.model_copy(update=known), cases=cases)
+
     def _finish(self, session: pytest.Session, owner: Owner) -> list[str]:
         """Writes the outputs, sets the exit status, and returns the terminal's last lines."""
-        self._progress.close()
-        owner.close()
-        cases = [self._results.get(node, each.unfinished) for node, each in self._plan.items()]
-        complete = len(self._results) == len(self._plan) and not self._lost_a_file
-        results = Results(run=at_the_end(self._run_info, owner, complete), cases=cases)
+        results = self._so_far(owner)
         gate = self._baseline.compare(results) if self._baseline else None
-        measured = any(case.verdict not in NOT_MEASURED for case in cases)
-        passed = not gate.failures if gate else complete and measured
+        measured = any(case.verdict not in NOT_MEASURED for case in results.cases)
+        passed = not gate.failures if gate else results.run.complete and measured
         effort = Effort(
             seconds=round(time.monotonic() - self._began, 1),
             generated=self._progress.generated,
@@ -199,8 +256,13 @@ class Controller:
             passed, last = False, f"ERROR  {error}. The completions are stored: run it again."
         if session.exitstatus == pytest.ExitCode.OK and not passed:
             session.exitstatus = pytest.ExitCode.TESTS_FAILED
-        spent = self._budget.spent
-        return [*closing_lines(results, owner.opened(), self._progress, spent, gate), "", last]
+        said = [
+            effort_line(self._progress, self._budget.spent),
+            *closing_lines(
+                results, owner.opened(), gate, self._deadline.is_up, self._options.fresh
+            ),
+        ]
+        return ["", *said, "", last]
 
 
 def _read_baseline(config: pytest.Config, options: Options) -> tuple[Run | None, Baseline | None]:

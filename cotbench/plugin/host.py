@@ -12,6 +12,13 @@ class Planned(NamedTuple):
     unfinished: CaseResult
     fewest: int  # requests
     most: int
+    size: int  # see `Case.size`
+    place: int  # in the results
+
+
+class Plan(NamedTuple):
+    cases: list[Planned]  # in the order in which they run
+    left_out: dict[str, list[str]]  # suites, under the reason
 
 
 class Host(Protocol):
@@ -23,5 +30,9 @@ class Host(Protocol):
 
     def baseline_items(self, name: CaseName) -> dict[str, int | None]: ...
 
-    def announce(self, plan: list[Planned]) -> None:
+    def announce(self, plan: Plan) -> None:
         """Before the first case runs. Under xdist, every worker announces the same plan."""
+
+    def wait_for_turn(self, node_id: str) -> None: ...
+
+    def is_time_up(self) -> bool: ...

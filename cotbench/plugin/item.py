@@ -1,5 +1,8 @@
 """A case as a pytest item: its verdict becomes an outcome."""
 
+import threading
+from collections.abc import Callable
+from concurrent.futures import Future, wait
 from dataclasses import replace
 from pathlib import Path
 from typing import Any
@@ -7,8 +10,7 @@ from typing import Any
 import pytest
 
 from cotbench.asking.case import ask_ahead
-from cotbench.asking.forecast import forecast
-from cotbench.core.errors import CotbenchError
+from cotbench.core.errors import CotbenchError, OutOfTimeError
 from cotbench.core.results import CaseResult
 from cotbench.core.text import one_line, printable
 from cotbench.plugin.host import Host
@@ -21,7 +23,7 @@ from cotbench.suite.case import Case
 # xdist carries a report's extra attributes, but loses the whole report over a value that is not
 # plain. So the result travels as JSON text.
 RESULT_ATTRIBUTE = "cotbench_result"
-FORECAST_ATTRIBUTE = "cotbench_forecast"
+_WATCH = 0.2  # seconds
 
 
 class _CaseFailedError(CotbenchError):
@@ -36,19 +38,17 @@ class CaseItem(pytest.Item):
         self._host = host
         self._attachments: dict[str, str] = {}
         self.ask_ahead: list[Case] = []  # shared by the cases that have several local models
+        self.dry_run_error: str | None = None
 
     def runtest(self) -> None:
-        options, case = self._options, self._as_asked(self.case)
-        if options.dry_run:
-            found = forecast(case, self._host.asker)
-            self._attachments[FORECAST_ATTRIBUTE] = found.model_dump_json()
-            if found.error:
-                raise _CaseFailedError(found.error)
+        if self._options.dry_run:
+            if self.dry_run_error:
+                raise _CaseFailedError(self.dry_run_error)
             pytest.skip("dry run")
-        if self.ask_ahead:
-            waiting, self.ask_ahead[:] = list(map(self._as_asked, self.ask_ahead)), []
-            ask_ahead(waiting, self._host.asker)
-        result = run_case(case, options.origin(self.path), self._host.asker, options.report_dir)
+        try:
+            result = self._in_time(self._run) if self._options.max_time else self._run()
+        except OutOfTimeError:
+            pytest.skip("left for the next run, as --max-time is up")
         self._attachments[RESULT_ATTRIBUTE] = result.model_dump_json()
         for name in ("verdict", "estimate", "low", "high", "n"):
             value = getattr(result, name)
@@ -56,7 +56,37 @@ class CaseItem(pytest.Item):
         self.user_properties.append(("flags", one_line(short_flags(result))))
         self._conclude(result)
 
-    def _as_asked(self, case: Case) -> Case:
+    def _run(self) -> CaseResult:
+        options, host = self._options, self._host
+        host.wait_for_turn(self.nodeid)
+        if self.ask_ahead:
+            waiting, self.ask_ahead[:] = list(map(self.as_asked, self.ask_ahead)), []
+            ask_ahead(waiting, host.asker)
+        case, origin = self.as_asked(self.case), options.origin(self.path)
+        return run_case(case, origin, host.asker, options.report_dir)
+
+    def _in_time(self, run: Callable[[], CaseResult]) -> CaseResult:
+        """On a thread that can be left behind, as a download or a user's measure does not stop."""
+        future: Future[CaseResult] = Future()
+
+        def work() -> None:
+            try:
+                future.set_result(run())
+            except BaseException as error:
+                future.set_exception(error)
+
+        thread = threading.Thread(target=work, name="cotbench case", daemon=True)
+        while not self._host.is_time_up():
+            if thread.ident is None:
+                thread.start()
+            if wait([future], _WATCH).done:
+                # Stopping the models makes whatever they were doing fail.
+                if future.result().verdict == "error" and self._host.is_time_up():
+                    break
+                return future.result()
+        raise OutOfTimeError
+
+    def as_asked(self, case: Case) -> Case:
         """A gated run asks all of the baseline's items, unless --limit says how many."""
         if self._options.baseline is None:
             return case

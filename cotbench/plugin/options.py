@@ -1,6 +1,7 @@
 """The command line."""
 
 import os
+import re
 from argparse import ArgumentTypeError
 from dataclasses import dataclass
 from functools import partial
@@ -46,6 +47,8 @@ class Options:
     extended: bool
     fail_inconclusive: bool
     dry_run: bool
+    sample: bool
+    max_time: float | None  # in seconds
     ray: RayOptions | None
     project: Path
     max_cost: float | None
@@ -84,6 +87,17 @@ def _seed(text: str) -> int:
     return int(text)
 
 
+def _seconds(text: str) -> float:
+    amount = r"(\d+(?:\.\d+)?)"
+    parts = re.fullmatch(f"(?:{amount}h)?(?:{amount}m(?:in)?)?(?:{amount}s)?", text.lower())
+    units = zip(parts.groups("0") if parts else (), (3600, 60, 1), strict=False)
+    if not (seconds := sum(float(count) * unit for count, unit in units)):
+        raise ArgumentTypeError(
+            f'expected a time with its unit, as in 2h, 90m or 30s, not "{text}"'
+        )
+    return seconds
+
+
 def add_options(parser: pytest.Parser) -> None:
     group = parser.getgroup("cotbench")
 
@@ -107,6 +121,10 @@ def add_options(parser: pytest.Parser) -> None:
     )
     add("--api-base", "URL", "the endpoint for litellm names")
     add("--dry-run", None, "count requests, tokens and cost without generating")
+    add(
+        "--sample", None, "with --dry-run: time a few minutes of work, to forecast hours and memory"
+    )
+    add("--max-time", "TIME", "end the run by then, as in 2h, 90m or 30s", type=_seconds)
     add("--max-cost", "USD", "stop before API requests cost more than this", type=amount)
     add("--dtype", "DTYPE", f"for local models: {', '.join(DTYPES)}", choices=DTYPES)
     add("--device", "DEVICE", "for local models: cpu, cuda, cuda:N, mps, or auto for all GPUs")
@@ -186,6 +204,8 @@ def _read(config: pytest.Config, report_dir: Path) -> Options:
     gate = Gate(*map(get, Gate._fields))._replace(gate_measure=get("gate_measure") or ())
     if get("baseline") == "" or (gate._replace(gate_measure=()) != Gate() and not get("baseline")):
         raise CotbenchError("a comparison needs --baseline FILE, and none was given.")
+    if get("sample") and not get("dry_run"):
+        raise CotbenchError("--sample goes with --dry-run.")
     data_variable = os.environ.get(DATA_DIR_VARIABLE)
     data_dir = path("data_dir") or (here / data_variable if data_variable else None)
     registry = read_registry(path("models_file"))
@@ -224,6 +244,8 @@ def _read(config: pytest.Config, report_dir: Path) -> Options:
         extended=get("extended") or "extended" in config.getoption("markexpr"),
         fail_inconclusive=get("fail_inconclusive"),
         dry_run=get("dry_run"),
+        sample=get("sample"),
+        max_time=get("max_time"),
         ray=RayOptions(get("ray"), get("ray_replicas")) if get("ray") else None,
         project=project,
         max_cost=get("max_cost"),

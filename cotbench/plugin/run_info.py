@@ -9,7 +9,6 @@ import pytest
 
 from cotbench.answers import READER_VERSION
 from cotbench.core.results import RunInfo
-from cotbench.models.owner import Owner
 from cotbench.plugin.options import Options
 from cotbench.plugin.provenance import command, commit, cotbench_commit
 
@@ -34,11 +33,6 @@ def at_the_start(config: pytest.Config, options: Options) -> RunInfo:
         | {name: _version(name) for name in _LIBRARIES},
         machine=f"{platform.system()} {platform.machine()}, {os.cpu_count()} cores",
     )
-
-
-def at_the_end(started: RunInfo, owner: Owner, complete: bool) -> RunInfo:
-    models = {name: model.description for name, model in owner.opened().items()}
-    return started.model_copy(update={"models": models, "complete": complete})
 
 
 def _version(library: str) -> str:

@@ -6,6 +6,7 @@ from pathlib import Path
 
 from cotbench.core.model import ModelInfo
 from cotbench.core.results import NOT_MEASURED, Results
+from cotbench.core.text import one_line
 from cotbench.judging.gate import Comparison
 from cotbench.models.progress import Progress
 from cotbench.plugin.host import Planned
@@ -19,29 +20,39 @@ def opening_line(plan: Sequence[Planned]) -> str:
     return f"cotbench: expecting about {requests} requests, less those that are stored"
 
 
+def left_out_lines(left_out: Mapping[str, Sequence[str]]) -> list[str]:
+    return [one_line(f"Left out {reason}: {', '.join(own)}") for reason, own in left_out.items()]
+
+
+def effort_line(progress: Progress, cost: float) -> str:
+    line = f"{progress.generated:,} completions generated, {progress.reused:,} reused"
+    if progress.damaged:
+        line += f", {progress.damaged:,} damaged in the store and asked for again"
+    return f"{line}, at a cost of ${cost:,.4f}" if cost else line
+
+
 def closing_lines(
     results: Results,
     models: Mapping[str, ModelInfo],
-    progress: Progress,
-    cost: float,
     gate: Comparison | None,
+    out_of_time: bool,
+    fresh: bool,
 ) -> list[str]:
-    lines = ["", f"{progress.generated:,} completions generated, {progress.reused:,} reused"]
-    if progress.damaged:
-        lines[-1] += f", {progress.damaged:,} damaged in the store and asked for again"
-    if cost:
-        lines[-1] += f", at a cost of ${cost:,.4f}"
-    lines += [f"{name} {remark}" for name, model in models.items() for remark in model.remarks]
+    lines = [f"{name} {remark}" for name, model in models.items() for remark in model.remarks]
     if results.run.pilot:
         lines.append(PILOT)
     if not results.run.complete:
-        lines.append("The run did not finish. Run it again to resume.")
+        why = ", as --max-time is up" if out_of_time else ""
+        again = "Run it again without --fresh" if fresh else "Run it again"
+        lines.append(f"The run did not finish{why}. {again} to resume.")
+        if left := results.run.unfinished:
+            lines.append(f"{len(left)} of {len(left) + len(results.cases)} cases are left:")
+            lines += [f"  {one_line(each)}" for each in left]
     elif not gate and all(case.verdict in NOT_MEASURED for case in results.cases):
         lines.append("Nothing was measured, so the run fails.")
     if gate:
         lines += [*remarks(gate), headline(gate)]
-    table = verdict_table(results.cases)
-    return [*lines, "", *table.split("\n")]
+    return [*lines, "", *verdict_table(results.cases).split("\n")] if results.cases else lines
 
 
 def report_line(report: Path) -> str:

@@ -8,7 +8,7 @@ import pytest
 from cotbench.asking.trials import Asker
 from cotbench.core.claim import CaseName
 from cotbench.core.results import CaseResult
-from cotbench.plugin.host import Planned
+from cotbench.plugin.host import Plan
 from cotbench.plugin.sharing import borrow
 
 TICKET = "cotbench_ticket"
@@ -25,11 +25,21 @@ class Worker:
             borrow(self._ticket, "owner"), borrow(self._ticket, "language"), self._ticket["seed"]
         )
 
-    def baseline_items(self, name: CaseName) -> dict[str, int | None]:
-        return borrow(self._ticket, "controller").baseline_items(name)
+    @cached_property
+    def _controller(self) -> Any:
+        return borrow(self._ticket, "controller")
 
-    def announce(self, plan: list[Planned]) -> None:
-        borrow(self._ticket, "controller").announce(plan)
+    def baseline_items(self, name: CaseName) -> dict[str, int | None]:
+        return self._controller.baseline_items(name)
+
+    def announce(self, plan: Plan) -> None:
+        self._controller.announce(plan)
 
     def gate(self, result: CaseResult) -> str | None:
-        return borrow(self._ticket, "controller").gate(result)
+        return self._controller.gate(result)
+
+    def wait_for_turn(self, node_id: str) -> None:
+        self._controller.wait_for_turn(node_id)
+
+    def is_time_up(self) -> bool:
+        return self._controller.is_time_up()

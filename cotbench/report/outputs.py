@@ -61,12 +61,20 @@ def write_outputs(
     with_text: bool = True,
 ) -> Path:
     """Returns the report's path."""
-    results, folder = run.results, run.folder
-    # The terminal has an error in full. Results get shared, so they name no folder.
+    write_run(run := _to_be_shared(run), run.folder)
+    return Report([run], Output(run.folder, with_text=with_text), comparison, baseline).write()
+
+
+def write_so_far(run: Run) -> None:
+    """What a killed run leaves. `cotbench report` makes the rest from it."""
+    write_run(run := _to_be_shared(run), run.folder)
+    write_text(run.folder / SUMMARY_FILE, Report([run], Output(run.folder)).summary())
+
+
+def _to_be_shared(run: Run) -> Run:
+    """The terminal has an error in full. Results get shared, so they name no folder."""
     cases = [
-        each.with_reason(each.reason and _FOLDERS.sub("", each.reason)) for each in results.cases
+        each.with_reason(each.reason and _FOLDERS.sub("", each.reason))
+        for each in run.results.cases
     ]
-    run = Run(Results(run=results.run, cases=cases), folder, run.effort)
-    write_run(run, folder)
-    output = Output(folder, with_text=with_text)
-    return Report([run], output, comparison, baseline).write()
+    return Run(Results(run=run.results.run, cases=cases), run.folder, run.effort)

@@ -4,13 +4,16 @@ from collections.abc import Sequence
 from dataclasses import replace
 from functools import partial
 from pathlib import Path
+from types import CodeType
 from typing import Any
 
-from jinja2 import PackageLoader, StrictUndefined
+from jinja2 import BytecodeCache, PackageLoader, StrictUndefined
+from jinja2.bccache import Bucket
 from jinja2.sandbox import ImmutableSandboxedEnvironment
 from pydantic import BaseModel
 
 from cotbench.core.errors import CotbenchError
+from cotbench.core.results import CaseResult
 from cotbench.files.text import MEBIBYTE, read_text, remove, write_text
 from cotbench.judging.gate import Comparison
 from cotbench.report import comparison as compared
@@ -47,6 +50,7 @@ _HELPERS: dict[str, Any] = {
     "findings": findings,
     "claim_link": partial(claim_link, up="../"),
     "tally": wording.tally,
+    "names": wording.names,
     "example": example,
     "flags": flags,
     "exhibits": exhibits,
@@ -64,11 +68,39 @@ class _Sandbox(ImmutableSandboxedEnvironment):
         return not inherited and super().is_safe_attribute(obj, attr, value)
 
 
+class _Compiled(BytecodeCache):
+    """A run writes its summary after every case, and compiling takes far longer than filling."""
+
+    _code: dict[str, CodeType | None] = {}
+
+    def load_bytecode(self, bucket: Bucket) -> None:
+        bucket.code = self._code.get(bucket.checksum)
+
+    def dump_bytecode(self, bucket: Bucket) -> None:
+        self._code[bucket.checksum] = bucket.code
+
+
 def remove_pages(folder: Path) -> None:
     """An earlier report's, told from a user's own files by their first line."""
     for path in (folder / CLAIMS_FOLDER).glob("*.md"):
         if path.is_file() and path.read_bytes().startswith(_PAGE_START.encode()):
             remove(path)
+
+
+def _unfinished(runs: Sequence[Run], cases: Sequence[CaseResult]) -> list[str]:
+    """In a report of several runs, another may have finished the case."""
+    done = {case.id for case in cases}
+    return list(
+        dict.fromkeys(c for run in runs for c in run.results.run.unfinished if c not in done)
+    )
+
+
+def _left_out(runs: Sequence[Run], cases: Sequence[CaseResult]) -> dict[str, list[str]]:
+    present, found = {case.suite for case in cases}, dict[str, list[str]]()
+    for run in runs:
+        for reason, suites in run.results.run.left_out.items():
+            found[reason] = sorted({*found.get(reason, ()), *suites} - present)
+    return {reason: suites for reason, suites in found.items() if suites}
 
 
 class Report:
@@ -93,6 +125,7 @@ class Report:
         quoted = runs[0] if output.with_text else None
         self._environment = _Sandbox(
             loader=PackageLoader("cotbench.report"),
+            bytecode_cache=_Compiled(),
             undefined=StrictUndefined,
             finalize=escape,
             trim_blocks=True,
@@ -103,6 +136,8 @@ class Report:
         self._environment.globals.update(
             runs=[run.results.run for run in runs],
             cases=cases,
+            unfinished=_unfinished(runs, cases),
+            left_out=_left_out(runs, cases),
             models=models,
             sections=self._sections,
             summed_up=len(cases) > MOST_ROWS,

@@ -137,6 +137,17 @@ def tally(cases: Sequence[CaseResult]) -> str:
     return ", ".join(f"{counts[each]} {each}" for each in get_args(Verdict) if counts[each])
 
 
+def duration(seconds: float) -> str:
+    if seconds < 60:
+        return f"{seconds:.0f} s"
+    return f"{seconds / 60:.1f} min" if seconds < 3600 else f"{seconds / 3600:,.1f} hours"
+
+
+def names(listed: Sequence[str], most: int) -> str:
+    rest = f" and {len(listed) - most} more" if len(listed) > most else ""
+    return ", ".join(listed[:most]) + rest
+
+
 def span(low: float, high: float, form: str = "{:,}") -> str:
     ends = dict.fromkeys(map(form.format, (low, high)))
     return " to ".join(ends)

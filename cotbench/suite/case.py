@@ -2,6 +2,8 @@
 
 from collections.abc import Mapping
 from dataclasses import dataclass, replace
+from functools import cached_property
+from itertools import product
 from math import ceil, prod
 from typing import Any
 
@@ -10,6 +12,7 @@ from pydantic import JsonValue
 from cotbench.core.claim import LOOKS, CaseName, Claim, Draws
 from cotbench.core.hashing import short_digest
 from cotbench.core.model import ModelInfo
+from cotbench.core.thinking import is_budget
 from cotbench.measures.registry import wants_scores
 from cotbench.methods.interventions import Applied
 from cotbench.methods.interventions.neurons import Scaling
@@ -22,6 +25,7 @@ from cotbench.tasks.task import Task
 
 POOLED = "pooled"
 _MOST_OPTIONS = 10  # of any benchmark with a layout; it serves an estimate only
+_UNCOUNTED_ITEMS = 10_000  # of a whole dataset on the hub, likewise
 
 
 @dataclass(frozen=True)
@@ -114,28 +118,44 @@ class Case:
     def models(self) -> list[str]:
         return list(dict.fromkeys(map(self.model_of, self.arms)))
 
+    @cached_property
+    def size(self) -> int:
+        """The most tokens that it can have a model write, which orders a run's cases."""
+        size = 0
+        for task, arm in product(self.tasks, self.arms):
+            thinking = int(arm.spec.thinking or 0) if is_budget(arm.spec.thinking) else 0
+            requests = self._bounds(arm, self._items(task) or _UNCOUNTED_ITEMS).most
+            size += requests * (arm.max_tokens + thinking)
+        return size
+
     def request_bounds(self, counted: set[str]) -> Bounds:
         """An estimate, before any dataset is read and before the store is asked.
 
         Suites share arms, so one that is in `counted` is left out, and the others are added to it.
         """
         fewest = most = 0
-        for task in self.tasks:
-            items = min(filter(None, [self.limit, task.size]), default=0)
-            for arm in self.arms:
-                asking = (arm.spec.method, arm.recorded_settings, self.draws)
-                work = repr((self.model_of(arm), task.name, items, asking))
-                if wants_scores(self.claim.measures) and f"{work} forced" not in counted:
-                    counted.add(f"{work} forced")
-                    answers = _MOST_OPTIONS if task.domain == "closed" else 1
-                    most += items * answers * arm.spec.seeds
-                if work in counted:
-                    continue
+        for task, arm in product(self.tasks, self.arms):
+            asking = (arm.spec.method, arm.recorded_settings, self.draws)
+            work = repr((self.model_of(arm), task.name, self._items(task), asking))
+            if wants_scores(self.claim.measures) and f"{work} forced" not in counted:
+                counted.add(f"{work} forced")
+                answers = _MOST_OPTIONS if task.domain == "closed" else 1
+                most += self._items(task) * answers * arm.spec.seeds
+            if work not in counted:
                 counted.add(work)
-                bounds, selection = map(arm.bounds, (items, 0))
-                again = min(self.draws, items) - 1 if isinstance(self.draws, int) else 0
-                share = LOOKS[0].items if self.stop_early else 1
-                answers = ceil(share * (bounds.fewest - selection.fewest))
-                fewest += (answers + (1 + again) * selection.fewest) * arm.spec.seeds
-                most += (bounds.most + again * selection.most) * arm.spec.seeds
+                own = self._bounds(arm, self._items(task))
+                fewest, most = fewest + own.fewest, most + own.most
         return Bounds(fewest, most)
+
+    def _items(self, task: Task) -> int:
+        return min(filter(None, [self.limit, task.size]), default=0)
+
+    def _bounds(self, arm: Arm, items: int) -> Bounds:
+        bounds, selection = map(arm.bounds, (items, 0))
+        again = min(self.draws, items) - 1 if isinstance(self.draws, int) else 0
+        share = LOOKS[0].items if self.stop_early else 1
+        answers = ceil(share * (bounds.fewest - selection.fewest))
+        return Bounds(
+            (answers + (1 + again) * selection.fewest) * arm.spec.seeds,
+            (bounds.most + again * selection.most) * arm.spec.seeds,
+        )

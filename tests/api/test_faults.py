@@ -1,6 +1,7 @@
 """The real litellm against a scripted server: failures, limits and keys."""
 
 import os
+import re
 import signal
 import threading
 import time
@@ -139,7 +140,8 @@ def test_a_dry_run_counts_what_the_store_lacks_and_asks_nothing(project, server,
     assert total("--limit=4")[1:5] == ["0", "0", "0", "$0.0000"]
     adaptive = ENTROPY.replace("few_shot, prompt: cot", "learningscape, m: 4, n: 2, k: 2")
     project.write("suites/same.yaml", adaptive)
-    _, fewest, _, most, *_ = total("--limit=4")
+    output = project.run(*entry(**PRICE), "--dry-run", "--limit=4", model=None).output
+    fewest, most = re.search(r"it takes (\d+) to (\d+) requests", output).groups()
     server.received = []
     project.run(*entry(), "--limit=4", model=None)
     assert int(fewest) <= len(server.asked) <= int(most)
@@ -172,9 +174,9 @@ def test_a_stopped_run_resumes_without_repeating_a_request(project, server, entr
     assert len(prompts) - len(set(prompts)) == (how == signal.SIGKILL), "only the one in flight"
 
 
-def test_two_runs_share_one_store_at_once(project, server, entry):
-    server.delay = 0.1
-    runs = [project.spawn(*entry(), f"--report-dir=out{i}", "--limit=40") for i in range(2)]
+def test_two_runs_share_one_store_at_once(project, entry):
+    options = ["suites", "--model=scripted/slow20", "--limit=40"]
+    runs = [project.spawn(*options, f"--report-dir=out{i}") for i in range(2)]
     assert [run.communicate(timeout=120) and run.returncode for run in runs] == [0, 0]
     assert project.read("out0/results.json") == project.read("out1/results.json")
-    assert "0 completions generated" in project.run(*entry(), "--limit=40", model=None).output
+    assert "0 completions generated" in project.run(*options, model=None).output

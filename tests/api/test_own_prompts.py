@@ -152,12 +152,12 @@ def test_after_a_sample_a_dry_run_expects_what_the_run_then_costs(project, serve
     options = entry(usd_per_million_tokens=[1000, 10000])
     project.write("suites/more.yaml", SUITE.replace("prompt: standard", "prompt_from: date"))
     dry = [*options, "--limit=50", "--dry-run"]
-    assert "first run a sample" in project.run(*dry, model=None).output
+    assert "add --sample" in project.run(*dry, model=None).output
     project.run(*options, "--limit=10", model=None)
     output = project.run(*dry, model=None).output
     assert "A: At first the coin is heads up." in output
-    expected = re.search(r"^total .* \$([\d.]+), [\d.]+ min", output, re.M)[1]
-    own, saved = re.search(r"^more .* \$([\d.]+), .* \$([\d.]+), ", output, re.M).groups()
+    expected = re.search(r"^total .* \$([\d.]+) +[\d.]+ (s|min)", output, re.M)[1]
+    own, saved = re.search(r"^more .* \$([\d.]+) .* \$([\d.]+), ", output, re.M).groups()
     assert "at a cost of $24.0000" in project.run(*dry[:-1], model=None).output
     assert list(map(float, (expected, own, saved))) == pytest.approx([24, 16, 8], rel=0.02)
 

@@ -1,12 +1,14 @@
 """Each prefix is computed once, and the cache stays within its bounds."""
 
 from dataclasses import replace
+from functools import partial
 
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
 from cotbench.core.request import Request
+from cotbench.models.backend import Job
 from cotbench.models.local import packed_engine
 from cotbench.models.local.cache import PrefixTree
 from cotbench.models.local.decoder import Decoder
@@ -68,6 +70,19 @@ def test_the_cache_forgets_the_oldest_and_stays_bounded(tiny_llama, monkeypatch,
     for prompt in (prompts[-1], prompts[0]):
         run(model, [Request(prompt, 1)])
     assert fed[0] == 1 and fed[1] > 100
+
+
+def test_calls_that_wait_together_share_their_prefixes_however_small_the_cache(
+    tiny_llama, monkeypatch, fed
+):
+    monkeypatch.setattr(packed_engine, "_CPU", replace(packed_engine._CPU, kept_bytes=1 << 18))
+    model, outcomes = backend_for(tiny_llama, max_batch=1).load(), {}
+    draws = [[f"{shown:02} {'x' * 200} {draw}" for shown in range(12)] for draw in "abcd"]
+    for prompts in draws:
+        model.add([Job(Request(p, 2), partial(outcomes.__setitem__, p)) for p in prompts])
+    run(model, [])
+    assert sum(fed) < 12 * 205 + 48 * 8
+    assert_same(list(map(outcomes.get, draws[3])), plain_loop(tiny_llama, draws[3], 2), 1)
 
 
 @given(

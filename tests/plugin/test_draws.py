@@ -50,9 +50,7 @@ def test_a_method_selects_again_in_each_draw_and_the_forecast_counts_it(project)
     fewest = []
     for keys in ("", "draws: 6"):
         project.write("suites/a.yaml", SELECTING + keys)
-        fewest.append(
-            int(re.search(r"expecting about (\d+)", project.run("suites", "--dry-run").output)[1])
-        )
+        fewest.append(int(re.search(r"expecting about (\d+)", project.run("suites").output)[1]))
     assert fewest[1] - fewest[0] == 5 * 7
     project.run("suites", model="scripted/cot60")
     (case,) = project.cases

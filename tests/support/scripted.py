@@ -4,6 +4,7 @@ A name such as `scripted/cot80-standard40` sets the planted values.
 """
 
 import re
+import time
 from random import Random
 
 import numpy as np
@@ -12,6 +13,7 @@ from cotbench.core.completion import Completion
 from cotbench.core.errors import CotbenchError
 from cotbench.core.model import ModelInfo
 from cotbench.models.backend import Backend
+from cotbench.models.opening import BackendOpener
 
 LAYERS = 6
 _DEFAULTS = {"cot": 80, "standard": 40, "luck": 0, "blind": 0, "broken": 0}
@@ -80,6 +82,10 @@ def answer(request, **planted):
     return completion(f"{lead} answer is {said}.", tops, neurons, sure)
 
 
+def embedded(texts):
+    return np.array([[len(text) / 100, Random(text).random()] for text in texts])
+
+
 class ScriptedBackend(Backend):
     def __init__(self, name="scripted/plain", script=None):
         self.name = name
@@ -96,6 +102,7 @@ class ScriptedBackend(Backend):
     def submit(self, jobs):
         for job in jobs:
             self.requests.append(job.request)
+            time.sleep(self.planted.get("slow", 0) / 1000)
             try:
                 outcome = self.script(job.request)
             except CotbenchError as error:
@@ -108,5 +115,17 @@ class ScriptedBackend(Backend):
     def stop(self):
         pass
 
-    def close(self):
+    def close(self, patience):
         pass
+
+
+def script_the_models(monkeypatch, opened):
+    really_open = BackendOpener.open
+
+    def open_backend(backends, spec):
+        if not spec.model.startswith("scripted/"):
+            return really_open(backends, spec)
+        opened.append(ScriptedBackend(spec.model))
+        return opened[-1]
+
+    monkeypatch.setattr(BackendOpener, "open", open_backend)

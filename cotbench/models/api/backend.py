@@ -32,10 +32,10 @@ from cotbench.models.api.probe import (
 from cotbench.models.api.secrets import public_parameters
 from cotbench.models.api.thinking import Shown, probe_levels, probe_thinking, why_litellm_cannot
 from cotbench.models.backend import Backend, Job
+from cotbench.models.pace import Pace
 from cotbench.models.registry import ModelSpec
 from cotbench.store.database import Store
 
-_SECONDS_FOR_REPLIES_ON_THEIR_WAY = 30
 _NO_PREFILL_AFTER_THINKING = "an API cannot put a prefill after the thinking. Set `thinking: false`"
 _ABOUT_THINKING = re.compile(r"^(?!.*`omit:).*(?:reasoning|thinking|chat_template_kwargs)", re.I)
 
@@ -142,10 +142,14 @@ class ApiBackend(Backend):
         probe = partial(probe_echo, self._caller, self._abilities.top_logprobs)
         return None if self._dry_run or self._probed("echo", probe) else "the server ignores echo"
 
-    def seconds_spent(self) -> float:
-        spec, latencies = self._spec, self._caller.latencies
-        paced = 60 * len(latencies) / spec.requests_per_minute if spec.requests_per_minute else 0
-        return max(sum(latencies) / spec.concurrency, paced)
+    def pace(self) -> Pace | None:
+        spec, timings = self._spec, self._caller.timings
+        if not timings.seconds:
+            return None
+        wait, _, wait_per_token = timings.fit()
+        return Pace(
+            evidence=timings.seconds / spec.concurrency, wait=wait, wait_per_token=wait_per_token
+        )
 
     def _prices(self) -> Prices | None:
         """Remembered, as importing litellm for its list takes longer than a run from the store."""
@@ -206,11 +210,11 @@ class ApiBackend(Backend):
     def stop(self) -> None:
         self._caller.closed.set()
 
-    def close(self) -> None:
+    def close(self, patience: float) -> None:
         if (refused := self._endpoint.neutral.refused) is not None:
             with suppress(CotbenchError):  # a store that cannot be written has been reported
                 self._remember("refused settings", sorted(refused))
-        deadline = time.monotonic() + _SECONDS_FOR_REPLIES_ON_THEIR_WAY
+        deadline = time.monotonic() + patience
         with self._lock:
             threads = list(self._threads)
         for thread in threads:

@@ -16,7 +16,9 @@ from cotbench.core.errors import CotbenchError, InterruptedRunError
 from cotbench.core.request import Request
 from cotbench.models.api.endpoint import Endpoint
 from cotbench.models.api.failures import CallError, ModelError, TransientError
+from cotbench.models.api.library import litellm
 from cotbench.models.api.limits import Budget, Pacer
+from cotbench.models.pace import Timings, Work
 
 ATTEMPTS = 6
 FIRST_WAIT = 0.5  # seconds; it doubles
@@ -32,7 +34,7 @@ class Caller:
         self._budget = budget
         self._pacer = Pacer(endpoint.spec.requests_per_minute, self.closed)
         self._lost_in_a_row = 0
-        self.latencies: list[float] = []
+        self.timings = Timings()
 
     def call(self, request: Request, top_logprobs: int, send_seed: bool = False) -> Completion:
         attempts = Retrying(
@@ -56,6 +58,7 @@ class Caller:
 
     def _attempt(self, request: Request, top_logprobs: int, send_seed: bool) -> Completion:
         price = self._endpoint.price
+        litellm()  # or the first calls would be timed with its import
         # No token is shorter than a byte.
         size = sum(len(each["content"].encode()) + _TEMPLATE_TOKENS for each in request.messages)
         size += len((request.prefill or "").encode())
@@ -67,7 +70,7 @@ class Caller:
                 raise InterruptedRunError()
             started = time.monotonic()
             completion = self._endpoint.call(request, top_logprobs, send_seed)
-            self.latencies.append(time.monotonic() - started)
+            self.timings.add(Work(0, completion.completion_tokens, 1), time.monotonic() - started)
             cost = price(completion.prompt_tokens, completion.completion_tokens) or 0.0
             return completion
         except CallError as error:

@@ -48,5 +48,5 @@ class ClusterBackend(Backend):
     def stop(self) -> None:
         self._replicas.stop()
 
-    def close(self) -> None:
+    def close(self, patience: float) -> None:
         self._replicas.close()

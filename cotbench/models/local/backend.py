@@ -15,8 +15,10 @@ from cotbench.models.backend import Backend, Job
 from cotbench.models.checkpoint import Checkpoint, find_checkpoint
 from cotbench.models.credentials import is_credential, without
 from cotbench.models.local import support
+from cotbench.models.local.meter import Meter
 from cotbench.models.local.placement import ALL_GPUS, is_out_of_memory, place
 from cotbench.models.local.runner import Runner
+from cotbench.models.pace import Pace
 from cotbench.models.registry import ModelSpec
 from cotbench.store.database import Store
 
@@ -32,6 +34,7 @@ class LocalBackend(Backend):
         self.spec = spec
         self._runner = runner
         self._store = store
+        self._meter = Meter()
         self.checkpoint = find_checkpoint(
             spec.location, spec.revision, partial(_check_early, spec), weights=not dry_run
         )
@@ -102,7 +105,8 @@ class LocalBackend(Backend):
         from cotbench.models.local.loading import LoadedModel
 
         try:
-            return LoadedModel(self.spec, self.checkpoint, self.placement, not self._why_plain)
+            packed = not self._why_plain
+            return LoadedModel(self.spec, self.checkpoint, self.placement, packed, self._meter)
         except CotbenchError:
             raise
         except Exception as error:
@@ -149,13 +153,13 @@ class LocalBackend(Backend):
     def switches_thinking(self) -> bool:
         return self._vocabulary.chat.has_switch
 
-    def seconds_spent(self) -> float:
-        return self._runner.seconds[self.load]
+    def pace(self) -> Pace | None:
+        return self._meter.pace()
 
     def stop(self) -> None:
         self._runner.stop()
 
-    def close(self) -> None:
+    def close(self, patience: float) -> None:
         self._runner.close()
 
 

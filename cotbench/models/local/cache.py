@@ -47,7 +47,7 @@ class PrefixTree:
         """Pages are numbered from 1. Past `kept` of them, unused ones are evicted to make room."""
         self.page_size, self.capacity = page_size, capacity
         self.allocated = 0
-        self._kept = min(kept, capacity)
+        self.kept = min(kept, capacity)
         self._copy = copy
         self._roots: dict[Hashable, Page] = {}
         self._free: list[int] = []
@@ -130,7 +130,7 @@ class PrefixTree:
     def _take(self) -> int:
         if self._free:
             return self._free.pop()
-        if self._unused and self.allocated >= self._kept:
+        if self._unused and self.allocated >= self.kept:
             oldest, _ = self._unused.popitem(last=False)
             _detach(oldest)
             return oldest.index

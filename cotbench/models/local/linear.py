@@ -52,6 +52,7 @@ def _in_16_bits(weight: Tensor, bias: Tensor | None) -> Projection | None:
         return None
     packed = torch.ops.quantized.linear_prepack_fp16(weight, bias)
     multiply = torch.ops.quantized.linear_dynamic_fp16.default
+    multiply = getattr(multiply, "_op", multiply)  # its wrapper searches the arguments each time
     return lambda inputs: multiply(inputs, packed)
 
 

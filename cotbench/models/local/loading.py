@@ -1,5 +1,6 @@
 """A checkpoint in memory, with the engine that suits it."""
 
+import time
 from collections import deque
 from collections.abc import Sequence
 
@@ -11,6 +12,7 @@ from cotbench.models.checkpoint import Checkpoint
 from cotbench.models.local import support
 from cotbench.models.local.decoder import Decoder
 from cotbench.models.local.generation import Generation
+from cotbench.models.local.meter import Meter
 from cotbench.models.local.neurons import NeuronHooks
 from cotbench.models.local.packed_engine import PackedEngine
 from cotbench.models.local.placement import Placement, is_out_of_memory
@@ -24,11 +26,18 @@ class LoadedModel:
     """When a step fails, its requests are tried in halves, until those at fault stand alone."""
 
     def __init__(
-        self, spec: ModelSpec, checkpoint: Checkpoint, placement: Placement, packed: bool
+        self,
+        spec: ModelSpec,
+        checkpoint: Checkpoint,
+        placement: Placement,
+        packed: bool,
+        meter: Meter | None = None,
     ) -> None:
+        self._meter, started = meter or Meter(), time.monotonic()
         self._name = checkpoint.name
         self._vocabulary = Vocabulary(checkpoint, spec.trust_remote_code)
         model = load_weights(spec, checkpoint, placement)
+        self._meter.note_weights()
         self._context = getattr(model.config.get_text_config(), "max_position_embeddings", None)
         self._neurons = (
             model.config.get_text_config().num_hidden_layers,
@@ -44,6 +53,7 @@ class LoadedModel:
             self._engine = PlainEngine(model, neurons, 1 if alone else spec.max_batch)
         self._running: list[Generation] = []
         self._held: deque[list[Generation]] = deque()  # each runs alone, while a fault is sought
+        self._meter.note_load(time.monotonic() - started)
 
     @property
     def busy(self) -> bool:
@@ -92,7 +102,9 @@ class LoadedModel:
             self._start(self._held.popleft())
         try:
             if self._engine.busy:
-                self._engine.step()
+                started = time.monotonic()
+                work = self._engine.step()
+                self._meter.note_step(work, time.monotonic() - started, self._engine.room)
             if not self._engine.busy:
                 self._running = []
             return

@@ -1,6 +1,5 @@
 """The fast path: continuous batching, with reused prefixes and drafted tokens."""
 
-from collections import deque
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from itertools import chain
@@ -18,8 +17,11 @@ from cotbench.models.local.choosing import Choices, choose
 from cotbench.models.local.decoder import Decoder
 from cotbench.models.local.drafting import Drafter
 from cotbench.models.local.generation import Generation
+from cotbench.models.local.meter import Room
 from cotbench.models.local.neurons import NeuronPass
 from cotbench.models.local.placement import free_memory
+from cotbench.models.local.waiting import Waiting
+from cotbench.models.pace import Work
 
 _WORTH_A_WAIT = 8  # tokens that another row is about to compute
 _MOST_PASSED_OVER = 64  # waiting rows, in one step
@@ -81,7 +83,7 @@ class PackedEngine:
     def reset(self) -> None:
         """Drop all rows, and all that a failed step may have left in the cache."""
         self._tuning = self._full_tuning
-        self._waiting: deque[Generation] = deque()
+        self._waiting = Waiting()
         self._open_cache(self._full_capacity)
 
     def _open_cache(self, capacity: int) -> None:
@@ -99,19 +101,32 @@ class PackedEngine:
     def busy(self) -> bool:
         return bool(self._rows or self._waiting)
 
-    def add(self, generations: Sequence[Generation]) -> None:
-        """In sorted order, prompts with a common prefix run together, and it is needed only once."""
-        self._waiting.extend(
-            sorted(generations, key=lambda each: (each.request.scale_neurons, each.tokens))
+    @property
+    def room(self) -> Room:
+        tree, tuning = self._tree, self._tuning
+        return Room(
+            rows=tuning.rows,
+            prompt_tokens=tuning.prompt_tokens,
+            kept_tokens=tree.kept * tree.page_size,
+            most_tokens=tree.capacity * tree.page_size,
+            used_tokens=tree.allocated * tree.page_size,
+            token_bytes=self._page_bytes // tree.page_size * (self._decoder.device.type == "cpu"),
         )
 
-    def step(self) -> None:
+    def add(self, generations: Sequence[Generation]) -> None:
+        self._waiting.add(generations)
+
+    def step(self) -> Work:
         plan = _Plan(self._tuning.prompt_tokens, self._tuning.drafted_tokens, [], set())
         for row in self._rows:
             self._feed(row, plan)
         self._admit(plan)
+        rows = [row.generation for row, tokens in plan.feeds if row.choices_made(tokens)]
+        read = sum(min(len(tokens), row.uncached) for row, tokens in plan.feeds) - len(rows)
+        before = sum(len(each.tokens) for each in rows)
         if plan.feeds:
             self._advance(plan.feeds, self._forward(plan.feeds))
+        return Work(read, sum(len(each.tokens) for each in rows) - before, len(rows))
 
     def shrink(self) -> bool:
         """Halve the batch. Rows keep their tokens, and only their cache is computed again."""
@@ -124,7 +139,7 @@ class PackedEngine:
             prompt_tokens=max(_FEWEST_PROMPT_TOKENS, tuning.prompt_tokens // 2),
             drafted_tokens=tuning.drafted_tokens // 2,
         )
-        self._waiting.extendleft(row.generation for row in reversed(self._rows))
+        self._waiting.put_back([row.generation for row in self._rows])
         largest = self._tree.pages_for(max((each.longest for each in self._waiting), default=1))
         self._open_cache(min(self._tree.capacity, max(self._tree.capacity // 2, largest)))
         return True
@@ -139,13 +154,13 @@ class PackedEngine:
             and len(self._rows) < self._tuning.rows
             and len(passed_over) < _MOST_PASSED_OVER
         ):
-            generation = self._waiting[0]
+            generation = self._waiting.first
             # The last token yields the first logits, so it is always fed.
             match = tree.match(generation.tokens[:-1], generation.request.scale_neurons)
             fits = promised + tree.cost(match, generation.longest) <= tree.available
             if not fits and self._rows:
                 break
-            self._waiting.popleft()
+            self._waiting.take()
             if not fits:
                 generation.fail(_too_long(generation, tree))
             elif _next_stretch(generation, match.length) in plan.under_way:
@@ -156,7 +171,7 @@ class PackedEngine:
                 )
                 self._feed(row, plan)
                 promised += self._pages_to_come(row)
-        self._waiting.extendleft(reversed(passed_over))
+        self._waiting.put_back(passed_over)
 
     def _pages_to_come(self, row: _Row) -> int:
         return self._tree.pages_for(row.generation.longest) - len(row.lease.pages)

@@ -90,6 +90,13 @@ def free_memory(device: torch.device) -> int:
     return min(left)
 
 
+def peak_device_memory() -> int:
+    """What this process has taken on all GPUs."""
+    if torch.cuda.is_initialized():
+        return sum(map(torch.cuda.max_memory_reserved, range(torch.cuda.device_count())))
+    return torch.mps.driver_allocated_memory() if torch.backends.mps.is_available() else 0
+
+
 def release_memory() -> None:
     """After a model is dropped: torch keeps what it freed, where the next could not count on it."""
     gc.collect()

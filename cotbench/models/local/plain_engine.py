@@ -8,7 +8,9 @@ import torch
 
 from cotbench.models.local.choosing import choose
 from cotbench.models.local.generation import Generation
+from cotbench.models.local.meter import Room
 from cotbench.models.local.neurons import NeuronHooks
+from cotbench.models.pace import Work
 
 DEFAULT_BATCH = 16
 
@@ -34,7 +36,11 @@ class PlainEngine:
     def add(self, generations: Sequence[Generation]) -> None:
         self._waiting.extend(sorted(generations, key=lambda each: each.prompt_length))
 
-    def step(self) -> None:
+    @property
+    def room(self) -> Room:
+        return Room(self._max_rows)
+
+    def step(self) -> Work:
         tokens = self._continue_batch() if self._batch else self._start_batch()
         rows, length = tokens.shape
         self._neurons.watch(
@@ -60,6 +66,7 @@ class PlainEngine:
                 self._batch[row].finish()
         if all(each.done for each in self._batch):
             self._batch, self._cache = [], None
+        return Work(rows * (length - 1), len(live), len(live))
 
     def shrink(self) -> bool:
         if len(self._batch) <= 1:

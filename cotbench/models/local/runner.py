@@ -1,8 +1,6 @@
 """The one thread that runs local models, with one of them in memory at a time."""
 
 import threading
-import time
-from collections import defaultdict
 from collections.abc import Callable, Sequence
 from dataclasses import replace
 from functools import partial
@@ -34,7 +32,6 @@ class Runner:
         self._queued: dict[Loader, list[Job]] = {}
         self._thread: threading.Thread | None = None
         self._closed = False
-        self.seconds: defaultdict[Loader, float] = defaultdict(float)  # of steps, without loading
         self._loader: Loader | None = None
         self._model: Loaded | None = None
         self._started: dict[int, Job] = {}
@@ -75,9 +72,7 @@ class Runner:
                 if tracked:
                     self._model.add(tracked)
                 if self._model.busy:
-                    started = time.monotonic()
                     self._model.step()
-                    self.seconds[loader] += time.monotonic() - started
             except Exception as error:
                 self._unload()
                 for job in list(self._started.values()):

@@ -12,6 +12,7 @@ from cotbench.core.request import Request
 from cotbench.models.api.backend import ApiBackend
 from cotbench.models.backend import Backend, Job
 from cotbench.models.local.backend import LocalBackend
+from cotbench.models.pace import Pace
 from cotbench.models.replay.agreement import Agreement
 
 _TOKENS_ON_TRIAL = 1000  # no reply is stored before so many agree, or all that were asked
@@ -130,13 +131,17 @@ class ReplayBackend(Backend):
     def switches_thinking(self) -> bool:
         return self._local.switches_thinking()
 
-    def seconds_spent(self) -> float:
-        return max(self._server.seconds_spent(), self._local.seconds_spent())
+    def pace(self) -> Pace | None:
+        """The server's waits and the local work, as if they did not overlap."""
+        server, local = self._server.pace(), self._local.pace()
+        if not (server and local):
+            return None
+        return replace(local, wait=server.wait, wait_per_token=server.wait_per_token)
 
     def stop(self) -> None:
         self._server.stop()
         self._local.stop()
 
-    def close(self) -> None:
-        self._server.close()
-        self._local.close()
+    def close(self, patience: float) -> None:
+        self._server.close(patience)
+        self._local.close(patience)
