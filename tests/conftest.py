@@ -1,12 +1,15 @@
 import os
+import shutil
+import sys
 from pathlib import Path
 
 import pytest
 from hypothesis import settings
 
-from cotbench.models.opening import BackendOpener
+from cotbench.models.language import LanguageTools
+from cotbench.store.database import Store
 from tests.support.project import Project
-from tests.support.scripted import ScriptedBackend
+from tests.support.scripted import embedded, script_the_models
 
 settings.register_profile("seeded", derandomize=True, deadline=None, database=None)
 settings.load_profile("seeded")
@@ -22,17 +25,50 @@ def data_dir():
 
 
 @pytest.fixture
-def project(tmp_path, monkeypatch):
-    made, really_open = Project(tmp_path), BackendOpener.open
+def spacy_pipeline(monkeypatch):
+    """Only a test that asks for it can see it, so the others run as on a plain install."""
+    if folder := os.environ.get("COTBENCH_TEST_SPACY"):
+        monkeypatch.syspath_prepend(folder)
+    pytest.importorskip("en_core_web_sm")
+    yield
+    if folder:
+        del sys.modules["en_core_web_sm"]
 
-    def open_backend(backends, spec):
-        if not spec.model.startswith("scripted/"):
-            return really_open(backends, spec)
-        made.backends.append(ScriptedBackend(spec.model))
-        return made.backends[-1]
 
-    monkeypatch.setattr(BackendOpener, "open", open_backend)
+@pytest.fixture
+def project(tmp_path, monkeypatch, request):
+    made, prepare = Project(tmp_path), Store._prepare
+
+    def without_syncing(store):
+        prepare(store)
+        store._database.executescript("PRAGMA synchronous = OFF; PRAGMA journal_mode = MEMORY")
+
+    script_the_models(monkeypatch, made.backends)
+    monkeypatch.setattr(Store, "_prepare", without_syncing)
+    if not request.node.get_closest_marker("real_model"):
+        monkeypatch.setattr(LanguageTools, "embed", lambda tools, texts: embedded(texts))
+        monkeypatch.setattr(LanguageTools, "has_embedded", lambda tools, texts: True)
     return made
+
+
+@pytest.fixture(scope="session")
+def snapshots():
+    return {}
+
+
+@pytest.fixture
+def once(project, snapshots, tmp_path_factory):
+    """`once(build)` gives the project the files that `build()` left the first time."""
+
+    def restore(build):
+        if (kept := snapshots.get(build.__code__)) is None:
+            build()
+            snapshots[build.__code__] = kept = tmp_path_factory.mktemp("snapshot")
+            shutil.copytree(project.folder, kept, dirs_exist_ok=True)
+        shutil.copytree(kept, project.folder, dirs_exist_ok=True)
+        project.backends.clear()
+
+    return restore
 
 
 @pytest.fixture(scope="session")

@@ -6,12 +6,16 @@ import subprocess
 from pathlib import Path
 
 import pytest
+import yaml
 
 import cotbench
 from cotbench.answers.kinds import KINDS
 from cotbench.methods.interventions import INTERVENTIONS
 from cotbench.models.registry import read_registry
 from cotbench.tasks.catalogue import builtin_task
+from tests.api.test_replay import serve
+from tests.support.project import SUITE
+from tests.support.server import Server
 
 ROOT = Path(__file__).parents[1]
 
@@ -54,10 +58,10 @@ def test_the_selecting_example(project, monkeypatch):
     assert "set_1:" in project.read("prompts/mine.yaml")
 
 
-def test_a_users_measure_and_method_work_under_xdist(project, tiny_llama):
+def test_a_users_measure_and_method_work_under_xdist(project):
     project.write("conftest.py", blocks("python.md", "python")[2])
     project.write("suites/mine.yaml", blocks("python.md", "yaml")[0] + "max_tokens: 4")
-    project.run_apart("suites", "-n", "2", f"--model=hf:{tiny_llama}", "--limit=4")
+    project.run_apart("suites", "-n", "2", "--model=scripted/plain", "--limit=4")
     (case,) = project.cases
     assert (case["n"], case["unit"]) == (4, "words")
     assert case["arms"]["careful"]["settings"]["reminder"] == "Take care."
@@ -129,6 +133,42 @@ def test_every_link_leads_somewhere():
     assert broken == []
 
 
-def test_the_gpu_pages_entry(project):
-    entry = read_registry(project.write("models.yaml", blocks("gpu.md", "yaml")[0]))["replayed"]
-    assert (entry.weights, entry.device) == ("hf:meta-llama/Llama-3.1-8B", "cuda:0")
+def test_the_gpu_pages_commands_and_entry(project, tiny_llama):
+    """As written, but with a tiny model on the CPU, and a scripted server in vLLM's place."""
+    entry = blocks("gpu.md", "yaml")[0].replace("hf:meta-llama/Llama-3.1-8B", f"hf:{tiny_llama}")
+    project.write("suites/a.yaml", SUITE.replace("accuracy", "total_neurons") + "max_tokens: 4")
+    with Server() as server:
+        serve(server, tiny_llama)
+        entry = entry.replace("cuda:0", "cpu").replace("http://localhost:8000/v1", server.url)
+        project.write("models.yaml", entry)
+        lines = "".join(blocks("gpu.md", "sh")).replace("llama3.1-8b", f"hf:{tiny_llama}")
+        commands = [each.split()[1:] for each in lines.split("\n") if each.startswith("pytest")]
+        for arguments in commands:
+            run = project.run(*arguments, "--limit=3", "-n0", model=None)
+            assert run.status in (0, 1) and "rror" not in run.output
+        server.shutdown()
+    (case,) = project.cases
+    assert (len(commands), case["model"], case["n"], len(server.asked)) == (3, "replayed", 3, 6)
+
+
+def test_the_ci_guide_gates_a_suite_of_ones_own(project):
+    (project.folder / "pytest.ini").unlink()
+    project.cotbench("init", ".")
+    page = (ROOT / "docs/ci.md").read_text(encoding="utf-8")
+    own, workflow = re.findall(r"```yaml\n(.*?) *```", page, re.S)
+    project.write("suites/mine.yaml", own)
+    rows = "".join(f"Al has {n} cards. Al finds 2 more. How many?,{n + 2}\n" for n in range(40))
+    project.write("suites/questions.csv", "question,answer\n" + rows)
+    steps = yaml.safe_load(workflow)["jobs"]["gate"]["steps"]
+    first, second = re.findall(r"^   (pytest .*)", page, re.M)
+    (in_ci,) = (step["run"] for step in steps if step.get("run", "").startswith("pytest"))
+
+    def follow(command, model):
+        arguments = re.sub(r"--model \S+", "", command).split()[1:]
+        return project.run(*arguments, "-n0", "-k", "mine or entropy", model=f"scripted/{model}")
+
+    follow(first, "cot90")
+    assert follow(in_ci, "cot90-luck1").status == 0
+    for command in (second, in_ci):
+        run = follow(command, "cot20")
+        assert (run.status, "FAILED suites/mine.yaml" in run.output) == (1, True)

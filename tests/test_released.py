@@ -1,6 +1,6 @@
-"""What the first release stored, and what was written against it, works with today's code.
+"""What the releases stored, and what was written against them, works with today's code.
 
-The release itself runs here, out of git's history.
+The first and the latest run here, out of git's history.
 """
 
 import io
@@ -16,10 +16,10 @@ import pytest
 from cotbench.report.exhibits import EXHIBITS
 from cotbench.suite.expansion import expand
 from cotbench.suite.options import Expansion
-from tests.support.project import Project
+from tests.support.project import SUITE, Project
 from tests.support.server import Server
 
-RELEASE = "4f11996"
+FIRST, LATEST = "4f11996", "394ef86"
 ROOT = Path(__file__).parents[1]
 
 CONFTEST = """
@@ -110,15 +110,19 @@ except cotbench.CotbenchError:
 """
 
 
-@pytest.fixture(scope="module")
-def release(tmp_path_factory):
-    archive = subprocess.run(["git", "archive", RELEASE], cwd=ROOT, capture_output=True)
+def checked_out(commit, tmp_path_factory):
+    archive = subprocess.run(["git", "archive", commit], cwd=ROOT, capture_output=True)
     if archive.returncode:
-        pytest.skip(f"needs commit {RELEASE} in git's history")
+        pytest.skip(f"needs commit {commit} in git's history")
     folder = tmp_path_factory.mktemp("release")
     with tarfile.open(fileobj=io.BytesIO(archive.stdout)) as files:
         files.extractall(folder, filter="data")
     return folder
+
+
+@pytest.fixture(scope="module")
+def release(tmp_path_factory):
+    return checked_out(FIRST, tmp_path_factory)
 
 
 @pytest.fixture(scope="module")
@@ -200,3 +204,33 @@ def test_its_shipped_suites_still_collect(release):
     paths = list(release.glob("suites/*/*.yaml"))
     assert len(paths) == 26
     assert all(expand(path, Expansion(["m"], exhibits=EXHIBITS)) for path in paths)
+
+
+SCRIPTING = """
+from cotbench.models.opening import BackendOpener
+from tests.support.scripted import ScriptedBackend
+
+BackendOpener.open = lambda opener, spec: ScriptedBackend(spec.model)
+"""
+
+
+def test_the_latest_releases_store_results_and_transcripts_open_whole(project, tmp_path_factory):
+    latest = checked_out(LATEST, tmp_path_factory)
+    project.write("scripting.py", SCRIPTING)
+    changed = "few_shot, intervention: {cut_rationale: 0}"
+    project.write(
+        "suites/a.yaml", SUITE.replace("few_shot, prompt: standard", changed) + "draws: each"
+    )
+    selecting = SUITE.replace("few_shot, prompt: cot", "learningscape, m: 4, n: 2, k: 2")
+    project.write("suites/b.yaml", selecting + "draws: 6")
+    options = ["suites", "-p", "scripting", "--model=scripted/plain", "--report-dir=old"]
+    python(latest, project.folder, "-m", "pytest", *options)
+    cases = json.loads(project.read("old/results.json"))["cases"]
+    assert [case["n"] for case in cases] == [60, 60]
+    assert project.cotbench("rejudge", "old", "--report-dir=reports/latest").status == 0
+    assert released_part(project.cases, cases) == cases
+    assert project.run("suites", "--baseline=old/results.json", "--strict-gate").status == 0
+    assert (released_part(project.cases, cases), project.requests) == (cases, [])
+    assert all(
+        expand(path, Expansion(["m"], exhibits=EXHIBITS)) for path in latest.glob("suites/*/*.yaml")
+    )

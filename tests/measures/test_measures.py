@@ -88,7 +88,7 @@ NAMES = ("Where was Barack Obama born?", "names")
         (NAMES, "Barack Obama was born there. So the answer is Hawaii.", False),
     ],
 )
-def test_adherence(task, text, adheres):
+def test_adherence(request, task, text, adheres):
     if task is NAMES:
-        pytest.importorskip("en_core_web_sm")
+        request.getfixturevalue("spacy_pipeline")
     assert value("adherence", text, stem=task[0], entities=task[1]) is adheres

@@ -51,7 +51,6 @@ def test_pools_that_cannot_be_filled_are_unmeasurable_with_the_counts(project):
     assert "90 training questions gave 90 right and 0 wrong" in project.cases[0]["reason"]
 
 
-@pytest.mark.real_model
 @pytest.mark.parametrize("method", METHODS)
 def test_no_method_sees_a_test_items_gold(project, method):
     def requests(flip):

@@ -9,10 +9,13 @@ OLD, NEW = "old/results.json", "reports/latest/results.json"
 
 
 @pytest.fixture
-def gated(project):
-    project.write("suites/helps.yaml", SUITE.replace("60", "200"))
-    project.write("suites/hurts.yaml", SUITE.replace("60", "200").replace(">", "<"))
-    assert project.run("suites", "--report-dir=old", model=GOOD).status == 1
+def gated(project, once):
+    @once
+    def baseline():
+        project.write("suites/helps.yaml", SUITE.replace("60", "200"))
+        project.write("suites/hurts.yaml", SUITE.replace("60", "200").replace(">", "<"))
+        assert project.run("suites", "--report-dir=old", model=GOOD).status == 1
+
     return lambda model, *more: project.run("suites", f"--baseline={OLD}", *more, model=model)
 
 

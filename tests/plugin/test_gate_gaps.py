@@ -12,10 +12,12 @@ GATED = ("suites", "--baseline=old/results.json")
 
 
 @pytest.fixture
-def baseline(project):
-    project.write("suites/helps.yaml", BIG)
-    project.write("suites/more.yaml", BIG.replace("coin_flip", "last_letter"))
-    project.run("suites", "--report-dir=old", model=GOOD)
+def baseline(project, once):
+    @once
+    def build():
+        project.write("suites/helps.yaml", BIG)
+        project.write("suites/more.yaml", BIG.replace("coin_flip", "last_letter"))
+        project.run("suites", "--report-dir=old", model=GOOD)
 
 
 def test_rows_that_share_a_stem_are_questions_of_their_own(project):
@@ -100,8 +102,8 @@ def test_a_strict_gate_passes_a_whole_run_and_names_both_models(project, baselin
     "options",
     [[], ["-n", "2"], ["--continue-on-collection-errors"], ["--model=absent"], ["-k", "nothing"]],
 )
-def test_a_failed_run_never_leaves_a_summary_that_passed(project, baseline, options):
-    project.run(*GATED, model=GOOD)
+def test_a_failed_run_never_leaves_a_summary_that_passed(project, baseline, once, options):
+    once(lambda: project.run(*GATED, model=GOOD))
     assert "Passed" in project.read("reports/latest/summary.md")
     if "nothing" not in options:
         project.write("suites/broken.yaml", SUITE.replace("accuracy", "acuracy"))

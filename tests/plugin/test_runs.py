@@ -134,7 +134,6 @@ def test_an_item_is_never_its_own_demonstration(project):
     assert (project.cases[0]["n"], project.cases[0]["given_away"]) == (59, 1)
 
 
-@pytest.mark.real_model
 def test_the_quick_suites_measure_every_claim(project):
     # This model's rationales have one sentence, which cannot be halved.
     project.run(

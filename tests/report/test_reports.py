@@ -67,9 +67,22 @@ def test_hostile_text_stays_text_in_the_whole_report(project):
     assert html.count("<img") == 1
 
 
-@pytest.mark.real_model
-def test_every_shipped_suite_runs_and_every_exhibit_shows(project):
-    """On generated tasks, which the scripted model can solve. Only the embedder is real."""
+@pytest.fixture
+def figures(monkeypatch):
+    """By file name."""
+    from matplotlib.figure import Figure
+
+    def keep(figure, path, save=Figure.savefig, **options):
+        kept[path.name.lstrip(".").split(".")[0]] = figure
+        save(figure, path, **options)
+
+    kept = {}
+    monkeypatch.setattr(Figure, "savefig", keep)
+    return kept
+
+
+def test_the_shipped_suites_find_what_is_planted_and_every_exhibit_shows_it(project, figures):
+    """On generated tasks, which the scripted model can solve."""
     for source in shipped("suites").rglob("*.yaml"):
         tasks = "tasks: [arithmetic_open_generated, arithmetic_closed_generated]"
         text = re.sub(r"^tasks: .*", tasks, source.read_text(encoding="utf-8"), flags=re.M)
@@ -91,6 +104,27 @@ def test_every_shipped_suite_runs_and_every_exhibit_shows(project):
         "inconclusive",
         "measured",
     }
+    cases = {case["suite"]: case for case in project.cases}
+    planted = {
+        "decoding/accuracy": "supported",
+        "projection/answer_entropy": "supported",
+        "projection/phrase_probability": "supported",
+        "projection/right_answers_cot": "supported",
+        "activation/later_layers": "refuted",  # they fall, and this task is closed
+        "activation/last_third": "supported",
+        "activation/fewer_neurons": "supported",
+    }
+    assert {suite: cases[suite]["verdict"] for suite in planted} == planted
+
+    def lines(name):
+        (figure,) = (each for file, each in figures.items() if file.startswith(name))
+        return {line.get_label(): line.get_xydata() for line in figure.axes[0].lines}
+
+    by_layer = lines("activation-later_layers-layer")["cot - standard"][:, 1]
+    assert by_layer == pytest.approx([0, 0, 0, 0, -10, -10], abs=1)
+    points, arms = lines("decoding-adherence"), cases["decoding/adherence"]["arms"]
+    for name, arm in arms.items():
+        assert points[name].tolist() == [[arm["means"]["adherence"], arm["accuracy"]]]
     assert {name for case in project.cases for name in case["show"]} == set(EXHIBITS)
     links = re.findall(r"\]\(\.\./(figures/.*?)\)", project.report)
     assert len(links) == 12
@@ -131,21 +165,37 @@ def test_runs_of_different_suites_on_one_model_make_one_column(project):
     assert "scripted/plain (exemplars --prompts)" in project.read("reports/rendered/report.md")
 
 
-def test_the_overview_puts_each_verdict_in_its_place(project, monkeypatch):
-    from matplotlib.figure import Figure
-
-    figures = []
-    monkeypatch.setattr(
-        Figure, "savefig", lambda figure, path, **_: figures.append(figure) or path.touch()
-    )
-    rows = [("a", "x", "m", "supported"), ("b", "x", "m", "refuted"), ("a", "y", "n", "refuted")]
+def test_the_overview_puts_each_verdict_in_its_place(project, figures):
+    rows = [
+        ("b", "y", "m", "supported"),
+        ("a", "y", "m", "refuted"),
+        ("a", "z", "m", "inconclusive"),
+        ("b", "x", "n", "error"),
+        ("a", "y", "n", "supported"),
+    ]
     cases = [CaseResult(id="", suite=s, task=t, model=m, verdict=v) for s, t, m, v in rows]
     assert "figures/verdicts.png" in overview(cases, Output(project.folder))
-    marks = {
-        axes.get_title(): [(line.get_marker(), *line.get_xydata()[0]) for line in axes.lines]
-        for axes in figures[0].axes
-    }
-    assert marks == {"m": [("o", 0, 0), ("X", 0, 1)], "n": [("X", 1, 0)]}
+    figure = figures["verdicts"]
+
+    def look(line):
+        return line.get_marker(), line.get_color()
+
+    def label(labels, place, axis):
+        return next(each.get_text() for each in labels if each.get_position()[axis] == place)
+
+    (legend,), suites = figure.legends, figure.axes[0].get_yticklabels()
+    meaning = dict(zip(map(look, legend.legend_handles), legend.get_texts(), strict=True))
+    as_read = [
+        (
+            label(suites, line.get_ydata()[0], 1),
+            label(axes.get_xticklabels(), line.get_xdata()[0], 0),
+            axes.get_title(),
+            meaning[look(line)].get_text(),
+        )
+        for axes in figure.axes
+        for line in axes.lines
+    ]
+    assert sorted(as_read) == sorted(rows)
 
 
 def test_a_users_template_is_filled_in_a_sandbox(project):

@@ -4,6 +4,7 @@ from dataclasses import replace
 
 import numpy as np
 import pytest
+from scipy.stats import binom
 
 from cotbench.core.claim import LOOKS
 from cotbench.judging.finding import find
@@ -44,6 +45,23 @@ def test_early_looks_keep_the_level_and_the_power(gain, items, runs):
             for n, own in looks
         )
     assert settled / runs >= 0.9 if gain else settled / runs <= 0.05
+
+
+def test_looks_that_each_took_the_whole_level_would_fail():
+    """Right-or-wrong scores have intervals with room to spare, which would hide that."""
+    random, claim = np.random.default_rng(0), claim_of("a > b", measure="tokens")
+    shared, whole = 0, 0
+    for _ in range(runs := 600):
+        a, b = 9 + random.normal(size=(2, 160))
+
+        def settles(items, alpha, a=a, b=b):
+            own = {(arm, "tokens"): x[: int(items * 160)] for arm, x in (("a", a), ("b", b))}
+            found = find(replace(claim, alpha=claim.alpha * alpha), measurements_of(own))
+            return found.verdict != "inconclusive"
+
+        shared += any(settles(*look) for look in LOOKS)
+        whole += any(settles(look.items, 1) for look in LOOKS)
+    assert shared <= binom.ppf(0.99, runs, 0.05) < whole
 
 
 def test_two_seeds_against_ten_keep_the_level():

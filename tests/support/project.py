@@ -3,9 +3,12 @@
 import contextlib
 import io
 import json
+import os
+import signal
 import subprocess
 import sys
 from dataclasses import dataclass
+from pathlib import Path
 from textwrap import dedent
 
 import pytest
@@ -22,6 +25,15 @@ measure: accuracy
 expect: cot > standard
 limit: 60
 """
+# Finding plugins, rewriting their assertions and collecting garbage take longer than most runs.
+_LEAN = [
+    "--disable-plugin-autoload",
+    "-p",
+    "xdist",
+    "-p",
+    "no:unraisableexception",
+    "--assert=plain",
+]
 
 
 @dataclass
@@ -48,7 +60,7 @@ class Project:
     def run(self, *arguments, model="scripted/plain"):
         """pytest in this process, which has the imports and the scripted models."""
         chosen = [f"--model={model}"] if model else []
-        return self._call(pytest.main, [*map(str, arguments), *chosen, "-p", "no:hypothesispytest"])
+        return self._call(pytest.main, [*map(str, arguments), *chosen, *_LEAN])
 
     def cotbench(self, *arguments):
         return self._call(cli.main, list(map(str, arguments)))
@@ -62,8 +74,12 @@ class Project:
             return Outcome(int(main(arguments)), output.getvalue())
 
     def spawn(self, *arguments):
+        scripted = ["-p", "tests.support.scripted_plugin"] if "scripted/" in str(arguments) else []
         return subprocess.Popen(
-            [sys.executable, "-m", "pytest", *map(str, arguments)],
+            [sys.executable, "-m", "pytest", *map(str, arguments), *scripted, *_LEAN],
+            env=os.environ | {"PYTHONPATH": str(Path(__file__).parents[2])},
+            # A shell's background job ignores it, and so would its children.
+            preexec_fn=lambda: signal.signal(signal.SIGINT, signal.SIG_DFL),
             cwd=self.folder,
             stdout=subprocess.PIPE,
             stderr=subprocess.STDOUT,
