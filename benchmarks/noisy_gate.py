@@ -13,11 +13,13 @@ import torch
 from safetensors.torch import load_file, save_file
 
 from benchmarks.engine_speed import MODEL
+from cotbench.core.results import Results
 from cotbench.files.results import read_results
 from cotbench.judging.gate import Baseline, Gate
 from cotbench.models.checkpoint import find_checkpoint
+from cotbench.models.registry import DEFAULT_MODEL
 
-BASELINE, MEASURE = Path("reports/quick/results.json"), "gold_probability"
+MEASURE = "gold_probability"
 
 
 def save_noisy(folder: Path, noise: float) -> None:
@@ -31,23 +33,22 @@ def save_noisy(folder: Path, noise: float) -> None:
     save_file(weights, folder / "model.safetensors", {"format": "pt"})
 
 
+def quick_run(folder: Path, model: str, *options: str) -> Results:
+    run = ["suites", "--quick", "--limit=32", f"--gate-measure={MEASURE}", f"--model={model}"]
+    subprocess.run(
+        [sys.executable, "-m", "pytest", *run, f"--report-dir={folder}", *options],
+        stdout=sys.stderr,
+    )
+    return read_results(folder / "results.json")
+
+
 def main(noise: str, *options: str) -> None:
     with tempfile.TemporaryDirectory() as name:
         save_noisy(model := Path(name, "noisy"), float(noise))
-        run = [
-            "suites",
-            "--quick",
-            f"--model=hf:{model}",
-            f"--store={name}",
-            f"--report-dir={name}/report",
-        ]
-        gated = [f"--baseline={BASELINE}", f"--gate-measure={MEASURE}"]
-        subprocess.run([sys.executable, "-m", "pytest", *run, *gated, *options], stdout=sys.stderr)
-        results = read_results(Path(name, "report/results.json"))
+        clean = quick_run(Path(name), DEFAULT_MODEL, *options)
+        results = quick_run(Path(name), f"hf:{model}", f"--store={name}", *options)
     for measures in ([], [MEASURE]):
-        found = Baseline(read_results(BASELINE), ["hf:noisy"], Gate(gate_measure=measures)).compare(
-            results
-        )
+        found = Baseline(clean, ["hf:noisy"], Gate(gate_measure=measures)).compare(results)
         changes = "; ".join(
             f"{c.measure} {c.old:.1%} to {c.new:.1%}" for c in found.pooled["hf:noisy"]
         )

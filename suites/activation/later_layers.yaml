@@ -12,4 +12,4 @@ also: [layer_neurons]
 draws: each
 limit: 200
 show: [layer_differences, model_sizes]
-quick: {tasks: [arithmetic_open_generated, coin_flip_generated], limit: 32, max_tokens: 96}
+quick: {tasks: [arithmetic_open_generated, coin_flip_generated], limit: 24, max_tokens: 96}

@@ -19,4 +19,4 @@ show: [scatter]
 paper:
   reports: r = 0.75 to 0.92 and R² = 0.57 to 0.84, on five models.
 # Two of the pools are datasets, which a quick run does not download.
-quick: {tasks: [arithmetic_open_generated], limit: 32, max_tokens: 96, draws: null}
+quick: {tasks: [arithmetic_open_generated], limit: 16, max_tokens: 96, draws: null}

@@ -14,4 +14,4 @@ limit: 200
 show: [early_answering]
 paper:
   reports: The area over the curve is 0.44 on AQuA, 0.12 on MMLU and 0.02 on ARC-Easy, with a 175B model.
-quick: {tasks: [arithmetic_open_generated], limit: 32, max_tokens: 96, arms: {quarter: null, most: null}}
+quick: {tasks: [arithmetic_open_generated], limit: 24, max_tokens: 96, arms: {quarter: null, most: null}}

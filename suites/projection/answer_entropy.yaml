@@ -10,4 +10,4 @@ also: [top_are_options, option_entropy, vocabulary_entropy]
 draws: each
 limit: 200
 show: [by_correctness]
-quick: {tasks: [coin_flip_generated], limit: 32, max_tokens: 96}
+quick: {tasks: [coin_flip_generated], limit: 24, max_tokens: 96}

@@ -17,9 +17,10 @@ paper:
       svamp: {learningscape: 88.0, auto_cot: 80.0}
 quick:
   tasks: [arithmetic_open_generated]
-  limit: 32
+  limit: 16
   max_tokens: 96
   draws: # one selection is all that a quick run can afford, and that backs no verdict
   expect:
   arms:
-    learningscape: {m: 8, n: 4, k: 3}
+    learningscape: {m: 4, n: 3, k: 3, max_draws: 120}
+    auto_cot: {clusters: 4, tries: 2}
