@@ -10,8 +10,9 @@ from cotbench.asking.forecast.samples import Samples
 from cotbench.asking.forecast.sampling import MOST_SECONDS, take_sample
 from cotbench.core.errors import CotbenchError, OutOfTimeError
 from cotbench.core.text import printable
+from cotbench.plugin.advice import Setup
 from cotbench.plugin.controller import Controller
-from cotbench.plugin.forecast import ForecastText, Setup, prompt_lines
+from cotbench.plugin.forecast import ForecastText, prompt_lines
 from cotbench.plugin.item import CaseItem
 from cotbench.plugin.options import Options
 

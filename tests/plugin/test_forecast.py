@@ -6,8 +6,11 @@ from random import Random
 
 import pytest
 
+from cotbench.asking.forecast.samples import Kind, Sampled, Samples, Shape
+from cotbench.core.completion import Completion
 from cotbench.core.errors import CotbenchError
 from cotbench.models.pace import Pace, Timings, Work
+from cotbench.store.database import Store
 from tests.support.project import SUITE
 from tests.support.scripted import ScriptedBackend, answer
 
@@ -89,6 +92,22 @@ def test_the_option_that_it_names_halves_the_run(project, paced, way):
     option, left = re.search(rf"To halve it: ({way}\S+) leaves (.*)", output).groups()
     assert seconds(left) <= 0.51 * total(output)[3]
     assert seconds(left) == pytest.approx(real(project, option)[3], rel=0.3)
+
+
+def test_one_short_reply_does_not_hide_that_an_arm_loops():
+    samples = Samples(Store(None))
+    pools = Kind("m", "arm", "pools", Shape(1000, "none", False, False, "first"))
+    features = Kind("m", "arm", "features", pools.shape._replace(exemplars="rationales"))
+    for key, (kind, tokens) in enumerate([*[(pools, 1000)] * 5, (features, 40)]):
+        samples.add(kind, str(key), Sampled(Completion("", completion_tokens=tokens), "wrong", 1))
+    assert samples.lengths(features).mean == pytest.approx((2 * 40 + 1000) / 3)
+
+
+def test_a_thin_sample_gives_a_range_that_holds_the_run(project, paced, monkeypatch):
+    monkeypatch.setattr("cotbench.asking.forecast.sampling._MOST_A_ROUND", 3)
+    ends = re.search(r"it could be (.*) to (.*)\. Each", project.run(*SAMPLE).output).groups()
+    low, high = map(seconds, ends)
+    assert low < real(project)[3] < high < 10 * low
 
 
 def test_it_says_how_far_max_time_would_get(project, paced):

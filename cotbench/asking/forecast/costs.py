@@ -1,9 +1,10 @@
 """The time, dollars and memory that the missing requests can be expected to take."""
 
-from collections import defaultdict
+from collections import Counter, defaultdict
 from collections.abc import Collection, Iterable, Sequence
 from dataclasses import dataclass, field
 from functools import cache
+from math import hypot, sqrt
 from typing import NamedTuple
 
 from cotbench.asking.forecast.rehearsal import Rehearsal, Round
@@ -13,6 +14,7 @@ from cotbench.models.owner import Owner
 from cotbench.models.pace import Pace
 
 _UNKNOWN = Pace(evidence=0)
+_FORCED = ("scores", "totals")
 _BYTES_A_TOKEN = 600  # of a reply with its signals, which its case holds until it is judged
 
 
@@ -48,7 +50,7 @@ class Costs:
     def __init__(self, owner: Owner, samples: Samples, sizes: Sizes, workers: int) -> None:
         self.requests: dict[str, Expected] = {}  # by key
         self.of_case: dict[str, list[Expected]] = {}  # what each is the first to ask
-        self._owner, self._sizes, self._workers = owner, sizes, workers
+        self._owner, self._samples, self._sizes, self._workers = owner, samples, sizes, workers
         self._lengths, self.pace = cache(samples.lengths), cache(owner.pace)
         self._cached: dict[str, float] = defaultdict(float)  # tokens at the peak, by model
 
@@ -122,6 +124,26 @@ class Costs:
             sum(each.seconds for each in every) if all(map(self.pace, by_model)) else None,
         )
 
+    def doubt(self) -> tuple[float, float]:
+        """Two standard errors of the total's dollars and seconds, from the replies' lengths alone."""
+        groups: dict[object, list[Kind]] = defaultdict(list)
+        counts = Counter(each.kind for each in self.requests.values())
+        for kind in counts:  # those that go by the same replies err together
+            apart = self._samples.own(kind) or self._samples.kindred(kind)
+            groups[kind if apart else (kind.model, kind.shape)].append(kind)
+        dollars, seconds = [], []
+        for first, *others in groups.values():
+            if first.shape.role in _FORCED or not (lengths := self._lengths(first)):
+                continue
+            replies = len(self._samples.own(first)) + 1
+            # A few replies that agree do not show that none runs longer.
+            variance = lengths.variance + lengths.mean**2 / replies
+            tokens = 2 * sum(counts[each] for each in (first, *others)) * sqrt(variance / replies)
+            pace = self.pace(first.model) or _UNKNOWN
+            dollars.append(self._owner.price(first.model, 0, tokens) or 0)
+            seconds.append(tokens * (pace.per_token + pace.wait_per_token / pace.lanes))
+        return hypot(*dollars), hypot(*seconds)
+
     @property
     def _paces(self) -> dict[str, Pace]:
         models = dict.fromkeys(each.kind.model for each in self.requests.values())
@@ -147,7 +169,7 @@ class Costs:
 
 
 def _wait(pace: Pace, kind: Kind, written: float) -> float:
-    forced = kind.shape.role in ("scores", "totals")  # all its tokens go in one step
+    forced = kind.shape.role in _FORCED  # all its tokens go in one step
     return pace.wait + pace.wait_per_token * (1 if forced else written)
 
 

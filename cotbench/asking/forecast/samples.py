@@ -16,7 +16,7 @@ Outcome = Literal["right", "wrong", "unread"]
 Role = Literal["first", "second", "scores", "totals"]  # the last two are forced passes
 
 ENOUGH = 48  # replies of one kind
-_PRIOR = 2  # how many of its own replies the others of its shape count for
+_PRIOR = 2  # how many of its own replies those of other kinds count for
 
 
 class Shape(NamedTuple):
@@ -122,15 +122,28 @@ class Samples:
         totals = kind.shape.role == "totals"  # only these replies have the neurons' totals
         return (k for k in self._own if (k.model, k.shape.role == "totals") == (kind.model, totals))
 
+    def kindred(self, kind: Kind) -> list[Sampled]:
+        """The replies of the arm's other stages. A model that loops on a task does so in each."""
+        return [
+            each
+            for other, own in self._own.items()
+            if (other.model, other.source) == (kind.model, kind.source) and other != kind
+            if (other.shape.most_tokens, other.shape.role)
+            == (kind.shape.most_tokens, kind.shape.role)
+            for each in own.values()
+        ]
+
     def lengths(self, kind: Kind) -> Lengths | None:
-        own, alike = self.own(kind), self.alike(kind)
+        own, alike, kindred = self.own(kind), self.alike(kind), self.kindred(kind)
         if not alike:
             return None
-        values = np.array([each.completion.completion_tokens for each in [*own, *alike]], float)
-        weights = np.array([1.0] * len(own) + [_PRIOR / len(alike)] * len(alike))
-        if not self.knows_shape(kind):
-            values = values.clip(max=kind.shape.most_tokens)
-        order = values.argsort()
+        known = self.knows_shape(kind)
+        others = list(filter(None, [kindred, alike if known or not kindred else []]))
+        weighed = [(each, 1.0) for each in own]
+        weighed += [(each, _PRIOR / len(others) / len(group)) for group in others for each in group]
+        values = np.array([each.completion.completion_tokens for each, _ in weighed], float)
+        values = values if known else values.clip(max=kind.shape.most_tokens)
+        order, weights = values.argsort(), np.array([weight for _, weight in weighed])
         return Lengths(values[order], weights[order] / weights.sum())
 
     def stand_ins(self, kind: Kind, keys: list[str]) -> list[Sampled]:

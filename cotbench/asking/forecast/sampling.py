@@ -20,7 +20,7 @@ from cotbench.models.pace import Pace
 from cotbench.suite.case import Case
 
 MOST_SECONDS = 300
-_AIM = 0.7  # of the time that it may take, as a round can run long
+_AIM = 0.8  # of the time that it may take, as a round can run long
 _ROUNDS = 4  # each shows what a method would ask next
 _FIRST_ROUND = 8  # requests, which go before the pace is known
 _MOST_A_ROUND = 128  # requests, as an API's are paid for
@@ -105,7 +105,7 @@ def _choose(
     for offer in heapq.merge(*offers, key=lambda each: -each.worth):
         busy, longest = busy + offer.seconds, max(longest, offer.wait)
         # The slowest reply is waited for anyway, however few go with it.
-        if len(chosen) >= most or (chosen and busy > max(seconds - longest, seconds / 2)):
+        if len(chosen) >= most or (chosen and busy > max(seconds - longest, 0.75 * seconds)):
             break
         chosen.append(offer.wanted)
     return chosen
@@ -125,7 +125,7 @@ def _offers(
 ) -> Iterator[_Offer]:
     """A reply's worth is the variance that it takes from the run's total, for its seconds."""
     have, lengths = len(samples.own(kind)), samples.lengths(kind)
-    known = lengths if samples.knows_shape(kind) else None
+    known = lengths if samples.knows_shape(kind) or samples.kindred(kind) else None
     usual = known.mean if known else kind.shape.most_tokens / 2
     variance = known.variance + usual**2 / 4 if known else usual**2
     wait = pace.wait + pace.wait_per_token * usual

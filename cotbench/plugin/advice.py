@@ -1,0 +1,136 @@
+"""What a forecast's total means: how sure it is, where it goes, and how to halve it."""
+
+import shlex
+from bisect import bisect_right
+from collections import defaultdict
+from collections.abc import Callable, Iterator, Sequence
+from itertools import accumulate
+from typing import NamedTuple
+
+from cotbench.asking.forecast.costs import Costs, Expected, Total
+from cotbench.asking.forecast.rehearsal import Rehearsal
+from cotbench.asking.forecast.samples import Samples
+from cotbench.core.text import one_line
+from cotbench.plugin.amounts import ADD_A_SAMPLE, cost_and_time, money
+from cotbench.plugin.schedule import seconds_to_report
+from cotbench.report.wording import duration
+
+_NAMED = 3  # of the suites that take most
+_MOSTLY_GUESSED = 0.3  # of the completion tokens
+_WORTH_A_WORD = 0.1  # of the total, as its doubt
+_GIB = 2**30
+
+
+class Setup(NamedTuple):
+    """Of the run that is forecast."""
+
+    workers: int
+    process_bytes: int  # of one that holds no model
+    max_time: float | None
+    files: dict[str, str]  # by suite, as pytest's ids have them
+
+
+class Advice:
+    def __init__(
+        self, rehearsals: Sequence[Rehearsal], costs: Costs, samples: Samples, setup: Setup
+    ) -> None:
+        self._rehearsals, self._costs, self._samples, self._setup = (
+            rehearsals,
+            costs,
+            samples,
+            setup,
+        )
+        self._requests = list(costs.requests.values())
+        self.total = self._in_all(self._requests)
+
+    def _in_all(self, requests: Sequence[Expected]) -> Total:
+        total = self._costs.total(requests)
+        if total.seconds is None:
+            return total
+        return total._replace(seconds=total.seconds + self._overhead)
+
+    @property
+    def _overhead(self) -> float:
+        replies = sum(len(own.trial.places) for each in self._rehearsals for own in each.trials)
+        return self._costs.loading + seconds_to_report(len(self._rehearsals), replies)
+
+    def lines(self) -> Iterator[str]:
+        total = self.total
+        yield from self._doubts()
+        guessed = [each for each in self._requests if not self._samples.knows_shape(each.kind)]
+        share = self._costs.total(guessed).completion_tokens / max(total.completion_tokens, 1)
+        if share > _MOSTLY_GUESSED:
+            yield f"{share:.0%} of the completion tokens go by replies to other kinds of prompt: {ADD_A_SAMPLE}."
+        if total.seconds is not None:
+            host, device = self._costs.memory(self._setup.process_bytes)
+            on_a_gpu = f", and {device / _GIB:.1f} GiB on the GPU" if device else ""
+            yield f"Peak memory: about {host / _GIB:.1f} GiB{on_a_gpu}."
+            yield from self._within_max_time()
+        yield from self._largest(total)
+
+    def _doubts(self) -> Iterator[str]:
+        totals = (self.total.dollars, money), (self.total.seconds, duration)
+        ranges = [
+            # By a factor, as a length can be many times the expected one, and never below 0.
+            f"{words(total / (1 + doubt / total))} to {words(total + doubt)}"
+            for (total, words), doubt in zip(totals, self._costs.doubt(), strict=True)
+            if total and doubt > _WORTH_A_WORD * total
+        ]
+        if ranges:
+            yield f"From so few replies, it could be {', and '.join(ranges)}. Each further --sample narrows that."
+
+    def _within_max_time(self) -> Iterator[str]:
+        if seconds := self._setup.max_time:
+            each = (sum(r.seconds for r in own) for own in self._costs.of_case.values())
+            ended = bisect_right(list(accumulate(each)), seconds - self._overhead)
+            yield f"Within --max-time, about {ended} of the {len(self._rehearsals)} cases would end."
+
+    def _largest(self, total: Total) -> Iterator[str]:
+        """By dollars where it costs any, or else by time, or else by requests."""
+        field = "dollars" if total.dollars else "seconds" if total.seconds else "requests"
+
+        def size(requests: Sequence[Expected]) -> float:
+            return float(getattr(self._costs.total(requests), field))
+
+        if not (whole := size(self._requests)):
+            return
+        names = self._setup.files
+        shares = {
+            n: size([r for r in self._requests if n in r.suites]) / whole for n in sorted(names)
+        }
+        ranked = sorted(shares, key=shares.__getitem__, reverse=True)
+        if len(ranked) > 1:
+            listed = ", ".join(f"{name} ({shares[name]:.0%})" for name in ranked[:_NAMED])
+            yield one_line(f"The suites that take most: {listed}.")
+        stages: dict[str, list[Expected]] = defaultdict(list)
+        for each in (each for each in self._requests if ranked[0] in each.suites):
+            stages[each.kind.stage].append(each)
+        if len(stages) > 1:
+            sizes = sorted(((size(own), name) for name, own in stages.items()), reverse=True)
+            parts = (f"{name} {amount / whole:.0%}" for amount, name in sizes)
+            yield one_line(f"The stages of {ranked[0]}: {', '.join(parts)} of the whole.")
+        ways = [*self._by_dropping(ranked, size, whole / 2), *self._by_limit(size, whole / 2)]
+        for option, rest in ways:
+            yield one_line(f"To halve it: {option} leaves {cost_and_time(self._in_all(rest))}.")
+        if not ways:
+            yield "No --limit halves it, as most of it does not depend on the number of items."
+
+    def _by_dropping(
+        self, ranked: list[str], size: Callable[[Sequence[Expected]], float], aim: float
+    ) -> Iterator[tuple[str, list[Expected]]]:
+        for count in range(1, min(_NAMED + 1, len(ranked))):
+            dropped = set(ranked[:count])
+            if size(rest := [each for each in self._requests if each.suites - dropped]) <= aim:
+                paths = (self._setup.files[name] for name in ranked[:count])
+                yield " ".join(shlex.quote(f"--deselect={each}") for each in paths), rest
+                return
+
+    def _by_limit(
+        self, size: Callable[[Sequence[Expected]], float], aim: float
+    ) -> Iterator[tuple[str, list[Expected]]]:
+        def within(limit: int) -> list[Expected]:
+            return [each for each in self._requests if each.place < limit]
+
+        limits = range(1, max(each.place for each in self._requests) + 1)
+        if limit := bisect_right(limits, aim, key=lambda each: size(within(each))):
+            yield f"--limit={limit}", within(limit)
