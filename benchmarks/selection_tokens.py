@@ -1,0 +1,60 @@
+"""Where the tokens of selection/learningscape go, and what its draws share.
+
+It goes by the store's sample, so first run that suite with --dry-run --sample.
+"""
+
+import argparse
+from collections import Counter, defaultdict
+from pathlib import Path
+
+from tabulate import tabulate
+
+from cotbench.asking.forecast.costs import Costs
+from cotbench.asking.forecast.rehearsal import rehearse_all
+from cotbench.asking.forecast.samples import Samples
+from cotbench.asking.forecast.sizes import Sizes
+from cotbench.asking.trials import Asker
+from cotbench.models.language import LanguageTools
+from cotbench.models.opening import BackendOpener
+from cotbench.models.owner import Owner
+from cotbench.models.registry import read_registry
+from cotbench.report.exhibits import EXHIBITS
+from cotbench.store.database import Store
+from cotbench.suite.expansion import expand
+from cotbench.suite.options import Expansion
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("model")
+    parser.add_argument("--store", type=Path, default=Path(".cotbench"))
+    parser.add_argument("--data-dir", type=Path)
+    parser.add_argument("--max-tokens", type=int)
+    given = parser.parse_args()
+    store = Store(given.store)
+    owner = Owner(read_registry(), BackendOpener(store, dry_run=True).open, store, fresh=True)
+    options = Expansion(
+        [given.model], data_dir=given.data_dir, max_tokens=given.max_tokens, exhibits=EXHIBITS
+    )
+    cases, samples = expand(Path("suites/selection/learningscape.yaml"), options), Samples(store)
+    costs = Costs(owner, samples, Sizes(owner, samples), workers=1)
+    stages: dict[tuple[str, str], Counter[str]] = defaultdict(Counter)
+    for case in rehearse_all(cases, Asker(owner, LanguageTools(store), 0), samples):
+        costs.add(case)
+        task = case.case.name.task
+        for each in case.rounds:
+            stages[task, each.kind.stage]["asked"] += len(each.wanted)
+        for own in costs.of_case[case.case.name.id]:
+            stages[task, own.kind.stage].update(
+                sent=1,
+                prompt=round(own.prompt_tokens),
+                computed=round(own.computed),
+                written=round(own.completion_tokens),
+            )
+    columns = ["asked", "sent", "prompt", "computed", "written"]
+    rows = [[*name, *(own[each] for each in columns)] for name, own in stages.items()]
+    print(tabulate(rows, ["task", "stage", *columns], intfmt=","))
+
+
+if __name__ == "__main__":
+    main()
