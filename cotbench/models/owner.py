@@ -165,6 +165,7 @@ class Owner:
                 return
         with self._lock:
             if (future := self._in_flight.pop(key, None)) is None:
+                self._progress.generated += isinstance(outcome, Completion)  # it came after a halt
                 return
             self._progress.finished(isinstance(outcome, Completion))
             if isinstance(outcome, Completion):

@@ -11,7 +11,7 @@ from cotbench.asking.forecast.costs import Costs, Expected, Total
 from cotbench.asking.forecast.rehearsal import Rehearsal
 from cotbench.asking.forecast.samples import Samples
 from cotbench.core.text import one_line
-from cotbench.plugin.amounts import ADD_A_SAMPLE, cost_and_time, money
+from cotbench.plugin.amounts import cost_and_time, money
 from cotbench.plugin.schedule import seconds_to_report
 from cotbench.report.wording import duration
 
@@ -25,6 +25,7 @@ class Setup(NamedTuple):
     """Of the run that is forecast."""
 
     workers: int
+    start_seconds: float  # until its first case
     process_bytes: int  # of one that holds no model
     max_time: float | None
     files: dict[str, str]  # by suite, as pytest's ids have them
@@ -52,7 +53,8 @@ class Advice:
     @property
     def _overhead(self) -> float:
         replies = sum(len(own.trial.places) for each in self._rehearsals for own in each.trials)
-        return self._costs.loading + seconds_to_report(len(self._rehearsals), replies)
+        report = seconds_to_report(len(self._rehearsals), replies)
+        return self._setup.start_seconds + self._costs.loading + report
 
     def lines(self) -> Iterator[str]:
         total = self.total
@@ -60,7 +62,7 @@ class Advice:
         guessed = [each for each in self._requests if not self._samples.knows_shape(each.kind)]
         share = self._costs.total(guessed).completion_tokens / max(total.completion_tokens, 1)
         if share > _MOSTLY_GUESSED:
-            yield f"{share:.0%} of the completion tokens go by replies to other kinds of prompt: {ADD_A_SAMPLE}."
+            yield f"{share:.0%} of the completion tokens go by replies to other kinds of prompt, as the sample has none of theirs."
         if total.seconds is not None:
             host, device = self._costs.memory(self._setup.process_bytes)
             on_a_gpu = f", and {device / _GIB:.1f} GiB on the GPU" if device else ""
@@ -101,7 +103,9 @@ class Advice:
         ranked = sorted(shares, key=shares.__getitem__, reverse=True)
         if len(ranked) > 1:
             listed = ", ".join(f"{name} ({shares[name]:.0%})" for name in ranked[:_NAMED])
-            yield one_line(f"The suites that take most: {listed}.")
+            yield one_line(
+                f"The suites that take most: {listed}. Those are shares of the {field}, and overlap."
+            )
         stages: dict[str, list[Expected]] = defaultdict(list)
         for each in (each for each in self._requests if ranked[0] in each.suites):
             stages[each.kind.stage].append(each)

@@ -3,8 +3,6 @@
 from cotbench.asking.forecast.costs import Total
 from cotbench.report.wording import duration
 
-ADD_A_SAMPLE = "add --sample, which asks the model for five minutes at most"
-
 
 def count(amount: float) -> str:
     return f"{amount:,.0f}"

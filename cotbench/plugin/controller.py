@@ -29,7 +29,7 @@ from cotbench.plugin.host import Plan, Planned
 from cotbench.plugin.item import RESULT_ATTRIBUTE
 from cotbench.plugin.options import Options, leaves_a_report, usage_error
 from cotbench.plugin.run_info import at_the_start
-from cotbench.plugin.schedule import Deadline, Turns
+from cotbench.plugin.schedule import Deadline, Turns, run_began
 from cotbench.plugin.sharing import share
 from cotbench.plugin.terminal import (
     closing_lines,
@@ -57,8 +57,8 @@ class Controller:
 
     def __init__(self, config: pytest.Config, options: Options) -> None:
         self._config = config
-        self._began = time.monotonic()
-        self._deadline = Deadline(self._began, None if options.dry_run else options.max_time)
+        self.began = run_began()
+        self._deadline = Deadline(self.began, None if options.dry_run else options.max_time)
         self._baseline_run, self._baseline = _read_baseline(config, options)
         self._given_seed = options.seed
         self._options = replace(options, seed=self._baseline.seed) if self._baseline else options
@@ -241,7 +241,7 @@ class Controller:
         measured = any(case.verdict not in NOT_MEASURED for case in results.cases)
         passed = not gate.failures if gate else results.run.complete and measured
         effort = Effort(
-            seconds=round(time.monotonic() - self._began, 1),
+            seconds=round(time.monotonic() - self.began, 1),
             generated=self._progress.generated,
             reused=self._progress.reused,
             dollars=self._budget.spent,

@@ -1,5 +1,6 @@
 """A dry run: its cases are rehearsed together, after any sample, and it ends on the forecast."""
 
+import time
 from collections.abc import Generator
 
 import psutil
@@ -43,6 +44,8 @@ class DryRun:
 
     def _rehearse(self, items: list[CaseItem]) -> None:
         controller, cases = self._controller, [each.as_asked(each.case) for each in items]
+        # Workers start and collect after the controller has started.
+        start = (time.monotonic() - controller.began) * min(self._workers, 2)
         asker, samples = controller.asker, Samples(controller.store)
         try:
             if self._options.sample:
@@ -59,7 +62,7 @@ class DryRun:
         for item, rehearsal in zip(items, self._rehearsals, strict=True):
             item.dry_run_error = rehearsal.error
         files = {each.case.name.suite: each.nodeid.partition("::")[0] for each in items}
-        setup = Setup(self._workers, self._process, self._options.max_time, files)
+        setup = Setup(self._workers, start, self._process, self._options.max_time, files)
         self._forecast = ForecastText(self._rehearsals, asker.owner, samples, setup)
 
     @pytest.hookimpl(tryfirst=True)

@@ -13,7 +13,7 @@ from cotbench.asking.forecast.sizes import Sizes
 from cotbench.core.text import one_line
 from cotbench.models.owner import Owner
 from cotbench.plugin.advice import Advice, Setup
-from cotbench.plugin.amounts import ADD_A_SAMPLE, as_cells, cost_and_time, count, money
+from cotbench.plugin.amounts import as_cells, cost_and_time, count, money
 from cotbench.report.wording import span
 
 
@@ -88,7 +88,7 @@ class ForecastText:
         headers = ["requests", "most prompt tokens", "most completion tokens", "most cost"]
         yield self._table(headers, cells, cells(self._rehearsals) if whole else None)
         yield "A request that suites share is counted under the first of them."
-        yield f"These are bounds. For the expected hours, dollars and memory, {ADD_A_SAMPLE}."
+        yield "These are bounds. For the expected hours, dollars and memory, add --sample."
 
     def _bound(self, own: Sequence[Rehearsal]) -> Bound:
         return in_all(self._bounds[each.case.name.id] for each in own)

@@ -4,6 +4,8 @@ import threading
 import time
 from collections.abc import Callable, Sequence
 
+import psutil
+
 from cotbench.core.results import CaseResult
 from cotbench.plugin.host import Planned
 
@@ -11,10 +13,17 @@ _MUCH_LARGER = 8
 _LARGE = 200_000  # tokens: a smaller case only helps to fill the batches
 _BETWEEN_CASES = 0.5  # seconds: a worker that has ended one is about to start its next
 _WATCH = 0.1
+_LONGEST_START = 15  # seconds: an older process did something else before it called pytest
 # The report's time is set aside, on the long side for two slow cores.
-_SECONDS_TO_END = 3
+_SECONDS_TO_END = 5
 _SECONDS_A_CASE = 0.5
 _SECONDS_A_REPLY = 0.001
+
+
+def run_began() -> float:
+    """Python and pytest take a while to get as far as the plugin."""
+    age = time.time() - psutil.Process().create_time()
+    return time.monotonic() - (age if 0 < age < _LONGEST_START else 0)
 
 
 def seconds_to_report(cases: int, replies: int) -> float:

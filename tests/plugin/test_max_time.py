@@ -9,7 +9,7 @@ import time
 import pytest
 
 from cotbench.plugin.host import Planned
-from cotbench.plugin.schedule import Deadline, Turns
+from cotbench.plugin.schedule import Deadline, Turns, run_began
 from tests.support.project import SUITE
 from tests.support.scripted import ScriptedBackend
 
@@ -126,3 +126,21 @@ def test_a_far_larger_case_lets_the_others_end_first():
     turns.end("similar")
     large.join(30)
     assert not large.is_alive()
+
+
+def test_a_reply_that_comes_after_the_time_is_up_is_stored_and_counted(
+    project, suites, monkeypatch
+):
+    held, submit = [], ScriptedBackend.submit
+    monkeypatch.setattr(ScriptedBackend, "submit", lambda backend, jobs: held.extend(jobs))
+    monkeypatch.setattr(ScriptedBackend, "close", lambda backend, _: submit(backend, held[:4]))
+    monkeypatch.setattr(Deadline, "spare", property(lambda _: 0 if len(held) >= 60 else 1))
+    assert "\n4 completions generated" in project.run("suites", "--max-time=1h").output
+
+
+@pytest.mark.parametrize(("age", "counted"), [(3, 3), (600, 0)])
+def test_the_time_counts_from_the_start_of_a_process_that_is_the_runs_own(
+    monkeypatch, age, counted
+):
+    monkeypatch.setattr("psutil.Process.create_time", lambda _: time.time() - age)
+    assert time.monotonic() - run_began() == pytest.approx(counted, abs=1)

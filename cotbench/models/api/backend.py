@@ -20,6 +20,7 @@ from cotbench.core.thinking import Thinking, answer_start, is_budget, is_still_t
 from cotbench.models.api.caller import Caller
 from cotbench.models.api.endpoint import Endpoint
 from cotbench.models.api.failures import ModelError, RejectedError
+from cotbench.models.api.library import seconds_to_import
 from cotbench.models.api.limits import Budget
 from cotbench.models.api.probe import (
     Abilities,
@@ -148,7 +149,10 @@ class ApiBackend(Backend):
             return None
         wait, _, wait_per_token = timings.fit()
         return Pace(
-            evidence=timings.seconds / spec.concurrency, wait=wait, wait_per_token=wait_per_token
+            evidence=timings.seconds / spec.concurrency,
+            wait=wait,
+            wait_per_token=wait_per_token,
+            loading=seconds_to_import(),
         )
 
     def _prices(self) -> Prices | None:

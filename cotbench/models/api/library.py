@@ -2,14 +2,24 @@
 
 import logging
 import os
+import time
 from functools import cache
 from typing import Any
 
 from cotbench.core.import_lock import LOADING
 
 
-@cache
 def litellm() -> Any:
+    return _imported()[0]
+
+
+def seconds_to_import() -> float:
+    return _imported()[1]
+
+
+@cache
+def _imported() -> tuple[Any, float]:
+    started = time.monotonic()
     # Or it would fetch a price list and tokenizers, and read keys from a stray .env file.
     os.environ.setdefault("LITELLM_OFFLINE_MODE", "true")
     os.environ.setdefault("LITELLM_LOCAL_MODEL_COST_MAP", "true")
@@ -29,4 +39,4 @@ def litellm() -> Any:
     library.drop_params = False
     for name in ("LiteLLM", "openai", "httpx", "httpcore"):  # their logs can show a key
         logging.getLogger(name).setLevel(logging.ERROR)
-    return library
+    return library, time.monotonic() - started
