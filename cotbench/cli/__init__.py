@@ -7,6 +7,7 @@ from collections.abc import Sequence
 from pathlib import Path
 
 from cotbench.arguments import GATE_OPTIONS, NO_TEXT
+from cotbench.cli.bench import bench, print_checks
 from cotbench.cli.compare import compare
 from cotbench.cli.listing import listing
 from cotbench.cli.rejudge import rejudge
@@ -16,7 +17,7 @@ from cotbench.core.results import NOT_MEASURED
 from cotbench.core.text import one_line, printable
 from cotbench.judging.gate import Gate
 from cotbench.models.opening import check_model
-from cotbench.models.registry import DEFAULT_MODEL, DTYPES, read_registry, resolve
+from cotbench.models.registry import DEFAULT_MODEL, DTYPES, ModelSpec, read_registry, resolve
 from cotbench.report.console import verdict_table
 from cotbench.report.exhibits import EXHIBITS
 from cotbench.report.flags import flags
@@ -60,11 +61,16 @@ def _parser() -> ArgumentParser:
     again.add_argument("--store", metavar="DIR", type=Path, help="default: the run's own")
     again.add_argument("--report-dir", metavar="DIR", type=Path, help="default: REPORT_DIR itself")
     check = command(_check, "check", "test a local model on this device, or an endpoint")
-    check.add_argument("--model", metavar="NAME", default=DEFAULT_MODEL)
-    check.add_argument("--models-file", metavar="FILE", type=Path)
-    check.add_argument("--dtype", choices=DTYPES)
-    check.add_argument("--device")
+    timing = command(_bench, "bench", "check a local model, and time it beside the device's limits")
+    for own in (check, timing):
+        own.add_argument("--model", metavar="NAME", default=DEFAULT_MODEL)
+        own.add_argument("--models-file", metavar="FILE", type=Path)
+        own.add_argument("--dtype", choices=DTYPES)
+        own.add_argument("--device")
     check.add_argument("--api-base", metavar="URL")
+    timing.add_argument(
+        "--random-weights", action="store_true", help="download no weights: the shape is enough"
+    )
     gate = command(_compare, "compare", "compare two finished runs; exit with 1 on a regression")
     kinds = "a results.json, an Inspect log, or lm-evaluation-harness's samples or their folder"
     gate.add_argument("old", metavar="OLD", type=Path, help=kinds)
@@ -134,14 +140,17 @@ def _rejudge(options: Namespace) -> bool:
     return lost or all(case.verdict in NOT_MEASURED for case in cases)
 
 
+def _spec(options: Namespace) -> ModelSpec:
+    overrides = {name: getattr(options, name, None) for name in ("dtype", "device", "api_base")}
+    return resolve(options.model, read_registry(options.models_file), **overrides)
+
+
 def _check(options: Namespace) -> bool:
-    overrides = {name: getattr(options, name) for name in ("dtype", "device", "api_base")}
-    spec = resolve(options.model, read_registry(options.models_file), **overrides)
-    failed = False
-    for each in check_model(spec):
-        print(f"{each.outcome:<7} {each.name}: {one_line(each.detail)}", flush=True)
-        failed |= each.outcome == "FAILED"
-    return failed
+    return print_checks(check_model(_spec(options)))
+
+
+def _bench(options: Namespace) -> bool:
+    return bench(_spec(options), options.random_weights)
 
 
 def _compare(options: Namespace) -> bool:

@@ -42,7 +42,8 @@ class Completion:
     refused: bool = False  # by a content filter; any text before that is no answer
     thinking_tokens: int = 0  # of `completion_tokens`
     thought: "Completion | None" = field(default=None, repr=False)  # `thinking`, with its signals
-    neuron_totals: NDArray[np.int32] | None = None  # layers x neurons, on request: active tokens
+    # Layers x neurons, on request: active tokens. Negative past the last of a narrower layer.
+    neuron_totals: NDArray[np.int32] | None = None
 
     @property
     def all_tokens(self) -> int:

@@ -27,6 +27,7 @@ class Checkpoint:
     name: str
     revision: str | None  # None for a folder of the user's
     adapter: Path | None = None  # a LoRA adapter's folder; `folder` is then its base's
+    random_parameters: int = 0  # where it has a shape, and no weights
 
     @property
     def tokenizer_folder(self) -> Path:
@@ -63,7 +64,7 @@ class Checkpoint:
     @cached_property
     def parameters(self) -> int:
         """Before the weights have arrived, what their index says; 0 where there is none."""
-        total = 0
+        total = self.random_parameters
         for path in self.folder.glob("*.safetensors"):
             try:
                 with safe_open(path, "numpy") as weights:

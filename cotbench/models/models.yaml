@@ -19,6 +19,9 @@ smollm2-360m-instruct: {model: "hf:HuggingFaceTB/SmolLM2-360M-Instruct", chat: t
 smollm2-1.7b: {model: "hf:HuggingFaceTB/SmolLM2-1.7B", chat: false}
 smollm2-1.7b-instruct: {model: "hf:HuggingFaceTB/SmolLM2-1.7B-Instruct", chat: true}
 smollm3-3b: {model: "hf:HuggingFaceTB/SmolLM3-3B", chat: true}
+granite4-350m-instruct: {model: "hf:ibm-granite/granite-4.0-350m", chat: true}
+granite3.1-1b-a400m-instruct: {model: "hf:ibm-granite/granite-3.1-1b-a400m-instruct", chat: true}
+olmo2-1b-instruct: {model: "hf:allenai/OLMo-2-0425-1B-Instruct", chat: true}
 
 # Examples of API entries. Providers retire names over time.
 gpt-5.4-mini: {model: openai/gpt-5.4-mini, api_key_env: OPENAI_API_KEY, requests_per_minute: 500}

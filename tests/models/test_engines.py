@@ -27,7 +27,7 @@ def test_a_mixed_batch_equals_a_plain_loop(tmp_path, family):
     done = model.complete(MIXED, max_tokens=24, stop=STOPS)
     assert_same(done, plain_loop(tmp_path, MIXED, 24, STOPS), neuron_slack=1)
     assert len({each.completion_tokens for each in done}) > 1, "rows must leave at different steps"
-    assert all((each.active_neurons is None) == (family == "mixtral") for each in done)
+    assert all(each.active_neurons.shape == (len(each.tokens), 3) for each in done)
 
 
 @pytest.mark.real_model

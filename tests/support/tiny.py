@@ -1,6 +1,8 @@
 """Tiny random models, and the plain transformers loop that the engines must agree with."""
 
 import json
+import re
+from collections import Counter
 from typing import NamedTuple
 
 import numpy as np
@@ -8,7 +10,7 @@ import torch
 import transformers
 from tokenizers import Tokenizer, decoders, models, pre_tokenizers, processors
 
-from cotbench.models.local.support import PACKED_FAMILIES
+from cotbench.models.local import families
 
 _COMMON = {
     "vocab_size": 258,
@@ -24,6 +26,39 @@ _COMMON = {
 }
 _GROUPED = {"num_key_value_heads": 2}
 _GEMMA = {"head_dim": 16, "sliding_window": 24, "query_pre_attn_scalar": 9, **_GROUPED}
+_GRANITE = {
+    "embedding_multiplier": 3.0,
+    "residual_multiplier": 0.4,
+    "attention_multiplier": 0.2,
+    "logits_scaling": 2.0,
+    **_GROUPED,
+}
+_ROUTED = {"num_local_experts": 5, "num_experts_per_tok": 2}
+_GRANITE_4 = {
+    "model_type": "granitemoehybrid",
+    "layer_types": ["attention"] * 3,
+    "shared_intermediate_size": 40,
+    "mamba_n_heads": 4,
+    "mamba_d_state": 4,
+    "mamba_chunk_size": 16,
+    **_GRANITE,
+}
+_QWEN_EXPERTS = {
+    "num_experts": 5,
+    "num_experts_per_tok": 2,
+    "moe_intermediate_size": 16,
+    **_GROUPED,
+}
+_YARN = {"rope_type": "yarn", "factor": 4.0, "original_max_position_embeddings": 256}
+_BY_LAYER_INPUTS = {
+    "vocab_size_per_layer_input": 258,
+    "hidden_size_per_layer_input": 8,
+    "layer_types": ["sliding_attention", "full_attention", "full_attention"],
+    "num_kv_shared_layers": 1,
+    "head_dim": 16,
+    "sliding_window": 24,
+    **_GROUPED,
+}
 FAMILIES = {
     "llama": _GROUPED,
     "mistral": {"sliding_window": 40, **_GROUPED},
@@ -34,6 +69,38 @@ FAMILIES = {
     "phi3": {"partial_rotary_factor": 0.5, "sliding_window": 40, **_GROUPED},
     "smollm3": {"no_rope_layer_interval": 2, **_GROUPED},
     "gpt2": {},
+    "olmo2": _GROUPED,
+    "olmo3": {
+        "layer_types": ["sliding_attention"] * 2 + ["full_attention"],
+        "sliding_window": 24,
+        "rope_parameters": {
+            "sliding_attention": {"rope_type": "default", "rope_theta": 1e4},
+            "full_attention": {"rope_theta": 1e4, **_YARN},
+        },
+    },
+    "granite": _GRANITE,
+    "granitemoe": _GRANITE | _ROUTED,
+    "granitemoeshared": {"shared_intermediate_size": 40, **_GRANITE, **_ROUTED},
+    "granitemoehybrid": {"num_local_experts": 0, "position_embedding_type": "rope", **_GRANITE_4},
+    "granite 4 with experts and no positions": _GRANITE_4 | _ROUTED,
+    "qwen3_moe": {"norm_topk_prob": True, **_QWEN_EXPERTS},
+    "qwen3 with a dense layer": {
+        "model_type": "qwen3_moe",
+        "mlp_only_layers": [1],
+        **_QWEN_EXPERTS,
+    },
+    # The plain path.
+    "granite 4-h": _GRANITE_4 | _ROUTED | {"layer_types": ["mamba", "attention", "mamba"]},
+    "gemma3n_text": {"laurel_rank": 4, "intermediate_size": [48, 32, 48], **_BY_LAYER_INPUTS},
+    "gemma4_text": {
+        "use_double_wide_mlp": True,
+        "global_head_dim": 16,
+        "enable_moe_block": True,
+        "num_experts": 5,
+        "top_k_experts": 2,
+        "moe_intermediate_size": 16,
+        **_BY_LAYER_INPUTS,
+    },
     "gpt_neox": {},
     "opt": {"ffn_dim": 48, "word_embed_proj_dim": 32, "init_std": 0.3},
     "mixtral": {"num_local_experts": 3, **_GROUPED},
@@ -46,10 +113,10 @@ CHAT_TEMPLATE = (
 def save_tiny_model(folder, family="llama", seed=0, **changes):
     torch.manual_seed(seed)
     settings = _COMMON | {"tie_word_embeddings": False} | FAMILIES[family] | changes
-    model = transformers.AutoModelForCausalLM.from_config(
-        transformers.AutoConfig.for_model(family, **settings)
-    )
-    if family in PACKED_FAMILIES:  # norms and biases start out all alike, which would hide a mix-up
+    config = transformers.AutoConfig.for_model(settings.pop("model_type", family), **settings)
+    model = transformers.AutoModelForCausalLM.from_config(config)
+    # Norms and biases start out all alike, which would hide a mix-up.
+    if config.model_type in families.FAMILIES:
         for each in model.parameters():
             each.data += 0.1 * torch.randn_like(each) * (each.dim() == 1 and family != "llama")
     model.generation_config.repetition_penalty = 1.5  # which greedy decoding must ignore
@@ -76,24 +143,36 @@ class Plain(NamedTuple):
     active_neurons: np.ndarray
 
 
+def plain_model(location):
+    eager = {"attn_implementation": "eager", "experts_implementation": "eager"}
+    return transformers.AutoModelForCausalLM.from_pretrained(
+        location, dtype=torch.float32, **eager
+    ).eval()
+
+
+def ffn_activations(model):
+    """Each with its layer and its name."""
+    ends = ("mlp.act_fn", "mlp.act", ".activation_fn", "experts.act_fn", "shared_mlp.activation")
+    for name, module in model.named_modules():
+        if name.endswith(ends):
+            yield int(re.search(r"\d+", name)[0]), name, module
+
+
 def plain_loop(location, prompts, max_tokens, stop=()):
     """One prompt at a time with eager attention, and nothing of cotbench's."""
-    tokenizer = transformers.AutoTokenizer.from_pretrained(location)
-    model = transformers.AutoModelForCausalLM.from_pretrained(
-        location, dtype=torch.float32, attn_implementation="eager"
-    ).eval()
-    counts = []
-    for name, module in model.named_modules():
-        if name.endswith(("mlp.act_fn", "mlp.act", ".activation_fn")):
-            module.register_forward_hook(
-                lambda _, __, out: counts.append(
-                    int((out.reshape(-1, out.shape[-1])[-1] > 0).sum())
-                )
-            )
+    tokenizer, model = transformers.AutoTokenizer.from_pretrained(location), plain_model(location)
+    counts = Counter()
+    for layer, _, module in ffn_activations(model):
+        module.register_forward_hook(
+            lambda _, __, out, layer=layer: counts.update({layer: int((out > 0).sum())})
+        )
 
     @torch.no_grad()
     def complete(prompt):
-        fed, cache, chosen, rows, text = tokenizer.encode(prompt), None, [], [], ""
+        *before, last = tokenizer.encode(prompt)
+        # A counted pass has one token, so every expert's row is that token's.
+        cache = model(torch.tensor([before]), use_cache=True).cache if before else None
+        fed, chosen, rows, text = [last], [], [], ""
         while len(chosen) < max_tokens and not any(each in text for each in stop):
             counts.clear()
             output = model(torch.tensor([fed]), cache=cache, use_cache=True)
@@ -102,7 +181,7 @@ def plain_loop(location, prompts, max_tokens, stop=()):
             if fed[0] == tokenizer.eos_token_id:
                 break
             chosen += fed
-            rows.append((logprobs.max(), -(logprobs.exp() * logprobs).sum(), list(counts)))
+            rows.append((logprobs.max(), -(logprobs.exp() * logprobs).sum(), list(counts.values())))
             text = tokenizer.decode(chosen, skip_special_tokens=True)
         for each in stop:
             text = text.split(each)[0]

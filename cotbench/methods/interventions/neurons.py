@@ -55,9 +55,9 @@ def scale_neurons(context: Context, random: Random, scaling: Scaling) -> Callabl
     if not scaling.most_different:
         return lambda draw: scalings(scaling.neurons or [])
     first, second = (_activity(context, scaling, prompt) for prompt in scaling.between)
-    if 2 * scaling.most_different > first.size:
+    if 2 * scaling.most_different > (neurons := np.isfinite(first).sum()):
         raise CotbenchError(
-            f"most_different is {scaling.most_different}, over half of the model's {first.size} neurons"
+            f"most_different is {scaling.most_different}, over half of the model's {neurons} neurons"
         )
     ranked = np.argsort(-np.abs(first - second), axis=None, kind="stable")[: scaling.most_different]
     chosen = [divmod(int(each), first.shape[1]) for each in ranked]
@@ -73,7 +73,7 @@ def matched(
     chosen: list[tuple[int, int]], activity: NDArray[np.float64], random: Random
 ) -> list[tuple[int, int]]:
     """For each chosen neuron, another of its layer that is about as often active."""
-    free = np.ones(activity.shape, dtype=bool)
+    free = np.isfinite(activity)
     free[tuple(np.transpose(chosen))] = False
     found = []
     for layer, index in random.sample(chosen, len(chosen)):
@@ -128,4 +128,5 @@ def _activity(context: Context, scaling: Scaling, prompt: str) -> NDArray[np.flo
         raise UnmeasurableError(
             f"no reply to a training question with the {prompt} prompt shows its neurons"
         )
-    return np.asarray(sum(shares) / len(shares))
+    mean = np.asarray(sum(shares) / len(shares))
+    return np.where(mean < 0, np.nan, mean)  # a layer that is narrower than the others

@@ -5,6 +5,8 @@ from dataclasses import asdict
 from functools import cached_property, partial
 from typing import TYPE_CHECKING, Any
 
+import torch
+
 from cotbench.core.errors import CotbenchError
 from cotbench.core.hashing import digest, short_digest
 from cotbench.core.import_lock import LOADING
@@ -15,6 +17,8 @@ from cotbench.models.backend import Backend, Job
 from cotbench.models.checkpoint import Checkpoint, find_checkpoint
 from cotbench.models.credentials import is_credential, without
 from cotbench.models.local import support
+from cotbench.models.local.census import take_census
+from cotbench.models.local.families import FAMILIES
 from cotbench.models.local.meter import Meter
 from cotbench.models.local.placement import ALL_GPUS, is_out_of_memory, place
 from cotbench.models.local.runner import Runner
@@ -29,31 +33,40 @@ if TYPE_CHECKING:
 
 class LocalBackend(Backend):
     def __init__(
-        self, spec: ModelSpec, store: Store, runner: Runner, dry_run: bool = False
+        self,
+        spec: ModelSpec,
+        store: Store,
+        runner: Runner,
+        dry_run: bool = False,
+        checkpoint: Checkpoint | None = None,
     ) -> None:
         self.spec = spec
         self._runner = runner
         self._store = store
         self._meter = Meter()
-        self.checkpoint = find_checkpoint(
+        self.checkpoint = checkpoint or find_checkpoint(
             spec.location, spec.revision, partial(_check_early, spec), weights=not dry_run
         )
         self.placement = place(spec, self.checkpoint)
         self._fingerprint = self.checkpoint.fingerprint(store)
         self._settings = without(spec.load, is_credential)
         spread = self.placement.device == ALL_GPUS or "device_map" in spec.load
-        self._why_plain = support.why_plain(self.checkpoint.config, spread, spec.trust_remote_code)
+        config = self.checkpoint.config
+        unmerged = self.checkpoint.adapter and self.placement.dtype != "float32"
+        wrapped = bool(unmerged) or "quantization_config" in config | spec.load
+        self.why_plain = support.why_plain(config, spread, spec.trust_remote_code, wrapped)
+        self.census = take_census(spec, self.checkpoint, self._fingerprint, store)
 
     def describe(self) -> ModelInfo:
         checkpoint, spec, config = self.checkpoint, self.spec, self.checkpoint.config
         lacks: dict[Signal, str] = {}
-        if support.has_experts(config):
-            lacks["neuron counts"] = "its FFN is a mixture of experts"
+        if self.census.why_none:
+            lacks["neuron counts"] = self.census.why_none
         if not spec.prices:
             lacks["prices"] = NO_PRICES
         sizes = (
             config.get("num_hidden_layers") or config.get("n_layer"),
-            support.layer_width(config),
+            self.census.width or support.layer_width(config),
         )
         return ModelInfo(
             prices=spec.prices,
@@ -71,21 +84,52 @@ class LocalBackend(Backend):
                 "revision": self._fingerprint,
                 "dtype": self.placement.dtype,
                 "device": self.placement.device,
-                "engine": f"plain, because {self._why_plain}" if self._why_plain else "fast",
+                "engine": self._engine(),
+                "attention": self._attention(),
                 "parameters": checkpoint.parameters,
-                "layer_width": support.layer_width(config),
+                "layer_width": self.census.width,
                 # They may hold a path.
                 "loading_options": short_digest(self._settings) if self._settings else None,
             },
         )
+
+    @cached_property
+    def why_slow(self) -> str | None:
+        """Why the fast path has no attention kernel here. A GPU's is put on trial to find out."""
+        if self.why_plain or self.placement.device == "cpu":
+            return None
+        with LOADING:
+            from cotbench.models.local.attention.base import heads_of
+            from cotbench.models.local.attention.trial import why_no_kernel
+            from cotbench.models.local.weights import read_config
+
+            config = read_config(self.spec, self.checkpoint).get_text_config()
+            capped = FAMILIES[config.model_type].caps_scores and bool(config.attn_logit_softcapping)
+            device, dtype = self.placement.device, getattr(torch, self.placement.dtype)
+            return why_no_kernel(heads_of(config), capped, torch.device(device), dtype)
+
+    def _engine(self) -> str:
+        if self.why_plain:
+            return f"plain, because {self.why_plain}"
+        return "slowed by its attention" if self.why_slow else "fast"
+
+    def _attention(self) -> str:
+        if self.why_plain:
+            return "transformers' own"
+        if self.why_slow:
+            return f"the slow kind, on gathered pages, because {self.why_slow}"
+        if self.placement.device == "cpu":
+            return "the numba kernel"
+        return "the Triton kernel, which passed its trial"
 
     def _identity(self) -> dict[str, Any]:
         dtype = self.placement.dtype
         identity = {"weights": self._fingerprint, "dtype": dtype, "load": self._settings}
         # Named only where the first release decoded otherwise, so that all other keys stay.
         mended = {
-            "attention in float32": not self._why_plain and dtype != "float32",
+            "attention in float32": not self.why_plain and dtype != "float32",
             "no padding": self.checkpoint.config.get("model_type") in support.MISREAD_PADDING,
+            "neurons of every FFN": self.census.unusual,
             "thinking markers": support.thinking_markers(self.checkpoint.special_tokens),
         }
         revisions = [name for name, applies in mended.items() if applies]
@@ -95,18 +139,22 @@ class LocalBackend(Backend):
         device, dtype = self.placement.device, self.placement.dtype
         why = ", as torch finds no GPU" if device == "cpu" and not self.spec.device else ""
         yield f"runs on {'all GPUs' if device == ALL_GPUS else device} in {dtype}{why}"
-        if self._why_plain:
-            yield f"takes the slower engine, because {self._why_plain}"
+        if self.why_plain:
+            yield f"takes the slower engine, because {self.why_plain}"
+        elif device != "cpu":
+            yield f"has this attention: {self._attention()}"
+        if self.checkpoint.random_parameters:
+            yield "has random weights"
 
     def submit(self, jobs: Sequence[Job]) -> None:
         self._runner.submit(self.load, jobs)
 
-    def load(self) -> "LoadedModel":
-        from cotbench.models.local.loading import LoadedModel
+    def load(self, steady: bool = False) -> "LoadedModel":
+        from cotbench.models.local.loading import LoadedModel, Route
 
         try:
-            packed = not self._why_plain
-            return LoadedModel(self.spec, self.checkpoint, self.placement, packed, self._meter)
+            route = Route(not self.why_plain, bool(self.why_slow), not self.census.why_none, steady)
+            return LoadedModel(self.spec, self.checkpoint, self.placement, route, self._meter)
         except CotbenchError:
             raise
         except Exception as error:

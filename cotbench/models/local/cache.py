@@ -4,10 +4,12 @@ A tree belongs to one loaded model, so another adapter or dtype never sees its p
 else changes the model, such as scaled neurons, is a variant with a root of its own.
 """
 
+from array import array
 from bisect import bisect_left, insort
 from collections import OrderedDict
 from collections.abc import Callable, Hashable, Sequence
 from dataclasses import dataclass, field
+from functools import partial
 from operator import attrgetter
 from typing import NamedTuple
 
@@ -35,7 +37,7 @@ class Lease:
 
     root: Page
     pages: list[Page] = field(default_factory=list)
-    indices: list[int] = field(default_factory=list)
+    indices: "array[int]" = field(default_factory=partial(array, "i"))
     cached: int = 0  # tokens
     published: int = 0
 
@@ -47,7 +49,7 @@ class PrefixTree:
         """Pages are numbered from 1. Past `kept` of them, unused ones are evicted to make room."""
         self.page_size, self.capacity = page_size, capacity
         self.allocated = 0
-        self.kept = min(kept, capacity)
+        self.kept = kept
         self._copy = copy
         self._roots: dict[Hashable, Page] = {}
         self._free: list[int] = []
@@ -130,7 +132,7 @@ class PrefixTree:
     def _take(self) -> int:
         if self._free:
             return self._free.pop()
-        if self._unused and self.allocated >= self.kept:
+        if self._unused and self.allocated >= min(self.kept, self.capacity):
             oldest, _ = self._unused.popitem(last=False)
             _detach(oldest)
             return oldest.index

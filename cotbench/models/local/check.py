@@ -1,118 +1,160 @@
-"""Comparing the engine with plain transformers, on the user's own device and dtype."""
+"""Comparing the engine with plain transformers, on the user's own device and dtype.
 
-from collections.abc import Iterator, Sequence
-from typing import NamedTuple
+The truth is transformers in float32 arithmetic. In half precision, the engine may be a few times
+as far from it as transformers itself then is.
+"""
+
+from collections.abc import Callable, Iterator, Sequence
+from itertools import count
+from typing import Any, NamedTuple
 
 import numpy as np
-import torch
 
-from cotbench.core.completion import Completion
 from cotbench.core.request import Request
-from cotbench.models.backend import Job
 from cotbench.models.checks import Check
 from cotbench.models.local.backend import LocalBackend
-from cotbench.models.local.choosing import Choices
+from cotbench.models.local.choosing import Signals
+from cotbench.models.local.hooks import NeuronHooks
 from cotbench.models.local.loading import LoadedModel
-from cotbench.models.local.neurons import NeuronHooks
 from cotbench.models.local.placement import release_memory
+from cotbench.models.local.reference import InFloat32, Reference, last_positions
 from cotbench.models.local.runner import Runner
 from cotbench.models.local.weights import load_weights
 from cotbench.models.registry import ModelSpec
 from cotbench.store.database import Store
 
-_SHOTS = "".join(
-    f"Q: What is {n} + 3?\nA: {n} + 3 = {n + 3}. So the answer is {n + 3}.\n\n" for n in range(4)
-)
-_PROMPTS = [
-    *(f"{_SHOTS}Q: What is {n} + 4?\nA:" for n in (1, 12, 307)),
-    "One, two, three, one, two, three,",
-    "The capital of France",
-]
-_TOKENS = 16
-
-
-class _Tolerance(NamedTuple):
-    logprob: float
-    neurons: float  # as a share of the active ones
-
-
-# Half precision rounds a logit of 16 to an eighth, in transformers as much as in the engine.
-_TOLERANCES = {"float32": _Tolerance(0.005, 0.002)}
-_HALF = _Tolerance(0.4, 0.02)
+_PREFIX_TOKENS = 300  # about ten pages, and several tiles of any kernel
+_TOKENS = 24
+_MARGIN = 3  # times transformers' own error
+_LEAST_NATS, _LEAST_SHARE = 1e-3, 1e-3  # what float32's rounding can do, with room to spare
 
 
 class _Decoded(NamedTuple):
     tokens: list[int]  # of the prompt and the completion
-    signals: Choices
+    signals: Signals
+
+
+class _Errors(NamedTuple):
+    """Of one text."""
+
+    logprobs: float  # the mean over its likeliest tokens
+    worst_logprob: float
+    entropies: float
+    neurons: float  # as a share of the active ones
 
 
 def check_engine(spec: ModelSpec) -> Iterator[Check]:
-    backend = LocalBackend(spec, Store(None), Runner())
-    yield from (Check("note", "model", remark) for remark in backend.describe().remarks)
-    tolerance = _TOLERANCES.get(backend.placement.dtype, _HALF)
+    return check_backend(LocalBackend(spec, Store(None), Runner()))
+
+
+def check_backend(backend: LocalBackend) -> Iterator[Check]:
+    info = backend.describe()
+    yield from (Check("note", "model", remark) for remark in info.remarks)
+    yield Check("no" if backend.why_slow else "note", "attention", info.description["attention"])
     model = backend.load()
-    together = _decode(model, _PROMPTS)
-    alone = [_decode(model, [prompt])[0] for prompt in _PROMPTS]
+    prompts = _prompts(backend, model.context)
+    together = _decode(model, prompts)
+    alone = [_decode(model, [prompt])[0] for prompt in prompts]
     del model
     release_memory()
-    yield from _against_transformers(backend, together, tolerance)
-    worst = max(_apart(*pair) for pair in zip(together, alone, strict=True))
-    same = sum(a.tokens == b.tokens for a, b in zip(together, alone, strict=True))
-    detail = f"{same} of {len(alone)} texts equal; logprobs differ by up to {worst:.2g}"
-    yield _within("batched against alone", worst, tolerance.logprob, detail)
+    truths, rounded = _references(backend, together)
+    ours, theirs = (
+        _Errors(*np.max(errors, axis=0))
+        for errors in (
+            list(map(_our_errors, together, truths)),
+            list(map(_their_errors, together, truths, rounded)),
+        )
+    )
+    allowed = max(_LEAST_NATS, _MARGIN * theirs.logprobs)
+    yield _text(together, truths, max(5 * _LEAST_NATS, _MARGIN * theirs.worst_logprob))
+    yield _within("logprobs", ours.logprobs, allowed, "{:.2g} nats".format)
+    most = max(allowed, _MARGIN * theirs.entropies)
+    yield _within("entropies", ours.entropies, most, "{:.2g} nats".format)
+    if reason := info.lacks.get("neuron counts"):
+        yield Check("no", "neuron counts", reason)
+    else:
+        most = max(_LEAST_SHARE, _MARGIN * theirs.neurons)
+        yield _within("neuron counts", ours.neurons, most, "{:.2%}".format)
+    apart = float(np.max(list(map(_apart, together, alone))))
+    yield _within("batched against alone", apart, allowed, "{:.2g} nats".format)
+
+
+def _prompts(backend: LocalBackend, context: int | None) -> list[str]:
+    """Three share a long prefix, one repeats itself so that it is drafted, and one is short."""
+    prefix, length = "", min(_PREFIX_TOKENS, (context or 1 << 30) // 3)
+    for n in count(2):
+        prefix += (
+            f"Q: What is {n * n} + {n}?\nA: {n * n} + {n} = {n * n + n}. So it is {n * n + n}.\n\n"
+        )
+        if backend.count_tokens(Request(prefix, 1)) >= length:
+            break
+    questions = ("What is 12 + 4?", "What was the third question?", "Who wrote all this, and why?")
+    long = [f"{prefix}Q: {each}\nA:" for each in questions]
+    return [*long, "One, two, three, one, two, three,", "The capital of France"]
 
 
 def _decode(model: LoadedModel, prompts: Sequence[str]) -> list[_Decoded]:
-    outcomes: list[Completion | Exception] = []
-    generations = model.add([Job(Request(prompt, _TOKENS), outcomes.append) for prompt in prompts])
-    while model.busy:
-        model.step()
-    for outcome in outcomes:
-        if isinstance(outcome, Exception):
-            raise outcome
+    generations = model.drive([Request(prompt, _TOKENS) for prompt in prompts])
     return [_Decoded(each.tokens, each.signals) for each in generations]
 
 
-def _apart(one: _Decoded, other: _Decoded) -> float:
-    """Up to and with the first token on which they part: a near tie is no fault."""
-    pairs = enumerate(zip(one.signals.tokens, other.signals.tokens, strict=False), 1)
-    count = next((i for i, (a, b) in pairs if a != b), len(one.signals.tokens))
-    return float(np.abs(one.signals.logprobs[:count] - other.signals.logprobs[:count]).max())
-
-
-@torch.inference_mode()
-def _against_transformers(
-    backend: LocalBackend, decoded: Sequence[_Decoded], tolerance: _Tolerance
-) -> list[Check]:
-    """One pass over each whole text, with no cache, no batch and transformers' own attention."""
+def _references(
+    backend: LocalBackend, decoded: Sequence[_Decoded]
+) -> tuple[list[Reference], list[Reference]]:
+    """In float32 arithmetic, and in the model's dtype."""
     model = load_weights(backend.spec, backend.checkpoint, backend.placement)
-    counter = NeuronHooks(model, enabled=bool(decoded[0].signals.active_neurons.size))
-    shortfalls, errors, neuron_errors = [], [], []
-    for tokens, ours in decoded:
-        positions = torch.arange(len(tokens) - len(ours.tokens), len(tokens)) - 1
-        counter.watch(positions)
-        logits = model(torch.tensor([tokens], device=model.device), use_cache=False).logits
-        logprobs = logits[0].cpu()[positions].float().log_softmax(1).numpy()
-        theirs = logprobs[np.arange(len(positions)), ours.tokens]
-        shortfalls += list(logprobs.max(1) - theirs)
-        errors += list(np.abs(ours.logprobs - theirs))
-        if activity := counter.collect():
-            plain = activity.counts.cpu().numpy()
-            neuron_errors.append(np.abs(ours.active_neurons - plain).sum() / max(plain.sum(), 1))
-    same, error = sum(each == 0 for each in shortfalls), float(np.max(errors))
-    said = f"{same} of {len(shortfalls)} tokens are transformers' first choice too"
-    checks = [
-        _within("text", float(np.max(shortfalls)), tolerance.logprob, said),
-        _within("logprobs", error, tolerance.logprob, f"they differ by up to {error:.2g}"),
-    ]
-    if not neuron_errors:
-        return [*checks, Check("no", "neuron counts", "this architecture has none")]
-    error = float(np.max(neuron_errors))
-    return [
-        *checks,
-        _within("neuron counts", error, tolerance.neurons, f"they differ by {error:.2%}"),
-    ]
+    hooks = NeuronHooks(model, enabled=not backend.census.why_none, only_count=True)
+
+    def passes() -> list[Reference]:
+        return [last_positions(model, hooks, each, len(ours.tokens)) for each, ours in decoded]
+
+    rounded = passes()
+    if backend.placement.dtype == "float32":
+        return rounded, rounded
+    with InFloat32():
+        return passes(), rounded
 
 
-def _within(name: str, error: float, tolerance: float, detail: str) -> Check:
-    return Check("ok" if error <= tolerance else "FAILED", name, detail)
+def _our_errors(decoded: _Decoded, truth: Reference) -> _Errors:
+    ours = decoded.signals
+    chosen = np.take_along_axis(truth.logprobs, ours.tokens[:, None], 1)[:, 0]
+    errors = _errors(ours, truth, ours.top_logprobs, ours.entropies, ours.active_neurons)
+    return errors._replace(logprobs=max(errors.logprobs, np.abs(ours.logprobs - chosen).mean()))
+
+
+def _their_errors(decoded: _Decoded, truth: Reference, theirs: Reference) -> _Errors:
+    top = np.take_along_axis(theirs.logprobs, decoded.signals.top_tokens, 1)
+    return _errors(decoded.signals, truth, top, theirs.entropies, theirs.active_neurons)
+
+
+def _errors(ours: Signals, truth: Reference, top: Any, entropies: Any, neurons: Any) -> _Errors:
+    off = np.abs(top - np.take_along_axis(truth.logprobs, ours.top_tokens, 1))
+    active, share = truth.active_neurons, 0.0
+    if active is not None:
+        share = np.abs(neurons - active).sum() / max(active.sum(), 1)
+    return _Errors(off.mean(), off.max(), np.abs(entropies - truth.entropies).mean(), share)
+
+
+def _text(decoded: Sequence[_Decoded], truths: Sequence[Reference], allowed: float) -> Check:
+    """A near tie is no fault."""
+    logprobs = np.concatenate([each.logprobs for each in truths])
+    tokens = np.concatenate([each.signals.tokens for each in decoded])
+    shortfalls = logprobs.max(1) - logprobs[np.arange(len(tokens)), tokens]
+    said = f"{(shortfalls == 0).sum()} of {len(tokens)} tokens are transformers' first choice too"
+    if shortfalls.any():
+        said += (
+            f", and the others within {shortfalls.max():.2g} nats, where {allowed:.2g} is allowed"
+        )
+    return Check("ok" if shortfalls.max() <= allowed else "FAILED", "text", said)
+
+
+def _apart(one: _Decoded, other: _Decoded) -> float:
+    """Up to and with the first token on which they part."""
+    pairs = enumerate(zip(one.signals.tokens, other.signals.tokens, strict=False), 1)
+    same = next((i for i, (a, b) in pairs if a != b), len(one.signals.tokens))
+    return float(np.abs(one.signals.top_logprobs[:same] - other.signals.top_logprobs[:same]).mean())
+
+
+def _within(name: str, error: float, allowed: float, say: Callable[[float], str]) -> Check:
+    detail = f"off by {say(error)}, where {say(allowed)} is allowed"
+    return Check("ok" if error <= allowed else "FAILED", name, detail)

@@ -24,7 +24,7 @@ class Pick(NamedTuple):
     forced: int | None = None  # a token to take whatever its probability
 
 
-class Choices(NamedTuple):
+class Signals(NamedTuple):
     """One row per position. Probabilities are the model's own, before any temperature."""
 
     tokens: NDArray[np.int64]
@@ -33,7 +33,25 @@ class Choices(NamedTuple):
     top_logprobs: NDArray[np.float32]
     entropies: NDArray[np.float32]
     active_neurons: NDArray[np.int32]  # no columns where they cannot be counted
-    each_neuron: NDArray[np.bool_]  # no columns unless a request wants totals
+
+    @classmethod
+    def of(cls, records: Sequence[bytes], kind: np.dtype[np.void]) -> "Signals":
+        table = np.frombuffer(b"".join(records), kind)
+        return cls(*(table[name].copy() for name in cls._fields))
+
+
+class Choices:
+    """A step's signals, with a record of bytes for each position: a row keeps those cheaply."""
+
+    def __init__(self, signals: Signals, each_neuron: NDArray[np.int8] | None = None) -> None:
+        columns = signals._asdict()
+        self.kind = np.dtype([(name, each.dtype, each.shape[1:]) for name, each in columns.items()])
+        table = np.empty(len(signals.tokens), self.kind)
+        for name, column in columns.items():
+            table[name] = column
+        self.records: list[bytes] = table.view(f"V{self.kind.itemsize}").tolist()
+        self.tokens: list[int] = signals.tokens.tolist()
+        self.each_neuron = each_neuron
 
 
 def choose(logits: Tensor, picks: Sequence[Pick], activity: Activity | None) -> Choices:
@@ -50,18 +68,17 @@ def choose(logits: Tensor, picks: Sequence[Pick], activity: Activity | None) -> 
         tokens[list(forced)] = tokens.new_tensor(list(forced.values()))
     parts = zip(logits.split(step), top_logits[:, :1].split(step), strict=True)
     normaliser, entropies = torch.cat([_normaliser_and_entropy(*part) for part in parts]).unbind(1)
-    nothing = torch.zeros(len(logits), 0, dtype=torch.int32)
-    neurons = [nothing if each is None else each for each in activity or (None, None)]
+    counts, each = activity or (torch.zeros(len(logits), 0, dtype=torch.int32), None)
     logprobs = logits.gather(1, tokens[:, None])[:, 0] - normaliser
     top_logprobs = top_logits - normaliser[:, None]
-    columns = (tokens, logprobs, top_tokens, top_logprobs, entropies, *neurons)
-    choices = Choices(*(column.cpu().numpy() for column in columns))
-    if not np.isfinite([choices.logprobs, choices.entropies]).all():
+    columns = (tokens, logprobs, top_tokens, top_logprobs, entropies, counts)
+    signals = Signals(*(column.cpu().numpy() for column in columns))
+    if not np.isfinite([signals.logprobs, signals.entropies]).all():
         raise CotbenchError(
             "the model's logits are NaN or infinite. Its weights may be damaged, or float16 may "
             "overflow: try --dtype bfloat16 or float32."
         )
-    return choices
+    return Choices(signals, None if each is None else each.cpu().numpy())
 
 
 def _sampled(logits: Tensor, picks: Sequence[Pick]) -> Tensor:

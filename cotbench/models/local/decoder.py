@@ -11,7 +11,9 @@ from typing import Any
 import torch
 from torch import Tensor, nn
 
-from cotbench.models.local.attention.base import PagedAttention, Scoring, Shape
+from cotbench.models.local.attention.base import PagedAttention, Scoring, Shape, heads_of
+from cotbench.models.local.families import FAMILIES, Family
+from cotbench.models.local.ffn import Ffn
 from cotbench.models.local.linear import Projection, fused
 from cotbench.models.local.neurons import NeuronPass
 
@@ -26,76 +28,66 @@ def _unchanged(inputs: Tensor) -> Tensor:
 class _Layer:
     before_attention: Projection
     queries_keys_values: Projection
+    query_and_key_norms: tuple[Projection, ...]
+    rotation: str | None  # the layer's type, where positions rotate
     scoring: Scoring
     mix: Projection
+    after_attention: Projection
     before_ffn: Projection
-    widen: Projection  # the gate and then the values, where the FFN is gated
-    activation: Projection
-    narrow: Projection
-    gated: bool = True
-    rotation: str | None = None  # the layer's type, where positions rotate
-    query_and_key_norms: tuple[Projection, Projection] | None = None
-    after_attention: Projection = _unchanged
-    after_ffn: Projection = _unchanged
+    ffn: Ffn
+    after_ffn: Projection
 
 
 class Decoder:
     def __init__(self, model: Any) -> None:
         """It takes the weights out of `model`, which is of no use afterwards."""
         config, body = model.config.get_text_config(), model.get_decoder()
+        family = FAMILIES[config.model_type]
         self._embed = model.get_input_embeddings()
         self.device, self.dtype = self._embed.weight.device, self._embed.weight.dtype
-        self._softcap = getattr(config, "final_logit_softcapping", None)
-        self._head = fused([model.get_output_embeddings()])
         self._embed_positions = getattr(body, "wpe", None)
-        if config.model_type == "gpt2":
-            self._layers = [_gpt2_layer(each) for each in body.h]
-            self._norm = body.ln_f
-        else:
-            self._layers = [_llama_layer(each, config) for each in body.layers]
-            self._norm = _norm(body.norm)
+        self._softcap = getattr(config, "final_logit_softcapping", None)
+        self._embedding_gain = config.embedding_multiplier if family.has_multipliers else 1
+        self._residual_gain = config.residual_multiplier if family.has_multipliers else 1
+        self._logit_divisor = config.logits_scaling if family.has_multipliers else 1
+        self._head = fused([model.get_output_embeddings()])
+        self._layers = [_layer(each, family, config) for each in getattr(body, family.layers)]
+        self._norm = _norm(body, family.last_norm)
+        rotary: Any = getattr(body, "rotary_emb", None)
         self._rotaries: dict[str, Callable[..., Rotation]] = {
-            kind: partial(body.rotary_emb, layer_type=kind) if kind else body.rotary_emb
+            kind: partial(rotary, layer_type=kind) if kind else rotary
             for kind in {each.rotation for each in self._layers}
-            if kind is not None
+            if kind is not None and rotary is not None
         }
-        heads = config.num_attention_heads
-        self.shape = Shape(
-            heads,
-            getattr(config, "num_key_value_heads", None) or heads,
-            getattr(config, "head_dim", None) or config.hidden_size // heads,
-            [each.scoring for each in self._layers],
-        )
+        self.shape = Shape(*heads_of(config), [each.scoring for each in self._layers])
+        self.neurons = tuple(each.ffn.neurons for each in self._layers)
 
     def forward(
         self,
         tokens: Tensor,
         positions: Tensor,
-        choosing: Tensor | None,
         attention: PagedAttention,
         at_neurons: NeuronPass,
     ) -> Tensor:
-        """The logits of the tokens in `choosing`, or of all."""
+        """The logits of the tokens at which `at_neurons` counts."""
         hidden = self._embed(tokens)
+        if self._embedding_gain != 1:
+            hidden *= self._embedding_gain
         if self._embed_positions is not None:
             hidden += self._embed_positions(positions)
         rotations = {
             kind: _rotation(rotary, hidden, positions) for kind, rotary in self._rotaries.items()
         }
-        kept = None
         for index, layer in enumerate(self._layers):
             mixed = attention.attend(index, self._projected(layer, hidden, rotations))
-            if choosing is not None and layer is self._layers[-1]:  # nothing reads the others now
-                hidden, mixed, kept, choosing = hidden[choosing], mixed[choosing], choosing, None
-            hidden += layer.after_attention(layer.mix(mixed))
-            wide = layer.widen(layer.before_ffn(hidden))
-            gate, values = wide.chunk(2, dim=1) if layer.gated else (wide, None)
-            neurons = at_neurons.scale(index, len(self._layers), layer.activation(gate), kept)
-            at_neurons.count(neurons if choosing is None else neurons.index_select(0, choosing))
-            hidden += layer.after_ffn(
-                layer.narrow(neurons if values is None else neurons.mul_(values))
-            )
+            if layer is self._layers[-1]:  # nothing reads the others now
+                hidden, mixed = at_neurons.keep_the_counted(hidden, mixed)
+            hidden.add_(layer.after_attention(layer.mix(mixed)), alpha=self._residual_gain)
+            change = layer.ffn(layer.before_ffn(hidden), index, at_neurons)
+            hidden.add_(layer.after_ffn(change), alpha=self._residual_gain)
         logits = self._head(self._norm(hidden))
+        if self._logit_divisor != 1:
+            logits /= self._logit_divisor
         return logits.div_(self._softcap).tanh_().mul_(self._softcap) if self._softcap else logits
 
     def _projected(self, layer: _Layer, hidden: Tensor, rotations: dict[str, Rotation]) -> Tensor:
@@ -107,7 +99,7 @@ class Decoder:
             parts = projected.split([heads, key_heads, key_heads], dim=1)
             for norm, part in zip(layer.query_and_key_norms, parts, strict=False):
                 part.copy_(norm(part))
-        if layer.rotation is not None:
+        if layer.rotation in rotations:
             cosines, sines = rotations[layer.rotation]
             rotating = projected[:, : heads + key_heads, : cosines.shape[-1]]
             swapped = rotating.roll(cosines.shape[-1] // 2, dims=-1)
@@ -121,8 +113,15 @@ def _rotation(rotary: Callable[..., Rotation], like: Tensor, positions: Tensor) 
     return cosines, torch.cat([-first, second], dim=-1)
 
 
-def _norm(module: Any) -> Projection:
-    weight, size = module.weight, module.weight.shape
+def _norm(parent: Any, name: str | None, head_width: int | None = None) -> Projection:
+    """With a head's width, it takes tokens x heads x width, and spans one head or all."""
+    if name is None:
+        return _unchanged
+    module = getattr(parent, name)
+    if isinstance(module, nn.LayerNorm):
+        return module
+    weight = module.weight.view(-1, head_width).squeeze(0) if head_width else module.weight
+    size = weight.shape
     if hasattr(module, "variance_epsilon"):
         return partial(
             nn.functional.rms_norm,
@@ -134,47 +133,24 @@ def _norm(module: Any) -> Projection:
     return lambda x: nn.functional.rms_norm(x.float(), size, gain, module.eps).to(x.dtype)
 
 
-def _fused(parent: nn.Module, *names: str) -> Projection:
-    return fused([getattr(parent, name) for name in names if hasattr(parent, name)])
-
-
-def _llama_layer(layer: Any, config: Any) -> _Layer:
-    attention, ffn, family = layer.self_attn, layer.mlp, config.model_type
-    window = getattr(config if family in ("mistral", "phi3") else attention, "sliding_window", None)
-    softcap = attention.attn_logit_softcapping if family == "gemma2" else None
-    rotation = config.layer_types[attention.layer_idx] if family == "gemma3_text" else ""
-    norms = {"before_ffn": layer.post_attention_layernorm}
-    if hasattr(layer, "pre_feedforward_layernorm"):
-        norms = {
-            "after_attention": layer.post_attention_layernorm,
-            "before_ffn": layer.pre_feedforward_layernorm,
-            "after_ffn": layer.post_feedforward_layernorm,
-        }
-    named: dict[str, Any] = {name: _norm(module) for name, module in norms.items()}
-    if hasattr(attention, "q_norm"):
-        named["query_and_key_norms"] = (_norm(attention.q_norm), _norm(attention.k_norm))
+def _layer(layer: Any, family: Family, config: Any) -> _Layer:
+    attention = getattr(layer, family.attention)
+    window = getattr(config if family.window_in_config else attention, "sliding_window", None)
+    softcap = attention.attn_logit_softcapping if family.caps_scores else None
+    rotation = config.layer_types[attention.layer_idx] if family.rotation_by_layer_type else ""
     return _Layer(
-        before_attention=_norm(layer.input_layernorm),
-        queries_keys_values=_fused(attention, "qkv_proj", "q_proj", "k_proj", "v_proj"),
-        scoring=Scoring(attention.scaling, window, softcap),
-        mix=fused([attention.o_proj]),
-        widen=_fused(ffn, "gate_up_proj", "gate_proj", "up_proj"),
-        activation=ffn.activation_fn if family == "phi3" else ffn.act_fn,
-        narrow=fused([ffn.down_proj]),
+        before_attention=_norm(layer, family.before_attention),
+        queries_keys_values=fused([getattr(attention, n) for n in family.queries_keys_values]),
+        query_and_key_norms=tuple(
+            _norm(attention, name, attention.head_dim)
+            for name in ("q_norm", "k_norm")
+            if hasattr(attention, name)
+        ),
         rotation=rotation if getattr(attention, "use_rope", True) else None,
-        **named,
-    )
-
-
-def _gpt2_layer(layer: Any) -> _Layer:
-    return _Layer(
-        before_attention=layer.ln_1,
-        queries_keys_values=fused([layer.attn.c_attn]),
-        scoring=Scoring(layer.attn.scaling),
-        mix=fused([layer.attn.c_proj]),
-        before_ffn=layer.ln_2,
-        widen=fused([layer.mlp.c_fc]),
-        activation=layer.mlp.act,
-        narrow=fused([layer.mlp.c_proj]),
-        gated=False,
+        scoring=Scoring(attention.scaling, window, softcap),
+        mix=fused([getattr(attention, family.mix)]),
+        after_attention=_norm(layer, family.after_attention),
+        before_ffn=_norm(layer, family.before_ffn),
+        ffn=Ffn(layer, family),
+        after_ffn=_norm(layer, family.after_ffn),
     )

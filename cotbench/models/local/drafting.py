@@ -4,42 +4,47 @@ The model checks a guess in the same pass that extends the row, so a wrong guess
 never changes the output.
 """
 
+from functools import lru_cache
+
 MAX_DRAFT = 48
-_CANDIDATES = 8  # the latest occurrences of the last two tokens
-_LONGEST_MATCH = 64
+_MATCHES = (2, 3, 4, 5, 6, 8, 11, 16, 24, 36, 64)  # the lengths that are looked for
 
 
 class Drafter:
     def __init__(self, tokens: list[int]) -> None:
         self._tokens = tokens  # the row's own list, which grows
-        self._ends: dict[tuple[int, int], list[int]] = {}
-        self._indexed = 2
+        self._text = ""  # a character for each token, as text is searched quickly
 
     def draft(self, min_chance: float, limit: int) -> list[int]:
         """Tokens that all follow with a chance of about `min_chance` or more."""
-        tokens = self._tokens
-        for end in range(self._indexed, len(tokens)):
-            self._ends.setdefault((tokens[end - 2], tokens[end - 1]), []).append(end)
-        self._indexed = max(self._indexed, len(tokens))
-        ends = self._ends.get((tokens[-2], tokens[-1])) if len(tokens) > 2 else None
-        if not ends:
-            return []
-        matched, end = max((self._match_length(end), end) for end in ends[-_CANDIDATES:])
-        period = len(tokens) - end
-        draft: list[int] = []
-        chance = 1.0
-        while len(draft) < min(limit, MAX_DRAFT):
-            chance *= _chance_of_going_on(matched + len(draft))
-            if chance < min_chance:
+        tokens, text = self._tokens, self._text
+        for token in tokens[len(text) :]:
+            text += chr(token)
+        self._text = text
+        end, count = len(text) - 1, 0
+        for matched, worth in _worthwhile(min_chance):
+            if (start := text.rfind(text[-matched:], 0, end)) < 0:
                 break
-            draft.append(tokens[end + len(draft) % period])
-        return draft
+            end, count = start + matched, worth
+        if not count:
+            return []
+        count = min(count, limit)
+        following = tokens[end : end + count]
+        return (following * -(-count // len(following)))[:count]
 
-    def _match_length(self, end: int) -> int:
-        tokens, length = self._tokens, 2
-        while length < min(end, _LONGEST_MATCH) and tokens[end - length - 1] == tokens[-length - 1]:
-            length += 1
-        return length
+
+@lru_cache(1024)
+def _worthwhile(min_chance: float) -> list[tuple[int, int]]:
+    """Lengths of a match, each with how many tokens may be guessed after it."""
+    found = []
+    for matched in _MATCHES:
+        count, chance = 0, _chance_of_going_on(matched)
+        while chance >= min_chance and count < MAX_DRAFT:
+            count += 1
+            chance *= _chance_of_going_on(matched + count)
+        if count:
+            found.append((matched, count))
+    return found
 
 
 def _chance_of_going_on(matched: int) -> float:

@@ -6,11 +6,11 @@ from cotbench.core.completion import Completion, find_stop
 from cotbench.core.errors import CotbenchError
 from cotbench.core.thinking import answer_start, is_budget, thinking_end
 from cotbench.models.backend import Job
-from cotbench.models.local.choosing import Choices, Pick
+from cotbench.models.local.choosing import Choices, Pick, Signals
+from cotbench.models.local.pieces import PARTIAL_CHARACTER
 from cotbench.models.local.vocabulary import Vocabulary
 
 _CONTEXT = 4  # tokens decoded before a new one, which decide its leading space
-_PARTIAL_CHARACTER = "\ufffd"
 _GREEDY = Pick(0.0, 0.0)
 
 
@@ -29,7 +29,8 @@ class Generation:
         self._text = ""
         self._pieces: list[str] = []
         self._decoded = len(self.tokens)
-        self._signals: list[tuple[object, ...]] = []
+        self._records: list[bytes] = []
+        self._settled = bool(self.tokens and vocabulary.pieces[self.tokens[-1]])
         self._totals: np.ndarray | None = None
         self._truncated = False
         self.forced = list(scored)  # the next tokens, where they are not the model's to choose
@@ -62,28 +63,29 @@ class Generation:
 
     def accept(self, choices: Choices, row: int) -> int | None:
         """Take the token chosen in `row`. Returns it, or None if later picks are now void."""
-        token, was_forced = int(choices.tokens[row]), bool(self.forced)
-        del self.forced[:1]
-        ended = token in self._vocabulary.end_tokens and not was_forced
+        token, ended = choices.tokens[row], False
+        if self.forced:
+            del self.forced[0]
+        else:
+            ended = token in self._vocabulary.end_tokens
         self.tokens.append(token)
-        _, logprobs, top_tokens, top_logprobs, entropies, active, _ = choices
-        tops = top_tokens[row].copy(), top_logprobs[row].copy()  # or the whole step would be kept
-        self._signals.append((token, logprobs[row], *tops, entropies[row], active[row].copy(), ()))
-        if self.request.neuron_totals:
+        self._records.append(choices.records[row])
+        self._kind = choices.kind
+        if self.request.neuron_totals and choices.each_neuron is not None:
             each = choices.each_neuron[row].astype(np.int32)
             self._totals = each if self._totals is None else self._totals + each
         steered = self._steered and self._thinking and not ended
-        self._decode(ended, last=len(self.tokens) >= self._limit and not steered)
+        self._write(token, ended, len(self.tokens) >= self._limit and not steered)
         if steered and self._steer():
             return None
         self._truncated = not ended and len(self.tokens) >= self._limit
-        stopped = not self.forced and self._has_stop_text()
-        self.done = ended or stopped or self._truncated
+        self.done = ended or self._truncated
+        for stop in self.request.stop:
+            if stop in self._text and not self.forced and self._has_stopped():
+                self.done = True
         return token
 
-    def _has_stop_text(self) -> bool:
-        if not any(each in self._text for each in self.request.stop):
-            return False
+    def _has_stopped(self) -> bool:
         start = 0
         if self._late_prefill:
             start = self._text.find(self._late_prefill, answer_start(self._text))
@@ -108,14 +110,13 @@ class Generation:
             return self._vocabulary.encode_piece(text, end)
         return self._vocabulary.encode_piece(before + end + after + self._late_prefill, ".")
 
-    def _decode(self, ended: bool, last: bool) -> None:
-        start = max(self._decoded - _CONTEXT, 0)
-        known = self._vocabulary.decode(self.tokens[start : self._decoded])
-        piece = self._vocabulary.decode(self.tokens[start : len(self.tokens) - ended])[len(known) :]
-        if piece.endswith(_PARTIAL_CHARACTER) and not (ended or last):
-            piece = ""
+    def _write(self, token: int, ended: bool, last: bool) -> None:
+        piece = usual = self._vocabulary.pieces[token]
+        if usual and self._settled and not ended:
+            self._decoded += 1
         else:
-            self._decoded = len(self.tokens)
+            piece = self._decode(ended, last)
+            self._settled = bool(usual) and self._decoded == len(self.tokens)
         if self._markers and not self._pieces:
             piece = self._markers.start + piece
         self._text += piece
@@ -124,10 +125,19 @@ class Generation:
             piece = ""
         self._pieces.append(piece)
 
+    def _decode(self, ended: bool, last: bool) -> str:
+        start = max(self._decoded - _CONTEXT, 0)
+        known = self._vocabulary.decode(self.tokens[start : self._decoded])
+        piece = self._vocabulary.decode(self.tokens[start : len(self.tokens) - ended])[len(known) :]
+        if piece.endswith(PARTIAL_CHARACTER) and not (ended or last):
+            return ""
+        self._decoded = len(self.tokens)
+        return piece
+
     @property
-    def signals(self) -> Choices:
+    def signals(self) -> Signals:
         """One row for each token that was generated."""
-        return Choices(*map(np.array, zip(*self._signals, strict=True)))
+        return Signals.of(self._records, self._kind)
 
     def fail(self, error: CotbenchError) -> None:
         self.done = self.finished = True

@@ -7,14 +7,52 @@ a C++ compiler and minutes of warm-up. Where an operator is missing, the next be
 from collections.abc import Callable, Sequence
 from contextlib import suppress
 from functools import partial
+from typing import Any
 
 import torch
 from torch import Tensor, nn
 from transformers.pytorch_utils import Conv1D
 
 Projection = Callable[[Tensor], Tensor]
+Grouped = Callable[[Tensor, Tensor], Tensor]  # takes rows by group, and where each group ends
 _TYPICAL_ROWS = 64
 _FLOAT32_ROUNDING = 1e-7
+
+
+def is_linear(module: nn.Module) -> bool:
+    return hasattr(module, "in_features") or hasattr(module, "nx")
+
+
+def sizes_of(linear: Any) -> tuple[int, int]:
+    """Its inputs and outputs."""
+    return (
+        (linear.nx, linear.nf)
+        if hasattr(linear, "nx")
+        else (linear.in_features, linear.out_features)
+    )
+
+
+def groups(weights: Tensor) -> Grouped:
+    """`weights` is groups x outputs x inputs. With torch's kernel, the host waits for nothing."""
+    if _has_grouped_kernel(weights):
+        transposed = weights.transpose(1, 2)
+        return lambda rows, ends: nn.functional.grouped_mm(rows, transposed, offs=ends.int())
+    return partial(_in_turn, [partial(nn.functional.linear, weight=each) for each in weights])
+
+
+def packed_groups(weights: Tensor) -> Grouped:
+    return partial(_in_turn, list(map(projection, weights))) if weights.is_cpu else groups(weights)
+
+
+def _has_grouped_kernel(weights: Tensor) -> bool:
+    aligned = not weights.shape[1] % 8 and not weights.shape[2] % 8
+    usable = weights.is_cuda and weights.dtype == torch.bfloat16 and aligned
+    return usable and torch.cuda.get_device_capability(weights.device) >= (8, 0)
+
+
+def _in_turn(projections: Sequence[Projection], rows: Tensor, ends: Tensor) -> Tensor:
+    parts = zip(projections, rows.tensor_split(ends.tolist()), strict=False)
+    return torch.cat([project(own) for project, own in parts if own.shape[0]])
 
 
 def fused(parts: Sequence[nn.Module]) -> Projection:
@@ -43,12 +81,18 @@ def projection(weight: Tensor, bias: Tensor | None = None) -> Projection:
     return partial(nn.functional.linear, weight=weight, bias=bias)
 
 
+def bytes_per_weight(weight: Tensor) -> int:
+    """As `projection` holds it."""
+    if weight.dtype != torch.float32 or not weight.is_cpu:
+        return weight.element_size()
+    # Weights that were published in 16 bits pass, unless they are too large or small for float16.
+    lossless = weight.half().float().sub_(weight).norm() <= _FLOAT32_ROUNDING * weight.norm()
+    return 2 if lossless and torch.backends.quantized.engine in ("x86", "fbgemm") else 4
+
+
 def _in_16_bits(weight: Tensor, bias: Tensor | None) -> Projection | None:
     """The arithmetic stays in float32. A step with few rows is bound by reading the weights."""
-    if weight.dtype != torch.float32 or torch.backends.quantized.engine not in ("x86", "fbgemm"):
-        return None
-    # Weights that were published in 16 bits pass, unless they are too large or small for float16.
-    if not weight.half().float().sub_(weight).norm() <= _FLOAT32_ROUNDING * weight.norm():
+    if bytes_per_weight(weight) == weight.element_size():
         return None
     packed = torch.ops.quantized.linear_prepack_fp16(weight, bias)
     multiply = torch.ops.quantized.linear_dynamic_fp16.default

@@ -2,24 +2,34 @@
 
 import time
 from collections import deque
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
+from typing import NamedTuple
 
 import torch
 
+from cotbench.core.completion import Completion
 from cotbench.core.errors import CotbenchError, UnmeasurableError
+from cotbench.core.request import Request
 from cotbench.models.backend import Job
 from cotbench.models.checkpoint import Checkpoint
 from cotbench.models.local import support
 from cotbench.models.local.decoder import Decoder
 from cotbench.models.local.generation import Generation
-from cotbench.models.local.meter import Meter
-from cotbench.models.local.neurons import NeuronHooks
+from cotbench.models.local.hooks import NeuronHooks
+from cotbench.models.local.meter import Meter, Room
 from cotbench.models.local.packed_engine import PackedEngine
 from cotbench.models.local.placement import Placement, is_out_of_memory
 from cotbench.models.local.plain_engine import PlainEngine, takes_padding
 from cotbench.models.local.vocabulary import Vocabulary
 from cotbench.models.local.weights import load_weights
 from cotbench.models.registry import ModelSpec
+
+
+class Route(NamedTuple):
+    packed: bool
+    slow_attention: bool
+    counts_neurons: bool
+    steady: bool  # for timing: a row takes one token in each step, and goes on past an end token
 
 
 class LoadedModel:
@@ -30,25 +40,27 @@ class LoadedModel:
         spec: ModelSpec,
         checkpoint: Checkpoint,
         placement: Placement,
-        packed: bool,
+        route: Route,
         meter: Meter | None = None,
     ) -> None:
         self._meter, started = meter or Meter(), time.monotonic()
         self._name = checkpoint.name
-        self._vocabulary = Vocabulary(checkpoint, spec.trust_remote_code)
+        self.vocabulary = Vocabulary(checkpoint, spec.trust_remote_code)
+        if route.steady:
+            self.vocabulary.end_tokens.clear()
         model = load_weights(spec, checkpoint, placement)
         self._meter.note_weights()
-        self._context = getattr(model.config.get_text_config(), "max_position_embeddings", None)
-        self._neurons = (
-            model.config.get_text_config().num_hidden_layers,
-            support.layer_width(checkpoint.config) or 0,
-        )
+        self.context = getattr(model.config.get_text_config(), "max_position_embeddings", None)
         self._engine: PackedEngine | PlainEngine
-        if packed:
-            self._engine = PackedEngine(Decoder(model), spec.max_batch)
+        if route.packed:
+            decoder = Decoder(model)
+            self._neurons = decoder.neurons
+            self._engine = PackedEngine(
+                decoder, spec.max_batch, route.slow_attention, drafts=not route.steady
+            )
         else:
-            neurons = NeuronHooks(model, enabled=not support.has_experts(checkpoint.config))
-            self._neurons = self._neurons if neurons.hooked else (0, 0)
+            neurons = NeuronHooks(model, enabled=route.counts_neurons)
+            self._neurons = neurons.neurons
             alone = support.positions_depend_on_batch(checkpoint.config) or not takes_padding(model)
             self._engine = PlainEngine(model, neurons, 1 if alone else spec.max_batch)
         self._running: list[Generation] = []
@@ -59,39 +71,57 @@ class LoadedModel:
     def busy(self) -> bool:
         return self._engine.busy or bool(self._held)
 
+    @property
+    def room(self) -> Room:
+        return self._engine.room
+
+    def drive(
+        self, requests: Sequence[Request], after_step: Callable[[list[Generation]], object] = id
+    ) -> list[Generation]:
+        """Finish the requests in this thread. The first failure is raised."""
+        outcomes: list[Completion | Exception] = []
+        generations = self.add([Job(each, outcomes.append) for each in requests])
+        while self.busy:
+            self.step()
+            after_step(generations)
+        if failures := [each for each in outcomes if isinstance(each, Exception)]:
+            raise failures[0]
+        return generations
+
     def add(self, jobs: Sequence[Job]) -> list[Generation]:
         generations = []
         for job in jobs:
             try:
-                generations.append(self._checked(Generation(job, self._vocabulary)))
+                generations.append(self._checked(Generation(job, self.vocabulary)))
             except Exception as error:
                 job.finish(self._explained(error))
         if self._held:
             self._held.append(generations)
         else:
-            self._start(generations)
+            self._run(generations)
         return generations
 
-    def _start(self, generations: list[Generation]) -> None:
+    def _run(self, generations: list[Generation]) -> None:
         self._running = [each for each in self._running if not each.finished] + generations
         self._engine.add(generations)
 
     def _checked(self, generation: Generation) -> Generation:
         if not generation.prompt_length:
             raise CotbenchError("a prompt is empty")
-        layers, width = self._neurons
-        if generation.request.needs_weights and not width:
+        if generation.request.needs_weights and not self._neurons:
             raise UnmeasurableError(f"{self._name} has no FFN neurons to scale or count")
+        layers = len(self._neurons)
         for layer, index, _ in generation.request.scale_neurons:
+            width = self._neurons[min(max(layer, 0), layers - 1)]
             if not (0 <= layer < layers and 0 <= index < width):
                 raise CotbenchError(
                     f"neuron {index} of layer {layer} is out of range: {self._name} has layers 0 to "
                     f"{layers - 1}, with neurons 0 to {width - 1}."
                 )
-        if self._context and generation.longest > self._context:
+        if self.context and generation.longest > self.context:
             raise CotbenchError(
                 f"a prompt of {generation.prompt_length} tokens and {generation.request.most_tokens}"
-                f" new tokens exceed {self._name}'s context of {self._context}. "
+                f" new tokens exceed {self._name}'s context of {self.context}. "
                 "Lower max_tokens, or use fewer or shorter exemplars."
             )
         return generation
@@ -99,7 +129,7 @@ class LoadedModel:
     @torch.inference_mode()
     def step(self) -> None:
         if self._held and not self._engine.busy:
-            self._start(self._held.popleft())
+            self._run(self._held.popleft())
         try:
             if self._engine.busy:
                 started = time.monotonic()

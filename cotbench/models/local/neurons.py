@@ -1,77 +1,135 @@
-"""Counting and scaling neurons: the outputs of each FFN's activation function."""
+"""Counting and scaling neurons: the outputs of each FFN's activation function.
+
+In a mixture of experts, a token has those of the experts that it was routed to, and of a shared one.
+"""
 
 from collections.abc import Sequence
-from functools import lru_cache, partial
-from typing import Any, NamedTuple
+from functools import lru_cache
+from typing import NamedTuple
 
 import numpy as np
 import torch
-from torch import Tensor, nn
-from transformers.activations import ACT2CLS
+from torch import Tensor
 
 from cotbench.core.request import Request, Scalings
-
-_ACTIVATIONS = tuple(entry[0] if isinstance(entry, tuple) else entry for entry in ACT2CLS.values())
 
 
 class Activity(NamedTuple):
     """At the positions that choose a token. A neuron is active above zero, after any scaling."""
 
     counts: Tensor  # positions x layers
-    each: Tensor | None  # positions x layers x neurons, where a request wants totals
+    each: Tensor | None  # positions x layers x neurons, on request; -1 past a narrow layer's last
 
     def at(self, positions: slice | list[int]) -> "Activity":
         return Activity(self.counts[positions], None if self.each is None else self.each[positions])
 
 
+class Routing(NamedTuple):
+    """Whose each row is, where a token has a row for each of its experts."""
+
+    tokens: Tensor
+    experts: Tensor
+    all_experts: int
+    all_tokens: int
+
+
 class NeuronPass:
     """What one forward pass does at its neurons."""
 
-    def __init__(self, rows: Sequence[tuple[Request, int]] = ()) -> None:
-        """Each row's request, and how many of the pass's tokens are its own."""
-        places: dict[Scalings, int] = {(): 0}
-        chosen = [places.setdefault(request.scale_neurons, len(places)) for request, _ in rows]
-        self._variants = list(places)
-        self._of_tokens = (
-            np.repeat(chosen, [count for _, count in rows]) if len(places) > 1 else None
-        )
-        self._factors: tuple[Tensor, Tensor] | None = None
-        self._counts: list[Tensor] = []
-        self._each: list[Tensor] | None = [] if any(r.neuron_totals for r, _ in rows) else None
-
-    def scale(
-        self, layer: int, layers: int, neurons: Tensor, tokens: Tensor | None = None
-    ) -> Tensor:
-        """`neurons` has a row for each token of the pass, or for those in `tokens`."""
-        if self._of_tokens is None:
-            return neurons
-        if self._factors is None:
-            tables = [_factors(each, layers, neurons.shape[1]) for each in self._variants]
-            self._factors = (
-                torch.stack(tables, 1).to(neurons),
-                torch.from_numpy(self._of_tokens).to(neurons.device),
+    def __init__(
+        self,
+        widths: Sequence[int],
+        counted: Tensor | None,
+        requests: Sequence[Request] = (),
+        sizes: Sequence[int] = (),
+    ) -> None:
+        """`counted` picks among the pass's tokens, of which each request has its size. None is all."""
+        self._widths, self._counted = widths, counted
+        self._variants: list[Scalings] = []
+        self._of_tokens: Tensor | None = None
+        self._factors: Tensor | None = None
+        if any(each.scale_neurons for each in requests):
+            places: dict[Scalings, int] = {}
+            chosen = [places.setdefault(each.scale_neurons, len(places)) for each in requests]
+            self._variants, self._of_tokens = (
+                list(places),
+                torch.from_numpy(np.repeat(chosen, sizes)),
             )
-        factors, variants = self._factors
-        own = factors[layer][variants if tokens is None else variants[tokens]]
-        return neurons * own.to(neurons.device)
+        self._counts: dict[int, Tensor] = {}
+        self._wants_each = any(each.neuron_totals for each in requests)
+        self._each: Tensor | None = None
 
-    def count(self, neurons: Tensor) -> None:
-        # Summing floats is vectorised on a CPU, and summing booleans is not.
-        self._counts.append(neurons.sign().relu_().sum(-1, dtype=torch.float32))
-        if self._each is not None:
-            self._each.append(neurons > 0)
+    def keep_the_counted(self, *tensors: Tensor) -> tuple[Tensor, ...]:
+        """Their rows of those tokens. The rest of the pass has no others."""
+        kept = tuple(map(self._at_counted, tensors))
+        if self._of_tokens is not None:
+            self._of_tokens = self._at_counted(self._of_tokens)
+        self._counted = None
+        return kept
 
-    def activity(self, layers: int) -> Activity | None:
-        if len(self._counts) != layers:
-            return None
-        return Activity(
-            _by_layer(self._counts).int(), _by_layer(self._each) if self._each else None
+    def dense(self, layer: int, first: int, neurons: Tensor) -> Tensor:
+        """`neurons` has a row for each token, and starts at the layer's `first`. Gives it scaled."""
+        if self._of_tokens is not None:
+            factors, variants = self._scaling(layer, neurons)
+            neurons = neurons * factors[:, first : first + neurons.shape[1]][variants]
+        counted = self._at_counted(neurons)
+        self._add(layer, _active(counted))
+        if self._wants_each:
+            self._note_each(layer, first, counted > 0)
+        return neurons
+
+    def routed(self, layer: int, routing: Routing, neurons: Tensor) -> Tensor:
+        tokens, experts, all_experts, all_tokens = routing
+        by_expert = all_experts, neurons.shape[1]
+        if self._of_tokens is not None:
+            factors, variants = self._scaling(layer, neurons)
+            factors = factors[:, : all_experts * neurons.shape[1]].unflatten(1, by_expert)
+            neurons = neurons * factors[variants[tokens], experts]
+        counts = _active(neurons)
+        self._add(
+            layer, self._at_counted(counts.new_zeros(all_tokens).index_add_(0, tokens, counts))
         )
+        if self._wants_each:
+            each = neurons.new_zeros(all_tokens, *by_expert, dtype=torch.bool)
+            each[tokens, experts] = neurons > 0
+            self._note_each(layer, 0, self._at_counted(each).flatten(1))
+        return neurons
+
+    def activity(self) -> Activity | None:
+        """None where the model has no such neurons."""
+        if not self._widths:
+            return None
+        counts = [self._counts[layer] for layer in range(len(self._widths))]
+        first = counts[0].device
+        on_one_device = [each if each.device == first else each.to(first) for each in counts]
+        return Activity(torch.stack(on_one_device, dim=1).int(), self._each)
+
+    def _at_counted(self, rows: Tensor) -> Tensor:
+        counted = self._counted
+        return rows if counted is None else rows.index_select(0, counted.to(rows.device))
+
+    def _scaling(self, layer: int, like: Tensor) -> tuple[Tensor, Tensor]:
+        """The layer's factors by variant and neuron, and each token's variant."""
+        assert self._of_tokens is not None
+        if self._factors is None:
+            size = len(self._widths), max(self._widths)
+            self._factors = torch.stack([_factors(v, *size) for v in self._variants], 1).to(like)
+        self._of_tokens = self._of_tokens.to(like.device)
+        return self._factors[layer].to(like.device), self._of_tokens
+
+    def _add(self, layer: int, counts: Tensor) -> None:
+        self._counts[layer] = counts + self._counts[layer] if layer in self._counts else counts
+
+    def _note_each(self, layer: int, first: int, active: Tensor) -> None:
+        if self._each is None:
+            size = len(active), len(self._widths), max(self._widths)
+            self._each = active.new_full(size, -1, dtype=torch.int8)
+        self._each[:, layer, first : first + active.shape[1]] = active
 
 
-def _by_layer(parts: list[Tensor]) -> Tensor:
-    first = parts[0].device
-    return torch.stack([each if each.device == first else each.to(first) for each in parts], dim=1)
+def _active(neurons: Tensor) -> Tensor:
+    # Summing floats is vectorised on a CPU, and summing booleans is not.
+    return neurons.sign().relu_().sum(-1, dtype=torch.float32)
 
 
 @lru_cache(128)
@@ -80,31 +138,3 @@ def _factors(scalings: Scalings, layers: int, width: int) -> Tensor:
     for layer, index, factor in scalings:
         factors[layer, index] = factor
     return torch.from_numpy(factors)
-
-
-class NeuronHooks:
-    """Gives a transformers model's own forward pass a `NeuronPass`."""
-
-    def __init__(self, model: Any, enabled: bool) -> None:
-        modules = [each for each in model.get_decoder().modules() if isinstance(each, _ACTIVATIONS)]
-        self.layers = model.config.get_text_config().num_hidden_layers
-        self.hooked = enabled and len(modules) == self.layers
-        self._positions: Tensor | None = None
-        self._pass = NeuronPass()
-        for layer, module in enumerate(modules if self.hooked else ()):
-            module.register_forward_hook(partial(self._hook, layer))
-
-    def watch(self, positions: Tensor, rows: Sequence[tuple[Request, int]] = ()) -> None:
-        """Before a forward pass: where to count, as indices into its flattened tokens."""
-        self._positions, self._pass = positions, NeuronPass(rows)
-
-    def collect(self) -> Activity | None:
-        """After the pass. None if the model has no such neurons."""
-        return self._pass.activity(self.layers)
-
-    def _hook(self, layer: int, module: nn.Module, inputs: object, output: Tensor) -> Tensor:
-        if self._positions is None:
-            return output
-        rows = self._pass.scale(layer, self.layers, output.reshape(-1, output.shape[-1]))
-        self._pass.count(rows.index_select(0, self._positions.to(rows.device)))
-        return rows.view_as(output)

@@ -1,32 +1,29 @@
 """The fast path: continuous batching, with reused prefixes and drafted tokens."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass, replace
-from itertools import chain
+from dataclasses import dataclass, field, replace
 
 import numpy as np
 import torch
 
 from cotbench.core.errors import CotbenchError
-from cotbench.core.request import Request
-from cotbench.models.local.attention import attention_for
-from cotbench.models.local.attention.base import SPARE_PAGE, Feed, Layout, PagedAttention
-from cotbench.models.local.attention.devices import GatheredAttention
+from cotbench.models.local.attention.base import Layout
+from cotbench.models.local.attention.trial import attention_for
 from cotbench.models.local.cache import Lease, PrefixTree
-from cotbench.models.local.choosing import Choices, choose
+from cotbench.models.local.choosing import Choices, Pick, choose
 from cotbench.models.local.decoder import Decoder
 from cotbench.models.local.drafting import Drafter
 from cotbench.models.local.generation import Generation
 from cotbench.models.local.meter import Room
 from cotbench.models.local.neurons import NeuronPass
 from cotbench.models.local.placement import free_memory
+from cotbench.models.local.throttle import Throttle
 from cotbench.models.local.waiting import Waiting
 from cotbench.models.pace import Work
 
 _WORTH_A_WAIT = 8  # tokens that another row is about to compute
 _MOST_PASSED_OVER = 64  # waiting rows, in one step
 _FEWEST_PROMPT_TOKENS = 64
-_PADDING = Request("", 0)
 
 
 @dataclass(frozen=True)
@@ -40,62 +37,65 @@ class _Tuning:
 
 
 _CPU = _Tuning(128, 512, 256, step_cost=8, cache_share=0.4, kept_bytes=2 << 30)
-_FLASH = _Tuning(512, 4096, 512, step_cost=256, cache_share=0.7, kept_bytes=1 << 50)
-_GATHERED = replace(_FLASH, rows=128, prompt_tokens=2048, step_cost=64, cache_share=0.3)
+_GPU = _Tuning(512, 4096, 512, step_cost=256, cache_share=0.7, kept_bytes=1 << 50)
+_GATHERED = replace(_GPU, rows=128, prompt_tokens=2048, step_cost=64, cache_share=0.3)
 
 
-@dataclass(eq=False)
+@dataclass(eq=False, slots=True)
 class _Row:
     generation: Generation
     lease: Lease
     drafter: Drafter
 
-    @property
-    def uncached(self) -> int:
-        return len(self.generation.tokens) - self.lease.cached
 
-    def choices_made(self, fed: list[int]) -> int:
-        """How many of the fed tokens choose a next one: the last known token, and each guess."""
-        return max(0, len(fed) - self.uncached + 1)
-
-
-@dataclass
+@dataclass(slots=True)
 class _Plan:
+    """A step. `rows`, `sizes` and `choices` have an entry for each row that is fed."""
+
     prompt_tokens: int  # that are left
     drafted_tokens: int
-    feeds: list[tuple[_Row, list[int]]]
-    under_way: set[tuple[int, ...]]  # see `_next_stretch`
+    rows: list[_Row] = field(default_factory=list)
+    sizes: list[int] = field(default_factory=list)
+    choices: list[int] = field(default_factory=list)  # its last known token, and each guess
+    tokens: list[int] = field(default_factory=list)
+    picks: list[Pick] = field(default_factory=list)
+    under_way: set[tuple[int, ...]] = field(default_factory=set)  # see `_next_stretch`
 
 
 class PackedEngine:
-    def __init__(self, decoder: Decoder, max_batch: int | None) -> None:
-        self._decoder = decoder
-        self._kind = attention_for(decoder.shape, decoder.device, decoder.dtype)
-        tuning = _GATHERED if self._kind is GatheredAttention else _FLASH
-        tuning = _CPU if decoder.device.type == "cpu" else tuning
+    def __init__(
+        self, decoder: Decoder, max_batch: int | None, slow_attention: bool, drafts: bool
+    ) -> None:
+        self._decoder, self._drafts = decoder, drafts
+        kind = attention_for(decoder.device, slow_attention)
+        self._attention = kind(decoder.shape, decoder.device, decoder.dtype)
+        tuning = _GATHERED if slow_attention else _CPU if decoder.device.type == "cpu" else _GPU
         self._full_tuning = replace(tuning, rows=max_batch or tuning.rows)
-        self._page_bytes = self._kind.page_bytes(decoder.shape, decoder.dtype)
-        self._full_capacity = (
-            int(tuning.cache_share * free_memory(decoder.device)) // self._page_bytes
-        )
+        self._page_bytes = self._attention.page_bytes
+        self._most_pages = int(tuning.cache_share * free_memory(decoder.device)) // self._page_bytes
         self.reset()
 
     def reset(self) -> None:
         """Drop all rows, and all that a failed step may have left in the cache."""
-        self._tuning = self._full_tuning
-        self._waiting = Waiting()
-        self._open_cache(self._full_capacity)
+        self._throttle, self._waiting = Throttle(), Waiting()
+        self._empty_the_cache()
 
-    def _open_cache(self, capacity: int) -> None:
+    def _empty_the_cache(self) -> None:
         self._rows: list[_Row] = []
-        if hasattr(self, "_tree"):
-            del self._tree, self._attention  # before its successor needs the memory
-        decoder, kept = self._decoder, self._tuning.kept_bytes // self._page_bytes
-        attention = self._kind(decoder.shape, capacity + 1, decoder.device, decoder.dtype)
-        self._attention: PagedAttention = attention
-        self._tree: PrefixTree = PrefixTree(
-            attention.page_size, capacity, kept, attention.copy_page
+        self._attention.clear()
+        kept = self._full_tuning.kept_bytes // self._page_bytes
+        self._tree = PrefixTree(self._attention.page_size, 0, kept, self._attention.copy_page)
+        self._tune()
+
+    def _tune(self) -> None:
+        full, share = self._full_tuning, self._throttle.of
+        self._tuning = replace(
+            full,
+            rows=share(full.rows),
+            prompt_tokens=share(full.prompt_tokens, _FEWEST_PROMPT_TOKENS),
+            drafted_tokens=share(full.drafted_tokens, 0),
         )
+        self._tree.capacity = max(self._tree.capacity, share(self._most_pages))
 
     @property
     def busy(self) -> bool:
@@ -107,7 +107,7 @@ class PackedEngine:
         return Room(
             rows=tuning.rows,
             prompt_tokens=tuning.prompt_tokens,
-            kept_tokens=tree.kept * tree.page_size,
+            kept_tokens=min(tree.kept, tree.capacity) * tree.page_size,
             most_tokens=tree.capacity * tree.page_size,
             used_tokens=tree.allocated * tree.page_size,
             token_bytes=self._page_bytes // tree.page_size * (self._decoder.device.type == "cpu"),
@@ -117,37 +117,31 @@ class PackedEngine:
         self._waiting.add(generations)
 
     def step(self) -> Work:
-        plan = _Plan(self._tuning.prompt_tokens, self._tuning.drafted_tokens, [], set())
+        plan = _Plan(self._tuning.prompt_tokens, self._tuning.drafted_tokens)
         for row in self._rows:
             self._feed(row, plan)
         self._admit(plan)
-        rows = [row.generation for row, tokens in plan.feeds if row.choices_made(tokens)]
-        read = sum(min(len(tokens), row.uncached) for row, tokens in plan.feeds) - len(rows)
-        before = sum(len(each.tokens) for each in rows)
-        if plan.feeds:
-            self._advance(plan.feeds, self._forward(plan.feeds))
-        return Work(read, sum(len(each.tokens) for each in rows) - before, len(rows))
+        written = self._advance(plan, self._forward(plan)) if plan.rows else 0
+        if self._throttle.eases():
+            self._tune()
+        writing = len(plan.rows) - plan.choices.count(0)
+        return Work(len(plan.tokens) - len(plan.picks), written, writing)
 
     def shrink(self) -> bool:
-        """Halve the batch. Rows keep their tokens, and only their cache is computed again."""
-        tuning = self._tuning
-        if tuning.rows == 1 and tuning.prompt_tokens <= _FEWEST_PROMPT_TOKENS:
+        """Halve the batch for a while. Rows keep their tokens, and their cache is computed again."""
+        if self._tuning.rows == 1 and self._tuning.prompt_tokens <= _FEWEST_PROMPT_TOKENS:
             return False
-        self._tuning = replace(
-            tuning,
-            rows=max(1, len(self._rows) // 2),
-            prompt_tokens=max(_FEWEST_PROMPT_TOKENS, tuning.prompt_tokens // 2),
-            drafted_tokens=tuning.drafted_tokens // 2,
-        )
+        self._throttle.tighten()
         self._waiting.put_back([row.generation for row in self._rows])
-        largest = self._tree.pages_for(max((each.longest for each in self._waiting), default=1))
-        self._open_cache(min(self._tree.capacity, max(self._tree.capacity // 2, largest)))
+        self._empty_the_cache()
         return True
 
     def _admit(self, plan: _Plan) -> None:
         """A row enters once its longest outcome fits, so none runs out of pages halfway."""
+        if not self._waiting or len(self._rows) >= self._tuning.rows:
+            return
         tree, passed_over = self._tree, list[Generation]()
-        promised = sum(map(self._pages_to_come, self._rows)) if self._waiting else 0
+        promised = sum(map(self._pages_to_come, self._rows))
         while (
             self._waiting
             and plan.prompt_tokens
@@ -155,6 +149,9 @@ class PackedEngine:
             and len(passed_over) < _MOST_PASSED_OVER
         ):
             generation = self._waiting.first
+            if not self._rows:  # however far the cache is held back
+                needed = min(tree.pages_for(generation.longest), self._most_pages)
+                tree.capacity = max(tree.capacity, needed)
             # The last token yields the first logits, so it is always fed.
             match = tree.match(generation.tokens[:-1], generation.request.scale_neurons)
             fits = promised + tree.cost(match, generation.longest) <= tree.available
@@ -178,75 +175,86 @@ class PackedEngine:
 
     def _feed(self, row: _Row, plan: _Plan) -> None:
         generation, lease = row.generation, row.lease
-        tokens = generation.tokens[lease.cached :]
-        if len(tokens) > _WORTH_A_WAIT:
-            plan.under_way.add(_next_stretch(generation, lease.cached))
+        tokens, choices = generation.tokens[lease.cached :], 1
         if len(tokens) > 1:
+            if len(tokens) > _WORTH_A_WAIT:
+                plan.under_way.add(_next_stretch(generation, lease.cached))
+            choices = int(len(tokens) <= plan.prompt_tokens)
             del tokens[plan.prompt_tokens :]
             plan.prompt_tokens -= len(tokens)
-        room = generation.longest - len(generation.tokens) - 1
-        if most := min(room, plan.drafted_tokens, plan.prompt_tokens):
-            # A wrong guess wastes a token; a right one saves this row's share of a step.
-            min_chance = 1 / (1.1 + self._tuning.step_cost / len(self._rows))
-            known = generation.forced
-            guesses = known[:-1][:most] if known else row.drafter.draft(min_chance, most)
+            if not tokens:
+                return
+        if guesses := self._guesses(row, plan):
             plan.prompt_tokens -= len(guesses)
             plan.drafted_tokens -= len(guesses)
             tokens += guesses
-        if tokens:
-            self._tree.grow(lease, lease.cached + len(tokens))
-            plan.feeds.append((row, tokens))
+            choices += len(guesses)
+        self._tree.grow(lease, lease.cached + len(tokens))
+        plan.rows.append(row)
+        plan.sizes.append(len(tokens))
+        plan.choices.append(choices)
+        plan.tokens += tokens
+        plan.picks += generation.picks(choices)
 
-    def _forward(self, planned: list[tuple[_Row, list[int]]]) -> Choices:
-        attention, device = self._attention, self._decoder.device
-        feeds, picks, choosing, size = [], [], list[int](), 0
-        for row, tokens in planned:
-            feeds.append(Feed(row.lease.indices, row.lease.cached, tokens))
-            size += len(tokens)
-            count = row.choices_made(tokens)
-            choosing += range(size - count, size)
-            picks += row.generation.picks(count)
-        feeds += [Feed([SPARE_PAGE], 0, [0])] * (attention.padded(size) - size)
-        layout = Layout(feeds, attention.page_size)
+    def _guesses(self, row: _Row, plan: _Plan) -> list[int]:
+        generation = row.generation
+        room = generation.longest - len(generation.tokens) - 1
+        if not (most := min(room, plan.drafted_tokens, plan.prompt_tokens)):
+            return []
+        if known := generation.forced:
+            return known[: min(most, len(known) - 1)]
+        # A wrong guess wastes a token; a right one saves this row's share of a step.
+        min_chance = 1 / (1.1 + self._tuning.step_cost / len(self._rows))
+        return row.drafter.draft(min_chance, most) if self._drafts else []
+
+    def _forward(self, plan: _Plan) -> Choices:
+        attention, device, tree = self._attention, self._decoder.device, self._tree
+        pages = [row.lease.indices for row in plan.rows]
+        cached = [row.lease.cached for row in plan.rows]
+        layout = Layout(pages, cached, plan.sizes, attention.page_size)
+        attention.reserve(tree.allocated, tree.capacity)
         attention.prepare(layout)
-        choosing += [0] * (
-            attention.padded(max(len(picks), 1)) - len(picks)
-        )  # no kernel takes none
-        packed = np.fromiter(chain.from_iterable(each.tokens for each in feeds), np.int64)
-        rows = [(row.generation.request, len(tokens)) for row, tokens in planned]
-        at_neurons = NeuronPass([*rows, (_PADDING, len(packed) - size)])
+        counted = None
+        if len(plan.picks) < len(plan.tokens):
+            firsts = np.repeat(layout.starts + layout.counts - plan.choices, layout.counts)
+            choosing = np.flatnonzero(np.arange(len(firsts)) >= firsts)
+            counted = torch.tensor(choosing if plan.picks else [0], device=device)  # never none
+        requests = [row.generation.request for row in plan.rows]
+        at_neurons = NeuronPass(self._decoder.neurons, counted, requests, plan.sizes)
         logits = self._decoder.forward(
-            torch.from_numpy(packed).to(device),
+            torch.from_numpy(np.array(plan.tokens)).to(device),
             torch.from_numpy(layout.positions).to(device),
-            None if len(picks) == size else torch.tensor(choosing, device=device),
             attention,
             at_neurons,
         )
-        used, activity = (
-            slice(max(len(picks), 1)),
-            at_neurons.activity(len(self._decoder.shape.scorings)),
-        )
-        return choose(logits[used], picks, activity and activity.at(used))
+        return choose(logits, plan.picks, at_neurons.activity())
 
-    def _advance(self, planned: list[tuple[_Row, list[int]]], choices: Choices) -> None:
-        offset = 0
-        for row, tokens in planned:
+    def _advance(self, plan: _Plan, choices: Choices) -> int:
+        """Gives the number of tokens that were taken."""
+        fed = chosen = taken = 0
+        done = []
+        for row, size, count in zip(plan.rows, plan.sizes, plan.choices, strict=True):
             generation, lease = row.generation, row.lease
-            count, read_prompt = row.choices_made(tokens), row.uncached > 1
-            for i, guess in enumerate([*tokens[len(tokens) - count + 1 :], None][:count]):
-                if generation.accept(choices, offset + i) != guess or generation.done:
+            fed += size
+            chosen += count
+            for left in range(count, 0, -1):
+                taken += 1
+                token = generation.accept(choices, chosen - left)
+                if left == 1 or generation.done or token != plan.tokens[fed - left + 1]:
+                    size -= left - 1  # the cache keeps no wrong guess
                     break
-            offset += count
-            lease.cached = min(
-                lease.cached + len(tokens), len(generation.tokens) - 1
-            )  # no wrong guess
+            read_prompt = lease.cached < generation.prompt_length
+            lease.cached += size
             if read_prompt or generation.done:
                 self._tree.publish(lease, generation.tokens)
-        for row, _ in planned:
-            if row.generation.done:
-                self._tree.release(row.lease)
-                self._rows.remove(row)
-                row.generation.finish()
+            if generation.done:
+                done.append(row)
+        if done:
+            self._rows = [row for row in self._rows if not row.generation.done]
+        for row in done:
+            self._tree.release(row.lease)
+            row.generation.finish()
+        return taken
 
 
 def _next_stretch(generation: Generation, cached: int) -> tuple[int, ...]:

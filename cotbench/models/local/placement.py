@@ -85,8 +85,10 @@ def free_memory(device: torch.device) -> int:
     process = psutil.Process()
     used = process.memory_info()
     left = [psutil.virtual_memory().available, _container_limit() - used.rss]
-    if hasattr(psutil, "RLIMIT_AS") and (limit := process.rlimit(psutil.RLIMIT_AS)[0]) > 0:
-        left.append(limit - used.vms)
+    if psutil.LINUX:  # `ulimit -v` and `ulimit -d`
+        for kind, taken in ((psutil.RLIMIT_AS, used.vms), (psutil.RLIMIT_DATA, used.data)):
+            if (limit := process.rlimit(kind)[0]) > 0:
+                left.append(limit - taken)
     return min(left)
 
 

@@ -2,14 +2,16 @@
 
 from collections import deque
 from collections.abc import Sequence
+from inspect import signature
 from typing import Any
 
 import torch
 
 from cotbench.models.local.choosing import choose
 from cotbench.models.local.generation import Generation
+from cotbench.models.local.hooks import NeuronHooks
 from cotbench.models.local.meter import Room
-from cotbench.models.local.neurons import NeuronHooks
+from cotbench.models.local.throttle import Throttle
 from cotbench.models.pace import Work
 
 DEFAULT_BATCH = 16
@@ -23,7 +25,7 @@ class PlainEngine:
         self.reset()
 
     def reset(self) -> None:
-        self._max_rows = self._max_batch
+        self._throttle = Throttle()
         self._waiting: deque[Generation] = deque()
         self._batch: list[Generation] = []
         self._cache: Any = None
@@ -32,6 +34,10 @@ class PlainEngine:
     @property
     def busy(self) -> bool:
         return bool(self._batch or self._waiting)
+
+    @property
+    def _max_rows(self) -> int:
+        return self._throttle.of(self._max_batch)
 
     def add(self, generations: Sequence[Generation]) -> None:
         self._waiting.extend(sorted(generations, key=lambda each: each.prompt_length))
@@ -43,9 +49,8 @@ class PlainEngine:
     def step(self) -> Work:
         tokens = self._continue_batch() if self._batch else self._start_batch()
         rows, length = tokens.shape
-        self._neurons.watch(
-            torch.arange(1, rows + 1) * length - 1, [(each.request, length) for each in self._batch]
-        )
+        requests = [each.request for each in self._batch]
+        self._neurons.watch(torch.arange(1, rows + 1) * length - 1, length, requests)
         device = self._model.device
         padding = {}
         if rows > 1:
@@ -55,7 +60,7 @@ class PlainEngine:
                 "position_ids": positions.to(device),
             }
         output = _forward(self._model, tokens, self._cache, **padding)
-        self._cache = getattr(output, "cache", None)
+        self._cache = getattr(output, _cache_name(self._model), None)
         live = [row for row, each in enumerate(self._batch) if not each.done]
         picks = [self._batch[row].picks(1)[0] for row in live]
         activity = self._neurons.collect()
@@ -66,12 +71,14 @@ class PlainEngine:
                 self._batch[row].finish()
         if all(each.done for each in self._batch):
             self._batch, self._cache = [], None
+            self._throttle.eases()  # by batches, as one cannot grow on its way
         return Work(rows * (length - 1), len(live), len(live))
 
     def shrink(self) -> bool:
         if len(self._batch) <= 1:
             return False
-        self._max_rows = len(self._batch) // 2
+        while self._max_rows >= len(self._batch):
+            self._throttle.tighten()
         self._waiting.extendleft(each for each in reversed(self._batch) if not each.done)
         self._batch, self._cache = [], None
         return True
@@ -97,8 +104,14 @@ class PlainEngine:
 
 
 def _forward(model: Any, tokens: torch.Tensor, cache: Any, **padding: torch.Tensor) -> Any:
-    return model(
-        input_ids=tokens.to(model.device), cache=cache, use_cache=True, logits_to_keep=1, **padding
+    given = {_cache_name(model): cache, **padding}
+    return model(input_ids=tokens.to(model.device), use_cache=True, logits_to_keep=1, **given)
+
+
+def _cache_name(model: Any) -> str:
+    """An older transformers has the second name, and swallows the first without a word."""
+    return (
+        "past_key_values" if "past_key_values" in signature(model.forward).parameters else "cache"
     )
 
 
@@ -115,7 +128,8 @@ def takes_padding(model: Any) -> bool:
                 {"attention_mask": torch.tensor([mask[:length]]).to(model.device)} if mask else {}
             )
 
-        cache = _forward(model, torch.tensor([first]), None, **masked(4)).cache
+        output = _forward(model, torch.tensor([first]), None, **masked(4))
+        cache = getattr(output, _cache_name(model))
         return _forward(model, torch.tensor([[9]]), cache, **masked(5)).logits[0, -1].float()
 
     try:

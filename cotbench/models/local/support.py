@@ -5,14 +5,10 @@ from collections.abc import Collection
 from typing import Any
 
 from cotbench.core.thinking import MARKERS
+from cotbench.models.local.families import FAMILIES
 
-# Those that decoder.py knows. Each is tested against a plain transformers loop.
-PACKED_FAMILIES = frozenset(
-    {"llama", "mistral", "qwen2", "qwen3", "gemma2", "gemma3_text", "phi3", "gpt2", "smollm3"}
-)
 _EXPERT_KEYS = ("num_experts", "num_local_experts", "n_routed_experts")
-
-
+_ATTENTION_LAYERS = {"attention", "full_attention", "sliding_attention"}
 MISREAD_PADDING = ("mamba", "falcon_mamba", "xlstm")
 
 
@@ -31,10 +27,27 @@ def thinking_markers(special_tokens: Collection[str]) -> set[str]:
     return found
 
 
-def why_plain(config: dict[str, Any], several_devices: bool, trusted: bool) -> str | None:
+def why_not_covered(config: dict[str, Any]) -> str | None:
+    """Why `families.py` does not describe it, if it does not."""
+    name = config.get("model_type")
+    family = FAMILIES.get(name or "")
+    # A model that wraps Granite decides for itself which multipliers apply.
+    if family is None or (family.has_multipliers and "text_config" in config):
+        return f"the fast path does not cover {name} models"
+    unlisted = "mamba" if name == "granitemoehybrid" else "attention"
+    if not _ATTENTION_LAYERS.issuperset(config.get("layer_types") or [unlisted]):
+        return "it has recurrent layers"
+    return None
+
+
+def why_plain(
+    config: dict[str, Any], several_devices: bool, trusted: bool, wrapped: bool
+) -> str | None:
     """The reason that the fast path cannot serve a model exactly, if there is one."""
-    if (family := config.get("model_type")) not in PACKED_FAMILIES:
-        return f"the fast path does not cover {family} models"
+    if reason := why_not_covered(config):
+        return reason
+    if wrapped and has_experts(config):
+        return "its experts may be quantised or have an adapter"
     if positions_depend_on_batch(config):
         return "its rotary positions change with the length of the text"
     if trusted and "auto_map" in config:
@@ -53,6 +66,13 @@ def has_experts(config: dict[str, Any]) -> bool:
     return any(config.get(key) for key in _EXPERT_KEYS)
 
 
+def experts_of_a_token(config: Any) -> int:
+    """From transformers' config, which has the defaults."""
+    return getattr(config, "num_experts_per_tok", None) or getattr(config, "top_k_experts", 0) or 1
+
+
 def layer_width(config: dict[str, Any]) -> int | None:
-    declared = config.get("intermediate_size") or config.get("ffn_dim") or config.get("n_inner")
-    return declared or 4 * config.get("n_embd", 0) or None
+    """As a dense model declares it."""
+    family = FAMILIES.get(config.get("model_type", ""))
+    keys = family.width_key if family else "intermediate_size", "ffn_dim", "n_inner"
+    return next(filter(None, map(config.get, keys)), None) or 4 * config.get("n_embd", 0) or None

@@ -1,7 +1,7 @@
 """Text to tokens and back, for one checkpoint."""
 
 from collections.abc import Sequence
-from functools import cache, lru_cache
+from functools import cache, lru_cache, partial
 from typing import Any, NamedTuple
 
 from transformers import AutoTokenizer
@@ -13,6 +13,7 @@ from cotbench.core.thinking import MARKERS, Markers, is_budget, left_open
 from cotbench.models.checkpoint import Checkpoint
 from cotbench.models.local import support
 from cotbench.models.local.chat import ChatTemplate
+from cotbench.models.local.pieces import Pieces
 
 
 class Encoded(NamedTuple):
@@ -44,6 +45,7 @@ class Vocabulary:
         special = {token: each.content for token, each in added if each.special}
         markers = support.thinking_markers(special.values())
         self._silent = {token for token, text in special.items() if text not in markers}
+        self.pieces = Pieces(partial(self.tokenizer.encode, add_special_tokens=False), self.decode)
 
     def prompt_text(self, request: Request) -> str:
         if isinstance(request.whole_prompt, str):

@@ -1,16 +1,18 @@
 """Loading a checkpoint with transformers."""
 
+from collections.abc import Iterator
+from contextlib import contextmanager
 from pathlib import Path
 from typing import Any
 
 import torch
-from transformers import AutoModelForCausalLM, AutoModelForImageTextToText
+from transformers import AutoConfig, AutoModelForCausalLM, AutoModelForImageTextToText
 from transformers.models.auto import modeling_auto
 from transformers.utils import logging
 
 from cotbench.core.errors import CotbenchError
 from cotbench.models.checkpoint import Checkpoint
-from cotbench.models.local.placement import Placement
+from cotbench.models.local.placement import ALL_GPUS, Placement
 from cotbench.models.registry import ModelSpec
 
 
@@ -36,6 +38,31 @@ def model_class(spec: ModelSpec, checkpoint: Checkpoint) -> Any:
     )
 
 
+def read_config(spec: ModelSpec, checkpoint: Checkpoint) -> Any:
+    with _explained(checkpoint):
+        return AutoConfig.from_pretrained(
+            checkpoint.folder, trust_remote_code=spec.trust_remote_code
+        )
+
+
+def empty_model(spec: ModelSpec, checkpoint: Checkpoint) -> Any:
+    """Its modules, with weights that take no memory."""
+    kind, config = model_class(spec, checkpoint), read_config(spec, checkpoint)
+    with _explained(checkpoint), torch.device("meta"):
+        return kind.from_config(config, trust_remote_code=spec.trust_remote_code)
+
+
+@contextmanager
+def _explained(checkpoint: Checkpoint) -> Iterator[None]:
+    try:
+        yield
+    except Exception as error:
+        cause = " ".join(str(error).split())
+        raise CotbenchError(
+            f"cannot load {checkpoint.name}: {cause:.300} Check its config.json."
+        ) from None
+
+
 def load_weights(spec: ModelSpec, checkpoint: Checkpoint, placement: Placement) -> Any:
     logging.disable_progress_bar()
     dtype = getattr(torch, placement.dtype)
@@ -43,6 +70,8 @@ def load_weights(spec: ModelSpec, checkpoint: Checkpoint, placement: Placement) 
     options = {"dtype": dtype, "device_map": placement.device, "use_kernels": False, **spec.load}
     if checkpoint.config.get("attn_logit_softcapping"):
         options.setdefault("attn_implementation", "eager")  # the others skip the soft cap
+    if checkpoint.random_parameters:
+        return _random_model(spec, checkpoint, placement, options.get("attn_implementation"))
     model, loaded = model_class(spec, checkpoint).from_pretrained(
         checkpoint.folder,
         trust_remote_code=spec.trust_remote_code,
@@ -56,6 +85,24 @@ def load_weights(spec: ModelSpec, checkpoint: Checkpoint, placement: Placement) 
     if checkpoint.adapter:
         model = _with_adapter(model, checkpoint.adapter, merged)
     return model.eval().requires_grad_(False)
+
+
+def _random_model(
+    spec: ModelSpec, checkpoint: Checkpoint, placement: Placement, attention: str | None
+) -> Any:
+    """The same each time. Its weights fit 16 bits, as published ones do."""
+    if placement.device == ALL_GPUS:
+        raise CotbenchError(f"with random weights, {checkpoint.name} must fit one device.")
+    torch.manual_seed(0)
+    with torch.device(placement.device):
+        model = model_class(spec, checkpoint).from_config(
+            read_config(spec, checkpoint),
+            dtype=getattr(torch, placement.dtype),
+            attn_implementation=attention,
+        )
+    for each in model.eval().requires_grad_(False).parameters():
+        each.copy_(each.bfloat16())
+    return model
 
 
 def _with_adapter(model: Any, folder: Path, merged: bool) -> Any:

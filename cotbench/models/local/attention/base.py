@@ -1,8 +1,10 @@
-"""What every kind of paged attention is given."""
+"""What every kind of paged attention is given, and the cache that each keeps."""
 
 from abc import ABC, abstractmethod
+from array import array
 from collections.abc import Sequence
-from typing import NamedTuple
+from math import prod
+from typing import Any, NamedTuple
 
 import numpy as np
 import torch
@@ -10,7 +12,8 @@ from numpy.typing import NDArray
 from torch import Tensor
 
 Indices = NDArray[np.int64]
-SPARE_PAGE = 0  # belongs to no row: padding writes to it
+NO_WINDOW = 1 << 30
+_FIRST_BYTES = 1 << 28  # of the cache
 
 
 class Scoring(NamedTuple):
@@ -26,28 +29,35 @@ class Shape(NamedTuple):
     scorings: Sequence[Scoring]  # one for each layer
 
 
-class Feed(NamedTuple):
-    """One row's part in a step."""
-
-    pages: Sequence[int]
-    cached: int
-    tokens: Sequence[int]
+def heads_of(config: Any) -> tuple[int, int, int]:
+    """As a `Shape` starts, from transformers' config."""
+    heads = config.num_attention_heads
+    key_heads = getattr(config, "num_key_value_heads", None) or heads
+    return heads, key_heads, getattr(config, "head_dim", None) or config.hidden_size // heads
 
 
 class Layout:
     """Where a step's tokens lie. Its size goes by tokens and pages, not by heads or layers."""
 
-    def __init__(self, feeds: Sequence[Feed], page_size: int) -> None:
-        self.counts = np.array([len(each.tokens) for each in feeds])
-        self.lengths = self.counts + [each.cached for each in feeds]
-        self.starts = np.concatenate([[0], self.counts.cumsum()])
-        self.table = np.full((len(feeds), max(len(each.pages) for each in feeds)), SPARE_PAGE)
-        for row, each in enumerate(feeds):
-            self.table[row, : len(each.pages)] = each.pages
-        rows = np.repeat(np.arange(len(feeds)), self.counts)
-        self.positions = np.arange(len(rows)) + (self.lengths - self.starts[1:])[rows]
+    def __init__(
+        self,
+        pages: Sequence["array[int]"],
+        cached: Sequence[int],
+        counts: Sequence[int],
+        page_size: int,
+    ) -> None:
+        """For each row: its pages, as C ints, the tokens that they hold, and its new tokens."""
+        self.cached, self.counts = np.array(cached), np.array(counts)
+        self.starts = self.counts.cumsum() - self.counts
+        owned = np.fromiter(map(len, pages), np.int64)
+        self.table = np.zeros((len(pages), owned.max()), np.int32)  # page 0 is no row's
+        self.table[np.arange(owned.max()) < owned[:, None]] = np.frombuffer(
+            b"".join(pages), np.intc
+        )
+        rows = np.repeat(np.arange(len(pages)), self.counts)
+        self.positions = np.arange(len(rows)) + (self.cached - self.starts)[rows]
         page, offset = np.divmod(self.positions, page_size)
-        self.slots = self.table[rows, page] * page_size + offset
+        self.slots = self.table[rows, page].astype(np.int64) * page_size + offset
 
     def tiles(self, sizes: Indices, tile: int) -> tuple[Indices, Indices]:
         """Each row's `sizes` things cut into tiles: every tile's row, and where in that it starts."""
@@ -55,33 +65,64 @@ class Layout:
         rows = np.repeat(np.arange(len(sizes)), counts)
         return rows, tile * (np.arange(len(rows)) - (counts.cumsum() - counts)[rows])
 
+    def blocks(self, vectors: Indices, size: int) -> Indices:
+        """A kernel's tasks. A row has a query vector for each token and head of a group.
+
+        The columns: the row, its first token, its cached tokens, the first vector, and how many.
+        """
+        rows, firsts = self.tiles(vectors, size)
+        sizes = np.minimum(vectors[rows] - firsts, size)
+        return np.stack([rows, self.starts[rows], self.cached[rows], firsts, sizes], axis=1)
+
 
 class PagedAttention(ABC):
     """Scores are in float32: with keys as large as Qwen 2's, half precision is off by more than 1."""
 
-    page_size: int
-    states: Tensor  # by layer and page
+    page_size = 32
 
-    @abstractmethod
-    def __init__(
-        self, shape: Shape, pages: int, device: torch.device, dtype: torch.dtype
-    ) -> None: ...
+    def __init__(self, shape: Shape, device: torch.device, dtype: torch.dtype) -> None:
+        self.shape, self.device, self.dtype = shape, device, dtype
+        self.clear()
 
-    @classmethod
-    def page_bytes(cls, shape: Shape, dtype: torch.dtype) -> int:
-        return cls(shape, 1, torch.device("meta"), dtype).states.nbytes
+    def clear(self) -> None:
+        self.states = [self._new_pages(1) for _ in self.shape.scorings]
+        self._copies: list[tuple[int, int]] = []
 
-    def padded(self, size: int) -> int:
-        """How many tokens, rows or choices a step has, where it needs `size`."""
-        return size
+    def _new_pages(self, count: int) -> Tensor:
+        size = count, self.page_size, 2 * self.shape.key_heads, self.shape.width
+        return torch.zeros(size, device=self.device, dtype=self.dtype)  # a NaN would survive a mask
+
+    @property
+    def page_bytes(self) -> int:
+        first = self.states[0]
+        return len(self.states) * prod(first.shape[1:]) * first.element_size()
+
+    def reserve(self, last: int, most: int) -> None:
+        """Room up to page `last`. It doubles, a layer at a time, and never goes past page `most`."""
+        if last < (held := len(self.states[0])):
+            return
+        count = 1 + min(most, max(last, 2 * held, _FIRST_BYTES // self.page_bytes))
+        for layer in range(len(self.states)):
+            grown = self._new_pages(count)
+            grown[:held] = self.states[layer]
+            self.states[layer] = grown
 
     def copy_page(self, source: int, target: int) -> None:
+        """It is done as the next step is prepared, before any page is written to."""
         if source != target:
-            self.states[:, target] = self.states[:, source]
+            self._copies.append((source, target))
 
-    @abstractmethod
     def prepare(self, layout: Layout) -> None:
         """Once for each step."""
+        if self._copies:
+            sources, targets = torch.tensor(self._copies, device=self.device).unbind(1)
+            for pages in self.states:
+                pages.index_copy_(0, targets, pages.index_select(0, sources))
+            self._copies = []
+        self._plan(layout)
+
+    @abstractmethod
+    def _plan(self, layout: Layout) -> None: ...
 
     @abstractmethod
     def attend(self, layer: int, projected: Tensor) -> Tensor:

@@ -8,10 +8,9 @@ import numpy as np
 import torch
 from torch import Tensor
 
-from cotbench.models.local.attention import kernel
-from cotbench.models.local.attention.base import Layout, PagedAttention, Shape
+from cotbench.models.local.attention import cpu_kernel as kernel
+from cotbench.models.local.attention.base import NO_WINDOW, Layout, PagedAttention
 
-_NO_WINDOW = 1 << 40
 _ONE_AT_A_TIME = threading.Lock()  # numba's fallback for OpenMP aborts when two threads call it
 
 
@@ -25,19 +24,13 @@ def _unwritten(size: tuple[int, ...]) -> Tensor:
 class CpuAttention(PagedAttention):
     page_size = kernel.PAGE
 
-    def __init__(self, shape: Shape, pages: int, device: torch.device, dtype: torch.dtype) -> None:
-        self._shape = shape
-        self._lines = -(-shape.width // kernel.PAGE) * kernel.PAGE
-        size = (len(shape.scorings), pages, shape.key_heads, 2, self._lines, kernel.PAGE)
-        self.states = _unwritten(size)
+    def _new_pages(self, count: int) -> Tensor:
+        self._lines = -(-self.shape.width // kernel.PAGE) * kernel.PAGE
+        return _unwritten((count, self.shape.key_heads, 2, self._lines, kernel.PAGE))
 
-    def prepare(self, layout: Layout) -> None:
-        vectors = layout.counts * (self._shape.heads // self._shape.key_heads)
-        rows, firsts = layout.tiles(vectors, kernel.BLOCK)
-        cached = layout.lengths - layout.counts
-        sizes = np.minimum(vectors[rows] - firsts, kernel.BLOCK)
-        blocks = np.stack([rows, layout.starts[rows], cached[rows], firsts, sizes], axis=1)
-        self._step = (layout.table, layout.slots, blocks)
+    def _plan(self, layout: Layout) -> None:
+        vectors = layout.counts * (self.shape.heads // self.shape.key_heads)
+        self._step = (layout.table, layout.slots, layout.blocks(vectors, kernel.BLOCK))
         threads = torch.get_num_threads()
         numba.set_num_threads(min(threads, numba.config.NUMBA_NUM_THREADS))
         if torch.get_num_threads() != threads:  # numba's first use resets it
@@ -46,15 +39,15 @@ class CpuAttention(PagedAttention):
         self._scratch = torch.empty(threads, 5, room).numpy()  # torch aligns it
 
     def attend(self, layer: int, projected: Tensor) -> Tensor:
-        scale, window, softcap = self._shape.scorings[layer]
-        output = torch.empty(len(projected), self._shape.heads, self._shape.width)
+        scale, window, softcap = self.shape.scorings[layer]
+        output = torch.empty(len(projected), self.shape.heads, self.shape.width)
         with _ONE_AT_A_TIME:
             kernel.attend(
                 projected.float().numpy(),
                 self.states[layer].numpy(),
                 *self._step,
                 float(scale),
-                window or _NO_WINDOW,
+                window or NO_WINDOW,
                 float(softcap or 0),
                 output.numpy(),
                 self._scratch,

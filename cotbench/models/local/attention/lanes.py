@@ -1,7 +1,7 @@
 """A vector of 16 floats for numba, which LLVM maps to whatever SIMD registers the CPU has.
 
 numba vectorises loops by itself, but does not keep a tile of sums in registers, and attention's
-speed depends on that. numba's cache of `kernel.py` does not see a change to this file.
+speed depends on that. numba's cache of `cpu_kernel.py` does not see a change to this file.
 """
 
 from math import factorial, log

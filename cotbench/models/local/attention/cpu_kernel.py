@@ -185,7 +185,7 @@ def attend(
     states: Any,  # pages, key heads, keys or values, lines, PAGE
     table: Any,  # rows, pages
     slots: Any,
-    blocks: Any,  # each with its row, the row's first token and cached tokens, first vector, vectors
+    blocks: Any,  # see Layout.blocks
     scale: float,
     window: int,
     softcap: float,

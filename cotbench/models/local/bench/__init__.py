@@ -1,0 +1,1 @@
+"""`cotbench bench`: the engine's speed on this device, beside its limits."""

@@ -1,0 +1,83 @@
+"""How fast a device can multiply and read, and how much of each a model's step needs."""
+
+import time
+from collections.abc import Callable
+from functools import partial
+from typing import Any, NamedTuple
+
+import torch
+
+from cotbench.models.local import support
+from cotbench.models.local.linear import Projection, bytes_per_weight, for_onednn, projection
+
+_ROUNDS = 5
+_SECONDS_A_ROUND = 0.1
+_READ_BYTES = 1 << 29  # far past any cache
+
+
+class Demand(NamedTuple):
+    """A model's linear layers, in weights."""
+
+    dense: int  # that every token passes, without the head
+    experts: int
+    routed_share: float  # of the experts, for one token
+    head: int
+    weight_bytes: int  # of one, as the engine holds it
+
+    @classmethod
+    def of(cls, model: Any) -> "Demand":
+        head, config = model.get_output_embeddings().weight, model.config.get_text_config()
+        tables = [m.weight for m in model.modules() if isinstance(m, torch.nn.Embedding)]
+        weights = {
+            name: each
+            for name, each in model.get_decoder().named_parameters()
+            if each.dim() > 1 and not any(each is table for table in tables)
+        }
+        experts = [each for name, each in weights.items() if each.dim() == 3 and "expert" in name]
+        in_experts = sum(each.numel() for each in experts)
+        share = support.experts_of_a_token(config) / len(experts[0]) if experts else 0
+        dense = sum(each.numel() for each in weights.values()) - in_experts
+        return cls(dense, in_experts, share, head.numel(), bytes_per_weight(head))
+
+    def flop(self, tokens: int, choices: int) -> float:
+        return 2 * (tokens * (self.dense + self.routed_share * self.experts) + choices * self.head)
+
+    def bytes_read(self, tokens: int) -> float:
+        """In one step, if tokens choose their experts at random."""
+        reached = 1 - (1 - self.routed_share) ** tokens
+        return (self.dense + reached * self.experts + self.head) * self.weight_bytes
+
+
+def arithmetic_limit(device: str, dtype: torch.dtype) -> float:
+    """FLOP/s of a large product, by the fastest kernel that is at hand."""
+    rows, size = (512, 1024) if device == "cpu" else (8192, 8192)
+    inputs, weight = (
+        torch.randn(n, size, device=device).bfloat16().to(dtype) for n in (rows, size)
+    )
+    kernels: list[Projection] = [
+        partial(torch.nn.functional.linear, weight=weight),
+        projection(weight),
+    ]
+    if device == "cpu" and dtype == torch.float32 and torch.backends.mkldnn.is_available():
+        kernels.append(for_onednn(weight, None))
+    return 2 * rows * size**2 / min(_best_seconds(partial(each, inputs)) for each in kernels)
+
+
+def memory_limit(device: str) -> float:
+    """Bytes a second, in reading or in copying, whichever moves more."""
+    source = torch.ones(_READ_BYTES // 4, device=device)
+    copying = partial(source.clone().copy_, source)
+    return source.nbytes / min(_best_seconds(source.sum), _best_seconds(copying) / 2)
+
+
+def _best_seconds(work: Callable[[], torch.Tensor]) -> float:
+    def seconds(repeats: int) -> float:
+        start = time.perf_counter()
+        for _ in range(repeats):
+            result = work()
+        result.view(-1)[0].item()  # waits for a GPU
+        return (time.perf_counter() - start) / repeats
+
+    seconds(1)
+    repeats = max(1, round(_SECONDS_A_ROUND / seconds(1)))
+    return min(seconds(repeats) for _ in range(_ROUNDS))
