@@ -15,11 +15,12 @@ from pathlib import Path
 from typing import Any
 
 import torch
-from transformers import AutoConfig, AutoTokenizer
+from transformers import AutoTokenizer
 
-from benchmarks.arithmetic import distinct_tokens, matrix_throughput, useful_flop
+from benchmarks.arithmetic import distinct_tokens, useful_flop
 from cotbench import load_model
 from cotbench.files.text import shipped
+from cotbench.models.local.bench.limits import arithmetic_limit
 from cotbench.prompting.exemplars import as_text
 from cotbench.prompting.library import ExemplarLibrary
 from cotbench.tasks.catalogue import builtin_task
@@ -57,11 +58,10 @@ def time_ours(arguments: argparse.Namespace, prompts: list[str]) -> tuple[float,
     done = model.complete(prompts, max_tokens=MAX_TOKENS, stop=STOP)
     seconds = time.perf_counter() - start
     peak = resource.getrusage(resource.RUSAGE_SELF).ru_maxrss / 2**20
-    config = AutoConfig.from_pretrained(name)
     read = distinct_tokens(AutoTokenizer.from_pretrained(name)(prompts).input_ids)
     generated = sum(each.completion_tokens for each in done)
-    throughput = matrix_throughput(config, getattr(torch, dtype), device)
-    floor = useful_flop(config, read, generated) / throughput
+    throughput = arithmetic_limit(device, getattr(torch, dtype))
+    floor = useful_flop(name, read, generated) / throughput
     print(f"cotbench: {seconds:.1f} s, {read} tokens read, {generated} generated, {peak:.2f} GiB")
     print(
         f"  at {throughput / 1e9:.0f} GFLOP/s those need {floor:.1f} s: {floor / seconds:.0%}",

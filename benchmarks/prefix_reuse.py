@@ -6,12 +6,14 @@ import time
 from collections.abc import Callable
 from random import Random
 
-from transformers import AutoConfig, AutoTokenizer
+import torch
+from transformers import AutoTokenizer
 
-from benchmarks.arithmetic import distinct_tokens, matrix_throughput, useful_flop
+from benchmarks.arithmetic import distinct_tokens, useful_flop
 from benchmarks.engine_speed import MODEL, STOP
 from cotbench import load_model
 from cotbench.core.completion import Completion
+from cotbench.models.local.bench.limits import arithmetic_limit
 from cotbench.models.model import Model
 from cotbench.tasks.catalogue import builtin_task
 
@@ -51,14 +53,8 @@ def timed(
     peak = resource.getrusage(resource.RUSAGE_SELF).ru_maxrss / 2**20
     share = ""
     if read:
-        config, tokens = (
-            AutoConfig.from_pretrained(MODEL),
-            AutoTokenizer.from_pretrained(MODEL)(read),
-        )
-        flop, most = (
-            useful_flop(config, distinct_tokens(tokens.input_ids), written),
-            matrix_throughput(config),
-        )
+        tokens = distinct_tokens(AutoTokenizer.from_pretrained(MODEL)(read).input_ids)
+        flop, most = useful_flop(MODEL, tokens, written), arithmetic_limit("cpu", torch.float32)
         share = f", {flop / seconds / most:.0%} of {most / 1e9:.0f} GFLOP/s"
     print(
         f"{name}: {seconds:.1f} s, {written} tokens written, {peak:.2f} GiB so far{share}",

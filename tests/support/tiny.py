@@ -119,6 +119,9 @@ def save_tiny_model(folder, family="llama", seed=0, **changes):
     if config.model_type in families.FAMILIES:
         for each in model.parameters():
             each.data += 0.1 * torch.randn_like(each) * (each.dim() == 1 and family != "llama")
+    # Most checkpoints are published in bfloat16, which has a kernel of its own on a CPU.
+    for each in model.parameters() if config.model_type != "gpt2" else ():
+        each.data = each.data.bfloat16().float()
     model.generation_config.repetition_penalty = 1.5  # which greedy decoding must ignore
     model.save_pretrained(folder)
     _byte_tokenizer().save_pretrained(folder)

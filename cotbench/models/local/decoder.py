@@ -12,6 +12,7 @@ import torch
 from torch import Tensor, nn
 
 from cotbench.models.local.attention.base import PagedAttention, Scoring, Shape, heads_of
+from cotbench.models.local.cpu import elementwise_for
 from cotbench.models.local.families import FAMILIES, Family
 from cotbench.models.local.ffn import Ffn
 from cotbench.models.local.linear import Projection, fused
@@ -51,7 +52,10 @@ class Decoder:
         self._residual_gain = config.residual_multiplier if family.has_multipliers else 1
         self._logit_divisor = config.logits_scaling if family.has_multipliers else 1
         self._head = fused([model.get_output_embeddings()])
-        self._layers = [_layer(each, family, config) for each in getattr(body, family.layers)]
+        self._layers = [
+            _layer(each, family, config, self._embed.weight)
+            for each in getattr(body, family.layers)
+        ]
         self._norm = _norm(body, family.last_norm)
         rotary: Any = getattr(body, "rotary_emb", None)
         self._rotaries: dict[str, Callable[..., Rotation]] = {
@@ -59,6 +63,8 @@ class Decoder:
             for kind in {each.rotation for each in self._layers}
             if kind is not None and rotary is not None
         }
+        kernels = elementwise_for(self._embed.weight)
+        self._rotate = kernels.rotate if kernels else _rotate
         self.shape = Shape(*heads_of(config), [each.scoring for each in self._layers])
         self.neurons = tuple(each.ffn.neurons for each in self._layers)
 
@@ -100,17 +106,20 @@ class Decoder:
             for norm, part in zip(layer.query_and_key_norms, parts, strict=False):
                 part.copy_(norm(part))
         if layer.rotation in rotations:
-            cosines, sines = rotations[layer.rotation]
-            rotating = projected[:, : heads + key_heads, : cosines.shape[-1]]
-            swapped = rotating.roll(cosines.shape[-1] // 2, dims=-1)
-            rotating.mul_(cosines).addcmul_(swapped, sines)
+            self._rotate(projected, heads + key_heads, *rotations[layer.rotation])
         return projected
+
+
+def _rotate(projected: Tensor, heads: int, cosines: Tensor, sines: Tensor) -> None:
+    rotating = projected[:, :heads, : cosines.shape[-1]]
+    swapped = rotating.roll(cosines.shape[-1] // 2, dims=-1)
+    rotating.mul_(cosines).addcmul_(swapped, sines)
 
 
 def _rotation(rotary: Callable[..., Rotation], like: Tensor, positions: Tensor) -> Rotation:
     cosines, sines = (each[0, :, None] for each in rotary(like, positions[None]))
     first, second = sines.chunk(2, dim=-1)
-    return cosines, torch.cat([-first, second], dim=-1)
+    return cosines.contiguous(), torch.cat([-first, second], dim=-1)
 
 
 def _norm(parent: Any, name: str | None, head_width: int | None = None) -> Projection:
@@ -121,19 +130,19 @@ def _norm(parent: Any, name: str | None, head_width: int | None = None) -> Proje
     if isinstance(module, nn.LayerNorm):
         return module
     weight = module.weight.view(-1, head_width).squeeze(0) if head_width else module.weight
-    size = weight.shape
-    if hasattr(module, "variance_epsilon"):
-        return partial(
-            nn.functional.rms_norm,
-            normalized_shape=size,
-            weight=weight,
-            eps=module.variance_epsilon,
-        )
-    gain = 1 + weight.float()  # Gemma's
-    return lambda x: nn.functional.rms_norm(x.float(), size, gain, module.eps).to(x.dtype)
+    size, kernels = weight.shape, elementwise_for(weight)
+    gemmas = not hasattr(module, "variance_epsilon")
+    gain, epsilon = (
+        (1 + weight.float(), module.eps) if gemmas else (weight, module.variance_epsilon)
+    )
+    if kernels and not head_width:
+        return partial(kernels.rms_norm, gain=gain, epsilon=epsilon)
+    if gemmas:
+        return lambda x: nn.functional.rms_norm(x.float(), size, gain, epsilon).to(x.dtype)
+    return partial(nn.functional.rms_norm, normalized_shape=size, weight=gain, eps=epsilon)
 
 
-def _layer(layer: Any, family: Family, config: Any) -> _Layer:
+def _layer(layer: Any, family: Family, config: Any, like: Tensor) -> _Layer:
     attention = getattr(layer, family.attention)
     window = getattr(config if family.window_in_config else attention, "sliding_window", None)
     softcap = attention.attn_logit_softcapping if family.caps_scores else None
@@ -151,6 +160,6 @@ def _layer(layer: Any, family: Family, config: Any) -> _Layer:
         mix=fused([getattr(attention, family.mix)]),
         after_attention=_norm(layer, family.after_attention),
         before_ffn=_norm(layer, family.before_ffn),
-        ffn=Ffn(layer, family),
+        ffn=Ffn(layer, family, like),
         after_ffn=_norm(layer, family.after_ffn),
     )

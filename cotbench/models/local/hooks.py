@@ -12,7 +12,7 @@ from transformers.integrations import moe
 from cotbench.core.errors import UnmeasurableError
 from cotbench.core.request import Request
 from cotbench.models.local import support
-from cotbench.models.local.ffn import through_experts
+from cotbench.models.local.ffn import Experts
 from cotbench.models.local.linear import groups, is_linear, sizes_of
 from cotbench.models.local.neurons import Activity, NeuronPass
 
@@ -125,6 +125,5 @@ class NeuronHooks:
     ) -> Tensor:
         """In place of transformers' own, whose rows do not say which token they are."""
         module, given = site.module, (hidden, top_k_index, top_k_weights)
-        steps = groups(module.gate_up_proj), module.act_fn, groups(module.down_proj)
-        ours = through_experts(*given, site.experts, steps, layer, self._pass_over(len(hidden)))
+        ours = Experts(module, groups)(*given, layer, self._pass_over(len(hidden)))
         return type(module).forward.__wrapped__(module, *given) if self._only_count else ours

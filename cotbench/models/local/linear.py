@@ -1,22 +1,24 @@
 """Linear layers for the fast path: fused, and on a CPU laid out ahead of time.
 
-torch reaches the CPU kernels publicly only through torch.compile with frozen weights, which needs
+torch reaches its own CPU kernels publicly only through torch.compile with frozen weights, which needs
 a C++ compiler and minutes of warm-up. Where an operator is missing, the next best is taken.
 """
 
 from collections.abc import Callable, Sequence
 from contextlib import suppress
 from functools import partial
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 import torch
 from torch import Tensor, nn
 from transformers.pytorch_utils import Conv1D
 
+if TYPE_CHECKING:
+    from cotbench.models.local.cpu.products import PackedWeights
+
 Projection = Callable[[Tensor], Tensor]
 Grouped = Callable[[Tensor, Tensor], Tensor]  # takes rows by group, and where each group ends
 _TYPICAL_ROWS = 64
-_FLOAT32_ROUNDING = 1e-7
 
 
 def is_linear(module: nn.Module) -> bool:
@@ -41,7 +43,9 @@ def groups(weights: Tensor) -> Grouped:
 
 
 def packed_groups(weights: Tensor) -> Grouped:
-    return partial(_in_turn, list(map(projection, weights))) if weights.is_cpu else groups(weights)
+    if not weights.is_cpu:
+        return groups(weights)
+    return _in_bfloat16(weights, None) or partial(_in_turn, list(map(projection, weights)))
 
 
 def _has_grouped_kernel(weights: Tensor) -> bool:
@@ -73,7 +77,9 @@ def _taken(layer: nn.Module) -> tuple[Tensor, Tensor | None]:
 
 
 def projection(weight: Tensor, bias: Tensor | None = None) -> Projection:
-    for pack in (_in_16_bits, for_onednn) if weight.is_cpu else ():
+    if own := _in_bfloat16(weight[None], bias):
+        return own
+    for pack in (_in_float16, for_onednn) if weight.is_cpu else ():
         with suppress(AttributeError, RuntimeError):
             if packed := pack(weight, bias):
                 packed(weight[:1])
@@ -83,16 +89,30 @@ def projection(weight: Tensor, bias: Tensor | None = None) -> Projection:
 
 def bytes_per_weight(weight: Tensor) -> int:
     """As `projection` holds it."""
+    halved = _fits(weight, torch.bfloat16) or _fits(weight, torch.float16)
+    return 2 if halved else weight.element_size()
+
+
+def _fits(weight: Tensor, dtype: torch.dtype) -> bool:
+    """Whether it loses nothing in the 16 bits that it may have been published in."""
     if weight.dtype != torch.float32 or not weight.is_cpu:
-        return weight.element_size()
-    # Weights that were published in 16 bits pass, unless they are too large or small for float16.
-    lossless = weight.half().float().sub_(weight).norm() <= _FLOAT32_ROUNDING * weight.norm()
-    return 2 if lossless and torch.backends.quantized.engine in ("x86", "fbgemm") else 4
+        return False
+    return all(
+        torch.equal(part.to(dtype).float(), part) for part in weight.flatten().split(1 << 18)
+    )
 
 
-def _in_16_bits(weight: Tensor, bias: Tensor | None) -> Projection | None:
+def _in_bfloat16(weights: Tensor, bias: Tensor | None) -> "PackedWeights | None":
     """The arithmetic stays in float32. A step with few rows is bound by reading the weights."""
-    if bytes_per_weight(weight) == weight.element_size():
+    if weights.shape[2] % 2 or not _fits(weights, torch.bfloat16):
+        return None
+    from cotbench.models.local.cpu.products import PackedWeights
+
+    return PackedWeights(weights, bias)
+
+
+def _in_float16(weight: Tensor, bias: Tensor | None) -> Projection | None:
+    if torch.backends.quantized.engine not in ("x86", "fbgemm") or not _fits(weight, torch.float16):
         return None
     packed = torch.ops.quantized.linear_prepack_fp16(weight, bias)
     multiply = torch.ops.quantized.linear_dynamic_fp16.default

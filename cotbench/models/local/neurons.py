@@ -67,6 +67,17 @@ class NeuronPass:
         self._counted = None
         return kept
 
+    @property
+    def only_counts(self) -> bool:
+        """Whether `count` is all that this pass needs."""
+        return self._of_tokens is None and not self._wants_each
+
+    def count(self, layer: int, active: Tensor, routing: Routing | None) -> None:
+        """`active` has a number for each token, or for each row of the routing."""
+        if routing:
+            active = active.new_zeros(routing.all_tokens).index_add_(0, routing.tokens, active)
+        self._add(layer, self._at_counted(active))
+
     def dense(self, layer: int, first: int, neurons: Tensor) -> Tensor:
         """`neurons` has a row for each token, and starts at the layer's `first`. Gives it scaled."""
         if self._of_tokens is not None:
@@ -85,10 +96,7 @@ class NeuronPass:
             factors, variants = self._scaling(layer, neurons)
             factors = factors[:, : all_experts * neurons.shape[1]].unflatten(1, by_expert)
             neurons = neurons * factors[variants[tokens], experts]
-        counts = _active(neurons)
-        self._add(
-            layer, self._at_counted(counts.new_zeros(all_tokens).index_add_(0, tokens, counts))
-        )
+        self.count(layer, _active(neurons), routing)
         if self._wants_each:
             each = neurons.new_zeros(all_tokens, *by_expert, dtype=torch.bool)
             each[tokens, experts] = neurons > 0

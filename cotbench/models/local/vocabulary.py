@@ -32,7 +32,7 @@ class Vocabulary:
         self._decode = lru_cache(1 << 15)(
             lambda tokens: self.tokenizer.decode(list(tokens), clean_up_tokenization_spaces=False)
         )
-        self.token_text = cache(lambda token: self.tokenizer.decode([token]))
+        self.token_text = cache(lambda token: self._decode((token,)))
         declared = [
             checkpoint.read_json("generation_config.json").get("eos_token_id"),
             checkpoint.config.get("eos_token_id"),

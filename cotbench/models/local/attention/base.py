@@ -54,7 +54,7 @@ class Layout:
         self.table[np.arange(owned.max()) < owned[:, None]] = np.frombuffer(
             b"".join(pages), np.intc
         )
-        rows = np.repeat(np.arange(len(pages)), self.counts)
+        self.rows = rows = np.repeat(np.arange(len(pages)), self.counts)
         self.positions = np.arange(len(rows)) + (self.cached - self.starts)[rows]
         page, offset = np.divmod(self.positions, page_size)
         self.slots = self.table[rows, page].astype(np.int64) * page_size + offset
@@ -64,15 +64,6 @@ class Layout:
         counts = -(-sizes // tile)
         rows = np.repeat(np.arange(len(sizes)), counts)
         return rows, tile * (np.arange(len(rows)) - (counts.cumsum() - counts)[rows])
-
-    def blocks(self, vectors: Indices, size: int) -> Indices:
-        """A kernel's tasks. A row has a query vector for each token and head of a group.
-
-        The columns: the row, its first token, its cached tokens, the first vector, and how many.
-        """
-        rows, firsts = self.tiles(vectors, size)
-        sizes = np.minimum(vectors[rows] - firsts, size)
-        return np.stack([rows, self.starts[rows], self.cached[rows], firsts, sizes], axis=1)
 
 
 class PagedAttention(ABC):

@@ -1,24 +1,12 @@
 """The cache and the steps, as the CPU kernel wants them."""
 
-import threading
-from math import prod
-
-import numba
 import numpy as np
-import torch
 from torch import Tensor
 
-from cotbench.models.local.attention import cpu_kernel as kernel
 from cotbench.models.local.attention.base import NO_WINDOW, Layout, PagedAttention
-
-_ONE_AT_A_TIME = threading.Lock()  # numba's fallback for OpenMP aborts when two threads call it
-
-
-def _unwritten(size: tuple[int, ...]) -> Tensor:
-    """It takes memory only as it is written. numpy, unlike torch, asks for huge pages."""
-    floats = np.empty(prod(size) + 16, np.float32)
-    aligned = -floats.ctypes.data % 64 // 4
-    return torch.from_numpy(floats[aligned : aligned + prod(size)]).view(size)
+from cotbench.models.local.cpu import attention as kernel
+from cotbench.models.local.cpu.memory import unwritten
+from cotbench.models.local.cpu.threads import ONE_AT_A_TIME, thread_count
 
 
 class CpuAttention(PagedAttention):
@@ -26,28 +14,36 @@ class CpuAttention(PagedAttention):
 
     def _new_pages(self, count: int) -> Tensor:
         self._lines = -(-self.shape.width // kernel.PAGE) * kernel.PAGE
-        return _unwritten((count, self.shape.key_heads, 2, self._lines, kernel.PAGE))
+        return unwritten(count, self.shape.key_heads, 2, self._lines, kernel.PAGE)
 
     def _plan(self, layout: Layout) -> None:
-        vectors = layout.counts * (self.shape.heads // self.shape.key_heads)
-        self._step = (layout.table, layout.slots, layout.blocks(vectors, kernel.BLOCK))
-        threads = torch.get_num_threads()
-        numba.set_num_threads(min(threads, numba.config.NUMBA_NUM_THREADS))
-        if torch.get_num_threads() != threads:  # numba's first use resets it
-            torch.set_num_threads(threads)
-        room = (kernel.BLOCK + 2) * max(layout.table.shape[1] * kernel.PAGE, self._lines)
-        self._scratch = torch.empty(threads, 5, room).numpy()  # torch aligns it
+        heads, key_heads, _, scorings = self.shape
+        group, threads = heads // key_heads, thread_count()
+        rows, seen = (np.repeat(each, group) for each in (layout.rows, layout.positions + 1))
+        self._vectors = {
+            window: np.stack([rows, np.maximum(seen - (window or NO_WINDOW), 0), seen], axis=1)
+            for window in {each.window for each in scorings}
+        }
+        blocks = -(-len(rows) // kernel.BLOCK)
+        while blocks * key_heads % threads and blocks < len(layout.rows):  # or a thread would wait
+            blocks += 1
+        self._bounds = np.arange(blocks + 1) * len(rows) // blocks
+        self._layout = layout
+        room = kernel.BLOCK * (max(layout.table.shape[1] * kernel.PAGE, self._lines) + kernel.PAGE)
+        self._scratch = unwritten(threads, 5, room).numpy()
 
     def attend(self, layer: int, projected: Tensor) -> Tensor:
         scale, window, softcap = self.shape.scorings[layer]
-        output = torch.empty(len(projected), self.shape.heads, self.shape.width)
-        with _ONE_AT_A_TIME:
+        output = unwritten(len(projected), self.shape.heads, self.shape.width)
+        with ONE_AT_A_TIME:
             kernel.attend(
                 projected.float().numpy(),
                 self.states[layer].numpy(),
-                *self._step,
+                self._layout.table,
+                self._layout.slots,
+                self._vectors[window],
+                self._bounds,
                 float(scale),
-                window or NO_WINDOW,
                 float(softcap or 0),
                 output.numpy(),
                 self._scratch,

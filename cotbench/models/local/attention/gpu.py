@@ -6,11 +6,12 @@ Within a step the host only issues operations. It reads nothing back, and builds
 from contextlib import nullcontext
 from typing import NamedTuple
 
+import numpy as np
 import torch
 from torch import Tensor
 
 from cotbench.models.local.attention import gpu_kernel
-from cotbench.models.local.attention.base import NO_WINDOW, Layout, PagedAttention, Shape
+from cotbench.models.local.attention.base import NO_WINDOW, Indices, Layout, PagedAttention, Shape
 
 _SMALLEST_TILE = 16  # that the tensor cores multiply
 
@@ -28,6 +29,12 @@ def tiles_for(width: int, dtype: torch.dtype) -> tuple[Tile, Tile]:
     return Tile(_SMALLEST_TILE, keys, 4), Tile(2 * keys, keys, 8)
 
 
+def _blocks(layout: Layout, vectors: Indices, size: int) -> Indices:
+    rows, firsts = layout.tiles(vectors, size)
+    sizes = np.minimum(vectors[rows] - firsts, size)
+    return np.stack([rows, layout.starts[rows], layout.cached[rows], firsts, sizes], axis=1)
+
+
 class TritonAttention(PagedAttention):
     def __init__(self, shape: Shape, device: torch.device, dtype: torch.dtype) -> None:
         super().__init__(shape, device, dtype)
@@ -39,7 +46,10 @@ class TritonAttention(PagedAttention):
         vectors = layout.counts * (self.shape.heads // self.shape.key_heads)
         few = vectors <= self._tiles[0].vectors
         self._launches = [
-            (tile, torch.from_numpy(layout.blocks(own, tile.vectors)).to(self.device, torch.int32))
+            (
+                tile,
+                torch.from_numpy(_blocks(layout, own, tile.vectors)).to(self.device, torch.int32),
+            )
             for tile, own in zip(self._tiles, (vectors * few, vectors * ~few), strict=True)
             if own.any()
         ]

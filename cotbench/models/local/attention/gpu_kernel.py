@@ -1,7 +1,8 @@
 """Paged attention on a GPU, compiled by Triton. It reads the pages where they lie.
 
-A program takes one key head and a block of one row's query vectors. It goes over the row's keys
-once, and keeps a running softmax. No row is split among programs, so nothing is merged.
+A program takes one key head and a block of one row's query vectors, of which a token has one for
+each head of the group. It goes over the row's keys once, and keeps a running softmax. No row is
+split among programs, so nothing is merged.
 """
 
 import triton
@@ -14,7 +15,7 @@ def attend(
     projected: tl.tensor,  # tokens, query and key and value heads, width
     states: tl.tensor,  # pages, tokens, key and value heads, width
     output: tl.tensor,  # tokens, heads, width
-    blocks: tl.tensor,  # see Layout.blocks
+    blocks: tl.tensor,  # each with its row, the row's first token and cached tokens, first vector, vectors
     table: tl.tensor,  # rows, pages
     table_width: tl.tensor,
     scale: tl.tensor,

@@ -1,8 +1,4 @@
-"""A vector of 16 floats for numba, which LLVM maps to whatever SIMD registers the CPU has.
-
-numba vectorises loops by itself, but does not keep a tile of sums in registers, and attention's
-speed depends on that. numba's cache of `cpu_kernel.py` does not see a change to this file.
-"""
+"""A vector of 16 floats for numba, which LLVM maps to whatever SIMD registers the CPU has."""
 
 from math import factorial, log
 from typing import Any
@@ -72,26 +68,8 @@ def store(typing: Any, array: Any, at: Any, lanes: Any) -> Any:
 
 
 @intrinsic
-def fence(typing: Any) -> Any:
-    """No instruction, but the compiler moves no load across it."""
-
-    def emit(context: Any, builder: Any, *call: Any) -> None:
-        builder.asm(ir.FunctionType(ir.VoidType(), []), "", "~{memory}", [], side_effect=True)
-
-    return types.none(), emit
-
-
-@intrinsic
 def spread(typing: Any, value: Any) -> Any:
     return _lanes(types.float32), lambda _, builder, __, arguments: _spread(builder, *arguments)
-
-
-@intrinsic
-def spread_from(typing: Any, array: Any, at: Any) -> Any:
-    def emit(context: Any, builder: Any, *call: Any) -> Any:
-        return _spread(builder, builder.load(_address(context, builder, *call)))
-
-    return _lanes(array, types.intp), emit
 
 
 @intrinsic
@@ -105,6 +83,20 @@ def larger(typing: Any, first: Any, second: Any) -> Any:
         return builder.select(builder.fcmp_ordered(">", *operands), *operands)
 
     return _lanes(_lanes, _lanes), emit
+
+
+@intrinsic
+def divide(typing: Any, dividend: Any, divisor: Any) -> Any:
+    return _lanes(_lanes, _lanes), lambda _, builder, __, operands: builder.fdiv(*operands)
+
+
+@intrinsic
+def count_positive(typing: Any, lanes: Any) -> Any:
+    def emit(context: Any, builder: Any, signature: Any, operands: Any) -> Any:
+        bits = builder.bitcast(builder.fcmp_ordered(">", operands[0], _all(0)), ir.IntType(LANES))
+        return builder.zext(builder.ctpop(bits), ir.IntType(64))
+
+    return types.int64(_lanes), emit
 
 
 @intrinsic

@@ -1,0 +1,15 @@
+"""The CPU's kernels. numba's cache of one does not see a change to `lanes.py` or `tile.py`."""
+
+from types import ModuleType
+
+import torch
+from torch import Tensor
+
+
+def elementwise_for(weight: Tensor) -> ModuleType | None:
+    """`elementwise.py`, where it applies. A GPU's run need not import numba."""
+    if not weight.is_cpu or weight.dtype != torch.float32:
+        return None
+    from cotbench.models.local.cpu import elementwise
+
+    return elementwise

@@ -1,0 +1,80 @@
+"""A layer's small steps in float32 on a CPU, each in one pass, compiled by numba.
+
+torch takes five to seven operations for each, which would be a third of a step with few rows.
+"""
+
+from typing import Any
+
+import numpy as np
+from numba import njit, prange
+from torch import Tensor
+
+from cotbench.models.local.cpu import lanes
+from cotbench.models.local.cpu.lanes import LANES, load, multiply_add, spread, store
+from cotbench.models.local.cpu.memory import unwritten
+from cotbench.models.local.cpu.threads import ONE_AT_A_TIME, thread_count
+
+
+def rms_norm(rows: Tensor, gain: Tensor, epsilon: float) -> Tensor:
+    output = unwritten(*rows.shape)
+    _rms_norm(rows.numpy(), gain.numpy(), epsilon, output.numpy())
+    return output
+
+
+def rotate(projected: Tensor, heads: int, cosines: Tensor, sines: Tensor) -> None:
+    """The first `heads`, in place."""
+    _rotate(projected.numpy(), heads, cosines.numpy(), sines.numpy())
+
+
+def gate_by_silu(wide: Tensor) -> tuple[Tensor, Tensor]:
+    """SiLU of each row's first half times its second, and how many of those neurons are active.
+
+    The length of a half is a multiple of LANES.
+    """
+    rows, width = wide.shape
+    output, active = unwritten(rows, width // 2), unwritten(rows)
+    with ONE_AT_A_TIME:
+        thread_count()
+        _gate_by_silu(wide.numpy(), output.numpy(), active.numpy())
+    return output, active
+
+
+@njit(nogil=True, cache=True, fastmath={"reassoc", "contract"}, error_model="numpy")
+def _rms_norm(rows: Any, gain: Any, epsilon: float, output: Any) -> None:
+    for row in range(len(rows)):
+        own, target, squares = rows[row], output[row], np.float32(0)
+        for at in range(len(own)):
+            squares += own[at] * own[at]
+        factor = np.float32(1 / np.sqrt(squares / len(own) + epsilon))
+        for at in range(len(own)):
+            target[at] = own[at] * factor * gain[at]
+
+
+@njit(nogil=True, cache=True, _nrt=False)
+def _rotate(projected: Any, heads: int, cosines: Any, sines: Any) -> None:
+    half = cosines.shape[2] // 2
+    for token in range(len(projected)):
+        cosine, sine = cosines[token, 0], sines[token, 0, half:]
+        for head in range(heads):
+            first, second = projected[token, head], projected[token, head, half:]
+            for at in range(half):
+                x, y = first[at], second[at]
+                first[at], second[at] = x * cosine[at] - y * sine[at], y * cosine[at] + x * sine[at]
+
+
+@njit(parallel=True, nogil=True, cache=True)
+def _gate_by_silu(wide: Any, output: Any, active: Any) -> None:
+    width = output.shape[1]
+    for each in prange(len(wide)):
+        row, zero, one, minus_one = np.int64(each), spread(0), spread(1), spread(-1)
+        count = 0
+        for at in range(0, width, LANES):
+            gate = load(wide, 2 * row * width + at)
+            above = lanes.larger(zero, gate)
+            below = multiply_add(above, minus_one, gate)
+            small = lanes.exp(multiply_add(above, minus_one, below))  # of -|gate|
+            neurons = lanes.divide(multiply_add(below, small, above), multiply_add(small, one, one))
+            values = load(wide, (2 * row + 1) * width + at)
+            store(output, row * width + at, multiply_add(neurons, values, zero))
+            count += lanes.count_positive(neurons)
+        active[row] = count

@@ -1,0 +1,109 @@
+"""The innermost loop of a matrix product, written in LLVM's own terms.
+
+A tile of sums stays in registers while a panel of weights goes by, a line for each input. numba
+vectorises loops by itself, but does not do that, and the speed depends on it.
+"""
+
+from typing import Any, NamedTuple
+
+from llvmlite import binding, ir
+from numba import types
+from numba.core import cgutils
+from numba.extending import intrinsic
+
+# Six rows of two vectors fill 12 of AVX2's 16 registers, and keep AVX-512's units busy too.
+ROWS = 6
+WORDS = 16 if binding.get_host_cpu_features().get("avx512f") else 8
+PANEL = 2 * WORDS  # outputs
+
+_INDEX, _WORD = ir.IntType(64), ir.IntType(32)
+_FLOATS, _WORDS = ir.VectorType(ir.FloatType(), WORDS), ir.VectorType(_WORD, WORDS)
+_TO_THE_SECOND_CACHE = _WORD(0), _WORD(2), _WORD(1)
+
+
+class _Strided(NamedTuple):
+    start: Any
+    gap: Any
+
+    def at(self, builder: Any, line: Any, offset: int = 0) -> Any:
+        return builder.gep(self.start, [builder.add(builder.mul(line, self.gap), _INDEX(offset))])
+
+
+def _call(builder: Any, name: str, result: Any, *operands: Any) -> Any:
+    kind = ir.FunctionType(result, [each.type for each in operands])
+    return builder.call(cgutils.get_or_insert_function(builder.module, kind, name), operands)
+
+
+def _load(builder: Any, pointer: Any, kind: Any = _FLOATS) -> Any:
+    return builder.load(builder.bitcast(pointer, kind.as_pointer()), align=4)
+
+
+def _line_of(builder: Any, weights: _Strided, line: Any, paired: bool) -> list[Any]:
+    if not paired:
+        return [_load(builder, weights.at(builder, line, at)) for at in (0, WORDS)]
+    words = _load(builder, weights.at(builder, line), _WORDS)
+    low = builder.shl(words, _WORDS([16] * WORDS))
+    high = builder.and_(words, _WORDS([-1 << 16] * WORDS))
+    return [builder.bitcast(each, _FLOATS) for each in (low, high)]
+
+
+def _emit(
+    builder: Any, rows: int, places: list[_Strided], count: Any, adds: Any, *, paired: bool
+) -> None:
+    sums, inputs, weights, ahead = places
+    homes = [sums.at(builder, _INDEX(row), at) for row in range(rows) for at in (0, WORDS)]
+    held = [cgutils.alloca_once_value(builder, _FLOATS([0.0] * WORDS)) for _ in homes]
+    with builder.if_then(adds):
+        for home, own in zip(homes, held, strict=True):
+            builder.store(_load(builder, home), own)
+    starts = [inputs.at(builder, _INDEX(row)) for row in range(rows)]
+    unrolled = 2 if paired else 1
+    with cgutils.for_range(builder, builder.sdiv(count, _INDEX(unrolled))) as loop:
+        first = builder.mul(loop.index, _INDEX(unrolled))
+        for step in range(unrolled):
+            line = builder.add(first, _INDEX(step))
+            if not step * WORDS % 16:  # once for 64 bytes
+                wanted = builder.bitcast(ahead.at(builder, line), cgutils.voidptr_t)
+                _call(builder, "llvm.prefetch.p0", ir.VoidType(), wanted, *_TO_THE_SECOND_CACHE)
+            halves = _line_of(builder, weights, line, paired)
+            for row, start in enumerate(starts):
+                value = builder.load(builder.gep(start, [line]))
+                alone = builder.insert_element(_FLOATS(None), value, _WORD(0))
+                spread = builder.shuffle_vector(alone, alone, _WORDS(None))
+                for own, half in zip(held[2 * row :], halves, strict=False):
+                    operands = spread, half, builder.load(own)
+                    builder.store(
+                        _call(builder, f"llvm.fmuladd.v{WORDS}f32", _FLOATS, *operands), own
+                    )
+            # No instruction, but it keeps the compiler from loading ahead and spilling the sums.
+            builder.asm(ir.FunctionType(ir.VoidType(), []), "", "~{memory}", [], side_effect=True)
+    for home, own in zip(homes, held, strict=True):
+        builder.store(builder.load(own), builder.bitcast(home, _FLOATS.as_pointer()), align=4)
+
+
+@intrinsic
+def multiply_tile(
+    typing: Any, sums: Any, inputs: Any, weights: Any, ahead: Any, rows: Any, count: Any, adds: Any
+) -> Any:
+    """Sets `rows` x PANEL sums, or adds to them, from `count` inputs of each row.
+
+    Each of the first four is an array, where in its memory to start, and the gap between lines.
+    `ahead` is fetched into the cache meanwhile, and may lie outside its array. Weights are float32,
+    or else bfloat16 in pairs: outputs i and WORDS + i share a word, and `count` is even.
+    """
+
+    def emit(context: Any, builder: Any, signature: Any, arguments: Any) -> None:
+        places = []
+        for kind, each in zip(signature.args[:4], arguments, strict=False):
+            array, start, gap = cgutils.unpack_tuple(builder, each)
+            data = context.make_array(kind[0])(context, builder, array).data
+            places.append(_Strided(builder.gep(data, [start]), gap))
+        paired = signature.args[2][0].dtype != types.float32
+        for each in range(1, ROWS + 1):
+            with builder.if_then(builder.icmp_signed("==", arguments[4], _INDEX(each))):
+                _emit(builder, each, places, *arguments[5:], paired=paired)
+
+    given = [
+        types.Tuple([each[0], types.intp, types.intp]) for each in (sums, inputs, weights, ahead)
+    ]
+    return types.none(*given, types.intp, types.intp, types.boolean), emit
