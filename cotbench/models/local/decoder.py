@@ -9,7 +9,7 @@ from functools import partial
 from typing import Any
 
 import torch
-from torch import Tensor, nn
+from torch import Tensor
 
 from cotbench.models.local.attention.base import PagedAttention, Scoring, Shape, heads_of
 from cotbench.models.local.cpu import elementwise_for
@@ -17,19 +17,16 @@ from cotbench.models.local.families import FAMILIES, Family
 from cotbench.models.local.ffn import Ffn
 from cotbench.models.local.linear import Projection, fused
 from cotbench.models.local.neurons import NeuronPass
+from cotbench.models.local.norms import HeadNorm, head_norm, norm_in
 
 Rotation = tuple[Tensor, Tensor]  # cosines, and sines with the first half negated
-
-
-def _unchanged(inputs: Tensor) -> Tensor:
-    return inputs
 
 
 @dataclass(frozen=True)
 class _Layer:
     before_attention: Projection
     queries_keys_values: Projection
-    query_and_key_norms: tuple[Projection, ...]
+    query_and_key_norms: tuple[HeadNorm, ...]
     rotation: str | None  # the layer's type, where positions rotate
     scoring: Scoring
     mix: Projection
@@ -56,7 +53,7 @@ class Decoder:
             _layer(each, family, config, self._embed.weight)
             for each in getattr(body, family.layers)
         ]
-        self._norm = _norm(body, family.last_norm)
+        self._norm = norm_in(body, family.last_norm)
         rotary: Any = getattr(body, "rotary_emb", None)
         self._rotaries: dict[str, Callable[..., Rotation]] = {
             kind: partial(rotary, layer_type=kind) if kind else rotary
@@ -66,6 +63,8 @@ class Decoder:
         kernels = elementwise_for(self._embed.weight)
         self._rotate = kernels.rotate if kernels else _rotate
         self.shape = Shape(*heads_of(config), [each.scoring for each in self._layers])
+        heads, key_heads = self.shape[:2]
+        self._query_and_key_heads = slice(0, heads), slice(heads, heads + key_heads)
         self.neurons = tuple(each.ffn.neurons for each in self._layers)
 
     def forward(
@@ -101,10 +100,8 @@ class Decoder:
         projected = layer.queries_keys_values(layer.before_attention(hidden)).view(
             len(hidden), -1, width
         )
-        if layer.query_and_key_norms:
-            parts = projected.split([heads, key_heads, key_heads], dim=1)
-            for norm, part in zip(layer.query_and_key_norms, parts, strict=False):
-                part.copy_(norm(part))
+        for norm, own in zip(layer.query_and_key_norms, self._query_and_key_heads, strict=False):
+            norm(projected, own)
         if layer.rotation in rotations:
             self._rotate(projected, heads + key_heads, *rotations[layer.rotation])
         return projected
@@ -122,44 +119,24 @@ def _rotation(rotary: Callable[..., Rotation], like: Tensor, positions: Tensor) 
     return cosines.contiguous(), torch.cat([-first, second], dim=-1)
 
 
-def _norm(parent: Any, name: str | None, head_width: int | None = None) -> Projection:
-    """With a head's width, it takes tokens x heads x width, and spans one head or all."""
-    if name is None:
-        return _unchanged
-    module = getattr(parent, name)
-    if isinstance(module, nn.LayerNorm):
-        return module
-    weight = module.weight.view(-1, head_width).squeeze(0) if head_width else module.weight
-    size, kernels = weight.shape, elementwise_for(weight)
-    gemmas = not hasattr(module, "variance_epsilon")
-    gain, epsilon = (
-        (1 + weight.float(), module.eps) if gemmas else (weight, module.variance_epsilon)
-    )
-    if kernels and not head_width:
-        return partial(kernels.rms_norm, gain=gain, epsilon=epsilon)
-    if gemmas:
-        return lambda x: nn.functional.rms_norm(x.float(), size, gain, epsilon).to(x.dtype)
-    return partial(nn.functional.rms_norm, normalized_shape=size, weight=gain, eps=epsilon)
-
-
 def _layer(layer: Any, family: Family, config: Any, like: Tensor) -> _Layer:
     attention = getattr(layer, family.attention)
     window = getattr(config if family.window_in_config else attention, "sliding_window", None)
     softcap = attention.attn_logit_softcapping if family.caps_scores else None
     rotation = config.layer_types[attention.layer_idx] if family.rotation_by_layer_type else ""
     return _Layer(
-        before_attention=_norm(layer, family.before_attention),
+        before_attention=norm_in(layer, family.before_attention),
         queries_keys_values=fused([getattr(attention, n) for n in family.queries_keys_values]),
         query_and_key_norms=tuple(
-            _norm(attention, name, attention.head_dim)
+            head_norm(getattr(attention, name))
             for name in ("q_norm", "k_norm")
             if hasattr(attention, name)
         ),
         rotation=rotation if getattr(attention, "use_rope", True) else None,
         scoring=Scoring(attention.scaling, window, softcap),
         mix=fused([getattr(attention, family.mix)]),
-        after_attention=_norm(layer, family.after_attention),
-        before_ffn=_norm(layer, family.before_ffn),
+        after_attention=norm_in(layer, family.after_attention),
+        before_ffn=norm_in(layer, family.before_ffn),
         ffn=Ffn(layer, family, like),
-        after_ffn=_norm(layer, family.after_ffn),
+        after_ffn=norm_in(layer, family.after_ffn),
     )

@@ -7,7 +7,7 @@ never changes the output.
 from functools import lru_cache
 
 MAX_DRAFT = 48
-_MATCHES = (2, 3, 4, 5, 6, 8, 11, 16, 24, 36, 64)  # the lengths that are looked for
+_MATCHES = (1, 2, 3, 4, 5, 6, 8, 11, 16, 24, 36, 64)  # the lengths that are looked for
 
 
 class Drafter:

@@ -24,6 +24,7 @@ from cotbench.models.pace import Work
 _WORTH_A_WAIT = 8  # tokens that another row is about to compute
 _MOST_PASSED_OVER = 64  # waiting rows, in one step
 _FEWEST_PROMPT_TOKENS = 64
+_LEAST_CHANCE = 0.05  # of a guess that costs nothing
 
 
 @dataclass(frozen=True)
@@ -31,14 +32,14 @@ class _Tuning:
     rows: int  # past this a step is bound by arithmetic, and more rows only take memory
     prompt_tokens: int  # in one step
     drafted_tokens: int  # of those; each takes a row of logits
-    step_cost: int  # what a step costs however empty it is, in tokens
+    free_tokens: int  # about as many take no longer than one
     cache_share: float  # of the free memory
     kept_bytes: int  # up to this size, the cache grows before it forgets a finished row
 
 
-_CPU = _Tuning(128, 512, 256, step_cost=8, cache_share=0.4, kept_bytes=2 << 30)
-_GPU = _Tuning(512, 4096, 512, step_cost=256, cache_share=0.7, kept_bytes=1 << 50)
-_GATHERED = replace(_GPU, rows=128, prompt_tokens=2048, step_cost=64, cache_share=0.3)
+_CPU = _Tuning(128, 512, 256, free_tokens=5, cache_share=0.4, kept_bytes=2 << 30)
+_GPU = _Tuning(512, 4096, 512, free_tokens=256, cache_share=0.7, kept_bytes=1 << 50)
+_GATHERED = replace(_GPU, rows=128, prompt_tokens=2048, free_tokens=64, cache_share=0.3)
 
 
 @dataclass(eq=False, slots=True)
@@ -54,6 +55,8 @@ class _Plan:
 
     prompt_tokens: int  # that are left
     drafted_tokens: int
+    min_chance: float  # of a guess
+    free_guesses: int  # for each row, while the step waits for the weights anyway
     rows: list[_Row] = field(default_factory=list)
     sizes: list[int] = field(default_factory=list)
     choices: list[int] = field(default_factory=list)  # its last known token, and each guess
@@ -117,7 +120,11 @@ class PackedEngine:
         self._waiting.add(generations)
 
     def step(self) -> Work:
-        plan = _Plan(self._tuning.prompt_tokens, self._tuning.drafted_tokens)
+        tuning = self._tuning
+        share = 0 if self._waiting else tuning.free_tokens / max(len(self._rows), 1)
+        # A wrong guess wastes a token. A right one saves a little, as steps have costs of their own.
+        min_chance, free_guesses = 1 / (1.1 + share / 3), round(share) - 1
+        plan = _Plan(tuning.prompt_tokens, tuning.drafted_tokens, min_chance, free_guesses)
         for row in self._rows:
             self._feed(row, plan)
         self._admit(plan)
@@ -203,9 +210,10 @@ class PackedEngine:
             return []
         if known := generation.forced:
             return known[: min(most, len(known) - 1)]
-        # A wrong guess wastes a token; a right one saves this row's share of a step.
-        min_chance = 1 / (1.1 + self._tuning.step_cost / len(self._rows))
-        return row.drafter.draft(min_chance, most) if self._drafts else []
+        if not self._drafts:
+            return []
+        likely, free = row.drafter.draft(plan.min_chance, most), min(plan.free_guesses, most)
+        return likely if len(likely) >= free else row.drafter.draft(_LEAST_CHANCE, free)
 
     def _forward(self, plan: _Plan) -> Choices:
         attention, device, tree = self._attention, self._decoder.device, self._tree

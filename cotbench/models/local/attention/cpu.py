@@ -20,15 +20,15 @@ class CpuAttention(PagedAttention):
         heads, key_heads, _, scorings = self.shape
         group, threads = heads // key_heads, thread_count()
         rows, seen = (np.repeat(each, group) for each in (layout.rows, layout.positions + 1))
-        self._vectors = {
-            window: np.stack([rows, np.maximum(seen - (window or NO_WINDOW), 0), seen], axis=1)
-            for window in {each.window for each in scorings}
-        }
         blocks = -(-len(rows) // kernel.BLOCK)
         while blocks * key_heads % threads and blocks < len(layout.rows):  # or a thread would wait
             blocks += 1
-        self._bounds = np.arange(blocks + 1) * len(rows) // blocks
-        self._layout = layout
+        bounds = np.arange(blocks + 1) * len(rows) // blocks
+        self._slots, self._by_window = layout.slots, {}
+        for window in {each.window for each in scorings}:
+            vectors = np.stack([rows, np.maximum(seen - (window or NO_WINDOW), 0), seen], axis=1)
+            runs = kernel.find_runs(layout.table, vectors, bounds)
+            self._by_window[window] = vectors, bounds, *runs
         room = kernel.BLOCK * (max(layout.table.shape[1] * kernel.PAGE, self._lines) + kernel.PAGE)
         self._scratch = unwritten(threads, 5, room).numpy()
 
@@ -39,10 +39,8 @@ class CpuAttention(PagedAttention):
             kernel.attend(
                 projected.float().numpy(),
                 self.states[layer].numpy(),
-                self._layout.table,
-                self._layout.slots,
-                self._vectors[window],
-                self._bounds,
+                self._slots,
+                *self._by_window[window],
                 float(scale),
                 float(softcap or 0),
                 output.numpy(),

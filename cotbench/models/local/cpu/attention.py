@@ -43,74 +43,99 @@ def _exponentiate(scores: Any, scale: float, spare: Any) -> float:
     return result  # type: ignore[return-value]
 
 
+@njit(nogil=True, cache=True)
+def find_runs(table: Any, vectors: Any, bounds: Any) -> tuple[Any, Any]:
+    """A run is a few vectors of a block that have one page at one place. Gives each block's bounds too.
+
+    Its columns: the first vector within the block, how many, the place, the page, its filled tokens.
+    """
+    runs = np.empty((len(vectors) * table.shape[1], 5), np.int64)
+    starts, count = np.zeros(len(bounds), np.int64), 0
+    for block in range(len(bounds) - 1):
+        for place in range(table.shape[1]):
+            open_page = 0
+            for i in range(bounds[block + 1] - bounds[block]):
+                row, hidden, seen = vectors[bounds[block] + i]
+                page = table[row, place] if hidden // PAGE <= place and place * PAGE < seen else 0
+                if page and (page != open_page or runs[count - 1, 1] == ROWS):
+                    runs[count, 0], runs[count, 1], runs[count, 2] = i, 0, place
+                    runs[count, 3], runs[count, 4] = page, 0
+                    count += 1
+                if page:
+                    runs[count - 1, 1] += 1
+                    runs[count - 1, 4] = max(runs[count - 1, 4], min(PAGE, seen - place * PAGE))
+                open_page = page
+        starts[block + 1] = count
+    return runs[:count], starts
+
+
 @_helper
-def _run_at(table: Any, vectors: Any, first: int, place: int) -> tuple[int, int, int]:
-    """From vector `first`: where those end that have one page at a place, it, and its filled tokens."""
-    page, filled, last = 0, 0, first
-    while last < len(vectors) and last - first < ROWS:
-        row, hidden, seen = vectors[last, 0], vectors[last, 1], vectors[last, 2]
-        own = table[row, place] if hidden // PAGE <= place and place * PAGE < seen else 0
-        if last > first and own != page:
-            break
-        page, filled, last = own, max(filled, min(PAGE, seen - place * PAGE)), last + 1
-    return last, page, filled
+def _take_runs(states: Any, runs: Any, head: int, values: bool, width: int, arrays: Any) -> None:
+    """Scores from the queries and keys, or sums from the scores and values."""
+    queries, scores, sums, stride = arrays
+    _, key_heads, _, padded, _ = states.shape
+    side = padded * PAGE
+    for at in range(len(runs)):
+        first, count, place, page, filled = (
+            runs[at, 0],
+            runs[at, 1],
+            runs[at, 2],
+            runs[at, 3],
+            runs[at, 4],
+        )
+        lines = ((page * key_heads + head) * 2 + values) * side
+        later = at + 1
+        while later < len(runs) and runs[later, 3] == page:
+            later += 1
+        # After the last keys come the first values, and after those the next head's keys.
+        ahead = (
+            (runs[later % len(runs), 3] * key_heads + head) * 2 + values + later // len(runs)
+        ) * side
+        own = first * stride + (place - runs[0, 2]) * PAGE
+        for part in range(0, padded if values else PAGE, PANEL):
+            offset = part // PAGE * PAGE * PAGE + part % PAGE
+            multiply_tile(
+                (sums, first * padded + part, padded) if values else (scores, own + part, stride),
+                (scores, own, stride) if values else (queries, first * padded, padded),
+                (states, lines + offset, PAGE),
+                (states, ahead + offset, PAGE),
+                count,
+                filled if values else width,
+                values,
+            )
 
 
 @_helper
 def _attend_block(
-    projected: Any, states: Any, table: Any, vectors: Any, output: Any, task: Any, scratch: Any
+    projected: Any, states: Any, vectors: Any, runs: Any, output: Any, task: Any, scratch: Any
 ) -> None:
     head, first, scale, softcap = task
     queries, scores, sums, totals, spare = scratch
     _, key_heads, _, padded, _ = states.shape
-    group, width, side = output.shape[1] // key_heads, output.shape[2], padded * PAGE
-    count, earliest, latest = len(vectors), vectors[0, 1] // PAGE, 0
-    for i in range(count):
-        earliest, latest = min(earliest, vectors[i, 1] // PAGE), max(latest, vectors[i, 2])
+    group, width = output.shape[1] // key_heads, output.shape[2]
+    earliest = runs[0, 2]
+    stride = (runs[-1, 2] + 1 - earliest) * PAGE + LANES
+    for i in range(len(vectors)):
         token, member = divmod(first + i, group)
         query, target = projected[token, head * group + member], queries[i * padded :]
         for at in range(width):
             target[at] = query[at]
-    places, stride = -(-latest // PAGE), (-(-latest // PAGE) - earliest) * PAGE + LANES
-    for at in range(0, count * padded, LANES):
+    for at in range(0, len(vectors) * padded, LANES):
         store(sums, at, spread(0))
-
     for values in range(2):
-        for place in range(earliest, places):
-            i = 0
-            while i < count:
-                last, page, filled = _run_at(table, vectors, i, place)
-                lines = ((page * key_heads + head) * 2 + values) * side
-                following = table[vectors[i, 0], min(place + 1, places - 1)]
-                ahead = (following - page) * key_heads * 2 * side
-                own = i * stride + (place - earliest) * PAGE
-                for part in range(0, (padded if values else PAGE) if page else 0, PANEL):
-                    at = lines + part // PAGE * PAGE * PAGE + part % PAGE
-                    multiply_tile(
-                        (sums, i * padded + part, padded)
-                        if values
-                        else (scores, own + part, stride),
-                        (scores, own, stride) if values else (queries, i * padded, padded),
-                        (states, at, PAGE),
-                        (states, at + ahead, PAGE),
-                        last - i,
-                        filled if values else width,
-                        values > 0,
-                    )
-                i = last
-        for i in range(0 if values else count):
+        _take_runs(states, runs, head, values > 0, width, (queries, scores, sums, stride))
+        for i in range(0 if values else len(vectors)):
             skipped = vectors[i, 1] // PAGE * PAGE
             hidden, seen = vectors[i, 1] - skipped, vectors[i, 2] - skipped
-            mine = scores[i * stride + skipped - earliest * PAGE :][: -(-seen // PAGE) * PAGE]
+            own = scores[i * stride + skipped - earliest * PAGE :][: -(-seen // PAGE) * PAGE]
             for at in range(seen if softcap else 0):
-                mine[at] = np.tanh(mine[at] * scale / softcap) * softcap
+                own[at] = np.tanh(own[at] * scale / softcap) * softcap
             for at in range(hidden):
-                mine[at] = -np.inf
-            for at in range(seen, len(mine)):
-                mine[at] = -np.inf
-            totals[i] = _exponentiate(mine, 1.0 if softcap else scale, spare)
-
-    for i in range(count):
+                own[at] = -np.inf
+            for at in range(seen, len(own)):
+                own[at] = -np.inf
+            totals[i] = _exponentiate(own, 1.0 if softcap else scale, spare)
+    for i in range(len(vectors)):
         token, member = divmod(first + i, group)
         target, source = output[token, head * group + member], sums[i * padded :]
         share = np.float32(1) / totals[i]
@@ -129,10 +154,11 @@ def _write(key: Any, value: Any, page: Any, offset: int) -> None:
 def attend(
     projected: Any,  # tokens, query and key and value heads, width
     states: Any,  # pages, key heads, keys or values, lines, PAGE
-    table: Any,  # rows, pages
     slots: Any,
     vectors: Any,  # each with its row, the keys that a window hides, and the keys up to itself
     bounds: Any,  # of the blocks, among those
+    runs: Any,
+    run_bounds: Any,
     scale: float,
     softcap: float,
     output: Any,  # tokens, heads, width
@@ -149,13 +175,13 @@ def attend(
         own = scratch[thread]
         # Head by head, so that a prefix which rows share stays in the core's cache.
         for task in range(np.int64(thread), key_heads * blocks, threads):
-            first, last = bounds[task % blocks], bounds[task % blocks + 1]
+            block = task % blocks
             _attend_block(
                 projected,
                 states,
-                table,
-                vectors[first:last],
+                vectors[bounds[block] : bounds[block + 1]],
+                runs[run_bounds[block] : run_bounds[block + 1]],
                 output,
-                (task // blocks, first, scale, softcap),
+                (task // blocks, bounds[block], scale, softcap),
                 (own[0], own[1], own[2], own[3], own[4, :LANES]),
             )

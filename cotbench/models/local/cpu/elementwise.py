@@ -21,6 +21,13 @@ def rms_norm(rows: Tensor, gain: Tensor, epsilon: float) -> Tensor:
     return output
 
 
+def norm_heads(projected: Tensor, heads: slice, gain: Tensor, epsilon: float) -> None:
+    """In place. `gain` spans one head, or all of these."""
+    width = projected.shape[2]
+    span = heads.start * width, heads.stop * width
+    _norm_spans(projected.flatten(1).numpy(), *span, gain.numpy(), epsilon)
+
+
 def rotate(projected: Tensor, heads: int, cosines: Tensor, sines: Tensor) -> None:
     """The first `heads`, in place."""
     _rotate(projected.numpy(), heads, cosines.numpy(), sines.numpy())
@@ -39,15 +46,27 @@ def gate_by_silu(wide: Tensor) -> tuple[Tensor, Tensor]:
     return output, active
 
 
-@njit(nogil=True, cache=True, fastmath={"reassoc", "contract"}, error_model="numpy")
+@njit(_nrt=False, fastmath={"reassoc", "contract"}, error_model="numpy")
+def _normalise(own: Any, gain: Any, epsilon: float, target: Any) -> None:
+    squares = np.float32(0)
+    for at in range(len(gain)):
+        squares += own[at] * own[at]
+    factor = np.float32(1 / np.sqrt(squares / len(gain) + epsilon))
+    for at in range(len(gain)):
+        target[at] = own[at] * factor * gain[at]
+
+
+@njit(nogil=True, cache=True, _nrt=False)
 def _rms_norm(rows: Any, gain: Any, epsilon: float, output: Any) -> None:
     for row in range(len(rows)):
-        own, target, squares = rows[row], output[row], np.float32(0)
-        for at in range(len(own)):
-            squares += own[at] * own[at]
-        factor = np.float32(1 / np.sqrt(squares / len(own) + epsilon))
-        for at in range(len(own)):
-            target[at] = own[at] * factor * gain[at]
+        _normalise(rows[row], gain, epsilon, output[row])
+
+
+@njit(nogil=True, cache=True, _nrt=False)
+def _norm_spans(rows: Any, start: int, stop: int, gain: Any, epsilon: float) -> None:
+    for row in range(len(rows)):
+        for at in range(start, stop, len(gain)):
+            _normalise(rows[row, at:], gain, epsilon, rows[row, at:])
 
 
 @njit(nogil=True, cache=True, _nrt=False)
