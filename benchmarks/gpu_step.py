@@ -1,6 +1,7 @@
-"""The host's work in a step of the GPU path, counted on a CPU: python -m benchmarks.gpu_step
+"""The host's work in a step of the GPU path, on a CPU: python -m benchmarks.gpu_step
 
-The model has 32 narrow layers, and Llama 3.1 8B's heads. A view counts as an operation.
+The model has 32 narrow layers, and Llama 3.1 8B's heads. A view counts as an operation, and a
+launch of the attention kernel does not.
 """
 
 import tempfile
@@ -8,23 +9,26 @@ import time
 from pathlib import Path
 from random import Random
 from statistics import median
-from unittest.mock import patch
+from unittest.mock import MagicMock, patch
 
 import torch
 
 from cotbench.core.request import Request
 from cotbench.models.backend import Job
-from cotbench.models.local.attention.devices import FlashAttention
+from cotbench.models.local import packed_engine
+from cotbench.models.local.attention import gpu
+from cotbench.models.local.choosing import choose
 from cotbench.models.local.decoder import Decoder
 from tests.support.engines import Operations, as_on_a_gpu, backend_for
 from tests.support.tiny import save_tiny_model
 
 ROWS, PREFIX, QUESTION, LAYERS = 512, 700, 60, 32
+LETTERS = range(66, 92)  # as tokens
 
 
 def jobs(count: int) -> list[Job]:
     questions = ("".join(Random(n).choices("abcdefgh ", k=QUESTION)) for n in range(count))
-    return [Job(Request("x" * PREFIX + each, 100, ("\nQ:",)), id) for each in questions]
+    return [Job(Request("x" * PREFIX + each, 200, ("\nQ:",)), id) for each in questions]
 
 
 def count_operations(folder: Path) -> None:
@@ -37,32 +41,52 @@ def count_operations(folder: Path) -> None:
 
 
 def time_the_host(folder: Path) -> None:
-    """Without the model, whose work is the GPU's."""
-    marks, laying_out, whole = [], [], []
+    """A step's time, less the model's and the softmax's, which are the GPU's work."""
+    on_the_device = []
 
-    def forward(decoder, tokens, positions, choosing, attention, at_neurons):
-        marks.append(time.perf_counter())
-        rows = len(tokens if choosing is None else choosing)
-        return torch.randn(rows, 258).index_fill_(1, torch.tensor(1), -9)  # it never ends
+    def forward(decoder, tokens, positions, attention, at_neurons):
+        start = time.perf_counter()
+        (tokens,) = at_neurons.keep_the_counted(tokens)
+        for layer in range(LAYERS):
+            at_neurons.count(layer, tokens, None)
+        logits = torch.randn(len(tokens), 258)
+        logits[:, LETTERS] += 9  # it never ends
+        on_the_device.append(time.perf_counter() - start)
+        return logits
 
-    model = backend_for(folder).load()
+    def timed_choice(*given):
+        start = time.perf_counter()
+        choices = choose(*given)
+        on_the_device.append(time.perf_counter() - start)
+        return choices
+
+    model, seconds = backend_for(folder).load(), []
     model.add(jobs(ROWS))
-    with patch.object(Decoder, "forward", forward):
-        for _ in range(50):
+    with patch.object(Decoder, "forward", forward), patch.object(packed_engine, "choose", timed_choice):
+        for _ in range(100):
             start = time.perf_counter()
             model.step()
-            laying_out.append(marks[-1] - start)
-            whole.append(time.perf_counter() - start)
-    engine = model._engine
-    tables = sum(getattr(each, "nbytes", 0) for each in engine._attention._step.values())
+            seconds.append((time.perf_counter() - start, on_the_device[-2], on_the_device[-1]))
+    host = median(whole - forward - choice for whole, forward, choice in seconds[20:])
+    choosing = median(choice for _, _, choice in seconds[20:])
     print(
-        f"{len(engine._rows)} rows: {1e3 * median(laying_out[20:]):.1f} ms to lay a step out, "
-        f"{tables / 1e3:.0f} kB of tables; {1e3 * median(whole[20:]):.1f} ms with taking its tokens"
+        f"{len(model._engine._rows)} rows: {1e3 * host:.1f} ms to lay a step out and take its "
+        f"tokens, and {1e3 * choosing:.1f} ms to choose them from logits on this CPU"
     )
 
 
 if __name__ == "__main__":
-    with tempfile.TemporaryDirectory() as name, as_on_a_gpu(FlashAttention, memory=1 << 31):
+    launches = MagicMock()
+
+    def attend(attention, layer, projected, real=gpu.TritonAttention.attend):
+        return real(attention, layer, projected).zero_()
+
+    with (
+        tempfile.TemporaryDirectory() as name,
+        as_on_a_gpu(gpu.TritonAttention, memory=1 << 31),
+        patch.object(gpu.gpu_kernel, "attend", launches),
+        patch.object(gpu.TritonAttention, "attend", attend),
+    ):
         sizes = {"num_attention_heads": 32, "num_key_value_heads": 8, "head_dim": 2}
         save_tiny_model(Path(name), num_hidden_layers=LAYERS, **sizes)
         count_operations(Path(name))

@@ -17,6 +17,7 @@ from cotbench.models.progress import Progress
 from cotbench.models.registry import ModelSpec
 from cotbench.store.database import Store
 from cotbench.store.keys import completion_key
+from cotbench.store.writer import Batch, Writer
 
 PATIENCE = 30  # seconds, for the replies that are on their way when a run ends
 
@@ -36,6 +37,7 @@ class Owner:
         self._specs = specs
         self._open_backend = open_backend
         self._store = store
+        self._writer = Writer(store, self._written)
         self._fresh = fresh
         self._progress = progress or Progress()
         self._opening = {name: threading.Lock() for name in specs}  # opening may mean a download
@@ -126,6 +128,7 @@ class Owner:
         for backend, info in self._backends().values():
             backend.close(patience)
             record_pace(self._store, info, backend.pace())
+        self._writer.flush()
         self._fail_all(InterruptedRunError())
 
     def _stop(self, reason: Exception) -> None:
@@ -158,11 +161,18 @@ class Owner:
 
     def _finish(self, key: str, outcome: Completion | Exception) -> None:
         if isinstance(outcome, Completion):
-            try:
-                self._store.put(key, outcome)
-            except CotbenchError as error:
-                self.halt(error)  # or the run would go on paying for what it cannot keep
-                return
+            self._writer.put(key, outcome)
+        else:
+            self._settle(key, outcome)
+
+    def _written(self, batch: Batch, failure: Exception | None) -> None:
+        if failure:
+            self.halt(failure)  # or the run would go on paying for what it cannot keep
+            return
+        for key, completion in batch:
+            self._settle(key, completion)
+
+    def _settle(self, key: str, outcome: Completion | Exception) -> None:
         with self._lock:
             if (future := self._in_flight.pop(key, None)) is None:
                 self._progress.generated += isinstance(outcome, Completion)  # it came after a halt

@@ -5,8 +5,10 @@ import sqlite3
 import sys
 import threading
 import zlib
+from collections.abc import Sequence
 from contextlib import suppress
 from dataclasses import fields
+from itertools import chain
 from pathlib import Path
 from typing import Any
 
@@ -21,6 +23,7 @@ from cotbench.core.errors import CotbenchError
 FORMAT = 1
 FILE_NAME = "completions.sqlite"
 _ARRAYS = (*SIGNAL_ARRAYS, "neuron_totals")
+_ROWS_AT_ONCE = 256
 
 
 class Store:
@@ -93,8 +96,14 @@ class Store:
         return bool(self._execute("SELECT 1 FROM completions WHERE key = ?", key))
 
     def put(self, key: str, completion: Completion) -> None:
-        if self._keep_completions:
-            self._execute("REPLACE INTO completions VALUES (?, ?, ?)", key, *_pack(completion))
+        self.put_all([(key, completion)])
+
+    def put_all(self, completions: Sequence[tuple[str, Completion]]) -> None:
+        """A commit takes far longer than a row, so many rows share one."""
+        for start in range(0, len(completions) if self._keep_completions else 0, _ROWS_AT_ONCE):
+            rows = [(key, *_pack(each)) for key, each in completions[start : start + _ROWS_AT_ONCE]]
+            places = ", ".join(["(?, ?, ?)"] * len(rows))
+            self._execute(f"REPLACE INTO completions VALUES {places}", *chain.from_iterable(rows))
 
     def get_memo(self, key: str) -> Any:
         """Memos are what else is slow or costly to learn: embeddings, entities, probes."""
