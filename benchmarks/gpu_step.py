@@ -62,7 +62,10 @@ def time_the_host(folder: Path) -> None:
 
     model, seconds = backend_for(folder).load(), []
     model.add(jobs(ROWS))
-    with patch.object(Decoder, "forward", forward), patch.object(packed_engine, "choose", timed_choice):
+    with (
+        patch.object(Decoder, "forward", forward),
+        patch.object(packed_engine, "choose", timed_choice),
+    ):
         for _ in range(100):
             start = time.perf_counter()
             model.step()

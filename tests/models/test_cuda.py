@@ -28,6 +28,7 @@ def on(device, folder, **options):
 
 def test_a_gpu_is_taken_unasked_in_bfloat16(tiny_llama):
     assert backend_for(tiny_llama).placement == Placement("cuda", "bfloat16")
+    assert backend_for(tiny_llama).why_slow is None
 
 
 @pytest.mark.parametrize("family", FAMILIES)
@@ -38,11 +39,11 @@ def test_a_mixed_batch_equals_a_plain_loop_on_the_cpu(tmp_path, family):
 
 
 @pytest.mark.parametrize("dtype", ["bfloat16", "float16"])
-@pytest.mark.parametrize("family", ["llama", "qwen3", "gemma2", "gpt_neox"])
+@pytest.mark.parametrize("family", ["llama", "qwen3", "gemma2", "granitemoeshared", "gpt_neox"])
 def test_half_precision_passes_the_check(tmp_path, family, dtype):
     save_tiny_model(tmp_path, family, initializer_range=0.1)
     checks = list(check_engine(ModelSpec(model=f"hf:{tmp_path}", device="cuda", dtype=dtype)))
-    assert [each[0] for each in checks if each[0] != "note"] == ["ok"] * 4, checks
+    assert [each[0] for each in checks if each[0] != "note"] == ["ok"] * 5, checks
 
 
 @pytest.mark.parametrize("family", ["llama", "gpt_neox"])

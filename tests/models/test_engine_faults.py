@@ -11,8 +11,7 @@ import transformers
 from safetensors.torch import load_file, save_file
 
 from cotbench.core.request import Request
-from cotbench.models.local import decoder, packed_engine, placement
-from cotbench.models.local.attention.base import Scoring
+from cotbench.models.local import packed_engine, placement
 from cotbench.models.local.backend import LocalBackend
 from cotbench.models.local.choosing import choose
 from cotbench.models.local.drafting import Drafter
@@ -129,18 +128,6 @@ def test_models_that_also_take_images_run(project, family, text):
     )
 
 
-def test_check_finds_an_engine_that_is_wrong(project, tiny_llama, monkeypatch):
-    run = project.cotbench("check", f"--model=hf:{tiny_llama}")
-    assert (run.status, run.output.count("ok  "), "runs on cpu in float32" in run.output) == (
-        0,
-        4,
-        True,
-    )
-    monkeypatch.setattr(decoder, "Scoring", lambda scale, *rest: Scoring(1.02 * scale, *rest))
-    run = project.cotbench("check", f"--model=hf:{tiny_llama}")
-    assert (run.status, "FAILED  logprobs" in run.output) == (1, True)
-
-
 def test_drafts_stay_within_the_steps_budget(tiny_llama, monkeypatch):
     positions = []
 
@@ -178,8 +165,8 @@ def test_a_model_is_let_go_before_the_next_loads(tiny_llama, monkeypatch):
 def test_one_gpu_is_not_several(tiny_llama, monkeypatch):
     monkeypatch.setattr(torch.cuda, "device_count", lambda: 1)
     monkeypatch.setattr(placement, "_total_memory", lambda device: 1 << 40)
-    description = backend_for(tiny_llama, device="auto").describe().description
-    assert (description["device"], description["engine"]) == ("cuda", "fast")
+    backend = backend_for(tiny_llama, device="auto")
+    assert (backend.placement.device, backend.why_plain) == ("cuda", None)
 
 
 def test_a_run_says_its_device_and_dtype(project, tiny_llama):

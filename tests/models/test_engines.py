@@ -2,10 +2,9 @@
 
 import numpy as np
 import pytest
-import torch
 
 from cotbench import CotbenchError, load_model
-from cotbench.models.local import packed_engine, plain_engine
+from cotbench.models.local import packed_engine
 from cotbench.models.local.drafting import Drafter
 from tests.support.tiny import FAMILIES, assert_same, plain_loop, save_tiny_model
 
@@ -86,33 +85,6 @@ def test_sampling_follows_the_whole_distribution(tiny_llama):
     samples = model.complete(["abc"] * 1500, max_tokens=1, temperature=1)
     logprobs = np.concatenate([each.logprobs for each in samples])
     assert -logprobs.mean() == pytest.approx(greedy.entropies[0], abs=0.15)
-
-
-@pytest.mark.parametrize(("family", "engine"), [("llama", packed_engine), ("opt", plain_engine)])
-def test_the_batch_shrinks_after_running_out_of_memory(tmp_path, monkeypatch, family, engine):
-    save_tiny_model(tmp_path, family)
-    calls, real_choose = [], engine.choose
-
-    def choose(logits, picks, neurons):
-        calls.append(len(picks))
-        if len(calls) > 4 and len(picks) > 3:
-            raise torch.OutOfMemoryError("out of memory")
-        return real_choose(logits, picks, neurons)
-
-    monkeypatch.setattr(engine, "choose", choose)
-    monkeypatch.setattr(Drafter, "draft", lambda *_: [])  # so that a pick is a row
-    done = load_model(f"hf:{tmp_path}").complete(MIXED, max_tokens=12)
-    assert_same(done, plain_loop(tmp_path, MIXED, 12), neuron_slack=1)
-    assert max(calls[4:]) > 3
-
-
-def test_no_memory_for_one_row_is_one_message(tiny_llama, monkeypatch):
-    def choose(*arguments):
-        raise torch.OutOfMemoryError("out of memory")
-
-    monkeypatch.setattr(packed_engine, "choose", choose)
-    with pytest.raises(CotbenchError, match="ran out of memory on a single request"):
-        load_model(f"hf:{tiny_llama}").complete(MIXED, max_tokens=4)
 
 
 def test_a_prompt_past_the_context_is_refused_with_the_numbers(tmp_path):

@@ -11,6 +11,7 @@ from cotbench.core.completion import SIGNAL_ARRAYS
 from cotbench.core.errors import CotbenchError
 from cotbench.core.model import ModelInfo
 from cotbench.core.request import Request
+from cotbench.models.opening import BackendOpener
 from cotbench.models.owner import Owner
 from cotbench.models.registry import ModelSpec
 from cotbench.store.database import FILE_NAME, Store
@@ -129,3 +130,28 @@ def test_one_models_download_does_not_hold_up_another():
         owner.describe("fast")
         other_answered.set()
         assert slow.result().identity == {"name": "slow"}
+
+
+def test_the_engine_goes_on_while_a_commit_waits_and_what_gathers_shares_the_next(tiny_llama):
+    store, batches, generated = Store(None), [], threading.Event()
+    put_all = store.put_all
+
+    def slow(batch):
+        assert generated.wait(60), "the engine waited for the store"
+        batches.append(len(batch))
+        put_all(batch)
+
+    store.put_all = slow
+    spec = ModelSpec(model=f"hf:{tiny_llama}", max_batch=1)
+    owner = Owner({"m": spec}, BackendOpener(store).open, store)
+    put, handed = owner._writer.put, []
+
+    def counting(*given):
+        put(*given)
+        handed.append(given[0])
+        if len(handed) == 300:
+            generated.set()
+
+    owner._writer.put = counting
+    owner.complete("m", [Request(str(n), 1) for n in range(300)])
+    assert (sum(batches), len(batches) <= 2, all(map(store.get, handed))) == (300, True, True)

@@ -1,5 +1,6 @@
 """A Hugging Face model as a backend. The weights load when the first request misses the store."""
 
+import warnings
 from collections.abc import Iterator, Sequence
 from dataclasses import asdict
 from functools import cached_property, partial
@@ -152,6 +153,10 @@ class LocalBackend(Backend):
     def load(self, steady: bool = False) -> "LoadedModel":
         from cotbench.models.local.loading import LoadedModel, Route
 
+        if self.why_slow:  # a program that calls load_model sees no remarks
+            warnings.warn(
+                f"{self.checkpoint.name}'s attention is {self._attention()}", stacklevel=1
+            )
         try:
             route = Route(not self.why_plain, bool(self.why_slow), not self.census.why_none, steady)
             return LoadedModel(self.spec, self.checkpoint, self.placement, route, self._meter)

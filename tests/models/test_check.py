@@ -1,0 +1,116 @@
+"""`cotbench check` passes the engine, and fails it with any of these faults planted."""
+
+import pytest
+import torch
+
+from cotbench.models.local import choosing, decoder, ffn, neurons
+from cotbench.models.local.attention import base
+from cotbench.models.local.check import check_engine
+from cotbench.models.registry import ModelSpec
+from tests.support.tiny import save_tiny_model
+
+
+def failures(folder, dtype):
+    checks = list(check_engine(ModelSpec(model=f"hf:{folder}", dtype=dtype)))
+    assert sum(each.outcome in ("ok", "FAILED") for each in checks) == 5
+    return {each.name for each in checks if each.outcome == "FAILED"}
+
+
+def after(patch, owner, name, change):
+    real = getattr(owner, name)
+    patch.setattr(owner, name, lambda *given: change(real(*given), *given))
+
+
+def scored(patch, **change):
+    patch.setattr(decoder, "Scoring", lambda *given: base.Scoring(*given)._replace(**change))
+
+
+def no_rotation(patch):
+    after(patch, decoder, "_rotation", lambda both, *_: (both[0] * 0 + 1, both[1] * 0))
+
+
+def late_positions_stand_still(patch):
+    real = decoder._rotation
+    patch.setattr(
+        decoder, "_rotation", lambda rotary, like, at: real(rotary, like, at.clamp(max=256))
+    )
+
+
+def only_the_last_pages_are_seen(patch):
+    scored(patch, window=128)
+
+
+def the_wrong_page_is_copied(patch):
+    patch.setattr(base.PagedAttention, "copy_page", lambda own, _, to: own._copies.append((1, to)))
+
+
+def no_soft_cap(patch):
+    scored(patch, softcap=None)
+
+
+def no_window(patch):
+    scored(patch, window=None)
+
+
+def the_experts_are_weighed_alike(patch):
+    real = ffn.Experts.__call__
+
+    def call(experts, hidden, chosen, shares, *rest):
+        return real(experts, hidden, chosen, torch.full_like(shares, 0.5), *rest)
+
+    patch.setattr(ffn.Experts, "__call__", call)
+
+
+def a_tenth_of_the_neurons_are_missed(patch):
+    after(patch, decoder.Decoder, "forward", lambda logits, *given: miss(given[-1]) or logits)
+
+    def miss(at_neurons: neurons.NeuronPass):
+        at_neurons._counts = {layer: 0.9 * each for layer, each in at_neurons._counts.items()}
+
+
+def entropies_are_in_bits(patch):
+    after(
+        patch, choosing, "_normaliser_and_entropy", lambda both, *_: both * torch.tensor([1, 1.44])
+    )
+
+
+@pytest.fixture(scope="module")
+def tiny(tmp_path_factory):
+    return {
+        family: save_tiny_model(tmp_path_factory.mktemp(family), family, initializer_range=0.2)
+        for family in ("llama", "gemma2", "granitemoeshared")
+    }
+
+
+@pytest.mark.parametrize("dtype", ["float32", "bfloat16", "float16"])
+@pytest.mark.parametrize("family", ["llama", "gemma2", "granitemoeshared"])
+def test_the_engine_passes(tiny, family, dtype):
+    assert failures(tiny[family], dtype) == set()
+
+
+@pytest.mark.parametrize(
+    ("plant", "family", "line"),
+    [
+        (no_rotation, "llama", "logprobs"),
+        (late_positions_stand_still, "llama", "logprobs"),
+        (only_the_last_pages_are_seen, "llama", "logprobs"),
+        (the_wrong_page_is_copied, "llama", "logprobs"),
+        (no_soft_cap, "gemma2", "logprobs"),
+        (no_window, "gemma2", "logprobs"),
+        (the_experts_are_weighed_alike, "granitemoeshared", "logprobs"),
+        (a_tenth_of_the_neurons_are_missed, "llama", "neuron counts"),
+        (entropies_are_in_bits, "llama", "entropies"),
+    ],
+)
+def test_a_planted_fault_fails_in_bfloat16(tiny, monkeypatch, plant, family, line):
+    plant(monkeypatch)
+    assert line in failures(tiny[family], "bfloat16")
+
+
+def test_in_float32_a_fault_of_two_percent_fails_the_command(project, tiny_llama, monkeypatch):
+    run = project.cotbench("check", f"--model=hf:{tiny_llama}")
+    assert (run.status, run.output.count("ok  ")) == (0, 5)
+    assert "runs on cpu in float32" in run.output and "attention: the numba kernel" in run.output
+    scored(monkeypatch, scale=1.02 * 8**-0.5)
+    run = project.cotbench("check", f"--model=hf:{tiny_llama}")
+    assert (run.status, "FAILED  logprobs" in run.output) == (1, True)
