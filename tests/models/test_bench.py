@@ -46,8 +46,9 @@ def test_the_table_follows_from_the_times_and_the_limits(project, tiny_llama, mo
     monkeypatch.setattr(speeds, "time_generate", lambda *_: 2.0)
     rows = table(project.cotbench("bench", f"--model=hf:{tiny_llama}").output)
     layers, head = 3 * (32 * (32 + 16 + 16 + 32) + 3 * 32 * 48), 32 * 258
+    last = 32 * 32 + 3 * 32 * 48
     by_arithmetic, by_memory = (
-        512 * 2e8 / (2 * (512 * layers + 2 * head)),
+        512 * 2e8 / (2 * (512 * (layers - last) + 2 * (last + head))),
         1e7 / (2 * (layers + head)),
     )
     assert rows["prefill, 2 rows of 256"] == [
@@ -67,7 +68,9 @@ def test_a_timed_step_takes_one_token_of_each_row(tiny_llama):
 def test_a_token_pays_only_for_its_own_experts(tmp_path):
     demand = limits.Demand.of(plain_model(save_tiny_model(tmp_path, "granitemoe")))
     attention, router, expert = 32 * (32 + 16 + 16 + 32), 32 * 5, 3 * 32 * 48
-    assert demand.flop(1, 0) == pytest.approx(2 * 3 * (attention + router + 2 * expert))
+    assert demand.flop(1, 1) == pytest.approx(
+        2 * (3 * (attention + router + 2 * expert) + 32 * 258)
+    )
     assert demand.bytes_read(1000) - demand.bytes_read(1) == pytest.approx(2 * 3 * 3 * expert)
 
 

@@ -19,6 +19,7 @@ from cotbench.models.local.loading import LoadedModel
 from cotbench.models.local.placement import release_memory
 from cotbench.models.local.reference import InFloat32, Reference, last_positions
 from cotbench.models.local.runner import Runner
+from cotbench.models.local.support import has_experts
 from cotbench.models.local.weights import load_weights
 from cotbench.models.registry import ModelSpec
 from cotbench.store.database import Store
@@ -27,6 +28,7 @@ _PREFIX_TOKENS = 300  # about ten pages, and several tiles of any kernel
 _TOKENS = 24
 _MARGIN = 3  # times transformers' own error
 _LEAST_NATS, _LEAST_SHARE = 1e-3, 1e-3  # what float32's rounding can do, with room to spare
+_FOR_EXPERTS = 10  # times that: rounding can decide a near tie between two experts
 
 
 class _Decoded(NamedTuple):
@@ -65,8 +67,9 @@ def check_backend(backend: LocalBackend) -> Iterator[Check]:
             list(map(_their_errors, together, truths, rounded)),
         )
     )
-    allowed = max(_LEAST_NATS, _MARGIN * theirs.logprobs)
-    yield _text(together, truths, max(5 * _LEAST_NATS, _MARGIN * theirs.worst_logprob))
+    least = _LEAST_NATS * (_FOR_EXPERTS if has_experts(backend.checkpoint.config) else 1)
+    allowed = max(least, _MARGIN * theirs.logprobs)
+    yield _text(together, truths, max(5 * least, _MARGIN * theirs.worst_logprob))
     yield _within("logprobs", ours.logprobs, allowed, "{:.2g} nats".format)
     most = max(allowed, _MARGIN * theirs.entropies)
     yield _within("entropies", ours.entropies, most, "{:.2g} nats".format)

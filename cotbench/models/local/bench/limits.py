@@ -1,5 +1,6 @@
 """How fast a device can multiply and read, and how much of each a model's step needs."""
 
+import re
 import time
 from collections.abc import Callable
 from functools import partial
@@ -7,12 +8,13 @@ from typing import Any, NamedTuple
 
 import torch
 
-from cotbench.models.local import support
 from cotbench.models.local.linear import Projection, bytes_per_weight, for_onednn, projection
+from cotbench.models.local.support import experts_of_a_token
 
 _ROUNDS = 5
 _SECONDS_A_ROUND = 0.1
 _READ_BYTES = 1 << 29  # far past any cache
+_BEFORE_ATTENTION = re.compile("[qkv]_proj|c_attn|query_key_value")
 
 
 class Demand(NamedTuple):
@@ -21,6 +23,7 @@ class Demand(NamedTuple):
     dense: int  # that every token passes, without the head
     experts: int
     routed_share: float  # of the experts, for one token
+    last: float  # of a token's: those after the last attention, which only a choice needs
     head: int
     weight_bytes: int  # of one, as the engine holds it
 
@@ -28,19 +31,22 @@ class Demand(NamedTuple):
     def of(cls, model: Any) -> "Demand":
         head, config = model.get_output_embeddings().weight, model.config.get_text_config()
         tables = [m.weight for m in model.modules() if isinstance(m, torch.nn.Embedding)]
-        weights = {
-            name: each
-            for name, each in model.get_decoder().named_parameters()
-            if each.dim() > 1 and not any(each is table for table in tables)
-        }
-        experts = [each for name, each in weights.items() if each.dim() == 3 and "expert" in name]
-        in_experts = sum(each.numel() for each in experts)
-        share = support.experts_of_a_token(config) / len(experts[0]) if experts else 0
-        dense = sum(each.numel() for each in weights.values()) - in_experts
-        return cls(dense, in_experts, share, head.numel(), bytes_per_weight(head))
+        dense = experts = 0
+        share = last = 0.0
+        for name, each in model.get_decoder().named_parameters():
+            if each.dim() == 1 or any(each is table for table in tables):
+                continue
+            if routed := each.dim() == 3 and "expert" in name:
+                experts, share = experts + each.numel(), experts_of_a_token(config) / len(each)
+            else:
+                dense += each.numel()
+            if f".{config.num_hidden_layers - 1}." in name and not _BEFORE_ATTENTION.search(name):
+                last += each.numel() * (share if routed else 1)
+        return cls(dense, experts, share, last, head.numel(), bytes_per_weight(head))
 
     def flop(self, tokens: int, choices: int) -> float:
-        return 2 * (tokens * (self.dense + self.routed_share * self.experts) + choices * self.head)
+        always = self.dense + self.routed_share * self.experts - self.last
+        return 2 * (tokens * always + choices * (self.last + self.head))
 
     def bytes_read(self, tokens: int) -> float:
         """In one step, if tokens choose their experts at random."""

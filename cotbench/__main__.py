@@ -1,0 +1,7 @@
+"""`python -m cotbench`, for a checkout that is not installed."""
+
+import sys
+
+from cotbench.cli import main
+
+sys.exit(main())
