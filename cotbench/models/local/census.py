@@ -24,7 +24,7 @@ def take_census(spec: ModelSpec, checkpoint: Checkpoint, fingerprint: str, store
     if support.has_experts(config):
         if "quantization_config" in config | spec.load:
             return Census("its experts are quantised")
-    elif not support.why_not_covered(config):
+    elif not support.why_not_covered(config) and "auto_map" not in config:
         return Census(width=support.layer_width(config))
     key = digest("neuron census", fingerprint)
     if (known := store.get_memo(key)) is None:
