@@ -75,18 +75,17 @@ class Owner:
             futures = {key: self._in_flight[key] for key in keys if key in self._in_flight}
             self._progress.asked(case, len(requests), len(missing), damaged)
         if missing:
-            self._submit(backend, missing)
+            self._submit(self._specs[model], backend, missing)
         wait(futures.values())
         return [stored.get(key) or futures[key].result() for key in keys]
 
-    def _submit(self, backend: Backend, requests: Mapping[str, Request]) -> None:
+    def _submit(self, spec: ModelSpec, backend: Backend, requests: Mapping[str, Request]) -> None:
+        finish = partial(self._finish, bool(spec.is_local or spec.weights))
         try:
-            backend.submit(
-                [Job(each, partial(self._finish, key)) for key, each in requests.items()]
-            )
+            backend.submit([Job(each, partial(finish, key)) for key, each in requests.items()])
         except Exception as error:
             for key in requests:
-                self._finish(key, error)
+                self._settle(key, error)
 
     def count_tokens(self, model: str, requests: Sequence[Request]) -> list[int]:
         return list(map(self._open(model)[0].count_tokens, requests))
@@ -139,7 +138,7 @@ class Owner:
 
     def _fail_all(self, error: Exception) -> None:
         for key in list(self._in_flight):
-            self._finish(key, error)
+            self._settle(key, error)
 
     def _open(self, model: str) -> tuple[Backend, ModelInfo]:
         with self._opening[model]:
@@ -159,11 +158,13 @@ class Owner:
         """What a request with that key would be given without generating."""
         return self._store.get(key) if not self._fresh or key in self._generated else None
 
-    def _finish(self, key: str, outcome: Completion | Exception) -> None:
-        if isinstance(outcome, Completion):
-            self._writer.put(key, outcome)
-        else:
+    def _finish(self, by_an_engine: bool, key: str, outcome: Completion | Exception) -> None:
+        if not isinstance(outcome, Completion):
             self._settle(key, outcome)
+        elif by_an_engine:
+            self._writer.put(key, outcome)
+        else:  # a reply that was paid for is on disk before its thread asks for another
+            self._writer.write([(key, outcome)])
 
     def _written(self, batch: Batch, failure: Exception | None) -> None:
         if failure:

@@ -30,14 +30,18 @@ class Writer:
         with self._changed:
             self._changed.wait_for(lambda: not self._working)
 
+    def write(self, batch: Batch) -> None:
+        """In the caller's own thread."""
+        try:
+            self._store.put_all(batch)
+        except Exception as error:
+            self._written(batch, error)
+        else:
+            self._written(batch, None)
+
     def _work(self) -> None:
         while batch := self._next_batch():
-            try:
-                self._store.put_all(batch)
-            except Exception as error:
-                self._written(batch, error)
-            else:
-                self._written(batch, None)
+            self.write(batch)
 
     def _next_batch(self) -> Batch:
         with self._changed:

@@ -60,10 +60,10 @@ def test_a_setting_is_in_the_key_and_a_credential_is_not(
 
 
 def test_requests_stop_at_the_first_failed_write(project, server, entry, monkeypatch):
-    def put(store, key, completion):
+    def put_all(store, completions):
         raise CotbenchError("the disk is full")
 
-    monkeypatch.setattr(Store, "put", put)
+    monkeypatch.setattr(Store, "put_all", put_all)
     project.write("suites/more.yaml", SUITE.replace("coin_flip", "last_letter"))
     assert project.run(*entry(concurrency=2), "--limit=100", model=None).status == 1
     assert len(server.asked) <= 2

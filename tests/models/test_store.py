@@ -155,3 +155,15 @@ def test_the_engine_goes_on_while_a_commit_waits_and_what_gathers_shares_the_nex
     owner._writer.put = counting
     owner.complete("m", [Request(str(n), 1) for n in range(300)])
     assert (sum(batches), len(batches) <= 2, all(map(store.get, handed))) == (300, True, True)
+
+
+def test_a_failed_write_stops_the_engine_and_is_raised(tiny_llama):
+    def put_all(batch):
+        raise CotbenchError("the disk is full")
+
+    (store := Store(None)).put_all = put_all
+    owner = Owner({"m": ModelSpec(model=f"hf:{tiny_llama}")}, BackendOpener(store).open, store)
+    for _ in range(2):
+        with pytest.raises(CotbenchError, match="the disk is full"):
+            owner.complete("m", [Request("a", 1), Request("b", 500)])
+    owner.close()
