@@ -116,3 +116,26 @@ def test_torchs_grouped_product_equals_one_for_each_expert(monkeypatch):
     for has_kernel in (False, True):
         monkeypatch.setattr(linear, "_has_grouped_kernel", lambda _, has=has_kernel: has)
         torch.testing.assert_close(linear.groups(weights)(rows, ends), expected)
+
+
+def test_the_most_different_neurons_and_their_matches_exist_in_uneven_layers(project):
+    scaling = "{most_different: 40, items: 2, matched_random: true}"
+    project.write(
+        "suites/a.yaml",
+        f"""
+        claim: Silencing changes the entropy.
+        tasks: [coin_flip_generated]
+        arms:
+          plain: {{method: few_shot, prompt: standard}}
+          silenced: {{method: few_shot, prompt: standard, intervention: {{scale_neurons: {scaling}}}}}
+        measure: total_neurons
+        expect: silenced < plain
+        max_tokens: 3
+        """,
+    )
+    folder = save_tiny_model(
+        project.folder / "m", "qwen3 with a dense layer", max_position_embeddings=4096
+    )
+    project.run("suites", "--limit=4", model=f"hf:{folder}")
+    (case,) = project.cases
+    assert (case["n"], case["estimate"] < 0) == (4, True), case["reason"]

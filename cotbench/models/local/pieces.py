@@ -13,9 +13,11 @@ class Pieces(dict[int, str]):
         self, encode: Callable[[str], list[int]], decode: Callable[[list[int]], str]
     ) -> None:
         super().__init__()
-        self._decode, self._lead = decode, encode("a")
-        self._hold = True
-        sample = encode(_SAMPLE)
+        self._decode, self._hold = decode, True
+        try:
+            self._lead, sample = encode("a"), encode(_SAMPLE)
+        except Exception:  # all that tokenizers raises, for a toy vocabulary with no unknown token
+            self._lead, sample = [], []
         # Some tokenizers mark a word's end, or tidy the space before punctuation.
         joined = decode(self._lead) + "".join(map(self.__missing__, sample))
         self._hold = bool(self._lead and sample) and joined == decode(self._lead + sample)
