@@ -44,9 +44,12 @@ class Checkpoint:
     def read_json(self, name: str) -> dict[str, Any]:
         path = self.folder / name
         try:
-            return json.loads(read_text(path, 64 * MEBIBYTE)) if path.is_file() else {}
+            found = json.loads(read_text(path, 64 * MEBIBYTE)) if path.is_file() else {}
         except json.JSONDecodeError as error:
             raise CotbenchError(f"{path}: not valid JSON: {error}") from None
+        if not isinstance(found, dict):
+            raise CotbenchError(f"{path}: not a JSON object of settings.")
+        return found
 
     @cached_property
     def config(self) -> dict[str, Any]:
@@ -130,9 +133,9 @@ def find_checkpoint(
         if check:
             check(small)
         checkpoint = _download(location, revision, _NEEDED)
-    if not _is_whole(checkpoint):
+    if missing := _missing_from(checkpoint):
         raise CotbenchError(
-            f"hf:{location} lacks config.json, a tokenizer or safetensors weights. "
+            f"hf:{location} lacks {' and '.join(missing)}. "
             "Save the model and its tokenizer with save_pretrained."
         )
     return checkpoint
@@ -157,12 +160,15 @@ def _base_of(adapter: Path) -> tuple[str, str | None]:
     return str(folder or base), config.get("revision")
 
 
-def _is_whole(checkpoint: Checkpoint) -> bool:
+def _missing_from(checkpoint: Checkpoint) -> list[str]:
     shards = checkpoint.read_json("model.safetensors.index.json").get("weight_map", {})
-    names = {"config.json", *(shards.values() or ["model.safetensors"])}
-
     present = {path.name for path in checkpoint.folder.iterdir()}
-    return names <= present and not present.isdisjoint(_TOKENIZERS)
+    found = {
+        "config.json": "config.json" in present,
+        "a tokenizer": not present.isdisjoint(_TOKENIZERS),
+        "safetensors weights": present.issuperset(shards.values() or ["model.safetensors"]),
+    }
+    return [name for name, is_there in found.items() if not is_there]
 
 
 def is_cached(repository: str) -> bool:
@@ -179,7 +185,7 @@ def _cached(repository: str, revision: str | None) -> Checkpoint | None:
     if not isinstance(config, str):
         return None
     checkpoint = Checkpoint(Path(config).parent, repository, Path(config).parent.name)
-    return checkpoint if _is_whole(checkpoint) else None
+    return None if _missing_from(checkpoint) else checkpoint
 
 
 def _download(repository: str, revision: str | None, patterns: list[str]) -> Checkpoint:

@@ -68,6 +68,10 @@ def a_tenth_of_the_neurons_are_missed(patch):
         at_neurons._counts = {layer: 0.9 * each for layer, each in at_neurons._counts.items()}
 
 
+def the_twentieth_token_is_taken(patch):
+    after(patch, choosing, "_top", lambda both, *_: (both[0], both[1].flip(1)))
+
+
 def entropies_are_in_bits(patch):
     after(
         patch, choosing, "_normaliser_and_entropy", lambda both, *_: both * torch.tensor([1, 1.44])
@@ -99,6 +103,7 @@ def test_the_engine_passes(tiny, family, dtype):
         (no_window, "gemma2", "logprobs"),
         (the_experts_are_weighed_alike, "granitemoeshared", "logprobs"),
         (a_tenth_of_the_neurons_are_missed, "llama", "neuron counts"),
+        (the_twentieth_token_is_taken, "llama", "text"),
         (entropies_are_in_bits, "llama", "entropies"),
     ],
 )
@@ -114,3 +119,17 @@ def test_in_float32_a_fault_of_two_percent_fails_the_command(project, tiny_llama
     scored(monkeypatch, scale=1.02 * 8**-0.5)
     run = project.cotbench("check", f"--model=hf:{tiny_llama}")
     assert (run.status, "FAILED  logprobs" in run.output) == (1, True)
+
+
+@pytest.mark.parametrize(
+    ("damage", "cause"),
+    [
+        (lambda m: save_tiny_model(m, num_key_value_heads=3), "heads (4) is no multiple of"),
+        (lambda m: (m / "config.json").write_text("[]"), "config.json: not a JSON object"),
+        (lambda m: (m / "tokenizer.json").unlink(), "lacks a tokenizer."),
+    ],
+)
+def test_a_folder_that_holds_no_model_is_refused_with_the_cause(project, damage, cause):
+    damage(save_tiny_model(project.folder / "m"))
+    run = project.cotbench("check", "--model=hf:m")
+    assert (run.status, cause in run.output) == (2, True)

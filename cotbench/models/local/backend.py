@@ -165,7 +165,7 @@ class LocalBackend(Backend):
         except Exception as error:
             advice = "Check its files and its entry in --models-file."
             if is_out_of_memory(error):
-                advice = "Free the device's memory, or choose a smaller model or --dtype."
+                advice = "Free the device's memory, lift any ulimit, or choose a smaller model or --dtype."
             cause = str(error).strip().split("\n")[0]
             raise CotbenchError(f"cannot load {self.checkpoint.name}: {cause} {advice}") from None
 

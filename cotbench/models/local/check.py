@@ -26,9 +26,16 @@ from cotbench.store.database import Store
 
 _PREFIX_TOKENS = 300  # about ten pages, and several tiles of any kernel
 _TOKENS = 24
-_MARGIN = 3  # times transformers' own error
-_LEAST_NATS, _LEAST_SHARE = 1e-3, 1e-3  # what float32's rounding can do, with room to spare
-_FOR_EXPERTS = 10  # times that: rounding can decide a near tie between two experts
+_LEAST_SHARE = 1e-3  # of the active neurons
+
+
+class _Tolerance(NamedTuple):
+    margin: float  # times transformers' own error
+    least_nats: float  # what float32's rounding can do, with room to spare
+
+
+_DENSE = _Tolerance(3, 1e-3)
+_EXPERTS = _Tolerance(5, 1e-2)  # rounding can decide a near tie between two of them
 
 
 class _Decoded(NamedTuple):
@@ -40,7 +47,6 @@ class _Errors(NamedTuple):
     """Of one text."""
 
     logprobs: float  # the mean over its likeliest tokens
-    worst_logprob: float
     entropies: float
     neurons: float  # as a share of the active ones
 
@@ -67,16 +73,16 @@ def check_backend(backend: LocalBackend) -> Iterator[Check]:
             list(map(_their_errors, together, truths, rounded)),
         )
     )
-    least = _LEAST_NATS * (_FOR_EXPERTS if has_experts(backend.checkpoint.config) else 1)
-    allowed = max(least, _MARGIN * theirs.logprobs)
-    yield _text(together, truths, max(5 * least, _MARGIN * theirs.worst_logprob))
+    margin, least = _EXPERTS if has_experts(backend.checkpoint.config) else _DENSE
+    allowed = max(least, margin * theirs.logprobs)
+    yield _text(together, truths, allowed)
     yield _within("logprobs", ours.logprobs, allowed, "{:.2g} nats".format)
-    most = max(allowed, _MARGIN * theirs.entropies)
+    most = max(allowed, margin * theirs.entropies)
     yield _within("entropies", ours.entropies, most, "{:.2g} nats".format)
     if reason := info.lacks.get("neuron counts"):
         yield Check("no", "neuron counts", reason)
     else:
-        most = max(_LEAST_SHARE, _MARGIN * theirs.neurons)
+        most = max(_LEAST_SHARE, margin * theirs.neurons)
         yield _within("neuron counts", ours.neurons, most, "{:.2%}".format)
     apart = float(np.max(list(map(_apart, together, alone))))
     yield _within("batched against alone", apart, allowed, "{:.2g} nats".format)
@@ -135,20 +141,20 @@ def _errors(ours: Signals, truth: Reference, top: Any, entropies: Any, neurons: 
     active, share = truth.active_neurons, 0.0
     if active is not None:
         share = np.abs(neurons - active).sum() / max(active.sum(), 1)
-    return _Errors(off.mean(), off.max(), np.abs(entropies - truth.entropies).mean(), share)
+    return _Errors(off.mean(), np.abs(entropies - truth.entropies).mean(), share)
 
 
 def _text(decoded: Sequence[_Decoded], truths: Sequence[Reference], allowed: float) -> Check:
-    """A near tie is no fault."""
-    logprobs = np.concatenate([each.logprobs for each in truths])
-    tokens = np.concatenate([each.signals.tokens for each in decoded])
-    shortfalls = logprobs.max(1) - logprobs[np.arange(len(tokens)), tokens]
-    said = f"{(shortfalls == 0).sum()} of {len(tokens)} tokens are transformers' first choice too"
-    if shortfalls.any():
-        said += (
-            f", and the others within {shortfalls.max():.2g} nats, where {allowed:.2g} is allowed"
-        )
-    return Check("ok" if shortfalls.max() <= allowed else "FAILED", "text", said)
+    """A near tie is no fault, nor is one token that rounding sent to another expert."""
+    shortfalls = [
+        truth.logprobs.max(1) - np.take_along_axis(truth.logprobs, ours.tokens[:, None], 1)[:, 0]
+        for (_, ours), truth in zip(decoded, truths, strict=True)
+    ]
+    every, worst = np.concatenate(shortfalls), np.max([each.mean() for each in shortfalls])
+    said = f"{(every == 0).sum()} of {len(every)} tokens are transformers' first choice too"
+    if worst:
+        said += f"; short of it by {worst:.2g} nats, where {allowed:.2g} is allowed"
+    return Check("ok" if worst <= allowed else "FAILED", "text", said)
 
 
 def _apart(one: _Decoded, other: _Decoded) -> float:

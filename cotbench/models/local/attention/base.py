@@ -11,6 +11,8 @@ import torch
 from numpy.typing import NDArray
 from torch import Tensor
 
+from cotbench.core.errors import CotbenchError
+
 Indices = NDArray[np.int64]
 NO_WINDOW = 1 << 30
 _FIRST_BYTES = 1 << 28  # of the cache
@@ -33,6 +35,11 @@ def heads_of(config: Any) -> tuple[int, int, int]:
     """As a `Shape` starts, from transformers' config."""
     heads = config.num_attention_heads
     key_heads = getattr(config, "num_key_value_heads", None) or heads
+    if heads % key_heads:
+        raise CotbenchError(
+            f"config.json's num_attention_heads ({heads}) is no multiple of its "
+            f"num_key_value_heads ({key_heads})."
+        )
     return heads, key_heads, getattr(config, "head_dim", None) or config.hidden_size // heads
 
 
