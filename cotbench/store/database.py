@@ -95,9 +95,6 @@ class Store:
     def has(self, key: str) -> bool:
         return bool(self._execute("SELECT 1 FROM completions WHERE key = ?", key))
 
-    def put(self, key: str, completion: Completion) -> None:
-        self.put_all([(key, completion)])
-
     def put_all(self, completions: Sequence[tuple[str, Completion]]) -> None:
         """A commit takes far longer than a row, so many rows share one."""
         for start in range(0, len(completions) if self._keep_completions else 0, _ROWS_AT_ONCE):

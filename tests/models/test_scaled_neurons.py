@@ -50,7 +50,7 @@ def test_each_row_of_a_batch_has_its_own_scaling_and_prefix(tmp_path, family):
                 np.abs(done[each.request].neuron_totals - active[:, own].sum(1).numpy()).sum() <= 1
             )
     assert len({each.signals.logprobs[0].round(3) for each in generations}) == 3
-    (store := Store(None)).put("key", done[requests[1]])
+    (store := Store(None)).put_all([("key", done[requests[1]])])
     assert (store.get("key").neuron_totals == done[requests[1]].neuron_totals).all()
 
 

@@ -30,7 +30,7 @@ def texts(owner, requests):
 
 def test_a_completion_comes_back_whole(tmp_path):
     stored = completion("Ünï \ud800 yes", {" yes": {" yes": 0.7, " no": 0.2}})
-    Store(tmp_path).put("key", stored)
+    Store(tmp_path).put_all([("key", stored)])
     read = Store(tmp_path).get("key")
     assert (read.text, read.tokens, read.top(3)) == (stored.text, stored.tokens, stored.top(3))
     for name in SIGNAL_ARRAYS:
@@ -112,7 +112,7 @@ def test_a_damaged_row_is_asked_for_again(tmp_path, damage):
 
 def test_a_store_leaves_the_write_ahead_log(tmp_path):
     sqlite3.connect(tmp_path / FILE_NAME).execute("PRAGMA journal_mode = WAL").connection.close()
-    Store(tmp_path).put("key", completion("x"))
+    Store(tmp_path).put_all([("key", completion("x"))])
     assert [path.name for path in tmp_path.iterdir()] == [FILE_NAME]
 
 

@@ -61,7 +61,7 @@ def test_thinking_is_kept_apart_with_its_signals(thinkers, says, name):
     (done,) = thinkers[name]._answer([replace(ASKED, stop=("\nQ:",))])
     assert (done.thinking, done.text, done.thinking_tokens) == ("is it 7?\nQ: no", "It is 42.", 14)
     store = Store(None)
-    store.put("key", done)
+    store.put_all([("key", done)])
     kept = store.get("key")
     assert kept.part("thinking").top_logprobs.shape == (14, 20)
     both = kept.part("both")

@@ -124,9 +124,13 @@ def _references(
         return passes(), rounded
 
 
+def _of_the_chosen(truth: Reference, ours: Signals) -> Any:
+    return np.take_along_axis(truth.logprobs, ours.tokens[:, None], 1)[:, 0]
+
+
 def _our_errors(decoded: _Decoded, truth: Reference) -> _Errors:
     ours = decoded.signals
-    chosen = np.take_along_axis(truth.logprobs, ours.tokens[:, None], 1)[:, 0]
+    chosen = _of_the_chosen(truth, ours)
     errors = _errors(ours, truth, ours.top_logprobs, ours.entropies, ours.active_neurons)
     return errors._replace(logprobs=max(errors.logprobs, np.abs(ours.logprobs - chosen).mean()))
 
@@ -147,7 +151,7 @@ def _errors(ours: Signals, truth: Reference, top: Any, entropies: Any, neurons: 
 def _text(decoded: Sequence[_Decoded], truths: Sequence[Reference], allowed: float) -> Check:
     """A near tie is no fault, nor is one token that rounding sent to another expert."""
     shortfalls = [
-        truth.logprobs.max(1) - np.take_along_axis(truth.logprobs, ours.tokens[:, None], 1)[:, 0]
+        truth.logprobs.max(1) - _of_the_chosen(truth, ours)
         for (_, ours), truth in zip(decoded, truths, strict=True)
     ]
     every, worst = np.concatenate(shortfalls), np.max([each.mean() for each in shortfalls])

@@ -125,5 +125,6 @@ class NeuronHooks:
     ) -> Tensor:
         """In place of transformers' own, whose rows do not say which token they are."""
         module, given = site.module, (hidden, top_k_index, top_k_weights)
+        # Made anew each time, as offloaded or adapted weights exist only during the call.
         ours = Experts(module, groups)(*given, layer, self._pass_over(len(hidden)))
         return type(module).forward.__wrapped__(module, *given) if self._only_count else ours

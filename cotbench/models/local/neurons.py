@@ -20,7 +20,7 @@ class Activity(NamedTuple):
     counts: Tensor  # positions x layers
     each: Tensor | None  # positions x layers x neurons, on request; -1 past a narrow layer's last
 
-    def at(self, positions: slice | list[int]) -> "Activity":
+    def at(self, positions: list[int]) -> "Activity":
         return Activity(self.counts[positions], None if self.each is None else self.each[positions])
 
 

@@ -34,14 +34,20 @@ def _address(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
     return builder.gep(array.data, [arguments[1]])
 
 
-def _spread(builder: Any, value: Any) -> Any:
-    first = builder.insert_element(_FLOATS(None), value, ir.IntType(32)(0))
-    return builder.shuffle_vector(first, first, _INTEGERS(None))
-
-
-def _fma(builder: Any, *operands: Any) -> Any:
-    kind, name = ir.FunctionType(_FLOATS, [_FLOATS] * 3), f"llvm.fmuladd.v{LANES}f32"
+def emit_call(builder: Any, name: str, result: Any, *operands: Any) -> Any:
+    kind = ir.FunctionType(result, [each.type for each in operands])
     return builder.call(cgutils.get_or_insert_function(builder.module, kind, name), operands)
+
+
+def emit_spread(builder: Any, value: Any, lanes: int = LANES) -> Any:
+    word = ir.IntType(32)
+    first = builder.insert_element(ir.VectorType(value.type, lanes)(None), value, word(0))
+    return builder.shuffle_vector(first, first, ir.VectorType(word, lanes)(None))
+
+
+def emit_fma(builder: Any, *operands: Any) -> Any:
+    kind = operands[0].type
+    return emit_call(builder, f"llvm.fmuladd.v{kind.count}f32", kind, *operands)
 
 
 def _all(value: float) -> Any:
@@ -69,12 +75,14 @@ def store(typing: Any, array: Any, at: Any, lanes: Any) -> Any:
 
 @intrinsic
 def spread(typing: Any, value: Any) -> Any:
-    return _lanes(types.float32), lambda _, builder, __, arguments: _spread(builder, *arguments)
+    return _lanes(types.float32), lambda _, builder, __, arguments: emit_spread(builder, *arguments)
 
 
 @intrinsic
 def multiply_add(typing: Any, first: Any, second: Any, addend: Any) -> Any:
-    return _lanes(_lanes, _lanes, _lanes), lambda _, builder, __, operands: _fma(builder, *operands)
+    return _lanes(_lanes, _lanes, _lanes), lambda _, builder, __, operands: emit_fma(
+        builder, *operands
+    )
 
 
 @intrinsic
@@ -105,12 +113,14 @@ def exp(typing: Any, exponent: Any) -> Any:
 
     def emit(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
         (x,) = arguments
-        rounded = _fma(builder, x, _all(1 / log(2)), _all(_ROUNDER))
+        rounded = emit_fma(builder, x, _all(1 / log(2)), _all(_ROUNDER))
         n = builder.fsub(rounded, _all(_ROUNDER))
-        rest = _fma(builder, n, _all(_LOG_2_HEAD - log(2)), _fma(builder, n, _all(-_LOG_2_HEAD), x))
+        rest = emit_fma(
+            builder, n, _all(_LOG_2_HEAD - log(2)), emit_fma(builder, n, _all(-_LOG_2_HEAD), x)
+        )
         series = _all(1 / factorial(7))
         for power in reversed(range(7)):
-            series = _fma(builder, series, rest, _all(1 / factorial(power)))
+            series = emit_fma(builder, series, rest, _all(1 / factorial(power)))
         bits = builder.shl(builder.bitcast(rounded, _INTEGERS), _INTEGERS([23] * LANES))
         value = builder.fmul(series, builder.bitcast(bits, _FLOATS))
         return builder.select(builder.fcmp_ordered("<", x, _all(_NEGLIGIBLE)), _all(0), value)

@@ -11,6 +11,8 @@ from numba import types
 from numba.core import cgutils
 from numba.extending import intrinsic
 
+from cotbench.models.local.cpu.lanes import emit_call, emit_fma, emit_spread
+
 # Six rows of two vectors fill 12 of AVX2's 16 registers, and keep AVX-512's units busy too.
 ROWS = 6
 WORDS = 16 if binding.get_host_cpu_features().get("avx512f") else 8
@@ -27,11 +29,6 @@ class _Strided(NamedTuple):
 
     def at(self, builder: Any, line: Any, offset: int = 0) -> Any:
         return builder.gep(self.start, [builder.add(builder.mul(line, self.gap), _INDEX(offset))])
-
-
-def _call(builder: Any, name: str, result: Any, *operands: Any) -> Any:
-    kind = ir.FunctionType(result, [each.type for each in operands])
-    return builder.call(cgutils.get_or_insert_function(builder.module, kind, name), operands)
 
 
 def _load(builder: Any, pointer: Any, kind: Any = _FLOATS) -> Any:
@@ -64,17 +61,12 @@ def _emit(
             line = builder.add(first, _INDEX(step))
             if not step * WORDS % 16:  # once for 64 bytes
                 wanted = builder.bitcast(ahead.at(builder, line), cgutils.voidptr_t)
-                _call(builder, "llvm.prefetch.p0", ir.VoidType(), wanted, *_TO_THE_SECOND_CACHE)
+                emit_call(builder, "llvm.prefetch.p0", ir.VoidType(), wanted, *_TO_THE_SECOND_CACHE)
             halves = _line_of(builder, weights, line, paired)
             for row, start in enumerate(starts):
-                value = builder.load(builder.gep(start, [line]))
-                alone = builder.insert_element(_FLOATS(None), value, _WORD(0))
-                spread = builder.shuffle_vector(alone, alone, _WORDS(None))
+                spread = emit_spread(builder, builder.load(builder.gep(start, [line])), WORDS)
                 for own, half in zip(held[2 * row :], halves, strict=False):
-                    operands = spread, half, builder.load(own)
-                    builder.store(
-                        _call(builder, f"llvm.fmuladd.v{WORDS}f32", _FLOATS, *operands), own
-                    )
+                    builder.store(emit_fma(builder, spread, half, builder.load(own)), own)
             # No instruction, but it keeps the compiler from loading ahead and spilling the sums.
             builder.asm(ir.FunctionType(ir.VoidType(), []), "", "~{memory}", [], side_effect=True)
     for home, own in zip(homes, held, strict=True):
