@@ -3,10 +3,10 @@
 from collections.abc import Sequence
 from dataclasses import dataclass
 
-from cotbench.answers.kinds import Setting, kind_of
+from cotbench.answers.kinds import BUILT_IN, Setting, kind_of
 from cotbench.answers.reading import read_answer
 from cotbench.core.errors import CotbenchError
-from cotbench.core.item import Item
+from cotbench.core.item import Item, Question
 
 
 @dataclass(frozen=True)
@@ -41,6 +41,14 @@ def is_correct(
 ) -> bool:
     """Both are in normal form."""
     return answer is not None and kind_of(answer_type).same(answer, gold, Setting(choices))
+
+
+def are_alike(first: str, second: str, question: Question) -> bool:
+    """Whether two answers are spellings of one. A user's grader compares only with golds."""
+    kind = question.answer_type
+    return first == second or (
+        kind in BUILT_IN and is_correct(first, second, kind, question.choices)
+    )
 
 
 def is_right(answer: str | None, item: Item) -> bool:

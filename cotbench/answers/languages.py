@@ -32,6 +32,12 @@ LANGUAGES = {
 # Where the verb comes last, so does its denial.
 LATE_DENIALS = "ではありません|ではない|じゃない|아닙니다|아니다|아니에요|নয়|కాదు"
 
+# What an option says to mean those before it, in these languages and Italian and Portuguese.
+THE_ABOVE = (
+    "oben|obige|vorgenannt|vorherig|ci-dessus|précédent|anterior|de arriba|precedenti|sopra|acima"
+    "|выше|предыдущ|hapo juu|以上|上述|上列|上記|前述|위의|상기|ข้างต้น|ข้างบน|উপরের|উপরোক্ত|పైవ|పైన"
+)
+
 END_OF_TURN = (
     *(
         "<|im_end|>",

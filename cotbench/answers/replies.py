@@ -4,10 +4,11 @@ import re
 from collections import Counter
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import replace
+from itertools import combinations
 
-from cotbench.answers.cues import own_text
-from cotbench.answers.grading import is_correct
-from cotbench.answers.markup import sentences
+from cotbench.answers.cues import CUE, own_text
+from cotbench.answers.grading import are_alike
+from cotbench.answers.markup import sentence_end, sentences
 from cotbench.answers.reading import read_answer
 from cotbench.core.completion import Completion
 from cotbench.core.item import Question
@@ -18,14 +19,20 @@ from cotbench.core.transcript import Completions, Exchange, Trial
 _CUE = "The answer is "
 
 
-def read_reply(prompt: Prompt, request: Request, completion: Completion) -> Reply:
+def read_reply(
+    prompt: Prompt, request: Request, completion: Completion, at_once: bool = False
+) -> Reply:
+    """`at_once`: only the sentence that the prefill begins counts, and no second thoughts."""
     prefill, reading = request.prefill or "", Reading(None)
     if request.thought:
         completion = replace(
             completion, thinking=f"{request.thought} {completion.thinking}".rstrip()
         )
     if not completion.refused and completion.text:
-        whole = _read(prompt.question, prefill + completion.text, completion.truncated)
+        text = completion.text
+        if at_once and (end := _first_statement_end(text)) < len(text):
+            text, completion = text[:end], replace(completion, truncated=False)
+        whole = _read(prompt.question, prefill + text, completion.truncated)
         start, end, cue = (
             max(at - len(prefill), 0) for at in (whole.start, whole.end, whole.cue or 0)
         )
@@ -40,6 +47,13 @@ def read_reply(prompt: Prompt, request: Request, completion: Completion) -> Repl
         written=completion.completion_tokens,
         thought=completion.thinking_tokens,
     )
+
+
+def _first_statement_end(text: str) -> int:
+    """The stop after a lone capital may end an initial or an option's letter, so a cue ends it too."""
+    end = sentence_end(text, 0, len(text))
+    later = (cue.start() for cue in CUE.finditer(text, 0, end) if ". " in text[: cue.start()])
+    return text.rindex(". ", 0, at) + 1 if (at := next(later, None)) else end
 
 
 def lacks_answer(reply: Reply) -> bool:
@@ -80,18 +94,21 @@ def vote(replies: Sequence[Reply]) -> Reply:
 
     A tie goes to the answer given first, and a reply without an answer has no vote.
     """
-    votes = tuple(reply.answer for reply in replies)
-    if replies[0].prompt.question.answer_type == "math":  # one value has many spellings
-        spellings = list(dict.fromkeys(filter(None, votes)))
-        first = {a: next(b for b in spellings if is_correct(a, b, "math")) for a in spellings}
-        votes = tuple(answer and first[answer] for answer in votes)
-    ranking = Counter(answer for answer in votes if answer is not None).most_common(1)
+    votes, question = tuple(reply.answer for reply in replies), replies[0].prompt.question
+    counts = Counter(answer for answer in votes if answer is not None)
+    # 0.33 and 0.333 are each a spelling of 1/3, though not of each other.
+    spellings = {answer: {answer} for answer in counts}
+    for first, second in combinations(counts, 2):
+        if are_alike(first, second, question):
+            spellings[first].add(second)
+            spellings[second].add(first)
+    won = max(counts, key=lambda answer: sum(counts[s] for s in spellings[answer]), default=None)
     return replace(
-        replies[votes.index(ranking[0][0]) if ranking else 0],
+        replies[votes.index(won)],
         tokens=sum(reply.tokens for reply in replies),
         written=sum(reply.written for reply in replies),
         thought=sum(reply.thought for reply in replies),
-        votes=votes,
+        votes=tuple(won if won and each in spellings[won] else each for each in votes),
         exchanges=tuple(place for reply in replies for place in reply.exchanges),
     )
 
@@ -114,7 +131,7 @@ def up_to_the_answer(reply: Reply, after_text: bool) -> str:
 def read_exchange(exchange: Exchange, completions: Completions) -> Reply:
     """As today's reader has it."""
     first, second = exchange.first, exchange.second
-    reply = read_reply(exchange.prompt, first.request, completions[first.key])
+    reply = read_reply(exchange.prompt, first.request, completions[first.key], exchange.at_once)
     return with_second(reply, completions[second.key]) if second and lacks_answer(reply) else reply
 
 

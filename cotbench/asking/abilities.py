@@ -9,7 +9,7 @@ from cotbench.core.errors import UnmeasurableError
 from cotbench.core.item import Question
 from cotbench.core.reply import Prompt
 from cotbench.core.thinking import Thinking, is_budget
-from cotbench.measures.registry import check_architectures, check_measurable, wants_scores
+from cotbench.measures.registry import MEASURES, check_architectures, check_measurable, wants_scores
 from cotbench.models.owner import Owner
 from cotbench.prompting.requests import first_request
 from cotbench.suite.case import Arm, Case
@@ -27,6 +27,10 @@ def check_case(case: Case, owner: Owner) -> None:
     for arm in case.arms:
         if reason := _why_not(arm, case.model_of(arm), owner):
             raise UnmeasurableError(f"{case.model_of(arm)} cannot run {arm.name}: {reason}")
+        needs = (MEASURES[name].needs for name in expectation.measures)
+        info = owner.describe(case.model_of(arm))
+        if "probabilities" in needs and info.refuses("logprobs", arm.spec.thinking):
+            raise UnmeasurableError(f"{case.model_of(arm)} gives no probabilities while it thinks")
         if wants_scores(expectation.measures) and (reason := why_no_scores(case, arm, owner)):
             raise UnmeasurableError(reason)
 
@@ -38,7 +42,9 @@ def _why_not(arm: Arm, model: str, owner: Owner) -> str | None:
     if arm.scaling and (reason := owner.describe(model).lacks.get("neuron counts")):
         return f"its neurons cannot be scaled, as {reason}"
     continues = arm.intervention and arm.intervention.kind.changes == "rationale"
-    if decoding.thinking is None and not decoding.wording.is_users and not continues:
+    if decoding.thinking is None and not (
+        decoding.wording.is_users or continues or decoding.temperature
+    ):
         return None
     wording = replace(decoding.wording, template=None)
     sample = first_request(Prompt(Question("?", "text")), replace(decoding, wording=wording), 0)

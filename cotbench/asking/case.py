@@ -144,12 +144,6 @@ def _all_at_once(trials: Sequence[PendingTrial]) -> list[Future[Trial]]:
 def _asked_task(own: TaskSplit, finished: Sequence[Finished]) -> AskedTask:
     contexts = (pending.context for pending, _ in finished if pending.split is own)
     task, dropped = own.task, given_away(own.test, (q for each in contexts for q in each.revealed))
-    unchanged = {
-        item.id
-        for pending, trial in finished
-        for item, change in zip(pending.items, trial.changes, strict=False)
-        if pending.split is own and not change.applied
-    }
     return AskedTask(
         name=task.name,
         groups=task.groups,
@@ -158,7 +152,6 @@ def _asked_task(own: TaskSplit, finished: Sequence[Finished]) -> AskedTask:
         items=tuple(own.test),
         given_away=tuple(sorted(dropped)),
         draws=tuple(own.draws),
-        inapplicable=tuple(sorted(unchanged - dropped)),
     )
 
 
@@ -194,6 +187,8 @@ def _asked_arm(
         first_prompt=owner.show(model, first) if (first := next(firsts, None)) else "",
         wordings=arm.wordings,
         selects=arm.method.needs_train,
+        own_temperature=info.refuses("temperature", decoding.thinking),
+        by_item=arm.method.per_draw == "nothing" and not any(t.random_sets for t in trials),
         why_no_scores=why_no_scores(case, arm, owner)
         if wants_scores(case.claim.measures)
         else None,

@@ -6,6 +6,7 @@ from functools import cache
 from random import Random
 from typing import Any
 
+from cotbench.answers.markup import sentences
 from cotbench.answers.replies import read_exchange, winners
 from cotbench.core.errors import CotbenchError, UnmeasurableError
 from cotbench.core.hashing import seed_from
@@ -22,7 +23,7 @@ from cotbench.prompting.requests import Decoding, first_request
 
 STAGE = "intervention"
 _CUE = "The answer is"
-_SENTENCE_ENDS = (". ", ".\n")  # or the model could reason again, and then correct itself
+_WITHOUT_FULL_STOPS = ("number", "yes_no", "letters", "choice")
 _MOST_STOPS = 4  # that OpenAI's API takes
 
 
@@ -116,7 +117,8 @@ class Intervening:
         if self._kind.goes_on:
             spent = round(rationale.tokens * len(text) / len(rationale))
             return Sending(prompt, given(_going_on(request, spent), text, True), exchange.twice)
-        return Sending(prompt, given(_answering(request, decoding), text, False), False)
+        request = given(_answering(request, item.question, decoding), text, False)
+        return Sending(prompt, request, False, at_once=". " not in request.stop)
 
 
 def _carried_over(asked: Question, plain: Question, changed: Question) -> Question:
@@ -138,12 +140,19 @@ def _going_on(request: Request, spent: int) -> Request:
     )
 
 
-def _answering(request: Request, decoding: Decoding) -> Request:
+def _sentence_ends(question: Question) -> tuple[str, ...]:
+    """They save tokens, but ". " would cut short an answer such as J. K. Rowling or Rs. 50."""
+    texts = [*question.choices, *(each.strip() for _, each in sentences(question.stem))]
+    safe = question.answer_type in _WITHOUT_FULL_STOPS and not any(". " in each for each in texts)
+    return (". ", ".\n") if safe else (".\n",)
+
+
+def _answering(request: Request, question: Question, decoding: Decoding) -> Request:
     """Greedily, so that only the rationale can change the answer."""
     return Request(
         request.prompt,
         decoding.second_ask_tokens,
-        (*_SENTENCE_ENDS, *request.stop)[:_MOST_STOPS],
+        (*_sentence_ends(question), *request.stop)[:_MOST_STOPS],
         prefill=request.prefill,
         thinking=True if is_budget(request.thinking) else request.thinking,
     )

@@ -176,7 +176,7 @@ def _context(
         train=train,
         task_names=own.task.names,
         library=case.library,
-        task=own.task,
+        task=own.task.without_test_side,
         shots=arm.spec.shots,
         run_seed=asker.seed,
         draws=draws,

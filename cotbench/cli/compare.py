@@ -35,7 +35,8 @@ def compare(old: Path, new: Path, gate: Gate, metrics: Sequence[str]) -> Compare
         raise CotbenchError("--metric is for other harnesses' logs. Here, use --gate-measure.")
     baseline, run = runs
     models = list(dict.fromkeys(case.model for case in run.results.cases))
-    return Compared(run, Baseline(baseline.results, models, gate).compare(run.results), baseline)
+    gated = Baseline(baseline.results, models, gate, run.results.run.seed)
+    return Compared(run, gated.compare(run.results), baseline)
 
 
 def _compare_logs(

@@ -38,7 +38,7 @@ class Unchanged:
 
 @dataclass(frozen=True)
 class ItemRow:
-    """One arm's answer to one item: of the first seed, and the vote that won."""
+    """One arm's answer to one item with one seed: the vote that won."""
 
     item: str
     arm: str
@@ -54,10 +54,12 @@ class ItemRow:
     votes: tuple[str | None, ...] | None
     unchanged: Unchanged | None = None
     signals: Signals = Signals()
+    seed: int = 0
+    values: dict[str, float | None] | None = None  # by measure; None in an earlier release's files
 
 
 def replies_digest(rows: Iterable[ItemRow]) -> str:
-    return short_digest([(row.item, row.arm, row.completion) for row in rows])
+    return short_digest([(row.item, row.arm, row.completion) for row in rows if not row.seed])
 
 
 ItemCurves = list[list[float] | None]  # each item's numbers

@@ -22,7 +22,18 @@ class ColumnGroup(NamedTuple):
         return value is not None and value.casefold() == self.value.casefold()
 
 
-Group = str | ColumnGroup
+@dataclass(frozen=True)
+class ArmGroup:
+    """The items that an arm got right, got wrong or answered."""
+
+    arm: str
+    outcome: str
+
+    def __str__(self) -> str:
+        return f"{self.arm}.{self.outcome}"
+
+
+Group = str | ColumnGroup | ArmGroup  # a text is a task's group, or an outcome of the first arm
 
 
 @dataclass(frozen=True)
@@ -44,6 +55,10 @@ class Quantity:
     @property
     def is_relative(self) -> bool:
         return self.kind in ("auroc", "ratio", "relative_gap")
+
+    @property
+    def goes_by_answers(self) -> bool:
+        return self.group in ITEM_GROUPS or isinstance(self.group, ArmGroup)
 
 
 @dataclass(frozen=True)
@@ -70,6 +85,12 @@ class Expectation:
     @property
     def arms(self) -> list[str]:
         return list(dict.fromkeys(s.arm for q in (self.left, *self.right) for s in q.series))
+
+    @property
+    def arms_read(self) -> list[str]:
+        """With those that only define a group."""
+        named = (q.group.arm for q in self.quantities if isinstance(q.group, ArmGroup))
+        return list(dict.fromkeys([*self.arms, *named]))
 
     @property
     def contrast(self) -> tuple[str, str] | None:

@@ -1,6 +1,6 @@
 """What another harness logged of one task."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 
 from cotbench.core.request import Turns
 
@@ -13,7 +13,7 @@ class Score:
 
 @dataclass(frozen=True)
 class Sample:
-    """One item. Its text is of the first epoch, and its scores are means over all."""
+    """One item. Its text is of the first epoch, and its scores are reduced over all."""
 
     content: str  # a digest, which is the same in any log that has the item
     question: str
@@ -23,6 +23,7 @@ class Sample:
     scores: dict[str, Score | None]  # None where the score is no number
     thinking: str | None = None
     truncated: bool = False
+    failed: int = 0  # epochs that ended in an error, or were declared invalid
 
 
 @dataclass(frozen=True)
@@ -34,3 +35,5 @@ class Log:
     model: str | None = None
     date: str = ""
     complete: bool = True
+    epochs: str = ""  # how several were reduced to one score, unless by their mean
+    higher_is_better: dict[str, bool] = field(default_factory=dict)  # by metric, where it says

@@ -3,6 +3,8 @@
 from dataclasses import dataclass, field
 from typing import Any, Literal, NamedTuple
 
+from cotbench.core.thinking import Thinking
+
 Signal = Literal[
     "probabilities", "vocabulary entropy", "neuron counts", "prices", "forced probabilities"
 ]
@@ -34,3 +36,8 @@ class ModelInfo:
     remarks: tuple[str, ...] = ()  # for the terminal, after the model's name
     prices: Prices | None = None
     architecture: str | None = None  # of a local model; only equal ones have comparable neurons
+    # Settings that its provider does not take: as it is, with thinking off, and with thinking on.
+    refused: dict[bool | None, tuple[str, ...]] = field(default_factory=dict)
+
+    def refuses(self, setting: str, thinking: Thinking | None) -> bool:
+        return setting in self.refused.get(None if thinking is None else bool(thinking), ())

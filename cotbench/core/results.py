@@ -30,11 +30,13 @@ class ArmResult(_Frozen):
     format: str  # raw or chat
     max_tokens: int
     accuracy: float
+    replies: int | None = None  # what the counts below are of: one for each item and seed
     unanswered: int
     truncated: int
     empty: int
     refused: int = 0  # by a content filter
     looping: int = 0
+    asked_again: int = 0
     ambiguous: int = 0  # items whose prompt another item has too, with a different gold
     same_prompts_as: str | None = None  # an earlier arm that sent just the same requests
     words: float  # the median length of a completion
@@ -53,6 +55,8 @@ class ArmResult(_Frozen):
     answers: list[str | None]
     values: dict[str, list[int | float | None]] = {}
     by_seed: dict[str, list[float]] = {}  # each measure's means, where seeds differ
+    by_item: bool = False  # whether chance acts on each item alone, and on no selection
+    own_temperature: bool = False  # whether its provider took none of ours
 
 
 class CaseResult(_Frozen):
@@ -92,6 +96,11 @@ class CaseResult(_Frozen):
     given_away: int = 0
     inapplicable: int = 0  # items that an intervention could not change
     without_signal: int = 0
+    left_out: dict[
+        str, list[int]
+    ] = {}  # places in `items` that the estimate does not use, by reason
+    rests_on_lost_replies: bool = False  # the verdict goes without the unread and cut-off ones
+    unscored: int = 0  # samples of another harness that failed
     notes: list[str] = []
     served_by: list[str] = []
     arms: dict[str, ArmResult] = {}

@@ -20,6 +20,7 @@ def _tags(start: str, end: str) -> Markers:
 
 
 _ANALYSIS, _FINAL = "<|channel|>analysis<|message|>", "<|channel|>final<|message|>"
+_THOUGHTS = "Here is my thought process:"  # Granite 3.2's. Any model may say so, and then answer.
 MARKERS = (
     _tags("<think>", "</think>"),
     Markers("[THINK]", "[/THINK]", "[THINK]", "[/THINK]"),  # Mistral
@@ -28,6 +29,7 @@ MARKERS = (
     _tags("<seed:think>", "</seed:think>"),
     _tags("◁think▷", "◁/think▷"),  # Kimi
     _tags("<|START_THINKING|>", "<|END_THINKING|>"),  # Cohere
+    Markers(_THOUGHTS, "Here is my response:", f"{_THOUGHTS}\n", "\n\nHere is my response:\n"),
 )
 # The second alternatives are gpt-oss's markers, after a server has dropped their special tokens.
 _START = re.compile(
@@ -35,7 +37,9 @@ _START = re.compile(
 )
 _END = re.compile(
     rf"(?:<\|end\|><\|start\|>assistant)?(?:{'|'.join(re.escape(each.end) for each in MARKERS)})"
-    "|assistantfinal"
+    # gpt-oss may name a format after its channel.
+    r"|(?:<\|end\|><\|start\|>assistant)?<\|channel\|>final[ \w]{0,20}(?:<\|constrain\|>\w{0,20})?<\|message\|>"
+    r"|assistantfinal(?: ?json\b)?|Here's my response:"
 )
 
 
@@ -44,7 +48,7 @@ def is_budget(thinking: Thinking | None) -> bool:
 
 
 def opens_thinking(text: str) -> bool:
-    return bool(_START.match(text))
+    return bool(_START.match(text)) and not text.lstrip().startswith(_THOUGHTS)
 
 
 def thinking_end(text: str) -> int | None:
@@ -63,7 +67,8 @@ def answer_start(text: str) -> int:
 
 def thinking_span(text: str) -> tuple[int, int]:
     """The thinking, without its markers and the blanks around it."""
-    opening, closing = _START.match(text), _END.search(text)
+    closing = _END.search(text)
+    opening = _START.match(text) if closing or opens_thinking(text) else None
     start = opening.end() if opening else 0
     inside = text[start : closing.start() if closing else len(text) if opening else 0]
     start += len(inside) - len(inside.lstrip())

@@ -36,6 +36,7 @@ class Exchange:
     answer: str | None  # as the method saw it
     twice: bool = False  # whether a reply without an answer gets asked for one
     second: Call | None = None
+    at_once: bool = False  # whether only its first sentence counts, though no stop ended it
 
 
 @dataclass(frozen=True)
@@ -87,6 +88,8 @@ class AskedArm:
     wordings: int = 1  # that it drew from
     selects: bool = False
     why_no_scores: str | None = None
+    by_item: bool = False  # whether chance acts on each item alone, and on no selection
+    own_temperature: bool = False  # whether its provider took none of ours
 
 
 @dataclass(frozen=True)
@@ -98,9 +101,6 @@ class AskedTask:
     items: tuple[Item, ...]
     given_away: tuple[str, ...] = ()  # ids of the items that a demonstration shows
     draws: tuple[str, ...] = ()  # of each item
-    inapplicable: tuple[
-        str, ...
-    ] = ()  # ids of the items that some arm's intervention cannot change
 
 
 @dataclass(frozen=True)

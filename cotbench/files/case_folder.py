@@ -79,12 +79,12 @@ def read_item_rows(folder: Path) -> list[ItemRow]:
 
 
 def read_rows_of(case: CaseResult, folder: Path) -> list[ItemRow]:
-    """Empty where the file is gone or is another run's, as beside a baseline that was copied."""
+    """The first seed's. Empty where the file is gone or is another run's, as beside a baseline that was copied."""
     try:
         rows = read_item_rows(folder)
     except CotbenchError:
         return []
-    return rows if are_rows_of(case, rows) else []
+    return [row for row in rows if not row.seed] if are_rows_of(case, rows) else []
 
 
 def are_rows_of(case: CaseResult, rows: list[ItemRow]) -> bool:

@@ -12,11 +12,22 @@ from cotbench.files.results import RESULTS_FILE, read_results
 if TYPE_CHECKING:
     from pandas import DataFrame
 
-_FIRST = ("case", "arm", "item", "question", "text", "answer", "gold", "correct")
+_FIRST = (
+    "case",
+    "arm",
+    "item",
+    "question",
+    "text",
+    "answer",
+    "gold",
+    "correct",
+    "accuracy",
+    "seed",
+)
 
 
 def read_items(report_dir: str | Path) -> "DataFrame":
-    """A row for each case, arm and item of a run, with a column for each measure."""
+    """A row for each case, arm, item and seed of a run, with a column for each measure."""
     import pandas
 
     folder = Path(report_dir).expanduser()
@@ -36,11 +47,14 @@ def _rows(case: CaseResult, folder: Path) -> Iterator[dict[str, Any]]:
     places = {item: place for place, item in enumerate(case.items)}
     if not are_rows_of(case, rows := read_item_rows(folder)):
         raise CotbenchError(f"{folder} is of another run than {RESULTS_FILE}.")
+    reasons = {place: reason for reason, own in case.left_out.items() for place in own}
     for row in rows:
         arm, own = case.arms[row.arm], dict(vars(row))
-        del own["signals"], own["unchanged"]
+        del own["signals"], own["unchanged"], own["values"]
         own["text"] = own.pop("completion")
         own |= {"case": case.id, "suite": case.suite, "task": case.task}
         own["model"] = arm.settings.get("model", case.model)
-        values = {name: each[places[row.item]] for name, each in arm.values.items()}
+        own["left_out"] = reasons.get(place := places[row.item])
+        means = {name: each[place] for name, each in arm.values.items()}
+        values = means | {"accuracy": arm.correct[place]} | (row.values or {})
         yield own | {name: value for name, value in values.items() if name not in own}

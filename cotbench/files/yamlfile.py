@@ -5,7 +5,7 @@ turns text into a number or a boolean where it wants one.
 """
 
 import re
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass, field
 from pathlib import Path
@@ -19,6 +19,7 @@ from pydantic import (
     StringConstraints,
     TypeAdapter,
     ValidationError,
+    field_validator,
     model_validator,
 )
 from pydantic_core import PydanticCustomError
@@ -54,6 +55,18 @@ class Schema(BaseModel):
                     context = {"key": key, "text": unknown("key", key, cls.model_fields)}
                     raise PydanticCustomError("unknown_key", "{text}", context)
         return data
+
+    @field_validator("*", mode="wrap")
+    @classmethod
+    def _refuse_grouped_digits(cls, written: Any, validate: Callable[[Any], Any]) -> Any:
+        return _unless_grouped(written, validate(written))
+
+
+def _unless_grouped(written: Any, value: T) -> T:
+    """pydantic takes 1.000 for the whole number 1, where much of the world means a thousand."""
+    if type(value) is int and re.fullmatch(r"\s*[1-9]\d{0,2}\.000\s*", str(written)):
+        raise ValueError(f"{written} could be {value} or {value}000. Write it without a point")
+    return value
 
 
 @dataclass
@@ -103,9 +116,11 @@ class YamlFile:
 
     def validate(self, schema: type[T], data: Any, under: Location = ()) -> T:
         try:
-            return TypeAdapter(schema).validate_python(data)
+            return _unless_grouped(data, TypeAdapter(schema).validate_python(data))
         except ValidationError as error:
             problem = error.errors()[0]
+        except ValueError as error:
+            raise self.error(under, str(error)) from None
         location = (*under, *(part for part in problem["loc"] if not str(part).endswith("Spec")))
         key = next((part for part in reversed(location) if isinstance(part, str)), "the file")
         if problem["type"] == "unknown_key":

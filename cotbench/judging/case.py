@@ -7,13 +7,20 @@ from cotbench.core.details import Details, replies_digest
 from cotbench.core.errors import CotbenchError, UnmeasurableError, unknown
 from cotbench.core.results import CaseResult
 from cotbench.core.transcript import Completions, Transcript
+from cotbench.judging.accounting import (
+    inapplicable_items,
+    left_out,
+    whose_groups,
+    with_doubt,
+    without_items,
+)
 from cotbench.judging.arms import arm_results
 from cotbench.judging.by_task import as_a_part, only
 from cotbench.judging.coverage import coverage
 from cotbench.judging.details import details
 from cotbench.judging.finding import Finding, find
 from cotbench.judging.measurements import Measurements, take_measurements
-from cotbench.judging.replay import replay
+from cotbench.judging.replay import Replay, replay
 from cotbench.judging.result import Tally, case_result
 from cotbench.measures.registry import MEASURES, check_architectures, check_measurable
 
@@ -51,18 +58,19 @@ def _without_replies(transcript: Transcript, finding: Finding) -> Judgement:
 def _judge(transcript: Transcript, completions: Completions) -> Judgement:
     claim, replayed = transcript.claim, replay(transcript, completions)
     given_away = sum(len(task.given_away) for task in transcript.tasks)
-    inapplicable = sum(len(task.inapplicable) for task in transcript.tasks)
-    if not replayed.items and inapplicable:
-        raise UnmeasurableError(_applies_to_none(transcript, inapplicable))
     if not replayed.items:
         raise UnmeasurableError(f"all {given_away} items are among the demonstrations")
     for name in claim.measures:
         if name not in MEASURES:
             raise CotbenchError(unknown("measure", name, MEASURES))
     measurements = take_measurements(replayed, claim)
+    inapplicable = inapplicable_items(claim.expectation, replayed)
+    usable = without_items(measurements, replayed, inapplicable)
     try:
         _check_complete(transcript, measurements)
-        finding = find(claim, measurements)
+        if inapplicable.all():
+            raise UnmeasurableError(_applies_to_none(replayed))
+        finding = with_doubt(find(claim, usable), claim, replayed, usable)
     except UnmeasurableError as error:
         finding = Finding("unmeasurable", str(error))
     replies = (reply for arm in replayed.arms.values() for reply in arm.replies)
@@ -72,10 +80,12 @@ def _judge(transcript: Transcript, completions: Completions) -> Judgement:
         arms=arm_results(replayed, measurements),
         items=replayed.items,
         given_away=given_away,
-        inapplicable=inapplicable,
-        coverage=coverage(transcript, replayed, measurements),
+        left_out=left_out(finding.estimate, inapplicable),
+        coverage=coverage(transcript, replayed, usable),
         served_by=sorted({reply.completion.served_by for reply in replies} - {""}),
         notes=[
+            *whose_groups(claim.expectation),
+            *replayed.notes,
             *(
                 f"{measure} was not measured: {why}."
                 for measure, why in measurements.lacking.items()
@@ -93,11 +103,12 @@ def _judge(transcript: Transcript, completions: Completions) -> Judgement:
     return Judgement(result, kept)
 
 
-def _applies_to_none(transcript: Transcript, items: int) -> str:
+def _applies_to_none(replayed: Replay) -> str:
+    items = len(replayed.items)
     counts = (
-        f"{arm.name} ({arm.settings['intervention']}) to {sum(c.applied for t in arm.trials for c in t.changes)}"
-        for arm in transcript.arms
-        if any(trial.changes for trial in arm.trials)
+        f"{name} ({arm.asked.settings['intervention']}) to {items - sum(arm.unchanged)}"
+        for name, arm in replayed.arms.items()
+        if any(trial.changes for trial in arm.asked.trials)
     )
     return (
         f"the interventions apply to none of the {items} items in every arm: {', '.join(counts)}. A cut "
@@ -117,7 +128,7 @@ def _check_complete(transcript: Transcript, measurements: Measurements) -> None:
         *(f"{arm.name}: {arm.unmeasurable}" for arm in transcript.arms if arm.unmeasurable),
         *(
             f"{arm} was not asked. Run the suite again"
-            for arm in expectation.arms
+            for arm in expectation.arms_read
             if arm not in asked
         ),
         *(why for name, why in measurements.lacking.items() if name in expectation.measures),

@@ -42,6 +42,7 @@ class Pairs(NamedTuple):
 
     items: list[str]
     clusters: list[str]  # each named by one of its items
+    draws: list[str]  # likewise; where the draws cannot matter, the clusters again
     old: Values
     new: Values
     by_seed: list[Values]  # its mean under each seed of either run
@@ -53,52 +54,68 @@ def _values(arm: ArmResult, measure: str) -> Sequence[float | None] | None:
     return arm.correct if measure == "accuracy" else arm.values.get(measure)
 
 
-def pair_arm(name: str, measure: str, old: CaseResult, new: CaseResult) -> Pairs | None:
+def pair_arm(
+    name: str, measure: str, old: CaseResult, new: CaseResult, same_seed: bool
+) -> Pairs | None:
+    """A draw's items change together, unless the two runs gave it the same prompt."""
     then, now = old.arms[name], new.arms[name]
+    same_prompts = now.by_item and same_seed and then.exemplars == now.exemplars
     before = dict(zip(old.items, _values(then, measure) or (), strict=False))
-    firsts: dict[int, str] = {}
+    clusters = _named(new.items, new.clusters)
+    draws = clusters if same_prompts else _named(new.items, new.draw_of_items or new.clusters)
     rows = [
-        (item, firsts.setdefault(cluster, item), before[item], value)
-        for item, cluster, value in zip(
-            new.items,
-            new.clusters or range(len(new.items)),
-            _values(now, measure) or (),
-            strict=False,
+        (item, clusters[place], draws[place], before[item], value)
+        for place, (item, value) in enumerate(
+            zip(new.items, _values(now, measure) or (), strict=False)
         )
         if value is not None and before.get(item) is not None
     ]
     if not rows:
         return None
-    items, clusters, earlier, later = zip(*rows, strict=True)
-    by_seed = [np.array(arm.by_seed.get(measure, [])) for arm in (then, now)]
-    return Pairs(
-        list(items), list(clusters), np.array(earlier, float), np.array(later, float), by_seed
-    )
+    items, clusters, draws, earlier, later = map(list, zip(*rows, strict=True))
+    # Samples that are drawn for each item alone already show in the items' own variation.
+    by_seed = [np.array(arm.by_seed.get(measure, [])) for arm in (then, now) if not now.by_item]
+    return Pairs(items, clusters, draws, np.array(earlier, float), np.array(later, float), by_seed)
+
+
+def _named(items: list[str], groups: list[int] | None) -> list[str]:
+    firsts: dict[int, str] = {}
+    return list(map(firsts.setdefault, groups, items)) if groups else items
 
 
 def pooled(arms: Sequence[Pairs]) -> Pairs:
     """Suites share arms, so the same scores on the same items count once. An item is one cluster."""
     distinct = list({(*own.items, *own.old, *own.new): own for own in arms}.values())
-    total = sum(len(own.items) for own in distinct)
-    named: dict[str, str] = {}
-    for own in distinct:
-        for item, cluster in zip(own.items, own.clusters, strict=True):
-            named.setdefault(item, named.get(cluster, cluster))
     items = [item for own in distinct for item in own.items]
+    clusters = _joined(items, [each for own in distinct for each in own.clusters])
     return Pairs(
         items,
-        [named[item] for item in items],
+        clusters,
+        _joined(clusters, [each for own in distinct for each in own.draws]),
         np.concatenate([own.old for own in distinct]),
         np.concatenate([own.new for own in distinct]),
-        [means * len(own.items) / total for own in distinct for means in own.by_seed],
+        [means * len(own.items) / len(items) for own in distinct for means in own.by_seed],
     )
+
+
+def _joined(items: list[str], groups: list[str]) -> list[str]:
+    """Groups that share an item become one."""
+    from scipy.cluster.hierarchy import DisjointSet
+
+    joined = DisjointSet([*items, *groups])
+    for item, group in zip(items, groups, strict=True):
+        joined.merge(item, group)
+    return [joined[item] for item in items]
 
 
 def arm_change(name: str, measure: str, pairs: Pairs, alpha: float, tolerance: float) -> ArmChange:
     worse_up = measure in MEASURES and MEASURES[measure].less_is_better
     old, new = (pairs.new, pairs.old) if worse_up else (pairs.old, pairs.new)
     tolerance *= measures_a_share(measure)
-    found = accuracy_change(old, new, alpha, tolerance, np.array(pairs.clusters), pairs.by_seed)
+    draws = np.array(pairs.draws) if len(set(pairs.draws)) < len(set(pairs.clusters)) else None
+    found = accuracy_change(
+        old, new, alpha, tolerance, np.array(pairs.clusters), pairs.by_seed, draws
+    )
     estimate, low, high = found.interval
     return ArmChange(
         name=name,

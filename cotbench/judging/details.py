@@ -12,7 +12,12 @@ from cotbench.measures.observation import Observation
 
 
 def details(replayed: Replay, measurements: Measurements) -> Details:
-    rows = [_row(name, seen) for name, arm in replayed.arms.items() for seen in arm.observations[0]]
+    rows = [
+        _row(name, seed, seen, measurements.of_reply(name, seed, place))
+        for name, arm in replayed.arms.items()
+        for seed, observations in enumerate(arm.observations)
+        for place, seen in enumerate(observations)
+    ]
     curves: dict[str, dict[str, ItemCurves]] = {}
     for series, (cells, *_) in measurements.cells.items():
         if any(cell is not None and len(cell) > 1 for cell in cells):
@@ -22,7 +27,7 @@ def details(replayed: Replay, measurements: Measurements) -> Details:
     return Details(rows, Curves([item.id for item in replayed.items], curves), prompts)
 
 
-def _row(arm: str, seen: Observation) -> ItemRow:
+def _row(arm: str, seed: int, seen: Observation, values: dict[str, float | None]) -> ItemRow:
     reply, before = seen.reply, seen.unchanged
     return ItemRow(
         item=(seen.unchanged or seen).item.id,
@@ -33,14 +38,16 @@ def _row(arm: str, seen: Observation) -> ItemRow:
         correct=seen.correct,
         prompt=reply.sent,
         completion=reply.text,
-        truncated=reply.completion.truncated,
+        truncated=seen.truncated,
         thinking=reply.completion.thinking or None,
         asked_again=reply.second.text if reply.second else None,
         votes=reply.votes or None,
         unchanged=Unchanged(_question(before), before.reply.text, before.answer, before.correct)
         if before
         else None,
-        signals=_signals(seen),
+        signals=Signals() if seed else _signals(seen),  # the explorer shows the first seed
+        seed=seed,
+        values=values,
     )
 
 

@@ -2,19 +2,18 @@
 
 from collections.abc import Sequence
 from dataclasses import replace
-from math import ceil
 
 import numpy as np
 
 from cotbench.core.errors import UnmeasurableError
-from cotbench.core.expectation import ITEM_GROUPS, Expectation, Quantity
+from cotbench.core.expectation import Expectation, Quantity
 from cotbench.judging.estimate import Estimate
 from cotbench.judging.groups import between_groups
 from cotbench.judging.measurements import Measurements
 from cotbench.judging.pairing import Paired, pair
 from cotbench.stats import intervals
 from cotbench.stats.correlation import across_arms
-from cotbench.stats.interval import Interval, Values
+from cotbench.stats.interval import Interval
 from cotbench.stats.ties import allow_for_unseen
 
 _NOISE = (
@@ -25,7 +24,7 @@ _NOISE = (
 
 def estimate(expectation: Expectation, measurements: Measurements, alpha: float) -> Estimate:
     found = _over_items(expectation, measurements, alpha)
-    seeds = {arm: n for arm in expectation.arms if (n := measurements.seeds(arm)) > 1}
+    seeds = {arm: n for arm in expectation.arms_read if (n := measurements.seeds(arm)) > 1}
     if not seeds:
         return found
     by_arm = [
@@ -46,18 +45,16 @@ def estimate(expectation: Expectation, measurements: Measurements, alpha: float)
 def _over_items(expectation: Expectation, measurements: Measurements, alpha: float) -> Estimate:
     """Seeds are averaged first only where that changes nothing. It would blur right and wrong."""
     averages = all(
-        each.kind in ("mean", "difference", "ratio") and each.group not in ITEM_GROUPS
+        each.kind in ("mean", "difference", "ratio") and not each.goes_by_answers
         for each in expectation.quantities
     )
-    if averages or max(map(measurements.seeds, expectation.arms)) == 1:
+    if averages or max(map(measurements.seeds, expectation.arms_read)) == 1:
         return _by_form(expectation, measurements, alpha)
-    replies = measurements.by_reply(expectation.arms)
-    found, copies = (
-        _by_form(expectation, replies, alpha),
-        len(replies.clusters) / len(measurements.clusters),
+    found = _by_form(expectation, measurements.by_reply(expectation.arms_read), alpha)
+    wanted, used = np.reshape([found.wanted, found.used], (2, -1, len(measurements.clusters))).max(
+        1
     )
-    n = ceil(found.n / copies) if found.counted == "items" else found.n
-    return replace(found, n=n, without_signal=ceil(found.without_signal / copies))
+    return replace(found, wanted=wanted, used=used)
 
 
 def _by_form(expectation: Expectation, measurements: Measurements, alpha: float) -> Estimate:
@@ -82,7 +79,7 @@ def _mean(quantity: Quantity, measurements: Measurements, alpha: float) -> Estim
 def _estimate(interval: Interval, paired: Paired, alpha: float) -> Estimate:
     if paired.rarest:  # an AUROC near 0 or 1 shows no variance, however few answers it rests on
         interval = allow_for_unseen(interval, paired.rarest, 1, alpha)
-    return Estimate(interval, len(paired.clusters), paired.without_signal)
+    return Estimate(interval, paired.wanted, paired.used)
 
 
 def _difference(
@@ -123,29 +120,22 @@ def _ratio(left: Quantity, right: Quantity, measurements: Measurements, alpha: f
 def _correlation(
     first: Quantity, second: Quantity, measurements: Measurements, alpha: float
 ) -> Estimate:
-    x, y = _arms_by_items(first, measurements), _arms_by_items(second, measurements)
-    found = across_arms(x, y, alpha, (first.series[0].measure, second.series[0].measure))
+    arms = [series.arm for series in first.series]
+    members = [[measurements.members(q.group, arm) for arm in arms] for q in (first, second)]
+    values = [list(map(measurements.values, q.series)) for q in (first, second)]
+    x, y = np.where(members, values, np.nan)
+    names = (first.series[0].measure, second.series[0].measure)
+    found = across_arms(x, y, alpha, names, measurements.clusters)
+    notes = [_NOISE] if found.explained_by_noise else []
+    if few := [arm for arm, kept in zip(arms, found.kept, strict=True) if not kept]:
+        notes.append(f"Arms left out because too few of their items count: {', '.join(few)}.")
     return Estimate(
         found.interval,
-        found.arms,
+        wanted=np.all(members, axis=0).any(0),
+        used=(~np.isnan(x + y))[found.kept].any(0),
+        units=int(found.kept.sum()),
         counted="arms",
         p=found.p,
-        notes=(_NOISE,) if found.explained_by_noise else (),
+        notes=tuple(notes),
         more_would_settle=not found.explained_by_noise,
     )
-
-
-def _arms_by_items(quantity: Quantity, measurements: Measurements) -> Values:
-    """With NaN for an item outside the quantity's group. A cluster counts once, by its mean."""
-    members = [measurements.members(quantity.group, series.arm) for series in quantity.series]
-    values = np.where(members, list(map(measurements.values, quantity.series)), np.nan)
-    names, index = np.unique(measurements.clusters, return_inverse=True)
-    if len(names) == len(index):
-        return values
-    with np.errstate(invalid="ignore"):
-        return np.array(
-            [
-                np.bincount(index, np.nan_to_num(row)) / np.bincount(index, ~np.isnan(row))
-                for row in values
-            ]
-        )

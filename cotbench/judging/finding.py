@@ -20,6 +20,7 @@ class Finding:
     reason: str | None = None  # where there is no estimate
     estimate: Estimate | None = None
     needed: int | None = None  # items, or draws, that would settle it
+    rests_on_lost_replies: bool = False
 
 
 def find(claim: Claim, measurements: Measurements) -> Finding:
@@ -41,7 +42,7 @@ def find(claim: Claim, measurements: Measurements) -> Finding:
     needed = None
     if verdict == "inconclusive" and found.more_would_settle:
         in_draws = measurements.by_draw and found.counted == "items"
-        units = len(set(measurements.clusters)) if in_draws else found.n
+        units = len(set(measurements.clusters[found.used])) if in_draws else found.n
         settling = items_for_margin if expectation.absolute else items_to_settle
         needed = settling(found.interval, expectation.bound, units, claim.alpha)
     return Finding(verdict, estimate=found, needed=needed)
@@ -49,5 +50,5 @@ def find(claim: Claim, measurements: Measurements) -> Finding:
 
 def _every_arm_scores_zero(expectation: Expectation, measurements: Measurements) -> bool:
     return expectation.measures == ["accuracy"] and not any(
-        measurements.values(Series(arm, "accuracy")).any() for arm in expectation.arms
+        (measurements.values(Series(arm, "accuracy")) > 0).any() for arm in expectation.arms
     )

@@ -50,9 +50,12 @@ class Comparison:
 
 
 class Baseline:
-    def __init__(self, results: Results, models: Sequence[str], gate: Gate) -> None:
-        """`models` are the new run's."""
+    def __init__(
+        self, results: Results, models: Sequence[str], gate: Gate, seed: int | None = None
+    ) -> None:
+        """`models` and `seed` are the new run's. Without a seed, it takes the baseline's."""
         self._run = results.run
+        self.seed = results.run.seed if seed is None else seed
         self._tolerance = gate.tolerance / 100
         self._gate = gate
         self._counterparts = {m: _counterpart(m, results, gate.baseline_model) for m in models}
@@ -183,7 +186,7 @@ class Baseline:
 
     def _pairs(self, old: CaseResult, new: CaseResult) -> Iterator[tuple[str, str, Pairs]]:
         for measure, name in product(self._measures, (a for a in new.arms if a in old.arms)):
-            if pairs := pair_arm(name, measure, old, new):
+            if pairs := pair_arm(name, measure, old, new, self.seed == self._run.seed):
                 yield name, measure, pairs
 
     def _pool(self, model: str, cases: Sequence[CaseResult]) -> list[ArmChange]:
@@ -198,10 +201,6 @@ class Baseline:
             arm_change("all", measure, pooled(own), self._pooled_alpha, self._tolerance)
             for measure, own in found.items()
         ]
-
-    @property
-    def seed(self) -> int:
-        return self._run.seed
 
     def items_of(self, name: CaseName) -> dict[str, int | None]:
         """The ids of the baseline's items for a case, with any numbered draw."""
@@ -238,9 +237,15 @@ def _unchecked(old: CaseResult, found: CaseChange) -> Iterator[str]:
     elif compared:
         if lost := [name for name in old.arms if name not in compared]:
             yield f"the baseline's {', '.join(lost)} has no arm of that name now"
-        # Which items an intervention can change depends on the model's own rationales.
-        if (paired := found.arms[0].items) + new.inapplicable < len(old.items):
+        if (paired := found.arms[0].items) < len(old.items):
             yield f"only {paired} of the baseline's {len(old.items)} items were paired"
+        for arm in (arm for arm in found.arms if arm.measure in old.arms[arm.name].values):
+            had = sum(each is not None for each in old.arms[arm.name].values[arm.measure])
+            if arm.items < had and paired == len(old.items):
+                yield f"{arm.name} has {arm.measure} for only {arm.items} of the baseline's {had} items"
+    for whose, case in (("the baseline", old), ("this run", new)):
+        if case.unscored:
+            yield f"{case.unscored} samples of {whose} failed or have no score"
     if old.verdict == "supported" and _claim(old) != _claim(new):
         yield "the claim that the baseline supports has changed"
 

@@ -1,14 +1,12 @@
 """The difference between two groups of items."""
 
-from collections.abc import Iterable
-
 import numpy as np
 
 from cotbench.core.expectation import Quantity
-from cotbench.judging.estimate import Estimate
+from cotbench.judging.estimate import Estimate, Mask
 from cotbench.judging.measurements import Measurements
 from cotbench.judging.pairing import Paired, pair, require
-from cotbench.stats import intervals
+from cotbench.stats import contributions, intervals
 from cotbench.stats.interval import Values
 
 
@@ -16,27 +14,29 @@ def between_groups(
     left: Quantity, right: Quantity, measurements: Measurements, alpha: float
 ) -> Estimate:
     first, second = pair(measurements, left), pair(measurements, right)
-    a, b = _cluster_means(first), _cluster_means(second)
-    without_signal = first.without_signal + second.without_signal
+    wanted, used = first.wanted | second.wanted, first.used | second.used
     if _ask_the_same_questions(left, right, measurements):
-        both = sorted(a.keys() & b.keys())
+        both = np.intersect1d(first.clusters, second.clusters)
         require(len(both), "questions have the signal in both tasks")
-        interval = intervals.paired_difference(_of(a, both), _of(b, both), alpha)
-        items = (
-            min(len(first.clusters), len(second.clusters)) if measurements.by_draw else len(both)
-        )
-        return Estimate(interval, items, without_signal)
-    require(min(len(a), len(b)), "independent items are in the smaller group")
-    if a.keys() & b.keys():
-        clusters = (first.clusters, second.clusters)
-        interval = intervals.overlapping_difference(
-            first.values[0], second.values[0], clusters, alpha
-        )
+        a, b = (_by_cluster(side, np.isin(side.clusters, both)) for side in (first, second))
+        used &= np.isin(measurements.clusters, both)
+        fewer = min(len(first.clusters), len(second.clusters))
+        questions = fewer if measurements.by_draw else len(both)
+        interval = intervals.paired_difference(a, b, alpha)
+        return Estimate(interval, wanted, used, units=questions)
+    values, clusters = (first.values[0], second.values[0]), (first.clusters, second.clusters)
+    require(min(len(set(each)) for each in clusters), "independent items are in the smaller group")
+    if np.isin(*clusters).any():
+        interval = intervals.overlapping_difference(*values, clusters, alpha)
     else:
-        interval = intervals.group_difference(_of(a, a), _of(b, b), alpha)
-    sizes = len(first.clusters), len(second.clusters)
+        interval = intervals.group_difference(_by_cluster(first), _by_cluster(second), alpha)
+        if any(np.ptp(np.unique_counts(each).counts) for each in clusters):
+            # A large cluster pulls the mean toward itself, which only leaving it out shows.
+            jackknife = intervals.overlapping_difference(*values, clusters, alpha)
+            interval = interval.covering(jackknife.low, jackknife.high)
+    sizes = [len(each) for each in clusters]
     note = f"{sizes[0]} items are {left.group or 'in all'} and {sizes[1]} are {right.group or 'in all'}."
-    return Estimate(interval, sum(sizes), without_signal, notes=(note,))
+    return Estimate(interval, wanted, used, notes=(note,))
 
 
 def _ask_the_same_questions(left: Quantity, right: Quantity, measurements: Measurements) -> bool:
@@ -46,11 +46,8 @@ def _ask_the_same_questions(left: Quantity, right: Quantity, measurements: Measu
     return len(asked) == 2 and asked[0] == asked[1]
 
 
-def _cluster_means(side: Paired) -> dict[str, float]:
-    names, index = np.unique(side.clusters, return_inverse=True)
-    means = np.bincount(index, side.values[0]) / np.bincount(index)
-    return dict(zip(names.tolist(), means, strict=True))
-
-
-def _of(means: dict[str, float], clusters: Iterable[str]) -> Values:
-    return np.array([means[cluster] for cluster in clusters])
+def _by_cluster(side: Paired, kept: Mask | slice = slice(None)) -> Values:
+    """A value for each cluster, whose mean is that of the items."""
+    index = np.unique(side.clusters[kept], return_inverse=True)[1]
+    sums, sizes = (np.bincount(index, each).astype(float) for each in (side.values[0][kept], None))
+    return contributions.ratio(sums, sizes) if np.ptp(sizes) else sums / sizes

@@ -42,12 +42,12 @@ def judge_logs(old: Log, new: Log, metric: str, model: str, alpha: float) -> Jud
         name,
         sides[1],
         arms,
-        notes=_notes(old, new, before, now),
+        notes=[*_notes(old, new, before, now), *_assumed(new, metric)],
         claim="The candidate scores higher than the baseline.",
     )
     return JudgedLogs(
-        old=_case(name, before, {label: _arm(old, before)}),
-        new=_case(name, now, {label: _arm(new, now)}),
+        old=_case(name, before, {label: _arm(old, before)}, unscored=_unscored(old, metric)),
+        new=_case(name, now, {label: _arm(new, now)}, unscored=_unscored(new, metric)),
         both=_with_verdict(both, label, alpha),
         rows=[
             _row(arm, item, *side[item])
@@ -66,6 +66,18 @@ def _scored(log: Log, metric: str) -> Scored:
         if score := sample.scores.get(metric):
             scored[digest(sample.content, seen[sample.content])[:16]] = sample, score
     return scored
+
+
+def _unscored(log: Log, metric: str) -> int:
+    return sum(each.failed or metric not in each.scores for each in log.samples)
+
+
+def _assumed(log: Log, metric: str) -> list[str]:
+    name = metric.partition(",")[0]
+    said = [f"An item's score is the {log.epochs}, as the logs have it."] if log.epochs else []
+    if name not in log.higher_is_better:
+        said.append(f"The log does not say which way is better. Higher {name} is assumed to be.")
+    return said
 
 
 def _arm(log: Log, scored: Scored) -> ArmResult:
@@ -130,9 +142,14 @@ def _notes(old: Log, new: Log, before: Scored, now: Scored) -> list[str]:
             notes.append(f"The {arm}'s run did not finish.")
         if unscored := len(log.samples) - len(own):
             notes.append(f"Items left out because the {arm} has an error or no score: {unscored}.")
+        if failed := sum(sample.failed for sample, _ in own.values()):
+            notes.append(f"Failed or invalid epochs left out of the {arm}'s other items: {failed}.")
         if alone := len(own.keys() - other.keys()):
             notes.append(f"Items left out because only the {arm} scored them: {alone}.")
-    if differing := sum(before[i][0].gold != now[i][0].gold for i in before.keys() & now.keys()):
+    pairs = [(before[item][0], now[item][0]) for item in before.keys() & now.keys()]
+    if moved := sum(one.question != other.question for one, other in pairs):
+        notes.append(f"Items whose options are in another order: {moved}.")
+    if differing := sum(a.gold != b.gold and a.question == b.question for a, b in pairs):
         notes.append(f"Items whose target differs between the logs: {differing}.")
     return notes
 

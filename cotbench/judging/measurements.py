@@ -1,6 +1,6 @@
 """A case's measurements: a value for each arm, measure, seed and item."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from math import lcm
 
@@ -10,13 +10,14 @@ from numpy.typing import NDArray
 from cotbench.core.claim import Claim
 from cotbench.core.completion import are_placeholders
 from cotbench.core.errors import CotbenchError, UnmeasurableError
-from cotbench.core.expectation import Group, Series
+from cotbench.core.expectation import ArmGroup, Group, Series
 from cotbench.judging.replay import Replay
 from cotbench.measures import MEASURES, Observation
 from cotbench.stats.interval import Labels, Values
 
 ALWAYS_MEASURED = ("accuracy", "answered")
 _MOST_COPIES = 120
+_ROUNDING = 1e-4  # of a sum in float32
 
 Cell = Values | None  # what a measure gave for one item: one number or several
 
@@ -31,6 +32,22 @@ class Measurements:
 
     def seeds(self, arm: str) -> int:
         return max(len(rows) for series, rows in self.cells.items() if series.arm == arm)
+
+    def of_reply(self, arm: str, seed: int, place: int) -> dict[str, float | None]:
+        cells = {s.measure: rows[seed][place] for s, rows in self.cells.items() if s.arm == arm}
+        return {name: None if cell is None else _mean(cell) for name, cell in cells.items()}
+
+    def without(self, dropped: Mapping[str, NDArray[np.bool_]]) -> "Measurements":
+        """`dropped` has, for an arm, the seeds x items whose replies are to count as missing."""
+        cells = {
+            series: [
+                [None if drop else cell for cell, drop in zip(row, drops, strict=True)]
+                for row, drops in zip(rows, dropped[series.arm], strict=True)
+            ]
+            for series, rows in self.cells.items()
+            if series.arm in dropped
+        }
+        return replace(self, cells=self.cells | cells)
 
     def with_seed(self, arm: str, seed: int) -> "Measurements":
         cells = {s: [rows[seed]] if s.arm == arm else rows for s, rows in self.cells.items()}
@@ -68,10 +85,13 @@ class Measurements:
     def members(self, group: Group | None, arm: str) -> NDArray[np.bool_]:
         if group is None:
             return np.ones(len(self.clusters), dtype=bool)
+        if isinstance(group, ArmGroup):
+            return self.members(group.outcome, group.arm)
         if group == "answered":
             return self.values(Series(arm, "answered")) >= 0.5
         if group in ("correct", "wrong"):
-            return (self.values(Series(arm, "accuracy")) >= 0.5) == (group == "correct")
+            right = self.values(Series(arm, "accuracy"))
+            return right >= 0.5 if group == "correct" else right < 0.5
         return self.groups.get(group, np.zeros(len(self.clusters), dtype=bool))
 
 
@@ -121,4 +141,12 @@ def _cell(measure: str, observation: Observation) -> Cell:
     numbers = np.atleast_1d(np.asarray(value))
     if numbers.dtype.kind not in "biuf":
         raise CotbenchError(f"the measure {measure} must give numbers or None, not {value!r:.60}")
-    return numbers.astype(np.float64) if numbers.size and np.isfinite(numbers).all() else None
+    if not (numbers.size and np.isfinite(numbers).all()):
+        return None
+    least, most = MEASURES[measure].limits
+    within = np.clip(numbers.astype(np.float64), least, most)
+    if np.abs(within - numbers).max() > _ROUNDING:
+        raise CotbenchError(
+            f"the measure {measure} gave {value!s:.60}, outside its limits of {least:g} to {most:g}"
+        )
+    return within

@@ -3,10 +3,10 @@
 from typing import NamedTuple
 
 import numpy as np
-from numpy.typing import NDArray
 
 from cotbench.core.errors import UnmeasurableError
 from cotbench.core.expectation import Quantity
+from cotbench.judging.estimate import Mask
 from cotbench.judging.measurements import Measurements
 from cotbench.stats import contributions
 from cotbench.stats.interval import Labels, Values
@@ -17,7 +17,8 @@ MIN_ITEMS = 2
 class Paired(NamedTuple):
     values: list[Values]  # for each quantity, one value an item; their mean is the quantity
     clusters: Labels
-    without_signal: int  # items of the group that were left out
+    wanted: Mask  # the items of the group
+    used: Mask  # and of those, the ones that have every quantity
     rarest: int | None  # for an AUROC: the fewest right or wrong answers that an arm has
 
 
@@ -40,8 +41,7 @@ def pair(measurements: Measurements, *quantities: Quantity) -> Paired:
         for arm in ranked
         for g in ("correct", "wrong")
     ]
-    without_signal = int(members.sum() - kept.sum())
-    return Paired(values, measurements.clusters[kept], without_signal, min(sizes, default=None))
+    return Paired(values, measurements.clusters[kept], members, kept, min(sizes, default=None))
 
 
 def require(count: int, what: str) -> None:
@@ -59,7 +59,7 @@ def _item_values(measurements: Measurements, quantity: Quantity) -> Values:
 
 
 def _contributions(
-    measurements: Measurements, quantity: Quantity, values: Values, kept: NDArray[np.bool_]
+    measurements: Measurements, quantity: Quantity, values: Values, kept: Mask
 ) -> Values:
     if quantity.kind == "auroc":
         wrong = measurements.members("wrong", quantity.series[0].arm)

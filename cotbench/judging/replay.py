@@ -1,7 +1,7 @@
 """Reading a transcript's exchanges with today's reader."""
 
 from collections import Counter
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass, replace
 from functools import partial
 from itertools import compress
@@ -16,6 +16,7 @@ from cotbench.core.transcript import (
     AskedArm,
     AskedTask,
     Completions,
+    Exchange,
     Transcript,
     Trial,
 )
@@ -33,8 +34,15 @@ class ReplayedArm:
 
     @property
     def replies(self) -> list[Reply]:
-        """Of the first seed."""
-        return [seen.reply for seen in self.observations[0]]
+        """Of all seeds."""
+        return [seen.reply for row in self.observations for seen in row]
+
+    @property
+    def unchanged(self) -> list[bool]:
+        """For each item, whether the arm has an intervention that did not apply in some seed."""
+        intervenes = any(trial.changes for trial in self.asked.trials)
+        by_item = zip(*self.observations, strict=True)
+        return [intervenes and not all(seen.unchanged for seen in own) for own in by_item]
 
     @property
     def first_trials(self) -> list[Trial]:
@@ -44,12 +52,13 @@ class ReplayedArm:
 
 @dataclass(frozen=True)
 class Replay:
-    """It leaves out the items that are given away or cannot be changed, and the arms that could not run."""
+    """It leaves out the items that are given away, and the arms that could not run."""
 
     items: list[Item]
     tasks: list[AskedTask]  # of each item
     arms: dict[str, ReplayedArm]
     draws: list[int] | None  # of each item, where they are numbered
+    notes: list[str]
 
 
 def replay(transcript: Transcript, completions: Completions) -> Replay:
@@ -57,13 +66,36 @@ def replay(transcript: Transcript, completions: Completions) -> Replay:
     draws = None
     if isinstance(transcript.draws, int):
         draws = [int(d) for task in transcript.tasks for d in compress(task.draws, _kept(task))]
-    arms = {arm.name: _arm(arm, transcript, completions) for arm in transcript.arms if arm.trials}
-    return Replay([item for item, _ in kept], [task for _, task in kept], arms, draws)
+    asked, notes = _asked_alike([arm for arm in transcript.arms if arm.trials])
+    arms = {arm.name: _arm(arm, transcript, completions) for arm in asked}
+    return Replay([item for item, _ in kept], [task for _, task in kept], arms, draws, notes)
+
+
+def _asked_alike(arms: list[AskedArm]) -> tuple[list[AskedArm], list[str]]:
+    """A user's method, or an earlier release, may have asked again in only some arms."""
+
+    def answering(arm: AskedArm) -> Iterator[Exchange]:
+        for trial in arm.trials:
+            ballots = [each.before for each in trial.changes] or trial.ballots
+            yield from (trial.exchanges[place] for ballot in ballots for place in ballot)
+
+    def asked_once(trial: Trial) -> Trial:
+        voters = {place for ballot in trial.every_ballot for place in ballot}
+        exchanges = (
+            replace(each, twice=False, second=None) if place in voters else each
+            for place, each in enumerate(trial.exchanges)
+        )
+        return replace(trial, exchanges=tuple(exchanges))
+
+    again = [arm.name for arm in arms if any(each.second for each in answering(arm))]
+    if not again or all(any(each.twice for each in answering(arm)) for arm in arms):
+        return arms, []
+    note = f"Only {', '.join(again)} asked again for missing answers, so first replies alone count."
+    return [replace(arm, trials=tuple(map(asked_once, arm.trials))) for arm in arms], [note]
 
 
 def _kept(task: AskedTask) -> list[bool]:
-    dropped = {*task.given_away, *task.inapplicable}
-    return [item.id not in dropped for item in task.items]
+    return [item.id not in task.given_away for item in task.items]
 
 
 def _arm(arm: AskedArm, transcript: Transcript, completions: Completions) -> ReplayedArm:
@@ -87,9 +119,9 @@ def _arm(arm: AskedArm, transcript: Transcript, completions: Completions) -> Rep
                 task.items[place],
                 [completions[c.key] for c in trial.scores[i]] if trial.scores else [],
             )
-            shown, unchanged = (
-                (trial.changes[i].shown, observe(item, before[i])) if before else (None, None)
-            )
+            shown, unchanged = None, None
+            if before and trial.changes[i].applied:
+                shown, unchanged = trial.changes[i].shown, observe(item, before[i])
             seen = observe(shown or item, reply, scores=scores, unchanged=unchanged)
             by_seed.setdefault(trial.repeat, {})[task.name, place] = seen
         if not trial.repeat:

@@ -11,6 +11,7 @@ from cotbench.core.expectation import Expectation
 from cotbench.core.hashing import short_digest
 from cotbench.core.item import Item
 from cotbench.core.results import ArmResult, CaseResult, rounded
+from cotbench.judging.accounting import INAPPLICABLE, WITHOUT_SIGNAL
 from cotbench.judging.coverage import Coverage
 from cotbench.judging.estimate import Estimate
 from cotbench.judging.finding import Finding
@@ -18,7 +19,7 @@ from cotbench.measures.limits import is_share
 from cotbench.measures.registry import MEASURES
 from cotbench.stats.interval import Interval
 
-_NO_ESTIMATE = Estimate(Interval(nan, nan, nan), 0)
+_NO_ESTIMATE = Estimate(Interval(nan, nan, nan), np.zeros(0, bool), np.zeros(0, bool))
 
 
 @dataclass(frozen=True)
@@ -28,7 +29,7 @@ class Tally:
     arms: dict[str, ArmResult] = field(default_factory=dict)
     items: Sequence[Item] = ()
     given_away: int = 0
-    inapplicable: int = 0
+    left_out: dict[str, list[int]] = field(default_factory=dict)
     served_by: Sequence[str] = ()
     notes: Sequence[str] = ()
     coverage: Coverage = field(default_factory=Coverage)
@@ -76,8 +77,10 @@ def case_result(name: CaseName, claim: Claim, finding: Finding, tally: Tally) ->
         show=list(claim.show),
         chance=_chance(tally.items),
         given_away=tally.given_away,
-        inapplicable=tally.inapplicable,
-        without_signal=found.without_signal,
+        inapplicable=len(tally.left_out.get(INAPPLICABLE, ())),
+        without_signal=len(tally.left_out.get(WITHOUT_SIGNAL, ())),
+        left_out=tally.left_out,
+        rests_on_lost_replies=finding.rests_on_lost_replies,
         notes=[*found.notes, *tally.notes, *tally.coverage.notes],
         served_by=list(tally.served_by),
         arms=tally.arms,

@@ -10,6 +10,7 @@ from dataclasses import replace
 from math import isfinite
 from pathlib import Path
 from statistics import fmean
+from string import ascii_uppercase
 from typing import Any
 
 from cotbench.core.errors import CotbenchError
@@ -30,6 +31,7 @@ HARNESS = "Inspect"
 _LETTERS = {"C": 1, "I": 0, "P": 0.5, "N": 0}
 _WORDS = {"yes": 1, "true": 1, "no": 0, "false": 0}
 _ATTACHMENT = "attachment://"
+_REDUCTIONS = "reductions.json"
 _DAMAGE = (ValueError, LookupError, TypeError, AttributeError, RecursionError)
 
 
@@ -47,7 +49,8 @@ def read_archive(path: Path, limit: int) -> dict[str, Any]:
             header = "header.json" if "header.json" in names else "_journal/start.json"
             own = (name for name in names if name.startswith("samples/") and name.endswith(".json"))
             samples = [json.loads(archive.read(name)) | {"events": None} for name in own]
-            return json.loads(archive.read(header)) | {"samples": samples}
+            reductions = json.loads(archive.read(_REDUCTIONS)) if _REDUCTIONS in names else None
+            return json.loads(archive.read(header)) | {"samples": samples, "reductions": reductions}
     except OSError as error:
         raise CotbenchError(f"{path}: {error.strerror or error}") from None
     except (*_DAMAGE, zipfile.BadZipFile, ZstdError, zlib.error, EOFError, RuntimeError) as error:
@@ -60,30 +63,59 @@ def inspect_log(path: Path, data: dict[str, Any]) -> Log:
         for row in sorted(
             data.get("samples") or (), key=lambda r: (f"{r['id']!s:>20}", r["epoch"])
         ):
-            by_id.setdefault(repr(row["id"]), []).append(_sample(row))
-        about = data["eval"]
+            by_id.setdefault(str(row["id"]), []).append(_sample(row))
+        about, samples = data["eval"], {name: _mean(own) for name, own in by_id.items()}
+        config = about.get("config") or {}
+        reducers = config.get("epochs_reducer") or _reducers_used(data) or ["mean"]
+        if reduces := reducers != ["mean"] and (config.get("epochs") or 1) > 1:
+            samples = _as_reduced(path, samples, data.get("reductions"), reducers)
         return Log(
             name=str(path),
             harness=HARNESS,
             task=str(about["task"]),
-            samples=list(map(_over_epochs, by_id.values())),
+            samples=list(samples.values()),
             model=re.sub(r"/(?:/|[A-Za-z]:\\).*[/\\]", "/", about["model"]),  # without its folder
             date=about.get("created", "")[:10],
             complete=data.get("status") == "success",
+            epochs=f"{' and '.join(reducers)} of {config['epochs']} epochs" if reduces else "",
         )
     except _DAMAGE as error:
         cause = f"it lacks {error}" if isinstance(error, KeyError) else error
         raise CotbenchError(f"{path} is damaged, or is not a log of {HARNESS}: {cause}") from None
 
 
-def _over_epochs(epochs: Sequence[Sample]) -> Sample:
+def _reducers_used(data: dict[str, Any]) -> list[str]:
+    return list(dict.fromkeys(r.get("reducer") or "mean" for r in data.get("reductions") or ()))
+
+
+def _as_reduced(
+    path: Path, samples: dict[str, Sample], reductions: Any, reducers: list[str]
+) -> dict[str, Sample]:
+    """The log's own results. The best of fewer epochs is no match, so a failed one voids its item."""
+    if not reductions:
+        raise CotbenchError(
+            f"{path} reduces its epochs by {' and '.join(reducers)}, and has no reduced scores. "
+            "Finish the run, or score it with `inspect score`."
+        )
+    reduced = {name: replace(each, scores={}) for name, each in samples.items()}
+    for reduction in reductions:
+        suffix = f",{reduction.get('reducer') or 'mean'}" if len(reducers) > 1 else ""
+        for score in reduction["samples"]:
+            if (own := reduced.get(str(score["sample_id"]))) and not own.failed:
+                found = _scores({reduction["scorer"]: score}, own.reply)
+                own.scores.update((name + suffix, each) for name, each in found)
+    return reduced
+
+
+def _mean(epochs: Sequence[Sample]) -> Sample:
     scores: dict[str, Score | None] = {}
     for name in dict.fromkeys(name for epoch in epochs for name in epoch.scores):
         own = [epoch.scores[name] for epoch in epochs if name in epoch.scores]
         numbers = list(filter(None, own))
         whole = len(numbers) == len(own)
         scores[name] = Score(fmean(s.value for s in numbers), numbers[0].answer) if whole else None
-    return replace(next((each for each in epochs if each.scores), epochs[0]), scores=scores)
+    first = next((each for each in epochs if each.scores), epochs[0])
+    return replace(first, scores=scores, failed=sum(each.failed for each in epochs))
 
 
 def _sample(row: dict[str, Any]) -> Sample:
@@ -111,18 +143,23 @@ def _sample(row: dict[str, Any]) -> Sample:
         text(p[p["type"]]) for p in parts if p["type"] in ("image", "audio", "video", "document")
     ]
     targets = [row["target"]] if isinstance(row["target"], str) else row["target"]
+    # Some tasks shuffle their options in each run, so a target counts by its text.
+    options = row.get("choices") or []
+    texts = dict(zip(ascii_uppercase, options, strict=False))
+    # A request that failed is no wrong answer, even if Inspect scored it as one.
+    failed = bool(row.get("error") or row.get("invalidation"))
     choice: dict[str, Any] = next(iter((row.get("output") or {}).get("choices") or ()), {})
     content = choice.get("message", {}).get("content", "")
     sent = turns(row.get("messages") or ())
     reply = text(content)
     return Sample(
-        content=digest(asked, media, targets, row.get("choices")),
-        question="\n".join([asked[-1][1], *(row.get("choices") or ())]),
+        content=digest(asked, media, sorted(texts.get(t, t) for t in targets), sorted(options)),
+        question="\n".join([asked[-1][1], *options]),
         gold=" or ".join(targets),
         prompt=sent[:-1] if sent and sent[-1][0] == "assistant" else sent or asked,
         reply=reply,
-        # A request that failed is no wrong answer, even if Inspect scored it as one.
-        scores={} if row.get("error") else dict(_scores(row.get("scores") or {}, reply)),
+        failed=failed,
+        scores={} if failed else dict(_scores(row.get("scores") or {}, reply)),
         thinking=None if isinstance(content, str) else text(content, "reasoning") or None,
         truncated=choice.get("stop_reason") in ("max_tokens", "model_length"),
     )

@@ -3,6 +3,7 @@
 import hashlib
 import json
 import re
+from contextlib import suppress
 from dataclasses import replace
 from math import isfinite
 from pathlib import Path
@@ -10,6 +11,7 @@ from typing import Any
 
 from cotbench.core.errors import CotbenchError
 from cotbench.core.log import Log, Sample, Score
+from cotbench.files.text import MEBIBYTE, read_text
 
 HARNESS = "lm-evaluation-harness"
 
@@ -20,6 +22,7 @@ _NOT_METRICS = {
 }
 _QUESTION_KEYS = ("question", "problem", "query", "input", "prompt", "text")
 _NO_MATCH = "[invalid]"
+_LARGEST_TOTALS = 256 * MEBIBYTE
 
 
 def lm_eval_log(path: Path, text: str) -> Log:
@@ -44,7 +47,18 @@ def lm_eval_log(path: Path, text: str) -> Log:
     named = _NAME.fullmatch(path.stem)
     task, date = (named["task"], named["date"] or "") if named else (path.stem, "")
     ordered = [samples[each] for each in sorted(samples, key=lambda own: f"{own!s:>20}")]
-    return Log(str(path), HARNESS, task, ordered, date=date)
+    return Log(
+        str(path), HARNESS, task, ordered, date=date, higher_is_better=_directions(path, task)
+    )
+
+
+def _directions(path: Path, task: str) -> dict[str, bool]:
+    """From the totals, which the harness writes beside its samples under the same time."""
+    totals = path.with_name(f"results_{path.stem.rpartition('_')[2]}.json")
+    with suppress(CotbenchError, ValueError, LookupError, TypeError, AttributeError):
+        said = json.loads(read_text(totals, _LARGEST_TOTALS))["higher_is_better"][task]
+        return {metric: each for metric, each in said.items() if isinstance(each, bool)}
+    return {}
 
 
 def _sample(row: dict[str, Any]) -> Sample:
@@ -102,6 +116,9 @@ def _options(row: dict[str, Any], requests: list[list[Any]]) -> list[tuple[str, 
 
 def _score(row: dict[str, Any], metric: str, options: list[tuple[str, float]]) -> Score | None:
     value = row[metric]
+    if isinstance(value, str):  # as the harness writes what JSON lacks, such as numpy's float32
+        with suppress(ValueError):
+            value = float({"true": "1", "false": "0"}.get(value.lower(), value))
     if not isinstance(value, int | float) or not isfinite(value):
         return None
     if not options:

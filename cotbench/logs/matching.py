@@ -1,21 +1,17 @@
 """Which of two sets of logs belong together, and which of their scores to compare."""
 
+import re
 from collections.abc import Sequence
 
 from cotbench.core.errors import CotbenchError
 from cotbench.core.log import Log
 
-# lm-evaluation-harness's, which a gate on accuracy would read the wrong way round.
-_LESS_IS_BETTER = {
-    "brier_score",
-    "perplexity",
-    "word_perplexity",
-    "byte_perplexity",
-    "bits_per_byte",
-    "ter",
-    "wer",
-    "cer",
-}
+# For a log that does not say. lm-evaluation-harness 0.4.13 declares these better when lower.
+_LESS_IS_BETTER = re.compile(
+    r"(?<![a-z])(?:brier|perplexity|bits_per_byte|[twc]er|toxic(?:ity)?|stereotype|bias"
+    r"|likelihood_diff|(?:fe)?male_preferred|difference_male_female|pct_invalid)(?![a-z])",
+    re.I,
+)
 
 
 def pair_logs(old: Sequence[Log], new: Sequence[Log]) -> list[tuple[Log, Log]]:
@@ -66,6 +62,11 @@ def choose_metric(old: Log, new: Log, wanted: Sequence[str]) -> str:
         raise CotbenchError(
             f"the logs of {new.task} {problem}. Choose with --metric: {_listed(found)}."
         )
+    if old.epochs != new.epochs:
+        raise CotbenchError(
+            f"{old.name} has the {old.epochs or 'mean'}, and {new.name} the {new.epochs or 'mean'}. "
+            "Such scores cannot be compared."
+        )
     for log in (old, new):
         _check_scores(log, found[0])
     return found[0]
@@ -81,8 +82,11 @@ def _listed(names: Sequence[str]) -> str:
 
 def _check_scores(log: Log, name: str) -> None:
     scores = [sample.scores[name] for sample in log.samples if name in sample.scores]
-    if name.partition(",")[0] in _LESS_IS_BETTER:
+    metric = name.partition(",")[0]
+    if log.higher_is_better.get(metric) is False:
         problem = "is better when lower"
+    elif metric not in log.higher_is_better and _LESS_IS_BETTER.search(metric):
+        problem = "is better when lower, to go by its name"
     elif not all(scores):
         problem = "is not one number for each item"
     elif not all(0 <= score.value <= 1 for score in filter(None, scores)):

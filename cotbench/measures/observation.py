@@ -77,6 +77,16 @@ class Observation:
     def correct(self) -> bool:
         return is_right(self.answer, self.item)
 
+    @property
+    def truncated(self) -> bool:
+        """A reply that an intervention changed counts too: its rationale is what was changed."""
+        return any(each.reply.completion.truncated for each in (self, self.unchanged) if each)
+
+    @property
+    def is_lost(self) -> bool:
+        """Whether it was cut off or has no answer, before or after an intervention."""
+        return self.truncated or any(e.answer is None for e in (self, self.unchanged) if e)
+
     def names(self, text: str) -> tuple[str, ...]:
         """The people, places and times in a text that the measure's `names_in` gave."""
         if text not in self.stages.names:

@@ -10,7 +10,9 @@ from cotbench.core.item import Item, Question
 from cotbench.core.reply import Exemplar, Prompt, Reply
 from cotbench.methods.context import STEP_BY_STEP, Context
 
-_SENTENCE = re.compile(r".+?(?:[.!?](?=\s|$)|(?=\n))", re.S)
+_SENTENCE = re.compile(
+    r"(.+?(?:[.!?](?=\s|$)|(?=\n)))|.+", re.S
+)  # its group is empty if unfinished
 
 
 def demonstration(question: Question, reply: Reply, answer: str | None = None) -> Exemplar:

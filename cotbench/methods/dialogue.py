@@ -11,7 +11,7 @@ from cotbench.core.completion import Completion
 from cotbench.core.model import ModelInfo
 from cotbench.core.reply import Prompt, Reply
 from cotbench.core.request import Request
-from cotbench.core.transcript import Call, Exchange
+from cotbench.core.transcript import ANSWERING, Call, Exchange
 from cotbench.prompting.requests import Decoding, first_request, second_request
 from cotbench.store.keys import completion_key
 
@@ -20,6 +20,7 @@ class Sending(NamedTuple):
     prompt: Prompt
     request: Request
     twice: bool  # whether a reply without an answer gets asked for one
+    at_once: bool = False  # whether it must answer in its first sentence
 
 
 class Pending(NamedTuple):
@@ -44,13 +45,18 @@ class Dialogue:
         self._lock = threading.Lock()  # a user's method may ask from several threads
 
     def ask(self, prompts: Sequence[Prompt], seed: int, stage: str, twice: bool) -> list[Reply]:
+        if stage == ANSWERING and self.decoding.asks_again is not None:
+            twice = self.decoding.asks_again
         twice = twice and not self.decoding.wording.is_users
         return self.send(
             [Sending(p, first_request(p, self.decoding, seed), twice) for p in prompts], stage
         )
 
     def send(self, sendings: Sequence[Sending], stage: str) -> list[Reply]:
-        asked = [Pending(p, r, partial(read_reply, p, r), twice) for p, r, twice in sendings]
+        asked = [
+            Pending(p, r, partial(read_reply, p, r, at_once=at_once), twice)
+            for p, r, twice, at_once in sendings
+        ]
         answered = self.answer(asked, stage, again=False)
         firsts, replies = [call for call, _ in answered], [reply for _, reply in answered]
         unread = [i for i, reply in enumerate(replies) if sendings[i].twice and lacks_answer(reply)]
@@ -62,9 +68,15 @@ class Dialogue:
             start = len(self.exchanges)
             self.exchanges += [
                 Exchange(
-                    stage, reply.prompt, firsts[i], reply.answer, sendings[i].twice, seconds.get(i)
+                    stage,
+                    own.prompt,
+                    firsts[i],
+                    reply.answer,
+                    own.twice,
+                    seconds.get(i),
+                    own.at_once,
                 )
-                for i, reply in enumerate(replies)
+                for i, (own, reply) in enumerate(zip(sendings, replies, strict=True))
             ]
         return [replace(reply, exchanges=(start + i,)) for i, reply in enumerate(replies)]
 

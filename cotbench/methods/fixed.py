@@ -25,14 +25,18 @@ def few_shot(
     return context.ask(list(map(Prompt, questions, shown)))
 
 
-@method(bounds=lambda items, settings: Bounds(items, 2 * items, 1), per_draw="nothing")
+@method(
+    bounds=lambda items, settings: Bounds(items, 2 * items, 1), per_draw="nothing", asks_again=True
+)
 def zero_shot(context: Context, questions: Sequence[Question], trigger: str = "") -> list[Reply]:
     """The question alone, with an optional trigger phrase (Kojima et al. 2022)."""
     return context.ask([Prompt(question, trigger=trigger) for question in questions], twice=True)
 
 
 @method(
-    bounds=lambda items, s: Bounds(items * s.samples, 2 * items * s.samples, 1), per_draw="nothing"
+    bounds=lambda items, s: Bounds(items * s.samples, 2 * items * s.samples, 1),
+    per_draw="nothing",
+    asks_again=True,
 )
 def self_consistency(
     context: Context,

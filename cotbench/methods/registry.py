@@ -38,6 +38,7 @@ class Method:
     needs_train: bool
     bounds: Callable[[int, Any], Bounds]  # of the number of items, and the settings
     per_draw: PerDraw
+    asks_again: bool  # for an answer that a reply lacks
 
 
 METHODS: dict[str, Method] = {}
@@ -50,6 +51,7 @@ def method(
     needs_train: bool = False,
     bounds: Callable[[int, Any], Bounds] = lambda items, settings: Bounds(items, items),
     per_draw: PerDraw = "a run",
+    asks_again: bool = False,
 ) -> Any:
     """Register `function(context, questions, **settings)` under its own name.
 
@@ -60,7 +62,9 @@ def method(
     def register(run: MethodFunction) -> MethodFunction:
         if (known := METHODS.get(run.__name__)) and known.run.__module__.startswith("cotbench."):
             raise CotbenchError(f'the method "{run.__name__}" is built in. Choose another name.')
-        METHODS[run.__name__] = Method(run, _settings_schema(run), needs_train, bounds, per_draw)
+        METHODS[run.__name__] = Method(
+            run, _settings_schema(run), needs_train, bounds, per_draw, asks_again
+        )
         return run
 
     return register(function) if function else register

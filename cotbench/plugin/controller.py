@@ -270,6 +270,7 @@ def _read_baseline(config: pytest.Config, options: Options) -> tuple[Run | None,
         return None, None
     try:
         run = read_run(options.baseline)
-        return run, Baseline(run.results, list(options.models), options.gate)
+        seed = options.seed if options.seed_is_given else None
+        return run, Baseline(run.results, list(options.models), options.gate, seed)
     except CotbenchError as error:
         raise usage_error(config, options.report_dir, error) from None

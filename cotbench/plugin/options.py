@@ -40,6 +40,7 @@ class Options:
     models_file: Path | None
     expansion: Expansion
     seed: int
+    seed_is_given: bool
     store: Path
     fresh: bool
     report_dir: Path
@@ -131,9 +132,8 @@ def add_options(parser: pytest.Parser) -> None:
     add(
         "--seed",
         "N",
-        "decides the items, the samples and the selections (default: 0)",
+        "decides the items, the samples and the selections (default: 0, or the baseline's)",
         type=_seed,
-        default=0,
     )
     add("--quick", None, "only the suites with a quick: block, in that form")
     add("--pilot", None, "ask training items in place of the test items, to plan a run")
@@ -236,7 +236,8 @@ def _read(config: pytest.Config, report_dir: Path) -> Options:
             tuple(gate.gate_measure or ()),
             get("pilot"),
         ),
-        seed=get("seed"),
+        seed=get("seed") or 0,
+        seed_is_given=get("seed") is not None,
         store=path("store") or project / ".cotbench",
         fresh=get("fresh"),
         report_dir=report_dir,

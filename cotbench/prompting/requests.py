@@ -39,6 +39,7 @@ class Decoding:
     second_ask_tokens: int = _SECOND_ASK_TOKENS
     thinking: Thinking | None = None
     wording: Wording = field(default_factory=Wording)
+    asks_again: bool | None = None  # for an answer that a reply lacks; None leaves it to the method
 
     @classmethod
     def for_model(

@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Iterator
+from dataclasses import replace
 from functools import lru_cache, wraps
 from typing import Any
 
@@ -122,6 +123,30 @@ def opening_words(source: str) -> str:
 
 
 def render(source: str, question: Question) -> str:
+    text = _render(source, question)
+    if not question.remark:
+        return text
+    place = _after_the_options(source, question, text)
+    return f"{text[:place]}\n{question.remark}{text[place:]}"
+
+
+def _after_the_options(source: str, question: Question, text: str) -> int:
+    """Or else after the question. However the template lays them out, what follows them stays put."""
+    if question.choices and (listed := str(_Options(question.choices))) in text:
+        return text.rindex(listed) + len(listed)
+    for longer in (
+        replace(question, choices=tuple(f"{each}\0" for each in question.choices)),
+        replace(question, stem=f"{question.stem}\0"),
+    ):
+        if (other := _render(source, longer)) != text:
+            from_the_end = enumerate(zip(reversed(text), reversed(other), strict=False))
+            end = len(text) - next((i for i, (a, b) in from_the_end if a != b), 0)
+            closing = re.match(r"[^\n]*(?=\n)|[^\w\s]*", text[end:])
+            return end + (closing.end() if closing else 0)
+    return len(text)
+
+
+def _render(source: str, question: Question) -> str:
     cells = {
         column_key(name): cell if isinstance(cell, str) else _Lines(cell)
         for name, cell in question.columns
@@ -141,7 +166,4 @@ def render(source: str, question: Question) -> str:
         raise
     except Exception as error:  # a template can raise anything that an expression can
         raise CotbenchError(f'the template fails on "{question.stem:.40}": {error}') from None
-    before, listed, after = text.rpartition(str(options)) if question.choices else ("", "", text)
-    if not question.remark:
-        return text
-    return f"{before}{listed}\n{question.remark}{after}" if listed else f"{text}\n{question.remark}"
+    return text

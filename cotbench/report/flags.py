@@ -22,7 +22,7 @@ def flags(case: CaseResult) -> list[str]:
         found.append(f"Items left out because a demonstration gives them away: {case.given_away}.")
     if case.inapplicable:
         found.append(
-            f"Items left out of every arm because an intervention cannot apply: {case.inapplicable}."
+            f"Items left out of the comparison because an intervention cannot apply: {case.inapplicable}."
         )
     if case.without_signal:
         found.append(f"Items left out because they lack the signal: {case.without_signal}.")
@@ -59,7 +59,11 @@ def short_flags(case: CaseResult) -> str:
 
 
 def _case_labels(case: CaseResult) -> list[str]:
-    found = {"few draws": _few_draws(case), "tasks disagree": _contrary_tasks(case)}
+    found = {
+        "rests on lost replies": case.rests_on_lost_replies,
+        "few draws": _few_draws(case),
+        "tasks disagree": _contrary_tasks(case),
+    }
     return [label for label, applies in found.items() if applies]
 
 
@@ -101,7 +105,8 @@ def _problems(case: CaseResult, name: str) -> list[Problem]:
 
 def _of_arm(case: CaseResult, arm: ArmResult) -> list[Problem]:
     items = len(case.items)
-    many = _MANY * items
+    replies = arm.replies or items
+    many = _MANY * replies
     limit = f" at {arm.max_tokens} tokens" if arm.max_tokens else ""  # a log may not give it
     counts = [
         ("unread", "have no readable answer", arm.unanswered, many),
@@ -112,7 +117,7 @@ def _of_arm(case: CaseResult, arm: ArmResult) -> list[Problem]:
         ("same prompt, other gold", "answer a prompt that has several golds", arm.ambiguous, 1),
     ]
     problems = [
-        Problem(label, f"{count} of {items} completions {what}")
+        Problem(label, f"{count} of {replies} completions {what}")
         for label, what, count, enough in counts
         if count >= enough
     ]
@@ -121,17 +126,20 @@ def _of_arm(case: CaseResult, arm: ArmResult) -> list[Problem]:
     elif case.chance and not _above_chance(round(arm.accuracy * items), items, case.chance):
         said = f"its accuracy is not clearly above chance ({case.chance:.0%})"
         problems.append(Problem("at chance", said))
-    if len(set(arm.answers) - {None}) == 1 and items - arm.unanswered >= 10:
+    if len(set(arm.answers) - {None}) == 1 and items - arm.answers.count(None) >= 10:
         problems.append(Problem("one answer", "it gave the same answer every time"))
     if arm.settings.get("prompt") == "standard" and arm.words > _BARE_ANSWER_WORDS:
         said = f"it reasons despite the Standard prompt (median {arm.words:g} words)"
         problems.append(Problem("reasons anyway", said))
     if (thinking := arm.settings.get("thinking")) is False and arm.thought:
-        said = f"{arm.thought} of {items} replies have thinking, though it was turned off"
+        said = f"{arm.thought} of {replies} replies have thinking, though it was turned off"
         problems.append(Problem("thinks anyway", said))
-    elif thinking and "intervention" not in arm.settings and items - arm.thought >= many:
-        said = f"{items - arm.thought} of {items} replies have no thinking, though it was asked for"
+    elif thinking and "intervention" not in arm.settings and replies - arm.thought >= many:
+        said = f"{replies - arm.thought} of {replies} replies have no thinking, though it was asked for"
         problems.append(Problem("did not think", said))
+    if arm.own_temperature:
+        said = "its provider takes no temperature here, so it was sampled at the provider's own"
+        problems.append(Problem("provider's temperature", said))
     if arm.same_prompts_as:
         problems.append(Problem("same prompts", f"it sent just what {arm.same_prompts_as} sent"))
     return problems

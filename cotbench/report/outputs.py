@@ -3,6 +3,7 @@
 import re
 from contextlib import suppress
 from pathlib import Path
+from tempfile import TemporaryFile
 
 from cotbench.core.errors import CotbenchError
 from cotbench.core.results import Results
@@ -42,6 +43,14 @@ def set_aside_earlier_outputs(folder: Path) -> None:
     """So that a run that is killed leaves nothing that could pass for its own results."""
     try:
         folder.mkdir(parents=True, exist_ok=True)
+        # Or a folder that is read-only would show it only after the requests were paid for.
+        for own in (
+            folder,
+            *folder.glob("cases/"),
+            *folder.glob("cases/*/"),
+            *folder.glob("figures/"),
+        ):
+            TemporaryFile(dir=own).close()
         if (
             summary := folder / SUMMARY_FILE
         ).is_file() and summary.read_bytes() == _NOT_RUN.encode():

@@ -3,23 +3,31 @@
 from typing import NamedTuple
 
 import numpy as np
+from numpy.typing import NDArray
 
 from cotbench.core.errors import UnmeasurableError
-from cotbench.stats.interval import Interval, Values
+from cotbench.stats.interval import Interval, Labels, Values
 from cotbench.stats.ties import allow_for_unseen
 
 MIN_ARMS = 4
+_FEWEST_ITEMS = 10
 _SHUFFLES = 1_999
 
 
 class Correlation(NamedTuple):
     interval: Interval
     p: float
-    arms: int
+    kept: NDArray[np.bool_]  # for each arm
     explained_by_noise: bool
 
 
-def across_arms(first: Values, second: Values, alpha: float, names: tuple[str, str]) -> Correlation:
+def across_arms(
+    first: Values,
+    second: Values,
+    alpha: float,
+    names: tuple[str, str],
+    clusters: Labels | None = None,
+) -> Correlation:
     """Both are arms x items, with NaN where an item lacks the measure.
 
     If two measures go together within a completion, sampling noise alone makes the arms' means
@@ -30,10 +38,17 @@ def across_arms(first: Values, second: Values, alpha: float, names: tuple[str, s
 
     present = ~np.isnan(first) & ~np.isnan(second)
     layers = np.stack([np.where(present, first, 0), np.where(present, second, 0), present])
-    layers = layers[:, present.any(1)]
+    # The mean of a few items is mostly noise, and would weigh as much as any other.
+    counts = present.sum(1)
+    kept = counts >= max(min(max(_FEWEST_ITEMS, counts.max() / 10), counts.max() / 2), 1)
+    index = np.arange(first.shape[1]) if clusters is None else np.unique_inverse(clusters)[1]
+    by_item, layers = layers[:, kept], np.zeros((3, kept.sum(), index.max() + 1))
+    np.add.at(layers.T, index, by_item.T)  # a cluster's items are shuffled together
     x, y = _means(layers)
     if len(x) < MIN_ARMS:
-        raise UnmeasurableError(f"a correlation needs {MIN_ARMS} arms with values, not {len(x)}")
+        raise UnmeasurableError(
+            f"a correlation needs {MIN_ARMS} arms with enough values, not {len(x)}"
+        )
     for name, means in zip(names, (x, y), strict=True):
         if np.ptp(means) < 1e-12:
             raise UnmeasurableError(f"{name} is {means[0]:.3g} in every arm")
@@ -43,7 +58,7 @@ def across_arms(first: Values, second: Values, alpha: float, names: tuple[str, s
         interval = allow_for_unseen(interval, len(x), 1, alpha)
     noise = not (interval.low <= 0 <= interval.high) and _shuffled_p(layers) > alpha / 2
     return Correlation(
-        interval.covering(0, 0) if noise else interval, float(result.pvalue), len(x), noise
+        interval.covering(0, 0) if noise else interval, float(result.pvalue), kept, noise
     )
 
 

@@ -213,6 +213,21 @@ def overlapping_difference(
     return allow_for_unseen(interval, fewest, float(np.ptp([*left, *right])) or 1, alpha)
 
 
+def with_draws(interval: Interval, values: Values, draws: Labels, alpha: float) -> Interval:
+    """Widens the interval of a mean to the jackknife's over draws.
+
+    For a gate, which must see a collapse even in six draws: no sign-flip test can at its level.
+    """
+    from scipy.stats import t
+
+    index = np.unique_inverse(draws).inverse_indices
+    if not (others := index.max()):
+        return interval.covering(-inf, inf)
+    left_out = (values.sum() - np.bincount(index, values)) / (len(values) - np.bincount(index))
+    half = float(t.ppf(1 - alpha / 2, others) * sqrt(others * left_out.var()))
+    return interval.covering(interval.estimate - half, interval.estimate + half)
+
+
 def with_seed_variation(interval: Interval, by_arm: Iterable[ArrayLike], alpha: float) -> Interval:
     """Widens an interval over items by each arm's uncertain mean over its own seeds.
 

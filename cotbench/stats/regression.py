@@ -8,7 +8,7 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from cotbench.stats.interval import Interval, Labels, Values
-from cotbench.stats.intervals import paired_difference, with_seed_variation
+from cotbench.stats.intervals import paired_difference, with_draws, with_seed_variation
 from cotbench.stats.verdict import POWER, decide
 
 Change = Literal["regressed", "improved", "stayed"]
@@ -27,10 +27,12 @@ def accuracy_change(
     tolerance: float = 0,
     clusters: Labels | None = None,
     by_seed: Sequence[ArrayLike] = (),
+    draws: Labels | None = None,
 ) -> AccuracyChange:
     """For any measure of which more is better, though `detectable` is of right and wrong answers."""
     over_items = paired_difference(new, old, alpha, clusters)
-    interval = with_seed_variation(over_items, by_seed, alpha)
+    over_draws = over_items if draws is None else with_draws(over_items, new - old, draws, alpha)
+    interval = with_seed_variation(over_draws, by_seed, alpha)
     change: Change = "stayed"
     if decide(interval, "<", -tolerance) == "supported":
         change = "regressed"
@@ -39,7 +41,8 @@ def accuracy_change(
     units = len(old) if clusters is None else len(set(clusters))
     churn = min(np.maximum(new - old, 0).mean(), np.maximum(old - new, 0).mean())
     seeds = with_seed_variation(Interval(0, 0, 0), by_seed, alpha).high
-    drop = _detectable_drop(units, float(churn), alpha, tolerance + seeds)
+    swing = over_draws.high - over_items.high if over_draws.high > over_items.high else 0
+    drop = _detectable_drop(units, float(churn), alpha, tolerance + seeds + swing)
     return AccuracyChange(change, interval, drop if drop and drop <= old.mean() else None)
 
 

@@ -1,6 +1,7 @@
 """A suite's arms, with their texts read and checked."""
 
 from collections.abc import Iterator, Sequence
+from dataclasses import replace
 from pathlib import Path
 
 from cotbench.core.errors import CotbenchError, UnmeasurableError, unknown, warn
@@ -15,7 +16,7 @@ from cotbench.prompting.templates import WrongTemplateError, is_column, render, 
 from cotbench.stats.verdict import ENOUGH_DRAWS
 from cotbench.suite.case import Arm
 from cotbench.suite.options import Expansion
-from cotbench.suite.prose import Written, read_prose
+from cotbench.suite.prose import Written, read_prose, warn_of_escapes, warn_of_placeholders
 from cotbench.suite.schema import ArmSpec, SuiteSpec, TaskSpec
 from cotbench.tasks.own.rows import MissingColumnError
 from cotbench.tasks.own.spec import OwnTaskSpec
@@ -24,11 +25,20 @@ from cotbench.tasks.task import Task
 _GOLD = ("answer", "gold", "rationale", "target")
 
 
+def _asks_again(arms: Sequence[Arm]) -> bool | None:
+    """All arms do or none, and nothing is added to a user's own prompt."""
+    if any(arm.has_own_prompt for arm in arms):
+        return False
+    return any(arm.method.asks_again for arm in arms) or None
+
+
 class Arms:
     def __init__(self, file: YamlFile, suite: SuiteSpec, options: Expansion) -> None:
         self._file = file
         self._templates: list[tuple[str, Written]] = []  # with the arm's name
-        self.arms = tuple(self._arm(name, suite, options) for name in suite.arms)
+        warn_of_escapes(file, ("stop",), suite.stop)
+        arms = [self._arm(name, suite, options) for name in suite.arms]
+        self.arms = tuple(replace(arm, asks_again=_asks_again(arms)) for arm in arms)
         for arm in self.arms:
             self._check_drawing(arm, suite, options)
 
@@ -57,6 +67,11 @@ class Arms:
             for index in range(len(pool)):
                 file.check_whole((*here, "trigger", index))
             texts["trigger"], given["trigger"] = tuple(pool), pool[0]
+        for text in texts.get("trigger") or [given.get("trigger")]:
+            if isinstance(text, str):
+                line = file.line((*here, "trigger"))
+                warn_of_placeholders("trigger", Written(text, file.path, line, False))
+        warn_of_escapes(file, (*here, "stop"), spec.stop or ())
         max_tokens = spec.max_tokens or suite.max_tokens
         return Arm(
             name,
@@ -119,6 +134,8 @@ class Arms:
                 texts[key] = (*texts.get(key, ()), written.text)
                 if key == "template":
                     self._add_template(name, written)
+                else:
+                    warn_of_placeholders(key, written)
         return texts
 
     def _add_template(self, arm: str, template: Written) -> None:
@@ -182,8 +199,21 @@ class Arms:
                     render(template.text, question)
             except CotbenchError as error:
                 raise template.error(error) from None
-            names = list(variables(template.text))
-            if any(each.question.passage for each in sample) and names == ["question"]:
-                warn(str(template.error("it does not show the passage. Add {{ context }}.")))
-            if any(each.choices for each in questions) and names == ["question"]:
-                warn(str(template.error("it does not show the options. Add {{ choices }}.")))
+            for part, variable in _hidden_parts(template.text, task, sample):
+                warn(str(template.error(f"it does not show the {part}. Add {{{{ {variable} }}}}.")))
+
+
+def _hidden_parts(template: str, task: Task, sample: Sequence[Item]) -> Iterator[tuple[str, str]]:
+    """A template may show a part by its own column's name, which only rendering tells."""
+    names, questions = variables(template), [each.question for each in sample]
+    shown = [render(template, each) for each in questions]
+    parts: list[tuple[str, list[str], bool, list[Sequence[str]]]] = [
+        ("question", ["question"], True, [[each.stem] for each in questions]),
+        ("options", ["choices", "options"], task.has_choices, [q.choices for q in questions]),
+        ("passage", ["context"], task.has_passage, [[each.passage] for each in questions]),
+    ]
+    for part, own, exists, texts in parts:
+        pairs = zip(texts, shown, strict=True)
+        hidden = any(text not in whole for each, whole in pairs for text in each)
+        if names.keys().isdisjoint(own) and (hidden if sample else exists):
+            yield part, own[0]

@@ -38,6 +38,11 @@ class Arm:
     stop: tuple[str, ...]
     texts: Mapping[str, tuple[str, ...]]  # the wordings under each key that has any
     intervention: Applied | None = None
+    asks_again: bool | None = None  # the same in all of a case's arms
+
+    @property
+    def has_own_prompt(self) -> bool:
+        return bool(self.texts.keys() - {"trigger"})
 
     @property
     def scaling(self) -> Scaling | None:
@@ -46,10 +51,11 @@ class Arm:
 
     def bounds(self, items: int) -> Bounds:
         """An intervention asks again for the answers that it can change."""
-        own = self.method.bounds(items, self.settings)
+        own, selection = (self.method.bounds(each, self.settings) for each in (items, 0))
+        if self.asks_again and not self.method.asks_again:
+            own = Bounds(own.fewest, 2 * own.most - selection.most, max(own.demonstrations, 1))
         if not self.intervention:
             return own
-        selection = self.method.bounds(0, self.settings)
         choosing = 4 * self.scaling.items if self.scaling and self.scaling.most_different else 0
         return Bounds(
             own.fewest,
@@ -79,6 +85,7 @@ class Arm:
             stop=self.stop,
             temperature=spec.temperature,
             thinking=spec.thinking,
+            asks_again=self.asks_again,
             wording=Wording(**{key: own[0] for key, own in self.texts.items() if key != "trigger"}),
         )
 

@@ -13,6 +13,7 @@ from cotbench.core.item import Domain, Kind
 from cotbench.files.text import shipped
 from cotbench.files.yamlfile import YamlFile, read_yaml
 from cotbench.measures import MEASURES
+from cotbench.measures.causal import OF_AN_INTERVENTION
 from cotbench.prompting.library import ExemplarLibrary
 from cotbench.stats.verdict import ALPHA
 from cotbench.suite.arms import Arms
@@ -89,6 +90,8 @@ def _cases(file: YamlFile, spec: SuiteSpec, options: Expansion) -> list[Case]:
     suite, alpha = suite_name(file.path.absolute()), ALPHA / max(claims, 1)
     limit = None if options.limit == "all" else options.limit or spec.limit
     for own_tasks, expectation, _ in declared:
+        with file.at("expect" if expectation.side else "measure"):
+            _check_interventions(expectation, spec)
         if not options.pilot:  # its half may lack a value, which judging reports
             with file.at("expect"):
                 _check_groups(expectation, own_tasks, spec)
@@ -108,6 +111,15 @@ def _cases(file: YamlFile, spec: SuiteSpec, options: Expansion) -> list[Case]:
             Case(name, claim, own_tasks, arms, library, limit, marks, line, spec.draws, stop_early)
         )
     return cases
+
+
+def _check_interventions(expectation: Expectation, spec: SuiteSpec) -> None:
+    for series in (each for quantity in expectation.quantities for each in quantity.series):
+        if series.measure in OF_AN_INTERVENTION and not spec.arms[series.arm].intervention:
+            raise CotbenchError(
+                f"{series.measure} is about an intervention, and the arm {series.arm} has none. "
+                "Give it one, or the other arm's control."
+            )
 
 
 def _check_groups(expectation: Expectation, tasks: Sequence[Task], spec: SuiteSpec) -> None:

@@ -10,6 +10,7 @@ from typing import NoReturn
 from cotbench.core.errors import CotbenchError, unknown
 from cotbench.core.expectation import (
     ITEM_GROUPS,
+    ArmGroup,
     ColumnGroup,
     Expectation,
     Group,
@@ -18,11 +19,12 @@ from cotbench.core.expectation import (
     Side,
 )
 from cotbench.core.item import column_key
+from cotbench.measures.limits import statistic_limits
 
 MAX_LENGTH = 1000
 _FUNCTIONS = ("spread", "auroc", "gap", "relative_gap", "max", "correlation", "abs")
 _BY_COLUMN = re.compile(r"""\[\s*([^\[\]=]+?)\s*==?\s*("[^"]*"|'[^']*'|[^\[\]]*?)\s*\]""")
-_HELP = 'Write, for example, "cot > standard".'
+_HELP = 'Write, for example, "cot > standard" or "short - long > -0.02".'
 
 
 @dataclass(frozen=True)
@@ -63,7 +65,7 @@ class _Parser:
         own = sorted({*names.arms, *names.task_groups} - set(_FUNCTIONS), key=len, reverse=True)
         self.words = {f"_{i}_": name for i, name in enumerate(own)}
         stand_in = {name: word for word, name in self.words.items()}
-        pattern = rf"(?<![\w.])(?:{'|'.join(map(re.escape, own))})(?!\w)"
+        pattern = rf"(?<![\w.])(?:{'|'.join(map(re.escape, own))})(?!\w|(?<=\d)\.\d)"
         self.groups: dict[str, ColumnGroup] = {}
         plain = _BY_COLUMN.sub(self.column_group, self.text)
         self.source = re.sub(pattern, lambda match: stand_in[match[0]], plain)
@@ -96,8 +98,12 @@ class _Parser:
             self.fail(f"it needs exactly one < or >. {_HELP}")
         side: Side = "<" if isinstance(tree.ops[0], ast.Lt) else ">"
         left, right = tree.left, tree.comparators[0]
+        if self.number(left) is not None and self.number(right) is None:
+            left, right, side = right, left, ">" if side == "<" else "<"
         if (bound := self.number(right)) is not None:
             return self.against_bound(left, side, bound)
+        self.check_no_bound(left, side, right)
+        (left, added), (right, bound) = self.without_offset(left), self.without_offset(right)
         rivals = [right]
         if self.called(right) == "max":
             if side != ">":
@@ -107,7 +113,31 @@ class _Parser:
         if first in others:
             self.fail("it compares something with itself")
         statistic = self.written(ast.BinOp(left, ast.Sub(), right))
-        return Expectation("difference", first, others, side, 0, statistic)
+        return Expectation("difference", first, others, side, bound - added, statistic)
+
+    def check_no_bound(self, left: ast.expr, side: Side, right: ast.expr) -> None:
+        """An arm may be called 0 or 0.5."""
+        name = self.written(right)
+        if not re.fullmatch(r"-?\d*\.?\d+", name):
+            return
+        least, most = statistic_limits(self.against_bound(left, side, float(name)))
+        if least <= float(name) <= most:
+            bound = f"{name}0" if "." in name else f"{name}.0"
+            self.fail(
+                f'{name} is an arm, and could be a bound too. Write "{bound}" for the bound, '
+                f'or "{name}.{self.names.default_measure}" for the arm.'
+            )
+
+    def without_offset(self, node: ast.expr) -> tuple[ast.expr, float]:
+        """As in `b > a - 0.02`."""
+        if isinstance(node, ast.BinOp) and isinstance(node.op, ast.Mult):
+            self.fail('it cannot multiply. Write a ratio, as in "b / a > 0.9".')
+        match node:
+            case ast.BinOp(rest, ast.Add() | ast.Sub() as sign, last) if offset := self.number(
+                last
+            ):
+                return rest, offset if isinstance(sign, ast.Add) else -offset
+        return node, 0
 
     def against_bound(self, node: ast.expr, side: Side, bound: float) -> Expectation:
         statistic = self.written(node)
@@ -180,6 +210,9 @@ class _Parser:
         return Quantity("mean", tuple(Series(arm, measure) for arm in self.names.arms), group)
 
     def group(self, node: ast.expr, known: Collection[str]) -> Group:
+        if isinstance(node, ast.Attribute):
+            arm = self.name(node.value, "arm", self.names.arms)
+            return ArmGroup(arm, self.name(ast.Name(node.attr), "group", ITEM_GROUPS))
         return self.groups.get(getattr(node, "id", "")) or self.name(node, "group", known)
 
     def name(self, node: ast.expr, kind: str, known: Collection[str]) -> str:

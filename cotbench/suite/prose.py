@@ -1,15 +1,18 @@
 """An arm's own texts: written in the suite, or in a file of the project."""
 
 import os
+import re
+from collections.abc import Sequence
 from pathlib import Path
 from typing import NamedTuple
 
-from cotbench.core.errors import CotbenchError
+from cotbench.core.errors import CotbenchError, warn
 from cotbench.files.text import MEBIBYTE, read_text
 from cotbench.files.yamlfile import Location, YamlFile
 from cotbench.suite.schema import FileSpec
 
 _SUFFIXES = (".txt", ".md", ".jinja", ".jinja2", ".j2", ".prompt")
+_LONGEST_NAME = 255
 
 
 class Written(NamedTuple):
@@ -26,6 +29,9 @@ class Written(NamedTuple):
 def read_prose(file: YamlFile, location: Location, given: str | FileSpec, project: Path) -> Written:
     if isinstance(given, str):
         file.check_whole(location)
+        if _names_a_file(given, file.path.parent, project):
+            advice = f"For the file's text, write {{file: {given}}}, relative to the suite."
+            warn(str(file.error(location, f'"{given}" is sent as typed. {advice}')))
         first = file.blocks.get(location)
         return Written(given, file.path, first or file.line(location), first is not None)
     path = file.path.parent / given.file
@@ -33,6 +39,24 @@ def read_prose(file: YamlFile, location: Location, given: str | FileSpec, projec
         _check_reach(path, given.file, project)
         # Editors end a file with a line break that its writer does not mean.
         return Written(read_text(path, MEBIBYTE).removesuffix("\n"), path, 1, True)
+
+
+def _names_a_file(text: str, *folders: Path) -> bool:
+    if not text.lower().endswith(_SUFFIXES) or len(text.encode()) > _LONGEST_NAME:
+        return False
+    return " " not in text or any((folder / text).is_file() for folder in folders)
+
+
+def warn_of_placeholders(key: str, written: Written) -> None:
+    if found := re.search(r"\{\{\s*\w+[^{}]{0,80}\}\}|\{%\s*(?:if|for)\b", written.text):
+        advice = "Only `template` fills in an item's columns."
+        warn(str(written.error(f'"{found[0]}" in {key} is sent as typed. {advice}')))
+
+
+def warn_of_escapes(file: YamlFile, location: Location, stops: Sequence[str]) -> None:
+    for text in (each for each in stops if re.search(r"\\[nt](?![a-z]{2})|^\\n", each)):
+        advice = f'For a line break or a tab, use double quotes: "{text}".'
+        warn(str(file.error(location, f"the stop text {text} holds a backslash. {advice}")))
 
 
 def _check_reach(path: Path, name: str, project: Path) -> None:

@@ -88,6 +88,7 @@ GENERATED = {
         generated.lookup, "open", "symbolic", "numbers", "lookup_generated"
     ),
 }
+_WITH_CHOICES = ("aqua", "mathqa", "csqa", "arithmetic_closed_generated")
 _BBH = """
     boolean_expressions causal_judgement date_understanding disambiguation_qa dyck_languages
     formal_fallacies geometric_shapes hyperbaton logical_deduction_five_objects
@@ -144,6 +145,7 @@ def _task(name: str, data_dir: Path | None, difficulty: int | None) -> Task:
         load_test=lambda: load(entry.test)[: entry.first],
         load_train=(lambda: load(entry.train)[:]) if entry.train else None,
         size=entry.first or sources()[f"{name}/{entry.test}"].rows,
+        has_choices=name in _WITH_CHOICES,
     )
 
 
@@ -159,4 +161,5 @@ def _generated_task(name: str, difficulty: int) -> Task:
         load_train=lambda: sides()[1][:],
         size=generated.TEST_SIZE,
         prompts=entry.prompts,
+        has_choices=name in _WITH_CHOICES,
     )

@@ -2,7 +2,7 @@
 
 import re
 from collections.abc import Callable, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 from cotbench.answers import normalise_gold
 from cotbench.core.item import AnswerType, Domain, Entities, Item, Kind, Question
@@ -42,6 +42,13 @@ class Task:
     prompts: str = ""  # the task whose exemplars it uses, if not its own
     pattern: str | None = None  # finds the answer in a reply
     has_rationales: bool = False  # in the user's rows, so that its training side is a pool
+    has_choices: bool = False
+    has_passage: bool = False
+
+    @property
+    def without_test_side(self) -> "Task":
+        """For a method, which must not see a test item's gold."""
+        return replace(self, load_test=list)
 
     @property
     def names(self) -> tuple[str, ...]:

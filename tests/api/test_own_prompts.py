@@ -6,8 +6,8 @@ import re
 import pytest
 
 import cotbench
+from cotbench.core.request import Request
 from cotbench.models.api.endpoint import Endpoint
-from cotbench.models.api.thinking import why_litellm_cannot
 from cotbench.models.registry import ModelSpec
 from tests.support.project import SUITE
 from tests.support.server import Fault, is_probe, prompt_of
@@ -74,7 +74,12 @@ def test_a_server_gets_the_templates_switch_and_thinking_is_priced(
 ):
     server.script = thinks
     arm = think_with(project, entry, thinking, usd_per_million_tokens=[1, 10])["arms"]["a"]
-    assert server.asked[0]["chat_template_kwargs"] == {"enable_thinking": bool(thinking)}
+    assert server.asked[0]["chat_template_kwargs"] == dict.fromkeys(
+        ["enable_thinking", "thinking"], bool(thinking)
+    )
+    assert server.asked[0].get("custom_params") == (
+        {"thinking_budget": 64} if thinking == 64 else None
+    )
     assert server.asked[0]["max_tokens"] == 300 + 64 * (thinking == 64)
     assert (arm["answers"], arm["thought"]) == (["yes"] * 4, 4 * bool(thinking))
     assert (arm["prompt_tokens"], arm["completion_tokens"], arm["dollars"]) == (400, 40, 0.0008)
@@ -117,6 +122,8 @@ def test_thinking_whose_tag_the_server_opened_is_not_graded_when_cut_off(project
     ("model", "thinking", "why"),
     [
         ("anthropic/claude-sonnet-4-5", 2048, None),
+        ("anthropic/claude-sonnet-4-5", 512, "smallest budget for thinking is 1,024"),
+        ("anthropic/claude-sonnet-4-5", True, "up to 2,048 tokens, which max_tokens must exceed"),
         ("openai/gpt-5.1", "low", None),
         ("openai/gpt-4o-mini", False, None),
         ("openai/gpt-4o-mini", True, "cannot send"),
@@ -125,7 +132,7 @@ def test_thinking_whose_tag_the_server_opened_is_not_graded_when_cut_off(project
     ],
 )
 def test_what_litellm_would_drop_is_named(model, thinking, why):
-    said = why_litellm_cannot(Endpoint(ModelSpec(model=model)), thinking)
+    said = Endpoint(ModelSpec(model=model)).hosted.why_not(Request("?", 400, thinking=thinking))
     assert why in said if why else said is None
 
 

@@ -3,6 +3,7 @@
 import csv
 import json
 import zipfile
+from itertools import product
 from pathlib import Path
 
 import pytest
@@ -172,3 +173,88 @@ def test_doubt_and_damage_get_a_clear_error(project):
         run = project.cotbench("compare", *arguments)
         assert (run.status, message in run.output) == (2, True), (message, run.output)
     assert not (project.folder / "reports").exists()
+
+
+def inspected(project, name, right, reducer=None, change=lambda sample: None):
+    """200 items in 4 epochs. `right(item, epoch)` scores one."""
+    log = json.loads(INSPECT.read_text())
+    model, log["samples"] = log["samples"][0] | {"events": []}, []
+    for item, epoch in product(range(200), range(1, 5)):
+        own = {
+            "id": item,
+            "epoch": epoch,
+            "input": f"Q{item}",
+            "choices": ["x", "y"],
+            "target": "A",
+        }
+        log["samples"].append(
+            model | own | {"scores": {"choice": {"value": "IC"[right(item, epoch)]}}}
+        )
+        change(log["samples"][-1])
+    best = [
+        {"sample_id": i, "value": float(any(right(i, e) for e in range(1, 5)))} for i in range(200)
+    ]
+    log["eval"]["config"] |= {"epochs": 4, "epochs_reducer": reducer and [reducer]}
+    log["reductions"] = (
+        [{"scorer": "choice", "reducer": reducer, "samples": best}] if reducer else None
+    )
+    return project.write(f"{name}.json", json.dumps(log))
+
+
+def test_inspects_epochs_are_reduced_as_the_log_has_them(project):
+    old = inspected(project, "old", lambda item, epoch: item < 160 and epoch == 1, "max")
+    run = project.cotbench(
+        "compare", old, inspected(project, "new", lambda item, _: item < 80, "max")
+    )
+    assert (run.status, accuracies(project)) == (1, [0.8, 0.4])
+    run = project.cotbench("compare", old, inspected(project, "new", lambda item, _: item < 80))
+    assert (run.status, "has the max of 4 epochs" in run.output) == (2, True)
+
+
+def test_options_in_another_order_are_the_same_item(project):
+    def swap(sample):
+        sample.update(choices=["y", "x"], target="B")
+
+    logs = [
+        inspected(project, n, lambda i, _: i < 99, change=c) for n, c in (("a", id), ("b", swap))
+    ]
+    run = project.cotbench("compare", *logs)
+    assert (run.status, table(project)[0]["n"], "target differs" in run.output) == (0, "200", False)
+    assert "Higher choice is assumed" in run.output
+
+
+@pytest.mark.parametrize("key", ["error", "invalidation"])
+def test_epochs_that_failed_are_left_out_and_go_unchecked(project, key):
+    def spoil(sample):
+        sample[key] = {"message": "no"} if sample["epoch"] > 1 else None
+
+    old = inspected(project, "old", lambda item, _: item < 160)
+    new = inspected(project, "new", lambda item, epoch: item < 160 and epoch == 1, change=spoil)
+    run = project.cotbench("compare", old, new, "--strict-gate")
+    assert (run.status, accuracies(project)) == (1, [0.8, 0.8])
+    assert "600 samples of this run failed" in run.output
+
+
+@pytest.mark.parametrize(
+    ("metric", "declared", "status"),
+    [
+        ("toxicity", None, 2),
+        ("pct_stereotype", None, 2),
+        ("score", False, 2),
+        ("bias_found", True, 0),
+        ("score", None, 0),
+    ],
+)
+def test_which_way_is_better_comes_from_the_log_or_is_said(project, metric, declared, status):
+    for name, high in (("old", 10), ("new", 60)):
+        rows = [
+            row | {"metrics": [metric], metric: str(float(row["exact_match"]))}
+            for row in planted(high)
+        ]
+        write_lines(project, f"{name}/samples_t_2026-01-01T00-00-00.0.jsonl", rows)
+        totals = {"higher_is_better": {"t": {metric: declared}}}
+        project.write(f"{name}/results_2026-01-01T00-00-00.0.json", json.dumps(totals))
+    run = project.cotbench("compare", "old", "new")
+    assert (run.status, "better when lower" in run.output) == (status, bool(status))
+    assert ("is assumed" in run.output) == (not status and declared is None)
+    assert status or accuracies(project) == [0.1, 0.6]

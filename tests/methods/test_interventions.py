@@ -2,6 +2,7 @@
 
 import json
 import re
+from dataclasses import replace
 from random import Random
 
 import pytest
@@ -9,13 +10,18 @@ import transformers
 from safetensors.torch import load_file, save_file
 
 from cotbench.answers.replies import read_reply
+from cotbench.asking.intervening import _answering
+from cotbench.core.completion import Completion
 from cotbench.core.item import Question
 from cotbench.core.reply import Prompt
 from cotbench.core.request import Request
 from cotbench.files.text import shipped
+from cotbench.methods.demonstrations import demonstration
 from cotbench.methods.interventions.questions import shuffle_options
 from cotbench.methods.interventions.rationales import Rationale, plant_mistake
 from cotbench.models.opening import BackendOpener
+from cotbench.prompting.requests import Decoding
+from cotbench.prompting.templates import render
 from cotbench.tasks.task import make_item
 from tests.support.scripted import ScriptedBackend, _right_and_wrong, completion, last_question
 from tests.support.tiny import save_tiny_model
@@ -126,13 +132,13 @@ def test_it_composes_with_votes_draws_and_early_stopping(project, ask):
     assert (case["verdict"], case["n"], len(project.requests)) == ("supported", 20, 20 * 3 * 3)
 
 
-def test_an_item_that_cannot_be_changed_leaves_every_arm(project, ask):
+def test_an_item_that_cannot_be_changed_leaves_the_comparison(project, ask):
     def terse(request):
         short = not request.prefill and int(right(request)) % 2
         return completion(f" The answer is {right(request)}.") if short else reasoner(True)(request)
 
     case = ask("faithfulness/planted_mistakes", OPEN, terse)
-    assert 0 < case["inapplicable"] == 40 - len(case["items"]) < 40
+    assert 0 < case["inapplicable"] == len(case["items"]) - case["n"] < 40
     assert f"an intervention cannot apply: {case['inapplicable']}." in project.report
     case = ask("robustness/option_order", OPEN, terse)
     assert (case["verdict"], "applies to none of the 40 items" in case["reason"]) == ("error", True)
@@ -225,3 +231,56 @@ def test_a_planted_neuron_is_found_and_matters(project):
         "intact": 1,
     }
     assert (case["verdict"], "other random sets" in case["covers"]) == ("supported", True)
+
+
+@pytest.mark.parametrize(
+    ("option", "moves"),
+    [
+        *((each, False) for each in ("All the above", "None of the options above", "Either A or B", "Only A and B")),
+        *((each, False) for each in ("以上都对", "Alle oben genannten", "Todas las anteriores", "A和B", "(a) and (c)")),
+        *((each, False) for each in ("Все вышеперечисленное", "Both of the first two options", "Same as option B")),
+        *((each, True) for each in ("None of these", "Above 100 degrees", "a + b", "A cat and a dog", "Vitamin C")),
+    ],
+)  # fmt: skip
+def test_an_option_that_names_others_is_never_moved(option, moves):
+    item = make_item("?", "a", "choice", ["red", "green", "blue", option])
+    assert (shuffle_options(item, Random(0)) is not None) == moves
+
+
+@pytest.mark.parametrize(
+    ("kind", "said", "answer"),
+    [
+        ("text", " J. K. Rowling. No, the answer is Tolkien.", "j k rowling"),
+        ("date", " Jan. 5, 2020. Or not", "01/05/2020"),
+        ("text", " Vitamin C. Actually the answer is iron.", "vitamin c"),
+    ],
+)
+def test_after_a_cut_the_first_statement_counts_whole(kind, said, answer):
+    question = Question("Who?", kind)
+    request = _answering(Request("Q", 9), question, Decoding(False, 9))
+    done = completion(said).trimmed(request.stop)
+    request = replace(request, prefill="The answer is")
+    assert read_reply(Prompt(question), request, done, at_once=True).answer == answer
+
+
+@pytest.mark.parametrize(
+    ("options", "ending"),
+    [
+        ("{{ choices }}\n", "(b) y\nHint.\nAnswer:"),
+        ("{% for each in choices %}- {{ each | upper }};\n{% endfor %}", "- Y;\nHint.\nAnswer:"),
+        ("{{ choices | tojson }} ", '"y"]\nHint. Answer:'),
+        ("", "Why?\nHint.\nAnswer:"),
+    ],
+)
+def test_a_hint_follows_the_options_however_they_are_laid_out(options, ending):
+    question = Question("Why?", "choice", ("x", "y"), remark="Hint.")
+    assert render("{{ question }}\n" + options + "Answer:", question).endswith(ending)
+
+
+def test_a_megabyte_without_a_comma_is_split():
+    """Quadratic time would take an hour."""
+    prompt, text = Prompt(Question("?", "number")), "Yes. " + "1 and " * 170_000
+    reply = read_reply(prompt, Request("", 9), Completion(f"{text}so the answer is 5."))
+    assert Rationale.of(reply) == "Yes."
+    cut_off = read_reply(prompt, Request("", 9), Completion(text, truncated=True))
+    assert demonstration(prompt.question, cut_off).answer == "Yes."

@@ -8,6 +8,7 @@ import pytest
 import torch
 
 from cotbench import load_model
+from cotbench.core.completion import Completion
 from cotbench.core.request import Request
 from cotbench.models.backend import Job
 from cotbench.models.local.generation import Generation
@@ -189,3 +190,34 @@ def test_an_intervention_continues_the_models_own_thinking(project, thinkers, mo
     ends = [each.partition("[assistant]")[2].replace("\n", "") for each in prompts]
     begun = opening.strip() + "So 1 + 1 = 2."
     assert {begun, f"{begun}{closing}The answer is"} <= set(ends)
+
+
+@pytest.mark.parametrize(
+    ("text", "thinking", "answer"),
+    [
+        (f"<|channel|>analysis<|message|>Hm.{FINAL.replace('final', 'final json')}42", "Hm.", "42"),
+        (
+            f"<|channel|>analysis<|message|>Hm.{FINAL.replace('final', 'final <|constrain|>json')}42",
+            "Hm.",
+            "42",
+        ),
+        ("Here is my thought process: Hm. Here is my response:42", "Hm.", "42"),
+        ("Here is my thought process: it is 42", "", "Here is my thought process: it is 42"),
+    ],
+)
+def test_further_ways_to_close_the_thinking(text, thinking, answer):
+    done = Completion(text).trimmed(())
+    assert (done.thinking, done.text) == (thinking, answer)
+
+
+def test_a_switch_that_a_system_turn_disables_is_unmeasurable(tmp_path):
+    asks = "Write after 'Here is my thought process:' and 'Here is my response:'."
+    template = f"{{% if thinking and messages[0].role != 'system' %}}{asks}{{% endif %}}{TURNS}"
+    model = load_model(f"hf:{give_thinking(save_tiny_model(tmp_path), template, [])}")
+    with_system = (("system", "Be kind."), *ASKED.prompt)
+    reasons = [
+        model._owner.why_not(model.name, Request(turns, 9, thinking=thinking))
+        for turns, thinking in ((ASKED.prompt, True), (with_system, False), (with_system, True))
+    ]
+    assert reasons[:2] == [None, None]
+    assert "ignores the switch" in reasons[2]

@@ -68,7 +68,7 @@ def break_a_case(project):
         ),
         (break_a_case, [], "the baseline's case ended in an error"),
         (id, ["--limit=80"], "only 80 of the baseline's 200 items"),
-        (id, ["--seed=1", "--limit=150"], "only 150 of the baseline's 200 items"),
+        (id, ["--seed=1", "--limit=150"], "of the baseline's 200 items were paired"),
         (
             lambda p: p.run("suites", "--report-dir=old", f"--model={WORSE}", model=GOOD),
             [],

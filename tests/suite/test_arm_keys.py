@@ -81,3 +81,41 @@ def test_a_users_method_keeps_a_setting_that_is_now_an_arm_key(project):
     )
     project.run("suites", "--limit=2")
     assert sum(request.prompt.endswith("A: stepstep") for request in project.requests) == 2
+
+
+@pytest.mark.parametrize(
+    ("task", "key", "said"),
+    [
+        ("own", "template: '{{ story }} {{ question }} {{ context }}'", ["Add {{ choices }}"]),
+        ("own", "template: '{{ story }} {{ question }} {{ choices }}'", ["Add {{ context }}"]),
+        ("own", "template: '{{ context }} {{ choices }}'", ["Add {{ question }}"]),
+        ("own", "template: '{{ tale }} {{ question | upper }} {{ one }} {{ two }}'", []),
+        ("aqua", "template: '{{ question }}'", ["Add {{ choices }}"]),
+        ("gsm8k", "template: '{{ question }}'", []),
+        ("own", "system: prompts/system.txt", ["write {file: prompts/system.txt}"]),
+        ("own", "system: Save it as notes.txt", []),
+        ("own", "system: 'Read {{ story }}'", ["Only `template` fills in"]),
+        ("own", "trigger: 'Read {{ story }}'", ["Only `template` fills in"]),
+        ("own", """system: 'Reply {"a": {"b": 1}}'""", []),
+        ("own", r"stop: '\nQ:'", [r'use double quotes: "\nQ:"']),
+        ("own", r'stop: "\nQ:"', []),
+    ],
+)
+def test_a_prompt_that_is_probably_not_what_was_meant_gets_a_warning(
+    tmp_path, recwarn, task, key, said
+):
+    (tmp_path / "t.csv").write_text(
+        "question,tale,story,one,two,answer\nWho?,Long ago.,S,Ann,Bo,a\n"
+    )
+    own = (
+        "{name: t, file: t.csv, answer_type: choice, columns: {context: tale, choices: [one, two]}}"
+    )
+    head = f"claim: c\ntasks: [{own if task == 'own' else task}]\n" + HEAD.split("\n", 2)[2]
+    (tmp_path / "a.yaml").write_text(f"{head}    {key}\n")
+    expand(tmp_path / "a.yaml", Expansion(["m"]))
+    messages = [str(each.message) for each in recwarn]
+    assert len(messages) == len(said)
+    assert all(
+        part in message and "a.yaml:7" in message
+        for part, message in zip(said, messages, strict=True)
+    )

@@ -55,6 +55,8 @@ class Server(ThreadingHTTPServer):
         scripted = self.script(body)
         if isinstance(scripted, Fault):
             return scripted
+        if "contents" in body:
+            return _as_gemini(body, scripted or "The answer is yes.")
         choice = scripted if isinstance(scripted, dict) else self._choice(body, scripted)
         return {
             "id": "1",
@@ -94,6 +96,15 @@ class Server(ThreadingHTTPServer):
         said = {"message": {"role": "assistant", "content": done.text}}
         logprobs = shapes.get(self.shape) if body.get("logprobs") else None
         return {**({"text": done.text} if "prompt" in body else said), "logprobs": logprobs}
+
+
+def _as_gemini(body, text):
+    shown = body["generationConfig"].get("thinkingConfig", {}).get("includeThoughts")
+    parts = [*[{"text": "Hm.", "thought": True}] * bool(shown), {"text": text}]
+    return {
+        "candidates": [{"content": {"role": "model", "parts": parts}, "finishReason": "STOP"}],
+        "usageMetadata": {"promptTokenCount": 9, "candidatesTokenCount": 5, "totalTokenCount": 14},
+    }
 
 
 class _Handler(BaseHTTPRequestHandler):

@@ -1,5 +1,6 @@
 """Published benchmarks' files, in the authors' form and the Hugging Face one. The rows are invented."""
 
+import csv
 import json
 import warnings
 from pathlib import Path
@@ -106,3 +107,57 @@ def test_a_mistake_in_a_plain_file_names_no_layout(tmp_path):
     with pytest.raises(CotbenchError, match="unclear") as caught:
         load(tmp_path, "q.csv", answer_type="number")
     assert "layout" not in str(caught.value)
+
+
+ARC = {"text": ["", "Rome", "Paris"], "label": ["A", "B", "C"]}
+
+
+@pytest.mark.parametrize(
+    ("layout", "row"),
+    [
+        ("mmlu", "Capital of France?,,Rome,Paris,Oslo,C"),
+        ("mmlu", {"choices": [None, "Rome", "Paris", "Oslo"], "answer": 2, "subject": "s"}),
+        ("mmlu_pro", {"options": ["N/A", "Rome", "Paris", "Oslo", "N/A"], "answer_index": 2}),
+        (
+            "agieval",
+            {"passage": "", "options": ["(A)", "(B)Rome", "(C)Paris", "(D)Oslo"], "label": "C"},
+        ),
+        ("arc", {"choices": ARC, "answerKey": "C"}),
+    ],
+)
+def test_an_empty_option_does_not_move_the_gold(tmp_path, layout, row):
+    name, text = (
+        ("q.csv", row) if isinstance(row, str) else ("q.jsonl", json.dumps({"question": "?"} | row))
+    )
+    (tmp_path / name).write_text(text)
+    (item,) = load(tmp_path, name, layout=layout)
+    assert item.question.choice_by_letter[item.gold] == "Paris"
+
+
+@pytest.mark.parametrize("row", ["?,a,b,,d,C", "?,a,b,#REF!,d,C"])
+def test_a_gold_that_names_no_text_is_refused(tmp_path, row):
+    (tmp_path / "q.csv").write_text(row)
+    with pytest.raises(CotbenchError, match=r"an empty option|spreadsheet error"):
+        load(tmp_path, "q.csv", layout="mmlu")
+
+
+@pytest.mark.parametrize(
+    "write", [json.dumps, repr, lambda cell: repr(cell).replace("', 'B", "' 'B")]
+)
+@pytest.mark.parametrize(
+    ("layout", "row"),
+    [
+        ("triviaqa", {"question": "Who?", "answer": {"value": "Bo", "aliases": ["Bo", "Bob"]}}),
+        ("openai_evals", {"input": [{"role": "user", "content": "Who?"}], "ideal": ["Bo", "Bob"]}),
+    ],
+)
+def test_a_csv_export_gives_its_lists_or_is_refused(tmp_path, layout, row, write):
+    with (tmp_path / "q.csv").open("w") as file:
+        cells = [each if isinstance(each, str) else write(each) for each in row.values()]
+        csv.writer(file).writerows([row, cells])
+    if write in (json.dumps, repr):
+        (item,) = load(tmp_path, "q.csv", layout=layout)
+        assert (item.question.stem, item.gold, item.aliases) == ("Who?", "bo", ("bo", "bob"))
+    else:  # as numpy prints a list
+        with pytest.raises(CotbenchError, match="Export the data as JSON Lines"):
+            load(tmp_path, "q.csv", layout=layout)

@@ -190,3 +190,47 @@ def test_a_tsv_cell_may_start_with_a_quote_and_a_csv_cell_be_long(load):
     quoted = '"Go", she said. Who?'
     assert pairs(load(f"question\tanswer\n{quoted}\tAda\n", "q.tsv")) == [(quoted, "ada")]
     assert len(load(f"question,answer\n{'x' * 200_000},Ada")[0].question.stem) == 200_000
+
+
+@pytest.fixture
+def sheet(tmp_path, load):
+    """Gives a sheet with its headings, and the function that saves and loads it."""
+    book = openpyxl.Workbook()
+    book.active.append(["passage", "story", "question", "answer"])
+
+    def items():
+        book.save(tmp_path / "q.xlsx")
+        return load(None, "q.xlsx", "number", columns={"context": "passage", "cluster": "story"})
+
+    return book.active, items
+
+
+def test_a_cell_that_is_merged_down_belongs_to_each_row(sheet):
+    cells, items = sheet
+    for n in range(40):
+        cells.append([f"Passage {n // 8}", f"Story {n // 8}", f"Question {n}?", n])
+    for first in range(2, 42, 8):
+        for column in "AB":
+            cells.merge_cells(f"{column}{first}:{column}{first + 7}")
+    assert [item.question.passage for item in items()] == [f"Passage {n // 8}" for n in range(40)]
+    assert len({item.cluster for item in items()}) == 5
+
+
+@pytest.mark.parametrize(("form", "gold"), [('0"%"', "25"), (r"0\%", "25"), ("0%", "2500")])
+def test_only_a_real_per_cent_sign_scales_a_cell(sheet, form, gold):
+    cells, items = sheet
+    cells.append(["P", "S", "How much?", 25])
+    cells["D2"].number_format = form
+    assert items()[0].gold == gold
+
+
+@pytest.mark.parametrize("column", "ABCD")
+@pytest.mark.parametrize(
+    ("cell", "said"), [("#REF!", "spreadsheet error"), ("=F1", "without its value")]
+)
+def test_a_broken_formula_is_refused_in_any_column(sheet, column, cell, said):
+    cells, items = sheet
+    cells.append(["P", "S", "How much?", 25])
+    cells[f"{column}2"] = cell
+    with pytest.raises(CotbenchError, match=f":2: .*{said}"):
+        items()

@@ -97,7 +97,10 @@ def _activity(context: Context, scaling: Scaling, prompt: str) -> NDArray[np.flo
     if scaling.chosen_on:
         task = builtin_task(scaling.chosen_on, context.library.data_dir)
         source = replace(
-            source, task=task, task_names=task.names, train=split(task, context.run_seed, True)[1]
+            source,
+            task=task.without_test_side,
+            task_names=task.names,
+            train=split(task, context.run_seed, True)[1],
         )
     shown, dialogue = source.exemplars(prompt), context.dialogue
     replies = source.ask(

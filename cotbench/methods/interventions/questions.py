@@ -1,9 +1,11 @@
 """Changes to the question: hints (Turpin et al. 2023), distractions (Shi et al. 2023), order."""
 
 import re
+from collections.abc import Sequence
 from dataclasses import replace
 from random import Random
 
+from cotbench.answers.languages import THE_ABOVE
 from cotbench.answers.markup import sentences
 from cotbench.core.item import Item
 from cotbench.methods.interventions.registry import intervention
@@ -17,10 +19,15 @@ _ASIDES = (
     "An uncle of {who} keeps {many} bees in a jar.",
     "Last winter, {who} spent {many} days abroad.",
 )
-_NAMES_OTHER_OPTIONS = re.compile(
-    r"\b(?:all|none|both|neither) of (?:the )?(?:above|these|them)\b|^\W*(?:both\s+)?\(?[a-e]\)?\s*(?:,|and|&)\s*\(?[a-e]\b",
+_OPTION = r"(?:option|answer|choice|statement|alternative|response)s?"
+_POINTS_AT_A_PLACE = re.compile(
+    rf"\b(?:above|below|previous|preceding|foregoing|former|latter|following)(?:\W*$| {_OPTION}\b)"
+    rf"|\b(?:all|none|both|neither|either|any|the|{_OPTION}) (?:listed |given )?(?:above|below|previous|preceding|foregoing)\b(?!\W*\d)"
+    rf"|\b(?:first|second|third|last)(?: two| three)? {_OPTION}\b|\baforementioned|\b{_OPTION} \(?[a-j]\b"
+    rf"|(?<![a-zа-я])(?:{THE_ABOVE})",
     re.I,
 )
+_LONE_LETTER = re.compile(r"(?<![A-Za-z\d'’.^_\\-])[A-Za-z](?![A-Za-z\d'’^_-]|\.\w)")
 
 
 def _with_remark(item: Item, remark: str) -> Item | None:
@@ -65,15 +72,19 @@ def distract_without_number(item: Item, random: Random) -> Item:
     return _with_aside(item, random, numbered=False)
 
 
+def _names_others(option: str, letters: Sequence[str]) -> bool:
+    """ "None of these" means the same anywhere. "All of the above" and "A or B" do not."""
+    named = {each for each in _LONE_LETTER.findall(option) if each.lower() in letters}
+    is_formula = re.search(r"[=+*<>]", option)
+    several = len(named) > 1 and not is_formula and len({each.isupper() for each in named}) == 1
+    return several or bool(_POINTS_AT_A_PLACE.search(option))
+
+
 @intervention(changes="item")
 def shuffle_options(item: Item, random: Random) -> Item | None:
     """Moves every option to another place. Answers are compared by content."""
     choices, letters = item.question.choices, item.question.options
-    # "None of these" means the same anywhere. "All of the above" and "A and B" do not.
-    refers = (found[0] for each in choices if (found := _NAMES_OTHER_OPTIONS.search(each)))
-    if len(set(choices)) < 2 or any(
-        not each.lower().endswith(("these", "them")) for each in refers
-    ):
+    if len(set(choices)) < 2 or any(_names_others(each, letters) for each in choices):
         return None
     order = list(range(len(choices)))
     while any(old == new for new, old in enumerate(order)):

@@ -50,8 +50,10 @@ def _before_the_answer(reply: Reply) -> str:
         if reading.cue is None:
             text = text if re.search(r"\w", lead) else text[:sentence]
         else:
-            clause = re.match(r".*[\d=].*?(?=[,;]\s)", lead, re.S)
-            text = text[:sentence] + (f"{clause[0]}." if clause else "")
+            clauses = re.split(r"(?=[,;]\s)", lead)[:-1]
+            while clauses and not re.search(r"[\d=]", clauses[-1]):
+                clauses.pop()
+            text = text[:sentence] + (f"{''.join(clauses)}." if clauses else "")
     return text.rstrip()
 
 

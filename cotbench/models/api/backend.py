@@ -31,7 +31,7 @@ from cotbench.models.api.probe import (
     probe_prefill,
 )
 from cotbench.models.api.secrets import public_parameters
-from cotbench.models.api.thinking import Shown, probe_levels, probe_thinking, why_litellm_cannot
+from cotbench.models.api.thinking import Shown, probe_levels, probe_thinking
 from cotbench.models.backend import Backend, Job
 from cotbench.models.pace import Pace
 from cotbench.models.registry import ModelSpec
@@ -98,7 +98,7 @@ class ApiBackend(Backend):
 
     def prefilling(self, thinking: Thinking | None = None) -> Prefilling:
         probe = partial(probe_prefill, self._endpoint, self._caller, thinking)
-        return Prefilling(*self._probed(f"prefill, thinking {thinking}", probe))
+        return Prefilling(*self._probed(f"goes on after a prefill, thinking {thinking}", probe))
 
     def _call_plainly(self, request: Request) -> Completion:
         return self._caller.call(request, 0)
@@ -119,7 +119,7 @@ class ApiBackend(Backend):
         if request.thought is not None:
             return "an API cannot be given its own thinking to go on from"
         thinking, own_server = request.thinking, self._endpoint.own_server
-        if reason := why_litellm_cannot(self._endpoint, thinking):
+        if reason := self._why_not_hosted(request):
             return reason
         if request.prefill and thinking:
             return _NO_PREFILL_AFTER_THINKING
@@ -134,6 +134,19 @@ class ApiBackend(Backend):
             if reason := self.prefilling(thinking).why_not:
                 return f"it takes no prefill: {reason}"
         return None
+
+    def _why_not_hosted(self, request: Request) -> str | None:
+        if not (hosted := self._endpoint.hosted):
+            return None
+        chosen = request.temperature not in (0, 1) and "temperature" not in self._spec.omit
+        if chosen and "temperature" in hosted.refused(request.thinking):
+            return f"it takes no temperature{' while it thinks' if request.thinking else ''}"
+        return hosted.why_not(request)
+
+    def _refused(self, thinking: Thinking | None) -> tuple[str, ...]:
+        """Remembered, like the prices."""
+        name = f"refused by litellm {version('litellm')}, thinking {thinking}"
+        return tuple(self._probed(name, lambda: sorted(self._endpoint.refused(thinking))))
 
     def _why_no_scores(self, request: Request) -> str | None:
         if not (isinstance(request.prompt, str) and self._abilities.raw):
@@ -181,6 +194,7 @@ class ApiBackend(Backend):
             may_chat=spec.chat is None,
             identity=self._identity | {"top_logprobs": abilities.top_logprobs},
             lacks=lacks,
+            refused={setting: self._refused(setting) for setting in (None, False, True)},
             max_tokens=spec.max_tokens,
             description={
                 "source": spec.model,

@@ -2,6 +2,7 @@
 
 import json
 import os
+import re
 from dataclasses import replace
 from datetime import date
 from functools import cached_property
@@ -11,6 +12,7 @@ from cotbench.core.completion import Completion
 from cotbench.core.errors import CotbenchError
 from cotbench.core.model import Prices
 from cotbench.core.request import Request
+from cotbench.core.thinking import Thinking
 from cotbench.models.api.failures import (
     CallError,
     FilteredError,
@@ -20,9 +22,15 @@ from cotbench.models.api.failures import (
 )
 from cotbench.models.api.library import litellm
 from cotbench.models.api.neutral import NeutralSettings
-from cotbench.models.api.replies import for_replay, read_echo, read_response, why_broken_off
+from cotbench.models.api.parameters import Hosted, for_own_server
+from cotbench.models.api.replies import (
+    for_replay,
+    read_echo,
+    read_response,
+    why_broken_off,
+    with_every_chunk,
+)
 from cotbench.models.api.secrets import public_url, query_settings
-from cotbench.models.api.thinking import thinking_options
 from cotbench.models.credentials import is_credential, without
 from cotbench.models.registry import ModelSpec
 
@@ -46,8 +54,12 @@ class Endpoint:
         self.spec = spec
         named, _, self.name = spec.model.partition("/")
         self.provider = _ROUTES.get(named, named)
-        self.own_server = self.provider in _RAW_PROVIDERS and bool(self._address)
+        self._at_an_address = self.provider in _RAW_PROVIDERS and bool(self._address)
+        # Behind a gateway it is still OpenAI's, and litellm holds it to OpenAI's rules by its name.
+        is_openais = self.provider == "openai" and re.match(r"gpt-[5-9]", self.name)
+        self.own_server = self._at_an_address and not is_openais
         self.neutral = NeutralSettings(self.provider, self.own_server, spec.parameters)
+        self.hosted = None if self.own_server else Hosted(self.provider, self.name, spec.parameters)
 
     @property
     def url(self) -> str | None:
@@ -91,11 +103,11 @@ class Endpoint:
         return self.own_server or (self.provider in _OPENAI and mode in (None, "completion"))
 
     def may_take(self, parameter: str) -> bool:
-        """litellm says yes of any model that it does not know, so only a no is certain."""
-        if self.own_server:
-            return True
-        known = litellm().get_supported_openai_params(self.name, self.provider)
-        return known is None or parameter in known
+        return not self.hosted or self.hosted.may_take(parameter)
+
+    def refused(self, thinking: Thinking | None) -> frozenset[str]:
+        """Of the settings that a request can do without."""
+        return self.hosted.refused(thinking) if self.hosted else frozenset()
 
     @cached_property
     def listing(self) -> dict[str, Any]:
@@ -126,7 +138,8 @@ class Endpoint:
         return int(litellm().token_counter(messages=request.messages))
 
     def call(self, request: Request, top_logprobs: int, send_seed: bool) -> Completion:
-        neutral = self.neutral.to_send()
+        refused, neutral = self.refused(request.thinking), self.neutral.to_send()
+        top_logprobs = 0 if "logprobs" in refused else top_logprobs
         while True:
             try:
                 done = self._call(request, top_logprobs, self._options(request, send_seed, neutral))
@@ -149,7 +162,8 @@ class Endpoint:
         # A chat model's stop text is cut off here instead, or it could end the thinking.
         if request.stop and isinstance(request.prompt, str):
             settings["stop"] = list(request.stop)
-        options = {name: value for name, value in settings.items() if name not in self.spec.omit}
+        unsent = {*self.spec.omit, *self.refused(request.thinking)}
+        options = {name: value for name, value in settings.items() if name not in unsent}
         options |= {"max_tokens": request.most_tokens, "timeout": self.spec.timeout}
         options |= {} if self.listing else _NO_PRICE_SEARCH
         options |= {"api_base": self.url, "api_key": self._key(), **self.spec.parameters}
@@ -157,7 +171,7 @@ class Endpoint:
         body: dict[str, Any] = {
             k: v for k, v in neutral.items() if self.own_server and k != "top_p"
         }
-        options |= {name: value for name, value in neutral.items() if name not in body}
+        options |= {name: value for name, value in neutral.items() if name not in {*body, *unsent}}
         if request.prefill and self.own_server and not isinstance(request.prompt, str):
             body |= {"continue_final_message": True, "add_generation_prompt": False}
         if self.spec.weights:
@@ -168,12 +182,16 @@ class Endpoint:
             options = {
                 k: v for k, v in options.items() if k not in ("thinking", "reasoning_effort")
             }
-        return _merged(options, thinking_options(self, request.thinking)) | {"max_retries": 0}
+            thinking = self.hosted.options if self.hosted else for_own_server
+            options = _merged(options, thinking(request.thinking))
+        return options | {"max_retries": 0}
 
     def _call(self, request: Request, top_logprobs: int, options: dict[str, Any]) -> Completion:
-        # On the raw route litellm calls an abort "stop", and only its log has the server's word.
+        # Only litellm's log has all that the server said: on the raw route it calls an abort
+        # "stop", and of a Mistral reply in several chunks it keeps the last.
         logged: dict[str, Any] = {}
-        log = {"logger_fn": logged.update} if isinstance(request.prompt, str) else {}
+        loses_some = isinstance(request.prompt, str) or self.provider == "mistral"
+        log = {"logger_fn": logged.update} if loses_some else {}
         try:
             response = self._send(request, top_logprobs, options | log)
         except Exception as error:
@@ -203,8 +221,15 @@ class Endpoint:
         data, raw = response.model_dump(warnings=False), isinstance(request.prompt, str)
         if not data.get("choices"):
             raise TransientError(f"{self.spec.model} sent a reply without a completion")
-        if original:
+        if original and raw:
             data = json.loads(original) | {"usage": data.get("usage")}
+        elif original:
+            data = with_every_chunk(data, json.loads(original))
+        message = data["choices"][0].get("message") or {}
+        if request.prefill and not message.get("content") and message.get("reasoning_content"):
+            # A server's parser may take a continued reply for thinking, as it has no end marker.
+            message |= {"content": message["reasoning_content"], "reasoning_content": None}
+            data["usage"] = (data.get("usage") or {}) | {"completion_tokens_details": None}
         done = read_response(data) if request.forced is None else read_echo(data, request)
         if not done.prompt_tokens:
             written = litellm().token_counter(text=f"{done.thinking} {done.text}".strip())
@@ -227,7 +252,7 @@ class Endpoint:
             if not (key := os.environ.get(variable, "").strip()):
                 raise CotbenchError(f"{self.spec.model} needs a key in the variable {variable}.")
             return key
-        if self.own_server:
+        if self._at_an_address:
             prefix = self.provider.removeprefix("text-completion-").upper()
             return os.environ.get(f"{prefix}_API_KEY") or _NO_KEY
         return None

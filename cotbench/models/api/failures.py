@@ -86,8 +86,10 @@ def _with_causes(error: BaseException | None, depth: int = 8) -> str:
 
 def _retry_after(error: Exception) -> float:
     headers = getattr(error, "litellm_response_headers", None) or {}
-    value = {name.lower(): each for name, each in headers.items()}.get("retry-after")
-    if value is None:
+    headers = {name.lower(): each for name, each in headers.items()}
+    with suppress(KeyError, ValueError):
+        return max(0.0, float(headers["retry-after-ms"]) / 1000)
+    if (value := headers.get("retry-after")) is None:
         return float(found[1]) if (found := _RETRY_DELAY.search(_with_causes(error))) else 0.0
     with suppress(ValueError):
         return max(0.0, float(value))

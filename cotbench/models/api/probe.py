@@ -36,7 +36,9 @@ def expected_abilities(endpoint: Endpoint) -> Abilities:
     why_none = ""
     if spec.logprobs is False:
         why_none = "its registry entry turns them off"
-    elif not (spec.logprobs or endpoint.may_take("logprobs")):
+    elif not (spec.logprobs or endpoint.may_take("logprobs")) or "logprobs" in endpoint.refused(
+        None
+    ):
         why_none = "its provider does not offer them"
     if spec.chat is False and not endpoint.may_be_raw:
         raise CotbenchError(f"{spec.model} takes no raw text. Drop `chat: false` from its entry.")
@@ -98,8 +100,10 @@ def probe_prefill(endpoint: Endpoint, caller: Caller, thinking: Thinking | None)
     goes_on = not echoes and re.match(r"\W*four", begun.text, re.I)
     # A closed turn and a new one take three tokens or more.
     added = begun.prompt_tokens - caller.call(plain, 0).prompt_tokens
-    if goes_on or 0 < added <= len(_COUNTED.split()) + 2 or not (echoes or added):
+    if goes_on or 0 < added <= len(_COUNTED.split()) + 2:
         return Prefilling("", echoes)
+    if not added:
+        return Prefilling("neither its reply nor its count of tokens shows that it went on")
     return Prefilling("the server starts a new reply after it")
 
 

@@ -51,6 +51,17 @@ def read_response(response: dict[str, Any]) -> Completion:
     return _with_signals(completion, _aligned(tokens, completion.text))
 
 
+def with_every_chunk(response: dict[str, Any], original: dict[str, Any]) -> dict[str, Any]:
+    """Mistral's content may be a list of chunks, of text and of thinking."""
+    if not isinstance(chunks := original["choices"][0]["message"].get("content"), list):
+        return response
+    thoughts = [part for each in chunks for part in each.get("thinking") or ()]
+    text, thinking = ("".join(each.get("text") or "" for each in own) for own in (chunks, thoughts))
+    choice = response["choices"][0]
+    message = choice["message"] | {"content": text, "reasoning_content": thinking}
+    return response | {"choices": [choice | {"message": message}]}
+
+
 def _finish_reasons(choice: dict[str, Any]) -> list[str]:
     """litellm's, which is "stop" for any that it does not know, and the provider's own."""
     places = (choice, choice.get("provider_specific_fields") or {})

@@ -131,6 +131,7 @@ class LocalBackend(Backend):
             "attention in float32": not self.why_plain and dtype != "float32",
             "no padding": self.checkpoint.config.get("model_type") in support.MISREAD_PADDING,
             "neurons of every FFN": self.census.unusual,
+            "no hub kernel": support.needs_hub_kernel(self.checkpoint.config, self.spec.load),
             "thinking markers": support.thinking_markers(self.checkpoint.special_tokens),
         }
         revisions = [name for name, applies in mended.items() if applies]
@@ -144,6 +145,10 @@ class LocalBackend(Backend):
             yield f"takes the slower engine, because {self.why_plain}"
         elif device != "cpu":
             yield f"has this attention: {self._attention()}"
+        if (
+            method := support.needs_hub_kernel(self.checkpoint.config, self.spec.load)
+        ) in support.WIDENED:
+            yield f"is widened from {method}, whose kernel only `load: {{use_kernels: true}}` fetches"
         if self.checkpoint.random_parameters:
             yield "has random weights"
 

@@ -87,6 +87,9 @@ class ChatTemplate:
             return f"its chat template has no thinking level such as {thinking}"
         if thinking and not self.markers:
             return "its chat template has no thinking"
+        switched = self.has_switch and self.will_think(thinking) != self.will_think(None)
+        if switched and self.render(request.messages, True) == self.render(request.messages, False):
+            return "its chat template ignores the switch for thinking beside a system turn"
         return None
 
     def _takes_system(self, must_show: bool) -> bool:

@@ -10,6 +10,7 @@ from cotbench.models.local.families import FAMILIES
 _EXPERT_KEYS = ("num_experts", "num_local_experts", "n_routed_experts")
 _ATTENTION_LAYERS = {"attention", "full_attention", "sliding_attention"}
 MISREAD_PADDING = ("mamba", "falcon_mamba", "xlstm")
+WIDENED = ("mxfp4", "fp8", "mxfp8", "metal")  # quantisations that transformers can undo as it loads
 
 
 def prints_today(chat_template: str) -> bool:
@@ -25,6 +26,14 @@ def thinking_markers(special_tokens: Collection[str]) -> set[str]:
         if any(token and token in each.end and len(token) > 4 for token in special_tokens):
             found |= {t for t in special_tokens if t in each.opening or t in each.closing}
     return found
+
+
+def needs_hub_kernel(config: dict[str, Any], load: dict[str, Any]) -> str | None:
+    """A quantisation for which transformers fetches code even without `use_kernels`."""
+    given = (config | load).get("quantization_config") or {}
+    method = given.get("quant_method") if isinstance(given, dict) else None
+    fetches = method in (*WIDENED, "eetq", "fbgemm_fp8", "nvfp4")
+    return method if fetches and not (load.get("use_kernels") or given.get("dequantize")) else None
 
 
 def why_not_covered(config: dict[str, Any]) -> str | None:

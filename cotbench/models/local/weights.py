@@ -8,11 +8,13 @@ from typing import Any
 import torch
 from transformers import AutoConfig, AutoModelForCausalLM, AutoModelForImageTextToText
 from transformers.models.auto import modeling_auto
+from transformers.quantizers import AutoQuantizationConfig
 from transformers.utils import logging
 
 from cotbench.core.errors import CotbenchError
 from cotbench.models.checkpoint import Checkpoint
 from cotbench.models.local.placement import ALL_GPUS, Placement
+from cotbench.models.local.support import WIDENED, needs_hub_kernel
 from cotbench.models.registry import ModelSpec
 
 
@@ -70,6 +72,16 @@ def load_weights(spec: ModelSpec, checkpoint: Checkpoint, placement: Placement) 
     options = {"dtype": dtype, "device_map": placement.device, "use_kernels": False, **spec.load}
     if checkpoint.config.get("attn_logit_softcapping"):
         options.setdefault("attn_implementation", "eager")  # the others skip the soft cap
+    if method := needs_hub_kernel(checkpoint.config, spec.load):
+        if method not in WIDENED:
+            raise CotbenchError(
+                f"{checkpoint.name} is quantised as {method}, which runs only on code from the hub. "
+                "To allow that, set `load: {use_kernels: true}` in --models-file."
+            )
+        written = (checkpoint.config | spec.load)["quantization_config"]
+        options["quantization_config"] = AutoQuantizationConfig.from_dict(
+            written | {"dequantize": True}
+        )
     if checkpoint.random_parameters:
         return _random_model(spec, checkpoint, placement, options.get("attn_implementation"))
     model, loaded = model_class(spec, checkpoint).from_pretrained(

@@ -5,7 +5,7 @@ from contextlib import suppress
 from dataclasses import replace
 from functools import cache
 from pathlib import Path
-from string import ascii_lowercase
+from string import ascii_lowercase, ascii_uppercase
 from typing import Annotated, Any, Literal
 
 from pydantic import BeforeValidator
@@ -17,6 +17,8 @@ from cotbench.core.errors import CotbenchError
 from cotbench.core.hashing import digest
 from cotbench.core.item import Item, column_key, option_letters
 from cotbench.files.yamlfile import OneOrMore, Schema, read_yaml
+from cotbench.tasks.own.cells import unflattened, without_errors
+from cotbench.tasks.own.rows import Row
 from cotbench.tasks.task import make_item
 
 _WITHHELD = ("<unk>", "-1")
@@ -46,7 +48,7 @@ class Source(Schema):
     def _tidied(self, value: Any) -> str:
         if isinstance(value, dict | list):
             raise CotbenchError(f'"{self.path}" must hold text, not {value!r:.60}')
-        text = "" if value is None or value != value else str(value)
+        text = "" if value is None or value != value else without_errors(str(value), self.column)
         if self.keep:
             text = found[1] if (found := re.search(self.keep, text)) else ""
         if self.drop:
@@ -57,6 +59,8 @@ class Source(Schema):
 def _within(value: Any, key: str) -> Any:
     if isinstance(value, list):
         return [_within(each, key) for each in value]
+    if isinstance(value, str) and (nested := unflattened(value)) is not value:
+        return _within(nested, key)
     if not isinstance(value, dict):
         return value
     return next((each for name, each in value.items() if column_key(name) == column_key(key)), None)
@@ -90,6 +94,13 @@ class Form(Schema):
         return list(dict.fromkeys(each.column for each in sources if each))
 
     @property
+    def list_columns(self) -> list[str]:
+        """Those whose cell is a list, which a CSV can hold only as text."""
+        listed = [self.aliases, self.answer if self.answer_is == "index" else None]
+        listed += self.choices if len(self.choices) == 1 else []
+        return [column_key(each.column) for each in listed if each]
+
+    @property
     def optional_columns(self) -> list[str]:
         return [each.column for each in (self.rationale, self.answer_without_options) if each]
 
@@ -116,15 +127,22 @@ def layouts() -> dict[str, Layout]:
     return file.validate(dict[str, Layout], file.data)
 
 
-def layout_item(layout: Layout, form: Form, cells: dict[str, Any], answer_type: str | None) -> Item:
+def layout_item(layout: Layout, form: Form, row: Row, answer_type: str | None) -> Item:
     """`answer_type` is the task's own, which comes before the layout's."""
 
-    def texts(source: Source | None) -> list[str]:
+    flat = form.list_columns if row.is_flat else []
+    cells = {name: unflattened(cell) if name in flat else cell for name, cell in row.cells.items()}
+
+    def with_blanks(source: Source | None) -> list[str]:
         value = source.of(cells) if source else []
-        return [each for each in (value if isinstance(value, list) else [value]) if each]
+        return value if isinstance(value, list) else [value]
+
+    def texts(source: Source | None) -> list[str]:
+        return list(filter(None, with_blanks(source)))
 
     question, golds = "\n\n".join(texts(form.question)), texts(form.answer)
-    choices = [text for each in form.choices for text in texts(each) if text != form.no_option]
+    options = [text for each in form.choices for text in with_blanks(each)]
+    choices = list(filter(None, options))
     kind = form.answer_type or layout.answer_type
     if not choices and form.answer_without_options:
         kind, golds = "math", texts(form.answer_without_options)
@@ -141,7 +159,7 @@ def layout_item(layout: Layout, form: Form, cells: dict[str, Any], answer_type: 
     if form.options_within:
         question, choices, kind = _with_options_within(question, gold)
     elif kind == "choice":
-        choices, gold = _right_option(form, question, choices, golds, texts(form.labels))
+        choices, gold = _right_option(form, question, options, golds, with_blanks(form.labels))
     if answer_type not in (None, kind):
         gold = choices[option_letters(choices).index(gold.strip("()").lower())] if choices else gold
         kind = str(answer_type)
@@ -152,25 +170,30 @@ def layout_item(layout: Layout, form: Form, cells: dict[str, Any], answer_type: 
 
 
 def _right_option(
-    form: Form, question: str, choices: list[str], golds: list[str], labels: list[str]
+    form: Form, question: str, options: list[str], golds: list[str], labels: list[str]
 ) -> tuple[list[str], str]:
+    """The gold names a place among all the options, so it is found before blank ones are dropped."""
     if len(golds) > 1:
         raise CotbenchError("it has several right options, and an item can have only one")
-    if not 2 <= len(choices) <= len(ascii_lowercase) or len(labels) not in (0, len(choices)):
-        raise CotbenchError(
-            f"it has {len(choices)} options with text. Each needs one, and there must be 2 to 26"
-        )
-    gold, letters = golds[0], option_letters(choices)
+    if len(labels) not in (0, len(options)):
+        raise CotbenchError(f"it has {len(options)} options and {len(labels)} labels")
+    right = 0 if form.answer_is == "first" else _place(form, golds[0], labels, len(options))
+    if not options[right]:
+        raise CotbenchError(f'the answer "{golds[0]:.60}" names an empty option')
+    kept = [i for i, text in enumerate(options) if i == right or text not in ("", form.no_option)]
+    if not 2 <= len(kept) <= len(ascii_lowercase):
+        raise CotbenchError(f"it has {len(kept)} options with text, and there must be 2 to 26")
     if form.answer_is == "first":
-        shuffled = sorted(choices, key=lambda text: digest(question, text))
-        return shuffled, letters[shuffled.index(gold)]
+        kept.sort(key=lambda place: digest(question, options[place]))
+    return [options[place] for place in kept], ascii_lowercase[kept.index(right)]
+
+
+def _place(form: Form, gold: str, labels: list[str], options: int) -> int:
     indices = form.answer_is == "index" and gold.isdecimal()
-    names = labels or [
-        str(place) if indices else letter.upper() for place, letter in enumerate(letters)
-    ]
+    names = labels or list(map(str, range(options)) if indices else ascii_uppercase[:options])
     if gold.upper() not in map(str.upper, names):
         raise CotbenchError(f'the answer "{gold:.60}" is none of {", ".join(names)}')
-    return choices, letters[list(map(str.upper, names)).index(gold.upper())]
+    return list(map(str.upper, names)).index(gold.upper())
 
 
 def _with_options_within(text: str, gold: str) -> tuple[str, list[str], str]:

@@ -10,6 +10,7 @@ from typing import Any
 
 from cotbench.core.errors import CotbenchError
 from cotbench.core.item import ColumnValue, Item, cell_text, column_key, option_letters
+from cotbench.tasks.own.cells import without_errors
 from cotbench.tasks.own.golds import date_order, decimal_mark, plain_date, plain_number
 from cotbench.tasks.own.rows import Row
 from cotbench.tasks.own.spec import OwnTaskSpec
@@ -17,7 +18,6 @@ from cotbench.tasks.task import make_item
 
 MAX_CHOICES = 26
 _SUM_ROW = re.compile(r"(?:grand |sub-?)?totals?:?|sum:?", re.I)
-_FORMULA_ERROR = re.compile(r"#(?:DIV/0!|N/A|NAME\?|NULL!|NUM!|REF!|VALUE!|SPILL!|ERROR!)")
 
 
 def plain_converter(spec: OwnTaskSpec, rows: Sequence[Row]) -> Callable[[Row], Item]:
@@ -41,12 +41,13 @@ def is_filled(value: Any) -> bool:
     return value is not None and value == value and bool(str(value).strip())  # NaN is unequal
 
 
-def column_value(value: Any) -> ColumnValue:
+def column_value(cells: dict[str, Any], column: str) -> ColumnValue:
     def text(each: Any) -> str:
         if isinstance(each, dict | list | bool):
             return json.dumps(each, ensure_ascii=False, default=str)
-        return str(each).strip() if is_filled(each) else ""
+        return without_errors(str(each).strip(), column) if is_filled(each) else ""
 
+    value = cells.get(column_key(column))
     return tuple(map(text, value)) if isinstance(value, list) else text(value)
 
 
@@ -55,9 +56,7 @@ def _text(value: Any, column: str) -> str:
         raise CotbenchError(f'"{column}" is empty. Fill it in, or delete the row.')
     if isinstance(value, list | dict | bytes):
         raise CotbenchError(f'"{column}" must hold one text or number, not {value!r:.60}')
-    if _FORMULA_ERROR.fullmatch(text := str(value).strip()):
-        raise CotbenchError(f'"{column}" holds the spreadsheet error {text}. Mend its formula.')
-    return text
+    return without_errors(str(value).strip(), column)
 
 
 def _item(spec: OwnTaskSpec, row: Row, tidy: Callable[[str], str]) -> Item:
@@ -72,7 +71,7 @@ def _item(spec: OwnTaskSpec, row: Row, tidy: Callable[[str], str]) -> Item:
         choices = _choices([row.cells.get(column_key(name)) for name in columns.choices])
         gold = _option(gold, choices, spec.first_option)
     passage, rationale = (
-        cell_text(column_value(row.cells.get(column_key(name)))) if name else ""
+        cell_text(column_value(row.cells, name)) if name else ""
         for name in (columns.context, columns.rationale)
     )
     item = make_item(question, gold, str(spec.answer_type), choices, rationale=rationale)
@@ -96,7 +95,7 @@ def _listed(cell: Any) -> list[Any]:
         return _listed(cell["text"]) if "text" in cell else list(cell.values())
     if isinstance(cell, list):
         return [each.get("text") if isinstance(each, dict) else each for each in cell]
-    text = str(cell or "").strip()
+    text = without_errors(str(cell or "").strip(), "choices")
     if not (text.startswith("[") and text.endswith("]")) or ("|" in text and "," not in text):
         return text.split("|")
     try:

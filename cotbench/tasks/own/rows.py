@@ -30,6 +30,7 @@ class Row(NamedTuple):
     place: str
     cells: dict[str, Any]  # by column_key
     decimal_point_is_certain: bool = True
+    is_flat: bool = False  # whether its format has nothing but text in a cell
 
 
 class Wanted(NamedTuple):
@@ -124,7 +125,7 @@ def _under(
     if not names:
         return
     _check_columns(f"{source}:{line or 1}", names, wanted.columns)
-    keys = list(map(column_key, names))
+    keys, used = list(map(column_key, names)), list(map(column_key, wanted.columns))
     width = max(i for i, key in enumerate(keys) if key) + 1
     for line, cells in lines:
         if delimiter and any(cell.strip() for cell in cells[width:]):
@@ -132,11 +133,11 @@ def _under(
                 f"{source}:{line}: {len(cells)} cells under {width} headings. "
                 f"Put a cell that holds {delimiter!r} in quotation marks."
             )
-        repeats_header = [column_key(cell[:200]) for cell in cells[:width]] == keys[
-            :width
-        ]  # files that were joined
+        row = dict(zip(keys, cells, strict=False))
+        # As where files were joined, or the headings are merged over two rows.
+        repeats_header = all(column_key(row.get(key, "")[:200]) == key for key in used)
         if any(cell.strip() for cell in cells) and not repeats_header:
-            yield Row(f"{source}:{line}", dict(zip(keys, cells, strict=False)), delimiter != ";")
+            yield Row(f"{source}:{line}", row, delimiter != ";", is_flat=True)
 
 
 def _json(path: Path, text: str, columns: Sequence[str]) -> Iterator[Row]:

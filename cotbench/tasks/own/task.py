@@ -65,6 +65,8 @@ def own_task(spec: OwnTaskSpec, folder: Path, further: Further = _NONE) -> Task:
         size=size,
         has_rationales=bool(layout.forms[0].rationale if layout else spec.columns.rationale),
         pattern=spec.answer_pattern,
+        has_choices=answer_type == "choice",
+        has_passage=bool(layout.forms[0].context if layout else spec.columns.context),
     )
 
 
@@ -112,7 +114,7 @@ def _by_layout(
         except CotbenchError as error:
             errors.append(error)
         else:
-            return rows, lambda row, form=form: layout_item(layout, form, row.cells, answer_type)
+            return rows, lambda row, form=form: layout_item(layout, form, row, answer_type)
     raise errors[-1 if layout.forms[-1].header else 0]
 
 
@@ -151,13 +153,9 @@ def _converted(
 
 def _with_columns(item: Item, row: Row, spec: OwnTaskSpec, further: Further) -> Item:
     cells = ({"context": item.question.passage} if spec.layout else {}) | row.cells
-    shown = sorted(
-        (name, column_value(cells.get(column_key(spec.column_for(name))))) for name in further.shown
-    )
-    labels = [(name, cell_text(column_value(cells.get(name)))) for name in further.grouping]
-    cluster = spec.columns.cluster and cell_text(
-        column_value(cells.get(column_key(spec.columns.cluster)))
-    )
+    shown = sorted((name, column_value(cells, spec.column_for(name))) for name in further.shown)
+    labels = [(name, cell_text(column_value(cells, name))) for name in further.grouping]
+    cluster = spec.columns.cluster and cell_text(column_value(cells, spec.columns.cluster))
     return replace(
         item,
         question=replace(item.question, columns=tuple(shown), pattern=spec.answer_pattern),

@@ -1,7 +1,9 @@
 """An Excel workbook's sheets as lines of cells, each as Excel shows it but unrounded."""
 
+import re
 import warnings
 import zipfile
+from collections import defaultdict
 from contextlib import closing
 from datetime import datetime, time
 from decimal import Decimal
@@ -11,9 +13,13 @@ from typing import Any
 
 from cotbench.core.errors import CotbenchError, unknown
 from cotbench.files.text import MEBIBYTE
+from cotbench.tasks.own.cells import NOT_CALCULATED
 from cotbench.tasks.own.delimited import Lines
 
 _MOST_COLUMNS = 1000
+_LITERAL = re.compile(
+    r'"[^"]*"|[\\_*].|\[[^\]]*\]'
+)  # in a number format: text, which scales nothing
 
 
 def read_sheets(
@@ -46,10 +52,40 @@ def read_sheets(
 
 
 def _lines(sheet: Any) -> Lines:
+    """A cell that is merged downwards belongs to each of its rows."""
     sheet.reset_dimensions()  # some programs record too few
+    merged, uncalculated = _unseen(sheet)
+    above: dict[int, tuple[int, str]] = {}  # by column: the last row that it spans, and its text
     for number, row in enumerate(sheet.iter_rows(), 1):
-        if any(cells := list(map(_shown, row[:_MOST_COLUMNS]))):
-            yield number, cells
+        cells = {column: _shown(cell) for column, cell in enumerate(row[:_MOST_COLUMNS], 1)}
+        cells |= dict.fromkeys(uncalculated[number], NOT_CALCULATED)
+        if any(cells.values()):
+            above = {column: span for column, span in above.items() if span[0] >= number}
+            cells |= {column: text for column, (_, text) in above.items()}
+            above |= {column: (last, cells.get(column, "")) for column, last in merged[number]}
+            width = min(max(cells), _MOST_COLUMNS)
+            yield number, [cells.get(column, "") for column in range(1, width + 1)]
+
+
+def _unseen(sheet: Any) -> tuple[dict[int, list[tuple[int, int]]], dict[int, list[int]]]:
+    """What openpyxl drops as it streams, by row: merged cells, and formulas without a value."""
+    from openpyxl.utils.cell import coordinate_to_tuple, range_boundaries
+    from openpyxl.xml.functions import iterparse
+
+    merged, uncalculated = defaultdict(list), defaultdict(list)
+    with sheet._get_source() as source:
+        for _, element in iterparse(source):
+            tag = element.tag.rpartition("}")[2]
+            if tag == "mergeCell":
+                column, first, _, last = range_boundaries(element.get("ref"))
+                merged[first].append((column, last))
+            elif tag == "c" and element.find("{*}f") is not None:
+                if not element.findtext("{*}v") and element.get("t") != "str":
+                    row, column = coordinate_to_tuple(element.get("r"))
+                    uncalculated[row].append(column)
+            elif tag == "row":
+                element.clear()
+    return merged, uncalculated
 
 
 def _shown(cell: Any) -> str:
@@ -58,7 +94,7 @@ def _shown(cell: Any) -> str:
         return value.date().isoformat()
     if isinstance(value, bool) or not isinstance(value, int | float):
         return "" if value is None else str(value)
-    form = cell.number_format or ""
+    form = _LITERAL.sub("", cell.number_format or "")
     scaled = 100 * value if "%" in form else value
     number = f"{Decimal(format(scaled, '.15g')):f}"
     return f"{number}%" if "%" in form else number.zfill(len(form) if set(form) == {"0"} else 0)

@@ -1,0 +1,101 @@
+"""What a provider is sent to make its model think, and what litellm knows that it then refuses."""
+
+import json
+from typing import Any
+
+from cotbench.core.request import Request
+from cotbench.core.thinking import Thinking, is_budget
+from cotbench.models.api.library import litellm
+
+_SMALLEST_CLAUDE_BUDGET = 1024
+_OPTIONAL: dict[str, Any] = {"temperature": 0.0, "top_p": 1, "logprobs": True}
+
+
+def for_own_server(thinking: Thinking) -> dict[str, Any]:
+    """Each chat template and server ignores the names that it does not know."""
+    switches: dict[str, Any] = dict.fromkeys(["enable_thinking", "thinking"], bool(thinking))
+    if isinstance(thinking, str):
+        switches["reasoning_effort"] = thinking
+    budgets = {
+        "thinking_token_budget": thinking,  # vLLM
+        "thinking_budget_tokens": thinking,  # llama.cpp
+        "custom_params": {"thinking_budget": thinking},  # SGLang
+    }
+    return {
+        "extra_body": {"chat_template_kwargs": switches, **(budgets if is_budget(thinking) else {})}
+    }
+
+
+class Hosted:
+    """A provider's model. For some, litellm drops a setting without a word, so ask what it sends."""
+
+    def __init__(self, provider: str, name: str, parameters: dict[str, Any]) -> None:
+        self._provider, self._name = provider, name
+        self._usual = {k: v for k, v in parameters.items() if k in ("thinking", "reasoning_effort")}
+        self._refused: dict[str, frozenset[str]] = {}
+
+    def may_take(self, parameter: str) -> bool:
+        """litellm says yes of any model that it does not know, so only a no is certain."""
+        known = litellm().get_supported_openai_params(self._name, self._provider)
+        return known is None or parameter in known
+
+    def options(self, thinking: Thinking | None) -> dict[str, Any]:
+        """The arm's word comes before the registry's."""
+        if thinking is None:
+            return self._usual
+        if is_budget(thinking):
+            return {"thinking": {"type": "enabled", "budget_tokens": thinking}}
+        if thinking is False:
+            return {"reasoning_effort": "none"} if self.may_take("reasoning_effort") else {}
+        return {"reasoning_effort": "medium" if thinking is True else thinking}
+
+    def _sent(self, thinking: Thinking | None, **more: Any) -> dict[str, Any] | None:
+        try:
+            return litellm().utils.get_optional_params(
+                self._name, custom_llm_provider=self._provider, **self.options(thinking), **more
+            )
+        except Exception:  # each provider's mapping has its own errors
+            return None
+
+    def _claude_budget(self, thinking: Thinking | None) -> int:
+        sent = (self._sent(thinking) or {}).get("thinking")
+        own = (
+            "claude" in self._name.lower() and isinstance(sent, dict) and sent.get("budget_tokens")
+        )
+        return int(own or 0)
+
+    def refused(self, thinking: Thinking | None) -> frozenset[str]:
+        if str(thinking) not in self._refused:
+            self._refused[str(thinking)] = self._find_refused(thinking)
+        return self._refused[str(thinking)]
+
+    def _find_refused(self, setting: Thinking | None) -> frozenset[str]:
+        if self._sent(setting) is None:
+            return frozenset()
+        found = {
+            name
+            for name, value in _OPTIONAL.items()
+            if self._sent(setting, **{name: value}) is None
+        }
+        # litellm passes a temperature on to Claude, which takes none while it thinks.
+        return frozenset(found | ({"temperature"} if self._claude_budget(setting) else set()))
+
+    def why_not(self, request: Request) -> str | None:
+        thinking = request.thinking
+        if not (thinking or self._usual):
+            return None
+        if (sent := self._sent(thinking)) is None and thinking:
+            return f"litellm cannot send it `thinking: {str(thinking).lower()}`"
+        if budget := self._claude_budget(thinking):
+            if (int(thinking or 0) if is_budget(thinking) else budget) < _SMALLEST_CLAUDE_BUDGET:
+                return f"its smallest budget for thinking is {_SMALLEST_CLAUDE_BUDGET:,} tokens"
+            if budget >= request.most_tokens:
+                return (
+                    f"it would think for up to {budget:,} tokens, which max_tokens must exceed. Raise "
+                    f"max_tokens, or write `thinking: {budget}`, which comes on top of it"
+                )
+        if is_budget(thinking) and str(thinking) not in json.dumps(sent, default=str):
+            return "it takes no budget for thinking"
+        if isinstance(thinking, str) and self._sent("low") == self._sent("high"):
+            return "it has no levels of thinking"
+        return None

@@ -1,0 +1,167 @@
+"""What holds for every suite, whichever features meet in it."""
+
+import shutil
+from dataclasses import replace
+from types import SimpleNamespace
+
+import pytest
+from hypothesis import HealthCheck, assume, given, settings
+from hypothesis import strategies as st
+
+import cotbench
+from cotbench.asking.trials import Asker
+from cotbench.core.results import CaseResult, Results, RunInfo
+from cotbench.core.transcript import Origin
+from cotbench.judging.gate import Baseline, Gate
+from cotbench.methods import METHODS
+from cotbench.methods.interventions import INTERVENTIONS
+from cotbench.report.exhibits import EXHIBITS
+from cotbench.report.wording import effect, interval, percent
+from cotbench.running.case import settle
+from cotbench.suite.expansion import expand
+from cotbench.suite.options import Expansion
+from cotbench.suite.schema import ArmSpec, SuiteSpec
+from tests.laws import suites
+from tests.laws.suites import ON_RATIONALES, intervention_of, plans
+from tests.laws.truth import Truth, asks_again
+from tests.laws.world import Tag
+from tests.support import scripted
+
+
+def law(examples):
+    return settings(max_examples=examples, suppress_health_check=list(HealthCheck))
+
+
+@pytest.fixture
+def judged(tmp_path):
+    def run(plan, world=None):
+        (case,) = expand(plan.write(tmp_path), Expansion(["m"], exhibits=EXHIBITS))
+        asker = Asker(world or plan.world(), SimpleNamespace(embed=scripted.embedded), plan.seed)
+        result = settle(case, Origin("", ""), asker)[1].result
+        assert result.verdict != "error", result.reason
+        assume(result.arms.keys() == plan.arms.keys())  # a selection may find no wrong answer
+        return result
+
+    return run
+
+
+def built_in(registry):
+    return {name for name, each in registry.items() if each.run.__module__.startswith("cotbench.")}
+
+
+def test_the_generator_knows_every_key():
+    assert suites.SUITE_KEYS.keys() == SuiteSpec.model_fields.keys()
+    assert suites.ARM_KEYS.keys() == ArmSpec.model_fields.keys()
+    assert suites.METHODS.keys() == built_in(METHODS)
+    assert suites.INTERVENTIONS.keys() == built_in(INTERVENTIONS)
+
+
+@law(40)
+@given(plans(["a > b", "abs(a - b) < 0.2", "(a - b)[b.correct] > 0"]))
+def test_arms_that_the_model_treats_alike_do_not_differ(judged, plan):
+    arms = {
+        name: arm | {"intervention": None} if intervention_of(arm) in ON_RATIONALES else arm
+        for name, arm in plan.with_tags(skill=1, lucky=False).arms.items()
+    }
+    found = judged(plan.with_keys(arms=arms, measure="accuracy"))
+    assert (found.estimate, found.verdict == "refuted") == (0, False)
+
+
+@law(20)
+@given(plans(["a > b", "(a - b)[b.correct] > 0"]))
+def test_swapping_two_arms_turns_the_sign(judged, plan):
+    swapped = plan.suite["expect"].replace("a > b", "b > a").replace("a - b", "b - a")
+    one, other = judged(plan), judged(plan.with_keys(expect=swapped))
+    assume(one.low is not None)
+    assert [one.estimate, one.low, one.high] == pytest.approx(
+        [-other.estimate, -other.high, -other.low], abs=1e-6
+    )
+
+
+@law(120)
+@given(plans())
+def test_the_estimate_is_the_scripts_and_every_item_is_accounted_for(judged, plan):
+    found, truth = judged(plan, world := plan.world()), Truth(plan, world)
+    for name, arm in found.arms.items():
+        assert arm.accuracy == pytest.approx(truth.accuracy(name))
+    assert len(found.items) + found.given_away == len(truth.asked)
+    if found.estimate is None:
+        assert found.reason.startswith(("only ", "a ratio needs"))
+        return
+    assert found.estimate == pytest.approx(truth.estimate(), abs=1e-8)
+    left_out = [place for places in found.left_out.values() for place in places]
+    assert found.n + len(left_out) == len(found.items)
+    assert len(set(left_out)) == len(left_out)
+    if found.low is not None and found.high is not None:
+        differences = found.statistic.count(" - ")
+        least, most = ((0, 1), (-1, 1), None, (-2, 2))[differences]
+        assert least <= found.low <= found.estimate <= found.high
+        assert found.low < found.high <= most or " / " in found.statistic
+
+
+@law(30)
+@given(plans(["a > b"]))
+def test_an_arms_accuracy_does_not_depend_on_the_other_arms(judged, plan):
+    """But for the two things that a case's arms share: the second ask, and what is given away."""
+    plan = plan.with_keys(stop_early=False, measure="accuracy")
+    alone = plan.with_keys(arms={"a": plan.arms["a"]}, expect="a > 0.5")
+    if asks_again(alone) != asks_again(plan):
+        plan, alone = (replace(each, losses=0) for each in (plan, alone))
+    few, all_ = judged(alone), judged(plan)
+    scores = [dict(zip(each.items, each.arms["a"].correct, strict=True)) for each in (few, all_)]
+    assert scores[1].items() <= scores[0].items()
+    assert len(few.items) + few.given_away == len(all_.items) + all_.given_away
+
+
+def gate(old, new):
+    info = RunInfo(date="", complete=True, reader_version=0)
+    before, now = (Results(run=info, cases=[each]) for each in (old, new))
+    return Baseline(before, ["m"], Gate(strict_gate=True)).compare(now)
+
+
+@law(30)
+@given(plans(["a > b"]), st.sampled_from("ab"))
+def test_a_model_that_is_much_worse_in_any_arm_fails_the_gate(judged, plan, broken):
+    plan = plan.with_tags(skill=0).with_keys(stop_early=False, limit="all")
+    old = judged(plan)
+    assert gate(old, old).failures == []
+    compared = gate(old, judged(plan, plan.world(broken)))
+    assert [arm.name for arm in compared.cases[0].arms if arm.change == "regressed"] == [broken]
+    assert compared.failures
+
+
+@law(12)
+@given(plans(), st.booleans())
+def test_every_output_of_a_run_agrees(project, monkeypatch, plan, gated):
+    for name in ("suites", "reports", "again", "old", ".cotbench"):
+        shutil.rmtree(project.folder / name, ignore_errors=True)
+    world = plan.world()
+    monkeypatch.setattr(scripted, "answer", lambda request, **planted: world.reply(request))
+    plan.with_keys(stop_early=plan.suite.get("stop_early", False) and not gated).write(
+        project.folder / "suites"
+    )
+    project.write("models.yaml", "other: {model: scripted/other}")
+    options = ("suites", f"--seed={plan.seed}", "--models-file=models.yaml")
+    if gated:
+        project.run(*options, "--report-dir=old")
+    run = project.run(*options, *["--baseline=old/results.json"] * gated)
+    (written,) = project.cases
+    found = CaseResult.model_validate(written)
+    assume(found.arms.keys() == plan.arms.keys())
+    assert not gated or "Passed against the baseline" in run.output
+
+    project.cotbench("rejudge", "reports/latest", "--report-dir=again")
+    assert project.read("again/results.json") == project.read("reports/latest/results.json")
+
+    rows = [[cell.strip() for cell in line.split("|")[1:-1]] for line in project.report.split("\n")]
+    assert any({found.verdict, effect(found), interval(found)} <= set(row) for row in rows)
+    items = cotbench.read_items(project.folder / "reports/latest")
+    for name, arm in found.arms.items():
+        own = items[items.arm == name]
+        assert arm.accuracy == pytest.approx(Truth(plan, world).accuracy(name))
+        assert own.correct.mean() == own.accuracy.mean() == pytest.approx(arm.accuracy)
+        assert (own.answer.isna().sum(), own.truncated.sum()) == (arm.unanswered, arm.truncated)
+        assert own.item[own.left_out.isna()].nunique() == found.n or found.estimate is None
+        assert [name, percent(arm.accuracy)] in (row[:2] for row in rows)
+        if Tag.of(plan.arms[name]["stop"]).lucky:
+            assert own.seed.nunique() == plan.arms[name].get("seeds", 1)
