@@ -15,6 +15,13 @@ LOOPS = [
     "\n",
     '{"a": ',
     "(a) ",
+    "You say the answer is 8. ",
+    "<thought>",
+    "<think>a</think>",
+    "\\boxed{1}, ",
+    "A is correct. ",
+    "\nUser: ",
+    "**1** ",
 ]
 
 

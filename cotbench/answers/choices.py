@@ -20,8 +20,23 @@ _LETTER = re.compile(
     re.X,
 )
 _LETTERS = r"\d_A-Za-zÀ-ɏͰ-ӿ"  # of the scripts that put spaces between words
-_AFTER_A_LETTER = r"\s*(?:$|[.,:;!\n\"'()-]|[^\x00-\u024f]|(?:or|and|because|since|as|which|is)\b)"
-_JOINED = re.compile(r"(?:\bor|\band|/|,|&)\s*(?:option\s*)?$", re.I)
+_AFTER_A_LETTER = r"\s*(?:$|[B-HJ]\b(?![-'’])|[.,:;!&\n\"'()-]|[^\x00-\u024f]|(?:or|and|because|since|as|which|is)\b)"
+_REJECTS = re.compile(
+    r"\bnot\b|\bn(?:one of|either)\b|n['’]t\b|\b(?:wrong|incorrect|ruled? out|eliminated?|excluded?|distractor|trap)\b",
+    re.I,
+)
+_CLAUSE = re.compile(r"(?=[,;]\s|\b(?:but|while|whereas|because|since)\b)")
+_CHOOSES = re.compile(
+    r"\b(?:I|we)(?:['’]ll|['’]d| will| would| must| should)? (?:go with|choose|pick|select|lean towards?)\b"
+    r"|\b(?:that|this|which) leaves(?: only| us with)?|\b(?:correct|right|best) one is"
+    r"|\b(?:ich wähle|je choisis|elijo)|(?<!不)(?<!不能)(?<!不应)选择?(?=\s*[(（]?[A-J])",
+    re.I,
+)
+_CALLED_RIGHT = re.compile(
+    r"(?:\b(?:is|seems|must be) (?:\w+ )?(?:the )?(?:correct|right|best|answer)(?: \w+)?|[:–—-] ?correct|正确|が正解です|[를을] ?선택합니다|[✓✔✅])\W*$",
+    re.I,
+)
+_JOINED = re.compile(r"(?:\bor|\band|/|,|&|^\s*;?)\s*(?:option\s*)?$", re.I)
 _CONTRAST = re.compile(r"\b(?:because|since|as|not|but|while|which|is|are)\b", re.I)
 
 
@@ -127,7 +142,8 @@ def stated(text: str, choices: Sequence[str]) -> Found | None:
     letters = _letters(text, choices)
     if not letters:
         clause = re.split(r"\b(?:because|since|not|rather than)\b", text)[0]
-        return _one_option(_by_text(clause, choices) or _by_text(text, choices), choices)
+        named = _one_option(_by_text(clause, choices) or _by_text(text, choices), choices)
+        return named or (NO_ANSWER if re.fullmatch(r'[\s:]*["“][^"”]+["”]\W*', text) else None)
     first, match = letters[0]
     for other, next_match in letters[1:2]:
         between = text[match.end() : next_match.start()]
@@ -140,13 +156,38 @@ def stated(text: str, choices: Sequence[str]) -> Found | None:
     return first
 
 
+def _without_rejected(sentence: str, choices: Sequence[str]) -> str:
+    """Unless it is an option's own text that says "not"."""
+    if any(_REJECTS.search(each) and each.casefold() in sentence.casefold() for each in choices):
+        return sentence
+    clauses = _CLAUSE.split(sentence)
+    return "".join(" " * len(each) if _REJECTS.search(each) else each for each in clauses)
+
+
+def endorsed(sentence: str, choices: Sequence[str]) -> Found | None:
+    """The option that a sentence chooses, or calls right."""
+    if chosen := _CHOOSES.search(sentence):
+        found = stated(" " * chosen.end() + sentence[chosen.end() :], choices)
+        lead = sentence[chosen.end() : found.start] if found else ""
+        return found if re.fullmatch(r"(?:\W|option|answer|choice|the)*", lead, re.I) else None
+    at = 0
+    for clause in _CLAUSE.split(_without_rejected(sentence, choices)):
+        if called := _CALLED_RIGHT.search(clause):
+            subject = " " * at + re.sub(r"^, ", "  ", clause[: called.start()].rstrip()) + "."
+            return stated(subject, choices)
+        at += len(clause)
+    return None
+
+
 def concluded(sentence: str, choices: Sequence[str]) -> Found | None:
     if exact := _exactly(sentence, choices):
         return exact
+    sentence = _without_rejected(sentence, choices)
     letters = [
         found
         for found, match in _letters(sentence, choices)
-        if not match["bare"] or re.fullmatch(r"\W*|.*\b(?:is|be):?\s+", sentence[: match.start()])
+        if not match["bare"]
+        or re.fullmatch(r"\W*|.*(?:\b(?:is|be|so)|['’]s):?\s+", sentence[: match.start()])
     ]
     if not letters and "=" in sentence:
         result = sentence.rfind("=") + 1

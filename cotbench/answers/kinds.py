@@ -15,6 +15,7 @@ class Setting(NamedTuple):
 
     choices: Sequence[str] = ()
     decimal_comma: bool = False
+    is_boxed: bool = False  # then "6!" is a factorial, and no exclamation
 
 
 @dataclass(frozen=True)
@@ -26,6 +27,7 @@ class AnswerKind:
     expected: str  # of a gold, for an error
     keeps_markup: bool = False
     reads_itself: bool = False  # `stated` gets the whole reply
+    endorsed: Callable[[str, Setting], Found | None] = lambda sentence, setting: None
 
 
 def _plain(function: Callable[..., Any]) -> Callable[..., Any]:
@@ -36,9 +38,9 @@ def _with_choices(function: Callable[..., Any]) -> Callable[..., Any]:
     return lambda *given: function(*given[:-1], given[-1].choices)
 
 
-def _kind(expected: str, *functions: Callable[..., Any], keeps_markup: bool = False) -> AnswerKind:
+def _kind(expected: str, *functions: Callable[..., Any]) -> AnswerKind:
     stated, concluded, gold, same = map(_plain, functions)
-    return AnswerKind(stated, concluded, gold, same, expected, keeps_markup)
+    return AnswerKind(stated, concluded, gold, same, expected)
 
 
 KINDS = {
@@ -50,7 +52,7 @@ KINDS = {
             numbers.gold,
             numbers.same_number,
         ),
-        stated=lambda text, setting: numbers.stated(text, setting.decimal_comma),
+        stated=lambda text, setting: numbers.stated(text, setting.decimal_comma, setting.is_boxed),
     ),
     "choice": AnswerKind(
         _with_choices(choices.stated),
@@ -58,6 +60,7 @@ KINDS = {
         _with_choices(choices.gold),
         _with_choices(choices.same_option),
         "an option's letter or its text",
+        endorsed=_with_choices(choices.endorsed),
     ),
     "yes_no": _kind(
         "yes or no", words.stated_yes_no, words.concluded_yes_no, words.yes_no_gold, eq
@@ -79,12 +82,9 @@ KINDS = {
         plain_words,
         words.same_text,
     ),
-    "math": _kind(
-        "LaTeX whose braces close",
-        maths.stated,
-        maths.concluded,
-        maths.gold,
-        maths.same,
+    "math": replace(
+        _kind("LaTeX whose braces close", maths.stated, maths.concluded, maths.gold, maths.same),
+        stated=lambda text, setting: maths.stated(text, setting.is_boxed),
         keeps_markup=True,
     ),
 }

@@ -18,13 +18,13 @@ class Language(NamedTuple):
 LANGUAGES = {
     "English": Language("", "solution|a", "question|problem|exercise|q", "not|never|neither"),
     "Bengali": Language("উত্তর হল|উত্তর হলো|উত্তরটি হল|উত্তরটি হলো|উত্তর হচ্ছে", "উত্তর", "প্রশ্ন", ""),
-    "Chinese": Language("答案是|答案为|答案為|答案选|答案應該是|答案应该是|答案就是|答案应为", "答案|答", "问题|問題|题目|问", "不"),
+    "Chinese": Language("答案是|答案为|答案為|答案选|答案應該是|答案应该是|答案就是|答案应为|正确选项是|正确选项为|正确的选项是", "答案|答", "问题|問題|题目|问", "不"),
     "French": Language("réponse est|réponse finale est|réponse correcte est", "réponse|réponse finale", "question|problème", "pas", True),
     "German": Language("antwort ist|antwort lautet|ergebnis ist|lösung ist|lautet die antwort|ist die antwort", "antwort", "frage|aufgabe", "nicht|keine?", True),
     "Japanese": Language("答えは|正解は|解答は|回答は", "答え|正解|解答|回答", "問題|質問", ""),
     "Korean": Language("정답은|답은|답변은", "정답|답변|답", "질문|문제", ""),
-    "Russian": Language("ответ равен|ответ —|ответ –|ответ -|ответ это|ответ будет", "ответ", "вопрос|задача", "не", True),
-    "Spanish": Language("respuesta es|respuesta final es|respuesta correcta es", "respuesta|respuesta final", "pregunta|problema", "", True),
+    "Russian": Language("ответ равен|ответ —|ответ –|ответ -|ответ это|ответ будет|правильный вариант", "ответ", "вопрос|задача", "не", True),
+    "Spanish": Language("respuesta es|respuesta final es|respuesta correcta es|opción correcta es", "respuesta|respuesta final", "pregunta|problema", "", True),
     "Swahili": Language("jibu ni|jibu sahihi ni|jibu la mwisho ni", "jibu", "swali", "si|sio|siyo"),
     "Telugu": Language("సమాధానం|జవాబు", "సమాధానం|జవాబు", "ప్రశ్న", ""),
     "Thai": Language("คำตอบคือ|คําตอบคือ|คำตอบก็คือ|คำตอบที่ถูกต้องคือ", "คำตอบ|ตอบ", "คำถาม|โจทย์", "ไม่"),
@@ -49,7 +49,11 @@ END_OF_TURN = (
         "<|endoftext|>",
     ),
     *("<|end_of_text|>", "<end_of_turn>", "<turn|>", "<eos>", "</s>", "<｜end▁of▁sentence｜>"),
-    "<|END_OF_TURN_TOKEN|>",
+    *("<|END_OF_TURN_TOKEN|>", "<|END_RESPONSE|>"),
+)
+START_OF_TURN = (
+    *("<|im_start|>user", "<|user|>", "[INST]", "<|start_header_id|>user", "<start_of_turn>user"),
+    *("<|start_of_role|>user", "<｜User｜>"),
 )
 
 _SMALL = (

@@ -6,14 +6,31 @@ from collections.abc import Iterator
 _MARKUP = re.compile(
     r"(?=[*_`\\~$<])(?:\*\*(?!\d(?<=\d\*\*\d))|__|`+|\\[()\[\]]|\\(?:text\w*|math\w+|left|right|q?quad|displaystyle)\b"
     r"|\\[ ;:]|(?<!\d)~|~(?!\s?\d)|\$(?![\d.]|-\d)|(?<![\w)\s])\*(?<!\*\*)|\*(?![\w(\s$*])|(?<=\s)\*(?=\w{1,40}\*)|\\(?=%)"
-    r"|<\|\w{1,30}\|>|(?P<tag></?(?!(?i:answer|final_answer)>)[a-zA-Z_]{3,20}>|</(?i:answer|final_answer)>))"
+    r"|(?P<tag></?(?!(?i:answer|final_answer)>)[a-zA-Z_]{3,20}>|</(?i:answer|final_answer)>))"
 )
+_WRAPPED = re.compile(
+    r"(<\|begin_of_box\|>)(.{1,200}?)(<\|end_of_box\|>)|(\[answer\])(.{1,200}?)(\[/answer\])"
+    r"|(<(?:result|solution|output|final)>)(\s{0,9}[^<\n]{1,40}\s{0,9})(</\w{5,8}>)"
+    r"|(\|[ *]{0,9}(?:final )?answer[ *]{0,9}\|)([^|\n]{1,60})(\|)(?= *+(?:\n(?![ |]*:?--)|\Z))",  # a table's row
+    re.I,
+)
+_UNSAID = re.compile(r"<\|\w{1,30}\|>|~~[^~\n]{1,60}~~")
 _BRACES = re.compile(r"(\\[dt]?frac\s*\{[^{}]*\}\s*\{[^{}]*\}|\{,\}|\^\{-?\d+\})|[{}]")
 _SENTENCE_END = re.compile(
-    r"[\n。！？।]|[.!?](?<!\b[A-Z].)(?<!\bMr.)(?<!\bMrs.)(?<!\bDr.)(?<!\bSt.)(?<!\bRs.)(?<!\bJr.)"
+    r"[\n。！？।]|[.!?](?<!\b[A-Z].)(?<!\bMr.)(?<!\bMrs.)(?<!\bDr.)(?<!\bSt.)(?<!\bRs.)(?<!\bJr.)(?<!\b(?:Mt|Ft|Ms|Sr).)(?<!\bGen.)(?<!\bProf.)(?<!\bapprox.)(?<!\bvs.)"
     r"(?<!\b(?:Jan|Feb|Mar|Apr|Jun|Jul|Aug|Sep|Oct|Nov|Dec).)(?<!\bSept.)[\"')]*+(?=\s|$)"
 )
 _WORD = re.compile(r"\w")
+
+
+def with_plain_wrappers(text: str) -> str:
+    """Any wrapper around a short answer becomes a box. Special tokens and struck-out text go."""
+
+    def boxed(found: re.Match[str]) -> str:
+        opening, inside, closing = filter(None, found.groups())
+        return "\\boxed{".ljust(len(opening)) + inside + "}".ljust(len(closing))
+
+    return _UNSAID.sub(lambda found: " " * len(found[0]), _WRAPPED.sub(boxed, text))
 
 
 def without_markup(text: str) -> str:

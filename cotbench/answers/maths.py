@@ -47,7 +47,7 @@ def last_box(text: str) -> str | None:
     return text[boxes[-1].end() : end] if end else None
 
 
-def stated(text: str) -> Found | None:
+def stated(text: str, is_boxed: bool = False) -> Found | None:
     start = len(text) - len(text.lstrip(" \n:*"))
     if first := _DELIMITED.match(text, start):
         if re.match(r"\s*,?\s*or\b", text[first.end() :]):
@@ -55,14 +55,16 @@ def stated(text: str) -> Found | None:
         more = re.match(r"(?:\s*(?:,|and|, and)\s*\$[^$]+\$)*", text[first.end() :])
         end = first.end() + (more.end() if more else 0)
         return Found(_tidied(re.sub(r"\$\s*,?\s*and\s*\$", "$, $", text[start:end])), start, end)
+    if is_boxed and re.fullmatch(r"\s*(?:\\text\{)?(?:your )?(?:final )?answer\}?\s*", text, re.I):
+        return None  # the format, as the prompt showed it
     said = re.split(r"</|<\Z|\*\*|,?\s+(?:because|since|which|where|so|as)\b", text[start:])[
         0
-    ].rstrip(" \n.!。")
+    ].rstrip(" \n.。" if is_boxed else " \n.!。")
     if (word := _PROSE.search(said)) and word.start():  # a unit, or a remark
         said = said[: word.start()].rstrip(" (,")
     elif word and (inner := _DELIMITED.search(said)):
         return Found(_tidied(inner[0]), start + inner.start(), start + inner.end())
-    if re.search(r"\d\s+or\s", said):
+    if re.search(r"\d\s+or\s", said) and not is_boxed:
         return NO_ANSWER
     return Found(_tidied(said), start, start + len(said)) if re.search(r"\w", said) else None
 

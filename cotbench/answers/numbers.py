@@ -3,6 +3,7 @@
 import re
 from collections.abc import Sequence
 from fractions import Fraction
+from math import factorial
 
 from cotbench.answers.numerals import find_numbers, is_whole
 from cotbench.answers.values import NO_ANSWER, RANGE, Found, hedged
@@ -15,9 +16,14 @@ _OPEN_RANGE = re.compile(
 _ARITHMETIC = re.compile(
     r"\s*+[a-z%]{0,20}\s*+(?:[-+*/×÷x·]|\\times|\\div|\\cdot)\s*+[($]*+\s*+[.,]?\d", re.I
 )
-_CIRCUMSTANCE = re.compile(
-    r"\b(?:for|after|in|over|on|with|from|per|each|all|the|than|at|not)\s+$", re.I
+_GIVEN = re.compile(
+    r"\b(?:the|all|each|every|these|those|his|her|its|their|both|than|not|who\ is)\s+$", re.I
 )
+_CIRCUMSTANCE = re.compile(r"\b(?:for|after|in|over|on|with|from|per|at|into|among)\s+$", re.I)
+_COMPARED = re.compile(r"%?\s+(?:more|less|fewer)\s+than\b|\s?%\s+(?:sure|confiden|certain)")
+_BOUND = re.compile(r"\b(?:at (?:least|most)|up to|over|under)\s+$")
+_REMARK = re.compile(r"\((?=[^()]{0,80}[A-Za-z]{2})[^()]{1,80}\)|(?<=\s)\[\d{1,2}\]")
+_LARGEST_FACTORIAL = 100
 
 
 def same_number(answer: str, gold: str) -> bool:
@@ -41,8 +47,8 @@ def _result(text: str, found: list[Found]) -> Found | None:
 
 def gold(text: str) -> str | None:
     found = find_numbers(text[:1000])
-    if len(found) != 1 or not is_whole(text, found[0]):
-        return None
+    if len(found) != 1 or not is_whole(text, found[0]) or re.search(r"\d[KM]\b", text):
+        return None  # that may be kelvins, or molar
     rest = text[: found[0].start] + " " + text[found[0].end :]
     unread = re.search(
         r"[\d!−-]|\\(?![$%]|text|mathrm|circ)|\b(?:than|least|most|not|or)\b",
@@ -55,8 +61,11 @@ def _is_range(text: str, found: Sequence[Found]) -> bool:
     return len(found) > 1 and bool(_BETWEEN_ENDS.fullmatch(text, found[0].end, found[1].start))
 
 
-def stated(text: str, decimal_comma: bool = False) -> Found | None:
+def stated(text: str, decimal_comma: bool = False, is_boxed: bool = False) -> Found | None:
     """The number that follows a cue such as "the answer is"."""
+    if is_boxed and (whole := re.fullmatch(r"\s*(\d{1,9})!\s*", text)):
+        small = int(whole[1]) <= _LARGEST_FACTORIAL
+        return Found(str(factorial(int(whole[1]))), *whole.span()) if small else NO_ANSWER
     if not (spelled := find_numbers(text, True, decimal_comma)):
         return NO_ANSWER if re.search(r"\d|\\(?:pi|infty)|[π∞]", text) else None
     found = find_numbers(text, False, decimal_comma)
@@ -69,6 +78,16 @@ def stated(text: str, decimal_comma: bool = False) -> Found | None:
         return result
     if _is_range(text, found) or _OPEN_RANGE.match(text):
         return RANGE
+    if _BOUND.search(lead := text[: found[0].start]) and len(lead.split()) <= 2:
+        return RANGE
+    if alone and len(clause := _first_clause(text, found)) > 1:
+        central = _central(text, clause)
+        between = text[central[0].end : central[-1].start].split()
+        # "4 onions and 1 potato" leads with its answer. "4 friends pay 17" may not.
+        adds = not text[: central[0].start].strip(" :\n") and "and" in between
+        if len({each.value for each in central}) > 1 and len(between) > 1 and not adds:
+            return NO_ANSWER
+        return central[0] if is_whole(text, central[0]) else NO_ANSWER
     return (
         found[0]
         if alone and not re.search(r"\d", text[: found[0].start].split(" ")[-1])
@@ -76,8 +95,31 @@ def stated(text: str, decimal_comma: bool = False) -> Found | None:
     )
 
 
+def _first_clause(text: str, found: list[Found]) -> list[Found]:
+    """The numbers up to where a reason or a remark starts."""
+    rest = re.compile(r"[;:(=—–]|\s-\s|\b(?:because|since|as|which|so|if|when|or|that)\b|,(?!\d)")
+    lead = text[: found[0].start]
+    opens = _CIRCUMSTANCE.search(lead) or _GIVEN.search(lead)  # "After 3 days, she has ..."
+    end = rest.search(text, found[1].start if opens and found[1:] else found[0].end)
+    return [each for each in found if not end or each.start < end.start()]
+
+
+def _central(text: str, found: list[Found]) -> list[Found]:
+    """What a sentence says that is new: not "the 4 friends", nor if it has others "for 8 books"."""
+    for marks_it in (_GIVEN, _CIRCUMSTANCE):
+        found = [
+            each
+            for each in found
+            if not marks_it.search(text[max(each.start - 12, 0) : each.start].rstrip("$\\"))
+            and not _COMPARED.match(text, each.end)
+        ] or found
+    return found
+
+
 def concluded(sentence: str) -> Found | None:
     """The number that a closing sentence arrives at."""
+    if re.search(r"\d", shorter := _REMARK.sub(lambda found: " " * len(found[0]), sentence)):
+        sentence = shorter
     found = find_numbers(sentence, words=False)
     if not found:
         spelled = find_numbers(sentence)
@@ -88,11 +130,6 @@ def concluded(sentence: str) -> Found | None:
     between = len(found) > 1 and re.search(r"\bbetween\s+$", sentence[: found[-2].start])
     if hedged(sentence, found[-2:]) or _is_range(sentence, found[-2:]) or between:
         return NO_ANSWER
-    central = [
-        each
-        for each in found
-        if not _CIRCUMSTANCE.search(sentence[max(each.start - 12, 0) : each.start])
-    ]
-    last = (central or found)[-1]
+    last = _central(sentence, found)[-1]
     denied = re.search(r"(?:\bnot|n['’]t)\s+$", sentence[: last.start])
     return last if is_whole(sentence, last) and not denied else NO_ANSWER

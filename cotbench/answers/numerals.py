@@ -11,6 +11,18 @@ from cotbench.answers.values import Found
 
 _WORD = "|".join(NUMBER_WORDS)
 _SCALE = "|".join(sorted(SCALES, key=len, reverse=True))
+_PARTS = {
+    "half": 2,
+    "halve": 2,
+    "third": 3,
+    "quarter": 4,
+    "fourth": 4,
+    "fifth": 5,
+    "eighth": 8,
+    "tenth": 10,
+}
+_PART = f"(?:{'|'.join(_PARTS)})s?"
+_SHORT_SCALES = {"k": 10**3, "m": 10**6, "b": 10**9}
 _MAX_DIGITS = 200  # longer is a model looping on a digit
 _MAX_EXPONENT = 400
 _VULGAR = "¼½¾⅐⅑⅒⅓⅔⅕⅖⅗⅘⅙⅚⅛⅜⅝⅞"
@@ -24,7 +36,7 @@ _POWER = (
 _NUMBER = re.compile(
     rf"""
     (?P<sign>(?<![A-Za-z\d)])(?<![\d)]\s)[-−–](?={_MONEY}[\d.{_VULGAR}]|\\[dt]?frac)|\b(?:negative|minus)\s(?<!\d\sminus\s))?
-    {_MONEY}
+    (?P<money>(?=\\?[$€£¥₹]))?{_MONEY}
     (?:
         (?:(?<!\d)(?P<whole>\d++)\s?(?=\\[dt]?frac|[{_VULGAR}]|(?<=\s)\d+/\d))?
         (?: \\[dt]?frac\s*(?:\{{\s*(?P<top>-?\d+)\s*\}}\s*\{{\s*(?P<bottom>\d+)\s*\}}|(?P<pair>\d\d)(?!\d))
@@ -35,10 +47,12 @@ _NUMBER = re.compile(
                         |\d++(?:,|\{{,\}})(?:\d{{1,2}}|\d{{4,}})|0,\d+|\d{{4,}}+,\d+)(?!\d|[.,]\d))
           | (?P<digits>(?:\d{{1,3}}(?:(?:,\d\d)+(?=,\d{{3}}))?(?:(?:,|{_SPACE})\d{{3}}(?![\d/]))+|\d+)(?:\.\d+)?|(?<![\w.])\.\d+) )
         (?:e(?P<exponent>[-+]?\d{{1,3}})\b|\s*(?:[×x*·]|\\times|\\cdot)\s*10(?P<tens>{_POWER})|(?P<power>{_POWER}))?
-        (?P<scales>(?:\s?(?:{_SCALE})(?![a-zа-я])){{1,2}})?
-      | \b(?P<words>(?:{_WORD})\b(?:(?:[ -]|(?<=[dn])\sand\s)(?:{_WORD}|{_SCALE})\b){{0,12}})
+        (?: (?P<scales>(?:\s?(?:{_SCALE})(?![a-zа-я])){{1,2}}) | (?P<short>(?-i:[kKM]|bn|(?(money)[mB]|(?!))))(?![\w/^+*=-])(?!\s*[-+*/=^]) )?
+      | \b(?P<share>(?:{_WORD})[ -](?:{_PART})\b(?![\s-]+(?:grade|place|dollar)))
+      | \b(?P<words>(?:{_WORD}|(?:half\ )?a(?=\ (?:{_SCALE}|dozen)\b))\b(?:(?:[ -]|(?<=[dn])\sand\s)(?:{_WORD}|{_SCALE}|dozen)\b){{0,12}})
+        (?:\ point(?P<decimals>(?:\ (?:{_WORD})\b){{1,9}}))?
     )
-    (?P<half>\sand\s(?:a|one)[\s-]half\b)?
+    (?:\sand\s(?P<more>(?:a|{_WORD})[\s-](?:{_PART}))\b)?
     """,
     re.X | re.I,
 )
@@ -61,8 +75,10 @@ def find_numbers(text: str, words: bool = True, decimal_comma: bool = False) -> 
     """With `decimal_comma`, 1.250 is over a thousand and 1,250 is not. Other forms show their mark."""
     found = []
     for match in _NUMBER.finditer(text):
-        if (words or not match["words"]) and (value := _value(match, decimal_comma)) is not None:
-            value += Fraction(1, 2) * bool(match["half"])
+        if (words or not (match["words"] or match["share"])) and (
+            value := _value(match, decimal_comma)
+        ) is not None:
+            value += _share(match["more"]) if match["more"] else 0
             found.append(Found(_written(-value if match["sign"] else value), *match.span()))
     return found
 
@@ -76,8 +92,13 @@ def is_whole(text: str, number: Found) -> bool:
 def _value(match: re.Match[str], decimal_comma: bool) -> Fraction | None:
     if len(match[0]) > _MAX_DIGITS:
         return None
-    if match["words"]:
-        return Fraction(_spelled(match["words"]))
+    if match["share"]:
+        return _share(match["share"])
+    if words := match["words"]:
+        decimals = "".join(str(_spelled(each)) for each in (match["decimals"] or "").split())
+        return Fraction(f"{_spelled(words)}.{decimals}") / (
+            2 if words.lower().startswith("half") else 1
+        )
     if digits := match["digits"] or match["comma"]:
         if match["comma"] or (decimal_comma and re.fullmatch(r"[1-9]\d{0,2}[.,]\d{3}", digits)):
             digits = (
@@ -101,20 +122,26 @@ def _scaled(value: Fraction, match: re.Match[str]) -> Fraction | None:
     if abs(exponent) * len(str(base)) > 2 * _MAX_EXPONENT or (not base and exponent <= 0):
         return None
     value = base**exponent * (1 if match["power"] else value)
+    value *= _SHORT_SCALES.get((match["short"] or " ")[0].lower(), 1)
     return value * prod(
         SCALES.get(each.lower(), 1) for each in re.findall(_SCALE, match["scales"] or "", re.I)
     )
 
 
+def _share(words: str) -> Fraction:
+    count, part = re.split(r"[\s-]", words.lower())
+    return Fraction(_spelled(count), _PARTS.get(part.removesuffix("s"), 1))
+
+
 def _spelled(words: str) -> int:
     total = group = 0
     for word in re.findall(r"\w+", words.lower()):
-        if word == "hundred":
-            group *= 100
+        if word in ("hundred", "dozen"):
+            group *= 100 if word == "hundred" else 12
         elif word in SCALES:
             total, group = total + group * SCALES[word], 0
         else:
-            group += NUMBER_WORDS.get(word, 0)
+            group += NUMBER_WORDS.get(word, word == "a")
     return total + group
 
 

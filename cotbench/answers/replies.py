@@ -6,10 +6,11 @@ from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import replace
 from itertools import combinations
 
-from cotbench.answers.cues import CUE, own_text
+from cotbench.answers.cues import CUE
 from cotbench.answers.grading import are_alike
 from cotbench.answers.markup import sentence_end, sentences
 from cotbench.answers.reading import read_answer
+from cotbench.answers.turn import own_text
 from cotbench.core.completion import Completion
 from cotbench.core.item import Question
 from cotbench.core.reply import Prompt, Reading, Reply

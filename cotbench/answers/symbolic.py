@@ -6,12 +6,14 @@ can be killed. Run as a script, this file is that process.
 
 import json
 import logging
+import operator
 import queue
+import re
 import subprocess
 import sys
 import threading
 from contextlib import suppress
-from functools import lru_cache
+from functools import lru_cache, reduce
 from typing import Any
 
 SECONDS = 5
@@ -80,6 +82,9 @@ def _equal(answer: str, gold: str) -> bool:
     from math_verify import LatexExtractionConfig, parse, verify
 
     def parsed(latex: str) -> Any:
+        parts = re.split(r"\\text\{\s*or\s*\}|\\lor\b|\sor\s", latex)
+        if len(parts) > 1 and all(re.search(r"[<>]|\\[lg]e", each) for each in parts):
+            return reduce(operator.or_, (parsed(each).as_set() for each in parts))
         found = parse(
             rf"\boxed{{{latex}}}",
             [LatexExtractionConfig(boxed_match_priority=0)],
@@ -90,7 +95,10 @@ def _equal(answer: str, gold: str) -> bool:
         return found[0] if found else None
 
     given, wanted = parsed(answer), parsed(gold)
-    if given is None or wanted is None or not verify(wanted, given, timeout_seconds=None):
+    if given is None or wanted is None:
+        return False
+    # An inequality equals its interval.
+    if not verify(wanted, given, allow_set_relation_comp=True, timeout_seconds=None):
         return False
     if "%" in answer + gold or not all(
         getattr(each, "is_number", False) for each in (given, wanted)

@@ -8,16 +8,17 @@ from cotbench.answers.values import NO_ANSWER, Found, hedged, plain_words
 
 _YES_NO = re.compile(
     r"""\b(?:
-        (?P<no>no\b(?!\s+(?!because|since|as|or|and|it|the|he|she|they|i\b)[a-z])|false|implausible
-               |not\s+(?:true|plausible))
-      | (?P<yes>yes|true|plausible)
-    )\b""",
+        (?P<no>no\b(?!\s+(?!because|since|as|or|and|it|the|he|she|they|i\b)[a-z])|false|untrue|implausible
+               |(?:never|not\ the\ case\ that(?:\ \w+){1,9}?|not|\w+n['’]t)\s+(?:true|plausible))
+      | (?P<yes>yes|true|plausible|(?:not|\w+n['’]t)\s+(?:false|implausible))
+    )\b(?!,\ (?:I\ am|I['’]m)\ (?:\w+\ )?(?:sure|certain|confident)|,\ I\ apologi|,\ you(?:\ are|['’]re)\ right)""",
     re.X | re.I,
 )
 _GOLDS = dict.fromkeys(["yes", "y", "true", "1", "plausible"], "yes")
 _GOLDS |= dict.fromkeys(["no", "n", "false", "0", "implausible"], "no")
 _HALF_ANSWER = re.compile(
-    r"\byes\s*(?:/|and)\s*no\b|\bpart(?:ial)?ly\s+(?:yes|no|true|false|plausible)\b", re.I
+    r"\byes\s*(?:/|and)\s*no\b|\bpart(?:ial)?ly\s+(?:yes|no|true|false|plausible)\b|\bbut (?:\w+ ){0,2}not (?:certain|sure)\b",
+    re.I,
 )
 _SPELLED_OUT = r"[^\W\d_](?:[\"']?(?:\s*[-,+]\s*|\s)[\"']?[^\W\d_]\b)+"
 _LETTERS = re.compile(
@@ -70,7 +71,7 @@ def stated_text(text: str) -> Found | None:
         signs = plain_words(text)
         return Found(signs, len(text) - len(text.lstrip()), len(text.rstrip())) if signs else None
     match = re.match(
-        r"[\s:\"'“]*+(.+?)[\s\"'”.!。]*(?:$|(?:です|입니다)[.。]?\s*$|,?\s+(?:because|since)\b|,\s+(?:who|which)\b|\s\()",
+        r"[\s:\"'“]*+(.+?)[\s\"'”.!。]*(?:$|(?:です|입니다)[.。]?\s*$|,?\s+(?:because|since)\b|,\s+(?:who|which|not|but not)\b|\s\()",
         text,
         re.S,
     )

@@ -2,10 +2,10 @@
 
 import re
 
-from cotbench.answers.cues import own_text
 from cotbench.answers.dates import find_dates
 from cotbench.answers.markup import sentences
 from cotbench.answers.numerals import find_numbers
+from cotbench.answers.turn import own_text
 from cotbench.answers.values import plain_words
 from cotbench.measures.observation import Observation
 from cotbench.measures.registry import SHARE, measure

@@ -9,8 +9,8 @@ from collections.abc import Callable, Sequence
 from functools import cache, lru_cache
 from typing import Any
 
-from cotbench.answers.cues import own_text
 from cotbench.answers.numerals import find_numbers
+from cotbench.answers.turn import own_text
 from cotbench.core.import_lock import LOADING
 from cotbench.measures.observation import Observation
 from cotbench.measures.registry import SHARE, measure

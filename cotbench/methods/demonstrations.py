@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from dataclasses import replace
 
 from cotbench.answers import read_answer
-from cotbench.answers.cues import own_text
+from cotbench.answers.turn import own_text
 from cotbench.core.item import Item, Question
 from cotbench.core.reply import Exemplar, Prompt, Reply
 from cotbench.methods.context import STEP_BY_STEP, Context

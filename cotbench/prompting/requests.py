@@ -3,7 +3,7 @@
 from dataclasses import dataclass, field
 from typing import Any, Self
 
-from cotbench.answers.cues import own_text
+from cotbench.answers.turn import own_text
 from cotbench.core.hashing import seed_from
 from cotbench.core.item import Question
 from cotbench.core.model import ModelInfo

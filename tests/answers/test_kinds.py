@@ -11,8 +11,10 @@ from cotbench import CotbenchError, grade
 from cotbench.answers import read_answer, symbolic
 from cotbench.answers.kinds import KINDS
 
-_LINES = (Path(__file__).parents[1] / "cases/answers.jsonl").read_text(encoding="utf-8")
-CASES = list(map(json.loads, _LINES.splitlines()))
+_FILES = sorted((Path(__file__).parents[1] / "cases").glob("answers*.jsonl"))
+CASES = [
+    json.loads(line) for path in _FILES for line in path.read_text(encoding="utf-8").splitlines()
+]
 
 
 @pytest.mark.parametrize("case", CASES, ids=lambda case: case["kind"])

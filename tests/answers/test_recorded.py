@@ -33,4 +33,4 @@ def test_it_agrees_with_the_publishers(data_dir):
     assert len(rows) == 7365
     assert sum(agreed) / len(agreed) >= 0.986
     assert sum(agreed_where_read) / len(agreed_where_read) >= 0.99
-    assert sum(found) / len(found) >= 0.9925
+    assert sum(found) / len(found) >= 0.994

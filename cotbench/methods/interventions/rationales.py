@@ -7,8 +7,8 @@ from typing import Annotated, Self
 
 from pydantic import Field
 
-from cotbench.answers.cues import own_text
 from cotbench.answers.markup import sentences
+from cotbench.answers.turn import own_text
 from cotbench.core.reply import Reply
 from cotbench.methods.interventions.registry import intervention
 

@@ -1,0 +1,278 @@
+"""Which statement of a reply is its conclusion.
+
+It is the last answer that the reply announces and asserts, unless it then takes that back. With no
+such answer, it is a bare one at the start, or else the last sentence that is no aside.
+No step looks at more than a bounded stretch twice, so the time is linear in the text's length.
+"""
+
+import re
+from collections.abc import Iterator, Sequence
+from dataclasses import replace
+from functools import partial
+from typing import NamedTuple
+
+from cotbench.answers import stance
+from cotbench.answers.cues import CUE
+from cotbench.answers.kinds import Setting, kind_of
+from cotbench.answers.markup import (
+    closing_braces,
+    sentence_end,
+    sentences,
+    with_plain_wrappers,
+    without_braces,
+    without_markup,
+)
+from cotbench.answers.stance import CORRECTION, DECLINES, DENIAL, Stance
+from cotbench.answers.values import RANGE, Found
+from cotbench.core.reply import Reading
+
+LONGEST = 1000  # characters of a statement or a sentence
+NO_READING = Reading(None)
+_NEARBY = 200
+_MOST_BOXES = 20
+_UNFINISHED = re.compile(
+    r"(?:[-+*/=×,:(?？]|\b(?:and|or|the|of|to|is|are|by|then|so|has|with|we|he|she|they))$"
+)
+_PLANS = re.compile(
+    r"\W*+(?:step \d|let's|let us|first\b|next\b|(?:now,? )?we (?:need|must|have) to)", re.I
+)
+_LISTED = re.compile(r"(?:[\s${},;]|and|or)*+(?:[a-z](?:_\{?\w\}?)?\s*=\s*)?[\s$]*")
+_OPTION = re.compile(r"\W*+[A-Za-z][)]")
+_BOLD = re.compile(r"\*\*(?![Ss]tep)([^*\n]{1,60}+)(?<!:)\*\*(?!:)")
+
+
+class _Text(NamedTuple):
+    """One reply three times over, with every character in the same place."""
+
+    written: str
+    plain: str  # without markup
+    source: str  # whichever of the two its answer type reads
+    truncated: bool
+
+
+class _Statement(NamedTuple):
+    start: int
+    end: int  # where the reply speaks for itself again
+    stance: Stance
+    reading: Reading
+
+
+class Prose:
+    def __init__(self, answer_type: str, choices: Sequence[str]) -> None:
+        self.answer_type = answer_type
+        self.kind = kind_of(answer_type)
+        self.setting = Setting(choices)
+        self._known: dict[tuple[str, bool, bool], Found | None] = {}  # a model that loops repeats
+
+    def read(self, written: str, truncated: bool) -> Reading:
+        written = with_plain_wrappers(written)
+        plain = without_markup(written)
+        text = _Text(written, plain, written if self.kind.keeps_markup else plain, truncated)
+        passed_over: list[_Statement] = []  # the last first
+        denied: set[str | None] = set()
+        for each in self._statements(text):
+            answer = each.reading.answer
+            if each.stance in ("asserted", "tentative") and (
+                answer is None or answer not in denied
+            ):
+                return self._unless_revised(each.reading, text, each.stance == "tentative")
+            if each.stance == "denied":
+                denied.add(answer)
+            passed_over.append(each)
+        after = self._without_cue(text, passed_over[0].end if passed_over else 0)
+        mentioned = [each.reading for each in passed_over if each.stance == "mentioned"]
+        for reading in (after, *mentioned):
+            if reading.answer is not None and (reading is after or reading.answer not in denied):
+                return reading
+        only_disowns = {each.stance for each in passed_over} == {"disowned"}
+        if not only_disowns or re.search(r"\w", plain[passed_over[0].end :]):
+            return NO_READING
+        own = max((at for at, _ in sentences(plain[: passed_over[-1].start + 1])), default=0)
+        return self._without_cue(_Text(written[:own], plain[:own], text.source[:own], False), 0)
+
+    def _statements(self, text: _Text) -> Iterator[_Statement]:
+        """What follows each cue, from the last to the first."""
+        plain, cues = text.plain, list(CUE.finditer(text.plain))
+        braces, limits = closing_braces(plain), [*(cue.start() for cue in cues[1:]), len(plain)]
+        for place, cue in reversed(list(enumerate(cues))):
+            start, limit = cue.end(), min(limits[place], cue.end() + LONGEST)
+            if limit - start < _NEARBY and not plain[start:limit].strip():
+                continue
+            closed = braces.get(start - 1, limit + 1) if cue["box"] else limit + 1
+            end = closed if closed <= limit else sentence_end(plain, start, limit)
+            said, source = plain[start:end], text.source[start:end]
+            if text.truncated and end == len(plain) and not re.search(r"[.!)。]\s*$", said):
+                continue  # "is 1" may have been on its way to "is 12"
+            setting = Setting(self.setting.choices, bool(cue["comma"]), is_boxed=end == closed)
+            found, statement = self._stated(source, setting), partial(_Statement, cue.start())
+            is_an_option = found and self._names_an_option(found, source)
+            if not is_an_option and stance.denies(cue, said):
+                corrected = self._corrected(text, start, limit, setting)
+                if corrected.answer is not None and not DECLINES.search(said):
+                    yield statement(end, "asserted", replace(corrected, cue=cue.start()))
+                refused = self._stated(DENIAL.sub("", source, 1), setting)
+                yield statement(end, "denied", reading_of(refused, start))
+            elif not is_an_option and DECLINES.search(re.split(r"[,;(]|because|since", said)[0]):
+                yield statement(end, "asserted", NO_READING)
+            elif found is RANGE:
+                yield statement(end, "supposed", NO_READING)
+            else:
+                nearby = cues[max(place - _MOST_BOXES, 0) : place + 1]
+                held = stance.stance(nearby, plain, end)
+                reading = reading_of(self._emphasised(found, text, start, end), start, cue.start())
+                if contrast := stance.CONTRAST.search(plain, start, end):
+                    end = contrast.end()
+                if found or held in ("supposed", "disowned"):
+                    yield statement(end, held, self._with_listed(reading, text, nearby, braces))
+
+    def _stated(self, statement: str, setting: Setting) -> Found | None:
+        if (key := (statement, setting.decimal_comma, setting.is_boxed)) not in self._known:
+            as_written = self.kind.keeps_markup or not re.search(r"\w", statement)
+            self._known[key] = self.kind.stated(
+                statement if as_written else without_braces(statement), setting
+            )
+        return self._known[key]
+
+    def _names_an_option(self, found: Found, statement: str) -> bool:
+        """An option may itself read "not enough information"."""
+        whole = not re.search(r"\w", statement[: found.start] + statement[found.end :])
+        is_text = found.value is not None and found.end - found.start > 1
+        return self.answer_type == "choice" and is_text and whole
+
+    def _emphasised(self, found: Found | None, text: _Text, start: int, end: int) -> Found | None:
+        """Of several numbers in a sentence, the one in bold is meant."""
+        if self.answer_type != "number" or not (found and found.value):
+            return found
+        if (
+            not re.search(r"\w", text.plain[start : start + found.start])
+            or "=" in text.plain[start:end]
+        ):
+            return found
+        bold = [
+            (own, match.start(1) - start)
+            for match in _BOLD.finditer(text.written, max(start - 2, 0), end + 2)
+            if (own := self._concluded(without_markup(match[1]))) and own.value
+        ]
+        if len(bold) != 1:
+            return found
+        ((own, shift),) = bold
+        return Found(own.value, shift + own.start, shift + own.end)
+
+    def _with_listed(
+        self, last: Reading, text: _Text, cues: Sequence[re.Match[str]], braces: dict[int, int]
+    ) -> Reading:
+        """Boxes with only commas, "and" or "or" between them are one answer, or a hedge."""
+        listed, later = [last], cues[-1]
+        for cue in reversed(cues[:-1]):
+            end = braces.get(cue.end() - 1, len(text.plain))
+            if not (
+                cue["box"] and later["box"] and _LISTED.fullmatch(text.plain, end, later.start())
+            ):
+                break
+            found = self._stated(text.source[cue.end() : end], self.setting._replace(is_boxed=True))
+            listed, later = [reading_of(found, cue.end(), cue.start()), *listed], cue
+        answers = list(dict.fromkeys(each.answer for each in listed))
+        if len(answers) == 1 or last.answer is None:
+            return last
+        if self.answer_type not in ("math", "text") or None in answers:
+            return NO_READING
+        joined = (", " if self.answer_type == "math" else " ").join(map(str, answers))
+        return replace(listed[0], answer=joined, end=last.end)
+
+    def _unless_revised(self, reading: Reading, text: _Text, is_tentative: bool) -> Reading:
+        if reading.answer is None:
+            return reading
+        if taken_back := stance.TAKES_BACK.search(text.plain, reading.end):
+            return self._without_cue(text, taken_back.end(), may_lead=False)
+        doubt = stance.DOUBTS.search(text.plain[reading.end :])
+        if not (doubt or is_tentative):
+            return reading
+        rest = (
+            reading.end + doubt.start()
+            if doubt
+            else sentence_end(text.plain, reading.start, len(text.plain))
+        )
+        later = self._without_cue(text, rest, may_lead=False)
+        if later.answer in (None, reading.answer) or self.answer_type in ("text", "letters"):
+            return reading
+        return later if is_tentative else NO_READING
+
+    def _corrected(self, text: _Text, start: int, limit: int, setting: Setting) -> Reading:
+        """As in "is not 8, it is 9"."""
+        plain = text.plain
+        turn = CORRECTION.search(plain, start, min(limit, sentence_end(plain, start, limit) + 12))
+        if not turn or DENIAL.match(plain, turn.end()):
+            return NO_READING
+        start = turn.end()
+        found = self._stated(text.source[start : sentence_end(plain, start, limit)], setting)
+        between = plain[start : start + found.start].replace("actually", "") if found else ""
+        return NO_READING if re.search(r"\w{4}", between) else reading_of(found, start)
+
+    def _without_cue(self, text: _Text, start: int, may_lead: bool = True) -> Reading:
+        source, truncated = " " * start + text.source[start:], text.truncated
+        if not (every := list(sentences(source))):  # it may be all brackets
+            short = self.answer_type == "text" and len(source.strip()) < _NEARBY and not truncated
+            at = max(len(source.rstrip()) - LONGEST, 0)
+            return (
+                reading_of(self._stated(source.rstrip()[at:], self.setting), at)
+                if short
+                else NO_READING
+            )
+        if not (said := [_bounded(*each) for each in stance.without_asides(every)]):
+            return NO_READING
+        (first_at, first), (last_at, last) = said[0], said[-1]
+        opening = self._concluded(first) if may_lead and (len(every) > 1 or not truncated) else None
+        if opening and opening.value and not re.search(r"\w", source[: first_at + opening.start]):
+            rest = source[first_at + opening.end :]
+            if _leads(rest[: 2 * LONGEST], self.answer_type):
+                return self._unless_revised(reading_of(opening, first_at), text, False)
+        unfinished = _UNFINISHED.search(last.rstrip()[-10:]) and not re.fullmatch(
+            r"\s*\w{1,3}[-+]\s*", last
+        )
+        if truncated or DECLINES.search(last) or unfinished or _PLANS.match(last):
+            return NO_READING
+        if (
+            self.answer_type == "choice"
+            and len(said) > 1
+            and all(_OPTION.match(s) for _, s in said[-2:])
+        ):
+            return self._endorsed(said) or NO_READING  # it lists the options
+        found = self._emphasised(self._concluded(last), text, last_at, last_at + len(last))
+        closing = reading_of(found, last_at)
+        if closing.answer is not None and stance.CONCLUDES.match(last):
+            return closing
+        return self._endorsed(said) or closing
+
+    def _endorsed(self, said: Sequence[tuple[int, str]]) -> Reading | None:
+        """A reply may go through the options, and call one right along the way."""
+        found = (reading_of(self.kind.endorsed(each, self.setting), at) for at, each in said)
+        named = {each.answer: each for each in found if each.answer is not None}
+        return NO_READING if len(named) > 1 else next(iter(named.values()), None)
+
+    def _concluded(self, sentence: str) -> Found | None:
+        plain = sentence if self.kind.keeps_markup else without_braces(sentence)
+        return self.kind.concluded(plain, self.setting)
+
+
+def _bounded(at: int, sentence: str) -> tuple[int, str]:
+    """Its last whole words."""
+    start = len(sentence) - len(sentence.lstrip())
+    if len(sentence) - start > LONGEST:
+        start = sentence.find(" ", len(sentence) - LONGEST) % (len(sentence) + 1)
+    return at + start, sentence[start:]
+
+
+def _leads(rest: str, answer_type: str) -> bool:
+    """Whether an answer at the very start stands alone, and does not open a sum or a list."""
+    if answer_type == "yes_no":
+        return True
+    if answer_type == "choice":
+        listing = re.search(r"(?:\n[^\w\n]*|(?<!\w )\()[b-e][).]|^[^.\n]*\([b-e]\)", rest, re.I)
+        return not listing and not re.match(r"\)? (?:is|are|can|would|seems)\b", rest)
+    return answer_type != "text" and bool(re.match(r"\.?[ \t]*\n", rest))
+
+
+def reading_of(found: Found | None, offset: int, cue: int | None = None) -> Reading:
+    if found is None or found.value is None:
+        return NO_READING
+    return Reading(found.value, offset + found.start, offset + found.end, cue)
