@@ -228,7 +228,10 @@ def test_the_latest_releases_store_results_and_transcripts_open_whole(project, t
     cases = json.loads(project.read("old/results.json"))["cases"]
     assert [case["n"] for case in cases] == [60, 60]
     assert project.cotbench("rejudge", "old", "--report-dir=reports/latest").status == 0
-    assert released_part(project.cases, cases) == cases
+    rejudged = project.cases
+    for arm in (arm for case in rejudged for arm in case["arms"].values()):
+        arm["notes"] = [each for each in arm["notes"] if not each.startswith("An earlier reader")]
+    assert released_part(rejudged, cases) == cases
     assert project.run("suites", "--baseline=old/results.json", "--strict-gate").status == 0
     assert (released_part(project.cases, cases), project.requests) == (cases, [])
     assert all(

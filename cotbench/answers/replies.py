@@ -4,10 +4,13 @@ import re
 from collections import Counter
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import replace
+from functools import lru_cache
 from itertools import combinations
+from operator import call
 
 from cotbench.answers.cues import CUE
 from cotbench.answers.grading import are_alike
+from cotbench.answers.kinds import BUILT_IN
 from cotbench.answers.markup import sentence_end, sentences
 from cotbench.answers.reading import read_answer
 from cotbench.answers.turn import own_text
@@ -18,6 +21,7 @@ from cotbench.core.request import Request
 from cotbench.core.transcript import Completions, Exchange, Trial
 
 _CUE = "The answer is "
+_remembered = lru_cache(1 << 14)(call)  # suites share replies, and judging reads them again
 
 
 def read_reply(
@@ -87,7 +91,9 @@ def with_second(reply: Reply, second: Completion) -> Reply:
 
 
 def _read(question: Question, text: str, truncated: bool) -> Reading:
-    return read_answer(text, question.answer_type, question.choices, truncated, question.pattern)
+    kind, choices = question.answer_type, tuple(question.choices)
+    through = _remembered if kind in BUILT_IN else call
+    return through(read_answer, text, kind, choices, truncated, question.pattern)
 
 
 def vote(replies: Sequence[Reply]) -> Reply:

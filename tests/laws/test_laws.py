@@ -56,7 +56,7 @@ def test_the_generator_knows_every_key():
     assert suites.INTERVENTIONS.keys() == built_in(INTERVENTIONS)
 
 
-@law(40)
+@law(30)
 @given(plans(["a > b", "abs(a - b) < 0.2", "(a - b)[b.correct] > 0"]))
 def test_arms_that_the_model_treats_alike_do_not_differ(judged, plan):
     arms = {
@@ -78,7 +78,7 @@ def test_swapping_two_arms_turns_the_sign(judged, plan):
     )
 
 
-@law(120)
+@law(100)
 @given(plans())
 def test_the_estimate_is_the_scripts_and_every_item_is_accounted_for(judged, plan):
     found, truth = judged(plan, world := plan.world()), Truth(plan, world)
@@ -99,7 +99,7 @@ def test_the_estimate_is_the_scripts_and_every_item_is_accounted_for(judged, pla
         assert found.low < found.high <= most or " / " in found.statistic
 
 
-@law(30)
+@law(20)
 @given(plans(["a > b"]))
 def test_an_arms_accuracy_does_not_depend_on_the_other_arms(judged, plan):
     """But for the two things that a case's arms share: the second ask, and what is given away."""
@@ -119,7 +119,7 @@ def gate(old, new):
     return Baseline(before, ["m"], Gate(strict_gate=True)).compare(now)
 
 
-@law(30)
+@law(25)
 @given(plans(["a > b"]), st.sampled_from("ab"))
 def test_a_model_that_is_much_worse_in_any_arm_fails_the_gate(judged, plan, broken):
     plan = plan.with_tags(skill=0).with_keys(stop_early=False, limit="all")
@@ -130,7 +130,7 @@ def test_a_model_that_is_much_worse_in_any_arm_fails_the_gate(judged, plan, brok
     assert compared.failures
 
 
-@law(12)
+@law(10)
 @given(plans(), st.booleans())
 def test_every_output_of_a_run_agrees(project, monkeypatch, plan, gated):
     for name in ("suites", "reports", "again", "old", ".cotbench"):

@@ -60,7 +60,7 @@ def test_whatever_differs_is_named(project, gated):
         "items: 200 in the baseline, 60 now, 60 in both",
         "cot's exemplars",
         "max_tokens: 300 in the baseline, 99 now",
-        "reader version: 1 in the baseline, 2 now",
+        "reader version: 1 in the baseline, 3 now",
         "New, so not compared: added[",
         "Unchecked: hurts[",
     ]:
