@@ -53,7 +53,7 @@ def test_whatever_differs_is_named(project, gated):
     project.write("mine/coin_flip.yaml", "cot: [{question: a, answer: So the answer is no.}]")
     project.write("suites/helps.yaml", SUITE + "max_tokens: 99\n")
     project.write("suites/added.yaml", SUITE)
-    project.write(OLD, project.read(OLD).replace('"reader_version": 2', '"reader_version": 1'))
+    project.write(OLD, project.read(OLD).replace('"reader_version": 3', '"reader_version": 1'))
     run = gated(GOOD, "--prompts=mine", "--limit=60", "-k", "not hurts")
     assert run.status == 0
     for words in [
