@@ -4,7 +4,7 @@ import re
 from collections.abc import Iterator
 
 _MARKUP = re.compile(
-    r"(?=[*_`\\~$<])(?:\*\*(?!\d(?<=\d\*\*\d))|__|`+|\\[()\[\]]|\\(?:text\w*|math\w+|left|right|q?quad|displaystyle)\b"
+    r"(?=[>*_`\\~$<])(?:\*\*(?!\d(?<=\d\*\*\d))|(?<![^\n])>(?= )|__|`+|\\[()\[\]]|\\(?:text\w*|math\w+|left|right|q?quad|displaystyle)\b"
     r"|\\[ ;:]|(?<!\d)~|~(?!\s?\d)|\$(?![\d.]|-\d)|(?<![\w)\s])\*(?<!\*\*)|\*(?![\w(\s$*])|(?<=\s)\*(?=\w{1,40}\*)|\\(?=%)"
     r"|(?P<tag></?(?!(?i:answer|final_answer)>)[a-zA-Z_]{3,20}>|</(?i:answer|final_answer)>))"
 )

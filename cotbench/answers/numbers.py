@@ -23,6 +23,14 @@ _CIRCUMSTANCE = re.compile(r"\b(?:for|after|in|over|on|with|from|per|at|into|amo
 _COMPARED = re.compile(r"%?\s+(?:more|less|fewer)\s+than\b|\s?%\s+(?:sure|confiden|certain)")
 _BOUND = re.compile(r"\b(?:at (?:least|most)|up to|over|under)\s+$")
 _REMARK = re.compile(r"\((?=[^()]{0,80}[A-Za-z]{2})[^()]{1,80}\)|(?<=\s)\[\d{1,2}\]")
+_OPERATION = re.compile(
+    r"\b(?:divid|multiply|add|subtract)ing \S{1,20}(?: \w+)? (?:by|to|from|and) \S{1,20}", re.I
+)
+_RELATIVE_BEFORE = re.compile(r"\b(?:twice|double|triple|half)\s+$")
+_RELATIVE_AFTER = re.compile(
+    r"\s+(?:(?:more|less|fewer) than|out of|times|plus|minus)\b(?=[^,.]{0,30}\d)"
+)
+_RESTATED = re.compile(r"[,(]\s*(?:which is|that is|i\.e\.|or|so|giving|making)\W+$")
 _LARGEST_FACTORIAL = 100
 
 
@@ -71,6 +79,9 @@ def stated(text: str, decimal_comma: bool = False, is_boxed: bool = False) -> Fo
     found = find_numbers(text, False, decimal_comma)
     if not found or not text[: spelled[0].start].strip(" :\"'("):
         found = spelled
+    if _RELATIVE_BEFORE.search(text[: found[0].start]) or _RELATIVE_AFTER.match(text, found[0].end):
+        restated = (each for each in found[1:] if _RESTATED.search(text[: each.start]))
+        return next(restated, None) or _result(text, found) or NO_ANSWER
     if hedged(text, found):
         return NO_ANSWER
     alone = is_whole(text, found[0]) and not _ARITHMETIC.match(text, found[0].end)
@@ -118,8 +129,9 @@ def _central(text: str, found: list[Found]) -> list[Found]:
 
 def concluded(sentence: str) -> Found | None:
     """The number that a closing sentence arrives at."""
-    if re.search(r"\d", shorter := _REMARK.sub(lambda found: " " * len(found[0]), sentence)):
-        sentence = shorter
+    for beside_the_point in (_REMARK, _OPERATION):
+        shorter = beside_the_point.sub(lambda found: " " * len(found[0]), sentence)
+        sentence = shorter if re.search(r"\d", shorter) else sentence
     found = find_numbers(sentence, words=False)
     if not found:
         spelled = find_numbers(sentence)

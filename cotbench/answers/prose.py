@@ -237,7 +237,14 @@ class Prose:
             and all(_OPTION.match(s) for _, s in said[-2:])
         ):
             return self._endorsed(said) or NO_READING  # it lists the options
-        found = self._emphasised(self._concluded(last), text, last_at, last_at + len(last))
+        found = self._concluded(last)
+        if found is None and self.answer_type in ("number", "date") and len(said) > 1:
+            last_at, last = said[
+                -2
+            ]  # a last remark may follow a conclusion in words, but not a step
+            is_a_step = "=" in last or _PLANS.match(last) or DECLINES.search(last) or "?" in last
+            found = None if is_a_step else self._concluded(last)
+        found = self._emphasised(found, text, last_at, last_at + len(last))
         closing = reading_of(found, last_at)
         if closing.answer is not None and stance.CONCLUDES.match(last):
             return closing

@@ -90,7 +90,8 @@ TAKES_BACK = re.compile(
             (?:wrong|incorrect|a\ mistake|(?:not|n['’]t|\ isn['’]t|can(?:not|['’]t)\ be)\ (?:quite\ )?(?:right|correct))
       | {_PAUSE}\W{{1,3}}no(?=\s?[,.:;!—–-]) | no\W{{1,3}}wait | (?:scratch|strike)\ that | I\ take\ (?:that|it)\ back
       | (?:{_PAUSE}|no)\W{{1,3}}I\ (?:meant?|mis\w+|forgot|made\ an?\ \w+|was\ wrong)(?![^.\n]{{0,80}}\b(?:earlier|previous|before))
-      | correction(?=\W{{0,2}}:) | on\ second\ thoughts? | let\ me\ (?:redo|correct|start\ (?:over|again))
+      | I\ mis(?:read|counted|calculated)(?![^.\n]{{0,80}}\b(?:earlier|previous|before|first))
+      | (?:correction|edit)(?=\W{{0,2}}:) | on\ second\ thoughts? | let\ me\ (?:redo|correct|start\ (?:over|again))
     )\b | (?:\.\.\.|…|—|--)\s?no,""",
     re.I | re.X,
 )
@@ -108,8 +109,8 @@ CONCLUDES = re.compile(
     r"\W*+(?:so|therefore|thus|hence|there (?:are|is)|in (?:conclusion|summary|total|all))\b", re.I
 )
 _ASIDE = re.compile(
-    r"""\W*+(?:
-        I\ hope | hope\ th | let\ me\ know | feel\ free | (?:would|do)\ you\ (?:like|want) | thanks?\b
+    r"""\s*\(if\b | \W*+(?:
+        if\b[^,\n]{0,80}\b(?:as\ well|also|too|instead)\b | I\ hope | hope\ th | let\ me\ know | feel\ free | (?:would|do)\ you\ (?:like|want) | thanks?\b
       | (?:my\ )?(?:confidence|certainty|probability|score|rating|source|reference|note|p\.?s\b|tip|difficulty|steps?\ (?:used|taken)|time\ taken|tokens)
             (?:\ \w+){0,2}\W{0,3}(?:[:=|(]|\bis\b|\d)
       | I(?:\ am|['’]m)\ (?:about\ |\w+ly\ )?\d+\s?%\ (?:sure|confident|certain)\W*$
@@ -165,6 +166,10 @@ def without_asides(sentences: Iterable[tuple[int, str]]) -> Iterator[tuple[int, 
         checking = not first and bool(
             _CHECK.match(opening) or (checking and not CONCLUDES.match(opening))
         )
-        if not (checking or _ASIDE.match(opening)):
+        if checking:
+            continue
+        if not _ASIDE.match(opening):
             first = False
             yield at, sentence
+        elif turn := re.search(r", but\b", sentence):
+            yield at + turn.end(), sentence[turn.end() :]

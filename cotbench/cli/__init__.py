@@ -128,6 +128,8 @@ def _rejudge(options: Namespace) -> bool:
     target = options.report_dir or options.folder
     results = rejudge(options.folder, target, options.store, not options.no_text)
     cases, left = results.cases, results.run.unfinished
+    if "--baseline" in results.run.command:
+        print("This run was gated, and these results are not. `cotbench compare` gates them again.")
     for name in left:
         print(one_line(f"{name}: the run did not finish it. Run its suite again."))
     for case in cases:

@@ -131,6 +131,11 @@ def _check_complete(transcript: Transcript, measurements: Measurements) -> None:
             for arm in expectation.arms_read
             if arm not in asked
         ),
+        *(
+            f"the column {group.column} was not kept. Run the suite again"
+            for group in expectation.column_groups
+            if not any(group.column in dict(t.items[0].labels) for t in transcript.tasks if t.items)
+        ),
         *(why for name, why in measurements.lacking.items() if name in expectation.measures),
     ]
     if reasons:

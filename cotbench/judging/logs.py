@@ -145,7 +145,7 @@ def _notes(old: Log, new: Log, before: Scored, now: Scored) -> list[str]:
         if failed := sum(sample.failed for sample, _ in own.values()):
             notes.append(f"Failed or invalid epochs left out of the {arm}'s other items: {failed}.")
         if alone := len(own.keys() - other.keys()):
-            notes.append(f"Items left out because only the {arm} scored them: {alone}.")
+            notes.append(f"Items that only the {arm} scored, which cannot be paired: {alone}.")
     pairs = [(before[item][0], now[item][0]) for item in before.keys() & now.keys()]
     if moved := sum(one.question != other.question for one, other in pairs):
         notes.append(f"Items whose options are in another order: {moved}.")

@@ -18,6 +18,7 @@ def pytest_addoption(parser: pytest.Parser) -> None:
 def pytest_configure(config: pytest.Config) -> None:
     options = read_options(config)
     config.addinivalue_line("markers", "extended: a costly suite, which runs only on request")
+    config.addinivalue_line("filterwarnings", "ignore::DeprecationWarning:openai.*")
     if hasattr(config, "workerinput"):
         config.pluginmanager.register(
             SuiteCollection(options, Worker(config)), "cotbench-collection"

@@ -130,14 +130,33 @@ def render(source: str, question: Question) -> str:
     return f"{text[:place]}\n{question.remark}{text[place:]}"
 
 
+def shows(source: str, question: Question, part: str) -> bool:
+    """The question, the options or the passage: as it stands, or through a filter."""
+    longer = _longer(question)[part]
+    texts = {
+        "question": [question.stem],
+        "options": question.choices,
+        "passage": [question.passage],
+    }
+    text = _render(source, question)
+    return all(each in text for each in texts[part]) or _render(source, longer) != text
+
+
+def _longer(question: Question) -> dict[str, Question]:
+    """With a mark at the end of one part, which shows where a template puts it."""
+    columns = tuple((n, f"{c}\0" if c == question.passage else c) for n, c in question.columns)
+    return {
+        "options": replace(question, choices=tuple(f"{each}\0" for each in question.choices)),
+        "question": replace(question, stem=f"{question.stem}\0"),
+        "passage": replace(question, columns=columns),
+    }
+
+
 def _after_the_options(source: str, question: Question, text: str) -> int:
     """Or else after the question. However the template lays them out, what follows them stays put."""
     if question.choices and (listed := str(_Options(question.choices))) in text:
         return text.rindex(listed) + len(listed)
-    for longer in (
-        replace(question, choices=tuple(f"{each}\0" for each in question.choices)),
-        replace(question, stem=f"{question.stem}\0"),
-    ):
+    for longer in _longer(question).values():
         if (other := _render(source, longer)) != text:
             from_the_end = enumerate(zip(reversed(text), reversed(other), strict=False))
             end = len(text) - next((i for i, (a, b) in from_the_end if a != b), 0)

@@ -12,7 +12,7 @@ from cotbench.methods import METHODS
 from cotbench.methods.interventions import INTERVENTIONS, Applied
 from cotbench.methods.registry import ARM_KEYS, YIELDING_ARM_KEYS
 from cotbench.prompting.library import ExemplarLibrary
-from cotbench.prompting.templates import WrongTemplateError, is_column, render, variables
+from cotbench.prompting.templates import WrongTemplateError, is_column, render, shows, variables
 from cotbench.stats.verdict import ENOUGH_DRAWS
 from cotbench.suite.case import Arm
 from cotbench.suite.options import Expansion
@@ -204,16 +204,13 @@ class Arms:
 
 
 def _hidden_parts(template: str, task: Task, sample: Sequence[Item]) -> Iterator[tuple[str, str]]:
-    """A template may show a part by its own column's name, which only rendering tells."""
-    names, questions = variables(template), [each.question for each in sample]
-    shown = [render(template, each) for each in questions]
-    parts: list[tuple[str, list[str], bool, list[Sequence[str]]]] = [
-        ("question", ["question"], True, [[each.stem] for each in questions]),
-        ("options", ["choices", "options"], task.has_choices, [q.choices for q in questions]),
-        ("passage", ["context"], task.has_passage, [[each.passage] for each in questions]),
+    """Without items to try it on, a template is taken to show what it names."""
+    parts = [
+        ("question", ["question"], True),
+        ("options", ["choices", "options"], task.has_choices),
+        ("passage", ["context"], task.has_passage),
     ]
-    for part, own, exists, texts in parts:
-        pairs = zip(texts, shown, strict=True)
-        hidden = any(text not in whole for each, whole in pairs for text in each)
-        if names.keys().isdisjoint(own) and (hidden if sample else exists):
-            yield part, own[0]
+    for part, names, exists in parts:
+        unnamed = exists and variables(template).keys().isdisjoint(names)
+        if any(not shows(template, each.question, part) for each in sample) if sample else unnamed:
+            yield part, names[0]

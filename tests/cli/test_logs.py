@@ -92,7 +92,7 @@ def test_items_pair_by_content_whatever_their_place_or_the_logs_age(project):
     (change,) = (row for row in table(project, "baseline") if row["task"] == "b")
     assert (change["items"], change["was"]) == ("10", change["now"])
     assert "0 lost" not in project.pages("reports/rendered")
-    assert "only the baseline scored them: 2" in run.output
+    assert "only the baseline scored, which cannot be paired: 2" in run.output
     assert "only 10 of the baseline's 12 items were paired" in run.output
 
 

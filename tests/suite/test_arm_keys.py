@@ -90,6 +90,11 @@ def test_a_users_method_keeps_a_setting_that_is_now_an_arm_key(project):
         ("own", "template: '{{ story }} {{ question }} {{ choices }}'", ["Add {{ context }}"]),
         ("own", "template: '{{ context }} {{ choices }}'", ["Add {{ question }}"]),
         ("own", "template: '{{ tale }} {{ question | upper }} {{ one }} {{ two }}'", []),
+        (
+            "own",
+            "template: '{{ context }} {{ question }} {% if choices %}Pick.{% endif %}'",
+            ["Add {{ choices }}"],
+        ),
         ("aqua", "template: '{{ question }}'", ["Add {{ choices }}"]),
         ("gsm8k", "template: '{{ question }}'", []),
         ("own", "system: prompts/system.txt", ["write {file: prompts/system.txt}"]),

@@ -232,5 +232,5 @@ def test_a_broken_formula_is_refused_in_any_column(sheet, column, cell, said):
     cells, items = sheet
     cells.append(["P", "S", "How much?", 25])
     cells[f"{column}2"] = cell
-    with pytest.raises(CotbenchError, match=f":2: .*{said}"):
+    with pytest.raises(CotbenchError, match=f":2: .*{said}[^`]*$"):
         items()

@@ -15,13 +15,17 @@ _FORMULA_ERROR = re.compile(
 _NESTED = re.compile(r"""\s*(?:\{\s*["']|\[\s*(?:["'{]|\d+\s*\]\s*$))""")
 
 
+class BrokenCellError(CotbenchError):
+    pass
+
+
 def without_errors(text: str, column: str) -> str:
     if text == NOT_CALCULATED:
-        raise CotbenchError(
+        raise BrokenCellError(
             f'"{column}" holds a formula without its value. Open the workbook, and save it again.'
         )
     if _FORMULA_ERROR.fullmatch(text.strip()):
-        raise CotbenchError(
+        raise BrokenCellError(
             f'"{column}" holds the spreadsheet error {text.strip()}. Mend its formula.'
         )
     return text

@@ -87,7 +87,7 @@ def _choices(cells: list[Any]) -> list[str]:
             f"a question needs 2 to {MAX_CHOICES} choices, not {len(listed)}. Give a list, texts "
             "with | between them, or a column for each."
         )
-    return [_text(each, "a choice") for each in listed]
+    return [_text(each, f"choice {place}") for place, each in enumerate(listed, 1)]
 
 
 def _listed(cell: Any) -> list[Any]:

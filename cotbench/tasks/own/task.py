@@ -8,6 +8,7 @@ from pathlib import Path
 
 from cotbench.core.errors import CotbenchError, warn
 from cotbench.core.item import Entities, Item, cell_text, column_key
+from cotbench.tasks.own.cells import BrokenCellError
 from cotbench.tasks.own.layouts import Layout, layout_item, layouts, looks_like
 from cotbench.tasks.own.lost_text import warn_of_lost_text
 from cotbench.tasks.own.plain_rows import column_value, is_filled, plain_converter
@@ -83,7 +84,7 @@ def _items(spec: OwnTaskSpec, further: Further, read: ReadRows) -> list[Item]:
         rows = read(Wanted([*spec.used_columns, *extra]))
         items, places = _converted(spec, further, rows, plain_converter(spec, rows))
     except CotbenchError as error:
-        if spec.file and (name := _fitting_layout(read)):
+        if spec.file and not isinstance(error, BrokenCellError) and (name := _fitting_layout(read)):
             hint = f"It looks like a published benchmark: write `layout: {name}`."
             error.args = (f"{str(error).removesuffix('.')}. {hint}",)
         raise
@@ -145,7 +146,7 @@ def _converted(
                 items.append(_with_columns(convert(row), row, spec, further))
                 places.append(row.place)
         except CotbenchError as error:
-            raise CotbenchError(f"{row.place}: {error}") from None
+            raise type(error)(f"{row.place}: {error}") from None
     if not items:
         raise CotbenchError(f"{rows[0].place}: this row and all after it are empty")
     return items, places

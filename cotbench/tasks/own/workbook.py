@@ -61,13 +61,14 @@ def _lines(sheet: Any) -> Lines:
         cells |= dict.fromkeys(uncalculated[number], NOT_CALCULATED)
         if any(cells.values()):
             above = {column: span for column, span in above.items() if span[0] >= number}
+            for columns, last in merged[number]:
+                above |= dict.fromkeys(columns, (last, cells.get(columns[0], "")))
             cells |= {column: text for column, (_, text) in above.items()}
-            above |= {column: (last, cells.get(column, "")) for column, last in merged[number]}
             width = min(max(cells), _MOST_COLUMNS)
             yield number, [cells.get(column, "") for column in range(1, width + 1)]
 
 
-def _unseen(sheet: Any) -> tuple[dict[int, list[tuple[int, int]]], dict[int, list[int]]]:
+def _unseen(sheet: Any) -> tuple[dict[int, list[tuple[range, int]]], dict[int, list[int]]]:
     """What openpyxl drops as it streams, by row: merged cells, and formulas without a value."""
     from openpyxl.utils.cell import coordinate_to_tuple, range_boundaries
     from openpyxl.xml.functions import iterparse
@@ -77,8 +78,9 @@ def _unseen(sheet: Any) -> tuple[dict[int, list[tuple[int, int]]], dict[int, lis
         for _, element in iterparse(source):
             tag = element.tag.rpartition("}")[2]
             if tag == "mergeCell":
-                column, first, _, last = range_boundaries(element.get("ref"))
-                merged[first].append((column, last))
+                left, first, right, last = range_boundaries(element.get("ref"))
+                if first < last and left <= _MOST_COLUMNS:
+                    merged[first].append((range(left, min(right, _MOST_COLUMNS) + 1), last))
             elif tag == "c" and element.find("{*}f") is not None:
                 if not element.findtext("{*}v") and element.get("t") != "str":
                     row, column = coordinate_to_tuple(element.get("r"))
