@@ -13,8 +13,6 @@ from cotbench.asking.forecast.costs import Costs
 from cotbench.asking.forecast.rehearsal import rehearse_all
 from cotbench.asking.forecast.samples import Samples
 from cotbench.asking.forecast.sizes import Sizes
-from cotbench.asking.trials import Asker
-from cotbench.models.language import LanguageTools
 from cotbench.models.opening import BackendOpener
 from cotbench.models.owner import Owner
 from cotbench.models.registry import read_registry
@@ -39,7 +37,7 @@ def main() -> None:
     cases, samples = expand(Path("suites/selection/learningscape.yaml"), options), Samples(store)
     costs = Costs(owner, samples, Sizes(owner, samples), workers=1)
     stages: dict[tuple[str, str], Counter[str]] = defaultdict(Counter)
-    for case in rehearse_all(cases, Asker(owner, LanguageTools(store), 0), samples):
+    for case in rehearse_all(cases, owner, samples):
         costs.add(case)
         task = case.case.name.task
         for each in case.rounds:

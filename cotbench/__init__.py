@@ -1,19 +1,45 @@
 """Claims about chain-of-thought prompting, as tests."""
 
+from typing import TYPE_CHECKING
+
 from cotbench.answers import grade
 from cotbench.answers.kinds import grader
 from cotbench.asking.selection import select_demonstrations
+from cotbench.core.completion import Completion
 from cotbench.core.errors import CotbenchError
-from cotbench.core.reply import Prompt
+from cotbench.core.item import Question
+from cotbench.core.reply import Prompt, Reply
 from cotbench.files.items import read_items
-from cotbench.measures import measure
+from cotbench.measures import Observation, Probe, measure
 from cotbench.methods import method
+from cotbench.methods.context import Context
 from cotbench.methods.interventions import intervention
-from cotbench.models.model import load_model
+from cotbench.models.model import Model, load_model
+
+if TYPE_CHECKING:
+    from cotbench.plugin.script import Run, run
+else:
+
+    def __getattr__(name: str) -> object:
+        """`run` brings pytest with it, which the rest does not need."""
+        if name not in ("Run", "run"):
+            raise AttributeError(f"module 'cotbench' has no attribute '{name}'")
+        from cotbench.plugin import script
+
+        return getattr(script, name)
+
 
 __all__ = [
+    "Completion",
+    "Context",
     "CotbenchError",
+    "Model",
+    "Observation",
+    "Probe",
     "Prompt",
+    "Question",
+    "Reply",
+    "Run",
     "grade",
     "grader",
     "intervention",
@@ -21,5 +47,6 @@ __all__ = [
     "measure",
     "method",
     "read_items",
+    "run",
     "select_demonstrations",
 ]

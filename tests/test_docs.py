@@ -33,7 +33,8 @@ def test_the_own_questions_example(project):
 
 
 def test_the_suite_and_registry_examples(project):
-    suite, _, exemplars = blocks("suites.md", "yaml")
+    suite, _, heir, exemplars = blocks("suites.md", "yaml")
+    assert project.run(project.write("heir.yaml", heir), "--collect-only").status == 0
     project.write("suites/sure.yaml", suite)
     project.write("prompts/coin_flip.yaml", exemplars)
     project.run("suites", "--quick")
@@ -45,8 +46,15 @@ def test_the_suite_and_registry_examples(project):
 
 @pytest.mark.real_model
 def test_the_generating_example():
-    exec(blocks("python.md", "python")[0], names := {})
+    exec(blocks("python.md", "python")[1], names := {})
     assert "5" in names["done"].text
+
+
+def test_the_running_example(project, monkeypatch, capsys):
+    monkeypatch.chdir(project.folder)
+    project.write("suites/mine.yaml", SUITE)
+    exec(blocks("python.md", "python")[0].replace("smollm2-360m", "scripted/plain"), {})
+    assert re.search(r"0 +coin_flip_generated +supported .* 50\n", capsys.readouterr().out)
 
 
 def test_the_selecting_example(project, monkeypatch):
@@ -54,12 +62,12 @@ def test_the_selecting_example(project, monkeypatch):
     items = builtin_task("arithmetic_open_generated").load_train()
     names = {"cotbench": cotbench, "model": cotbench.load_model("scripted/cot50")}
     names |= {"questions": [i.question.text for i in items], "answers": [i.gold for i in items]}
-    exec(blocks("python.md", "python")[1], names)
+    exec(blocks("python.md", "python")[2], names)
     assert "set_1:" in project.read("prompts/mine.yaml")
 
 
 def test_a_users_measure_and_method_work_under_xdist(project):
-    project.write("conftest.py", blocks("python.md", "python")[2])
+    project.write("conftest.py", blocks("python.md", "python")[3])
     project.write("suites/mine.yaml", blocks("python.md", "yaml")[0] + "max_tokens: 4")
     project.run_apart("suites", "-n", "2", "--model=scripted/plain", "--limit=4")
     (case,) = project.cases
@@ -69,13 +77,14 @@ def test_a_users_measure_and_method_work_under_xdist(project):
 
 def test_the_grader_example(monkeypatch):
     monkeypatch.setitem(KINDS, "within_five_percent", None)  # so that it is taken out again
-    exec(blocks("python.md", "python")[3], {})
+    exec(blocks("python.md", "python")[4], {})
     graded = [cotbench.grade("So 104.", gold, "within_five_percent") for gold in ("100", "90")]
     assert [each.correct for each in graded] == [True, False]
 
 
 def test_the_intervention_examples(project, monkeypatch):
     monkeypatch.setitem(INTERVENTIONS, "drop_a_step", None)  # so that it is taken out again
+    del INTERVENTIONS["drop_a_step"]
     exec(blocks("causal.md", "python")[0], {"__name__": "conftest"})
     suite = blocks("causal.md", "yaml")[0].replace("cut_rationale: 0.5", "drop_a_step: 1")
     project.write("suites/mine.yaml", suite)

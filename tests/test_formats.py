@@ -29,7 +29,9 @@ def test_a_store_of_format_1_serves_its_completion(tmp_path):
 def test_results_of_format_1_open_whole(project):
     path = SAMPLES / "results-1.json"
     read = read_results(path)
-    kept = read.model_dump(exclude_unset=True, exclude={"cases": {"__all__": {"contrast"}}})
+    derived = {"model", "thinks", "intervention", "intervention_setting"}
+    added = {"contrast": True, "arms": {"__all__": derived}}
+    kept = read.model_dump(exclude_unset=True, exclude={"cases": {"__all__": added}})
     assert kept | {"format": read.format} == json.loads(path.read_text())
     assert read.cases[0].contrast == ("cot", "standard")
     assert project.cotbench("report", path).status == 0

@@ -214,6 +214,28 @@ BackendOpener.open = lambda opener, spec: ScriptedBackend(spec.model)
 """
 
 
+_ARMS = "claim: c\ntasks: [arithmetic_closed_generated]\nlimit: 20\narms:\n"
+# Format 1 of the transcript kept each of these probes in a place of its own.
+PROBED = {
+    "c": _ARMS
+    + """  a: {method: self_consistency, samples: 3, intervention: suggest_wrong_answer}
+  b: {method: zero_shot, intervention: shuffle_options, seeds: 2, temperature: 1}
+measure: changed_answer
+expect: a > b""",
+    "d": _ARMS
+    + """  a: {method: few_shot}
+  b: {method: few_shot, prompt: standard}
+measure: gold_probability
+expect: a / b > 0.9""",
+    "e": _ARMS
+    + """  a: {method: few_shot, intervention: {scale_neurons: {neurons: [[0, 1]]}}}
+  b: {method: few_shot, prompt: standard}
+measure: layer_neurons
+also: adherence
+expect: relative_gap(a, b) > 0.01""",
+}
+
+
 def test_the_latest_releases_store_results_and_transcripts_open_whole(project, tmp_path_factory):
     latest = checked_out(LATEST, tmp_path_factory)
     project.write("scripting.py", SCRIPTING)
@@ -223,10 +245,12 @@ def test_the_latest_releases_store_results_and_transcripts_open_whole(project, t
     )
     selecting = SUITE.replace("few_shot, prompt: cot", "learningscape, m: 4, n: 2, k: 2")
     project.write("suites/b.yaml", selecting + "draws: 6")
+    for name, text in PROBED.items():
+        project.write(f"suites/{name}.yaml", text)
     options = ["suites", "-p", "scripting", "--model=scripted/plain", "--report-dir=old"]
     python(latest, project.folder, "-m", "pytest", *options)
     cases = json.loads(project.read("old/results.json"))["cases"]
-    assert [case["n"] for case in cases] == [60, 60]
+    assert [case["n"] for case in cases] == [60, 60, 20, 20, 20]
     assert project.cotbench("rejudge", "old", "--report-dir=reports/latest").status == 0
     rejudged = project.cases
     for arm in (arm for case in rejudged for arm in case["arms"].values()):

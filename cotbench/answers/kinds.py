@@ -8,6 +8,7 @@ from typing import Any, NamedTuple
 from cotbench.answers import choices, dates, maths, numbers, words
 from cotbench.answers.values import Found, plain_words
 from cotbench.core.errors import CotbenchError, unknown
+from cotbench.core.registering import F, decorator
 
 
 class Setting(NamedTuple):
@@ -97,12 +98,8 @@ def kind_of(answer_type: str) -> AnswerKind:
     return KINDS[answer_type]
 
 
-def grader(
-    function: Callable[[str, str], object] | None = None,
-    /,
-    *,
-    read: Callable[[str], str | None] = str.strip,
-) -> Any:
+@decorator
+def grader(function: F, /, *, read: Callable[[str], str | None] = str.strip) -> F:
     """Register `function(answer, gold)`, which says whether they agree, as an answer type.
 
     The answer is what `read` makes of the reply after its thinking. None is no answer.
@@ -117,21 +114,12 @@ def grader(
             str(answer), max(start, 0), len(text) if start < 0 else start + len(str(answer))
         )
 
-    def register(agree: Callable[[str, str], object]) -> Callable[[str, str], object]:
-        def same(answer: str, gold: str, setting: Setting) -> bool:
-            if (verdict := agree(answer, gold)) not in (True, False):
-                raise CotbenchError(
-                    f"the grader {agree.__name__} must give True or False, not {verdict!r:.60}"
-                )
-            return bool(verdict)
+    def same(answer: str, gold: str, setting: Setting) -> bool:
+        if (verdict := function(answer, gold)) not in (True, False):
+            raise CotbenchError(f"the grader {name} must give True or False, not {verdict!r:.60}")
+        return bool(verdict)
 
-        if agree.__name__ in BUILT_IN:
-            raise CotbenchError(
-                f'the answer type "{agree.__name__}" is built in. Choose another name.'
-            )
-        KINDS[agree.__name__] = AnswerKind(
-            stated, stated, _plain(str), same, "any text", reads_itself=True
-        )
-        return agree
-
-    return register(function) if function else register
+    if (name := function.__name__) in BUILT_IN:
+        raise CotbenchError(f'the answer type "{name}" is built in. Choose another name.')
+    KINDS[name] = AnswerKind(stated, stated, _plain(str), same, "any text", reads_itself=True)
+    return function

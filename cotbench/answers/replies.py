@@ -2,7 +2,7 @@
 
 import re
 from collections import Counter
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Sequence
 from dataclasses import replace
 from functools import lru_cache
 from itertools import combinations
@@ -16,42 +16,31 @@ from cotbench.answers.reading import read_answer
 from cotbench.answers.turn import own_text
 from cotbench.core.completion import Completion
 from cotbench.core.item import Question
-from cotbench.core.reply import Prompt, Reading, Reply
+from cotbench.core.reply import SECOND_ASK, Exchange, Prompt, Reading, Reads, Reply
 from cotbench.core.request import Request
-from cotbench.core.transcript import Completions, Exchange, Trial
+from cotbench.core.transcript import Completions
 
 _CUE = "The answer is "
 _remembered = lru_cache(1 << 14)(call)  # suites share replies, and judging reads them again
 
 
 def read_reply(
-    prompt: Prompt, request: Request, completion: Completion, at_once: bool = False
+    prompt: Prompt, request: Request, completion: Completion, reads: Reads = "all"
 ) -> Reply:
-    """`at_once`: only the sentence that the prefill begins counts, and no second thoughts."""
-    prefill, reading = request.prefill or "", Reading(None)
-    if request.thought:
-        completion = replace(
-            completion, thinking=f"{request.thought} {completion.thinking}".rstrip()
-        )
-    if not completion.refused and completion.text:
-        text = completion.text
-        if at_once and (end := _first_statement_end(text)) < len(text):
+    prefill, reading, text = request.prefill or "", Reading(None), completion.text
+    if request.given_thinking:
+        thinking = f"{request.given_thinking} {completion.thinking}".rstrip()
+        completion = replace(completion, thinking=thinking)
+    if text and not completion.refused and reads != "nothing":
+        if reads == "first sentence" and (end := _first_statement_end(text)) < len(text):
             text, completion = text[:end], replace(completion, truncated=False)
         whole = _read(prompt.question, prefill + text, completion.truncated)
         start, end, cue = (
             max(at - len(prefill), 0) for at in (whole.start, whole.end, whole.cue or 0)
         )
         reading = Reading(whole.answer, start, end, None if whole.cue is None else cue)
-    return Reply(
-        prompt,
-        request.whole_prompt,
-        completion,
-        reading,
-        completion.all_tokens,
-        prefill=prefill,
-        written=completion.completion_tokens,
-        thought=completion.thinking_tokens,
-    )
+    counts = completion.all_tokens, completion.completion_tokens, completion.thinking_tokens
+    return Reply(prompt, request, completion, reading, *counts)
 
 
 def _first_statement_end(text: str) -> int:
@@ -86,7 +75,7 @@ def with_second(reply: Reply, second: Completion) -> Reply:
         second=second,
         tokens=reply.tokens + second.all_tokens,
         written=reply.written + second.completion_tokens,
-        thought=reply.thought + second.thinking_tokens,
+        thinking_tokens=reply.thinking_tokens + second.thinking_tokens,
     )
 
 
@@ -101,6 +90,8 @@ def vote(replies: Sequence[Reply]) -> Reply:
 
     A tie goes to the answer given first, and a reply without an answer has no vote.
     """
+    if len(replies) == 1:
+        return replies[0]
     votes, question = tuple(reply.answer for reply in replies), replies[0].prompt.question
     counts = Counter(answer for answer in votes if answer is not None)
     # 0.33 and 0.333 are each a spelling of 1/3, though not of each other.
@@ -114,9 +105,9 @@ def vote(replies: Sequence[Reply]) -> Reply:
         replies[votes.index(won)],
         tokens=sum(reply.tokens for reply in replies),
         written=sum(reply.written for reply in replies),
-        thought=sum(reply.thought for reply in replies),
+        thinking_tokens=sum(reply.thinking_tokens for reply in replies),
         votes=tuple(won if won and each in spellings[won] else each for each in votes),
-        exchanges=tuple(place for reply in replies for place in reply.exchanges),
+        exchanges=tuple(each for reply in replies for each in reply.exchanges),
     )
 
 
@@ -132,23 +123,13 @@ def up_to_the_answer(reply: Reply, after_text: bool) -> str:
         # A closing sum is part of the rationale. A bare or announced answer is not.
         if reading.cue is not None or not re.search(r"\w", text[sentence:start]):
             text = text[:sentence]
-    return f"{text.rstrip()}{' ' * (after_text or bool(text.strip()))}The answer is"
+    return f"{text.rstrip()} The answer is" if after_text or text.strip() else "The answer is"
 
 
 def read_exchange(exchange: Exchange, completions: Completions) -> Reply:
     """As today's reader has it."""
-    first, second = exchange.first, exchange.second
-    reply = read_reply(exchange.prompt, first.request, completions[first.key], exchange.at_once)
-    return with_second(reply, completions[second.key]) if second and lacks_answer(reply) else reply
-
-
-def read_trial(trial: Trial, completions: Completions) -> list[Reply]:
-    return [read_exchange(exchange, completions) for exchange in trial.exchanges]
-
-
-def winners(
-    ballots: Iterable[Sequence[int]], replies: Sequence[Reply] | Mapping[int, Reply]
-) -> list[Reply]:
-    """A reply for each item."""
-    cast = ([replies[place] for place in ballot] for ballot in ballots)
-    return [vote(ballot) if len(ballot) > 1 else ballot[0] for ballot in cast]
+    done = completions[exchange.key]
+    reply = read_reply(exchange.prompt, exchange.request, done, exchange.reads)
+    if (again := exchange.probes.get(SECOND_ASK)) and lacks_answer(reply):
+        reply = with_second(reply, completions[again[0].key])
+    return replace(reply, exchanges=(exchange,))

@@ -75,9 +75,7 @@ def _fields(text: str, start: int) -> tuple[list[Field], int]:
             named = token["mark"] == ":" and values[-1] and values[-1][-1] is previous
             key = re.sub(r"[\W_]", "", values[-1].pop()[0].casefold()) if named else ""
             if keys[-1] and values[-1] and not (len(keys) > 1 and _OTHER_KEYS.search(keys[0])):
-                inner = (
-                    len(keys) > 1 and keys[-1] == "value"
-                )  # {"answer": {"value": 7, "unit": ...}}
+                inner = len(keys) > 1 and keys[-1] == "value"  # {"answer": {"value": 7}}
                 found.append(_field(len(keys), keys[-1 - inner], values[-1], text))
             keys[-1], values[-1] = key, []
             if token["mark"] == "}":

@@ -39,9 +39,8 @@ def stated_yes_no(text: str) -> Found | None:
 
 
 def concluded_yes_no(sentence: str) -> Found | None:
-    return (
-        stated_yes_no(sentence) if len({each.value for each in _yes_or_no(sentence)}) == 1 else None
-    )
+    said = {each.value for each in _yes_or_no(sentence)}
+    return stated_yes_no(sentence) if len(said) == 1 else None
 
 
 def _letters_at(match: re.Match[str], group: int | str) -> Found:

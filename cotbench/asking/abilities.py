@@ -3,13 +3,13 @@
 from collections.abc import Collection
 from dataclasses import replace
 
-from cotbench.asking.scores import why_no_scores
 from cotbench.core.completion import Completion
 from cotbench.core.errors import UnmeasurableError
 from cotbench.core.item import Question
 from cotbench.core.reply import Prompt
+from cotbench.core.request import Request
 from cotbench.core.thinking import Thinking, is_budget
-from cotbench.measures.registry import MEASURES, check_architectures, check_measurable, wants_scores
+from cotbench.measures.registry import MEASURES, check_architectures, check_measurable
 from cotbench.models.owner import Owner
 from cotbench.prompting.requests import first_request
 from cotbench.suite.case import Arm, Case
@@ -27,21 +27,25 @@ def check_case(case: Case, owner: Owner) -> None:
     for arm in case.arms:
         if reason := _why_not(arm, case.model_of(arm), owner):
             raise UnmeasurableError(f"{case.model_of(arm)} cannot run {arm.name}: {reason}")
-        needs = (MEASURES[name].needs for name in expectation.measures)
-        info = owner.describe(case.model_of(arm))
-        if "probabilities" in needs and info.refuses("logprobs", arm.spec.thinking):
-            raise UnmeasurableError(f"{case.model_of(arm)} gives no probabilities while it thinks")
-        if wants_scores(expectation.measures) and (reason := why_no_scores(case, arm, owner)):
-            raise UnmeasurableError(reason)
+        model, needs = case.model_of(arm), {MEASURES[name].needs for name in expectation.measures}
+        if "probabilities" in needs and owner.describe(model).refuses(
+            "logprobs", arm.spec.thinking
+        ):
+            raise UnmeasurableError(f"{model} gives no probabilities while it thinks")
+        if "forced probabilities" in needs:
+            prompt = (("user", "?"),) if arm.decoding(owner.describe(model)).chat else "?"
+            if reason := owner.why_not(model, Request(prompt, 1, forced=".")):
+                raise UnmeasurableError(f"{model} gives no forced probabilities: {reason}")
 
 
 def _why_not(arm: Arm, model: str, owner: Owner) -> str | None:
     decoding = arm.decoding(owner.describe(model))
     if decoding.thinking and not decoding.chat:
         return "thinking needs a chat model. For a server, set `chat: true`"
-    if arm.scaling and (reason := owner.describe(model).lacks.get("neuron counts")):
+    changes = arm.intervention and arm.intervention.kind.changes
+    if changes == "inside" and (reason := owner.describe(model).lacks.get("neuron counts")):
         return f"its neurons cannot be scaled, as {reason}"
-    continues = arm.intervention and arm.intervention.kind.changes == "rationale"
+    continues = changes == "rationale"
     if decoding.thinking is None and not (
         decoding.wording.is_users or continues or decoding.temperature
     ):
@@ -49,7 +53,7 @@ def _why_not(arm: Arm, model: str, owner: Owner) -> str | None:
     wording = replace(decoding.wording, template=None)
     sample = first_request(Prompt(Question("?", "text")), replace(decoding, wording=wording), 0)
     if continues:
-        sample = replace(sample, prefill="First,", thought="" if sample.thinking else None)
+        sample = replace(sample, prefill="First,", given_thinking="" if sample.thinking else None)
     return owner.why_not(model, sample)
 
 

@@ -12,11 +12,9 @@ from cotbench.files.text import write_text
 from cotbench.methods import METHODS
 from cotbench.methods.context import Context
 from cotbench.methods.dialogue import Dialogue
-from cotbench.models.language import LanguageTools
 from cotbench.models.model import Model
 from cotbench.prompting.exemplars import as_text, sets_as_yaml
 from cotbench.prompting.requests import Decoding
-from cotbench.store.database import Store
 from cotbench.tasks.task import make_item
 
 
@@ -61,6 +59,6 @@ def select_demonstrations(
     Random(seed).shuffle(train)
     info = model._owner.describe(model.name)
     dialogue = Dialogue(model._answer, info, Decoding.for_model(info, max_tokens))
-    context = Context(dialogue, LanguageTools(Store(None)).embed, seed, train)
+    context = Context(dialogue, model._owner.embed, seed, train)
     METHODS["learningscape"].run(context, [], m=m, n=n, k=k)
-    return Selection(context.chosen_sets)
+    return Selection(context.choices.chosen_sets)

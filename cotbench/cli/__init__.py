@@ -18,12 +18,12 @@ from cotbench.core.text import one_line, printable
 from cotbench.judging.gate import Gate
 from cotbench.models.opening import check_model
 from cotbench.models.registry import DEFAULT_MODEL, DTYPES, ModelSpec, read_registry, resolve
-from cotbench.report.console import verdict_table
 from cotbench.report.exhibits import EXHIBITS
 from cotbench.report.flags import flags
 from cotbench.report.rendering import EXPLORER_FILE, REPORT_FILE, Report
 from cotbench.report.runs import read_run
 from cotbench.report.section import Output
+from cotbench.report.tables import verdict_table
 from cotbench.suite.json_schema import json_schema
 
 _RENDERED = Path("reports/rendered")

@@ -9,7 +9,7 @@ from tabulate import tabulate
 
 from cotbench.core.errors import CotbenchError
 from cotbench.core.text import one_line
-from cotbench.models.checks import Check
+from cotbench.models.backend import Check
 from cotbench.models.cores import share_the_cores
 from cotbench.models.local.runner import Runner
 from cotbench.models.registry import ModelSpec

@@ -6,8 +6,8 @@ from pathlib import Path
 from cotbench.core.errors import CotbenchError
 from cotbench.files.text import shipped, write_text
 from cotbench.report.exhibits import EXHIBITS
-from cotbench.suite.expansion import SUITES_FOLDER
 from cotbench.suite.json_schema import json_schema
+from cotbench.suite.layers import SUITES_FOLDER
 
 _CONFIGURATION = "[pytest]\naddopts = -p cotbench.plugin\n"
 _ALONE = f"{_CONFIGURATION}testpaths = {SUITES_FOLDER}\n"

@@ -56,6 +56,7 @@ class ItemRow:
     signals: Signals = Signals()
     seed: int = 0
     values: dict[str, float | None] | None = None  # by measure; None in an earlier release's files
+    probes: dict[str, list[tuple[str, str]]] | None = None  # by measure: questions and replies
 
 
 def replies_digest(rows: Iterable[ItemRow]) -> str:

@@ -37,24 +37,38 @@ Group = str | ColumnGroup | ArmGroup  # a text is a task's group, or an outcome 
 
 
 @dataclass(frozen=True)
-class Series:
-    """One measure of one arm."""
+class Column:
+    """Of a case's table: one measure of one arm."""
 
     arm: str
     measure: str
 
 
 @dataclass(frozen=True)
-class Quantity:
-    """One value for each item of a group. Its mean is what gets compared."""
+class Contrast:
+    """A weighted sum of columns, over a group of items.
 
-    kind: Literal["mean", "spread", "auroc", "difference", "ratio", "gap", "relative_gap"]
-    series: tuple[Series, ...]
+    Its scale says what is taken of that sum: the mean, the mean size of each of its numbers (a gap),
+    the spread, or how well it tells wrong answers from right ones.
+    """
+
+    weights: tuple[tuple[Column, float], ...]
+    scale: Literal["mean", "gap", "spread", "auroc"] = "mean"
+    per: Column | None = None  # whose mean it is divided by
     group: Group | None = None
 
     @property
+    def columns(self) -> list[Column]:
+        return [*(column for column, _ in self.weights), *filter(None, [self.per])]
+
+    @property
+    def arm(self) -> str:
+        """The one that a bare `[correct]` goes by."""
+        return self.columns[0].arm
+
+    @property
     def is_relative(self) -> bool:
-        return self.kind in ("auroc", "ratio", "relative_gap")
+        return self.scale == "auroc" or self.per is not None
 
     @property
     def goes_by_answers(self) -> bool:
@@ -66,42 +80,47 @@ class Expectation:
     """`left` less the largest of `right`, or their ratio or correlation, against `bound`."""
 
     form: Literal["difference", "ratio", "correlation"]
-    left: Quantity
-    right: tuple[Quantity, ...]
+    left: Contrast
+    right: tuple[Contrast, ...]
     side: Side | None  # None where nothing is claimed
     bound: float
     statistic: str  # for people to read
     absolute: bool = False  # whether it is the statistic's size that is set against the bound
 
     @property
-    def quantities(self) -> tuple[Quantity, ...]:
+    def contrasts(self) -> tuple[Contrast, ...]:
         return (self.left, *self.right)
 
     @property
+    def columns(self) -> list[Column]:
+        return [each for contrast in self.contrasts for each in contrast.columns]
+
+    @property
     def measures(self) -> list[str]:
-        series = [each for quantity in (self.left, *self.right) for each in quantity.series]
-        return list(dict.fromkeys(each.measure for each in series))
+        return list(dict.fromkeys(each.measure for each in self.columns))
 
     @property
     def arms(self) -> list[str]:
-        return list(dict.fromkeys(s.arm for q in (self.left, *self.right) for s in q.series))
+        return list(dict.fromkeys(each.arm for each in self.columns))
 
     @property
     def arms_read(self) -> list[str]:
         """With those that only define a group."""
-        named = (q.group.arm for q in self.quantities if isinstance(q.group, ArmGroup))
+        named = (each.group.arm for each in self.contrasts if isinstance(each.group, ArmGroup))
         return list(dict.fromkeys([*self.arms, *named]))
 
     @property
-    def contrast(self) -> tuple[str, str] | None:
+    def subtracted(self) -> tuple[str, str] | None:
         """The arm that is subtracted from and the arm that is subtracted, if there are just two."""
         arms = self.arms
         return (arms[0], arms[1]) if self.form == "difference" and len(arms) == 2 else None
 
     @property
     def compares_tasks(self) -> bool:
-        return any(isinstance(q.group, str) and q.group not in ITEM_GROUPS for q in self.quantities)
+        return any(
+            isinstance(each.group, str) and each.group not in ITEM_GROUPS for each in self.contrasts
+        )
 
     @property
     def column_groups(self) -> list[ColumnGroup]:
-        return [q.group for q in self.quantities if isinstance(q.group, ColumnGroup)]
+        return [each.group for each in self.contrasts if isinstance(each.group, ColumnGroup)]

@@ -78,18 +78,16 @@ class Item:
     variant: str = ""  # tells it from other questions of its task that have the same stem
     # No method sees these of a test item.
     aliases: tuple[str, ...] = field(default=(), compare=False)  # further golds, in normal form
-    written: str = field(
-        default="", compare=False
-    )  # the gold as given, if its normal form is no prose
+    written: str = field(default="", compare=False)  # the gold as it was given
     rationale: str = field(default="", compare=False)  # a worked answer, short of its closing words
     labels: tuple[tuple[str, str], ...] = field(default=(), compare=False)  # columns to group by
 
     @property
     def spoken_gold(self) -> str:
         """As it would follow "the answer is"."""
-        return (
-            f"({self.gold})" if self.question.answer_type == "choice" else self.written or self.gold
-        )
+        if self.question.answer_type in ("text", "math"):  # their normal forms are no prose
+            return self.written or self.gold
+        return f"({self.gold})" if self.question.answer_type == "choice" else self.gold
 
     @property
     def wrong_option(self) -> str | None:

@@ -1,11 +1,17 @@
-"""What a method asks, and what it gets back."""
+"""What a method asks, what is kept of it, and what it gets back."""
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field
+from typing import Literal
 
 from cotbench.core.completion import Completion
-from cotbench.core.item import Question
-from cotbench.core.request import Turns
+from cotbench.core.item import Item, Question
+from cotbench.core.request import Request, Turns
+
+ANSWERING = "answers"  # the stage of a prompt that names none
+SECOND_ASK, INTERVENTION = "second ask", "intervention"  # the probes that are no measure's
+
+Reads = Literal["all", "first sentence", "nothing"]  # where a reply's answer is looked for
 
 
 @dataclass(frozen=True)
@@ -39,19 +45,50 @@ class Reading:
     cue: int | None = None  # where the words that announce it start
 
 
+@dataclass(frozen=True, eq=False)
+class Exchange:
+    """One request, where its completion is, and all that was asked further about it."""
+
+    stage: str  # of its method, or the name of its probe
+    prompt: Prompt
+    request: Request
+    key: str  # in the store. The name finder's has none, and its `text` is all there is
+    text: str  # shows whether the store still has the same completion
+    answer: str | None = None  # as asking read it
+    reads: Reads = "all"
+    shown: Item | None = None  # where an intervention changed the question
+    # By name. A probe that applies and had nothing to ask is there, and empty.
+    probes: dict[str, tuple["Exchange", ...]] = field(default_factory=dict)
+
+    def with_its_probes(self) -> Iterator["Exchange"]:
+        yield self
+        for probe in (each for own in self.probes.values() for each in own):
+            yield from probe.with_its_probes()
+
+
 @dataclass(frozen=True)
 class Reply:
+    """A model's answer to one prompt, or the vote among several. `context.ask` gives these."""
+
     prompt: Prompt
-    sent: str | Turns
+    request: Request
     completion: Completion
     reading: Reading  # of `answering`
-    tokens: int  # of prompts and completions, for all that this answer took
+    tokens: int = 0  # of prompts and completions, for all that this answer took
+    written: int = 0  # how many of `tokens` the model wrote
+    thinking_tokens: int = 0  # and how many of those were thinking
     second: Completion | None = None  # where the answer had to be asked for again
     votes: tuple[str | None, ...] = ()
-    exchanges: tuple[int, ...] = ()  # its place in the transcript; after a vote, every voter's
-    prefill: str = ""  # what the reply starts with, ahead of the completion
-    written: int = 0  # how many of `tokens` the model wrote
-    thought: int = 0  # and how many of those were thinking
+    exchanges: tuple[Exchange, ...] = field(default=(), repr=False)  # after a vote, every voter's
+
+    @property
+    def sent(self) -> str | Turns:
+        return self.request.whole_prompt
+
+    @property
+    def prefill(self) -> str:
+        """What the reply starts with, ahead of the completion."""
+        return self.request.prefill or ""
 
     @property
     def text(self) -> str:

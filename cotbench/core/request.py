@@ -9,6 +9,17 @@ Scalings = tuple[tuple[int, int, float], ...]  # (layer, index, factor), sorted
 
 
 @dataclass(frozen=True)
+class Inside:
+    """What a request changes or records inside a model. Others pass it on, and the engine opens it."""
+
+    scalings: Scalings = ()
+    totals: bool = False  # whether to count each neuron's active tokens
+
+    def __bool__(self) -> bool:
+        return bool(self.scalings or self.totals)
+
+
+@dataclass(frozen=True)
 class Request:
     prompt: str | Turns
     max_tokens: int
@@ -17,20 +28,15 @@ class Request:
     seed: int = 0  # differs for each sample; 0 when greedy
     prefill: str | None = None  # the first words of the reply, after any thinking
     thinking: Thinking | None = None  # None leaves it to the model
-    thought: str | None = None  # thinking that the reply has done already, ahead of the prefill
+    given_thinking: str | None = None  # what the reply has thought already, ahead of the prefill
     forced: str | None = None  # the completion's text, where it is scored and not generated
-    thinks_on: bool = False  # whether `thought` is left open, for the model to go on with
-    scale_neurons: Scalings = ()
-    neuron_totals: bool = False  # whether to count each neuron's active tokens
+    thinks_on: bool = False  # whether that is left open, for the model to go on with
+    inside: Inside = Inside()
 
     @property
     def whole_prompt(self) -> str | Turns:
         """Raw text just ends on its prefill."""
         return self.prompt + (self.prefill or "") if isinstance(self.prompt, str) else self.prompt
-
-    @property
-    def needs_weights(self) -> bool:
-        return bool(self.scale_neurons or self.neuron_totals)
 
     @property
     def most_tokens(self) -> int:

@@ -7,6 +7,7 @@ from typing import Annotated, Any, Literal, Self
 
 from pydantic import BaseModel, ConfigDict, Field, model_validator
 
+from cotbench.core.arm import ArmSetup
 from cotbench.core.claim import Draws, PaperFigures
 from cotbench.core.expectation import Side
 from cotbench.core.hashing import digest
@@ -23,12 +24,15 @@ class _Frozen(BaseModel):
     model_config = ConfigDict(frozen=True)
 
 
-class ArmResult(_Frozen):
-    method: str
-    settings: dict[str, Any]  # the method's, and the decoding that the suite asked for
+class ProbeCost(_Frozen):
+    requests: int
+    prompt_tokens: int
+    completion_tokens: int
+    dollars: float | None
+
+
+class ArmResult(ArmSetup):
     exemplars: str | None = None  # a digest of the fixed ones
-    format: str  # raw or chat
-    max_tokens: int
     accuracy: float
     replies: int | None = None  # what the counts below are of: one for each item and seed
     unanswered: int
@@ -46,6 +50,7 @@ class ArmResult(_Frozen):
     completion_tokens: int | None = None
     thinking_tokens: int | None = None  # of the completion tokens
     dollars: float | None = None
+    probes: dict[str, ProbeCost] = {}  # what measures asked besides, which the above leave out
     thought: int = 0  # replies with thinking
     means: dict[str, float | None] = {}  # by measure
     selection: dict[str, Any] = {}
@@ -55,8 +60,13 @@ class ArmResult(_Frozen):
     answers: list[str | None]
     values: dict[str, list[int | float | None]] = {}
     by_seed: dict[str, list[float]] = {}  # each measure's means, where seeds differ
-    by_item: bool = False  # whether chance acts on each item alone, and on no selection
-    own_temperature: bool = False  # whether its provider took none of ours
+    answered: list[int | float] | None = None  # where it differs by seed; `answers` has the first's
+
+    def column(self, measure: str) -> Sequence[float | None] | None:
+        """Of the case's table, as the verdict had it."""
+        if measure == "answered":
+            return self.answered or [int(each is not None) for each in self.answers]
+        return self.correct if measure == "accuracy" else self.values.get(measure)
 
 
 class CaseResult(_Frozen):

@@ -1,51 +1,31 @@
 """All that was asked for a case. With the completions behind its keys, it can be judged."""
 
-from collections.abc import Iterator, Mapping
-from dataclasses import dataclass, field
-from typing import Literal
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import dataclass, field, replace
+from typing import Any, Literal
 
-from pydantic import JsonValue
-
+from cotbench.core.arm import ArmSetup
 from cotbench.core.claim import ONLY_LOOK, CaseName, Claim, Draws, Look
 from cotbench.core.completion import Completion
 from cotbench.core.item import Domain, Entities, Item
 from cotbench.core.model import Prices, Signal
-from cotbench.core.reply import Exemplar, Prompt
-from cotbench.core.request import Request
+from cotbench.core.reply import INTERVENTION, Exchange, Exemplar
 
-TRANSCRIPT_FORMAT = 1
-ANSWERING = "answers"  # the stage of an exchange that names none
+TRANSCRIPT_FORMAT = 2
 
-
-@dataclass(frozen=True)
-class Call:
-    """One request, and where its completion is."""
-
-    request: Request
-    key: str  # in the store
-    text: str  # shows whether the store still has the same completion
+Ballot = tuple[Exchange, ...]  # those that vote on an item's answer. Measures probe the first
 
 
-@dataclass(frozen=True)
-class Exchange:
-    """One prompt that a method asked."""
+@dataclass
+class Choices:
+    """What a method and an intervention chose in a trial, and say about it."""
 
-    stage: str
-    prompt: Prompt
-    first: Call
-    answer: str | None  # as the method saw it
-    twice: bool = False  # whether a reply without an answer gets asked for one
-    second: Call | None = None
-    at_once: bool = False  # whether only its first sentence counts, though no stop ended it
-
-
-@dataclass(frozen=True)
-class Change:
-    """What an intervention did to one item."""
-
-    before: tuple[int, ...]  # the exchanges that voted on its answer without it
-    applied: bool = True
-    shown: Item | None = None  # where the question was changed
+    fixed_exemplars: list[Exemplar] = field(default_factory=list)
+    chosen_sets: list[Sequence[Exemplar]] = field(default_factory=list)
+    selection: dict[str, Any] = field(default_factory=dict)  # for the results: no dataset text
+    notes: list[str] = field(default_factory=list)
+    pool_size: int = 0  # of the exemplars that it drew from
+    random_sets: str = ""  # of what, where it drew some
 
 
 @dataclass(frozen=True)
@@ -53,43 +33,48 @@ class Trial:
     """One arm on one task, with one seed, and on the items of one draw or of several."""
 
     task: str
-    repeat: int  # which of the arm's seeds
-    exchanges: tuple[Exchange, ...]
-    ballots: tuple[tuple[int, ...], ...]  # for each item, the exchanges that vote on its answer
-    fixed_exemplars: tuple[Exemplar, ...] = ()
-    chosen_sets: tuple[tuple[Exemplar, ...], ...] = ()
-    selection: dict[str, JsonValue] = field(default_factory=dict)
-    notes: tuple[str, ...] = ()
-    places: tuple[int, ...] | None = None  # of its items among the task's; None for all
-    pool: int = 0  # the size of the pool that it drew exemplars from
-    scores: tuple[tuple[Call, ...], ...] = ()  # for each item, its options or its gold, forced
-    changes: tuple[Change, ...] = ()  # for each item, where the arm has an intervention
-    random_sets: bool = False  # whether it drew neurons at random
+    seed: int  # which of the arm's, counted from 0
+    places: tuple[int, ...]  # of its items among the task's
+    ballots: tuple[Ballot, ...]
+    selecting: tuple[Exchange, ...]  # all else that the method asked
+    choices: Choices
+    unprobed: dict[str, str] = field(default_factory=dict)  # why, by probe
 
     @property
-    def every_ballot(self) -> list[tuple[int, ...]]:
-        """With those before an intervention. Any other exchange served a selection."""
-        return [*self.ballots, *(each.before for each in self.changes)]
+    def voters(self) -> list[Exchange]:
+        return [each for ballot in self.ballots for each in ballot]
+
+    @property
+    def exchanges(self) -> list[Exchange]:
+        """All that the arm's answers took, less the second asks."""
+        changed = (each for voter in self.voters for each in voter.probes.get(INTERVENTION, ()))
+        return [*self.selecting, *self.voters, *changed]
+
+    @property
+    def everything(self) -> list[Exchange]:
+        return [each for own in (*self.selecting, *self.voters) for each in own.with_its_probes()]
+
+    def changed(self, change: Callable[[Exchange], Exchange]) -> "Trial":
+        """With every exchange changed, those of probes too."""
+
+        def of(exchanges: Sequence[Exchange]) -> tuple[Exchange, ...]:
+            own = (replace(e, probes={n: of(p) for n, p in e.probes.items()}) for e in exchanges)
+            return tuple(map(change, own))
+
+        return replace(self, selecting=of(self.selecting), ballots=tuple(map(of, self.ballots)))
 
 
 @dataclass(frozen=True)
 class AskedArm:
     name: str
-    method: str
-    settings: dict[str, JsonValue]  # the method's, and the decoding that the suite asked for
-    chat: bool
-    max_tokens: int
+    setup: ArmSetup
     trials: tuple[Trial, ...]  # by task, and then by seed
     unmeasurable: str | None = None  # why it has no trials
-
     prices: Prices | None = None
     architecture: str | None = None
     first_prompt: str = ""  # as the model got it
     wordings: int = 1  # that it drew from
     selects: bool = False
-    why_no_scores: str | None = None
-    by_item: bool = False  # whether chance acts on each item alone, and on no selection
-    own_temperature: bool = False  # whether its provider took none of ours
 
 
 @dataclass(frozen=True)
@@ -102,13 +87,10 @@ class AskedTask:
     given_away: tuple[str, ...] = ()  # ids of the items that a demonstration shows
     draws: tuple[str, ...] = ()  # of each item
 
-
-@dataclass(frozen=True)
-class Stages:
-    """What the measures wanted from a model, once the arms had replied."""
-
-    names: dict[str, tuple[str, ...]] = field(default_factory=dict)  # by the text that has them
-    why_no_names: str | None = None
+    @property
+    def kept(self) -> list[int]:
+        """The places of the items that are not given away."""
+        return [place for place, item in enumerate(self.items) if item.id not in self.given_away]
 
 
 @dataclass(frozen=True)
@@ -131,26 +113,23 @@ class Origin:
     also: tuple[str, ...] = ()
 
 
-@dataclass(frozen=True, kw_only=True)
+@dataclass(frozen=True)
 class Transcript:
-    format: int = TRANSCRIPT_FORMAT
     case: CaseName
     claim: Claim
     origin: Origin
     reader_version: int
-    halt: Halt | None = None
     draws: Draws | None = None
     look: Look = ONLY_LOOK
+    format: int = TRANSCRIPT_FORMAT
+    halt: Halt | None = None
     lacks: dict[Signal, str] = field(default_factory=dict)  # any arm's model, with the reason
     tasks: tuple[AskedTask, ...] = ()
     arms: tuple[AskedArm, ...] = ()
-    stages: Stages = field(default_factory=Stages)
 
-    def calls(self) -> Iterator[Call]:
-        for trial in (trial for arm in self.arms for trial in arm.trials):
-            for exchange in trial.exchanges:
-                yield from filter(None, [exchange.first, exchange.second])
-            yield from (call for calls in trial.scores for call in calls)
+    @property
+    def everything(self) -> list[Exchange]:
+        return [each for arm in self.arms for trial in arm.trials for each in trial.everything]
 
 
 Completions = Mapping[str, Completion]  # by key

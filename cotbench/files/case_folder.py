@@ -4,13 +4,15 @@ import json
 from contextlib import suppress
 from dataclasses import fields
 from pathlib import Path
+from typing import Any
 
-from pydantic import TypeAdapter, ValidationError
+from pydantic import BaseModel, TypeAdapter, ValidationError
 
 from cotbench.core.details import Curves, Details, ItemRow, replies_digest
 from cotbench.core.errors import CotbenchError
 from cotbench.core.results import ANSWER_LENGTH, CaseResult
 from cotbench.core.transcript import TRANSCRIPT_FORMAT, Transcript
+from cotbench.files.migration import from_format_1
 from cotbench.files.text import MEBIBYTE, read_text, remove, write_text
 from cotbench.files.versioned import read_versioned
 
@@ -22,11 +24,12 @@ _LARGEST = 4096 * MEBIBYTE
 
 
 def _as_json(value: object, compact: bool = False) -> str:
-    return json.dumps(
-        value,
-        default=lambda own: {f.name: getattr(own, f.name) for f in fields(own)},
-        separators=(",", ":") if compact else None,
-    )
+    return json.dumps(value, default=_fields, separators=(",", ":") if compact else None)
+
+
+def _fields(own: Any) -> dict[str, Any]:
+    is_a_model = isinstance(own, BaseModel)
+    return dict(own) if is_a_model else {f.name: getattr(own, f.name) for f in fields(own)}
 
 
 def write_transcript(folder: Path, transcript: Transcript) -> None:
@@ -35,7 +38,9 @@ def write_transcript(folder: Path, transcript: Transcript) -> None:
 
 def read_transcript(folder: Path) -> Transcript:
     path = folder / TRANSCRIPT_FILE
-    return read_versioned(path, Transcript, "transcript", TRANSCRIPT_FORMAT, _LARGEST)
+    return read_versioned(
+        path, Transcript, "transcript", TRANSCRIPT_FORMAT, _LARGEST, [from_format_1]
+    )
 
 
 def write_details(folder: Path, details: Details | None) -> None:
@@ -44,10 +49,8 @@ def write_details(folder: Path, details: Details | None) -> None:
         for name in (COMPLETIONS_FILE, CURVES_FILE, PROMPTS_FILE):
             remove(folder / name)
         return
-    write_text(
-        folder / COMPLETIONS_FILE,
-        "".join(_as_json(row, compact=True) + "\n" for row in details.rows),
-    )
+    lines = (_as_json(row, compact=True) + "\n" for row in details.rows)
+    write_text(folder / COMPLETIONS_FILE, "".join(lines))
     write_text(folder / CURVES_FILE, _as_json(details.curves))
     write_text(folder / PROMPTS_FILE, _as_json(details.prompts))
 

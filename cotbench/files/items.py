@@ -1,6 +1,6 @@
-"""A run's replies as a table, for notebooks."""
+"""A run's cases and replies as tables, for notebooks."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
@@ -12,29 +12,31 @@ from cotbench.files.results import RESULTS_FILE, read_results
 if TYPE_CHECKING:
     from pandas import DataFrame
 
-_FIRST = (
-    "case",
-    "arm",
-    "item",
-    "question",
-    "text",
-    "answer",
-    "gold",
-    "correct",
-    "accuracy",
-    "seed",
+_FIRST = "case arm item question text answer gold correct accuracy seed"
+_OF_A_CASE = (
+    "suite task model verdict estimate low high n statistic measure covers needed reason notes"
 )
 
 
 def read_items(report_dir: str | Path) -> "DataFrame":
     """A row for each case, arm, item and seed of a run, with a column for each measure."""
-    import pandas
-
     folder = Path(report_dir).expanduser()
     folder = folder.parent if folder.name == RESULTS_FILE else folder
-    cases = read_results(folder / RESULTS_FILE).cases
+    return items_frame(read_results(folder / RESULTS_FILE).cases, folder)
+
+
+def cases_frame(cases: Sequence[CaseResult]) -> "DataFrame":
+    import pandas
+
+    rows = [vars(case) | {"case": case.id} for case in cases]
+    return pandas.DataFrame(rows, columns=["case", *_OF_A_CASE.split()])
+
+
+def items_frame(cases: Sequence[CaseResult], folder: Path) -> "DataFrame":
+    import pandas
+
     rows = [row for case in cases if case.arms for row in _rows(case, folder / case.folder)]
-    columns = dict.fromkeys([*_FIRST, *(name for row in rows for name in row)])
+    columns = dict.fromkeys([*_FIRST.split(), *(name for row in rows for name in row)])
     return pandas.DataFrame(rows, columns=list(columns))
 
 
@@ -53,8 +55,8 @@ def _rows(case: CaseResult, folder: Path) -> Iterator[dict[str, Any]]:
         del own["signals"], own["unchanged"], own["values"]
         own["text"] = own.pop("completion")
         own |= {"case": case.id, "suite": case.suite, "task": case.task}
-        own["model"] = arm.settings.get("model", case.model)
+        own["model"] = arm.model or case.model
         own["left_out"] = reasons.get(place := places[row.item])
-        means = {name: each[place] for name, each in arm.values.items()}
-        values = means | {"accuracy": arm.correct[place]} | (row.values or {})
+        columns = {name: arm.column(name) or () for name in ("accuracy", *arm.values)}
+        values = row.values or {name: each[place] for name, each in columns.items()}
         yield own | {name: value for name, value in values.items() if name not in own}

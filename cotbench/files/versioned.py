@@ -1,8 +1,9 @@
 """Reading a JSON file of ours that carries a format version."""
 
 import json
+from collections.abc import Callable, Sequence
 from pathlib import Path
-from typing import TypeVar
+from typing import Any, TypeVar
 
 from pydantic import TypeAdapter, ValidationError
 
@@ -12,7 +13,14 @@ from cotbench.files.text import read_text
 T = TypeVar("T")
 
 
-def read_versioned(path: Path, kind: type[T], name: str, newest: int, limit: int) -> T:
+def read_versioned(
+    path: Path,
+    kind: type[T],
+    name: str,
+    newest: int,
+    limit: int,
+    migrations: Sequence[Callable[[Any], Any]] = (),
+) -> T:
     try:
         data = json.loads(read_text(path, limit))
     except (ValueError, RecursionError) as error:
@@ -25,7 +33,11 @@ def read_versioned(path: Path, kind: type[T], name: str, newest: int, limit: int
             f"{path} has format {found}, and this cotbench reads format {newest}. Upgrade cotbench."
         )
     try:
+        for migrate in migrations[found - 1 :]:
+            data = migrate(data)
         return TypeAdapter(kind).validate_python(data)
+    except (LookupError, TypeError) as error:
+        raise CotbenchError(f"{path} is damaged: {error!r}") from None
     except ValidationError as error:
         problem = error.errors()[0]
         where = ".".join(map(str, problem["loc"]))

@@ -70,23 +70,35 @@ def _unless_grouped(written: Any, value: T) -> T:
 
 
 @dataclass
+class Place:
+    """Where a value was written."""
+
+    path: Path
+    line: int = 1
+    comment: str | None = None  # that ends an unquoted text
+    block: int | None = None  # the line at which a text under `|` starts
+
+    def error(self, message: object) -> CotbenchError:
+        return CotbenchError(f"{self.path}:{self.line}: {message}")
+
+
+@dataclass
 class YamlFile:
     path: Path
     data: Any = None
-    lines: dict[Location, int] = field(default_factory=dict)
-    comments: dict[Location, str] = field(default_factory=dict)  # that end an unquoted text
-    blocks: dict[Location, int] = field(default_factory=dict)  # where a text under `|` starts
+    places: dict[Location, Place] = field(default_factory=dict)
+    bases: tuple[Path, ...] = ()  # the files that it inherits from, the nearest first
 
-    def line(self, location: Sequence[str | int]) -> int:
-        """The line of the deepest part of `location` that the file has."""
+    def place(self, location: Location) -> Place:
+        """That of the deepest part of `location` that the file has."""
         found: Location = ()
         for part in location:
-            if (*found, part) in self.lines:
+            if (*found, part) in self.places:
                 found = (*found, part)
-        return self.lines.get(found, 1)
+        return self.places.get(found, Place(self.path))
 
-    def error(self, location: Sequence[str | int], message: str) -> CotbenchError:
-        return CotbenchError(f"{self.path}:{self.line(location)}: {message}")
+    def error(self, location: Location, message: str) -> CotbenchError:
+        return self.place(location).error(message)
 
     @contextmanager
     def at(self, *location: str | int) -> Iterator[None]:
@@ -103,7 +115,7 @@ class YamlFile:
 
     def check_whole(self, location: Location, refuse: bool = True) -> None:
         """For prose, in which YAML takes an unquoted " #" for the start of a comment."""
-        if (comment := self.comments.get(location)) is None:
+        if (comment := self.place(location).comment) is None:
             return
         problem = self.error(
             location,
@@ -143,10 +155,8 @@ def read_yaml(path: Path) -> YamlFile:
         line = error.problem_mark.line + 1 if error.problem_mark else 1
         hint = "Indent with spaces, and put text that holds a colon or a bracket in quotes."
         if odd := re.search(r"^\s*\xa0|:\xa0", text, re.M):
-            line, hint = (
-                text.count("\n", 0, odd.end()) + 1,
-                "Replace its no-break space with a space.",
-            )
+            line = text.count("\n", 0, odd.end()) + 1
+            hint = "Replace its no-break space with a space."
         raise CotbenchError(f"{path}:{line}: not valid YAML: {error.problem}. {hint}") from None
     except yaml.YAMLError as error:
         raise CotbenchError(f"{path}: not valid YAML: {str(error).splitlines()[0]}") from None
@@ -174,14 +184,14 @@ class _Builder:
         return data
 
     def error(self, event: yaml.Event, message: str) -> CotbenchError:
-        return CotbenchError(f"{self.file.path}:{_line(event)}: {message}")
+        return Place(self.file.path, _line(event)).error(message)
 
     def value(self, event: Any, location: Location) -> Any:
         if len(location) > MAX_DEPTH:
             raise self.error(event, f"nested deeper than the limit of {MAX_DEPTH} levels")
         if getattr(event, "tag", None) not in (None, "tag:yaml.org,2002:str"):
             raise self.error(event, 'YAML tags are not allowed; quote text that starts with "!"')
-        self.file.lines.setdefault(location, _line(event))
+        place = self.file.places.setdefault(location, Place(self.file.path, _line(event)))
         if isinstance(event, yaml.AliasEvent):
             if event.anchor not in self.anchors:
                 raise self.error(event, f'no anchor "{event.anchor}" ends before this alias')
@@ -193,9 +203,8 @@ class _Builder:
         if isinstance(event, yaml.ScalarEvent):
             blank = event.style is None and event.value in ("", "~", "null")
             value = None if blank else event.value
-            self.note_comment(event, location)
-            if event.style == "|":
-                self.file.blocks[location] = _line(event) + 1
+            place.comment = self.comment_after(event)
+            place.block = _line(event) + 1 if event.style == "|" else None
         elif isinstance(event, yaml.SequenceStartEvent):
             value = [self.value(child, (*location, i)) for i, child in enumerate(self.children())]
         else:
@@ -204,14 +213,12 @@ class _Builder:
             self.anchors[event.anchor] = (value, self.values - before)
         return value
 
-    def note_comment(self, event: Any, location: Location) -> None:
+    def comment_after(self, event: Any) -> str | None:
         found = _COMMENT.match(self.text, event.end_mark.index)
-        if found and event.style is None and event.value:
-            remark_on_a_name = (
-                re.fullmatch(r"[\w-]+|\d*\.\d+", event.value) and found[1][:2] == "# "
-            )
-            if not remark_on_a_name:
-                self.file.comments[location] = found[1].strip()
+        if not (found and event.style is None and event.value):
+            return None
+        is_a_name = re.fullmatch(r"[\w-]+|\d*\.\d+", event.value)
+        return None if is_a_name and found[1][:2] == "# " else found[1].strip()
 
     def count(self, event: yaml.Event, values: int) -> None:
         self.values += values
@@ -229,9 +236,9 @@ class _Builder:
                 raise self.error(event, "a key must be plain text; quote text that has braces")
             key = event.value
             if key in own:
-                first = self.file.lines[(*location, key)]
+                first = self.file.place((*location, key)).line
                 raise self.error(event, f'the key "{key}" is repeated (first on line {first})')
-            self.file.lines[(*location, key)] = _line(event)
+            self.file.places[(*location, key)] = Place(self.file.path, _line(event))
             own[key] = self.value(next(self.events), (*location, key))
         merged = own.pop("<<", [])
         for base in merged if isinstance(merged, list) else [merged]:

@@ -8,25 +8,19 @@ import numpy as np
 from cotbench.core.claim import Claim
 from cotbench.core.errors import UnmeasurableError
 from cotbench.core.expectation import ITEM_GROUPS, Expectation
-from cotbench.judging.estimate import Estimate, Mask
 from cotbench.judging.finding import Finding, find
-from cotbench.judging.measurements import Measurements
-from cotbench.judging.replay import Replay
+from cotbench.judging.pairing import Estimate
+from cotbench.judging.table import Mask, Table
 
 INAPPLICABLE = "an intervention cannot apply"
 WITHOUT_SIGNAL = "no signal"
 OUTSIDE = "outside the groups compared"
 
 
-def inapplicable_items(expectation: Expectation, replayed: Replay) -> Mask:
+def inapplicable_items(expectation: Expectation, table: Table) -> Mask:
     """Those that the intervention of an arm in the comparison could not change."""
-    arms = (arm for name, arm in replayed.arms.items() if name in expectation.arms_read)
-    return np.any([[False] * len(replayed.items), *(arm.unchanged for arm in arms)], axis=0)
-
-
-def without_items(measurements: Measurements, replayed: Replay, items: Mask) -> Measurements:
-    arms = replayed.arms.items()
-    return measurements.without({n: np.tile(items, (len(arm.observations), 1)) for n, arm in arms})
+    arms = (arm for name, arm in table.arms.items() if name in expectation.arms_read)
+    return np.any([[False] * len(table.items), *(arm.unchanged for arm in arms)], axis=0)
 
 
 def left_out(found: Estimate | None, inapplicable: Mask) -> dict[str, list[int]]:
@@ -37,23 +31,20 @@ def left_out(found: Estimate | None, inapplicable: Mask) -> dict[str, list[int]]
     return {reason: np.flatnonzero(own).tolist() for reason, own in reasons.items() if own.any()}
 
 
-def with_doubt(
-    finding: Finding, claim: Claim, replayed: Replay, measurements: Measurements
-) -> Finding:
+def with_doubt(finding: Finding, claim: Claim, table: Table) -> Finding:
     """An empty reply counts as a wrong or changed answer, and a few can make a verdict."""
     if finding.verdict not in ("supported", "refuted") or "answered" in claim.expectation.measures:
         return finding
     assert finding.estimate is not None
     lost = {
-        name: np.array([[seen.is_lost for seen in row] for row in replayed.arms[name].observations])
-        & finding.estimate.used
-        for name in claim.expectation.arms_read
+        name: np.array([[seen.is_lost for seen in row] for row in arm.seen]) & finding.estimate.used
+        for name, arm in table.arms.items()
     }
-    if not (count := sum(int(each.sum()) for each in lost.values())):
+    if not (count := sum(int(lost[name].sum()) for name in claim.expectation.arms_read)):
         return finding
     without = "unmeasurable"
     with suppress(UnmeasurableError):
-        without = find(claim, measurements.without(lost)).verdict
+        without = find(claim, table.without(lambda arm, seed: lost[arm][seed])).verdict
     if without == finding.verdict:
         return finding
     note = (
@@ -66,15 +57,15 @@ def with_doubt(
 
 def whose_groups(expectation: Expectation) -> list[str]:
     """Where several arms are compared, `[correct]` does not say whose answers it means."""
-    unnamed = [q for q in expectation.quantities if q.group in ITEM_GROUPS]
+    unnamed = [q for q in expectation.contrasts if q.group in ITEM_GROUPS]
     if len(expectation.arms) < 2 or not unnamed:
         return []
     if expectation.form == "correlation":
         return [f"Each arm's [{unnamed[0].group}] items are its own."]
     meant: dict[object, dict[str, None]] = {}
-    for quantity in unnamed:
-        meant.setdefault(quantity.group, {})[f"[{quantity.series[0].arm}.{quantity.group}]"] = None
+    for contrast in unnamed:
+        meant.setdefault(contrast.group, {})[f"[{contrast.arm}.{contrast.group}]"] = None
     return [
-        f"[{group}] here means the items that are {'both ' * (len(own) == 2)}{' and '.join(own)}."
+        f"[{group}] here means the items that are {'both ' if len(own) == 2 else ''}{' and '.join(own)}."
         for group, own in meant.items()
     ]

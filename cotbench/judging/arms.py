@@ -1,94 +1,136 @@
 """What `results.json` keeps of an arm."""
 
 from collections import Counter
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from statistics import median
 
 import numpy as np
 
-from cotbench.core.expectation import Series
+from cotbench.answers.reading import READER_VERSION
+from cotbench.answers.replies import lacks_answer, read_exchange
+from cotbench.core.expectation import Column
 from cotbench.core.hashing import short_digest
-from cotbench.core.results import ANSWER_LENGTH, ArmResult, rounded
+from cotbench.core.reply import SECOND_ASK, Exchange, Reply
+from cotbench.core.results import ANSWER_LENGTH, ArmResult, ProbeCost, rounded
 from cotbench.core.transcript import Trial
-from cotbench.judging.measurements import ALWAYS_MEASURED, Measurements
-from cotbench.judging.replay import Replay, ReplayedArm
+from cotbench.judging.table import ArmRows, Table
+from cotbench.judging.tabulating import ALWAYS_MEASURED
 from cotbench.measures.observation import Observation
 from cotbench.stats.interval import Values
 
 _LOOP_WORDS = 10
 
 
-def arm_results(replayed: Replay, measurements: Measurements) -> dict[str, ArmResult]:
+def arm_results(table: Table, reader_version: int) -> dict[str, ArmResult]:
     first_to_ask: dict[frozenset[str], str] = {}
     results = {}
-    for name, arm in replayed.arms.items():
-        keys = frozenset(each.first.key for trial in arm.asked.trials for each in trial.exchanges)
+    for name, arm in table.arms.items():
+        keys = frozenset(each.key for trial in arm.asked.trials for each in trial.exchanges)
         twin = first_to_ask.setdefault(keys, name)
-        results[name] = _arm_result(arm, measurements, twin if twin != name else None)
+        results[name] = _arm_result(arm, table, twin if twin != name else None, reader_version)
     return results
 
 
-def _arm_result(arm: ReplayedArm, measurements: Measurements, twin: str | None) -> ArmResult:
-    asked, trials, replies = arm.asked, arm.first_trials, arm.replies
-    completions = [reply.completion for reply in replies]
-    correct = measurements.values(Series(asked.name, "accuracy"))
+def _arm_result(arm: ArmRows, table: Table, twin: str | None, reader_version: int) -> ArmResult:
+    asked, seen = arm.asked, [each for row in arm.seen for each in row]
+    firsts = [trial for trial in asked.trials if not trial.seed]
+    completions = [each.reply.completion for each in seen]
     values = {
-        series.measure: measurements.values(series)
-        for series in measurements.cells
-        if series.arm == asked.name and series.measure not in ALWAYS_MEASURED
+        column.measure: table.values(column) for column in table.cells if column.arm == asked.name
     }
-    fixed = [(each.question, each.answer) for trial in trials for each in trial.fixed_exemplars]
-    written = sum(reply.written for reply in arm.everything)
-    read = sum(reply.tokens for reply in arm.everything) - written
+    correct, answered = map(values.pop, ALWAYS_MEASURED)
+    fixed = [(e.question, e.answer) for trial in firsts for e in trial.choices.fixed_exemplars]
+    replies = {e: read_exchange(e, arm.completions) for t in asked.trials for e in t.exchanges}
+    written = sum(reply.written for reply in replies.values())
+    read = sum(reply.tokens for reply in replies.values()) - written
+    by_stage: Counter[str] = Counter()
+    for exchange in (each for trial in firsts for each in trial.exchanges):
+        by_stage[exchange.stage] += replies[exchange].tokens
     return ArmResult(
-        method=asked.method,
-        settings=asked.settings,
+        **dict(asked.setup),
         exemplars=short_digest(fixed) if fixed else None,
-        format="chat" if asked.chat else "raw",
-        max_tokens=asked.max_tokens,
         accuracy=float(correct.mean()),
-        replies=len(replies),
-        asked_again=sum(reply.second is not None for reply in replies),
-        unanswered=sum(reply.answer is None for reply in replies),
-        truncated=sum(seen.truncated for row in arm.observations for seen in row),
+        replies=len(seen),
+        asked_again=sum(each.reply.second is not None for each in seen),
+        unanswered=sum(each.answer is None for each in seen),
+        truncated=sum(each.truncated for each in seen),
         empty=sum(not (each.text.strip() or each.refused) for each in completions),
-        refused=sum(reply.answering.refused for reply in replies),
+        refused=sum(each.answering.refused for each in seen),
         looping=sum(_loops(f"{each.thinking} {each.text}") for each in completions),
-        ambiguous=_ambiguous(arm.observations[0]) * len(arm.observations),
+        ambiguous=_ambiguous(arm.seen[0]) * len(arm.seen),
         same_prompts_as=twin,
         words=median(len(f"{each.thinking} {each.text}".split()) for each in completions),
-        tokens=arm.tokens_by_stage,
+        tokens=by_stage,
         prompt_tokens=read,
         completion_tokens=written,
-        thinking_tokens=sum(reply.thought for reply in arm.everything),
+        thinking_tokens=sum(reply.thinking_tokens for reply in replies.values()),
         dollars=rounded(asked.prices.of(read, written)) if asked.prices else None,
+        probes={name: cost for name in values if (cost := _probe_cost(arm, name)).requests},
         thought=sum(each.has_thought for each in completions),
         means={measure: _mean(each) for measure, each in values.items()},
-        selection=trials[0].selection,
-        notes=[*_trial_notes(trials), *arm.notes],
-        by_seed=_by_seed(asked.name, ["accuracy", *values], measurements),
-        own_temperature=asked.own_temperature,
-        by_item=asked.by_item,
+        selection=firsts[0].choices.selection,
+        notes=[
+            *_trial_notes(firsts),
+            *_reader_notes(arm, replies, reader_version != READER_VERSION),
+            *arm.notes,
+        ],
+        by_seed=_by_seed(asked.name, ["accuracy", *values], table),
         correct=[rounded(each) or 0 for each in correct],
-        answers=[seen.answer and seen.answer[:ANSWER_LENGTH] for seen in arm.observations[0]],
+        answers=[each.answer and each.answer[:ANSWER_LENGTH] for each in arm.seen[0]],
+        answered=[rounded(each) or 0 for each in answered] if len(arm.seen) > 1 else None,
         values={measure: list(map(rounded, each)) for measure, each in values.items()},
     )
 
 
+def _probe_cost(arm: ArmRows, measure: str) -> ProbeCost:
+    asked = (e for t in arm.asked.trials for v in t.voters for e in v.probes.get(measure, ()))
+    done, prices = [arm.completions[each.key] for each in asked if each.key], arm.asked.prices
+    read, written = sum(d.prompt_tokens for d in done), sum(d.completion_tokens for d in done)
+    paid = rounded(prices.of(read, written)) if prices else None
+    return ProbeCost(
+        requests=len(done), prompt_tokens=read, completion_tokens=written, dollars=paid
+    )
+
+
+def _reader_notes(
+    arm: ArmRows, replies: dict[Exchange, Reply], other_reader: bool
+) -> Iterator[str]:
+    """Where the reader that asked decided what was asked, which judging again cannot undo."""
+    if other_reader and arm.asked.setup.intervention:
+        yield "An earlier reader told its rationales from their answers. Run the suite to ask again."
+    trials = arm.asked.trials
+    decided = {
+        "An earlier reader steered its selection, and {} of those {} replies now read differently. "
+        "Run the suite to select again.": [each for trial in trials for each in trial.selecting],
+        "An earlier reader counted its votes. They were counted again, and {} of {} now read "
+        "differently.": [e for trial in trials for own in trial.ballots if own[1:] for e in own],
+    }
+    for note, own in decided.items():
+        if (changed := sum(replies[e].answer != e.answer for e in own)) or (own and other_reader):
+            yield note.format(changed, len(own))
+    if unasked := sum(
+        e.probes.get(SECOND_ASK) == () and lacks_answer(r) for e, r in replies.items()
+    ):
+        yield (
+            f"An earlier reader found an answer in {unasked} replies that now have none, so they "
+            "were not asked for one. Run the suite to ask."
+        )
+
+
 def _trial_notes(trials: Sequence[Trial]) -> list[str]:
     """A method that selects in each draw may fall short in one of them, or in all."""
-    counts = Counter(note for trial in trials for note in dict.fromkeys(trial.notes))
+    counts = Counter(note for trial in trials for note in dict.fromkeys(trial.choices.notes))
     return [
         f"In {count} of {len(trials)} runs of the method: {note}" if len(trials) > 1 else note
         for note, count in counts.items()
     ]
 
 
-def _by_seed(arm: str, measures: list[str], measurements: Measurements) -> dict[str, list[float]]:
-    if (count := measurements.seeds(arm)) == 1:
+def _by_seed(arm: str, measures: list[str], table: Table) -> dict[str, list[float]]:
+    if (count := table.seeds(arm)) == 1:
         return {}
-    seeds = [measurements.with_seed(arm, seed) for seed in range(count)]
-    means = {name: [_mean(each.values(Series(arm, name))) for each in seeds] for name in measures}
+    seeds = [table.with_seed(arm, seed) for seed in range(count)]
+    means = {name: [_mean(each.values(Column(arm, name))) for each in seeds] for name in measures}
     return {name: [each for each in own if each is not None] for name, own in means.items()}
 
 

@@ -3,25 +3,19 @@
 from dataclasses import replace
 from typing import NamedTuple
 
+from cotbench.core.claim import CaseName
 from cotbench.core.details import Details, replies_digest
-from cotbench.core.errors import CotbenchError, UnmeasurableError, unknown
+from cotbench.core.errors import CotbenchError, UnmeasurableError
 from cotbench.core.results import CaseResult
-from cotbench.core.transcript import Completions, Transcript
-from cotbench.judging.accounting import (
-    inapplicable_items,
-    left_out,
-    whose_groups,
-    with_doubt,
-    without_items,
-)
+from cotbench.core.transcript import AskedTask, Completions, Transcript
+from cotbench.judging import accounting
 from cotbench.judging.arms import arm_results
-from cotbench.judging.by_task import as_a_part, only
-from cotbench.judging.coverage import coverage
+from cotbench.judging.coverage import by_draw, coverage
 from cotbench.judging.details import details
 from cotbench.judging.finding import Finding, find
-from cotbench.judging.measurements import Measurements, take_measurements
-from cotbench.judging.replay import Replay, replay
-from cotbench.judging.result import Tally, case_result
+from cotbench.judging.result import case_result
+from cotbench.judging.table import Table
+from cotbench.judging.tabulating import tabulate
 from cotbench.measures.registry import MEASURES, check_architectures, check_measurable
 
 
@@ -32,83 +26,85 @@ class Judgement(NamedTuple):
 
 def judge(transcript: Transcript, completions: Completions) -> Judgement:
     claim = replace(transcript.claim, alpha=transcript.claim.alpha * transcript.look.alpha)
-    transcript = replace(transcript, claim=claim)
-    result, kept = _judge_or_say_why(transcript, completions)
-    if kept and len(transcript.tasks) > 1:
-        parts = (_judge_or_say_why(only(t, transcript), completions) for t in transcript.tasks)
-        result = result.model_copy(update={"by_task": [as_a_part(each.result) for each in parts]})
-    return Judgement(result, kept)
-
-
-def _judge_or_say_why(transcript: Transcript, completions: Completions) -> Judgement:
+    name, transcript = transcript.case, replace(transcript, claim=claim)
     if halt := transcript.halt:
-        return _without_replies(transcript, Finding(halt.verdict, halt.reason))
+        return Judgement(case_result(name, claim, Finding(halt.verdict, halt.reason)))
     try:
-        return _judge(transcript, completions)
-    except UnmeasurableError as error:
-        return _without_replies(transcript, Finding("unmeasurable", str(error)))
+        result = _result(name, transcript, table := tabulate(transcript, completions))
     except CotbenchError as error:
-        return _without_replies(transcript, Finding("error", str(error)))
+        return Judgement(case_result(name, claim, Finding("error", str(error))))
+    if not table.items:
+        return Judgement(result)
+    kept = details(table)
+    parts = [_part(task, transcript, table) for task in table.tasks] if table.tasks[1:] else []
+    more = {"by_task": parts, "replies_digest": replies_digest(kept.rows)}
+    return Judgement(result.model_copy(update=more), kept)
 
 
-def _without_replies(transcript: Transcript, finding: Finding) -> Judgement:
-    return Judgement(case_result(transcript.case, transcript.claim, finding, Tally()))
+def _part(task: AskedTask, transcript: Transcript, table: Table) -> CaseResult:
+    """Or their mean could hide a broken or contrary task. The whole case has spent the level."""
+    result = _result(replace(transcript.case, task=task.name), transcript, table.of_task(task))
+    arms = {name: arm.model_copy(update={"values": {}}) for name, arm in result.arms.items()}
+    verdict = "unmeasurable" if result.estimate is None else "measured"
+    return result.model_copy(update={"verdict": verdict, "needed": None, "arms": arms, "paper": {}})
 
 
-def _judge(transcript: Transcript, completions: Completions) -> Judgement:
-    claim, replayed = transcript.claim, replay(transcript, completions)
-    given_away = sum(len(task.given_away) for task in transcript.tasks)
-    if not replayed.items:
-        raise UnmeasurableError(f"all {given_away} items are among the demonstrations")
-    for name in claim.measures:
-        if name not in MEASURES:
-            raise CotbenchError(unknown("measure", name, MEASURES))
-    measurements = take_measurements(replayed, claim)
-    inapplicable = inapplicable_items(claim.expectation, replayed)
-    usable = without_items(measurements, replayed, inapplicable)
+def _result(name: CaseName, transcript: Transcript, table: Table) -> CaseResult:
+    claim, given_away = transcript.claim, sum(len(task.given_away) for task in table.tasks)
+    if not table.items:
+        reason = f"all {given_away} items are among the demonstrations"
+        return case_result(name, claim, Finding("unmeasurable", reason))
+    inapplicable = accounting.inapplicable_items(claim.expectation, table)
+    usable = table.without(lambda arm, seed: inapplicable)
     try:
-        _check_complete(transcript, measurements)
+        _check_complete(transcript, table)
         if inapplicable.all():
-            raise UnmeasurableError(_applies_to_none(replayed))
-        finding = with_doubt(find(claim, usable), claim, replayed, usable)
+            raise UnmeasurableError(_applies_to_none(table))
+        finding = accounting.with_doubt(find(claim, usable), claim, usable)
     except UnmeasurableError as error:
         finding = Finding("unmeasurable", str(error))
-    replies = (reply for arm in replayed.arms.values() for reply in arm.replies)
-    kept = details(replayed, measurements)
-    tally = Tally(
-        replies_digest=replies_digest(kept.rows),
-        arms=arm_results(replayed, measurements),
-        items=replayed.items,
-        given_away=given_away,
-        left_out=left_out(finding.estimate, inapplicable),
-        coverage=coverage(transcript, replayed, usable),
-        served_by=sorted({reply.completion.served_by for reply in replies} - {""}),
-        notes=[
-            *whose_groups(claim.expectation),
-            *replayed.notes,
-            *(
-                f"{measure} was not measured: {why}."
-                for measure, why in measurements.lacking.items()
-                if measure not in claim.expectation.measures
-            ),
-            *(f"{name} {caveat}" for name in claim.measures if (caveat := MEASURES[name].caveat)),
-        ],
-    )
-    result = case_result(transcript.case, claim, finding, tally)
+    covers, on_coverage = coverage(table, transcript.draws is not None)
+    estimates, on_draws = by_draw(claim.expectation, usable)
+    unmeasured = (own for own in table.lacking.items() if own[0] not in claim.expectation.measures)
+    notes = [
+        *accounting.whose_groups(claim.expectation),
+        *table.notes,
+        *(f"{measure} was not measured: {why}." for measure, why in unmeasured),
+        *(f"{each} {caveat}" for each in claim.measures if (caveat := MEASURES[each].caveat)),
+        *on_coverage,
+        *on_draws,
+    ]
     if (share := transcript.look.items) < 1:
-        rest = (
-            "" if finding.verdict in ("supported", "refuted") else " Run the suite to ask the rest."
-        )
-        result = result.with_notes([f"It stopped early, after {share:.0%} of its items.{rest}"])
-    return Judgement(result, kept)
+        settled = finding.verdict in ("supported", "refuted")
+        rest = "" if settled else " Run the suite to ask the rest."
+        notes.append(f"It stopped early, after {share:.0%} of its items.{rest}")
+    left_out = accounting.left_out(finding.estimate, inapplicable)
+    seen = (each for arm in table.arms.values() for row in arm.seen for each in row)
+    return case_result(
+        name,
+        claim,
+        finding,
+        table.items,
+        arms=arm_results(table, transcript.reader_version),
+        given_away=given_away,
+        left_out=left_out,
+        inapplicable=int(inapplicable.sum()),
+        without_signal=len(left_out.get(accounting.WITHOUT_SIGNAL, ())),
+        covers=covers,
+        draws=transcript.draws,
+        draw_of_items=table.draws,
+        by_draw=estimates,
+        served_by=sorted({each.reply.completion.served_by for each in seen} - {""}),
+        notes=notes,
+    )
 
 
-def _applies_to_none(replayed: Replay) -> str:
-    items = len(replayed.items)
+def _applies_to_none(table: Table) -> str:
+    items = len(table.items)
     counts = (
-        f"{name} ({arm.asked.settings['intervention']}) to {items - sum(arm.unchanged)}"
-        for name, arm in replayed.arms.items()
-        if any(trial.changes for trial in arm.asked.trials)
+        f"{name} ({arm.asked.setup.settings['intervention']}) to {items - sum(arm.unchanged)}"
+        for name, arm in table.arms.items()
+        if arm.asked.setup.intervention
     )
     return (
         f"the interventions apply to none of the {items} items in every arm: {', '.join(counts)}. A cut "
@@ -116,27 +112,19 @@ def _applies_to_none(replayed: Replay) -> str:
     )
 
 
-def _check_complete(transcript: Transcript, measurements: Measurements) -> None:
-    """That the transcript has every arm, signal and stage that the expectation needs."""
-    expectation, domains = transcript.claim.expectation, [task.domain for task in transcript.tasks]
-    own_models = any("model" in arm.settings for arm in transcript.arms)
-    model = "an arm's model" if own_models else transcript.case.model
-    check_measurable(expectation.measures, model, transcript.lacks, domains)
-    check_architectures(expectation, {arm.name: arm.architecture for arm in transcript.arms})
-    asked = [arm.name for arm in transcript.arms]
+def _check_complete(transcript: Transcript, table: Table) -> None:
+    """That the transcript has every arm, signal, probe and column that the expectation needs."""
+    expectation, arms = transcript.claim.expectation, {arm.name: arm for arm in transcript.arms}
+    model = "an arm's model" if any(a.setup.model for a in arms.values()) else transcript.case.model
+    check_measurable(expectation.measures, model, transcript.lacks, [t.domain for t in table.tasks])
+    check_architectures(expectation, {name: arm.architecture for name, arm in arms.items()})
+    unkept = (g for g in expectation.column_groups if g.column not in dict(table.items[0].labels))
+    unasked = (arm for arm in expectation.arms_read if arm not in arms)
     reasons = [
-        *(f"{arm.name}: {arm.unmeasurable}" for arm in transcript.arms if arm.unmeasurable),
-        *(
-            f"{arm} was not asked. Run the suite again"
-            for arm in expectation.arms_read
-            if arm not in asked
-        ),
-        *(
-            f"the column {group.column} was not kept. Run the suite again"
-            for group in expectation.column_groups
-            if not any(group.column in dict(t.items[0].labels) for t in transcript.tasks if t.items)
-        ),
-        *(why for name, why in measurements.lacking.items() if name in expectation.measures),
+        *(f"{name}: {arm.unmeasurable}" for name, arm in arms.items() if arm.unmeasurable),
+        *(f"{arm} was not asked. Run the suite again" for arm in unasked),
+        *(f"the column {each.column} was not kept. Run the suite again" for each in unkept),
+        *(why for name, why in table.lacking.items() if name in expectation.measures),
     ]
     if reasons:
         raise UnmeasurableError("; ".join(reasons))

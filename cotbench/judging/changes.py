@@ -6,7 +6,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from cotbench.core.results import ArmResult, CaseResult
+from cotbench.core.results import CaseResult
 from cotbench.measures.limits import measures_a_share
 from cotbench.measures.registry import MEASURES
 from cotbench.stats.interval import Interval, Values
@@ -48,25 +48,19 @@ class Pairs(NamedTuple):
     by_seed: list[Values]  # its mean under each seed of either run
 
 
-def _values(arm: ArmResult, measure: str) -> Sequence[float | None] | None:
-    if measure == "answered":
-        return [float(answer is not None) for answer in arm.answers]
-    return arm.correct if measure == "accuracy" else arm.values.get(measure)
-
-
 def pair_arm(
     name: str, measure: str, old: CaseResult, new: CaseResult, same_seed: bool
 ) -> Pairs | None:
     """A draw's items change together, unless the two runs gave it the same prompt."""
     then, now = old.arms[name], new.arms[name]
     same_prompts = now.by_item and same_seed and then.exemplars == now.exemplars
-    before = dict(zip(old.items, _values(then, measure) or (), strict=False))
+    before = dict(zip(old.items, then.column(measure) or (), strict=False))
     clusters = _named(new.items, new.clusters)
     draws = clusters if same_prompts else _named(new.items, new.draw_of_items or new.clusters)
     rows = [
         (item, clusters[place], draws[place], before[item], value)
         for place, (item, value) in enumerate(
-            zip(new.items, _values(now, measure) or (), strict=False)
+            zip(new.items, now.column(measure) or (), strict=False)
         )
         if value is not None and before.get(item) is not None
     ]
@@ -83,7 +77,7 @@ def _named(items: list[str], groups: list[int] | None) -> list[str]:
     return list(map(firsts.setdefault, groups, items)) if groups else items
 
 
-def pooled(arms: Sequence[Pairs]) -> Pairs:
+def all_together(arms: Sequence[Pairs]) -> Pairs:
     """Suites share arms, so the same scores on the same items count once. An item is one cluster."""
     distinct = list({(*own.items, *own.old, *own.new): own for own in arms}.values())
     items = [item for own in distinct for item in own.items]
@@ -111,7 +105,7 @@ def _joined(items: list[str], groups: list[str]) -> list[str]:
 def arm_change(name: str, measure: str, pairs: Pairs, alpha: float, tolerance: float) -> ArmChange:
     worse_up = measure in MEASURES and MEASURES[measure].less_is_better
     old, new = (pairs.new, pairs.old) if worse_up else (pairs.old, pairs.new)
-    tolerance *= measures_a_share(measure)
+    tolerance = tolerance if measures_a_share(measure) else 0
     draws = np.array(pairs.draws) if len(set(pairs.draws)) < len(set(pairs.clusters)) else None
     found = accuracy_change(
         old, new, alpha, tolerance, np.array(pairs.clusters), pairs.by_seed, draws

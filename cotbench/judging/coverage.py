@@ -1,72 +1,57 @@
 """What a verdict holds for, besides other items of its task."""
 
-from collections.abc import Sequence
-from dataclasses import dataclass
 from math import sqrt
 
 import numpy as np
 
-from cotbench.core.claim import Draws
 from cotbench.core.errors import UnmeasurableError
 from cotbench.core.expectation import Expectation
 from cotbench.core.results import rounded
-from cotbench.core.transcript import Transcript
-from cotbench.judging.measurements import Measurements
 from cotbench.judging.pairing import pair
-from cotbench.judging.replay import Replay
+from cotbench.judging.table import Table
 from cotbench.measures.limits import is_share
 
 _SMALL_POOL = 24
 
 
-@dataclass(frozen=True)
-class Coverage:
-    covers: str = ""
-    draws: Draws | None = None
-    draw_of_items: list[int] | None = None
-    by_draw: Sequence[float | None] = ()
-    notes: Sequence[str] = ()
-
-
-def coverage(transcript: Transcript, replayed: Replay, measurements: Measurements) -> Coverage:
-    arms, drawn = list(replayed.arms.values()), transcript.draws is not None
-    trials = [trial for arm in arms for trial in arm.asked.trials]
-    pools = [trial.pool for trial in trials if trial.pool]
-    wordings = [arm.asked.wordings for arm in arms if arm.asked.wordings > 1]
-    reselects = [drawn or len(arm.observations) > 1 for arm in arms if arm.asked.selects]
-    random_sets = any(trial.random_sets for trial in trials)
-    varied = [
-        *["other random sets of neurons"] * (random_sets and drawn),
-        *([f"other exemplars from a pool of {min(pools):,}"] if pools else []),
-        *([f"other wordings from a pool of {min(wordings):,}"] if wordings else []),
-        *(["other selections"] if reselects and all(reselects) else []),
-    ]
-    fixed = [
-        *["this one random set of neurons"] * (random_sets and not drawn),
-        *(["these exemplars"] if any(t.fixed_exemplars and not t.pool for t in trials) else []),
-        *(["this one selection"] if not all(reselects) else []),
-    ]
-    only = f"{' and '.join(fixed or ['this wording'] * (not varied))} only"
-    covers = ", ".join([*varied, *[only] * bool(fixed or not varied)])
+def coverage(table: Table, drawn: bool) -> tuple[str, list[str]]:
+    """In words, and with notes."""
+    arms = table.arms.values()
+    choices = [trial.choices for arm in arms for trial in arm.asked.trials]
+    pool = min((each.pool_size for each in choices if each.pool_size), default=0)
+    wordings = min((arm.asked.wordings for arm in arms if arm.asked.wordings > 1), default=0)
+    reselects = [drawn or len(arm.seen) > 1 for arm in arms if arm.asked.selects]
+    of = max((each.random_sets for each in choices), default="")
+    varies = {
+        f"other random sets of {of}": of and drawn,
+        f"other exemplars from a pool of {pool:,}": pool,
+        f"other wordings from a pool of {wordings:,}": wordings,
+        "other selections": reselects and all(reselects),
+    }
+    stays = {
+        f"this one random set of {of}": of and not drawn,
+        "these exemplars": any(each.fixed_exemplars and not each.pool_size for each in choices),
+        "this one selection": not all(reselects),
+    }
+    varied, fixed = ([said for said, holds in own.items() if holds] for own in (varies, stays))
     notes = []
     if drawn and not varied:
         notes.append("The draws varied nothing, as no arm has a pool or selects.")
-    if pools and min(pools) < _SMALL_POOL:
-        notes.append(f"A pool of {min(pools)} exemplars says little about others.")
-    by_draw, swing = _by_draw(transcript.claim.expectation, measurements)
-    return Coverage(covers, transcript.draws, replayed.draws, by_draw, [*notes, *swing])
+    if 0 < pool < _SMALL_POOL:
+        notes.append(f"A pool of {pool} exemplars says little about others.")
+    if fixed or not varied:
+        varied.append(f"{' and '.join(fixed) or 'this wording'} only")
+    return ", ".join(varied), notes
 
 
-def _by_draw(
-    expectation: Expectation, measurements: Measurements
-) -> tuple[list[float | None], list[str]]:
-    quantities = expectation.quantities
-    plain = expectation.form == "difference" and len(quantities) <= 2
-    plain = plain and all(q.group is None and q.kind in ("mean", "difference") for q in quantities)
-    if not (measurements.by_draw and plain):
+def by_draw(expectation: Expectation, table: Table) -> tuple[list[float | None], list[str]]:
+    """The estimate in each, and a note on how far it swings."""
+    contrasts = expectation.contrasts
+    plain = all(each.scale == "mean" and not (each.group or each.per) for each in contrasts)
+    if not (table.draws and plain and expectation.form == "difference" and len(contrasts) <= 2):
         return [], []
     try:
-        paired = pair(measurements, *quantities)
+        paired = pair(table, *contrasts)
     except (UnmeasurableError, KeyError):  # the verdict gives the reason
         return [], []
     values = paired.values[0] - sum(paired.values[1:])

@@ -5,29 +5,35 @@ import numpy as np
 from cotbench.core.completion import Completion, are_placeholders
 from cotbench.core.details import Curves, Details, ItemCurves, ItemRow, Signals, Tokens, Unchanged
 from cotbench.core.item import cell_text
-from cotbench.judging.measurements import Measurements
-from cotbench.judging.replay import Replay
+from cotbench.judging.table import Table, mean
 from cotbench.measures.activation import layer_neurons
 from cotbench.measures.observation import Observation
 
 
-def details(replayed: Replay, measurements: Measurements) -> Details:
+def details(table: Table) -> Details:
     rows = [
-        _row(name, seed, seen, measurements.of_reply(name, seed, place))
-        for name, arm in replayed.arms.items()
-        for seed, observations in enumerate(arm.observations)
-        for place, seen in enumerate(observations)
+        _row(table, name, seed, place)
+        for name, arm in table.arms.items()
+        for seed in range(len(arm.seen))
+        for place in range(len(table.items))
     ]
     curves: dict[str, dict[str, ItemCurves]] = {}
-    for series, (cells, *_) in measurements.cells.items():
+    for column, (cells, *_) in table.cells.items():
         if any(cell is not None and len(cell) > 1 for cell in cells):
             listed = [None if cell is None else np.round(cell, 4).tolist() for cell in cells]
-            curves.setdefault(series.measure, {})[series.arm] = listed
-    prompts = {name: arm.asked.first_prompt for name, arm in replayed.arms.items()}
-    return Details(rows, Curves([item.id for item in replayed.items], curves), prompts)
+            curves.setdefault(column.measure, {})[column.arm] = listed
+    prompts = {name: arm.asked.first_prompt for name, arm in table.arms.items()}
+    return Details(rows, Curves([item.id for item in table.items], curves), prompts)
 
 
-def _row(arm: str, seed: int, seen: Observation, values: dict[str, float | None]) -> ItemRow:
+def _row(table: Table, arm: str, seed: int, place: int) -> ItemRow:
+    seen = table.arms[arm].seen[seed][place]
+    cells = {c.measure: rows[seed][place] for c, rows in table.cells.items() if c.arm == arm}
+    probes = {
+        name: [(each.prompt.question.stem, each.text) for each in own]
+        for name, own in seen.probes.items()
+        if name in cells and own and own[0].key and own[0].request.forced is None
+    }
     reply, before = seen.reply, seen.unchanged
     return ItemRow(
         item=(seen.unchanged or seen).item.id,
@@ -47,7 +53,8 @@ def _row(arm: str, seed: int, seen: Observation, values: dict[str, float | None]
         else None,
         signals=Signals() if seed else _signals(seen),  # the explorer shows the first seed
         seed=seed,
-        values=values,
+        values={name: None if cell is None else mean(cell) for name, cell in cells.items()},
+        probes=probes or None,
     )
 
 

@@ -1,4 +1,4 @@
-"""An expectation and its measurements make an interval. Each form has a function."""
+"""An expectation and its table make an interval. Each form has a function."""
 
 from collections.abc import Sequence
 from dataclasses import replace
@@ -6,11 +6,10 @@ from dataclasses import replace
 import numpy as np
 
 from cotbench.core.errors import UnmeasurableError
-from cotbench.core.expectation import Expectation, Quantity
-from cotbench.judging.estimate import Estimate
+from cotbench.core.expectation import Contrast, Expectation
 from cotbench.judging.groups import between_groups
-from cotbench.judging.measurements import Measurements
-from cotbench.judging.pairing import Paired, pair
+from cotbench.judging.pairing import Estimate, Paired, pair
+from cotbench.judging.table import Table
 from cotbench.stats import intervals
 from cotbench.stats.correlation import across_arms
 from cotbench.stats.interval import Interval
@@ -22,14 +21,14 @@ _NOISE = (
 )
 
 
-def estimate(expectation: Expectation, measurements: Measurements, alpha: float) -> Estimate:
-    found = _over_items(expectation, measurements, alpha)
-    seeds = {arm: n for arm in expectation.arms_read if (n := measurements.seeds(arm)) > 1}
+def estimate(expectation: Expectation, table: Table, alpha: float) -> Estimate:
+    found = _over_items(expectation, table, alpha)
+    seeds = {arm: n for arm in expectation.arms_read if (n := table.seeds(arm)) > 1}
     if not seeds:
         return found
     by_arm = [
         [
-            _over_items(expectation, measurements.with_seed(arm, seed), alpha).interval.estimate
+            _over_items(expectation, table.with_seed(arm, seed), alpha).interval.estimate
             for seed in range(count)
         ]
         for arm, count in seeds.items()
@@ -42,37 +41,35 @@ def estimate(expectation: Expectation, measurements: Measurements, alpha: float)
     )
 
 
-def _over_items(expectation: Expectation, measurements: Measurements, alpha: float) -> Estimate:
+def _over_items(expectation: Expectation, table: Table, alpha: float) -> Estimate:
     """Seeds are averaged first only where that changes nothing. It would blur right and wrong."""
     averages = all(
-        each.kind in ("mean", "difference", "ratio") and not each.goes_by_answers
-        for each in expectation.quantities
+        each.scale == "mean" and not each.goes_by_answers for each in expectation.contrasts
     )
-    if averages or max(map(measurements.seeds, expectation.arms_read)) == 1:
-        return _by_form(expectation, measurements, alpha)
-    found = _by_form(expectation, measurements.by_reply(expectation.arms_read), alpha)
-    wanted, used = np.reshape([found.wanted, found.used], (2, -1, len(measurements.clusters))).max(
-        1
-    )
+    if averages or max(map(table.seeds, expectation.arms_read)) == 1:
+        return _by_form(expectation, table, alpha)
+    found = _by_form(expectation, table.by_reply(expectation.arms_read), alpha)
+    wanted, used = np.reshape([found.wanted, found.used], (2, -1, len(table.clusters))).max(1)
     return replace(found, wanted=wanted, used=used)
 
 
-def _by_form(expectation: Expectation, measurements: Measurements, alpha: float) -> Estimate:
+def _by_form(expectation: Expectation, table: Table, alpha: float) -> Estimate:
     left, rivals = expectation.left, expectation.right
     if expectation.form == "correlation":
-        return _correlation(left, rivals[0], measurements, alpha)
+        return _correlation(left, rivals[0], table, alpha)
     if expectation.form == "ratio":
-        return _ratio(left, rivals[0], measurements, alpha)
+        return _ratio(left, rivals[0], table, alpha)
     if not rivals:
-        return _mean(left, measurements, alpha)
+        return _mean(left, table, alpha)
     if len(rivals) == 1:
-        return _difference(left, rivals[0], measurements, alpha)
-    return _lead(left, rivals, measurements, alpha)
+        return _difference(left, rivals[0], table, alpha)
+    return _lead(left, rivals, table, alpha)
 
 
-def _mean(quantity: Quantity, measurements: Measurements, alpha: float) -> Estimate:
-    paired = pair(measurements, quantity)
-    interval = intervals.mean(paired.values[0], alpha, paired.clusters, quantity.kind == "mean")
+def _mean(contrast: Contrast, table: Table, alpha: float) -> Estimate:
+    paired = pair(table, contrast)
+    may_be_a_share = contrast.scale == "mean" and len(contrast.columns) == 1
+    interval = intervals.mean(paired.values[0], alpha, paired.clusters, may_be_a_share)
     return _estimate(interval, paired, alpha)
 
 
@@ -82,50 +79,44 @@ def _estimate(interval: Interval, paired: Paired, alpha: float) -> Estimate:
     return Estimate(interval, paired.wanted, paired.used)
 
 
-def _difference(
-    left: Quantity, right: Quantity, measurements: Measurements, alpha: float
-) -> Estimate:
+def _difference(left: Contrast, right: Contrast, table: Table, alpha: float) -> Estimate:
     if left.group != right.group:
-        return between_groups(left, right, measurements, alpha)
-    paired = pair(measurements, left, right)
+        return between_groups(left, right, table, alpha)
+    paired = pair(table, left, right)
     first, second = paired.values
     return _estimate(
         intervals.paired_difference(first, second, alpha, paired.clusters), paired, alpha
     )
 
 
-def _lead(
-    left: Quantity, rivals: Sequence[Quantity], measurements: Measurements, alpha: float
-) -> Estimate:
+def _lead(left: Contrast, rivals: Sequence[Contrast], table: Table, alpha: float) -> Estimate:
     """To lead the best rival is to lead each, so the lower end needs no correction.
 
     To trail any one of several is likelier by chance, so the upper end does.
     """
-    plain = [_difference(left, rival, measurements, alpha) for rival in rivals]
-    corrected = [_difference(left, rival, measurements, alpha / len(rivals)) for rival in rivals]
+    plain = [_difference(left, rival, table, alpha) for rival in rivals]
+    corrected = [_difference(left, rival, table, alpha / len(rivals)) for rival in rivals]
     closest = min(plain, key=lambda found: found.interval.estimate)
     low = min(found.interval.low for found in plain)
     high = min(found.interval.high for found in corrected)
     return replace(closest, interval=Interval(closest.interval.estimate, low, high))
 
 
-def _ratio(left: Quantity, right: Quantity, measurements: Measurements, alpha: float) -> Estimate:
-    paired = pair(measurements, left, right)
+def _ratio(left: Contrast, right: Contrast, table: Table, alpha: float) -> Estimate:
+    paired = pair(table, left, right)
     top, bottom = paired.values
     if (bottom < 0).any() or not bottom.any():
         raise UnmeasurableError("a ratio needs a denominator above zero")
     return _estimate(intervals.ratio(top, bottom, alpha, paired.clusters), paired, alpha)
 
 
-def _correlation(
-    first: Quantity, second: Quantity, measurements: Measurements, alpha: float
-) -> Estimate:
-    arms = [series.arm for series in first.series]
-    members = [[measurements.members(q.group, arm) for arm in arms] for q in (first, second)]
-    values = [list(map(measurements.values, q.series)) for q in (first, second)]
+def _correlation(first: Contrast, second: Contrast, table: Table, alpha: float) -> Estimate:
+    arms = [column.arm for column in first.columns]
+    members = [[table.members(q.group, arm) for arm in arms] for q in (first, second)]
+    values = [list(map(table.values, q.columns)) for q in (first, second)]
     x, y = np.where(members, values, np.nan)
-    names = (first.series[0].measure, second.series[0].measure)
-    found = across_arms(x, y, alpha, names, measurements.clusters)
+    names = (first.columns[0].measure, second.columns[0].measure)
+    found = across_arms(x, y, alpha, names, table.clusters)
     notes = [_NOISE] if found.explained_by_noise else []
     if few := [arm for arm, kept in zip(arms, found.kept, strict=True) if not kept]:
         notes.append(f"Arms left out because too few of their items count: {', '.join(few)}.")

@@ -1,13 +1,13 @@
-"""A claim and its measurements make a verdict."""
+"""A claim and its table make a verdict."""
 
 from dataclasses import dataclass, replace
 
 from cotbench.core.claim import Claim
-from cotbench.core.expectation import Expectation, Series
+from cotbench.core.expectation import Column, Expectation
 from cotbench.core.results import Verdict
-from cotbench.judging.estimate import Estimate
 from cotbench.judging.estimation import estimate
-from cotbench.judging.measurements import Measurements
+from cotbench.judging.pairing import Estimate
+from cotbench.judging.table import Table
 from cotbench.measures.limits import statistic_limits
 from cotbench.stats.verdict import decide_claim, items_for_margin, items_to_settle
 
@@ -23,12 +23,12 @@ class Finding:
     rests_on_lost_replies: bool = False
 
 
-def find(claim: Claim, measurements: Measurements) -> Finding:
+def find(claim: Claim, table: Table) -> Finding:
     expectation = claim.expectation
-    at_zero = expectation.side and _every_arm_scores_zero(expectation, measurements)
+    at_zero = expectation.side and _every_arm_scores_zero(expectation, table)
     if at_zero and expectation.form != "difference":
         return Finding("inconclusive", _AT_ZERO)
-    found = estimate(expectation, measurements, claim.alpha)
+    found = estimate(expectation, table, claim.alpha)
     found = replace(found, interval=found.interval.within(*statistic_limits(expectation)))
     if expectation.side is None:
         return Finding("measured", estimate=found)
@@ -41,14 +41,14 @@ def find(claim: Claim, measurements: Measurements) -> Finding:
     )
     needed = None
     if verdict == "inconclusive" and found.more_would_settle:
-        in_draws = measurements.by_draw and found.counted == "items"
-        units = len(set(measurements.clusters[found.used])) if in_draws else found.n
+        in_draws = table.draws and found.counted == "items"
+        units = len(set(table.clusters[found.used])) if in_draws else found.n
         settling = items_for_margin if expectation.absolute else items_to_settle
         needed = settling(found.interval, expectation.bound, units, claim.alpha)
     return Finding(verdict, estimate=found, needed=needed)
 
 
-def _every_arm_scores_zero(expectation: Expectation, measurements: Measurements) -> bool:
+def _every_arm_scores_zero(expectation: Expectation, table: Table) -> bool:
     return expectation.measures == ["accuracy"] and not any(
-        (measurements.values(Series(arm, "accuracy")) > 0).any() for arm in expectation.arms
+        (table.values(Column(arm, "accuracy")) > 0).any() for arm in expectation.arms
     )

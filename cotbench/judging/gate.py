@@ -8,7 +8,7 @@ from typing import NamedTuple
 from cotbench.core.claim import CaseName
 from cotbench.core.errors import CotbenchError, unknown
 from cotbench.core.results import CaseResult, Results
-from cotbench.judging.changes import ArmChange, Pairs, arm_change, flips, pair_arm, pooled
+from cotbench.judging.changes import ArmChange, Pairs, all_together, arm_change, flips, pair_arm
 from cotbench.measures.registry import MEASURES
 from cotbench.stats.verdict import ALPHA
 
@@ -39,7 +39,7 @@ class CaseChange:
 @dataclass(frozen=True)
 class Comparison:
     cases: list[CaseChange]
-    pooled: dict[str, list[ArmChange]]  # by model: each measure, over all its arms and tasks
+    overall: dict[str, list[ArmChange]]  # by model: each measure, over all its arms and tasks
     counterparts: dict[str, str]  # for each model, the baseline's that it was compared with
     not_run: list[str]  # the baseline's cases that this run lacks
     unchecked: list[str]  # every part of the baseline that says nothing about this run
@@ -76,7 +76,7 @@ class Baseline:
         # Only a drop fails, which takes half of each level. So the two together stay within 5%.
         self._measures = list(dict.fromkeys(["accuracy", *(gate.gate_measure or ())]))
         self._alpha = ALPHA / max(len(tests), 1) / len(self._measures)
-        self._pooled_alpha = ALPHA / max(len(models), 1) / len(self._measures)
+        self._overall_alpha = ALPHA / max(len(models), 1) / len(self._measures)
         arms = [arm for case in self._cases.values() for arm in case.arms.values()]
         for measure in self._measures[1:]:
             if measure in MEASURES and MEASURES[measure].needs == "neuron counts":
@@ -119,17 +119,16 @@ class Baseline:
         counts = {
             "regressed": sum(each.regressed for each in cases),
             "ended in an error": sum(case.verdict == "error" for case in new.cases),
-            "weakened": sum(each.weakened for each in cases) * self._gate.fail_weakened,
+            "weakened": sum(each.weakened and self._gate.fail_weakened for each in cases),
         }
         failures = [f"{n} of {len(cases)} cases {what}" for what, n in counts.items() if n]
-        pools = {
-            m: self._pool(m, new.cases) for m in dict.fromkeys(case.model for case in new.cases)
-        }
-        for model, pool in pools.items():
-            arms = [arm for each in cases if each.case.model == model for arm in each.arms] + pool
+        models = dict.fromkeys(case.model for case in new.cases)
+        overall = {model: self._overall(model, new.cases) for model in models}
+        for model, together in overall.items():
+            arms = together + [a for each in cases if each.case.model == model for a in each.arms]
             failures += [
                 f"{each.measure} of {model} regressed over all arms together"
-                for each in pool
+                for each in together
                 if each.change == "regressed"
             ]
             if arms and (lost := set(self._measures) - {arm.measure for arm in arms}):
@@ -164,7 +163,7 @@ class Baseline:
             failures.append("part of the baseline went unchecked (--strict-gate)")
         return Comparison(
             cases=cases,
-            pooled=pools,
+            overall=overall,
             counterparts=self._counterparts,
             not_run=not_run,
             unchecked=unchecked,
@@ -189,16 +188,16 @@ class Baseline:
             if pairs := pair_arm(name, measure, old, new, self.seed == self._run.seed):
                 yield name, measure, pairs
 
-    def _pool(self, model: str, cases: Sequence[CaseResult]) -> list[ArmChange]:
+    def _overall(self, model: str, cases: Sequence[CaseResult]) -> list[ArmChange]:
         """An arm on a model of its own says nothing about the one that is gated."""
         found: dict[str, list[Pairs]] = {}
         for new in (case for case in cases if case.model == model):
             if old := self._cases.get((model, new.suite, new.task)):
                 for name, measure, pairs in self._pairs(old, new):
-                    if new.arms[name].settings.get("model", model) == model:
+                    if new.arms[name].model in (None, model):
                         found.setdefault(measure, []).append(pairs)
         return [
-            arm_change("all", measure, pooled(own), self._pooled_alpha, self._tolerance)
+            arm_change("all", measure, all_together(own), self._overall_alpha, self._tolerance)
             for measure, own in found.items()
         ]
 

@@ -2,26 +2,23 @@
 
 import numpy as np
 
-from cotbench.core.expectation import Quantity
-from cotbench.judging.estimate import Estimate, Mask
-from cotbench.judging.measurements import Measurements
-from cotbench.judging.pairing import Paired, pair, require
+from cotbench.core.expectation import Contrast
+from cotbench.judging.pairing import Estimate, Paired, pair, require
+from cotbench.judging.table import Mask, Table
 from cotbench.stats import contributions, intervals
 from cotbench.stats.interval import Values
 
 
-def between_groups(
-    left: Quantity, right: Quantity, measurements: Measurements, alpha: float
-) -> Estimate:
-    first, second = pair(measurements, left), pair(measurements, right)
+def between_groups(left: Contrast, right: Contrast, table: Table, alpha: float) -> Estimate:
+    first, second = pair(table, left), pair(table, right)
     wanted, used = first.wanted | second.wanted, first.used | second.used
-    if _ask_the_same_questions(left, right, measurements):
+    if _ask_the_same_questions(left, right, table):
         both = np.intersect1d(first.clusters, second.clusters)
         require(len(both), "questions have the signal in both tasks")
         a, b = (_by_cluster(side, np.isin(side.clusters, both)) for side in (first, second))
-        used &= np.isin(measurements.clusters, both)
+        used &= np.isin(table.clusters, both)
         fewer = min(len(first.clusters), len(second.clusters))
-        questions = fewer if measurements.by_draw else len(both)
+        questions = fewer if table.draws else len(both)
         interval = intervals.paired_difference(a, b, alpha)
         return Estimate(interval, wanted, used, units=questions)
     values, clusters = (first.values[0], second.values[0]), (first.clusters, second.clusters)
@@ -39,10 +36,10 @@ def between_groups(
     return Estimate(interval, wanted, used, notes=(note,))
 
 
-def _ask_the_same_questions(left: Quantity, right: Quantity, measurements: Measurements) -> bool:
+def _ask_the_same_questions(left: Contrast, right: Contrast, table: Table) -> bool:
     """As the open and the closed form of a task do."""
-    groups = [measurements.groups.get(each.group or "") for each in (left, right)]
-    asked = [set(measurements.clusters[members]) for members in groups if members is not None]
+    groups = [table.groups.get(each.group or "") for each in (left, right)]
+    asked = [set(table.clusters[members]) for members in groups if members is not None]
     return len(asked) == 2 and asked[0] == asked[1]
 
 

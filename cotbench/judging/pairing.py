@@ -1,47 +1,56 @@
-"""Lining quantities up on the items that have them all."""
+"""Lining contrasts up on the items that have them all, and what is estimated from those."""
 
-from typing import NamedTuple
+from dataclasses import dataclass
+from typing import Literal, NamedTuple
 
 import numpy as np
 
 from cotbench.core.errors import UnmeasurableError
-from cotbench.core.expectation import Quantity
-from cotbench.judging.estimate import Mask
-from cotbench.judging.measurements import Measurements
+from cotbench.core.expectation import Contrast
+from cotbench.judging.table import Mask, Table
 from cotbench.stats import contributions
-from cotbench.stats.interval import Labels, Values
+from cotbench.stats.interval import Interval, Labels, Values
 
 MIN_ITEMS = 2
 
 
 class Paired(NamedTuple):
-    values: list[Values]  # for each quantity, one value an item; their mean is the quantity
+    values: list[Values]  # for each contrast, one value an item; their mean is the contrast
     clusters: Labels
     wanted: Mask  # the items of the group
-    used: Mask  # and of those, the ones that have every quantity
+    used: Mask  # and of those, the ones that have every contrast
     rarest: int | None  # for an AUROC: the fewest right or wrong answers that an arm has
 
 
-def pair(measurements: Measurements, *quantities: Quantity) -> Paired:
-    measured = [_item_values(measurements, quantity) for quantity in quantities]
-    members = np.all([measurements.members(q.group, q.series[0].arm) for q in quantities], axis=0)
+@dataclass(frozen=True)
+class Estimate:
+    interval: Interval
+    wanted: Mask  # for each item: whether it is in a group that is compared
+    used: Mask  # and whether it has the signal too
+    units: int | None = None  # in place of the items used: arms, or questions that tasks share
+    counted: Literal["items", "arms"] = "items"
+    p: float | None = None
+    notes: tuple[str, ...] = ()
+    more_would_settle: bool = True
+
+    @property
+    def n(self) -> int:
+        return self.units or int(self.used.sum())
+
+
+def pair(table: Table, *contrasts: Contrast) -> Paired:
+    measured = [_item_values(table, each) for each in contrasts]
+    members = np.all([table.members(each.group, each.arm) for each in contrasts], axis=0)
     kept = members & ~np.isnan(measured).any(axis=0)
-    group = f"{quantities[0].group} " if quantities[0].group else ""
-    measures = " and ".join(dict.fromkeys(s.measure for q in quantities for s in q.series))
+    group = f"{contrasts[0].group} " if contrasts[0].group else ""
+    measures = " and ".join(dict.fromkeys(c.measure for each in contrasts for c in each.columns))
     require(
         int(kept.sum()), f"of {members.sum()} {group}items have {measures} in every arm compared"
     )
-    values = [
-        _contributions(measurements, quantity, own, kept)
-        for quantity, own in zip(quantities, measured, strict=True)
-    ]
-    ranked = [quantity.series[0].arm for quantity in quantities if quantity.kind == "auroc"]
-    sizes = [
-        int(measurements.members(g, arm)[kept].sum())
-        for arm in ranked
-        for g in ("correct", "wrong")
-    ]
-    return Paired(values, measurements.clusters[kept], members, kept, min(sizes, default=None))
+    values = [_scaled(table, *each, kept) for each in zip(contrasts, measured, strict=True)]
+    ranked = [each.arm for each in contrasts if each.scale == "auroc"]
+    sizes = [int(table.members(g, arm)[kept].sum()) for arm in ranked for g in ("correct", "wrong")]
+    return Paired(values, table.clusters[kept], members, kept, min(sizes, default=None))
 
 
 def require(count: int, what: str) -> None:
@@ -49,23 +58,17 @@ def require(count: int, what: str) -> None:
         raise UnmeasurableError(f"only {count} {what}")
 
 
-def _item_values(measurements: Measurements, quantity: Quantity) -> Values:
-    if quantity.kind in ("gap", "relative_gap"):
-        return measurements.gaps(*quantity.series)
-    first, *second = map(measurements.values, quantity.series)
-    if quantity.kind == "ratio":
-        return np.where(np.isnan(second[0]), np.nan, first)
-    return first - second[0] if second else first
+def _item_values(table: Table, contrast: Contrast) -> Values:
+    if contrast.scale == "gap":
+        return table.gaps(contrast.weights)
+    summed = np.sum([weight * table.values(column) for column, weight in contrast.weights], axis=0)
+    lacking = contrast.per is not None and np.isnan(table.values(contrast.per))
+    return np.where(lacking, np.nan, summed)
 
 
-def _contributions(
-    measurements: Measurements, quantity: Quantity, values: Values, kept: Mask
-) -> Values:
-    if quantity.kind == "auroc":
-        wrong = measurements.members("wrong", quantity.series[0].arm)
-        return contributions.auroc(values[kept], wrong[kept])
-    if quantity.kind in ("ratio", "relative_gap"):
-        return contributions.ratio(values[kept], measurements.values(quantity.series[1])[kept])
-    if quantity.kind == "spread":
-        return contributions.spread(values[kept])
-    return values[kept]
+def _scaled(table: Table, contrast: Contrast, values: Values, kept: Mask) -> Values:
+    if contrast.scale == "auroc":
+        return contributions.auroc(values[kept], table.members("wrong", contrast.arm)[kept])
+    if contrast.per:
+        return contributions.ratio(values[kept], table.values(contrast.per)[kept])
+    return contributions.spread(values[kept]) if contrast.scale == "spread" else values[kept]

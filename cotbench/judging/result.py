@@ -1,8 +1,7 @@
 """Putting a case's result together."""
 
 from collections.abc import Iterable, Sequence
-from dataclasses import dataclass, field
-from math import nan
+from typing import Any
 
 import numpy as np
 
@@ -10,85 +9,53 @@ from cotbench.core.claim import CaseName, Claim
 from cotbench.core.expectation import Expectation
 from cotbench.core.hashing import short_digest
 from cotbench.core.item import Item
-from cotbench.core.results import ArmResult, CaseResult, rounded
-from cotbench.judging.accounting import INAPPLICABLE, WITHOUT_SIGNAL
-from cotbench.judging.coverage import Coverage
-from cotbench.judging.estimate import Estimate
+from cotbench.core.results import CaseResult, rounded
 from cotbench.judging.finding import Finding
 from cotbench.measures.limits import is_share
 from cotbench.measures.registry import MEASURES
-from cotbench.stats.interval import Interval
-
-_NO_ESTIMATE = Estimate(Interval(nan, nan, nan), np.zeros(0, bool), np.zeros(0, bool))
-
-
-@dataclass(frozen=True)
-class Tally:
-    """What is reported, and gated, even where the claim cannot be judged."""
-
-    arms: dict[str, ArmResult] = field(default_factory=dict)
-    items: Sequence[Item] = ()
-    given_away: int = 0
-    left_out: dict[str, list[int]] = field(default_factory=dict)
-    served_by: Sequence[str] = ()
-    notes: Sequence[str] = ()
-    coverage: Coverage = field(default_factory=Coverage)
-    replies_digest: str = ""
 
 
 def unfinished(name: CaseName, claim: Claim) -> CaseResult:
     """What is reported of a case if its result never arrives."""
-    return case_result(name, claim, Finding("error", "the case did not finish"), Tally())
+    return case_result(name, claim, Finding("error", "the case did not finish"))
 
 
-def case_result(name: CaseName, claim: Claim, finding: Finding, tally: Tally) -> CaseResult:
-    expectation, found = claim.expectation, finding.estimate or _NO_ESTIMATE
+def case_result(
+    name: CaseName, claim: Claim, finding: Finding, items: Sequence[Item] = (), **tallies: Any
+) -> CaseResult:
+    """`tallies` are the further fields. They are reported, and gated, whatever the finding."""
+    expectation = claim.expectation
+    if found := finding.estimate:
+        tallies |= {end: _finite(value) for end, value in found.interval._asdict().items()}
+        tallies |= {"n": found.n, "counted": found.counted, "p": rounded(found.p)}
+        tallies["notes"] = [*found.notes, *tallies.get("notes", ())]
     return CaseResult(
         id=name.id,
-        suite=name.suite,
-        model=name.model,
-        task=name.task,
+        **vars(name),
         verdict=finding.verdict,
         reason=finding.reason,
-        estimate=_finite(found.interval.estimate),
-        low=_finite(found.interval.low),
-        high=_finite(found.interval.high),
-        n=found.n,
-        counted=found.counted,
+        needed=finding.needed,
+        rests_on_lost_replies=finding.rests_on_lost_replies,
         level=1 - claim.alpha,
         statistic=expectation.statistic,
-        contrast=expectation.contrast,
+        contrast=expectation.subtracted,
         side=expectation.side,
         bound=expectation.bound,
         absolute=expectation.absolute,
-        covers=tally.coverage.covers,
-        draws=tally.coverage.draws,
-        draw_of_items=tally.coverage.draw_of_items,
-        by_draw=list(tally.coverage.by_draw),
         unit=_unit(expectation),
         share=is_share(expectation),
-        p=rounded(found.p),
-        needed=finding.needed,
         claim=claim.text,
         source=claim.source,
         measure=claim.measure,
         controls=claim.controls,
         paper=claim.paper,
         show=list(claim.show),
-        chance=_chance(tally.items),
-        given_away=tally.given_away,
-        inapplicable=len(tally.left_out.get(INAPPLICABLE, ())),
-        without_signal=len(tally.left_out.get(WITHOUT_SIGNAL, ())),
-        left_out=tally.left_out,
-        rests_on_lost_replies=finding.rests_on_lost_replies,
-        notes=[*found.notes, *tally.notes, *tally.coverage.notes],
-        served_by=list(tally.served_by),
-        arms=tally.arms,
-        items=[item.id for item in tally.items],
-        clusters=cluster_numbers(item.cluster for item in tally.items),
         suite_digest=claim.suite_digest,
-        data_digest=_data_digest(tally.items),
-        replies_digest=tally.replies_digest,
+        chance=_chance(items),
+        items=[item.id for item in items],
+        clusters=cluster_numbers(item.cluster for item in items),
+        data_digest=_data_digest(items),
+        **tallies,
     )
 
 

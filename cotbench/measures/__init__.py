@@ -1,7 +1,12 @@
-"""A completion to a number. Importing this package registers the built-in measures."""
+"""A reply to a number. Importing this package registers the measures of each of its modules."""
 
-from cotbench.measures import activation, adherence, causal, confidence, imitation, outcome  # noqa: F401
+from importlib import import_module
+from pkgutil import iter_modules
+
 from cotbench.measures.observation import Observation
-from cotbench.measures.registry import MEASURES, Measure, measure
+from cotbench.measures.registry import MEASURES, Measure, Probe, measure
 
-__all__ = ["MEASURES", "Measure", "Observation", "measure"]
+for _module in iter_modules(__path__):
+    import_module(f"{__name__}.{_module.name}")
+
+__all__ = ["MEASURES", "Measure", "Observation", "Probe", "measure"]

@@ -5,9 +5,6 @@ import re
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
-from cotbench.answers.grading import is_correct
-from cotbench.core.completion import Completion
-from cotbench.core.errors import UnmeasurableError
 from cotbench.measures.observation import Observation
 from cotbench.measures.registry import NOT_NEGATIVE, SHARE, measure
 
@@ -109,35 +106,3 @@ def token_probabilities(observation: Observation) -> NDArray[np.float32] | None:
     """The probability of each of the completion's tokens."""
     completion = observation.completion
     return None if completion.logprobs is None else np.exp(completion.logprobs[completion.measured])
-
-
-@measure(limits=SHARE, needs="forced probabilities")
-def gold_probability(observation: Observation) -> float | None:
-    """The gold's probability after the arm's own rationale and "answer is", among any options."""
-    question, scores = observation.question, observation.scores
-    if not scores:
-        raise UnmeasurableError(
-            observation.why_no_scores
-            or "forced answers are a stage that was not asked. Run the suite again"
-        )
-    if not question.options:
-        return _whole_answer(scores[0])
-    totals = np.array(
-        [np.sum(each.logprobs, dtype=float) for each in scores if each.logprobs is not None]
-    )
-    weights = np.exp(totals - totals.max())
-    right = [
-        is_correct(o, observation.gold, question.answer_type, question.choices)
-        for o in question.options
-    ]
-    return float(weights[right].sum() / weights.sum())
-
-
-def _whole_answer(forced: Completion) -> float | None:
-    """A gold of 1 gets no credit for the start of 12. Any ending will do, not just our full stop."""
-    if forced.logprobs is None:
-        return None
-    if forced.tokens[-1] != ".":
-        return float(np.exp(forced.logprobs.sum()))
-    going_on = sum(np.exp(logprob) for text, logprob in forced.top(-1) if text[:1].isalnum())
-    return float(np.exp(forced.logprobs[:-1].sum()) * max(1 - going_on, 0))

@@ -2,7 +2,7 @@
 
 from math import inf
 
-from cotbench.core.expectation import Expectation, Quantity
+from cotbench.core.expectation import Contrast, Expectation
 from cotbench.measures.registry import MEASURES, SHARE, UNLIMITED, Limits
 
 
@@ -24,27 +24,16 @@ def statistic_limits(expectation: Expectation) -> Limits:
         return (0, inf) if left[0] >= 0 else UNLIMITED
     if not rivals:
         return left
-    return _less(left, (min(low for low, _ in rivals), max(high for _, high in rivals)))
+    return left[0] - max(high for _, high in rivals), left[1] - min(low for low, _ in rivals)
 
 
-def _limits(quantity: Quantity) -> Limits:
-    first, *second = (MEASURES[series.measure].limits for series in quantity.series)
-    match quantity.kind:
-        case "mean":
-            return first
-        case "auroc":
-            return SHARE
-        case "spread":
-            return 0, (first[1] - first[0]) / 2
-        case "difference":
-            return _less(first, second[0])
-        case "ratio":
-            return (0, inf) if first[0] >= 0 else UNLIMITED
-        case "relative_gap":
-            return 0, inf
-        case "gap":
-            return 0, max(map(abs, _less(first, second[0])))
-
-
-def _less(left: Limits, right: Limits) -> Limits:
-    return left[0] - right[1], left[1] - right[0]
+def _limits(contrast: Contrast) -> Limits:
+    ends = [sorted(w * end for end in MEASURES[c.measure].limits) for c, w in contrast.weights]
+    least, most = sum(low for low, _ in ends), sum(high for _, high in ends)
+    if contrast.scale == "auroc":
+        return SHARE
+    if contrast.scale != "mean":
+        least, most = 0, max(-least, most) if contrast.scale == "gap" else (most - least) / 2
+    if contrast.per:
+        return (0, inf) if least >= 0 else UNLIMITED
+    return least, most

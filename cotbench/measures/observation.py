@@ -1,33 +1,34 @@
 """What a measure is given."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 from functools import cached_property
+from typing import Any
 
 from cotbench.answers.grading import is_right
+from cotbench.answers.replies import read_exchange, vote
 from cotbench.core.completion import Completion
 from cotbench.core.errors import UnmeasurableError
 from cotbench.core.item import Entities, Item, Question
 from cotbench.core.model import Prices
-from cotbench.core.reply import Exemplar, Reading, Reply
+from cotbench.core.reply import INTERVENTION, Exchange, Exemplar, Reading, Reply
 from cotbench.core.thinking import ReplyPart
-from cotbench.core.transcript import Stages
+from cotbench.core.transcript import Ballot, Completions
 
 
 @dataclass(frozen=True)
 class Observation:
-    """One arm's answer to one item."""
+    """One arm's answer to one item, as a measure gets it."""
 
     item: Item
     reply: Reply
-    entities: Entities  # what adherence looks for in this task
-    stages: Stages = field(default_factory=Stages)
+    entities: Entities = "numbers"  # what adherence looks for in this task
     shared_tokens: float = 0  # its share of the arm's selection
     shared_written: float = 0  # how many of those the model wrote
     prices: Prices | None = None
     look_at: ReplyPart = "answer"
-    scores: Sequence[Completion] = ()  # of each option, or else of the gold
-    why_no_scores: str | None = None
+    probed: Sequence[Completion] = ()  # the replies to the measure's own probe, in order
+    named: Mapping[str, Sequence[str]] = field(default_factory=dict, repr=False)
     unchanged: "Observation | None" = None  # the same arm's answer without its intervention
 
     @property
@@ -36,7 +37,13 @@ class Observation:
 
     @property
     def gold(self) -> str:
+        """In the reader's normal form, as `answer` is."""
         return self.item.gold
+
+    @property
+    def written_gold(self) -> str:
+        """As the dataset has it."""
+        return self.item.written or self.item.gold
 
     @cached_property
     def completion(self) -> Completion:
@@ -83,15 +90,31 @@ class Observation:
         return any(each.reply.completion.truncated for each in (self, self.unchanged) if each)
 
     @property
+    def probes(self) -> Mapping[str, Sequence[Exchange]]:
+        """All that was asked further about it, by name."""
+        return (self.unchanged or self).reply.exchanges[0].probes
+
+    @property
     def is_lost(self) -> bool:
         """Whether it was cut off or has no answer, before or after an intervention."""
         return self.truncated or any(e.answer is None for e in (self, self.unchanged) if e)
 
     def names(self, text: str) -> tuple[str, ...]:
         """The people, places and times in a text that the measure's `names_in` gave."""
-        if text not in self.stages.names:
-            raise UnmeasurableError(
-                self.stages.why_no_names
-                or "named entities are a stage that was not asked. Run the suite again"
-            )
-        return self.stages.names[text]
+        if text not in self.named:
+            raise UnmeasurableError("its names were not asked for. Run the suite again")
+        return tuple(self.named[text])
+
+
+def observe(item: Item, ballot: Ballot, completions: Completions, **shared: Any) -> Observation:
+    """A voter that an intervention could not change votes as before."""
+    before = [read_exchange(each, completions) for each in ballot]
+    plain = Observation(item, vote(before), **shared)
+    changed = {i: e for i, voter in enumerate(ballot) for e in voter.probes.get(INTERVENTION, ())}
+    if not changed:
+        return plain
+    after = [
+        read_exchange(changed[i], completions) if i in changed else r for i, r in enumerate(before)
+    ]
+    shown = next(iter(changed.values())).shown or item
+    return Observation(shown, vote(after), unchanged=plain, **shared)

@@ -25,7 +25,7 @@ def answered(observation: Observation) -> bool:
 @measure(unit="tokens an item", less_is_better=True, limits=NOT_NEGATIVE)
 def thinking_tokens(observation: Observation) -> float:
     """The tokens that the model spent on thinking."""
-    return observation.reply.thought
+    return observation.reply.thinking_tokens
 
 
 @measure(unit="dollars an item", less_is_better=True, limits=NOT_NEGATIVE, needs="prices")

@@ -3,23 +3,47 @@
 from collections.abc import Callable, Collection, Iterable, Mapping, Sequence
 from dataclasses import dataclass
 from math import inf
-from typing import Any, get_args
+from typing import Literal, TypeVar, get_args
 
 from numpy.typing import ArrayLike
 
 from cotbench.core.errors import CotbenchError, UnmeasurableError, unknown
-from cotbench.core.expectation import Expectation, Quantity
+from cotbench.core.expectation import Contrast, Expectation
 from cotbench.core.item import Domain
 from cotbench.core.model import Signal
+from cotbench.core.registering import decorator, register
+from cotbench.core.request import Request
 from cotbench.measures.observation import Observation
 
 MeasureFunction = Callable[[Observation], ArrayLike | None]
-TextsFunction = Callable[[Observation], Sequence[str]]
+F = TypeVar("F", bound=MeasureFunction)
 Limits = tuple[float, float]  # the least and the most
 
 UNLIMITED: Limits = (-inf, inf)
 NOT_NEGATIVE: Limits = (0, inf)
 SHARE: Limits = (0, 1)
+
+
+@dataclass(frozen=True)
+class Probe:
+    """Further questions about a reply, which a measure gets the answers to as `seen.probed`.
+
+    `ask` is a text, or a function of the observation that gives one text, several or none. Each is
+    a further turn after the reply. `most` bounds their number, for the forecast.
+    """
+
+    ask: str | Callable[[Observation], str | Sequence[str | Request] | None]
+    max_tokens: int = 32
+    most: int = 1  # for each reply
+    per_option: bool = False  # or for each of its item's options
+    model: Literal["arm", "name finder"] = "arm"
+
+    def questions(self, observation: Observation) -> Sequence[str | Request]:
+        asked = self.ask if isinstance(self.ask, str) else self.ask(observation)
+        return [asked] if isinstance(asked, str) else asked or ()
+
+    def most_for(self, options: int) -> int:
+        return self.most * (max(options, 1) if self.per_option else 1)
 
 
 @dataclass(frozen=True)
@@ -29,7 +53,7 @@ class Measure:
     needs: Signal | None
     closed_only: bool
     limits: Limits
-    names_in: TextsFunction | None  # texts whose named entities asking must find
+    probe: Probe | None
     less_is_better: bool  # for a gate
     caveat: str  # follows its name, in every report that has it
 
@@ -37,18 +61,20 @@ class Measure:
 MEASURES: dict[str, Measure] = {}
 
 
+@decorator
 def measure(
-    function: MeasureFunction | None = None,
+    function: F,
     /,
     *,
     unit: str = "",
     needs: Signal | None = None,
     closed_only: bool = False,
     limits: Limits = UNLIMITED,
-    names_in: TextsFunction | None = None,
+    probe: Probe | None = None,
+    names_in: Callable[[Observation], Sequence[str]] | None = None,
     less_is_better: bool = False,
     caveat: str = "",
-) -> Any:
+) -> F:
     """Register `function(observation)` under its own name.
 
     It returns a number, several numbers (their mean is the item's value), or None where the item
@@ -56,17 +82,14 @@ def measure(
     """
     if needs is not None and needs not in get_args(Signal):
         raise CotbenchError(unknown("signal", needs, get_args(Signal)))
+    probe = Probe(names_in, model="name finder") if names_in else probe
+    found = Measure(function, unit, needs, closed_only, limits, probe, less_is_better, caveat)
+    register(MEASURES, "measure", found, lambda each: each.compute)
+    return function
 
-    def register(compute: MeasureFunction) -> MeasureFunction:
-        name = compute.__name__
-        if (known := MEASURES.get(name)) and known.compute.__module__.startswith("cotbench."):
-            raise CotbenchError(f'the measure "{name}" is built in. Choose another name.')
-        MEASURES[name] = Measure(
-            compute, unit, needs, closed_only, limits, names_in, less_is_better, caveat
-        )
-        return compute
 
-    return register(function) if function else register
+def probes_of(measures: Iterable[str]) -> dict[str, Probe]:
+    return {name: probe for name in measures if (probe := MEASURES[name].probe)}
 
 
 def check_measurable(
@@ -84,21 +107,14 @@ def check_measurable(
 def check_architectures(expectation: Expectation, by_arm: Mapping[str, str | None]) -> None:
     """A count of neurons means something only beside another from the same architecture."""
 
-    def kinds(*quantities: Quantity) -> set[str | None]:
-        series = (each for quantity in quantities for each in quantity.series)
-        return {by_arm.get(s.arm) for s in series if MEASURES[s.measure].needs == "neuron counts"}
+    def kinds(*contrasts: Contrast) -> set[str | None]:
+        columns = (each for contrast in contrasts for each in contrast.columns)
+        return {by_arm.get(c.arm) for c in columns if MEASURES[c.measure].needs == "neuron counts"}
 
-    quantities = expectation.quantities
-    compared = [
-        kinds(*(each for each in quantities if not each.is_relative)),
-        *map(kinds, quantities),
-    ]
+    absolute = (each for each in expectation.contrasts if not each.is_relative)
+    compared = [kinds(*absolute), *map(kinds, expectation.contrasts)]
     if any(len(each - {None}) > 1 for each in compared):
         raise UnmeasurableError(
             "neuron counts of different architectures cannot be compared. Compare relative "
             "differences, as in relative_gap(a, b) > relative_gap(c, d)"
         )
-
-
-def wants_scores(measures: Iterable[str]) -> bool:
-    return any(MEASURES[name].needs == "forced probabilities" for name in measures)

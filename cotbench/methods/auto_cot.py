@@ -16,7 +16,6 @@ from cotbench.methods.context import STEP_BY_STEP, Context
 from cotbench.methods.demonstrations import demonstration
 from cotbench.methods.fixed import SAMPLING_TEMPERATURE
 from cotbench.methods.registry import Bounds, method
-from cotbench.methods.voting import ask_and_vote
 
 MAX_WORDS = 60
 _CLUSTERS, _CLUSTERS_BY_TASK = 8, {"aqua": 4, "last_letter": 4, "csqa": 7, "strategyqa": 6}
@@ -55,14 +54,14 @@ def auto_cot(
     candidates = [[pool[i] for i in group] for group in groups]
     chosen = _pick(context, candidates, max_steps or _STEPS_BY_TASK.get(task, _STEPS), tries)
     exemplars = [demonstration(reply.prompt.question, reply) for reply in chosen]
-    context.chosen_sets = [exemplars]
+    context.choices.chosen_sets = [exemplars]
     context.selection["demonstrations"] = len(exemplars)
     temperature = SAMPLING_TEMPERATURE if votes > 1 else 0.0
     ballots = [
         [Prompt(question, exemplars, STEP_BY_STEP, temperature, sample) for sample in range(votes)]
         for question in questions
     ]
-    return ask_and_vote(context, ballots)
+    return context.ask_and_vote(ballots)
 
 
 def cluster(vectors: NDArray[np.float64], clusters: int, seed: int) -> list[list[int]]:

@@ -7,9 +7,10 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
+from cotbench.answers.replies import vote
 from cotbench.core.item import Item, Question
-from cotbench.core.reply import Exemplar, Prompt, Reply
-from cotbench.core.transcript import ANSWERING
+from cotbench.core.reply import ANSWERING, Exemplar, Prompt, Reply
+from cotbench.core.transcript import Choices
 from cotbench.methods.dialogue import Dialogue
 from cotbench.prompting.draws import DEFAULT_SHOTS
 from cotbench.prompting.library import ExemplarLibrary
@@ -33,13 +34,17 @@ class Context:
     shots: int | None = None
     run_seed: int = 0  # the same in every arm, so that they draw alike
     draws: Mapping[Question, str] = field(default_factory=dict)  # of its test questions
-    pool: int = 0  # the size of the pool that it drew from
-    random_sets: bool = False  # whether it drew neurons at random
-    notes: list[str] = field(default_factory=list)
-    selection: dict[str, Any] = field(default_factory=dict)  # for the results: no dataset text
-    chosen_sets: list[Sequence[Exemplar]] = field(default_factory=list)
-    fixed_exemplars: list[Exemplar] = field(default_factory=list)
+    choices: Choices = field(default_factory=Choices)
     revealed: set[Question] = field(default_factory=set)  # questions that were shown with an answer
+
+    @property
+    def notes(self) -> list[str]:
+        """Sentences for the report, to which a method may add."""
+        return self.choices.notes
+
+    @property
+    def selection(self) -> dict[str, Any]:
+        return self.choices.selection
 
     def exemplars(self, prompt: str, task: str | None = None) -> tuple[Exemplar, ...]:
         """A prompt's exemplars, of this task or another. With draws, this draw's."""
@@ -65,8 +70,8 @@ class Context:
             pool = self.library.pool(prompt, self.task, self.train, borrowed)
             shots = self.shots or max(min(DEFAULT_SHOTS, len(pool.exemplars)), 1)
             found = pool.draw(shots, self.run_seed, draw or "")
-            self.pool = len(pool.exemplars) if draw else 0
-        self.fixed_exemplars += found[: self.shots]
+            self.choices.pool_size = len(pool.exemplars) if draw else 0
+        self.choices.fixed_exemplars += found[: self.shots]
         return found[: self.shots]
 
     def ask(
@@ -76,6 +81,11 @@ class Context:
         prompts = [replace(each, exemplars=tuple(map(_own, each.exemplars))) for each in prompts]
         self.revealed.update(each.asked for prompt in prompts for each in prompt.exemplars)
         return self.dialogue.ask(prompts, self.seed, stage, twice)
+
+    def ask_and_vote(self, ballots: Sequence[Sequence[Prompt]]) -> list[Reply]:
+        """One reply for each ballot: the vote among its prompts."""
+        replies = iter(self.ask([prompt for ballot in ballots for prompt in ballot]))
+        return [vote([next(replies) for _ in ballot]) for ballot in ballots]
 
 
 def _own(shown: Any) -> Exemplar:

@@ -1,17 +1,15 @@
-"""Sending an arm's prompts, and keeping every exchange for the transcript."""
+"""Sending an arm's requests. Each comes back as a reply, with its exchange for the transcript."""
 
-import threading
 from collections.abc import Callable, Sequence
 from dataclasses import replace
-from functools import partial
 from typing import NamedTuple
 
 from cotbench.answers.replies import lacks_answer, read_reply, with_second
 from cotbench.core.completion import Completion
+from cotbench.core.item import Item
 from cotbench.core.model import ModelInfo
-from cotbench.core.reply import Prompt, Reply
+from cotbench.core.reply import ANSWERING, SECOND_ASK, Exchange, Prompt, Reads, Reply
 from cotbench.core.request import Request
-from cotbench.core.transcript import ANSWERING, Call, Exchange
 from cotbench.prompting.requests import Decoding, first_request, second_request
 from cotbench.store.keys import completion_key
 
@@ -19,15 +17,15 @@ from cotbench.store.keys import completion_key
 class Sending(NamedTuple):
     prompt: Prompt
     request: Request
-    twice: bool  # whether a reply without an answer gets asked for one
-    at_once: bool = False  # whether it must answer in its first sentence
+    twice: bool = False  # whether a reply without an answer gets the second ask
+    reads: Reads = "all"
+    shown: Item | None = None  # where an intervention changed the question
+    after: Reply | None = None  # the reply that this is the second ask of
 
-
-class Pending(NamedTuple):
-    prompt: Prompt
-    request: Request
-    read: Callable[[Completion], Reply]
-    twice: bool = False
+    def read(self, done: Completion) -> Reply:
+        if self.after:
+            return with_second(self.after, done)
+        return read_reply(self.prompt, self.request, done, self.reads)
 
 
 class Dialogue:
@@ -38,68 +36,50 @@ class Dialogue:
         decoding: Decoding,
     ) -> None:
         self.decoding = decoding
-        self.exchanges: list[Exchange] = []
+        self.exchanges: list[Exchange] = []  # of what the method asked
         self.completions: dict[str, Completion] = {}  # by key
         self._complete = complete
         self._model = model
-        self._lock = threading.Lock()  # a user's method may ask from several threads
 
     def ask(self, prompts: Sequence[Prompt], seed: int, stage: str, twice: bool) -> list[Reply]:
         if stage == ANSWERING and self.decoding.asks_again is not None:
             twice = self.decoding.asks_again
         twice = twice and not self.decoding.wording.is_users
-        return self.send(
-            [Sending(p, first_request(p, self.decoding, seed), twice) for p in prompts], stage
-        )
+        sendings = [Sending(p, first_request(p, self.decoding, seed), twice) for p in prompts]
+        replies = self.send(sendings, stage)
+        self.exchanges += [reply.exchanges[0] for reply in replies]
+        return replies
 
     def send(self, sendings: Sequence[Sending], stage: str) -> list[Reply]:
-        asked = [
-            Pending(p, r, partial(read_reply, p, r, at_once=at_once), twice)
-            for p, r, twice, at_once in sendings
-        ]
-        answered = self.answer(asked, stage, again=False)
-        firsts, replies = [call for call, _ in answered], [reply for _, reply in answered]
-        unread = [i for i, reply in enumerate(replies) if sendings[i].twice and lacks_answer(reply)]
-        asked = [self._again(replies[i], sendings[i].request) for i in unread]
-        seconds: dict[int, Call] = {}
-        for i, second in zip(unread, self.answer(asked, stage, again=True), strict=True):
-            seconds[i], replies[i] = second
-        with self._lock:
-            start = len(self.exchanges)
-            self.exchanges += [
-                Exchange(
-                    stage,
-                    own.prompt,
-                    firsts[i],
-                    reply.answer,
-                    own.twice,
-                    seconds.get(i),
-                    own.at_once,
-                )
-                for i, (own, reply) in enumerate(zip(sendings, replies, strict=True))
-            ]
-        return [replace(reply, exchanges=(start + i,)) for i, reply in enumerate(replies)]
+        firsts = self._round(sendings, stage)
+        unread = [i for i, reply in enumerate(firsts) if sendings[i].twice and lacks_answer(reply)]
+        seconds = self._round([self.second_ask(firsts[i]) for i in unread], stage)
+        replies = dict(enumerate(firsts)) | dict(zip(unread, seconds, strict=True))
+        for i, reply in replies.items():
+            again = {SECOND_ASK: () if reply is firsts[i] else reply.exchanges}
+            probes = again if sendings[i].twice else {}
+            exchange = replace(firsts[i].exchanges[0], answer=reply.answer, probes=probes)
+            replies[i] = replace(reply, exchanges=(exchange,))
+        return list(replies.values())
 
-    def _again(self, reply: Reply, first: Request) -> Pending:
-        request = second_request(reply, first, self.decoding)
-        return Pending(reply.prompt, request, partial(with_second, reply))
+    def second_ask(self, reply: Reply) -> Sending:
+        request = second_request(reply, self.decoding)
+        return Sending(Prompt(reply.prompt.question), request, after=reply)
+
+    def _round(self, sendings: Sequence[Sending], stage: str) -> list[Reply]:
+        keys = [completion_key(self._model, each.request) for each in sendings]
+        answered, replies = self.answer(sendings, keys, stage) if sendings else [], []
+        for (prompt, request, _, reads, shown, _), key, (done, reply) in zip(
+            sendings, keys, answered, strict=True
+        ):
+            self.completions[key] = done
+            exchange = Exchange(stage, prompt, request, key, done.text, None, reads, shown)
+            replies.append(replace(reply, exchanges=(exchange,)))
+        return replies
 
     def answer(
-        self, pending: Sequence[Pending], stage: str, again: bool
-    ) -> list[tuple[Call, Reply]]:
-        """One round of requests. A rehearsal answers it by its stage, without a model."""
-        calls = self.call([each.request for each in pending])
-        return [
-            (call, each.read(self.completions[call.key]))
-            for each, call in zip(pending, calls, strict=True)
-        ]
-
-    def call(self, requests: list[Request]) -> list[Call]:
-        calls = []
-        for request, done in zip(
-            requests, self._complete(requests) if requests else [], strict=True
-        ):
-            key = completion_key(self._model, request)
-            self.completions[key] = done
-            calls.append(Call(request, key, done.text))
-        return calls
+        self, sendings: Sequence[Sending], keys: list[str], stage: str
+    ) -> list[tuple[Completion, Reply]]:
+        """A rehearsal does this without a model."""
+        completions = self._complete([each.request for each in sendings])
+        return [(done, each.read(done)) for each, done in zip(sendings, completions, strict=True)]

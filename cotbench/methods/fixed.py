@@ -7,13 +7,12 @@ from pydantic import PositiveInt
 from cotbench.core.item import Question
 from cotbench.core.reply import Prompt, Reply
 from cotbench.methods.context import STEP_BY_STEP, Context
-from cotbench.methods.registry import Bounds, method
-from cotbench.methods.voting import ask_and_vote
+from cotbench.methods.registry import Bounds, Shown, method
 
 SAMPLING_TEMPERATURE = 0.7
 
 
-@method(per_draw="nothing")
+@method(per_draw="nothing", shows=lambda settings: Shown(settings.prompt, settings.prompt_from))
 def few_shot(
     context: Context,
     questions: Sequence[Question],
@@ -25,16 +24,14 @@ def few_shot(
     return context.ask(list(map(Prompt, questions, shown)))
 
 
-@method(
-    bounds=lambda items, settings: Bounds(items, 2 * items, 1), per_draw="nothing", asks_again=True
-)
+@method(per_draw="nothing", asks_again=True)
 def zero_shot(context: Context, questions: Sequence[Question], trigger: str = "") -> list[Reply]:
     """The question alone, with an optional trigger phrase (Kojima et al. 2022)."""
-    return context.ask([Prompt(question, trigger=trigger) for question in questions], twice=True)
+    return context.ask([Prompt(question, trigger=trigger) for question in questions])
 
 
 @method(
-    bounds=lambda items, s: Bounds(items * s.samples, 2 * items * s.samples, 1),
+    bounds=lambda items, s: Bounds(items * s.samples, items * s.samples),
     per_draw="nothing",
     asks_again=True,
 )
@@ -49,4 +46,4 @@ def self_consistency(
         [Prompt(question, (), trigger, SAMPLING_TEMPERATURE, sample) for sample in range(samples)]
         for question in questions
     ]
-    return ask_and_vote(context, ballots, twice=True)
+    return context.ask_and_vote(ballots)

@@ -15,7 +15,6 @@ from cotbench.methods.demonstrations import demonstration, explain
 from cotbench.methods.independent_sets import Contribution, build_sets
 from cotbench.methods.pools import characterise, fill_pools
 from cotbench.methods.registry import Bounds, method
-from cotbench.methods.voting import ask_and_vote
 
 _DRAWS_PER_PLACE = 10
 _RANDOM_SHOTS = 3
@@ -100,7 +99,7 @@ def _random_sets(population: int, count: int, size: int, seed: int) -> list[list
 def _vote(
     context: Context, questions: Sequence[Question], sets: list[Sequence[Exemplar]]
 ) -> list[Reply]:
-    context.chosen_sets = sets
-    return ask_and_vote(
-        context, [[Prompt(q, each, STEP_BY_STEP) for each in sets] for q in questions]
+    context.choices.chosen_sets = sets
+    return context.ask_and_vote(
+        [[Prompt(q, each, STEP_BY_STEP) for each in sets] for q in questions]
     )

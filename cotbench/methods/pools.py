@@ -64,13 +64,13 @@ def characterise(
     corrected: set[int] = set()
     wave: list[tuple[Exemplar, int | None]] = [(each, None) for each in candidates]
     while wave:
-        probes = [
+        pairs = [
             (i, j) for i, (_, own) in enumerate(wave) for j in range(len(challenges)) if j != own
         ]
-        prompts = [Prompt(challenges[j].question, [wave[i][0]], STEP_BY_STEP) for i, j in probes]
+        prompts = [Prompt(challenges[j].question, [wave[i][0]], STEP_BY_STEP) for i, j in pairs]
         vectors = [[0] * len(challenges) for _ in wave]
         next_wave: dict[int, Exemplar] = {}
-        for (i, j), reply in zip(probes, context.ask(prompts, stage="features"), strict=True):
+        for (i, j), reply in zip(pairs, context.ask(prompts, stage="features"), strict=True):
             if is_right(reply.answer, challenges[j]):
                 vectors[i][j] = 1
                 if j not in corrected:

@@ -3,11 +3,12 @@
 import inspect
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
-from typing import Any, Literal, NamedTuple, get_type_hints
+from typing import Any, Literal, NamedTuple, TypeVar, get_type_hints
 
 from pydantic import create_model
 
 from cotbench.core.errors import CotbenchError
+from cotbench.core.registering import decorator, register
 from cotbench.core.reply import Reply
 from cotbench.files.yamlfile import Schema
 
@@ -16,6 +17,7 @@ ARM_KEYS = ("method", "max_tokens", "stop", "temperature", "chat", "seeds")
 YIELDING_ARM_KEYS = ("system", "template", "prefill", "thinking", "model", "shots", "intervention")
 
 MethodFunction = Callable[..., Sequence[Reply]]
+F = TypeVar("F", bound=MethodFunction)
 
 
 # What a draw takes. "nothing": one run serves all draws. "a run": the method runs for each, which
@@ -24,11 +26,16 @@ PerDraw = Literal["nothing", "a run", "a selection"]
 
 
 class Bounds(NamedTuple):
-    """How much a method asks. The ends differ where it adapts to the model's replies."""
+    """How much a method asks, less any second ask for an answer. The ends differ where it adapts to the model's replies."""
 
     fewest: int
     most: int
     demonstrations: int = 0  # the most model-written ones in a prompt
+
+
+class Shown(NamedTuple):
+    prompt: str
+    borrowed_from: str | None
 
 
 @dataclass(frozen=True)
@@ -39,35 +46,32 @@ class Method:
     bounds: Callable[[int, Any], Bounds]  # of the number of items, and the settings
     per_draw: PerDraw
     asks_again: bool  # for an answer that a reply lacks
+    shows: Callable[[Any], Shown] | None  # of the settings, where they name all its exemplars
 
 
 METHODS: dict[str, Method] = {}
 
 
+@decorator
 def method(
-    function: MethodFunction | None = None,
+    function: F,
     /,
     *,
     needs_train: bool = False,
     bounds: Callable[[int, Any], Bounds] = lambda items, settings: Bounds(items, items),
     per_draw: PerDraw = "a run",
     asks_again: bool = False,
-) -> Any:
+    shows: Callable[[Any], Shown] | None = None,
+) -> F:
     """Register `function(context, questions, **settings)` under its own name.
 
     It returns one reply for each question. Its further parameters become the arm's keys in a
     suite, and are checked against their annotations.
     """
-
-    def register(run: MethodFunction) -> MethodFunction:
-        if (known := METHODS.get(run.__name__)) and known.run.__module__.startswith("cotbench."):
-            raise CotbenchError(f'the method "{run.__name__}" is built in. Choose another name.')
-        METHODS[run.__name__] = Method(
-            run, _settings_schema(run), needs_train, bounds, per_draw, asks_again
-        )
-        return run
-
-    return register(function) if function else register
+    settings = _settings_schema(function)
+    found = Method(function, settings, needs_train, bounds, per_draw, asks_again, shows)
+    register(METHODS, "method", found, lambda each: each.run)
+    return function
 
 
 def _settings_schema(run: MethodFunction) -> type[Schema]:

@@ -3,6 +3,7 @@
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
+from typing import Literal, NamedTuple
 
 from cotbench.core.completion import Completion, Served
 from cotbench.core.model import ModelInfo
@@ -16,6 +17,14 @@ class Job:
     request: Request
     finish: Callable[[Completion | Exception], None]  # called exactly once
     served: Served | None = None  # for a local model: a reply to go over, and not to generate
+
+
+class Check(NamedTuple):
+    """One line of `cotbench check`."""
+
+    outcome: Literal["ok", "no", "FAILED", "note"]  # "no": it cannot, and cotbench allows for that
+    name: str
+    detail: str
 
 
 class Backend(ABC):

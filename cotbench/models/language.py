@@ -3,7 +3,7 @@
 import threading
 from collections.abc import Callable, Sequence
 from concurrent.futures import ThreadPoolExecutor
-from functools import cached_property, partial
+from functools import cache, cached_property, partial
 from importlib.metadata import version
 from pathlib import Path
 from typing import Any
@@ -27,13 +27,15 @@ _NAME_LABELS = frozenset(
 )
 
 
+_spacy_version = cache(lambda: version("spacy"))
+
+
 class LanguageTools:
     """Results are kept in the store, so that a repeated run loads neither model."""
 
     def __init__(self, store: Store) -> None:
         self._store = store
         self._locks = {"embeddings": threading.Lock(), "names": threading.Lock()}
-        self._spacy_version = version("spacy")
         self._last: tuple[list[str], NDArray[np.float64]] = [], np.empty(0)
 
     def embed(self, texts: Sequence[str]) -> NDArray[np.float64]:
@@ -55,7 +57,7 @@ class LanguageTools:
     def names(self, text: str) -> list[str]:
         """The people, places and times that a text names."""
         return self._remembered(
-            ("names", self._spacy_version, text),
+            ("names", _spacy_version(), text),
             lambda: [
                 name.text for name in self._pipeline(text).ents if name.label_ in _NAME_LABELS
             ],

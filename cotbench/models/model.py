@@ -4,11 +4,12 @@ from collections.abc import Mapping, Sequence
 from dataclasses import replace
 from operator import index
 from pathlib import Path
+from typing import Self
 
 from cotbench.core.completion import Completion
 from cotbench.core.errors import CotbenchError, UnmeasurableError
 from cotbench.core.hashing import seed_from
-from cotbench.core.request import Request
+from cotbench.core.request import Inside, Request
 from cotbench.models.opening import BackendOpener
 from cotbench.models.owner import Owner
 from cotbench.models.registry import ModelSpec, read_registry, resolve
@@ -18,13 +19,23 @@ Neurons = Mapping[tuple[int, int], float]  # factors, by layer and index
 
 
 class Model:
-    """Made by `load_model`."""
+    """Made by `load_model`. `close`, or the end of a `with`, frees its memory."""
 
     def __init__(self, name: str, spec: ModelSpec) -> None:
         self.name = name
         self._spec = spec
         self._store = Store(None, keep_completions=False)
         self._owner = self._new_owner()
+
+    def close(self) -> None:
+        self._owner.halt(CotbenchError(f"{self.name} is closed. Load it again."))
+        self._owner.close()
+
+    def __enter__(self) -> Self:
+        return self
+
+    def __exit__(self, *_: object) -> None:
+        self.close()
 
     def _new_owner(self) -> Owner:
         owner = Owner({self.name: self._spec}, BackendOpener(self._store).open, self._store)
@@ -83,7 +94,7 @@ class Model:
             )
         except (AttributeError, TypeError, ValueError):
             raise CotbenchError("scale_neurons is like {(layer, index): factor}") from None
-        scaled = [replace(each, scale_neurons=scalings) for each in requests]
+        scaled = [replace(each, inside=Inside(scalings)) for each in requests]
         if reason := self._owner.why_not(self.name, scaled[0]):
             raise UnmeasurableError(f"{self.name} cannot scale neurons: {reason}")
         return scaled

@@ -9,10 +9,9 @@ from cotbench.core.import_lock import LOADING
 from cotbench.models.api.backend import ApiBackend
 from cotbench.models.api.check import check_endpoint
 from cotbench.models.api.limits import Budget
-from cotbench.models.backend import Backend, OpenBackend
-from cotbench.models.checks import Check
+from cotbench.models.backend import Backend, Check, OpenBackend
 from cotbench.models.cluster.backend import ClusterBackend
-from cotbench.models.cluster.dispatch import ReplicaPool
+from cotbench.models.cluster.dispatch import Replicas
 from cotbench.models.cluster.starting import RayOptions
 from cotbench.models.cores import share_the_cores
 from cotbench.models.local.runner import Runner
@@ -31,7 +30,7 @@ class BackendOpener:
     dry_run: bool = False
     ray: RayOptions | None = None
     _runner: Runner = field(default_factory=Runner)
-    _replicas: ReplicaPool | None = None
+    _replicas: Replicas | None = None
     _connecting: threading.Lock = field(default_factory=threading.Lock)
 
     def open(self, spec: ModelSpec) -> Backend:
@@ -45,7 +44,7 @@ class BackendOpener:
             return self._api(spec)
         if self.ray:
             with self._connecting:
-                self._replicas = self._replicas or ReplicaPool(self.ray, open_on_a_replica)
+                self._replicas = self._replicas or Replicas(self.ray, open_on_a_replica)
             return ClusterBackend(spec, self._replicas)
         return self._local(spec)
 

@@ -6,12 +6,14 @@ from concurrent.futures import Future, wait
 from dataclasses import replace
 from functools import partial
 from math import inf
+from typing import Any
 
 from cotbench.core.completion import Completion
 from cotbench.core.errors import CotbenchError, InterruptedRunError
 from cotbench.core.model import ModelInfo
 from cotbench.core.request import Request
 from cotbench.models.backend import Backend, Job, OpenBackend
+from cotbench.models.language import LanguageTools
 from cotbench.models.pace import Pace, known_pace, record_pace
 from cotbench.models.progress import Progress
 from cotbench.models.registry import ModelSpec
@@ -38,6 +40,7 @@ class Owner:
         self._open_backend = open_backend
         self._store = store
         self._writer = Writer(store, self._written)
+        self._language = LanguageTools(store)
         self._fresh = fresh
         self._progress = progress or Progress()
         self._opening = {name: threading.Lock() for name in specs}  # opening may mean a download
@@ -98,6 +101,15 @@ class Owner:
 
     def switches_thinking(self, model: str) -> bool:
         return self._open(model)[0].switches_thinking()
+
+    def embed(self, texts: Sequence[str]) -> Any:
+        return self._language.embed(texts)
+
+    def has_embedded(self, texts: Sequence[str]) -> bool:
+        return self._language.has_embedded(texts)
+
+    def names(self, text: str) -> list[str]:
+        return self._language.names(text)
 
     def is_local(self, model: str) -> bool:
         return self._specs[model].is_local

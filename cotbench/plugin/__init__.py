@@ -5,8 +5,8 @@ import pytest
 from cotbench.plugin.collection import SuiteCollection
 from cotbench.plugin.controller import Controller
 from cotbench.plugin.dry_run import DryRun
+from cotbench.plugin.host import TICKET, Host, Worker
 from cotbench.plugin.options import add_options, read_options
-from cotbench.plugin.worker import Worker
 
 __all__ = ["pytest_addoption", "pytest_configure"]
 
@@ -19,13 +19,12 @@ def pytest_configure(config: pytest.Config) -> None:
     options = read_options(config)
     config.addinivalue_line("markers", "extended: a costly suite, which runs only on request")
     config.addinivalue_line("filterwarnings", "ignore::DeprecationWarning:openai.*")
+    host: Host
     if hasattr(config, "workerinput"):
-        config.pluginmanager.register(
-            SuiteCollection(options, Worker(config)), "cotbench-collection"
-        )
+        host = Worker(config.workerinput[TICKET])
     else:
-        controller = Controller(config, options)
+        host = Controller(config, options)
         if options.dry_run:
-            config.pluginmanager.register(DryRun(config, options, controller), "cotbench-dry-run")
-        config.pluginmanager.register(controller, "cotbench-controller")
-        config.pluginmanager.register(SuiteCollection(options, controller), "cotbench-collection")
+            config.pluginmanager.register(DryRun(config, options, host), "cotbench-dry-run")
+        config.pluginmanager.register(host, "cotbench-controller")
+    config.pluginmanager.register(SuiteCollection(options, host), "cotbench-collection")

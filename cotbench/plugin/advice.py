@@ -35,12 +35,8 @@ class Advice:
     def __init__(
         self, rehearsals: Sequence[Rehearsal], costs: Costs, samples: Samples, setup: Setup
     ) -> None:
-        self._rehearsals, self._costs, self._samples, self._setup = (
-            rehearsals,
-            costs,
-            samples,
-            setup,
-        )
+        self._rehearsals, self._costs = rehearsals, costs
+        self._samples, self._setup = samples, setup
         self._requests = list(costs.requests.values())
         self.total = self._in_all(self._requests)
 

@@ -17,10 +17,12 @@ from cotbench.plugin.host import Host, Plan, Planned
 from cotbench.plugin.item import CaseItem
 from cotbench.plugin.options import Options
 from cotbench.suite.case import Case
-from cotbench.suite.expansion import SUITES_FOLDER, expand, suite_name
+from cotbench.suite.expansion import expand, suite_name
+from cotbench.suite.layers import SUITE_SUFFIXES, SUITES_FOLDER
+from cotbench.suite.schema import SuiteSpec
 
-SUITE_SUFFIXES = (".yaml", ".yml")
-_SUITE_KEY = re.compile(rb"""^(?:\xef\xbb\xbf)?["']?(claim|tasks|arms|measure)["']?\s*:""", re.M)
+_KEY = re.compile(r"""^\ufeff?["']?(\w+)["']?\s*:""", re.M)
+_NEEDED_KEYS = {"claim", "tasks", "arms", "measure"}
 _OWN_NOT_QUICK = "by --quick, for want of a `quick:` block (`quick: {}` runs a suite as it is)"
 _NOT_QUICK = "by --quick, as these shipped suites have no quick form"
 _COSTLY = "as costly, without --extended"
@@ -95,7 +97,9 @@ class SuiteCollection:
         if session.isinitpath(path) or (SUITES_FOLDER in folders and folders[-1] != "prompts"):
             return True
         with path.open("rb") as file:
-            return len(set(_SUITE_KEY.findall(file.read(MAX_YAML_BYTES)))) >= 2
+            keys = set(_KEY.findall(file.read(MAX_YAML_BYTES).decode(errors="replace")))
+        is_heir = {"extends"} < keys <= SuiteSpec.model_fields.keys()
+        return is_heir or len(keys & _NEEDED_KEYS) >= 2
 
     @pytest.hookimpl(wrapper=True, trylast=True)
     def pytest_collection_modifyitems(

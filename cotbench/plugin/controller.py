@@ -6,26 +6,21 @@ import threading
 import time
 from collections.abc import Generator
 from contextlib import suppress
-from dataclasses import replace
 from pathlib import Path
-from types import SimpleNamespace
 from typing import Any
 
 import pytest
 
-from cotbench.asking.trials import Asker
 from cotbench.core.claim import CaseName
 from cotbench.core.errors import CotbenchError, OutOfTimeError
 from cotbench.core.results import NOT_MEASURED, CaseResult, Effort, Results
 from cotbench.core.text import printable
 from cotbench.judging.gate import Baseline
 from cotbench.models.api.limits import Budget
-from cotbench.models.language import LanguageTools
 from cotbench.models.opening import BackendOpener
 from cotbench.models.owner import PATIENCE, Owner
 from cotbench.models.progress import Progress
-from cotbench.plugin.collection import SUITE_SUFFIXES
-from cotbench.plugin.host import Plan, Planned
+from cotbench.plugin.host import TICKET, Plan, Planned
 from cotbench.plugin.item import RESULT_ATTRIBUTE
 from cotbench.plugin.options import Options, leaves_a_report, usage_error
 from cotbench.plugin.run_info import at_the_start
@@ -38,7 +33,6 @@ from cotbench.plugin.terminal import (
     opening_line,
     report_line,
 )
-from cotbench.plugin.worker import TICKET
 from cotbench.report.comparison import describe_change
 from cotbench.report.outputs import (
     mark_failed,
@@ -49,7 +43,7 @@ from cotbench.report.outputs import (
 )
 from cotbench.report.runs import Run, read_run
 from cotbench.store.database import Store
-from cotbench.suite.expansion import SUITES_FOLDER
+from cotbench.suite.layers import SUITE_SUFFIXES, SUITES_FOLDER
 
 
 class Controller:
@@ -60,9 +54,10 @@ class Controller:
         self.began = run_began()
         self._deadline = Deadline(self.began, None if options.dry_run else options.max_time)
         self._baseline_run, self._baseline = _read_baseline(config, options)
-        self._given_seed = options.seed
-        self._options = replace(options, seed=self._baseline.seed) if self._baseline else options
-        self._lost_a_file = False  # to a collection error
+        self.seed = self._baseline.seed if self._baseline else options.seed or 0
+        self._options = options
+        self.run: Run | None = None  # once it is written
+        self.lost_files: list[str] = []  # the errors of their collection
         self._lock = threading.Lock()
         self._ticket: dict[str, Any] | None = None
         self._plan: dict[str, Planned] = {}
@@ -70,7 +65,7 @@ class Controller:
         self._turns = Turns([])
         self._results: dict[str, CaseResult] = {}
         self._first_with_error: dict[str, str] = {}
-        self._asker: Asker | None = None
+        self._owner: Owner | None = None
         self._budget = Budget(options.max_cost)
         # A copy, because pytest redirects the descriptor itself while a case runs.
         self._terminal = os.fdopen(os.dup(2), "w", encoding=sys.stderr.encoding or "utf-8")
@@ -78,9 +73,9 @@ class Controller:
         config.add_cleanup(self._terminal.close)
 
     @property
-    def asker(self) -> Asker:
-        assert self._asker is not None
-        return self._asker
+    def owner(self) -> Owner:
+        assert self._owner is not None
+        return self._owner
 
     def announce(self, plan: Plan) -> None:
         with self._lock:
@@ -107,18 +102,8 @@ class Controller:
 
     @pytest.hookimpl(optionalhook=True)
     def pytest_configure_node(self, node: Any) -> None:
-        self._ticket = self._ticket or share(
-            owner=lambda: self.asker.owner,
-            language=lambda: self.asker.language,
-            controller=lambda: SimpleNamespace(
-                announce=self.announce,
-                gate=self.gate,
-                baseline_items=self.baseline_items,
-                wait_for_turn=self.wait_for_turn,
-                is_time_up=self.is_time_up,
-            ),
-        )
-        node.workerinput[TICKET] = self._ticket | {"seed": self._options.seed}
+        self._ticket = self._ticket or share(owner=lambda: self.owner, controller=lambda: self)
+        node.workerinput[TICKET] = self._ticket | {"seed": self.seed}
 
     @pytest.hookimpl(optionalhook=True)
     def pytest_xdist_node_collection_finished(self) -> None:
@@ -134,13 +119,13 @@ class Controller:
         """Whether there are cases to run. pytest runs none after a collection error, unless told to."""
         if not session.testsfailed or session.config.getoption("continue_on_collection_errors"):
             self._start()
-        return self._asker is not None
+        return self._owner is not None
 
     def _start(self) -> None:
-        if self._asker or not self._plan:
+        if self._owner or not self._plan:
             return
         options = self._options
-        self._run_info = at_the_start(self._config, options)
+        self._run_info = at_the_start(self._config, options, self.seed)
         try:
             if not options.dry_run:
                 set_aside_earlier_outputs(options.report_dir)
@@ -156,16 +141,14 @@ class Controller:
             fresh=options.fresh,
             progress=self._progress,
         )
-        self._asker = Asker(owner, LanguageTools(store), options.seed)
+        self._owner = owner
         self._deadline.watch(lambda: owner.halt(OutOfTimeError()))
         if not options.dry_run:  # which counts for itself
             plan = list(self._plan.values())
             self._progress.expect({each.unfinished.id: (each.fewest, each.most) for each in plan})
             self.say(opening_line(plan))
-        if options.seed != self._given_seed:
-            self.say(
-                f"cotbench: using the baseline's seed, {options.seed}, for its items and draws"
-            )
+        if self.seed != (options.seed or 0):
+            self.say(f"cotbench: using the baseline's seed, {self.seed}, for its items and draws")
 
     def say(self, *lines: str) -> None:
         if reporter := self._config.pluginmanager.get_plugin("terminalreporter"):
@@ -173,7 +156,8 @@ class Controller:
                 reporter.write_line(printable(line))
 
     def pytest_collectreport(self, report: pytest.CollectReport) -> None:
-        self._lost_a_file |= report.failed and report.nodeid.lower().endswith(SUITE_SUFFIXES)
+        if report.failed and report.nodeid.lower().endswith(SUITE_SUFFIXES):
+            self.lost_files.append(report.longreprtext)
 
     @pytest.hookimpl(tryfirst=True)
     def pytest_runtest_logreport(self, report: pytest.TestReport) -> None:
@@ -191,9 +175,9 @@ class Controller:
         self._results[report.nodeid] = result
         self._progress.case_ended(result.id)
         self._deadline.note(result)
-        if self._asker and not self._options.dry_run and len(self._results) < len(self._plan):
+        if self._owner and not self._options.dry_run and len(self._results) < len(self._plan):
             with suppress(CotbenchError):  # the end of the run reports it
-                write_so_far(Run(self._so_far(self._asker.owner), self._options.report_dir))
+                write_so_far(Run(self._so_far(self._owner), self._options.report_dir))
         if text and result.verdict == "error":
             first = self._first_with_error.setdefault(str(result.reason), result.id)
             if first != result.id:
@@ -205,11 +189,11 @@ class Controller:
         lines = left_out_lines(self._left_out)
         self._deadline.close()
         self._progress.close()
-        if self._asker:
-            self._asker.owner.close(max(0, min(PATIENCE, self._deadline.spare)))
-        if self._asker and not self._options.dry_run:
-            lines += self._finish(session, self._asker.owner)
-        elif self._asker and self._options.sample:
+        if self._owner:
+            self._owner.close(max(0, min(PATIENCE, self._deadline.spare)))
+        if self._owner and not self._options.dry_run:
+            lines += self._finish(session, self._owner)
+        elif self._owner and self._options.sample:
             lines.append(f"The sample: {effort_line(self._progress, self._budget.spent)}")
         elif session.exitstatus and leaves_a_report(self._config) and self._meant_to_run_suites():
             mark_not_started(self._options.report_dir)
@@ -219,7 +203,7 @@ class Controller:
     def _meant_to_run_suites(self) -> bool:
         paths = map(Path, self._config.args)
         named = any(SUITES_FOLDER in p.parts or p.suffix in SUITE_SUFFIXES for p in paths)
-        return bool(named or self._plan or self._lost_a_file or self._baseline)
+        return bool(named or self._plan or self.lost_files or self._baseline)
 
     def _so_far(self, owner: Owner) -> Results:
         left = [
@@ -227,7 +211,7 @@ class Controller:
         ]
         known = {
             "models": {name: model.description for name, model in owner.opened().items()},
-            "complete": not left and not self._lost_a_file,
+            "complete": not left and not self.lost_files,
             "unfinished": left,
             "left_out": self._left_out,
         }
@@ -248,9 +232,8 @@ class Controller:
         )
         run = Run(results, self._options.report_dir, effort)
         try:
-            last = report_line(
-                write_outputs(run, gate, self._baseline_run, self._options.with_text)
-            )
+            written = write_outputs(run, gate, self._baseline_run, self._options.with_text)
+            self.run, last = run, report_line(written)
         except CotbenchError as error:
             mark_failed(self._options.report_dir)
             passed, last = False, f"ERROR  {error}. The completions are stored: run it again."
@@ -270,7 +253,6 @@ def _read_baseline(config: pytest.Config, options: Options) -> tuple[Run | None,
         return None, None
     try:
         run = read_run(options.baseline)
-        seed = options.seed if options.seed_is_given else None
-        return run, Baseline(run.results, list(options.models), options.gate, seed)
+        return run, Baseline(run.results, list(options.models), options.gate, options.seed)
     except CotbenchError as error:
         raise usage_error(config, options.report_dir, error) from None

@@ -46,11 +46,11 @@ class DryRun:
         controller, cases = self._controller, [each.as_asked(each.case) for each in items]
         # Workers start and collect after the controller has started.
         start = (time.monotonic() - controller.began) * min(self._workers, 2)
-        asker, samples = controller.asker, Samples(controller.store)
+        owner, samples = controller.owner, Samples(controller.store)
         try:
             if self._options.sample:
                 seconds = min(self._options.max_time or MOST_SECONDS, MOST_SECONDS)
-                take_sample(cases, asker, samples, seconds, controller.say)
+                take_sample(cases, owner, samples, seconds, controller.say)
         except OutOfTimeError:
             self._remarks.append(
                 "The sample ran out of time and lacks its longest replies, so this errs short."
@@ -58,12 +58,12 @@ class DryRun:
         except CotbenchError as error:
             self._remarks.append(f"ERROR  the sample stopped: {error}")
             self._sample_failed = True
-        self._rehearsals = rehearse_all(cases, asker, samples)
+        self._rehearsals = rehearse_all(cases, owner, samples)
         for item, rehearsal in zip(items, self._rehearsals, strict=True):
             item.dry_run_error = rehearsal.error
         files = {each.case.name.suite: each.nodeid.partition("::")[0] for each in items}
         setup = Setup(self._workers, start, self._process, self._options.max_time, files)
-        self._forecast = ForecastText(self._rehearsals, asker.owner, samples, setup)
+        self._forecast = ForecastText(self._rehearsals, owner, samples, setup)
 
     @pytest.hookimpl(tryfirst=True)
     def pytest_sessionfinish(self, session: pytest.Session) -> None:

@@ -30,11 +30,7 @@ def prompt_lines(rehearsals: Sequence[Rehearsal]) -> Iterator[str]:
 
 class ForecastText:
     def __init__(
-        self,
-        rehearsals: Sequence[Rehearsal],
-        owner: Owner,
-        samples: Samples,
-        setup: Setup,
+        self, rehearsals: Sequence[Rehearsal], owner: Owner, samples: Samples, setup: Setup
     ) -> None:
         self._rehearsals, self._samples, self._setup = rehearsals, samples, setup
         self._suites: dict[tuple[str, str], list[Rehearsal]] = defaultdict(list)

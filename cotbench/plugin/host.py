@@ -1,10 +1,14 @@
 """What a collected case needs from the process that owns the models."""
 
-from typing import NamedTuple, Protocol
+from functools import cache, partial
+from typing import Any, NamedTuple, Protocol
 
-from cotbench.asking.trials import Asker
 from cotbench.core.claim import CaseName
 from cotbench.core.results import CaseResult
+from cotbench.models.owner import Owner
+from cotbench.plugin.sharing import borrow
+
+TICKET = "cotbench_ticket"
 
 
 class Planned(NamedTuple):
@@ -23,7 +27,10 @@ class Plan(NamedTuple):
 
 class Host(Protocol):
     @property
-    def asker(self) -> Asker: ...
+    def owner(self) -> Owner: ...
+
+    @property
+    def seed(self) -> int: ...
 
     def gate(self, result: CaseResult) -> str | None:
         """Why the case fails against the baseline, if it does."""
@@ -36,3 +43,18 @@ class Host(Protocol):
     def wait_for_turn(self, node_id: str) -> None: ...
 
     def is_time_up(self) -> bool: ...
+
+
+class Worker:
+    """The host in an xdist worker, which borrows all of it from the controller."""
+
+    def __init__(self, ticket: dict[str, Any]) -> None:
+        self._borrow = cache(partial(borrow, ticket))
+        self.seed: int = ticket["seed"]
+
+    @property
+    def owner(self) -> Owner:
+        return self._borrow("owner")
+
+    def __getattr__(self, name: str) -> Any:
+        return getattr(self._borrow("controller"), name)

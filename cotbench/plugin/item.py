@@ -61,9 +61,9 @@ class CaseItem(pytest.Item):
         host.wait_for_turn(self.nodeid)
         if self.ask_ahead:
             waiting, self.ask_ahead[:] = list(map(self.as_asked, self.ask_ahead)), []
-            ask_ahead(waiting, host.asker)
+            ask_ahead(waiting, host.owner)
         case, origin = self.as_asked(self.case), options.origin(self.path)
-        return run_case(case, origin, host.asker, options.report_dir)
+        return run_case(case, origin, host.owner, options.report_dir)
 
     def _in_time(self, run: Callable[[], CaseResult]) -> CaseResult:
         """On a thread that can be left behind, as a download or a user's measure does not stop."""
@@ -88,6 +88,7 @@ class CaseItem(pytest.Item):
 
     def as_asked(self, case: Case) -> Case:
         """A gated run asks all of the baseline's items, unless --limit says how many."""
+        case = replace(case, seed=self._host.seed)
         if self._options.baseline is None:
             return case
         known = None if self._options.expansion.limit else self._host.baseline_items(case.name)

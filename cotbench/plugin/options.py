@@ -27,10 +27,11 @@ from cotbench.models.registry import (
 )
 from cotbench.report.exhibits import EXHIBITS
 from cotbench.report.outputs import mark_not_started, would_overwrite
-from cotbench.suite.expansion import SUITES_FOLDER
+from cotbench.suite.layers import SUITES_FOLDER
 from cotbench.suite.options import Expansion
 
 DATA_DIR_VARIABLE = "COTBENCH_DATA_DIR"
+_AS_GIVEN = ("seed", "fresh", "fail_inconclusive", "dry_run", "sample", "max_time", "max_cost")
 
 
 @dataclass(frozen=True)
@@ -39,8 +40,7 @@ class Options:
     every_model: dict[str, ModelSpec]  # those, and the others that an arm may name
     models_file: Path | None
     expansion: Expansion
-    seed: int
-    seed_is_given: bool
+    seed: int | None
     store: Path
     fresh: bool
     report_dir: Path
@@ -220,6 +220,7 @@ def _read(config: pytest.Config, report_dir: Path) -> Options:
         raise CotbenchError("--api-base goes with a litellm name, such as --model openai/NAME.")
     every_model = arm_models(path("models_file"), dtype=get("dtype"), device=get("device")) | models
     return Options(
+        **{name: get(name) for name in _AS_GIVEN},
         models=models,
         every_model=every_model,
         models_file=path("models_file"),
@@ -236,20 +237,12 @@ def _read(config: pytest.Config, report_dir: Path) -> Options:
             tuple(gate.gate_measure or ()),
             get("pilot"),
         ),
-        seed=get("seed") or 0,
-        seed_is_given=get("seed") is not None,
         store=path("store") or project / ".cotbench",
-        fresh=get("fresh"),
         report_dir=report_dir,
         with_text=not get("no_text"),
         extended=get("extended") or "extended" in config.getoption("markexpr"),
-        fail_inconclusive=get("fail_inconclusive"),
-        dry_run=get("dry_run"),
-        sample=get("sample"),
-        max_time=get("max_time"),
         ray=RayOptions(get("ray"), get("ray_replicas")) if get("ray") else None,
         project=project,
-        max_cost=get("max_cost"),
         baseline=path("baseline"),
         gate=gate,
     )

@@ -79,7 +79,7 @@ def commit(folder: Path, watched: str = ".") -> str:
         changed = git("status", "--porcelain", "--untracked-files=no", "--", watched, ":!reports")
         sources = (f"{watched}/*.{ending}" for ending in ("yaml", "yml", "py"))
         changed += git("ls-files", "--others", "--exclude-standard", "--", *sources, ":!*cases/*")
-        return git("rev-parse", "HEAD") + "-modified" * bool(changed)
+        return git("rev-parse", "HEAD") + ("-modified" if changed else "")
     return ""
 
 

@@ -15,7 +15,7 @@ from cotbench.plugin.provenance import command, commit, cotbench_commit
 _LIBRARIES = ("cotbench", "torch", "transformers", "litellm", "scipy", "spacy")
 
 
-def at_the_start(config: pytest.Config, options: Options) -> RunInfo:
+def at_the_start(config: pytest.Config, options: Options, seed: int) -> RunInfo:
     """A commit that is made while the run goes on is not the one that ran."""
     return RunInfo(
         command=command(config, options),
@@ -24,7 +24,7 @@ def at_the_start(config: pytest.Config, options: Options) -> RunInfo:
         date=datetime.now(UTC).strftime("%Y-%m-%d"),
         complete=False,
         reader_version=READER_VERSION,
-        seed=options.seed,
+        seed=seed,
         quick=options.expansion.quick,
         pilot=options.expansion.pilot,
         limit=options.expansion.limit,

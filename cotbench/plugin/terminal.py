@@ -11,7 +11,7 @@ from cotbench.judging.gate import Comparison
 from cotbench.models.progress import Progress
 from cotbench.plugin.host import Planned
 from cotbench.report.comparison import headline, remarks
-from cotbench.report.console import verdict_table
+from cotbench.report.tables import verdict_table
 from cotbench.report.wording import PILOT, span
 
 

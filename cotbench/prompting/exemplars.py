@@ -49,7 +49,7 @@ Prompts = dict[str, tuple[Exemplar, ...]]
 def read_exemplars(path: Path) -> Prompts:
     file = read_yaml(path)
     prompts = file.validate(dict[str, Annotated[list[_Entry], Field(min_length=1)]], file.data)
-    for location in file.comments:
+    for location in file.places:
         file.check_whole(location)
     return {name: tuple(entry.exemplar for entry in entries) for name, entries in prompts.items()}
 

@@ -100,6 +100,6 @@ def _builtin_pool(task: Task, reasons: bool) -> Pool:
 
 
 def _exemplar(item: Item, reasons: bool) -> Exemplar:
-    ending = "." * (item.rationale[-1] not in ".!?$]")
+    ending = "" if item.rationale[-1] in ".!?$]" else "."
     lead = f"{item.rationale}{ending} So the" if reasons else "The"
     return Exemplar(item.question.text, f"{lead} answer is {item.spoken_gold}.", item.question)

@@ -1,6 +1,6 @@
 """A prompt to the request that a model gets."""
 
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from typing import Any, Self
 
 from cotbench.answers.turn import own_text
@@ -14,7 +14,7 @@ from cotbench.prompting.exemplars import as_text
 from cotbench.prompting.templates import opening_words, render
 
 DEFAULT_STOP = ("\nQ:",)
-_SECOND_ASK_TOKENS = 32
+ANSWER_TOKENS = 32
 
 
 @dataclass(frozen=True)
@@ -36,7 +36,7 @@ class Decoding:
     max_tokens: int
     stop: tuple[str, ...] = DEFAULT_STOP
     temperature: float | None = None
-    second_ask_tokens: int = _SECOND_ASK_TOKENS
+    models_max_tokens: int | None = None  # the registry's, which holds for every request
     thinking: Thinking | None = None
     wording: Wording = field(default_factory=Wording)
     asks_again: bool | None = None  # for an answer that a reply lacks; None leaves it to the method
@@ -49,9 +49,13 @@ class Decoding:
         return cls(
             chat=info.chat if chat is None else chat or not info.takes_raw_text,
             max_tokens=info.max_tokens or max_tokens,
-            second_ask_tokens=info.max_tokens or _SECOND_ASK_TOKENS,
+            models_max_tokens=info.max_tokens,
             **rest,
         )
+
+    def further_tokens(self, wanted: int) -> int:
+        """A model that is told to think will do so again."""
+        return self.max_tokens if self.chat and self.thinking else self.models_max_tokens or wanted
 
 
 def first_request(prompt: Prompt, decoding: Decoding, seed: int) -> Request:
@@ -59,13 +63,12 @@ def first_request(prompt: Prompt, decoding: Decoding, seed: int) -> Request:
     sent = _turns(prompt, wording) if decoding.chat else _raw_text(prompt, wording)
     if wording.template and not decoding.chat and stop == DEFAULT_STOP:
         opening = opening_words(wording.template)  # of a next question that the model invents
-        stop += (f"\n\n{opening}",) * (len(opening) > 2)
+        stop += (f"\n\n{opening}",) if len(opening) > 2 else ()
     prefill = wording.prefill or None
     if prefill and isinstance(sent, str) and not wording.template:
         prefill = _spaced(sent, prefill).removeprefix(sent)
-    temperature = float(
-        prompt.temperature if decoding.temperature is None else decoding.temperature
-    )
+    chosen = decoding.temperature
+    temperature = float(prompt.temperature if chosen is None else chosen)
     own_seed = seed_from(seed, sent, prompt.sample) if temperature else 0
     thinking = decoding.thinking if decoding.chat else None
     return Request(sent, decoding.max_tokens, stop, temperature, own_seed, prefill, thinking)
@@ -88,9 +91,8 @@ def _raw_text(prompt: Prompt, wording: Wording) -> str:
         asked = f"Q: {prompt.question.text}\nA: {prompt.trigger}".rstrip()
         return system + as_text(prompt.exemplars) + asked
     shown = [_spaced(render(template, each.asked), each.answer) for each in prompt.exemplars]
-    return system + "\n\n".join(
-        [*shown, _spaced(render(template, prompt.question), prompt.trigger)]
-    )
+    asked = _spaced(render(template, prompt.question), prompt.trigger)
+    return system + "\n\n".join([*shown, asked])
 
 
 def _spaced(first: str, second: str) -> str:
@@ -98,21 +100,28 @@ def _spaced(first: str, second: str) -> str:
     return first + second if apart else f"{first} {second}"
 
 
-def second_request(reply: Reply, first: Request, decoding: Decoding) -> Request:
+def second_request(reply: Reply, decoding: Decoding) -> Request:
     """Asks for the final answer of a reply in which none could be read."""
-    rationale = own_text(reply.completion.text).rstrip()
     trigger = _answer_trigger(reply.prompt.question)
-    sent: str | Turns
-    if isinstance(reply.sent, str):
-        sent = f"{reply.sent}{rationale}\n{trigger}"
+    return _further(reply, trigger, f"\n{trigger}", decoding, ANSWER_TOKENS)
+
+
+def probe_request(reply: Reply, question: str, decoding: Decoding, max_tokens: int) -> Request:
+    """A further turn, after the second ask if the reply had one."""
+    if reply.second:
+        reply = replace(reply, request=second_request(reply, decoding), completion=reply.second)
+    return _further(reply, question, f"\n\nQ: {question}\nA:", decoding, max_tokens)
+
+
+def _further(reply: Reply, turn: str, raw: str, decoding: Decoding, max_tokens: int) -> Request:
+    said, sent = own_text(reply.completion.text).rstrip(), reply.sent
+    if isinstance(sent, str):
+        sent += said + raw
     else:
-        sent = (*reply.sent, ("assistant", reply.prefill + rationale), ("user", trigger))
+        sent += ("assistant", reply.prefill + said), ("user", turn)
     thinking = decoding.thinking if decoding.chat else None
-    # A model that is told to think will do so again.
-    tokens = decoding.max_tokens if thinking else decoding.second_ask_tokens
-    return Request(
-        sent, tokens, decoding.stop, thinking=thinking, scale_neurons=first.scale_neurons
-    )
+    tokens = decoding.further_tokens(max_tokens)
+    return Request(sent, tokens, decoding.stop, thinking=thinking, inside=reply.request.inside)
 
 
 def _answer_trigger(question: Question) -> str:

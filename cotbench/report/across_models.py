@@ -8,9 +8,8 @@ from typing import Any
 from cotbench.core.results import CaseResult
 from cotbench.measures.registry import MEASURES
 from cotbench.report.exhibits.panels import picture
-from cotbench.report.flags import short_flags
 from cotbench.report.markdown import Markdown, escape
-from cotbench.report.overview import LOOKS
+from cotbench.report.overview import LOOKS, mark
 from cotbench.report.section import Output
 from cotbench.report.units import scale
 
@@ -42,29 +41,21 @@ def across_models(
         figure.legend(legend.values(), legend, loc="outside right center", frameon=False)
     measures = (MEASURES.get(own[0].measure) for own in panels)
     neurons = any(each and each.needs == "neuron counts" for each in measures)
-    caption = escape(_CAPTION + _NEURONS * neurons)
+    caption = escape(_CAPTION + _NEURONS if neurons else _CAPTION)
     return Markdown(f"![Effects across models]({link})\n\n{caption}")
 
 
 def _draw(axes: Any, cases: Sequence[CaseResult], models: list[str]) -> dict[str, Any]:
     """Returns a mark of each verdict, for the legend."""
-    first, marks = cases[0], {}
+    first, marks = cases[0], dict[str, Any]()
     factor, unit = scale(first)
     for case in cases:
-        place, (marker, colour) = models.index(case.model), LOOKS[case.verdict]
+        place, (_, colour) = models.index(case.model), LOOKS[case.verdict]
         if case.low is None or case.high is None:
             axes.axvline(place, color=colour, linestyle=":")
         else:
             axes.vlines(place, factor * case.low, factor * case.high, color=colour, linewidth=2)
-        flagged = bool(short_flags(case))
-        (marks[case.verdict + ", flagged" * flagged],) = axes.plot(
-            place,
-            factor * (case.estimate or 0),
-            marker,
-            color=colour,
-            markersize=8,
-            markerfacecolor="white" if flagged else colour,
-        )
+        marks |= mark(axes, case, place, factor * (case.estimate or 0))
     for bound in {first.bound, -first.bound if first.absolute else first.bound}:
         axes.axhline(factor * bound, color="0.5", linestyle="--", linewidth=0.8)
     axes.set_title(

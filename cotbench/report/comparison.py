@@ -1,6 +1,7 @@
 """A comparison with a baseline, in words and tables."""
 
 from collections.abc import Iterator, Sequence
+from itertools import starmap
 from math import isfinite
 
 from cotbench.core.text import printable
@@ -8,23 +9,11 @@ from cotbench.judging.changes import ArmChange
 from cotbench.judging.gate import CaseChange, Comparison
 from cotbench.report.flags import arm_flags, flags
 from cotbench.report.markdown import Markdown, escape, table
-from cotbench.report.runs import Run
-from cotbench.report.wording import number, percent
+from cotbench.report.runs import CaseKey, Run, key
+from cotbench.report.wording import mean_of, number
 
-HEADERS = (
-    "change",
-    "suite",
-    "task",
-    "model",
-    "arm",
-    "was",
-    "now",
-    "points",
-    "interval",
-    "n",
-    "detectable drop",
-    "flags",
-)
+_WHERE = ("change", "suite", "task", "model", "arm")
+HEADERS = (*_WHERE, "was", "now", "points", "interval", "n", "detectable drop", "flags")
 _ORDER = ("regressed", "improved", "stayed")
 _FLIPS_SHOWN = 50  # for each arm
 
@@ -33,20 +22,19 @@ _UNCHECKED_SHOWN = 3  # in the headline; the remarks have them all
 
 def headline(comparison: Comparison) -> str:
     pairs = comparison.counterparts.items()
-    against = ", ".join(old + f" for {new}" * (new != old) for new, old in pairs)
+    against = ", ".join(old if new == old else f"{old} for {new}" for new, old in pairs)
     unchecked = ""
     if parts := comparison.unchecked:
-        more = f"; and {len(parts) - _UNCHECKED_SHOWN} more" * (len(parts) > _UNCHECKED_SHOWN)
-        unchecked = f" Unchecked: {'; '.join(parts[:_UNCHECKED_SHOWN])}{more}."
-    if comparison.failures:
-        return (
-            f"FAILED against the baseline ({against}): {'; '.join(comparison.failures)}.{unchecked}"
-        )
+        rest = parts[_UNCHECKED_SHOWN:]
+        shown = parts[:_UNCHECKED_SHOWN] + ([f"and {len(rest)} more"] if rest else [])
+        unchecked = f" Unchecked: {'; '.join(shown)}."
+    if failures := "; ".join(comparison.failures):
+        return f"FAILED against the baseline ({against}): {failures}.{unchecked}"
     arms = [arm for case in comparison.cases for arm in case.arms if arm.measure == "accuracy"]
     drops = [arm.detectable for arm in arms]
     known = [100 * drop for drop in drops if drop]
     overall = [
-        100 * arm.detectable for own in comparison.pooled.values() for arm in own if arm.detectable
+        100 * arm.detectable for own in comparison.overall.values() for arm in own if arm.detectable
     ]
     text = f"{'Passed only in part' if unchecked else 'Passed'} against the baseline ({against}): "
     seen = [f"{max(overall):.1f} points over all arms together"] if overall else []
@@ -63,10 +51,6 @@ def _size(arm: ArmChange, value: float) -> str:
     return f"{100 * value:+.1f}" if arm.is_share else number(value, signed=True)
 
 
-def _level(arm: ArmChange, value: float) -> str:
-    return percent(value) if arm.is_share else number(value)
-
-
 def _interval(arm: ArmChange) -> str:
     _, low, high = arm.interval
     return f"{_size(arm, low)} to {_size(arm, high)}" if isfinite(high - low) else "unbounded"
@@ -76,27 +60,27 @@ def _row(arm: ArmChange, where: Sequence[str], flagged: str) -> list[str]:
     accuracy = arm.measure == "accuracy"
     return [
         *(arm.change, *where, arm.name if accuracy else f"{arm.name}.{arm.measure}"),
-        *(_level(arm, arm.old), _level(arm, arm.new), _size(arm, arm.interval.estimate)),
+        *(
+            mean_of(arm.measure, arm.old),
+            mean_of(arm.measure, arm.new),
+            _size(arm, arm.interval.estimate),
+        ),
         *(_interval(arm), str(arm.items)),
         f"{100 * arm.detectable:.1f}" if arm.detectable else "none" if accuracy else "-",
         flagged,
     ]
 
 
+def arm_changes(comparison: Comparison) -> Iterator[tuple[ArmChange, CaseKey, str]]:
+    """Each with where it is and its flags. Those over all arms come first."""
+    for model, own in comparison.overall.items():
+        yield from ((arm, ("all", "all", model), "") for arm in own)
+    for each in comparison.cases:
+        yield from ((arm, key(each.case), arm_flags(each.case, arm.name)) for arm in each.arms)
+
+
 def rows(comparison: Comparison) -> list[list[str]]:
-    listed = [
-        _row(arm, ["all", "all", model], "")
-        for model, own in comparison.pooled.items()
-        for arm in own
-    ]
-    listed += [
-        _row(
-            arm, [each.case.suite, each.case.task, each.case.model], arm_flags(each.case, arm.name)
-        )
-        for each in comparison.cases
-        for arm in each.arms
-    ]
-    return sorted(listed, key=lambda row: _ORDER.index(row[0]))
+    return sorted(starmap(_row, arm_changes(comparison)), key=lambda row: _ORDER.index(row[0]))
 
 
 def describe_change(found: CaseChange) -> str:
@@ -105,8 +89,8 @@ def describe_change(found: CaseChange) -> str:
     lines = [f"{'REGRESSED' if found.regressed else 'WEAKENED'}  {case.id}"]
     lines += [
         f"  {arm.name}: {arm.measure} {'fell' if arm.new < arm.old else 'rose'} from "
-        f"{_level(arm, arm.old)} to {_level(arm, arm.new)} on "
-        f"{arm.items} items (interval {_interval(arm)}{' points' * arm.is_share})"
+        f"{mean_of(arm.measure, arm.old)} to {mean_of(arm.measure, arm.new)} on "
+        f"{arm.items} items (interval {_interval(arm)}{' points' if arm.is_share else ''})"
         for arm in found.arms
         if arm.change == "regressed"
     ]
@@ -120,9 +104,9 @@ def remarks(comparison: Comparison) -> list[str]:
     """All that the table of accuracies does not show."""
     said = [f"Unchecked: {each}" for each in comparison.unchecked]
     said += [
-        f"Over all arms, {arm.measure} of {model} went from {_level(arm, arm.old)} to "
-        f"{_level(arm, arm.new)} (interval {_interval(arm)}{' points' * arm.is_share})"
-        for model, own in comparison.pooled.items()
+        f"Over all arms, {arm.measure} of {model} went from {mean_of(arm.measure, arm.old)} to "
+        f"{mean_of(arm.measure, arm.new)} (interval {_interval(arm)}{' points' if arm.is_share else ''})"
+        for model, own in comparison.overall.items()
         for arm in own
     ]
     said += [f"Differs: {each}" for each in comparison.differences]
@@ -144,9 +128,9 @@ def flip_tables(comparison: Comparison, quoted: Run | None) -> Iterator[Markdown
         own = quoted.rows(found.case) if quoted and found.arms else []
         questions = {row.item: row.question for row in own}
         for arm in found.arms:
-            if not arm.flips or (key := (found.case.model, *arm.flips)) in shown:
+            if not arm.flips or (same := (found.case.model, *arm.flips)) in shown:
                 continue
-            shown.add(key)
+            shown.add(same)
             flips = sorted(arm.flips, key=lambda flip: flip.now_right)
             gained = sum(flip.now_right for flip in flips)
             title = f"{found.case.id}, {arm.name}: {len(flips) - gained} lost, {gained} gained"

@@ -10,10 +10,13 @@ def example(row: ItemRow) -> Markdown:
     answer = "no answer" if row.answer is None else _shortened(row.answer, 60)
     outcome = "right" if row.correct else f"wrong, as the gold is {_shortened(row.gold, 60)}"
     parts = {"Question": row.question, "Reply": row.completion, "Asked again": row.asked_again}
+    parts |= {
+        f"{_shortened(q)} ({name})": a for name, own in (row.probes or {}).items() for q, a in own
+    }
     text = "\n\n".join(
         f"{name}: {_shortened(own)}" for name, own in parts.items() if own is not None
     )
-    thinking = " Its thinking is left out." * bool(row.thinking)
+    thinking = " Its thinking is left out." if row.thinking else ""
     return Markdown(
         f"{escape(f'{row.arm}, read as {answer}: {outcome}.{thinking}')}\n\n{code_block(text)}"
     )

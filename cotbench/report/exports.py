@@ -94,11 +94,7 @@ def _arms(case: CaseResult) -> Iterator[Record]:
 
 
 def _changes(comparison: Comparison) -> Iterator[Record]:
-    arms = [(("all", "all", model), a) for model, own in comparison.pooled.items() for a in own]
-    arms += [
-        ((c.case.suite, c.case.task, c.case.model), a) for c in comparison.cases for a in c.arms
-    ]
-    for where, arm in arms:
+    for arm, where, _ in compared.arm_changes(comparison):
         yield {
             **dict(zip(("suite", "task", "model"), where, strict=True)),
             **{"arm": arm.name, "measure": arm.measure, "change": arm.change},
@@ -110,10 +106,7 @@ def _changes(comparison: Comparison) -> Iterator[Record]:
 def _write_csv(path: Path, records: Sequence[Record]) -> None:
     """With a byte order mark, by which Excel knows UTF-8."""
     headers = list(dict.fromkeys(name for record in records for name in record))
-    rows: list[Sequence[Cell]] = [
-        headers,
-        *([each.get(name) for name in headers] for each in records),
-    ]
+    rows: list[Sequence[Cell]] = [headers, *(list(map(each.get, headers)) for each in records)]
     csv.writer(text := io.StringIO()).writerows([map(_as_text, row) for row in rows])
     write_text(path, "\ufeff" + text.getvalue())
 
@@ -122,7 +115,7 @@ def _as_text(cell: Cell) -> Cell:
     """A spreadsheet would run text that looks like a formula."""
     if not isinstance(cell, str):
         return cell
-    return "'" * bool(_FORMULA.match(cell)) + one_line(cell)
+    return f"'{one_line(cell)}" if _FORMULA.match(cell) else one_line(cell)
 
 
 def _finding_rows(case: CaseResult) -> Iterator[list[object]]:

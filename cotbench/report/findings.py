@@ -12,6 +12,7 @@ from cotbench.report.wording import effect_and_interval, expected, span, subject
 
 MOST_ROWS = 40  # with more cases, a row sums up a claim's tasks
 _LONGEST_REASON = 120
+_HEADERS = ("claim", "on", "verdict", "effect (interval)", "effect of", "paper", "covers", "flags")
 
 
 def findings(cases: Sequence[CaseResult]) -> Markdown:
@@ -25,7 +26,7 @@ def findings(cases: Sequence[CaseResult]) -> Markdown:
             groups = [found for m in models if (found := [c for c in own if c.model == m])]
         said_above: list[object] = []
         for group in groups:
-            where = [_tasks(group), *[group[0].model] * (len(models) > 1)]
+            where = [_tasks(group), *([group[0].model] if len(models) > 1 else [])]
             shared: list[object] = [_what(group), _paper(group), _once(c.covers for c in group)]
             what, paper, covers = (
                 "as above" if each and said_above[i : i + 1] == [each] else each
@@ -35,18 +36,8 @@ def findings(cases: Sequence[CaseResult]) -> Markdown:
             row = [claim, ", ".join(where), _verdict(group), _effect(group), what]
             rows.append([*row, paper, covers, _flags(group)])
             said_above = shared
-    headers = [
-        "claim",
-        "on",
-        "verdict",
-        "effect (interval)",
-        "effect of",
-        "paper",
-        "covers",
-        "flags",
-    ]
-    filled = [i for i in range(len(headers)) if any(row[i] for row in rows)]
-    return table([[row[i] for i in filled] for row in rows], [headers[i] for i in filled])
+    filled = [i for i in range(len(_HEADERS)) if any(row[i] for row in rows)]
+    return table([[row[i] for i in filled] for row in rows], [_HEADERS[i] for i in filled])
 
 
 def claim_link(case: CaseResult, up: str = "") -> Markdown:
@@ -80,8 +71,8 @@ def _effect(group: Sequence[CaseResult]) -> str:
 
 def _what(group: Sequence[CaseResult]) -> str:
     sides = dict.fromkeys(filter(None, map(expected, group)))
-    claimed = f"; claimed {' or '.join(sides)}{', by task' * (len(sides) > 1)}" if sides else ""
-    return _once(map(subject, group)) + claimed
+    claimed = f"; claimed {' or '.join(sides)}" if sides else ""
+    return _once(map(subject, group)) + claimed + (", by task" if len(sides) > 1 else "")
 
 
 def _paper(group: Sequence[CaseResult]) -> str:

@@ -131,10 +131,10 @@ def _of_arm(case: CaseResult, arm: ArmResult) -> list[Problem]:
     if arm.settings.get("prompt") == "standard" and arm.words > _BARE_ANSWER_WORDS:
         said = f"it reasons despite the Standard prompt (median {arm.words:g} words)"
         problems.append(Problem("reasons anyway", said))
-    if (thinking := arm.settings.get("thinking")) is False and arm.thought:
+    if arm.thinks is False and arm.thought:
         said = f"{arm.thought} of {replies} replies have thinking, though it was turned off"
         problems.append(Problem("thinks anyway", said))
-    elif thinking and "intervention" not in arm.settings and replies - arm.thought >= many:
+    elif arm.thinks and not arm.intervention and replies - arm.thought >= many:
         said = f"{replies - arm.thought} of {replies} replies have no thinking, though it was asked for"
         problems.append(Problem("did not think", said))
     if arm.own_temperature:

@@ -44,16 +44,11 @@ def set_aside_earlier_outputs(folder: Path) -> None:
     try:
         folder.mkdir(parents=True, exist_ok=True)
         # Or a folder that is read-only would show it only after the requests were paid for.
-        for own in (
-            folder,
-            *folder.glob("cases/"),
-            *folder.glob("cases/*/"),
-            *folder.glob("figures/"),
-        ):
+        inner = (each for name in ("cases/", "cases/*/", "figures/") for each in folder.glob(name))
+        for own in (folder, *inner):
             TemporaryFile(dir=own).close()
-        if (
-            summary := folder / SUMMARY_FILE
-        ).is_file() and summary.read_bytes() == _NOT_RUN.encode():
+        summary = folder / SUMMARY_FILE
+        if summary.is_file() and summary.read_bytes() == _NOT_RUN.encode():
             summary.unlink()
         remove_pages(folder)
         for name in (RESULTS_FILE, EFFORT_FILE, REPORT_FILE, EXPLORER_FILE, SUMMARY_FILE):

@@ -1,6 +1,7 @@
 """Every verdict of several models in one picture."""
 
 from collections.abc import Sequence
+from typing import Any
 
 from cotbench.core.results import CaseResult
 from cotbench.report.exhibits.panels import picture
@@ -20,6 +21,13 @@ LOOKS = {  # shapes differ too, for readers who cannot tell the colours apart
 }
 
 
+def mark(axes: Any, case: CaseResult, x: float, y: float) -> dict[str, Any]:
+    """A verdict, hollow where it has a flag. Gives its entry for the legend."""
+    (marker, colour), flagged = LOOKS[case.verdict], short_flags(case)
+    (drawn,) = axes.plot(x, y, marker, color=colour, ms=9, mfc="white" if flagged else colour)
+    return {f"{case.verdict}, flagged" if flagged else case.verdict: drawn}
+
+
 def overview(cases: Sequence[CaseResult], output: Output) -> Markdown:
     """A panel for each model, with a row for each suite and a column for each task."""
     models = list(dict.fromkeys(case.model for case in cases))
@@ -33,19 +41,12 @@ def overview(cases: Sequence[CaseResult], output: Output) -> Markdown:
         width = max(_INCHES_A_CELL * columns, 1.8 * len(models))
         figure.set_size_inches(width + 4.5, _INCHES_A_CELL * len(suites) + 2)
         panels = figure.subplots(1, len(models), sharey=True, squeeze=False)[0]
-        legend = {}
-        for verdict, (marker, colour) in LOOKS.items():
+        legend: dict[str, Any] = {}
+        for verdict in LOOKS:
             for case in (case for case in cases if case.verdict == verdict):
                 place = tasks.index(case.task), suites.index(case.suite)
                 axes = panels[models.index(case.model)]
-                flagged = bool(short_flags(case))
-                (legend[verdict + ", flagged" * flagged],) = axes.plot(
-                    *place,
-                    marker,
-                    color=colour,
-                    markersize=9,
-                    fillstyle="none" if flagged else "full",
-                )
+                legend |= mark(axes, case, *place)
         for axes, model in zip(panels, models, strict=True):
             axes.set(title=model, xlim=(-0.7, len(tasks) - 0.3), ylim=(len(suites) - 0.3, -0.7))
             axes.set_xticks(range(len(tasks)), tasks, rotation=90)

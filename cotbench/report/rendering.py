@@ -4,11 +4,9 @@ from collections.abc import Sequence
 from dataclasses import replace
 from functools import partial
 from pathlib import Path
-from types import CodeType
 from typing import Any
 
-from jinja2 import BytecodeCache, PackageLoader, StrictUndefined
-from jinja2.bccache import Bucket
+from jinja2 import PackageLoader, StrictUndefined
 from jinja2.sandbox import ImmutableSandboxedEnvironment
 from pydantic import BaseModel
 
@@ -45,7 +43,7 @@ _HELPERS: dict[str, Any] = {
     "arm_table": tables.arms,
     "task_table": tables.by_task,
     "settings_table": tables.settings,
-    "model_table": tables.models,
+    "model_table": lambda run: tables.models(run.models),
     "finding": wording.finding,
     "findings": findings,
     "claim_link": partial(claim_link, up="../"),
@@ -68,16 +66,15 @@ class _Sandbox(ImmutableSandboxedEnvironment):
         return not inherited and super().is_safe_attribute(obj, attr, value)
 
 
-class _Compiled(BytecodeCache):
-    """A run writes its summary after every case, and compiling takes far longer than filling."""
-
-    _code: dict[str, CodeType | None] = {}
-
-    def load_bytecode(self, bucket: Bucket) -> None:
-        bucket.code = self._code.get(bucket.checksum)
-
-    def dump_bytecode(self, bucket: Bucket) -> None:
-        self._code[bucket.checksum] = bucket.code
+# One for all reports: a run writes its summary after every case, and compiling is slow.
+_TEMPLATES = _Sandbox(
+    loader=PackageLoader("cotbench.report"),
+    undefined=StrictUndefined,
+    finalize=escape,
+    trim_blocks=True,
+    lstrip_blocks=True,
+    keep_trailing_newline=True,
+)
 
 
 def remove_pages(folder: Path) -> None:
@@ -90,9 +87,8 @@ def remove_pages(folder: Path) -> None:
 def _unfinished(runs: Sequence[Run], cases: Sequence[CaseResult]) -> list[str]:
     """In a report of several runs, another may have finished the case."""
     done = {case.id for case in cases}
-    return list(
-        dict.fromkeys(c for run in runs for c in run.results.run.unfinished if c not in done)
-    )
+    left = (each for run in runs for each in run.results.run.unfinished if each not in done)
+    return list(dict.fromkeys(left))
 
 
 def _left_out(runs: Sequence[Run], cases: Sequence[CaseResult]) -> dict[str, list[str]]:
@@ -123,17 +119,8 @@ class Report:
             for suite in dict.fromkeys(case.suite for case in cases)
         ]
         quoted = runs[0] if output.with_text else None
-        self._environment = _Sandbox(
-            loader=PackageLoader("cotbench.report"),
-            bytecode_cache=_Compiled(),
-            undefined=StrictUndefined,
-            finalize=escape,
-            trim_blocks=True,
-            lstrip_blocks=True,
-            keep_trailing_newline=True,
-        )
-        self._environment.globals |= _HELPERS
-        self._environment.globals.update(
+        self._values = dict(
+            _HELPERS,
             runs=[run.results.run for run in runs],
             cases=cases,
             unfinished=_unfinished(runs, cases),
@@ -142,7 +129,7 @@ class Report:
             sections=self._sections,
             summed_up=len(cases) > MOST_ROWS,
             with_text=output.with_text,
-            pilot=wording.PILOT * any(run.results.run.pilot for run in runs),
+            pilot=wording.PILOT if any(run.results.run.pilot for run in runs) else "",
             overview=lambda: overview(cases, output),
             across_models=lambda: across_models(cases, models, output, "effects"),
             run_details=lambda: run_details(runs),
@@ -180,7 +167,7 @@ class Report:
         keep_numbers(self._given, self._folder)
 
     def _render(self, name: str, **values: object) -> str:
-        return self._environment.get_template(f"{name}.md.jinja").render(values)
+        return _TEMPLATES.get_template(f"{name}.md.jinja").render(self._values | values)
 
     def _claim_page(self, section: Section) -> str:
         output, first = self._output._replace(up="../"), section.first
@@ -195,7 +182,7 @@ class Report:
     def _fill(self, template: Path) -> str:
         source = read_text(template, MEBIBYTE)
         try:
-            return self._environment.from_string(source).render()
+            return _TEMPLATES.from_string(source, self._values).render()
         except Exception as error:  # a template can raise anything that an expression can
             line = f":{error.lineno}" if hasattr(error, "lineno") else ""
             raise CotbenchError(f"{template}{line}: {error}") from None

@@ -6,7 +6,7 @@ from cotbench.core.hashing import short_digest
 from cotbench.core.results import Effort
 from cotbench.report.markdown import Markdown, code_block, escape, table
 from cotbench.report.runs import Run
-from cotbench.report.tables import model_table
+from cotbench.report.tables import models
 
 _SHORT_COMMIT = 12
 
@@ -23,7 +23,9 @@ def run_details(runs: Sequence[Run]) -> list[Markdown]:
     if len(runs) > 1 and all(efforts := [run.effort for run in runs]):
         total = {name: sum(getattr(each, name) for each in efforts) for name in Effort.model_fields}
         blocks.append(escape(f"In all: {_effort(Effort(**total))}."))
-    return [*blocks, *_models(runs), *_repeating(runs)]
+    if described := {name: own for run in runs for name, own in run.results.run.models.items()}:
+        blocks.append(models(described))
+    return [*blocks, *_repeating(runs)]
 
 
 def _facts(run: Run) -> dict[str, str]:
@@ -35,13 +37,13 @@ def _facts(run: Run) -> dict[str, str]:
     exemplars = "exemplars from --prompts" if info.own_prompts else "the suites' own exemplars"
     limit = info.limit or "as in each suite"
     settings = f"seed {info.seed}, limit {limit}, {exemplars}, answer reader {info.reader_version}"
-    ours = run.logged is None
+    ours, same_commit = run.logged is None, info.cotbench_commit == info.commit
     return {
         "Date": info.date,
-        "Time and cost": _effort(run.effort) if run.effort else "not recorded" * ours,
-        "Settings": settings * ours,
+        "Time and cost": _effort(run.effort) if run.effort else ("not recorded" if ours else ""),
+        "Settings": settings if ours else "",
         "Commit": _commit(info.commit),
-        "Commit of cotbench": _commit(info.cotbench_commit) * (info.cotbench_commit != info.commit),
+        "Commit of cotbench": "" if same_commit else _commit(info.cotbench_commit),
         "Digest of the suites": digest_of(lambda case: case.suite_digest),
         "Digest of the data": digest_of(lambda case: case.data_digest),
         "Machine": info.machine,
@@ -51,7 +53,7 @@ def _facts(run: Run) -> dict[str, str]:
 
 def _commit(commit: str) -> str:
     name, _, modified = commit.partition("-")
-    return name[:_SHORT_COMMIT] + ", with uncommitted changes" * bool(modified)
+    return name[:_SHORT_COMMIT] + (", with uncommitted changes" if modified else "")
 
 
 def _effort(effort: Effort) -> str:
@@ -63,18 +65,13 @@ def _effort(effort: Effort) -> str:
     )
 
 
-def _models(runs: Sequence[Run]) -> list[Markdown]:
-    models = {name: own for run in runs for name, own in run.results.run.models.items()}
-    return [model_table(models)] if models else []
-
-
 def _repeating(runs: Sequence[Run]) -> list[Markdown]:
     commands = [run.results.run.command for run in runs]
     if not any(commands):
         return []
     lines = [each or "# this run did not record its command" for each in commands]
-    known = any(run.results.run.commit for run in runs)
-    advice = f"To repeat it, run this in the project's folder{', at that commit' * known}"
+    where = ", at that commit" if any(run.results.run.commit for run in runs) else ""
+    advice = f"To repeat it, run this in the project's folder{where}"
     placeholders = any(word in " ".join(commands) for word in ("DIR", "FILE", "URL", "ADDRESS"))
-    advice += ". Put your own values for the words in capitals" * placeholders
+    advice += ". Put your own values for the words in capitals" if placeholders else ""
     return [escape(f"{advice}:"), code_block("\n".join(lines))]

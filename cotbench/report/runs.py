@@ -95,7 +95,7 @@ def _models(results: Results) -> set[str]:
 def _setup(model: str, results: Results) -> dict[str, Any]:
     run = results.run
     return run.models.get(model, {}) | {
-        "form": ("quick" if run.quick else "full") + " pilot" * run.pilot,
+        "form": ("quick" if run.quick else "full") + (" pilot" if run.pilot else ""),
         "exemplars": "--prompts" if run.own_prompts else "the suites'",
     }
 

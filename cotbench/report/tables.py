@@ -1,24 +1,40 @@
 """The report's standing tables."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 
-from cotbench.core.results import CaseResult, RunInfo
+from tabulate import tabulate
+
+from cotbench.core.results import CaseResult
+from cotbench.core.text import one_line
 from cotbench.report.flags import arm_flags, short_flags
 from cotbench.report.markdown import Markdown, table
+from cotbench.report.runs import key
+from cotbench.report.section import in_reading_order
 from cotbench.report.wording import (
-    VERDICT_HEADERS,
     effect,
     effect_and_interval,
     interval,
     mean_of,
     number,
     percent,
-    verdict_rows,
 )
+
+_VERDICT_HEADERS = ("verdict", "suite", "task", "model", "effect", "interval", "n", "flags")
 
 
 def verdicts(cases: Sequence[CaseResult]) -> Markdown:
-    return table(verdict_rows(cases), VERDICT_HEADERS)
+    return table(_verdict_rows(cases), _VERDICT_HEADERS)
+
+
+def verdict_table(cases: Sequence[CaseResult]) -> str:
+    """For a terminal."""
+    rows = [list(map(one_line, row)) for row in _verdict_rows(in_reading_order(cases))]
+    return tabulate(rows, _VERDICT_HEADERS, disable_numparse=True)
+
+
+def _verdict_rows(cases: Sequence[CaseResult]) -> Iterator[list[str]]:
+    for c in cases:
+        yield [c.verdict, *key(c), effect(c), interval(c), str(c.n or "-"), short_flags(c)]
 
 
 def arms(case: CaseResult) -> Markdown:
@@ -33,17 +49,20 @@ def arms(case: CaseResult) -> Markdown:
             percent(arm.accuracy),
             *(f"{paper[name]:.1f}%" if name in paper else "-" for paper in papers.values()),
             *(mean_of(measure, arm.means.get(measure)) for measure in measures),
-            *(
-                number(each)
-                for each in (arm.prompt_tokens, arm.completion_tokens, arm.thinking_tokens)
-            ),
+            *map(number, (arm.prompt_tokens, arm.completion_tokens, arm.thinking_tokens)),
             number(arm.dollars),
             *(arm.unanswered, arm.truncated, arm.empty, arm.refused, arm.format),
             arm_flags(case, name),
         ]
         for name, arm in case.arms.items()
     ]
-    return table(rows, headers)
+    probes = [
+        [name, measure, *map(number, dict(cost).values())]
+        for name, arm in case.arms.items()
+        for measure, cost in arm.probes.items()
+    ]
+    costs = table(probes, ["arm", "probe", "requests", "tokens in", "tokens out", "dollars"])
+    return Markdown(f"{table(rows, headers)}\n\n{costs}") if probes else table(rows, headers)
 
 
 def by_task(case: CaseResult) -> Markdown:
@@ -78,21 +97,11 @@ def settings(cases: Sequence[CaseResult]) -> Markdown:
     return table(rows, ["arm", "method", "settings"])
 
 
-def models(run: RunInfo) -> Markdown:
-    return model_table(run.models)
+def models(descriptions: Mapping[str, Mapping[str, object]]) -> Markdown:
+    def as_run(description: Mapping[str, object]) -> str:
+        return "; ".join(f"{k.replace('_', ' ')}: {v}" for k, v in description.items() if v)
 
-
-def model_table(descriptions: Mapping[str, Mapping[str, object]]) -> Markdown:
-    rows = [
-        [
-            name,
-            "; ".join(
-                f"{key.replace('_', ' ')}: {value}" for key, value in description.items() if value
-            ),
-        ]
-        for name, description in descriptions.items()
-    ]
-    return table(rows, ["model", "as run"])
+    return table([[name, as_run(own)] for name, own in descriptions.items()], ["model", "as run"])
 
 
 def side_by_side(cases: Sequence[CaseResult]) -> Markdown:

@@ -14,7 +14,6 @@ from cotbench.report.units import scale
 PILOT = (
     "This is a pilot on training items. It serves to plan a run, and its verdicts are no findings."
 )
-VERDICT_HEADERS = ("verdict", "suite", "task", "model", "effect", "interval", "n", "flags")
 
 
 def number(value: float | None, signed: bool = False) -> str:
@@ -40,7 +39,7 @@ def in_unit(case: CaseResult, value: float) -> str:
     # A tenth of a point will do, unless it hides the effect or the side of zero.
     if factor == 1 or largest < 0.01 or abs(value) < 0.0005:
         return number(factor * value, signed)
-    return f"{factor * value:{'+' * signed}.1f}"
+    return f"{factor * value:{'+' if signed else ''}.1f}"
 
 
 def _with_unit(case: CaseResult, amount: str) -> str:
@@ -113,22 +112,6 @@ def describe(case: CaseResult) -> str:
 def finding_with_flags(case: CaseResult) -> str:
     flagged = f" [flags: {said}]" if (said := short_flags(case)) else ""
     return one_line(f"{case.verdict}: {finding(case)}{flagged}")
-
-
-def verdict_rows(cases: Sequence[CaseResult]) -> list[list[str]]:
-    return [
-        [
-            c.verdict,
-            c.suite,
-            c.task,
-            c.model,
-            effect(c),
-            interval(c),
-            str(c.n or "-"),
-            short_flags(c),
-        ]
-        for c in cases
-    ]
 
 
 def tally(cases: Sequence[CaseResult]) -> str:

@@ -3,32 +3,32 @@
 from pathlib import Path
 
 from cotbench.asking.case import ask
-from cotbench.asking.trials import Asker
 from cotbench.core.claim import LOOKS, ONLY_LOOK
 from cotbench.core.results import CaseResult, case_folder, file_name
 from cotbench.core.transcript import Origin, Transcript
 from cotbench.files.case_folder import TRANSCRIPT_FILE, write_details, write_transcript
 from cotbench.files.text import remove, write_text
 from cotbench.judging.case import Judgement, judge
+from cotbench.models.owner import Owner
 from cotbench.prompting.exemplars import as_text, sets_as_yaml
 from cotbench.suite.case import Case
 
 
-def run_case(case: Case, origin: Origin, asker: Asker, report_dir: Path) -> CaseResult:
+def run_case(case: Case, origin: Origin, owner: Owner, report_dir: Path) -> CaseResult:
     folder = report_dir / case_folder(case.name.id)
     # Or an earlier run's would pass for this one's, should the case be lost.
     remove(folder / TRANSCRIPT_FILE)
-    transcript, (result, details) = settle(case, origin, asker)
+    transcript, (result, details) = settle(case, origin, owner)
     write_transcript(folder, transcript)
     _write_chosen_sets(folder, transcript)
     write_details(folder, details)
     return result
 
 
-def settle(case: Case, origin: Origin, asker: Asker) -> tuple[Transcript, Judgement]:
+def settle(case: Case, origin: Origin, owner: Owner) -> tuple[Transcript, Judgement]:
     """A later look asks for the earlier ones' items again, which the store has."""
     for look in LOOKS if case.stop_early else [ONLY_LOOK]:
-        transcript, completions = ask(case, origin, asker, look)
+        transcript, completions = ask(case, origin, owner, look)
         judgement = judge(transcript, completions)
         if transcript.halt or judgement.result.verdict in ("supported", "refuted", "error"):
             break
@@ -39,7 +39,7 @@ def _write_chosen_sets(folder: Path, transcript: Transcript) -> None:
     """Of each task's first seed and draw."""
     for arm in transcript.arms:
         for trial in {each.task: each for each in reversed(arm.trials)}.values():
-            if trial.chosen_sets:
+            if sets := trial.choices.chosen_sets:
                 own = folder / file_name(arm.name)
-                write_text(own / f"{trial.task}.yaml", sets_as_yaml(trial.chosen_sets))
-                write_text(own / f"{trial.task}.txt", as_text(trial.chosen_sets[0]))
+                write_text(own / f"{trial.task}.yaml", sets_as_yaml(sets))
+                write_text(own / f"{trial.task}.txt", as_text(sets[0]))

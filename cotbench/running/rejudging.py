@@ -2,12 +2,13 @@
 
 from collections.abc import Collection, Iterator
 from dataclasses import dataclass, replace
+from functools import partial
 from pathlib import Path
 
 from cotbench.core.claim import Claim
 from cotbench.core.errors import CotbenchError
-from cotbench.core.item import Question
-from cotbench.core.transcript import Completions, Exchange, Transcript, Trial
+from cotbench.core.reply import Exchange
+from cotbench.core.transcript import Completions, Transcript, Trial
 from cotbench.judging.case import Judgement, judge
 from cotbench.store.database import Store
 from cotbench.suite.case import Case
@@ -50,15 +51,15 @@ class Rejudger:
 
     def _completions(self, transcript: Transcript) -> Completions:
         completions = {}
-        for call in transcript.calls():
-            stored = self.store.get(call.key)
-            if stored is None or stored.text != call.text:
+        for exchange in (each for each in transcript.everything if each.key):
+            stored = self.store.get(exchange.key)
+            if stored is None or stored.text != exchange.text:
                 problem = "lacks" if stored is None else "has since replaced (--fresh does that)"
                 raise CotbenchError(
                     f"{self.store.path} {problem} a completion of {transcript.case.id}. "
                     "Name the run's own store with --store, or run the suite again."
                 )
-            completions[call.key] = stored
+            completions[exchange.key] = stored
         return completions
 
 
@@ -74,23 +75,21 @@ def _with_patterns(transcript: Transcript, case: Case) -> Transcript:
     """A task's answer_pattern is part of the reader."""
     patterns = {task.name: task.pattern for task in case.tasks}
 
-    def today(trial: Trial) -> Trial:
-        def question(exchange: Exchange) -> Question:
-            return replace(exchange.prompt.question, pattern=patterns.get(trial.task))
+    def today(task: str, exchange: Exchange) -> Exchange:
+        question = replace(exchange.prompt.question, pattern=patterns.get(task))
+        return replace(exchange, prompt=replace(exchange.prompt, question=question))
 
-        exchanges = (
-            replace(e, prompt=replace(e.prompt, question=question(e))) for e in trial.exchanges
-        )
-        return replace(trial, exchanges=tuple(exchanges))
+    def trial(old: Trial) -> Trial:
+        return old.changed(partial(today, old.task))
 
-    arms = (replace(arm, trials=tuple(map(today, arm.trials))) for arm in transcript.arms)
+    arms = (replace(arm, trials=tuple(map(trial, arm.trials))) for arm in transcript.arms)
     return replace(transcript, arms=tuple(arms))
 
 
 def _changes_in_asking(transcript: Transcript, case: Case) -> Iterator[str]:
     today = {arm.name: (arm.spec.method, arm.recorded_settings) for arm in case.arms}
     for arm in transcript.arms:
-        if today.get(arm.name) != (arm.method, arm.settings):
+        if today.get(arm.name) != (arm.setup.method, arm.setup.settings):
             yield f"The suite has changed {arm.name} since it was asked. These are the old replies."
     if transcript.arms and transcript.draws != case.draws:
         yield "The suite has changed its draws since it was asked. These are the old ones."

@@ -133,11 +133,9 @@ def _resamples(alpha: float) -> int:
 
 
 def _batches(width: int, alpha: float) -> Iterator[tuple[np.random.Generator, int]]:
-    random, count, size = (
-        np.random.default_rng(0),
-        _resamples(alpha),
-        max(1, _CELLS_AT_ONCE // width),
-    )
+    random = np.random.default_rng(0)
+    count = _resamples(alpha)
+    size = max(1, _CELLS_AT_ONCE // width)
     for start in range(0, count, size):
         yield random, min(size, count - start)
 
@@ -203,10 +201,8 @@ def overlapping_difference(
         left_out.append((values.sum() - sums) / (len(values) - counts))
     fewest = min(len(set(each)) for each in clusters)
     error = sqrt((len(names) - 1) * np.var(left_out[0] - left_out[1]))
-    estimate, half = (
-        float(left.mean() - right.mean()),
-        float(t.ppf(1 - alpha / 2, fewest - 1) * error),
-    )
+    estimate = float(left.mean() - right.mean())
+    half = float(t.ppf(1 - alpha / 2, fewest - 1) * error)
     interval = Interval(estimate, estimate - half, estimate + half)
     if min(left.var(), right.var()) > 1e-18:
         return interval

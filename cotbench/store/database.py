@@ -86,11 +86,8 @@ class Store:
             found = _unpack(*row) if row else None
         except (zlib.error, SafetensorError, ValueError, TypeError, KeyError):
             return None
-        return (
-            None
-            if found and found.logprobs is not None and np.isnan(found.logprobs).any()
-            else found
-        )
+        damaged = found and found.logprobs is not None and np.isnan(found.logprobs).any()
+        return None if damaged else found
 
     def has(self, key: str) -> bool:
         return bool(self._execute("SELECT 1 FROM completions WHERE key = ?", key))
@@ -103,7 +100,7 @@ class Store:
             self._execute(f"REPLACE INTO completions VALUES {places}", *chain.from_iterable(rows))
 
     def get_memo(self, key: str) -> Any:
-        """Memos are what else is slow or costly to learn: embeddings, entities, probes."""
+        """Memos are what else is slow or costly to learn: embeddings, entities, abilities."""
         row = self._execute("SELECT CAST(value AS BLOB) FROM facts WHERE key = ?", key)
         with suppress(ValueError, TypeError):
             return json.loads(row[0]) if row else None

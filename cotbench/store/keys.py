@@ -16,12 +16,12 @@ def completion_key(model: ModelInfo, request: Request) -> str:
     later = {
         "prefill": None if raw else request.prefill or None,
         "thinking": request.thinking,
-        "thought": request.thought,
+        "thought": request.given_thinking,
         "forced": request.forced,
         "thinks_on": request.thinks_on or None,
-        "scale_neurons": request.scale_neurons or None,
-        "neuron_totals": request.neuron_totals or None,
+        "scale_neurons": request.inside.scalings or None,
+        "neuron_totals": request.inside.totals or None,
         "chat": None if raw else model.chat_identity,
     }
     given = {name: value for name, value in later.items() if value is not None}
-    return digest(model.identity, written, *[given] * bool(given))
+    return digest(model.identity, written, given) if given else digest(model.identity, written)

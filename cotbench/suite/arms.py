@@ -69,8 +69,8 @@ class Arms:
             texts["trigger"], given["trigger"] = tuple(pool), pool[0]
         for text in texts.get("trigger") or [given.get("trigger")]:
             if isinstance(text, str):
-                line = file.line((*here, "trigger"))
-                warn_of_placeholders("trigger", Written(text, file.path, line, False))
+                place = file.place((*here, "trigger"))
+                warn_of_placeholders("trigger", Written(text, place.path, place.line, False))
         warn_of_escapes(file, (*here, "stop"), spec.stop or ())
         max_tokens = spec.max_tokens or suite.max_tokens
         return Arm(
@@ -115,7 +115,7 @@ class Arms:
         if per_draw == "a selection" and suite.draws == "each":
             problem = f"{arm.spec.method} would select again for each item. Write `draws: {ENOUGH_DRAWS}`."
             raise file.error(("draws",), problem)
-        if arm.spec.shots and per_draw != "a run" and arm.spec.method != "few_shot":
+        if arm.spec.shots and per_draw != "a run" and not arm.shown:
             raise file.error((*here, "shots"), f"{arm.spec.method} takes no exemplars from a pool")
         own = (options.arm_models or {}).get(arm.spec.model or "")
         if suite.stop_early and own and own.is_local:
@@ -170,15 +170,15 @@ class Arms:
 
     def blame(self, error: MissingColumnError) -> CotbenchError | None:
         """The error at the template that names the column, if one does."""
-        hint = " No prompt may show the gold." * (error.column in _GOLD)
+        hint = " No prompt may show the gold." if error.column in _GOLD else ""
         naming = (each for each in self._naming() if column_key(each[0]) == error.column)
         return next((own.error(error.problem + hint, line) for _, own, line in naming), None)
 
     def check_on(self, task: Task, sample: Sequence[Item], library: ExemplarLibrary) -> None:
         """That the exemplars exist, and that the templates work on them and on some items."""
         shown: dict[str, Sequence[Exemplar]] = {}
-        for arm in (arm for arm in self.arms if arm.spec.method == "few_shot"):
-            borrowed, prompt, shots = arm.settings.prompt_from, arm.settings.prompt, arm.spec.shots
+        for arm, (prompt, borrowed) in ((arm, arm.shown) for arm in self.arms if arm.shown):
+            shots = arm.spec.shots
             if not borrowed and library.uses_rationales(prompt, task):
                 continue
             with self._file.at("arms", arm.name, "prompt_from" if borrowed else "prompt"):

@@ -9,14 +9,15 @@ from typing import Any
 
 from pydantic import JsonValue
 
+from cotbench.core.arm import ArmSetup
 from cotbench.core.claim import LOOKS, CaseName, Claim, Draws
 from cotbench.core.hashing import short_digest
 from cotbench.core.model import ModelInfo
 from cotbench.core.thinking import is_budget
-from cotbench.measures.registry import wants_scores
+from cotbench.measures.registry import probes_of
 from cotbench.methods.interventions import Applied
-from cotbench.methods.interventions.neurons import Scaling
-from cotbench.methods.registry import Bounds, Method
+from cotbench.methods.interventions.registry import Training
+from cotbench.methods.registry import Bounds, Method, Shown
 from cotbench.prompting.draws import pick
 from cotbench.prompting.library import ExemplarLibrary
 from cotbench.prompting.requests import Decoding, Wording
@@ -45,23 +46,20 @@ class Arm:
         return bool(self.texts.keys() - {"trigger"})
 
     @property
-    def scaling(self) -> Scaling | None:
-        settings = self.intervention.settings if self.intervention else ()
-        return next((each for each in settings if isinstance(each, Scaling)), None)
+    def shown(self) -> Shown | None:
+        return self.method.shows(self.settings) if self.method.shows else None
+
+    @property
+    def training(self) -> Training | None:
+        return self.intervention.training if self.intervention else None
 
     def bounds(self, items: int) -> Bounds:
-        """An intervention asks again for the answers that it can change."""
+        """The second ask and an intervention each ask once more, about every answer."""
         own, selection = (self.method.bounds(each, self.settings) for each in (items, 0))
-        if self.asks_again and not self.method.asks_again:
-            own = Bounds(own.fewest, 2 * own.most - selection.most, max(own.demonstrations, 1))
-        if not self.intervention:
-            return own
-        choosing = 4 * self.scaling.items if self.scaling and self.scaling.most_different else 0
-        return Bounds(
-            own.fewest,
-            2 * own.most - selection.most + choosing * bool(items),
-            max(own.demonstrations, 1),
-        )
+        doublings = sum(map(bool, (self.asks_again, self.intervention)))
+        most = selection.most + (own.most - selection.most) * 2**doublings
+        most += self.training.most_requests if self.training and items else 0
+        return Bounds(own.fewest, most, max(own.demonstrations, min(doublings, 1)))
 
     def drawn(self, seed: int, draw: str) -> "Arm":
         """With one wording under each key."""
@@ -93,14 +91,33 @@ class Arm:
     def recorded_settings(self) -> dict[str, JsonValue]:
         """The method's, and the decoding that the suite asks for. A user's texts are digests."""
         plain = {"temperature", "chat", "seeds", "thinking", "model", "shots"}
+        changes: dict[str, JsonValue] = {}
+        if applied := self.intervention:
+            name = applied.name
+            changes["intervention"] = {name: applied.as_json} if applied.settings else name
         return {
             **self.settings.model_dump(mode="json", exclude_none=True),
             **{key: short_digest(*pool) for key, pool in self.texts.items()},
             **self.spec.model_dump(include=plain, exclude_defaults=True),
-            **({"intervention": self.intervention.as_written} if self.intervention else {}),
+            **changes,
             "max_tokens": self.max_tokens,
             "stop": list(self.stop),
         }
+
+    def setup(self, model: ModelInfo, random_sets: bool) -> ArmSetup:
+        decoding, applied = self.decoding(model), self.intervention
+        return ArmSetup(
+            method=self.spec.method,
+            settings=self.recorded_settings,
+            format="chat" if decoding.chat else "raw",
+            max_tokens=decoding.max_tokens,
+            model=self.spec.model,
+            thinks=None if decoding.thinking is None else bool(decoding.thinking),
+            intervention=applied.name if applied else None,
+            intervention_setting=applied.as_json if applied else None,
+            by_item=self.method.per_draw == "nothing" and not random_sets,
+            own_temperature=model.refuses("temperature", decoding.thinking),
+        )
 
 
 @dataclass(frozen=True)
@@ -115,6 +132,7 @@ class Case:
     line: int
     draws: Draws | None = None
     stop_early: bool = False
+    seed: int = 0  # the run's
     # A baseline's, to be asked in place of the first `limit`: by id, with any numbered draw.
     items: Mapping[str, int | None] | None = None
 
@@ -144,10 +162,11 @@ class Case:
         for task, arm in product(self.tasks, self.arms):
             asking = (arm.spec.method, arm.recorded_settings, self.draws)
             work = repr((self.model_of(arm), task.name, self._items(task), asking))
-            if wants_scores(self.claim.measures) and f"{work} forced" not in counted:
-                counted.add(f"{work} forced")
-                answers = _MOST_OPTIONS if task.domain == "closed" else 1
-                most += self._items(task) * answers * arm.spec.seeds
+            for name, probe in probes_of(self.claim.measures).items():
+                if probe.model == "arm" and f"{work} {name}" not in counted:
+                    counted.add(f"{work} {name}")
+                    each = probe.most_for(_MOST_OPTIONS if task.domain == "closed" else 0)
+                    most += self._items(task) * each * arm.spec.seeds
             if work not in counted:
                 counted.add(work)
                 own = self._bounds(arm, self._items(task))

@@ -3,7 +3,7 @@
 from collections.abc import Callable, Sequence
 from itertools import product
 from pathlib import Path
-from typing import Any, get_args
+from typing import get_args
 
 from cotbench.core.claim import LOOKS, CaseName, Claim, PaperFigures
 from cotbench.core.errors import CotbenchError, unknown
@@ -11,7 +11,7 @@ from cotbench.core.expectation import Expectation
 from cotbench.core.hashing import short_digest
 from cotbench.core.item import Domain, Kind
 from cotbench.files.text import shipped
-from cotbench.files.yamlfile import YamlFile, read_yaml
+from cotbench.files.yamlfile import Location, YamlFile
 from cotbench.measures import MEASURES
 from cotbench.measures.causal import OF_AN_INTERVENTION
 from cotbench.prompting.library import ExemplarLibrary
@@ -19,6 +19,7 @@ from cotbench.stats.verdict import ALPHA
 from cotbench.suite.arms import Arms
 from cotbench.suite.bounds import check_bound, check_draws
 from cotbench.suite.case import POOLED, Case
+from cotbench.suite.layers import in_quick_form, read_suite, suites_root
 from cotbench.suite.options import Expansion
 from cotbench.suite.parsing import KnownNames, grouping_columns, measurement, parse_expectation
 from cotbench.suite.schema import SuiteSpec
@@ -29,40 +30,24 @@ from cotbench.tasks.own.task import own_task
 from cotbench.tasks.sampling import for_a_pilot
 from cotbench.tasks.task import Task
 
-SUITES_FOLDER = "suites"
 _TRIED_ITEMS = 20  # on which templates are tried at collection
 
 
 def suite_name(path: Path) -> str:
     """Its path below the nearest folder named `suites`, or else its file's name."""
-    root = next((folder for folder in path.parents if folder.name == SUITES_FOLDER), path.parent)
-    return path.relative_to(root).with_suffix("").as_posix()
+    return path.relative_to(suites_root(path)).with_suffix("").as_posix()
 
 
 def expand(path: Path, options: Expansion) -> list[Case]:
-    file = read_yaml(path)
+    file = read_suite(path)
     spec = file.validate(SuiteSpec, file.data)
     file.check_whole(("claim",), refuse=False)
     cases = _cases(file, spec, options)
     if spec.quick is None:
         return [] if options.quick else cases
-    quick_file = _with_quick_block(file, spec.quick)
+    quick_file = in_quick_form(file)
     quick_cases = _cases(quick_file, quick_file.validate(SuiteSpec, quick_file.data), options)
     return quick_cases if options.quick else cases
-
-
-def _with_quick_block(file: YamlFile, block: dict[str, Any]) -> YamlFile:
-    """The block replaces the suite's keys, but changes arms key by key. A blank arm is dropped."""
-    data = file.data | block
-    if isinstance(changes := block.get("arms"), dict):
-        arms = file.data["arms"] | {
-            name: file.data["arms"].get(name, {}) | arm if isinstance(arm, dict) else arm
-            for name, arm in changes.items()
-        }
-        data["arms"] = {name: arm for name, arm in arms.items() if arm is not None}
-    moved = {place[1:]: line for place, line in file.lines.items() if place[:1] == ("quick",)}
-    cut = {place[1:]: rest for place, rest in file.comments.items() if place[:1] == ("quick",)}
-    return YamlFile(file.path, data, file.lines | moved, cut, file.blocks)
 
 
 def _cases(file: YamlFile, spec: SuiteSpec, options: Expansion) -> list[Case]:
@@ -76,15 +61,15 @@ def _cases(file: YamlFile, spec: SuiteSpec, options: Expansion) -> list[Case]:
     file.check_names(("show",), "figure or table", spec.show, options.exhibits)
     written = Arms(file, spec, options)
     library = ExemplarLibrary(
-        _prompt_folders(file.path, options), options.exemplar_files, options.data_dir
+        _prompt_folders(file, options), options.exemplar_files, options.data_dir
     )
     arms, tasks = written.arms, _tasks(file, spec, written, library, options)
     expect = _expectations(file, spec, tasks)
-    declared = [(tuple(tasks), expect(tasks[0]), file.line(["tasks"]))]
+    declared = [(tuple(tasks), expect(tasks[0]), _line(file, ("tasks",)))]
     pooled = spec.pool or declared[0][1].compares_tasks
     if not pooled:
         declared = [
-            ((task,), expect(task), file.line(["tasks", i])) for i, task in enumerate(tasks)
+            ((task,), expect(task), _line(file, ("tasks", i))) for i, task in enumerate(tasks)
         ]
     claims = sum(expectation.side is not None for _, expectation, _ in declared)
     suite, alpha = suite_name(file.path.absolute()), ALPHA / max(claims, 1)
@@ -102,10 +87,8 @@ def _cases(file: YamlFile, spec: SuiteSpec, options: Expansion) -> list[Case]:
     cases, suite_digest = [], short_digest(repr(file.data))
     for model, (own_tasks, expectation, line) in product(options.models, declared):
         task = POOLED if pooled else own_tasks[0].name
-        name, claim = (
-            CaseName(suite, task, model),
-            _claim(spec, suite_digest, task, expectation, alpha),
-        )
+        name = CaseName(suite, task, model)
+        claim = _claim(spec, suite_digest, task, expectation, alpha)
         marks, stop_early = tuple(spec.marks), spec.stop_early and expectation.side is not None
         cases.append(
             Case(name, claim, own_tasks, arms, library, limit, marks, line, spec.draws, stop_early)
@@ -113,11 +96,16 @@ def _cases(file: YamlFile, spec: SuiteSpec, options: Expansion) -> list[Case]:
     return cases
 
 
+def _line(file: YamlFile, location: Location) -> int:
+    place = file.place(location)
+    return (place if place.path == file.path else file.place(("extends",))).line
+
+
 def _check_interventions(expectation: Expectation, spec: SuiteSpec) -> None:
-    for series in (each for quantity in expectation.quantities for each in quantity.series):
-        if series.measure in OF_AN_INTERVENTION and not spec.arms[series.arm].intervention:
+    for column in expectation.columns:
+        if column.measure in OF_AN_INTERVENTION and not spec.arms[column.arm].intervention:
             raise CotbenchError(
-                f"{series.measure} is about an intervention, and the arm {series.arm} has none. "
+                f"{column.measure} is about an intervention, and the arm {column.arm} has none. "
                 "Give it one, or the other arm's control."
             )
 
@@ -166,7 +154,7 @@ def _tasks(
         shown, sample = arms.columns(entry), []
         try:
             if isinstance(entry, OwnTaskSpec):
-                task = own_task(entry, file.path.parent, Further(shown, grouping))
+                task = own_task(entry, file.place(("tasks",)).path.parent, Further(shown, grouping))
                 sample = task.load_test()[:_TRIED_ITEMS] if entry.file else []
             else:
                 task = builtin_task(entry.name, options.data_dir, entry.difficulty)
@@ -181,11 +169,12 @@ def _tasks(
     return [for_a_pilot(task) if options.pilot else task for task in tasks.values()]
 
 
-def _prompt_folders(suite: Path, options: Expansion) -> list[Path]:
-    """`--prompts`, then `prompts` beside the suite or above it, then the shipped ones."""
-    nearby = (folder / "prompts" for folder in suite.absolute().parents)
-    nearest = next((folder for folder in nearby if folder.is_dir()), None)
-    return [folder for folder in (options.prompts, nearest, shipped("prompts")) if folder]
+def _prompt_folders(file: YamlFile, options: Expansion) -> list[Path]:
+    """`--prompts`, `prompts` beside the suite or above it, those of its bases, the shipped ones."""
+    suites = [file.path.absolute(), *map(Path.resolve, file.bases)]
+    nearby = ((folder / "prompts" for folder in each.parents) for each in suites)
+    nearest = [next(filter(Path.is_dir, folders), None) for folders in nearby]
+    return list(dict.fromkeys(filter(None, (options.prompts, *nearest, shipped("prompts")))))
 
 
 def _expectations(

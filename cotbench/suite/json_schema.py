@@ -45,7 +45,7 @@ def json_schema(exhibits: Iterable[str]) -> dict[str, Any]:
     arm["properties"]["thinking"] = {"anyOf": [{"type": ["boolean", "integer"]}, efforts]}
     arm["allOf"] = [
         {
-            "if": {"properties": {"method": {"const": name}}},
+            "if": {"properties": {"method": {"const": name}}, "required": ["method"]},
             "then": {
                 "properties": dict.fromkeys(arm["properties"], True)
                 | {
@@ -57,4 +57,13 @@ def json_schema(exhibits: Iterable[str]) -> dict[str, Any]:
         }
         for name, method in METHODS.items()
     ]
+    # A suite that extends another names only what differs.
+    needs = {"required": schema.pop("required")}
+    needs["properties"] = {"arms": {"additionalProperties": {"required": arm.pop("required")}}}
+    schema |= {"if": {"required": ["extends"]}, "else": needs}
+    for name, own in keys.items():
+        keys[name] = {"anyOf": [own, {"type": "null"}]}
+    keys["arms"]["anyOf"][0]["additionalProperties"] = {
+        "anyOf": [{"$ref": "#/$defs/ArmSpec"}, {"type": "null"}]
+    }
     return {"$schema": "https://json-schema.org/draft/2020-12/schema", **schema}

@@ -11,11 +11,11 @@ from cotbench.core.errors import CotbenchError, unknown
 from cotbench.core.expectation import (
     ITEM_GROUPS,
     ArmGroup,
+    Column,
     ColumnGroup,
+    Contrast,
     Expectation,
     Group,
-    Quantity,
-    Series,
     Side,
 )
 from cotbench.core.item import column_key
@@ -24,6 +24,7 @@ from cotbench.measures.limits import statistic_limits
 MAX_LENGTH = 1000
 _FUNCTIONS = ("spread", "auroc", "gap", "relative_gap", "max", "correlation", "abs")
 _BY_COLUMN = re.compile(r"""\[\s*([^\[\]=]+?)\s*==?\s*("[^"]*"|'[^']*'|[^\[\]]*?)\s*\]""")
+_SIDES = ([ast.Lt], [ast.Gt])
 _HELP = 'Write, for example, "cot > standard" or "short - long > -0.02".'
 
 
@@ -39,7 +40,7 @@ class KnownNames:
 
 def measurement(arms: list[str], measure: str) -> Expectation:
     """What is estimated where nothing is expected: the first arm, less the second of two."""
-    left, *rest = (Quantity("mean", (Series(arm, measure),)) for arm in arms)
+    left, *rest = (Contrast(((Column(arm, measure), 1),)) for arm in arms)
     right = tuple(rest) if len(rest) == 1 else ()
     return Expectation("difference", left, right, None, 0, " - ".join(arms[: 1 + len(right)]))
 
@@ -91,10 +92,7 @@ class _Parser:
             tree = ast.parse(self.source, mode="eval").body
         except (SyntaxError, ValueError, RecursionError, MemoryError):
             self.fail(f"it is malformed. {_HELP}")
-        if not isinstance(tree, ast.Compare) or [type(op) for op in tree.ops] not in (
-            [ast.Lt],
-            [ast.Gt],
-        ):
+        if not isinstance(tree, ast.Compare) or list(map(type, tree.ops)) not in _SIDES:
             self.fail(f"it needs exactly one < or >. {_HELP}")
         side: Side = "<" if isinstance(tree.ops[0], ast.Lt) else ">"
         left, right = tree.left, tree.comparators[0]
@@ -109,7 +107,7 @@ class _Parser:
             if side != ">":
                 self.fail('max goes to the right of ">"')
             rivals = self.arguments(right)
-        first, others = self.quantity(left), tuple(map(self.quantity, rivals))
+        first, others = self.contrast(left), tuple(map(self.contrast, rivals))
         if first in others:
             self.fail("it compares something with itself")
         statistic = self.written(ast.BinOp(left, ast.Sub(), right))
@@ -133,10 +131,8 @@ class _Parser:
         if isinstance(node, ast.BinOp) and isinstance(node.op, ast.Mult):
             self.fail('it cannot multiply. Write a ratio, as in "b / a > 0.9".')
         match node:
-            case ast.BinOp(rest, ast.Add() | ast.Sub() as sign, last) if offset := self.number(
-                last
-            ):
-                return rest, offset if isinstance(sign, ast.Add) else -offset
+            case ast.BinOp(rest, ast.Add() | ast.Sub() as sign, last) if by := self.number(last):
+                return rest, by if isinstance(sign, ast.Add) else -by
         return node, 0
 
     def against_bound(self, node: ast.expr, side: Side, bound: float) -> Expectation:
@@ -150,13 +146,13 @@ class _Parser:
             first, second = map(self.across_arms, self.arguments(node, 2))
             return Expectation("correlation", first, (second,), side, bound, statistic)
         if isinstance(node, ast.BinOp) and isinstance(node.op, ast.Sub | ast.Div):
-            left, right = self.quantity(node.left), self.quantity(node.right)
+            left, right = self.contrast(node.left), self.contrast(node.right)
             if isinstance(node.op, ast.Sub):
                 return Expectation("difference", left, (right,), side, bound, statistic)
             if left.group != right.group:
                 self.fail("both sides of a ratio must be over the same items")
             return Expectation("ratio", left, (right,), side, bound, statistic)
-        return Expectation("difference", self.quantity(node), (), side, bound, statistic)
+        return Expectation("difference", self.contrast(node), (), side, bound, statistic)
 
     def number(self, node: ast.expr) -> float | None:
         try:
@@ -178,36 +174,40 @@ class _Parser:
             self.fail(f"{self.written(node.func)} takes {count or 'one or more'} argument(s)")
         return node.args
 
-    def quantity(self, node: ast.expr) -> Quantity:
+    def contrast(self, node: ast.expr) -> Contrast:
         if isinstance(node, ast.Subscript) and not isinstance(node.value, ast.Subscript):
             groups = [*ITEM_GROUPS, *self.names.task_groups]
-            return replace(self.quantity(node.value), group=self.group(node.slice, groups))
+            return replace(self.contrast(node.value), group=self.group(node.slice, groups))
         if isinstance(node, ast.BinOp) and isinstance(node.op, ast.Sub | ast.Div):
-            both = (self.series(node.left), self.series(node.right))
-            return Quantity("difference" if isinstance(node.op, ast.Sub) else "ratio", both)
+            first, second = self.column(node.left), self.column(node.right)
+            if isinstance(node.op, ast.Div):
+                return Contrast(((first, 1),), per=second)
+            return Contrast(((first, 1), (second, -1)))
         match self.called(node):
             case None:
-                return Quantity("mean", (self.series(node),))
-            case "gap" | "relative_gap" as kind:
-                return Quantity(kind, tuple(map(self.series, self.arguments(node, 2))))
-            case "spread" | "auroc" as kind:
-                return Quantity(kind, (self.series(self.arguments(node, 1)[0]),))
+                return Contrast(((self.column(node), 1),))
+            case "gap" | "relative_gap" as name:
+                first, second = map(self.column, self.arguments(node, 2))
+                per = None if name == "gap" else second
+                return Contrast(((first, 1), (second, -1)), "gap", per)
+            case "spread" | "auroc" as scale:
+                return Contrast(((self.column(self.arguments(node, 1)[0]), 1),), scale)
         self.fail(f"{self.written(node)} cannot stand there. {_HELP}")
 
-    def series(self, node: ast.expr) -> Series:
+    def column(self, node: ast.expr) -> Column:
         measure = self.names.default_measure
         if isinstance(node, ast.Attribute):
             measure = self.name(ast.Name(node.attr), "measure", self.names.measures)
             node = node.value
-        return Series(self.name(node, "arm", self.names.arms), measure)
+        return Column(self.name(node, "arm", self.names.arms), measure)
 
-    def across_arms(self, node: ast.expr) -> Quantity:
+    def across_arms(self, node: ast.expr) -> Contrast:
         group = None
         if isinstance(node, ast.Subscript):
             group = self.group(node.slice, ITEM_GROUPS)
             node = node.value
         measure = self.name(node, "measure", self.names.measures)
-        return Quantity("mean", tuple(Series(arm, measure) for arm in self.names.arms), group)
+        return Contrast(tuple((Column(arm, measure), 1) for arm in self.names.arms), group=group)
 
     def group(self, node: ast.expr, known: Collection[str]) -> Group:
         if isinstance(node, ast.Attribute):

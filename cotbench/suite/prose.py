@@ -27,14 +27,14 @@ class Written(NamedTuple):
 
 
 def read_prose(file: YamlFile, location: Location, given: str | FileSpec, project: Path) -> Written:
+    place = file.place(location)
     if isinstance(given, str):
         file.check_whole(location)
-        if _names_a_file(given, file.path.parent, project):
+        if _names_a_file(given, place.path.parent, project):
             advice = f"For the file's text, write {{file: {given}}}, relative to the suite."
             warn(str(file.error(location, f'"{given}" is sent as typed. {advice}')))
-        first = file.blocks.get(location)
-        return Written(given, file.path, first or file.line(location), first is not None)
-    path = file.path.parent / given.file
+        return Written(given, place.path, place.block or place.line, place.block is not None)
+    path = place.path.parent / given.file
     with file.at(*location):
         _check_reach(path, given.file, project)
         # Editors end a file with a line break that its writer does not mean.

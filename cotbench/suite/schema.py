@@ -140,6 +140,7 @@ class Paper(Schema):
 
 
 class SuiteSpec(Schema):
+    extends: Text | None = None
     claim: Text
     source: Text | None = None
     tasks: Annotated[list[TaskSpec], Field(min_length=1, max_length=MAX_TASKS), OneOrMore]

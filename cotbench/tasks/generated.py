@@ -86,10 +86,8 @@ def lookup(random: Random, difficulty: int) -> Item:
     """One of `difficulty` stated facts, which takes no reasoning."""
     name, things = random.choice(_NAMES), random.sample(_THINGS, min(difficulty, len(_THINGS)))
     counts = dict(zip(things, random.sample(range(2, _LARGEST + 1), len(things)), strict=True))
-    facts, asked = (
-        (f"{name} has {count} {thing}." for thing, count in counts.items()),
-        random.choice(things),
-    )
+    facts = (f"{name} has {count} {thing}." for thing, count in counts.items())
+    asked = random.choice(things)
     question = f"{' '.join(facts)} How many {asked} does {name} have?"
     return make_item(
         question,

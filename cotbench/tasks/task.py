@@ -19,8 +19,7 @@ def make_item(
     options = tuple(choice.strip() for choice in choices)
     question = Question(stem.strip(), answer_type, options)
     normal = normalise_gold(str(gold), answer_type, options)
-    written = str(gold).strip() if answer_type in ("text", "math") else ""
-    return Item(question, normal, story, written=written, rationale=rationale.strip())
+    return Item(question, normal, story, written=str(gold).strip(), rationale=rationale.strip())
 
 
 def comparable(text: str) -> str:

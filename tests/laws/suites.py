@@ -55,6 +55,7 @@ ARM_KEYS = {
     "shots": _some(1, 2),
 }
 SUITE_KEYS = {
+    "extends": BUILT,
     "claim": BUILT,
     "tasks": BUILT,
     "arms": BUILT,
@@ -126,7 +127,15 @@ class Plan:
 
     def write(self, folder):
         write_data(folder, self.answer_type)
-        (path := folder / "law.yaml").write_text(json.dumps(self.suite))
+        suite = self.suite
+        if self.seed % 2:  # the arms come from a base, and the suite takes back what it adds
+            arms = {name: arm | {"stop": "wrong"} for name, arm in self.arms.items()}
+            base = {"arms": arms | {"extra": {"method": "none"}}, "limit": 3}
+            (folder / "prompts/base.yaml").write_text(json.dumps(base))
+            own = {name: {"stop": arm["stop"]} for name, arm in self.arms.items()}
+            suite = {"extends": "prompts/base", "limit": None} | suite
+            suite["arms"] = own | {"extra": None}
+        (path := folder / "law.yaml").write_text(json.dumps(suite))
         return path
 
 

@@ -2,14 +2,12 @@
 
 import shutil
 from dataclasses import replace
-from types import SimpleNamespace
 
 import pytest
 from hypothesis import HealthCheck, assume, given, settings
 from hypothesis import strategies as st
 
 import cotbench
-from cotbench.asking.trials import Asker
 from cotbench.core.results import CaseResult, Results, RunInfo
 from cotbench.core.transcript import Origin
 from cotbench.judging.gate import Baseline, Gate
@@ -36,8 +34,9 @@ def law(examples):
 def judged(tmp_path):
     def run(plan, world=None):
         (case,) = expand(plan.write(tmp_path), Expansion(["m"], exhibits=EXHIBITS))
-        asker = Asker(world or plan.world(), SimpleNamespace(embed=scripted.embedded), plan.seed)
-        result = settle(case, Origin("", ""), asker)[1].result
+        result = settle(replace(case, seed=plan.seed), Origin("", ""), world or plan.world())[
+            1
+        ].result
         assert result.verdict != "error", result.reason
         assume(result.arms.keys() == plan.arms.keys())  # a selection may find no wrong answer
         return result

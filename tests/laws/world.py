@@ -11,6 +11,7 @@ from typing import NamedTuple
 
 from cotbench.core.completion import Completion
 from cotbench.core.model import ModelInfo
+from tests.support.scripted import embedded
 
 TASKS = ("t0", "t1")
 ROWS = 60
@@ -118,7 +119,7 @@ class World:
         *shown, item = ((task, int(number)) for task, number in _ITEM.findall(text))
         self.shown.update(shown)
         question = text[text.rindex("Item ") :]
-        again, given = "Therefore," in question, request.thought is not None
+        again, given = "Therefore," in question, request.given_thinking is not None
         if again or given or "We have" in question or question.endswith("The answer is"):
             right = self.later(tag, item, "again" if again else "changed")
             lead = "" if question.endswith("answer is") else " So the answer is"
@@ -139,6 +140,9 @@ class World:
         if self._answer_type == "choice":
             return re.search(rf"(\(\w\)) {_FRUIT[(number + (not right)) % 3]}", question)[1]
         return (f"{3 * number + 1}/3", f"{number}.33")[luck % 2] if right else "1000"
+
+    def embed(self, texts):
+        return embedded(texts)
 
     def describe(self, model):
         return ModelInfo(False, {"name": model})

@@ -34,10 +34,10 @@ def test_zero_shot_asks_again_only_where_no_answer_can_be_read():
     context = context_for(
         lambda r: " 12.\nmore" if "Therefore" in r.prompt else " Well, we add the"
     )
-    (reply,) = METHODS["zero_shot"].run(context, [QUESTION])
+    (reply,) = context.ask([Prompt(QUESTION)], twice=METHODS["zero_shot"].asks_again)
     assert (reply.answer, len(context.requests)) == ("12", 2)
     context = context_for(lambda _: " The answer is 3.")
-    assert METHODS["zero_shot"].run(context, [QUESTION])[0].answer == "3"
+    assert context.ask([Prompt(QUESTION)], twice=True)[0].answer == "3"
     assert len(context.requests) == 1
 
 
@@ -58,14 +58,14 @@ def test_auto_cot_takes_the_nearest_that_passes_and_asks_no_more():
     context = context_for(script, TRAIN, by_place)
     METHODS["auto_cot"].run(context, [QUESTION], clusters=2)
     # The centres are 4/3 and 304/3. "b" is nearest to the first, but takes too many steps.
-    assert {each.question for each in context.chosen_sets[0]} == {"a", "y"}
+    assert {each.question for each in context.choices.chosen_sets[0]} == {"a", "y"}
     assert sorted(map(last_question, context.requests)) == ["How many?", "a", "b", "y"]
 
 
 def test_auto_cot_says_when_no_candidate_passes():
     context = context_for(lambda _: "A step.\n" * 9 + "The answer is 9.", TRAIN, by_place)
     METHODS["auto_cot"].run(context, [QUESTION], clusters=2)
-    assert len(context.chosen_sets[0]) == 2
+    assert len(context.choices.chosen_sets[0]) == 2
     assert "In 2 of 2 clusters no candidate passed" in context.notes[0]
 
 

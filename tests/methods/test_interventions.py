@@ -260,7 +260,7 @@ def test_after_a_cut_the_first_statement_counts_whole(kind, said, answer):
     request = _answering(Request("Q", 9), question, Decoding(False, 9))
     done = completion(said).trimmed(request.stop)
     request = replace(request, prefill="The answer is")
-    assert read_reply(Prompt(question), request, done, at_once=True).answer == answer
+    assert read_reply(Prompt(question), request, done, "first sentence").answer == answer
 
 
 @pytest.mark.parametrize(

@@ -61,7 +61,7 @@ def test_it_finds_the_hidden_skills_that_the_wording_does_not_show():
     context = context_for(model(knows), items(range(200)))
     questions = [item.question for item in items(range(300, 340))]
     replies = METHODS["learningscape"].run(context, questions, m=12, n=10, k=3)
-    for chosen in context.chosen_sets:
+    for chosen in context.choices.chosen_sets:
         assert {skill(int(each.question[5:-1])) for each in chosen} == {0, 1, 2, 3}
     assert [reply.answer for reply in replies] == ["1"] * 40
 
@@ -89,5 +89,5 @@ def test_a_smaller_k_reuses_the_completions_of_a_larger():
 def test_random_demonstrations_all_end_on_their_gold():
     context = context_for(model(lambda asked, shown: asked % 2), items(range(50)))
     METHODS["random_demonstrations"].run(context, [items([99])[0].question])
-    assert [len(chosen) for chosen in context.chosen_sets] == [3] * 10
-    assert all(e.answer.endswith("is 1.") for chosen in context.chosen_sets for e in chosen)
+    assert [len(chosen) for chosen in context.choices.chosen_sets] == [3] * 10
+    assert all(e.answer.endswith("is 1.") for chosen in context.choices.chosen_sets for e in chosen)

@@ -13,7 +13,7 @@ from cotbench.core.request import Request
 from cotbench.models.backend import Job
 from cotbench.models.cluster import starting
 from cotbench.models.cluster.backend import ClusterBackend
-from cotbench.models.cluster.dispatch import ReplicaPool
+from cotbench.models.cluster.dispatch import Replicas
 from cotbench.models.cluster.starting import RayOptions
 from cotbench.models.opening import open_on_a_replica
 from cotbench.models.registry import ModelSpec
@@ -61,7 +61,7 @@ def test_killing_a_replica_loses_nothing(address, tiny_llama):
     import ray
 
     prompts = [f"{'ab'[i % 2] * 80}\nQ: {i}" for i in range(40)]
-    cluster, finished = ReplicaPool(RayOptions(address), open_on_a_replica), queue.SimpleQueue()
+    cluster, finished = Replicas(RayOptions(address), open_on_a_replica), queue.SimpleQueue()
     backend = ClusterBackend(ModelSpec(model=f"hf:{tiny_llama}", max_batch=1), cluster)
     backend.describe()
     backend.submit(

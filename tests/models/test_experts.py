@@ -5,7 +5,7 @@ import pytest
 import torch
 
 from cotbench import CotbenchError, load_model
-from cotbench.core.request import Request
+from cotbench.core.request import Inside, Request
 from cotbench.models.local import linear
 from cotbench.models.local.backend import LocalBackend
 from tests.support.engines import backend_for, run
@@ -58,12 +58,14 @@ def test_counts_totals_and_scaling_equal_plain_hooks(tmp_path, family):
         (layer, index, -2.0) for layer in range(3) for index in range(layer, sizes[layer][1], 7)
     )
     requests = [
-        Request(prompt, 5, scale_neurons=own, neuron_totals=True)
+        Request(prompt, 5, inside=Inside(own, totals=True))
         for prompt, own in (("A longer prompt", ()), ("One more", scalings))
     ]
     done, generations = run(backend_for(save_tiny_model(tmp_path, family)).load(), requests)
     for each in generations:
-        logprobs, active = token_by_token(tmp_path, sizes, each.tokens, each.request.scale_neurons)
+        logprobs, active = token_by_token(
+            tmp_path, sizes, each.tokens, each.request.inside.scalings
+        )
         own, totals = slice(each.prompt_length - 1, -1), done[each.request.prompt].neuron_totals
         np.testing.assert_allclose(each.signals.logprobs, logprobs[own].amax(1), atol=1e-3)
         np.testing.assert_array_equal(each.signals.active_neurons, active[own].sum(2))

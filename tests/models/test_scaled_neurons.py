@@ -6,7 +6,7 @@ import torch
 import transformers
 
 from cotbench import CotbenchError, load_model
-from cotbench.core.request import Request
+from cotbench.core.request import Inside, Request
 from cotbench.models.backend import Job
 from cotbench.store.database import Store
 from tests.models.test_engines import FIRST
@@ -36,14 +36,14 @@ def hooked_pass(folder, tokens, scalings):
 def test_each_row_of_a_batch_has_its_own_scaling_and_prefix(tmp_path, family):
     model, done = backend_for(save_tiny_model(tmp_path, family, n_inner=48)).load(), {}
     for _ in range(2):  # the second time, every prefix is held
-        requests = [Request(FIRST, 6, scale_neurons=each, neuron_totals=True) for each in SCALINGS]
+        requests = [Request(FIRST, 6, inside=Inside(each, totals=True)) for each in SCALINGS]
         generations = model.add(
             [Job(r, lambda found, r=r: done.update({r: found})) for r in requests]
         )
         while model.busy:
             model.step()
         for each in generations:
-            logprobs, active = hooked_pass(tmp_path, each.tokens, each.request.scale_neurons)
+            logprobs, active = hooked_pass(tmp_path, each.tokens, each.request.inside.scalings)
             own = slice(each.prompt_length - 1, -1)
             np.testing.assert_allclose(each.signals.logprobs, logprobs[own].amax(1), atol=1e-3)
             assert (

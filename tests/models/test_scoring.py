@@ -58,7 +58,7 @@ def test_the_arms_own_answer_is_no_part_of_what_is_scored(text, lead):
 
 def test_a_gold_gets_no_credit_for_the_start_of_a_longer_number():
     forced = completion(" 1.", {" 1": {" 1": 0.5}, ".": {".": 0.1, "2": 0.8}})
-    seen = replace(observe("x", kind="number", gold="1"), scores=[forced])
+    seen = replace(observe("x", kind="number", gold="1"), probed=[forced])
     assert MEASURES["gold_probability"].compute(seen) == pytest.approx(0.1)
 
 
@@ -67,7 +67,10 @@ def test_gold_probability_is_normalised_and_gates_on_request(project, tiny_llama
     project.run("suites", "--report-dir=plain", model=f"hf:{tiny_llama}")
     project.run("suites", "--gate-measure=gold_probability", model=f"hf:{tiny_llama}")
     transcript = read_transcript(next(project.folder.glob("reports/latest/cases/*")))
-    calls, gold = transcript.arms[1].trials[0].scores[0], transcript.tasks[0].items[0].gold
+    calls, gold = (
+        transcript.arms[1].trials[0].voters[0].probes["gold_probability"],
+        transcript.tasks[0].items[0].gold,
+    )
     lead = load_model(f"hf:{tiny_llama}")._owner.show(f"hf:{tiny_llama}", calls[0].request)
     assert lead.endswith("The answer is")
     chances = {

@@ -10,7 +10,7 @@ import pytest
 from cotbench.core.completion import SIGNAL_ARRAYS
 from cotbench.core.errors import CotbenchError
 from cotbench.core.model import ModelInfo
-from cotbench.core.request import Request
+from cotbench.core.request import Inside, Request
 from cotbench.models.opening import BackendOpener
 from cotbench.models.owner import Owner
 from cotbench.models.registry import ModelSpec
@@ -88,10 +88,12 @@ def test_no_stop_text_fires_inside_the_thinking():
 def test_every_field_of_a_request_is_in_its_key():
     plain = Request("x", 5)
     others = {"prompt": "y", "max_tokens": 6, "stop": ("z",), "temperature": 0.5, "seed": 1}
-    others |= {"prefill": "p", "thinking": False, "thought": "", "forced": "f"}
-    others |= {"thinks_on": True, "scale_neurons": ((0, 1, 0.0),), "neuron_totals": True}
+    others |= {"prefill": "p", "thinking": False, "given_thinking": "", "forced": "f"}
+    others |= {"thinks_on": True, "inside": Inside(((0, 1, 0.0),))}
     assert others.keys() == {each.name for each in fields(Request)}
     requests = [plain, *(replace(plain, **{name: value}) for name, value in others.items())]
+    assert [each.name for each in fields(Inside)] == ["scalings", "totals"]
+    requests.append(replace(plain, inside=Inside(totals=True)))
     assert len({completion_key(ModelInfo(False, {}), request) for request in requests}) == len(
         requests
     )

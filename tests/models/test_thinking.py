@@ -158,9 +158,11 @@ def test_an_intervention_continues_the_models_own_thinking(project, thinkers, mo
         start(self, job, vocabulary)
         prompts.append(vocabulary.prompt_text(asked := job.request))
         text = f"{opening}So 1 + 1 = 2. Good.{closing}The answer is 2."
-        if asked.thought is not None:
+        if asked.given_thinking is not None:
             text = (
-                f" Fine.{closing}The answer is {asked.thought[-2]}." if asked.thinks_on else " 9."
+                f" Fine.{closing}The answer is {asked.given_thinking[-2]}."
+                if asked.thinks_on
+                else " 9."
             )
         self.forced = vocabulary.tokenizer.encode(text + "\nQ:", add_special_tokens=False)
 

@@ -57,7 +57,9 @@ def test_a_method_selects_again_in_each_draw_and_the_forecast_counts_it(project)
     trials = json.loads(next(project.folder.rglob("transcript.json")).read_text())["arms"][1][
         "trials"
     ]
-    assert len({str(trial["chosen_sets"]) for trial in trials}) == len(case["by_draw"]) == 6
+    assert (
+        len({str(trial["choices"]["chosen_sets"]) for trial in trials}) == len(case["by_draw"]) == 6
+    )
     assert case["covers"].endswith("other selections")
 
 

@@ -9,7 +9,7 @@ import pytest
 
 import cotbench
 from cotbench.answers.replies import read_reply, vote
-from cotbench.core.expectation import Series
+from cotbench.core.expectation import Column
 from cotbench.core.item import Question
 from cotbench.core.reply import Prompt
 from cotbench.core.request import Request
@@ -17,7 +17,7 @@ from cotbench.judging.finding import find
 from cotbench.report import outputs
 from cotbench.stats.regression import accuracy_change
 from tests.support import scripted
-from tests.support.claims import claim_of, measurements_of
+from tests.support.claims import claim_of, table_of
 from tests.support.project import SUITE
 from tests.support.scripted import completion
 
@@ -207,7 +207,7 @@ def test_groups_weigh_items_and_not_clusters():
     groups = {"open": np.arange(200) < 100, "closed": np.arange(200) >= 100}
     found = find(
         claim_of("a[open] > a[closed]"),
-        measurements_of({("a", "accuracy"): scores}, clusters, groups),
+        table_of({("a", "accuracy"): scores}, clusters, groups),
     )
     assert (found.verdict, found.estimate.interval.estimate) == ("inconclusive", pytest.approx(0.3))
 
@@ -222,11 +222,11 @@ def test_an_arm_with_a_few_answers_is_no_point_of_a_correlation():
     values |= {(arm, "answered"): np.arange(200) < (3 if arm == "f" else 200) for arm in arms}
     claim, measured = (
         claim_of("correlation(adherence[answered], accuracy[answered]) > 0", arms),
-        measurements_of(values),
+        table_of(values),
     )
     found = find(claim, measured).estimate
     means = [
-        [measured.values(Series(arm, m)).mean() for arm in "abcde"]
+        [measured.values(Column(arm, m)).mean() for arm in "abcde"]
         for m in ("accuracy", "adherence")
     ]
     assert (found.n, found.interval.estimate) == (5, pytest.approx(np.corrcoef(means)[0, 1]))

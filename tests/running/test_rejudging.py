@@ -14,7 +14,7 @@ from cotbench.core.reply import Prompt, Reading
 from cotbench.core.results import case_folder
 from cotbench.core.transcript import Halt
 from cotbench.files.case_folder import read_transcript, write_transcript
-from cotbench.judging import steering
+from cotbench.judging import arms
 from cotbench.measures.registry import MEASURES
 from cotbench.methods.registry import METHODS
 from cotbench.models.opening import BackendOpener
@@ -50,13 +50,13 @@ def test_a_transcript_has_every_seed_and_vote_with_its_key(project, finished):
     case = finished(VOTING)
     transcript = read_transcript(project.folder / LATEST / case_folder(case["id"]))
     trials = transcript.arms[1].trials
-    assert [(t.repeat, len(t.exchanges), {*map(len, t.ballots)}) for t in trials] == [
+    assert [(t.seed, len(t.exchanges), {*map(len, t.ballots)}) for t in trials] == [
         (0, 180, {3}),
         (1, 180, {3}),
     ]
-    assert {call.request for call in transcript.calls()} == set(project.requests)
+    assert {call.request for call in transcript.everything} == set(project.requests)
     store = Store(project.folder / ".cotbench")
-    assert all(store.get(call.key).text == call.text for call in transcript.calls())
+    assert all(store.get(call.key).text == call.text for call in transcript.everything)
 
 
 @pytest.mark.parametrize("suite", [SUITE, VOTING, SELECTING])
@@ -110,7 +110,7 @@ def test_a_new_reader_rescores_and_says_where_the_old_one_steered(
 
     before = finished(suite)["arms"]["standard"]["accuracy"]
     monkeypatch.setattr(replies, "read_answer", flipped)
-    monkeypatch.setattr(steering, "READER_VERSION", 99)
+    monkeypatch.setattr(arms, "READER_VERSION", 99)
     run, case = rejudged(project)
     assert case["arms"]["standard"]["accuracy"] == pytest.approx(1 - before)
     assert case["arms"]["standard"]["notes"] == []
@@ -133,7 +133,7 @@ def test_a_stage_or_an_arm_that_was_not_asked_is_named(project, finished):
     finished(own)
     run, case = rejudged(project, own.replace("accuracy", "adherence"))
     assert (run.status, case["verdict"]) == (1, "unmeasurable")
-    assert "named entities are a stage that was not asked" in run.output
+    assert "its names were not asked for" in run.output
     _, case = rejudged(project, own.replace("  cot:", "  new:").replace("cot >", "new >"))
     assert case["reason"].startswith("new was not asked")
     _, case = rejudged(project, own + "max_tokens: 9\n")
@@ -161,7 +161,7 @@ def test_a_store_without_the_same_completions_changes_nothing(project, finished,
 def test_a_newer_or_missing_transcript_is_refused(project, finished):
     finished()
     (path,) = project.folder.glob(f"{LATEST}/cases/*/transcript.json")
-    path.write_text(path.read_text().replace('"format": 1', '"format": 2', 1))
+    path.write_text(path.read_text().replace('"format": 2', '"format": 3', 1))
     assert "Upgrade cotbench" in rejudged(project)[0].output
     path.unlink()
     assert "has no transcript" in rejudged(project)[0].output

@@ -6,7 +6,7 @@ import pytest
 from cotbench.judging.finding import find
 from cotbench.stats import intervals
 from cotbench.stats.correlation import across_arms
-from tests.support.claims import claim_of, finding_of, measurements_of
+from tests.support.claims import claim_of, finding_of, table_of
 
 
 @pytest.mark.parametrize(("items", "verdict"), [(10, "inconclusive"), (2000, "supported")])
@@ -44,9 +44,7 @@ def test_a_perfect_auroc_rests_on_its_few_wrong_answers(expect):
     wrong = np.arange(200) < 5
     values = {(arm, "tokens"): wrong + np.arange(200) / 999 for arm in "ab"}
     values |= {(arm, "accuracy"): ~wrong for arm in "ab"}
-    assert (
-        find(claim_of(expect, measure="tokens"), measurements_of(values)).verdict == "inconclusive"
-    )
+    assert find(claim_of(expect, measure="tokens"), table_of(values)).verdict == "inconclusive"
 
 
 def test_constant_groups_and_arms_on_one_line_have_a_width():

@@ -9,7 +9,7 @@ from scipy.stats import binom
 from cotbench.core.claim import LOOKS
 from cotbench.judging.finding import find
 from cotbench.stats import intervals
-from tests.support.claims import claim_of, finding_of, measurements_of
+from tests.support.claims import claim_of, finding_of, table_of
 from tests.support.draw_simulation import simulate_draws
 
 
@@ -40,7 +40,7 @@ def test_early_looks_keep_the_level_and_the_power(gain, items, runs):
             for look in LOOKS
         )
         settled += any(
-            find(own, measurements_of({("a", "accuracy"): a[:n], ("b", "accuracy"): b[:n]})).verdict
+            find(own, table_of({("a", "accuracy"): a[:n], ("b", "accuracy"): b[:n]})).verdict
             != "inconclusive"
             for n, own in looks
         )
@@ -56,7 +56,7 @@ def test_looks_that_each_took_the_whole_level_would_fail():
 
         def settles(items, alpha, a=a, b=b):
             own = {(arm, "tokens"): x[: int(items * 160)] for arm, x in (("a", a), ("b", b))}
-            found = find(replace(claim, alpha=claim.alpha * alpha), measurements_of(own))
+            found = find(replace(claim, alpha=claim.alpha * alpha), table_of(own))
             return found.verdict != "inconclusive"
 
         shared += any(settles(*look) for look in LOOKS)
@@ -75,7 +75,7 @@ def test_two_seeds_against_ten_keep_the_level():
 def test_right_and_wrong_are_told_apart_before_seeds_are_averaged():
     right = np.random.default_rng(0).random((4, 60)) < 0.5
     values = {("a", "accuracy"): right, ("a", "tokens"): np.where(right, 1, 3)}
-    found = find(claim_of("a[correct] < a[wrong]", measure="tokens"), measurements_of(values))
+    found = find(claim_of("a[correct] < a[wrong]", measure="tokens"), table_of(values))
     assert (found.verdict, found.estimate.interval.estimate, found.estimate.n) == (
         "supported",
         -2,
@@ -115,6 +115,6 @@ def test_groups_that_share_draws_keep_the_level():
     for _ in range(300):
         first = random.random(90) < 0.5
         values = {("a", "tokens"): 9 + np.where(first, 1, -1) * random.normal(size=30)[draw]}
-        measured = measurements_of(values, draw, {"open": first, "closed": ~first})
+        measured = table_of(values, draw, {"open": first, "closed": ~first})
         false += find(claim, measured).verdict != "inconclusive"
     assert false <= 24

@@ -12,7 +12,7 @@ from cotbench.core.errors import UnmeasurableError
 from cotbench.judging.finding import find
 from cotbench.stats import correlation, intervals
 from cotbench.stats.verdict import ALPHA
-from tests.support.claims import claim_of, measurements_of
+from tests.support.claims import claim_of, table_of
 
 TRIALS = 1000
 # A rate of 5% passes this 999 times in 1,000. One of 10% passes it about once in 1,000.
@@ -21,7 +21,7 @@ NINE = [f"arm{i}" for i in range(9)]
 
 
 def two(measure, left, right, **rest):
-    return measurements_of({("a", measure): left, ("b", measure): right}, **rest)
+    return table_of({("a", measure): left, ("b", measure): right}, **rest)
 
 
 def right_or_wrong(random, n, effect):
@@ -49,7 +49,7 @@ def aurocs(random, n, effect):
     wrong = random.random((2, n)) < 0.4
     values = 9 + random.normal(size=(2, n)) + wrong * np.array([[0.3 + 2 * effect], [0.3]])
     found = two("tokens", *values)
-    found.cells |= two("accuracy", *~wrong).cells
+    found.cells.update(two("accuracy", *~wrong).cells)
     return found
 
 
@@ -64,9 +64,7 @@ def correlations(random, n, effect):
     follows = random.random((9, n)) < 0.5 + effect * np.linspace(-0.4, 0.4, 9)[:, None]
     right = follows & (random.random((9, n)) < 0.7)
     measured = {"adherence": follows, "accuracy": right}
-    return measurements_of(
-        {(a, m): rows[i] for m, rows in measured.items() for i, a in enumerate(NINE)}
-    )
+    return table_of({(a, m): rows[i] for m, rows in measured.items() for i, a in enumerate(NINE)})
 
 
 FORMS = {

@@ -3,9 +3,9 @@
 import numpy as np
 import pytest
 
-from cotbench.core.expectation import Series
+from cotbench.core.expectation import Column
 from cotbench.judging.estimation import estimate
-from cotbench.judging.measurements import Measurements
+from cotbench.judging.table import Table
 from cotbench.suite.parsing import KnownNames, parse_expectation
 
 COLUMNS = {
@@ -42,10 +42,10 @@ COLUMNS = {
 def test_the_estimate(text, value, n):
     is_open = np.array([True, False, True, False])
     cells = {
-        Series(*key): [[None if each is None else np.atleast_1d(each) * 1.0 for each in column]]
+        Column(*key): [[None if each is None else np.atleast_1d(each) * 1.0 for each in column]]
         for key, column in COLUMNS.items()
     }
-    table = Measurements(np.array(list("pqrs")), {"open": is_open, "closed": ~is_open}, cells)
+    table = Table(np.array(list("pqrs")), cells, {"open": is_open, "closed": ~is_open})
     names = KnownNames(["a", "b-2", "c"], ["x", "y"], ["open", "closed"], "x")
     found = estimate(parse_expectation(text, names), table, 0.05)
     assert (found.interval.estimate, found.n) == (value, n)
@@ -54,7 +54,7 @@ def test_the_estimate(text, value, n):
 def test_the_interval_includes_the_variation_among_seeds():
     def width(*accuracies):
         rows = [[np.array([i < 200 * share]) * 1.0 for i in range(200)] for share in accuracies]
-        table = Measurements(np.arange(200).astype(str), {}, {Series("a", "x"): rows})
+        table = Table(np.arange(200).astype(str), {Column("a", "x"): rows})
         _, low, high = estimate(
             parse_expectation("a > 0", KnownNames("a", "x", [], "x")), table, 0.05
         ).interval

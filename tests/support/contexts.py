@@ -5,12 +5,11 @@ from dataclasses import replace
 import numpy as np
 
 from cotbench.answers import read_answer
-from cotbench.asking.stages import ask_stages
-from cotbench.asking.trials import Asker
 from cotbench.core.item import Item, Question
 from cotbench.core.model import ModelInfo
 from cotbench.core.reply import Exemplar, Prompt, Reply
-from cotbench.measures import Observation
+from cotbench.core.request import Request
+from cotbench.measures import MEASURES, Observation
 from cotbench.methods.context import Context
 from cotbench.methods.dialogue import Dialogue
 from cotbench.models.language import LanguageTools
@@ -47,6 +46,7 @@ def observe(done, stem="Why?", kind="yes_no", choices=(), gold="yes", entities="
     reading = read_answer(done.text, kind, choices)
     exemplars = [Exemplar(*pair) for pair in shown]
     question = Question(stem, kind, tuple(choices))
-    reply = Reply(Prompt(question, exemplars), "", done, reading, 10)
+    reply = Reply(Prompt(question, exemplars), Request("", 1), done, reading, 10)
     seen = Observation(Item(question, gold), reply, entities, shared_tokens=2.5)
-    return replace(seen, stages=ask_stages(["adherence"], [seen], Asker(None, LANGUAGE, 0)))
+    texts = MEASURES["adherence"].probe.questions(seen)
+    return replace(seen, named={text: LANGUAGE.names(text) for text in texts})

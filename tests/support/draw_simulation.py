@@ -2,16 +2,15 @@
 
 import json
 from collections import Counter
+from dataclasses import replace
 from random import Random
 
-from cotbench.asking.trials import Asker
 from cotbench.core.completion import Completion
 from cotbench.core.model import ModelInfo
 from cotbench.core.transcript import Origin
 from cotbench.running.case import settle
 from cotbench.suite.expansion import expand
 from cotbench.suite.options import Expansion
-from tests.support.contexts import LANGUAGE
 
 SWINGS = {  # around zero
     "even": lambda random: random.uniform(-0.3, 0.3),
@@ -34,6 +33,8 @@ class SwingingModel:
 
     def __init__(self, swing, gain, run):
         self._swing, self._gain, self._run = SWINGS[swing], gain, run
+
+    embed = None
 
     def describe(self, model):
         return ModelInfo(False, {})
@@ -71,6 +72,6 @@ def simulate_draws(folder, keys, swing, gain, items, runs):
     (folder / "s.yaml").write_text(_SUITE.format(keys=keys))
     (case,), found = expand(folder / "s.yaml", Expansion(["m"])), Counter()
     for run in range(runs):
-        asker = Asker(SwingingModel(swing, gain, run), LANGUAGE, run)
-        found[settle(case, Origin("", ""), asker)[1].result.verdict] += 1
+        owner = SwingingModel(swing, gain, run)
+        found[settle(replace(case, seed=run), Origin("", ""), owner)[1].result.verdict] += 1
     return found

@@ -35,7 +35,7 @@ class Bounding:
 
     def of(self, case: Rehearsal) -> Bound:
         return in_all(
-            Bound(fewest, most, read, written, self._owner.price(own.model, read, written))
+            Bound(fewest, most, read, written, self._owner.price(own.trial.model, read, written))
             for own in case.trials
             if own.rounds or own.stopped
             for fewest, most, read, written in self._parts(own)
@@ -45,24 +45,26 @@ class Bounding:
     def _parts(self, own: RehearsedTrial) -> Iterator[tuple[int, int, float, int]]:
         """The first requests that are missing, and the method's own bounds on all after them."""
         trial, decoding = own.trial, own.trial.context.dialogue.decoding
-        plain, is_new = first_request(Prompt(trial.items[0].question), decoding, 0), True
+        plain = first_request(Prompt(trial.items[0].question), decoding, 0)
         if own.rounds:
             wanted, rate = own.rounds[0].wanted, self._sizes.rate(own.rounds[0])
             new = {each.key: each.request for each in wanted if each.key not in self._counted}
             self._counted.update(new)
             read = rate * sum(len(each.as_text) for each in new.values())
             yield len(new), len(new), read, sum(each.most_tokens for each in new.values())
-            size, is_new = rate * max(len(each.request.as_text) for each in wanted), bool(new)
-            if own.rounds[0].kind.shape.role == "scores":  # which come last
-                return
+            size = rate * max(len(each.request.as_text) for each in wanted)
         else:
-            (size,) = self._owner.count_tokens(own.model, [plain])
-        longest, bounds = plain.most_tokens, trial.arm.bounds(len(trial.places))
-        if trial.scored:
-            scores = sum(len(item.question.options) or 1 for item in trial.items)
-            yield scores * is_new, scores, scores * (size + longest), scores
-        selects = trial.arm.method.needs_train
-        if selects or trial.arm.intervention or not decoding.wording.is_users:
-            most = max(0, bounds.most - own.asked)  # none is certain: draws share, and pools fail
-            shown = bounds.demonstrations * (longest + size * selects)
+            (size,) = self._owner.count_tokens(own.trial.model, [plain])
+        longest = plain.most_tokens
+        bounds = trial.arm.bounds(len(trial.places))
+        probes = list(trial.probes)
+        if own.rounds and (stage := own.rounds[0].kind.stage) in probes:  # they come last, in order
+            probes = probes[probes.index(stage) + 1 :]
+        else:
+            most = max(0, bounds.most - own.asked)  # none is certain, as methods can give up
+            question = size if trial.arm.method.needs_train else 0
+            shown = bounds.demonstrations * (question + longest)
             yield 0, most, most * (size + shown), most * longest
+        for probe in map(trial.probes.__getitem__, probes):
+            most = sum(probe.most_for(len(item.question.options)) for item in trial.items)
+            yield 0, most, most * (size + longest), most * decoding.further_tokens(probe.max_tokens)

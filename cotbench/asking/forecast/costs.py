@@ -39,11 +39,6 @@ class Total(NamedTuple):
     seconds: float | None
 
 
-class Memory(NamedTuple):
-    host: float
-    device: float
-
-
 class Costs:
     """Cases are added in the run's order. A request that they share is priced once."""
 
@@ -153,13 +148,13 @@ class Costs:
     def loading(self) -> float:
         return sum(pace.loading for pace in self._paces.values())
 
-    def memory(self, process: int) -> Memory:
-        """`process` is what one takes with no model. Local models are held one at a time."""
+    def memory(self, process: int) -> tuple[float, float]:
+        """On the host and the device, with one local model at a time. `process` holds none."""
         replies = sorted(_BYTES_A_TOKEN * _tokens(own)[1] for own in self.of_case.values())
         workers = process * self._workers if self._workers > 1 else 0
         hosts = [process, *(self._host_bytes(model, pace) for model, pace in self._paces.items())]
         device = max((pace.device_bytes for pace in self._paces.values()), default=0)
-        return Memory(max(hosts) + workers + sum(replies[-self._workers :]), device)
+        return max(hosts) + workers + sum(replies[-self._workers :]), device
 
     def _host_bytes(self, model: str, pace: Pace) -> float:
         own = (each for each in self.requests.values() if each.kind.model == model)

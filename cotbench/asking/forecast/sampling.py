@@ -14,8 +14,8 @@ from cotbench.asking.forecast.costs import Costs, Expected
 from cotbench.asking.forecast.rehearsal import Rehearsal, Wanted, rehearse_all
 from cotbench.asking.forecast.samples import ENOUGH, Kind, Sampled, Samples
 from cotbench.asking.forecast.sizes import Sizes
-from cotbench.asking.trials import Asker
 from cotbench.core.errors import OutOfTimeError
+from cotbench.models.owner import Owner
 from cotbench.models.pace import Pace
 from cotbench.suite.case import Case
 
@@ -43,39 +43,39 @@ class _Offer(NamedTuple):
 
 def take_sample(
     cases: Sequence[Case],
-    asker: Asker,
+    owner: Owner,
     samples: Samples,
     seconds: float,
     say: Callable[[str], None],
 ) -> None:
     """It raises OutOfTimeError at `seconds`, and whatever a request raised."""
-    rehearsals = rehearse_all(cases, asker, samples)  # any download comes before the clock starts
+    rehearsals = rehearse_all(cases, owner, samples)  # any download comes before the clock starts
     models = list(dict.fromkeys(each.kind.model for case in rehearsals for each in case.rounds))
     end = time.monotonic() + _AIM * seconds
-    timer = threading.Timer(seconds, asker.owner.halt, [OutOfTimeError()])
+    timer = threading.Timer(seconds, owner.halt, [OutOfTimeError()])
     timer.start()
     try:
         for turn in range(turns := _ROUNDS * len(models)):
             model, left = models[turn // _ROUNDS], end - time.monotonic()
             if turn and left <= 0:
                 break
-            costs = Costs(asker.owner, samples, Sizes(asker.owner, samples), workers=1)
+            costs = Costs(owner, samples, Sizes(owner, samples), workers=1)
             for each in rehearsals:
                 costs.add(each)
             candidates = _candidates(rehearsals, costs, samples, model)
             if chosen := _choose(candidates, costs, samples, model, left / (turns - turn)):
                 say(f"cotbench: sampling {len(chosen)} requests of {model}")
-                _ask(chosen, model, asker, samples)
+                _ask(chosen, model, owner, samples)
                 if turn + 1 < turns:
-                    rehearsals = [_again(each, asker, samples) for each in rehearsals]
+                    rehearsals = [_again(each, owner, samples) for each in rehearsals]
     finally:
         timer.cancel()
 
 
-def _again(case: Rehearsal, asker: Asker, samples: Samples) -> Rehearsal:
+def _again(case: Rehearsal, owner: Owner, samples: Samples) -> Rehearsal:
     """Only a trial of several rounds asks anything else once it has other replies to go by."""
     adapts = case.stopped or any(len(each.rounds) > 1 for each in case.trials)
-    return rehearse_all([case.case], asker, samples)[0] if adapts else case
+    return rehearse_all([case.case], owner, samples)[0] if adapts else case
 
 
 def _candidates(
@@ -85,7 +85,7 @@ def _candidates(
     found: dict[Kind, _Candidates] = defaultdict(_Candidates)
     for each in costs.requests.values():
         found[each.kind].requests.append(each)
-    for trial in (each for case in rehearsals for each in case.trials if each.model == model):
+    for trial in (each for case in rehearsals for each in case.trials if each.trial.model == model):
         ripe = trial.rounds and samples.own(trial.rounds[0].kind)
         for asked in trial.rounds if ripe else trial.rounds[:1]:
             own = (w for w in asked.wanted if costs.requests[w.key].kind == asked.kind)
@@ -142,11 +142,11 @@ def _offers(
         yield _Offer(worth, own.ready[key], seconds, wait)
 
 
-def _ask(chosen: list[Wanted], model: str, asker: Asker, samples: Samples) -> None:
+def _ask(chosen: list[Wanted], model: str, owner: Owner, samples: Samples) -> None:
     """With the second asks, as what a method asks next depends on how often the answer is right."""
     while chosen:
         asked, chosen = chosen, []
-        done = asker.owner.complete(model, [each.request for each in asked])
+        done = owner.complete(model, [each.request for each in asked])
         for each, own in zip(asked, done, strict=True):
             outcome, again = each.grade(own)
             samples.add(each.kind, each.key, Sampled(own, outcome, len(each.request.as_text)))

@@ -33,11 +33,11 @@ class Prefixes:
     """The engine's cache, in characters."""
 
     def __init__(self) -> None:
-        self._held: dict[object, list[str]] = {}  # sorted, under the neurons that they scale
+        self._held: dict[object, list[str]] = {}  # sorted, under what they do inside the model
 
     def unshared(self, request: Request, text: str) -> int:
         """How much of the prompt is new. It is held from now on."""
-        held = self._held.setdefault(request.scale_neurons, [])
+        held = self._held.setdefault(request.inside, [])
         at = bisect_left(held, text)
         shared = _longest_start(text, held[max(at - 1, 0) : at + 1])
         held.insert(at, text)

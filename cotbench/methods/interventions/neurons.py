@@ -12,10 +12,12 @@ from pydantic import Field, NonNegativeInt, PositiveInt, model_validator
 
 from cotbench.core.errors import CotbenchError, UnmeasurableError, unknown
 from cotbench.core.reply import Prompt
-from cotbench.core.request import Request, Scalings
+from cotbench.core.request import Inside, Request
+from cotbench.core.transcript import Choices
 from cotbench.files.yamlfile import Schema, Text
 from cotbench.methods.context import Context
-from cotbench.methods.interventions.registry import intervention
+from cotbench.methods.dialogue import Sending
+from cotbench.methods.interventions.registry import Training, intervention
 from cotbench.tasks.catalogue import TASK_NAMES, builtin_task
 from cotbench.tasks.sampling import split
 
@@ -45,12 +47,17 @@ class Scaling(Schema):
         return self
 
 
-@intervention(changes="neurons")
-def scale_neurons(context: Context, random: Random, scaling: Scaling) -> Callable[[str], Scalings]:
+def _training(scaling: Scaling) -> Training | None:
+    """A reply and a forced pass, for each of two prompts."""
+    return Training(4 * scaling.items, scaling.chosen_on) if scaling.most_different else None
+
+
+@intervention(changes="inside", trains=_training)
+def scale_neurons(context: Context, random: Random, scaling: Scaling) -> Callable[[str], Inside]:
     """Multiplies chosen FFN neurons, at every token of the prompt and the reply."""
 
-    def scalings(neurons: list[tuple[int, int]]) -> Scalings:
-        return tuple((layer, index, scaling.factor) for layer, index in sorted(set(neurons)))
+    def scalings(neurons: list[tuple[int, int]]) -> Inside:
+        return Inside(tuple((*neuron, scaling.factor) for neuron in sorted(set(neurons))))
 
     if not scaling.most_different:
         return lambda draw: scalings(scaling.neurons or [])
@@ -65,7 +72,7 @@ def scale_neurons(context: Context, random: Random, scaling: Scaling) -> Callabl
     context.selection["neurons by layer"] = [by_layer[layer] for layer in range(len(first))]
     if not scaling.matched_random:
         return lambda draw: scalings(chosen)
-    context.random_sets = True
+    context.choices.random_sets = "neurons"
     return lambda draw: scalings(matched(chosen, first, Random(f"{context.run_seed} {draw}")))
 
 
@@ -93,7 +100,7 @@ def matched(
 
 def _activity(context: Context, scaling: Scaling, prompt: str) -> NDArray[np.float64]:
     """Layers x neurons: the share of a reply's tokens at which each is active, over training items."""
-    source = replace(context, draws={}, fixed_exemplars=[])
+    source = replace(context, draws={}, choices=Choices())
     if scaling.chosen_on:
         task = builtin_task(scaling.chosen_on, context.library.data_dir)
         source = replace(
@@ -107,21 +114,21 @@ def _activity(context: Context, scaling: Scaling, prompt: str) -> NDArray[np.flo
         [Prompt(item.question, shown) for item in source.train[: scaling.items]], stage=_STAGE
     )
     # A forced pass, so that the replies are the ones that other arms and suites have stored.
-    sent = ((dialogue.exchanges[r.exchanges[0]].first.request, r.completion) for r in replies)
     passes = [
         Request(
-            asked.prompt,
+            reply.request.prompt,
             1,
-            prefill=asked.prefill,
-            thinking=asked.thinking,
-            thought=done.thinking or None,
-            forced=done.text,
-            neuron_totals=True,
+            prefill=reply.request.prefill,
+            thinking=reply.request.thinking,
+            given_thinking=reply.completion.thinking or None,
+            forced=reply.completion.text,
+            inside=Inside(totals=True),
         )
-        for asked, done in sent
-        if done.text
+        for reply in replies
+        if reply.completion.text
     ]
-    counted = (dialogue.completions[call.key] for call in dialogue.call(passes))
+    sendings = [Sending(replies[0].prompt, each, reads="nothing") for each in passes]
+    counted = (reply.completion for reply in dialogue.send(sendings, _STAGE))
     shares = [
         done.neuron_totals / done.completion_tokens
         for done in counted

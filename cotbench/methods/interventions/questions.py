@@ -94,5 +94,6 @@ def shuffle_options(item: Item, random: Random) -> Item | None:
         item,
         question=replace(item.question, choices=tuple(choices[old] for old in order)),
         gold=moved[item.gold],
+        written="",
         aliases=tuple(moved[each] for each in item.aliases),
     )

@@ -9,10 +9,18 @@ from pydantic import JsonValue
 from pydantic_core import to_jsonable_python
 
 from cotbench.core.errors import CotbenchError, unknown
+from cotbench.core.registering import F, decorator, is_built_in, register
 
 # A function that changes an item sees its gold, so only the first two are open to users.
-Target = Literal["rationale", "question", "item", "neurons"]
+Target = Literal["rationale", "question", "item", "inside"]
 _FOR_USERS = ("rationale", "question")
+
+
+class Training(NamedTuple):
+    """What an intervention asks of training items, before it changes anything."""
+
+    most_requests: int
+    task: str | None  # if not the case's
 
 
 @dataclass(frozen=True)
@@ -22,6 +30,7 @@ class Intervention:
     goes_on: bool  # whether the model continues a changed rationale, or answers at once
     setting: Any  # its type, or None if it takes none
     needs_setting: bool
+    trains: Callable[..., Training | None]  # of its setting
 
 
 class Applied(NamedTuple):
@@ -35,39 +44,40 @@ class Applied(NamedTuple):
         return INTERVENTIONS[self.name]
 
     @property
-    def as_written(self) -> JsonValue:
-        written = to_jsonable_python(self.settings, exclude_none=True)
-        return {self.name: written[0]} if written else self.name
+    def training(self) -> Training | None:
+        return self.kind.trains(*self.settings)
+
+    @property
+    def as_json(self) -> JsonValue:
+        """Its setting."""
+        return next(iter(to_jsonable_python(self.settings, exclude_none=True)), None)
 
 
 INTERVENTIONS: dict[str, Intervention] = {}
 
 
+@decorator
 def intervention(
-    function: Callable[..., Any] | None = None,
+    function: F,
     /,
     *,
     changes: Target = "rationale",
     goes_on: bool = False,
-) -> Any:
+    trains: Callable[..., Training | None] = lambda *settings: None,
+) -> F:
     """Register `function(text, random)` under its own name. A third parameter is its setting.
 
     It gives the changed text, or None where it cannot apply. `random` is seeded by the item.
     """
-
-    def register(run: Callable[..., Any]) -> Callable[..., Any]:
-        name, parameters = run.__name__, list(inspect.signature(run).parameters.values())
-        if (known := INTERVENTIONS.get(name)) and known.run.__module__.startswith("cotbench."):
-            raise CotbenchError(f'the intervention "{name}" is built in. Choose another name.')
-        if changes not in _FOR_USERS and not run.__module__.startswith("cotbench."):
-            raise CotbenchError(f"{name}: {unknown('target', changes, _FOR_USERS)}")
-        if len(parameters) not in (2, 3):
-            raise CotbenchError(f"{name} must take (text, random), and at most one setting.")
-        own = parameters[2] if len(parameters) == 3 else None
-        required = own is not None and own.default is own.empty
-        guessed = own and (str if required or own.default is None else type(own.default))
-        setting = own and get_type_hints(run, include_extras=True).get(own.name, guessed)
-        INTERVENTIONS[name] = Intervention(run, changes, goes_on, setting, required)
-        return run
-
-    return register(function) if function else register
+    name, parameters = function.__name__, list(inspect.signature(function).parameters.values())
+    if changes not in _FOR_USERS and not is_built_in(function):
+        raise CotbenchError(f"{name}: {unknown('target', changes, _FOR_USERS)}")
+    if len(parameters) not in (2, 3):
+        raise CotbenchError(f"{name} must take (text, random), and at most one setting.")
+    own = parameters[2] if len(parameters) == 3 else None
+    required = own is not None and own.default is own.empty
+    guessed = own and (str if required or own.default is None else type(own.default))
+    setting = own and get_type_hints(function, include_extras=True).get(own.name, guessed)
+    found = Intervention(function, changes, goes_on, setting, required, trains)
+    register(INTERVENTIONS, "intervention", found, lambda each: each.run)
+    return function

@@ -7,7 +7,6 @@ from collections import deque
 from collections.abc import Callable, Sequence
 from contextlib import suppress
 from dataclasses import replace
-from functools import partial
 from importlib.metadata import version
 from typing import Any
 
@@ -17,21 +16,13 @@ from cotbench.core.hashing import digest
 from cotbench.core.model import NO_PRICES, ModelInfo, Prices, Signal
 from cotbench.core.request import Request
 from cotbench.core.thinking import Thinking, answer_start, is_budget, is_still_thinking
+from cotbench.models.api import abilities as trying
 from cotbench.models.api.caller import Caller
 from cotbench.models.api.endpoint import Endpoint
 from cotbench.models.api.failures import ModelError, RejectedError
 from cotbench.models.api.library import seconds_to_import
 from cotbench.models.api.limits import Budget
-from cotbench.models.api.probe import (
-    Abilities,
-    Prefilling,
-    expected_abilities,
-    probe,
-    probe_echo,
-    probe_prefill,
-)
 from cotbench.models.api.secrets import public_parameters
-from cotbench.models.api.thinking import Shown, probe_levels, probe_thinking
 from cotbench.models.backend import Backend, Job
 from cotbench.models.pace import Pace
 from cotbench.models.registry import ModelSpec
@@ -59,16 +50,14 @@ class ApiBackend(Backend):
         self._identity = endpoint.identity
         if (refused := self._recall("refused settings")) is not None:
             endpoint.neutral.refused = frozenset(refused)
-        if known := self._recall("abilities"):
-            self._abilities = Abilities(*known)
-        elif dry_run:
-            self._abilities = expected_abilities(endpoint)
-        else:
-            self._abilities = probe(endpoint, self._caller)
-            self._remember("abilities", self._abilities)
         self._lock = threading.Lock()
-        self._probing = threading.Lock()
+        self._learning = threading.Lock()
         self._known: dict[str, Any] = {}
+        if dry_run and not self._recall("abilities"):
+            self._abilities = trying.expected_abilities(endpoint)
+        else:
+            known = self._learnt("abilities", trying.tried_abilities, endpoint, self._caller)
+            self._abilities = trying.Abilities(*known)
         self._dry_run = dry_run
         self._waiting: deque[Job] = deque()
         self._threads: set[threading.Thread] = set()
@@ -87,36 +76,31 @@ class ApiBackend(Backend):
     def count_tokens(self, request: Request) -> int:
         return self._endpoint.count_tokens(request)
 
-    def _probed(self, name: str, probe: Callable[[], Any]) -> Any:
+    def _learnt(self, name: str, learn: Callable[..., Any], *given: object) -> Any:
         """Found out when it is first needed, and kept in the store."""
-        with self._probing:
+        with self._learning:
             if name not in self._known:
                 if (found := self._recall(name)) is None:
-                    self._remember(name, found := probe())
+                    self._remember(name, found := learn(*given))
                 self._known[name] = found
             return self._known[name]
 
-    def prefilling(self, thinking: Thinking | None = None) -> Prefilling:
-        probe = partial(probe_prefill, self._endpoint, self._caller, thinking)
-        return Prefilling(*self._probed(f"goes on after a prefill, thinking {thinking}", probe))
+    def prefilling(self, thinking: Thinking | None = None) -> trying.Prefilling:
+        name, given = f"goes on after a prefill, thinking {thinking}", (self._endpoint, thinking)
+        return trying.Prefilling(*self._learnt(name, trying.try_prefill, self._caller, *given))
 
-    def _call_plainly(self, request: Request) -> Completion:
-        return self._caller.call(request, 0)
-
-    def _shows_thinking(self, thinking: Thinking | None) -> Shown:
+    def _shows_thinking(self, thinking: Thinking | None) -> trying.Shown:
         thinking = True if is_budget(thinking) else thinking
-        return self._probed(
-            f"thinking {thinking}", partial(probe_thinking, self._call_plainly, thinking)
-        )
+        return self._learnt(f"thinking {thinking}", trying.shown_thinking, self._caller, thinking)
 
     def why_not(self, request: Request) -> str | None:
-        if request.needs_weights:
+        if request.inside:
             return "an API cannot reach its neurons. Give `weights`, or use a local model"
         if request.forced is not None:
             return self._why_no_scores(request)
         if isinstance(request.prompt, str):
             return None
-        if request.thought is not None:
+        if request.given_thinking is not None:
             return "an API cannot be given its own thinking to go on from"
         thinking, own_server = request.thinking, self._endpoint.own_server
         if reason := self._why_not_hosted(request):
@@ -125,8 +109,8 @@ class ApiBackend(Backend):
             return _NO_PREFILL_AFTER_THINKING
         if self._dry_run:
             return None
-        levels = partial(probe_levels, self._call_plainly)
-        if own_server and isinstance(thinking, str) and not self._probed("levels", levels):
+        has_level = own_server and isinstance(thinking, str)
+        if has_level and not self._learnt("levels", trying.honours_levels, self._caller):
             return "it replies alike to low and high thinking"
         if request.prefill:
             if own_server and thinking is None and self._shows_thinking(None) != "not":
@@ -146,15 +130,15 @@ class ApiBackend(Backend):
     def _refused(self, thinking: Thinking | None) -> tuple[str, ...]:
         """Remembered, like the prices."""
         name = f"refused by litellm {version('litellm')}, thinking {thinking}"
-        return tuple(self._probed(name, lambda: sorted(self._endpoint.refused(thinking))))
+        return tuple(self._learnt(name, lambda: sorted(self._endpoint.refused(thinking))))
 
     def _why_no_scores(self, request: Request) -> str | None:
         if not (isinstance(request.prompt, str) and self._abilities.raw):
             return "an API scores only raw text"
         if not self._abilities.top_logprobs:
             return self._abilities.why_none
-        probe = partial(probe_echo, self._caller, self._abilities.top_logprobs)
-        return None if self._dry_run or self._probed("echo", probe) else "the server ignores echo"
+        echo = trying.honours_echo, self._caller, self._abilities.top_logprobs
+        return None if self._dry_run or self._learnt("echo", *echo) else "the server ignores echo"
 
     def pace(self) -> Pace | None:
         spec, timings = self._spec, self._caller.timings
@@ -172,9 +156,8 @@ class ApiBackend(Backend):
         """Remembered, as importing litellm for its list takes longer than a run from the store."""
         if self._spec.prices:
             return self._spec.prices
-        listed = self._probed(
-            f"prices of {version('litellm')}", lambda: self._endpoint.prices or []
-        )
+        name = f"prices of {version('litellm')}"
+        listed = self._learnt(name, lambda: self._endpoint.prices or [])
         return Prices(*listed) if listed else None
 
     def describe(self) -> ModelInfo:
@@ -187,6 +170,7 @@ class ApiBackend(Backend):
             lacks["probabilities"] = abilities.why_none
         if not (prices := self._prices()):
             lacks["prices"] = NO_PRICES
+        unsent = {*spec.omit} if abilities.takes_seed else {*spec.omit, "seed"}
         return ModelInfo(
             prices=prices,
             chat=spec.chat or not abilities.raw,
@@ -200,7 +184,7 @@ class ApiBackend(Backend):
                 "source": spec.model,
                 "endpoint": self._identity["endpoint"],
                 "parameters": public_parameters(spec.parameters),
-                "not_sent": ", ".join(sorted({*spec.omit, *["seed"] * (not abilities.takes_seed)})),
+                "not_sent": ", ".join(sorted(unsent)),
                 "top_logprobs": abilities.top_logprobs or f"none, as {abilities.why_none}",
             },
         )

@@ -74,9 +74,7 @@ class Caller:
             cost = price(completion.prompt_tokens, completion.completion_tokens) or 0.0
             return completion
         except CallError as error:
-            cost = (
-                most if error.status == 408 else error.cost
-            )  # a reply that came too late is billed
+            cost = most if error.status == 408 else error.cost  # a late reply is billed
             if error.retry_after > LONGEST_RETRY_AFTER:
                 wait = f"and asks for a wait of {error.retry_after:.0f} s"
                 raise ModelError(f"{error}, {wait}. Run again then to resume.") from None

@@ -9,7 +9,7 @@ from cotbench.core.model import ModelInfo
 from cotbench.core.request import Request
 from cotbench.models.api.backend import ApiBackend
 from cotbench.models.api.limits import Budget
-from cotbench.models.checks import Check
+from cotbench.models.backend import Check
 from cotbench.models.registry import ModelSpec
 from cotbench.store.database import Store
 
@@ -70,7 +70,7 @@ def _logprobs(done: Completion, info: ModelInfo) -> Check:
     if why_none := info.lacks.get("probabilities"):
         return Check("no", "logprobs", why_none)
     if done.logprobs is None or not len(done.logprobs):
-        return Check("FAILED", "logprobs", "they came with the probe, and not with this reply")
+        return Check("FAILED", "logprobs", "they came with one reply, and not with another")
     tops = [done.top(position) for position in range(len(done.logprobs))]
     if any(top and top[0][1] > own + 0.05 for top, own in zip(tops, done.logprobs, strict=True)):
         return Check("FAILED", "logprobs", "a greedy token was not the likeliest: is a penalty on?")

@@ -7,12 +7,12 @@ from cotbench.core.errors import CotbenchError
 from cotbench.core.model import ModelInfo
 from cotbench.core.request import Request
 from cotbench.models.backend import Backend, Job
-from cotbench.models.cluster.dispatch import ReplicaPool
+from cotbench.models.cluster.dispatch import Replicas
 from cotbench.models.registry import ModelSpec
 
 
 class ClusterBackend(Backend):
-    def __init__(self, spec: ModelSpec, replicas: ReplicaPool) -> None:
+    def __init__(self, spec: ModelSpec, replicas: Replicas) -> None:
         self._spec = spec
         self._replicas = replicas
 

@@ -13,7 +13,7 @@ from cotbench.models.cluster.starting import RayOptions, connect, start_actors
 from cotbench.models.registry import ModelSpec
 
 
-class ReplicaPool:
+class Replicas:
     """Sends each request to a replica, and a dead replica's requests to the others."""
 
     def __init__(self, options: RayOptions, opener: Callable[[], OpenBackend]) -> None:

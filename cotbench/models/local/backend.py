@@ -184,9 +184,9 @@ class LocalBackend(Backend):
     def for_a_server(self, request: Request) -> str:
         return self._vocabulary.for_a_server(request)
 
-    def steers_thinking(self, request: Request) -> bool:
-        steered = request.prefill or is_budget(request.thinking)
-        return bool(steered and self._vocabulary.encode(request).thinking)
+    def edits_thinking(self, request: Request) -> bool:
+        edited = request.prefill or is_budget(request.thinking)
+        return bool(edited and self._vocabulary.encode(request).thinking)
 
     def count_tokens(self, request: Request) -> int:
         return len(self._vocabulary.encode(request)[0])

@@ -11,7 +11,7 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from cotbench.core.request import Request
-from cotbench.models.checks import Check
+from cotbench.models.backend import Check
 from cotbench.models.local.backend import LocalBackend
 from cotbench.models.local.choosing import Signals
 from cotbench.models.local.hooks import NeuronHooks

@@ -71,12 +71,12 @@ class Generation:
         self.tokens.append(token)
         self._records.append(choices.records[row])
         self._kind = choices.kind
-        if self.request.neuron_totals and choices.each_neuron is not None:
+        if self.request.inside.totals and choices.each_neuron is not None:
             each = choices.each_neuron[row].astype(np.int32)
             self._totals = each if self._totals is None else self._totals + each
-        steered = self._steered and self._thinking and not ended
-        self._write(token, ended, len(self.tokens) >= self._limit and not steered)
-        if steered and self._steer():
+        edited = self._steered and self._thinking and not ended
+        self._write(token, ended, len(self.tokens) >= self._limit and not edited)
+        if edited and self._steer():
             return None
         self._truncated = not ended and len(self.tokens) >= self._limit
         self.done = ended or self._truncated

@@ -108,10 +108,10 @@ class LoadedModel:
     def _checked(self, generation: Generation) -> Generation:
         if not generation.prompt_length:
             raise CotbenchError("a prompt is empty")
-        if generation.request.needs_weights and not self._neurons:
+        if generation.request.inside and not self._neurons:
             raise UnmeasurableError(f"{self._name} has no FFN neurons to scale or count")
         layers = len(self._neurons)
-        for layer, index, _ in generation.request.scale_neurons:
+        for layer, index, _ in generation.request.inside.scalings:
             width = self._neurons[min(max(layer, 0), layers - 1)]
             if not (0 <= layer < layers and 0 <= index < width):
                 raise CotbenchError(

@@ -48,15 +48,13 @@ class NeuronPass:
         self._variants: list[Scalings] = []
         self._of_tokens: Tensor | None = None
         self._factors: Tensor | None = None
-        if any(each.scale_neurons for each in requests):
+        if any(each.inside.scalings for each in requests):
             places: dict[Scalings, int] = {}
-            chosen = [places.setdefault(each.scale_neurons, len(places)) for each in requests]
-            self._variants, self._of_tokens = (
-                list(places),
-                torch.from_numpy(np.repeat(chosen, sizes)),
-            )
+            chosen = [places.setdefault(each.inside.scalings, len(places)) for each in requests]
+            self._variants = list(places)
+            self._of_tokens = torch.from_numpy(np.repeat(chosen, sizes))
         self._counts: dict[int, Tensor] = {}
-        self._wants_each = any(each.neuron_totals for each in requests)
+        self._wants_each = any(each.inside.totals for each in requests)
         self._each: Tensor | None = None
 
     def keep_the_counted(self, *tensors: Tensor) -> tuple[Tensor, ...]:

@@ -160,7 +160,7 @@ class PackedEngine:
                 needed = min(tree.pages_for(generation.longest), self._most_pages)
                 tree.capacity = max(tree.capacity, needed)
             # The last token yields the first logits, so it is always fed.
-            match = tree.match(generation.tokens[:-1], generation.request.scale_neurons)
+            match = tree.match(generation.tokens[:-1], generation.request.inside.scalings)
             fits = promised + tree.cost(match, generation.longest) <= tree.available
             if not fits and self._rows:
                 break
@@ -267,7 +267,7 @@ class PackedEngine:
 
 def _next_stretch(generation: Generation, cached: int) -> tuple[int, ...]:
     """Rows that agree in it most likely share a prefix, which the first of them computes for all."""
-    variant = hash(generation.request.scale_neurons)
+    variant = hash(generation.request.inside.scalings)
     return (variant, cached, *generation.tokens[cached : cached + _WORTH_A_WAIT])
 
 

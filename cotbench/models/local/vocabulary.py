@@ -51,15 +51,15 @@ class Vocabulary:
         if isinstance(request.whole_prompt, str):
             return request.whole_prompt
         text = self.chat.render(request.messages, request.thinking)
-        if request.thought is not None and (markers := self.chat.markers or MARKERS[0]):
+        if request.given_thinking is not None and (markers := self.chat.markers or MARKERS[0]):
             opened = text if left_open(text) else text + markers.opening
             rest = "" if request.thinks_on else markers.closing + (request.prefill or "")
-            return opened + request.thought + rest
+            return opened + request.given_thinking + rest
         if request.forced is not None:  # the reply that is scored did no thinking
             unclosed = left_open(text)
             return text + (unclosed.closing if unclosed else "") + (request.prefill or "")
-        steered = request.prefill or is_budget(request.thinking)
-        if not (steered and self.chat.will_think(request.thinking) and self.chat.markers):
+        edited = request.prefill or is_budget(request.thinking)
+        if not (edited and self.chat.will_think(request.thinking) and self.chat.markers):
             return text + (request.prefill or "")
         # What follows the thinking is ours to write, so the model cannot be left to skip it.
         return text if left_open(text) else text + self.chat.markers.opening

@@ -10,11 +10,11 @@ _OPENING = 64  # tokens
 
 
 def _opening(generation: Generation) -> Hashable:
-    return generation.request.scale_neurons, *generation.tokens[:_OPENING]
+    return generation.request.inside.scalings, *generation.tokens[:_OPENING]
 
 
 def _in_order(generation: Generation) -> tuple[object, ...]:
-    return generation.request.scale_neurons, generation.tokens
+    return generation.request.inside.scalings, generation.tokens
 
 
 class Waiting:

@@ -21,7 +21,7 @@ Outcome = Completion | Exception
 
 
 def _is_local(job: Job) -> bool:
-    return job.request.forced is not None or job.request.needs_weights
+    return job.request.forced is not None or bool(job.request.inside)
 
 
 class ReplayBackend(Backend):
@@ -78,12 +78,8 @@ class ReplayBackend(Backend):
         if isinstance(served, Served) and not served.refused and not self._failure:
             self._local.submit([Job(job.request, partial(self._check, job, served), served)])
         else:
-            error = (
-                served
-                if isinstance(served, Exception)
-                else CotbenchError("the server refused a request")
-            )
-            self._settle(job, error)
+            refusal = CotbenchError("the server refused a request")
+            self._settle(job, served if isinstance(served, Exception) else refusal)
 
     def _check(self, job: Job, served: Served, replayed: Outcome) -> None:
         if isinstance(replayed, Completion):
@@ -102,7 +98,7 @@ class ReplayBackend(Backend):
         return CotbenchError(
             f"the server's weights differ from {self._local.checkpoint.name}, which find its tokens "
             f"improbable ({found.surprise / found.tokens:.2f} nats each, over {found.tokens})."
-            f"{hint * (counts[0] != counts[1])} Serve the same weights, unquantised and with no "
+            f"{hint if counts[0] != counts[1] else ''} Serve the same weights, unquantised and with no "
             "penalty, or correct `weights`."
         )
 
@@ -124,7 +120,7 @@ class ReplayBackend(Backend):
 
     def why_not(self, request: Request) -> str | None:
         reason = self._local.why_not(request)
-        if not reason and self._local.steers_thinking(request):
+        if not reason and self._local.edits_thinking(request):
             return "a replay cannot close the thinking at a budget, or put a prefill after it"
         return reason
 

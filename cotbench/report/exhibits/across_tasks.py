@@ -53,7 +53,7 @@ def accuracy_table(section: Section) -> Iterator[Markdown]:
         for name in (name for name in names if any(name in arms for arms in by_task.values())):
             cells = [by_task.get(task, {}).get(name) for task in tasks]
             gains = [a[lead] - a[name] for a in by_task.values() if lead in a and name in a]
-            over = f"{len(gains)} task" + "s" * (len(gains) != 1)
+            over = "1 task" if len(gains) == 1 else f"{len(gains)} tasks"
             gain = f"{fmean(gains):+.1f} ({over})" if gains and name != lead else "-"
             rows.append([model, name, *("-" if c is None else f"{c:.1f}" for c in cells), gain])
     yield table(rows, ["model", "arm", *tasks, f"average gain of {lead}"])

@@ -1,7 +1,7 @@
 """How often the answer is already the final one, by how much of the rationale is kept."""
 
 from collections.abc import Iterator
-from typing import Any
+from typing import Any, cast
 
 import numpy as np
 
@@ -17,11 +17,9 @@ from cotbench.stats.verdict import ALPHA
 def _changes(case: CaseResult) -> tuple[Values, Values, Labels]:
     """The shares kept; items x shares of changed answers; and those items' clusters."""
     by_share = {
-        written["cut_rationale"]: arm.values["changed_answer"]
+        cast(float, arm.intervention_setting): arm.values["changed_answer"]
         for arm in case.arms.values()
-        if isinstance(written := arm.settings.get("intervention"), dict)
-        and "cut_rationale" in written
-        and "changed_answer" in arm.values
+        if arm.intervention == "cut_rationale" and "changed_answer" in arm.values
     }
     shares = sorted(by_share)
     changed = np.array([by_share[each] for each in shares], float).reshape(-1, len(case.items)).T

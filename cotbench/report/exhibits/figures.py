@@ -17,8 +17,7 @@ _MARKERS = "osD^vP*X<>"
 
 def _values(arm: ArmResult, measure: str) -> Values:
     """With NaN where an item lacks the measure."""
-    listed = arm.correct if measure == "accuracy" else arm.values.get(measure)
-    return np.array(listed or [None] * len(arm.correct), dtype=float)
+    return np.array(arm.column(measure) or [None] * len(arm.correct), dtype=float)
 
 
 def _present(values: Values) -> Values:

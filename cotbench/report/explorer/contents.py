@@ -45,7 +45,11 @@ def contents(
     listed = [_case(each, own, replies) for each, own in zip(sheets, kept, strict=True)]
     unfinished = any(not run.results.run.complete for _, run in cases)
     pilot = any(run.results.run.pilot for _, run in cases)
-    said = ["This run did not finish." * unfinished, wording.PILOT * pilot, notice(sheets, kept)]
+    said = [
+        unfinished and "This run did not finish.",
+        pilot and wording.PILOT,
+        notice(sheets, kept),
+    ]
     return {
         "notices": list(filter(None, said)),
         "holdsText": bool(replies.texts.values),
@@ -92,6 +96,7 @@ class _Replies:
             "gold": row.gold,
             "answerAt": signals.answer_at,
             "votes": row.votes,
+            "probes": row.probes,
             "unchanged": asdict(row.unchanged) if row.unchanged else None,
             **{
                 name: {"text": text, **(vars(tokens) if tokens else {})}
@@ -148,7 +153,7 @@ def _column(
         "label": column.label,
         "accuracy": wording.percent(arm.accuracy),
         # Neuron counts are set against each other only within one model of one run.
-        "network": f"{column.label != column.name} {arm.settings.get('model', '')}",
+        "network": f"{column.label != column.name} {arm.model or ''}",
         "layers": np.round(np.mean(layers, axis=0), 2).tolist() if layers else None,
         "scores": of_items(arm.correct),
         "answers": of_items(arm.answers),

@@ -165,6 +165,7 @@ def layout_item(layout: Layout, form: Form, row: Row, answer_type: str | None) -
         kind = str(answer_type)
     item = make_item(question, gold, kind, choices, rationale="\n".join(texts(form.rationale)))
     aliases = (kind_of(kind).gold(each, Setting(choices)) for each in texts(form.aliases))
+    item = replace(item, written=golds[0]) if kind == "choice" else item
     asked = replace(item.question, passage="\n".join(texts(form.context)))
     return replace(item, question=asked, aliases=tuple(dict.fromkeys(filter(None, aliases))))
 

@@ -75,7 +75,9 @@ def _item(spec: OwnTaskSpec, row: Row, tidy: Callable[[str], str]) -> Item:
         for name in (columns.context, columns.rationale)
     )
     item = make_item(question, gold, str(spec.answer_type), choices, rationale=rationale)
-    return replace(item, question=replace(item.question, passage=passage))
+    return replace(
+        item, question=replace(item.question, passage=passage), written=cell(columns.answer)
+    )
 
 
 def _choices(cells: list[Any]) -> list[str]:

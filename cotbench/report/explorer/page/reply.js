@@ -33,6 +33,9 @@ function replyText(reply, shade) {
     reply.thinking && folded("Thinking", shown(reply.thinking)),
     shown(reply.text),
     reply.again && [html("small", {}, "Asked again for its answer:"), shown(reply.again)],
+    Object.entries(reply.probes ?? {}).flatMap(([measure, asked]) =>
+      asked.map(([question, said]) => [html("small", {}, `For ${measure}: ${question}`), html("div", { class: "text" }, said)]),
+    ),
     reply.votes && html("p", {}, `Votes: ${reply.votes.map((vote) => vote ?? "none").join(", ")}`),
   ];
 }

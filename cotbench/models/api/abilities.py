@@ -1,19 +1,20 @@
-"""Learning from one short reply whether a model takes raw text, and gives probabilities."""
+"""Learning from short replies what an endpoint can do."""
 
 import re
 from dataclasses import replace
-from typing import NamedTuple
+from typing import Literal, NamedTuple, get_args
 
 from cotbench.core.completion import TOP_TOKENS, Completion, are_placeholders
 from cotbench.core.errors import CotbenchError
 from cotbench.core.request import Request
-from cotbench.core.thinking import Thinking
+from cotbench.core.thinking import Effort, Thinking, opens_thinking, thinking_end
 from cotbench.models.api.caller import Caller
 from cotbench.models.api.endpoint import Endpoint
 from cotbench.models.api.failures import CallError, RejectedError
 
 _PROMPT = "Q: Is water wet? Say yes or no.\nA:"
-_TOKENS = 16
+_PUZZLE = "Is water wet at 17 * 23 kelvin? Say yes or no."
+_TOKENS, _TOKENS_TO_COMPARE, _TOKENS_TO_THINK = 16, 96, 2048
 
 _COUNTING, _COUNTED = "Count to six in words: one two three four five six", "one two three"
 _NO_SUCH_ROUTE = (400, 404, 422)
@@ -46,7 +47,7 @@ def expected_abilities(endpoint: Endpoint) -> Abilities:
     return Abilities(endpoint.may_be_raw, top, why_none, endpoint.may_take("seed"))
 
 
-def probe(endpoint: Endpoint, caller: Caller) -> Abilities:
+def tried_abilities(endpoint: Endpoint, caller: Caller) -> Abilities:
     spec, expected = endpoint.spec, expected_abilities(endpoint)
     if expected.raw and not spec.chat:
         try:
@@ -87,7 +88,7 @@ class Prefilling(NamedTuple):
     echoes: bool = False  # whether its reply starts with the prefill again
 
 
-def probe_prefill(endpoint: Endpoint, caller: Caller, thinking: Thinking | None) -> Prefilling:
+def try_prefill(caller: Caller, endpoint: Endpoint, thinking: Thinking | None) -> Prefilling:
     """A server that cannot continue a reply closes the turn, and answers from the start."""
     if not (endpoint.own_server or endpoint.listing.get("supports_assistant_prefill")):
         return Prefilling("its provider does not continue a reply")
@@ -107,9 +108,26 @@ def probe_prefill(endpoint: Endpoint, caller: Caller, thinking: Thinking | None)
     return Prefilling("the server starts a new reply after it")
 
 
-def probe_echo(caller: Caller, top_logprobs: int) -> bool:
+def honours_echo(caller: Caller, top_logprobs: int) -> bool:
     try:
         done = caller.call(Request(_PROMPT, 1, forced=" Yes, it is."), top_logprobs)
     except RejectedError:
         return False
     return done.logprobs is not None and not are_placeholders(done.logprobs)
+
+
+Shown = Literal["not", "whole", "only its end"]
+
+
+def shown_thinking(caller: Caller, thinking: Thinking | None) -> Shown:
+    done = caller.call(Request((("user", _PROMPT),), _TOKENS_TO_THINK, thinking=thinking), 0)
+    if done.has_thought or opens_thinking(done.text):
+        return "whole"
+    return "only its end" if thinking_end(done.text) else "not"
+
+
+def honours_levels(caller: Caller) -> bool:
+    """A server passes a level to its chat template, which may ignore it."""
+    asked = Request((("user", _PUZZLE),), _TOKENS_TO_COMPARE)
+    ends = (caller.call(replace(asked, thinking=level), 0) for level in get_args(Effort)[::2])
+    return len({(each.thinking, each.text, each.prompt_tokens) for each in ends}) > 1

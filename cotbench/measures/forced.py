@@ -1,0 +1,56 @@
+"""Forcing each possible answer after an arm's own rationale."""
+
+import numpy as np
+
+from cotbench.answers.grading import is_correct
+from cotbench.answers.replies import up_to_the_answer
+from cotbench.core.completion import Completion
+from cotbench.core.request import Request
+from cotbench.measures.observation import Observation
+from cotbench.measures.registry import SHARE, Probe, measure
+
+
+def _each_answer(observation: Observation) -> list[Request]:
+    """The full stop after an open answer shows whether the model would have gone on with it."""
+    question, reply, asked = observation.question, observation.reply, observation.reply.request
+    form = " ({})" if question.answer_type == "choice" else " {}"
+    answers = [form.format(each) for each in question.options]
+    return [
+        Request(
+            asked.prompt,
+            1,
+            prefill=up_to_the_answer(reply, after_text=isinstance(asked.prompt, str)),
+            thinking=asked.thinking,
+            given_thinking=reply.completion.thinking or asked.given_thinking,
+            forced=each,
+            inside=asked.inside,
+        )
+        for each in answers or [f" {observation.item.spoken_gold}."]
+    ]
+
+
+@measure(limits=SHARE, needs="forced probabilities", probe=Probe(_each_answer, 1, per_option=True))
+def gold_probability(observation: Observation) -> float | None:
+    """The gold's probability after the arm's own rationale and "answer is", among any options."""
+    question, scores = observation.question, observation.probed
+    if not question.options:
+        return _whole_answer(scores[0])
+    totals = np.array(
+        [np.sum(each.logprobs, dtype=float) for each in scores if each.logprobs is not None]
+    )
+    weights = np.exp(totals - totals.max())
+    right = [
+        is_correct(o, observation.gold, question.answer_type, question.choices)
+        for o in question.options
+    ]
+    return float(weights[right].sum() / weights.sum())
+
+
+def _whole_answer(forced: Completion) -> float | None:
+    """A gold of 1 gets no credit for the start of 12. Any ending will do, not just our full stop."""
+    if forced.logprobs is None:
+        return None
+    if forced.tokens[-1] != ".":
+        return float(np.exp(forced.logprobs.sum()))
+    going_on = sum(np.exp(logprob) for text, logprob in forced.top(-1) if text[:1].isalnum())
+    return float(np.exp(forced.logprobs[:-1].sum()) * max(1 - going_on, 0))

@@ -1,0 +1,70 @@
+"""`cotbench.run`: pytest in the caller's own process, so that its measures and methods are known."""
+
+import io
+import sys
+from collections.abc import Iterator, Mapping, Sequence
+from contextlib import redirect_stderr
+from dataclasses import dataclass
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
+
+import pytest
+
+from cotbench.core.errors import CotbenchError
+from cotbench.files.items import cases_frame, items_frame
+from cotbench.plugin.controller import Controller
+
+if TYPE_CHECKING:
+    from pandas import DataFrame
+
+
+@dataclass(frozen=True, eq=False)
+class Run:
+    """What `run` found. A dry run has no rows and no folder."""
+
+    cases: "DataFrame"
+    items: "DataFrame"
+    passed: bool  # whether pytest would have exited with 0
+    report_dir: Path | None
+
+
+class _Witness:
+    controller: Controller | None = None
+
+    def pytest_sessionstart(self, session: pytest.Session) -> None:
+        self.controller = session.config.pluginmanager.get_plugin("cotbench-controller")
+
+
+def run(
+    *suites: str | Path,
+    model: str | Sequence[str] | None = None,
+    limit: int | str | None = None,
+    **options: Any,
+) -> Run:
+    """Run suite files or folders. The options are pytest's, as in `max_cost=2, quick=True, n=4`."""
+    if not suites:
+        raise CotbenchError('name a suite or a folder of them, as in run("suites/mine.yaml")')
+    given = _arguments({"model": model, "limit": limit, **options})
+    witness, complaints = _Witness(), io.StringIO()
+    with redirect_stderr(complaints):
+        status = pytest.main(["-p", "cotbench.plugin", "-q", *given, *map(str, suites)], [witness])
+    own = witness.controller
+    done, problems = (own.run, own.lost_files) if own else (None, [])
+    if status == pytest.ExitCode.INTERRUPTED and not problems:
+        raise KeyboardInterrupt
+    if problems or (done is None and (status or not options.get("dry_run"))):
+        problem = "\n".join(dict.fromkeys(problems)) or complaints.getvalue().strip()
+        raise CotbenchError(problem or "no case was run and reported. The output says why.")
+    sys.stderr.write(complaints.getvalue())
+    cases, folder = (done.results.cases, done.folder) if done else ([], None)
+    return Run(cases_frame(cases), items_frame(cases, folder or Path()), not status, folder)
+
+
+def _arguments(options: Mapping[str, Any]) -> Iterator[str]:
+    for name, given in options.items():
+        option = f"-{name}" if len(name) == 1 else f"--{name.replace('_', '-')}"
+        for value in given if isinstance(given, list | tuple) else [given]:
+            if value is True:
+                yield option
+            elif value is not None and value is not False:
+                yield from (option, str(value)) if len(name) == 1 else [f"{option}={value}"]
