@@ -3,7 +3,7 @@
 import io
 import sys
 from collections.abc import Iterator, Mapping, Sequence
-from contextlib import redirect_stderr
+from contextlib import contextmanager, redirect_stderr
 from dataclasses import dataclass
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
@@ -12,10 +12,17 @@ import pytest
 
 from cotbench.core.errors import CotbenchError
 from cotbench.files.items import cases_frame, items_frame
+from cotbench.measures import MEASURES
+from cotbench.methods import METHODS
+from cotbench.methods.interventions import INTERVENTIONS
 from cotbench.plugin.controller import Controller
 
 if TYPE_CHECKING:
     from pandas import DataFrame
+
+
+_REPEATABLE = ("model", "gate_measure", "deselect", "ignore", "p", "o", "W")
+_QUIET = "-Wignore::pytest.PytestAssertRewriteWarning"  # about this package, imported already
 
 
 @dataclass(frozen=True, eq=False)
@@ -26,6 +33,7 @@ class Run:
     items: "DataFrame"
     passed: bool  # whether pytest would have exited with 0
     report_dir: Path | None
+    unfinished: Sequence[str] = ()  # the cases that have no row, as `max_time` was up
 
 
 class _Witness:
@@ -46,23 +54,45 @@ def run(
         raise CotbenchError('name a suite or a folder of them, as in run("suites/mine.yaml")')
     given = _arguments({"model": model, "limit": limit, **options})
     witness, complaints = _Witness(), io.StringIO()
-    with redirect_stderr(complaints):
-        status = pytest.main(["-p", "cotbench.plugin", "-q", *given, *map(str, suites)], [witness])
+    with redirect_stderr(complaints), _forgetting_conftests():
+        status = pytest.main(
+            ["-p", "cotbench.plugin", "-q", _QUIET, *given, *map(str, suites)], [witness]
+        )
     own = witness.controller
     done, problems = (own.run, own.lost_files) if own else (None, [])
     if status == pytest.ExitCode.INTERRUPTED and not problems:
         raise KeyboardInterrupt
-    if problems or (done is None and (status or not options.get("dry_run"))):
+    if problems or (
+        done is None and (status or not (options.get("dry_run") or options.get("collect_only")))
+    ):
         problem = "\n".join(dict.fromkeys(problems)) or complaints.getvalue().strip()
         raise CotbenchError(problem or "no case was run and reported. The output says why.")
     sys.stderr.write(complaints.getvalue())
+    left = done.results.run.unfinished if done else []
     cases, folder = (done.results.cases, done.folder) if done else ([], None)
-    return Run(cases_frame(cases), items_frame(cases, folder or Path()), not status, folder)
+    return Run(cases_frame(cases), items_frame(cases, folder or Path()), not status, folder, left)
+
+
+@contextmanager
+def _forgetting_conftests() -> Iterator[None]:
+    """Or a later run, of another project, would take this one's measures for its own."""
+    registries: list[dict[str, Any]] = [MEASURES, METHODS, INTERVENTIONS]
+    before = list(map(dict, registries))
+    try:
+        yield
+    finally:
+        for known, earlier in zip(registries, before, strict=True):
+            for name, entry in list(known.items()):
+                if (getattr(entry, "run", None) or entry.compute).__module__ == "conftest":
+                    del known[name]
+            known |= earlier
 
 
 def _arguments(options: Mapping[str, Any]) -> Iterator[str]:
     for name, given in options.items():
         option = f"-{name}" if len(name) == 1 else f"--{name.replace('_', '-')}"
+        if isinstance(given, list | tuple) and not (given and name in _REPEATABLE):
+            raise CotbenchError(f"{name} cannot be {given!r:.60}")
         for value in given if isinstance(given, list | tuple) else [given]:
             if value is True:
                 yield option

@@ -3,13 +3,16 @@
 from pathlib import Path
 from typing import Any
 
+from cotbench.core.errors import unknown
 from cotbench.files.text import shipped
 from cotbench.files.yamlfile import Location, Text, YamlFile, read_yaml
+from cotbench.methods import METHODS
+from cotbench.suite.schema import ArmSpec, SuiteSpec
 
 SUITES_FOLDER = "suites"
 SUITE_SUFFIXES = (".yaml", ".yml")
 MAX_BASES = 20
-_THE_CLAIM = ("claim", "measure", "expect")
+_SIZES = ("limit", "max_tokens")
 
 
 def suites_root(path: Path) -> Path:
@@ -28,9 +31,7 @@ def read_suite(path: Path, heirs: tuple[Path, ...] = ()) -> YamlFile:
     base = read_suite(found, heirs)
     base.validate(dict[str, Any], base.data)
     merged = _changed(base, file, ())
-    if isinstance(own := file.data.get("arms"), dict):  # or a misspelt arm would stay
-        for name in (name for name, arm in own.items() if arm is None):
-            file.check_names(("arms", name), "arm", [name], base.data.get("arms") or ())
+    _check_changes(base, file)
     merged.data, merged.bases = _without_blanks(merged.data), (found, *base.bases)
     if isinstance(arms := merged.data.get("arms"), dict):
         merged.data["arms"] = {name: _without_blanks(arm) for name, arm in arms.items()}
@@ -46,14 +47,14 @@ def in_quick_form(file: YamlFile) -> YamlFile:
 def _find_base(file: YamlFile) -> Path:
     name = file.validate(Text, file.data["extends"], ("extends",))
     names = [name] if name.lower().endswith(SUITE_SUFFIXES) else [name + s for s in SUITE_SUFFIXES]
-    for folder in (file.path.parent, suites_root(file.path.absolute()), shipped(SUITES_FOLDER)):
+    folders = file.path.parent, suites_root(file.path.absolute()), shipped(SUITES_FOLDER)
+    for folder in folders:
         for path in (folder / each for each in names):
             if len(name) < 250 and path.is_file() and not path.samefile(file.path):
                 return path
-    raise file.error(
-        ("extends",),
-        f'there is no other suite "{name:.100}" beside this one, in its suites folder, or shipped',
-    )
+    near = (p.relative_to(f) for f in folders for at in ("*.yaml", "*/*.yaml") for p in f.glob(at))
+    others = {each.with_suffix("").as_posix() for each in near} - {file.path.stem, name}
+    raise file.error(("extends",), unknown("suite", name.removesuffix(".yaml"), sorted(others)))
 
 
 def _changed(base: YamlFile, other: YamlFile, under: Location) -> YamlFile:
@@ -78,9 +79,39 @@ def _without_blanks(keys: Any) -> Any:
     return {k: v for k, v in keys.items() if v is not None} if isinstance(keys, dict) else keys
 
 
+def _check_changes(base: YamlFile, file: YamlFile) -> None:
+    """A misspelt blank would take nothing away, and a control would run as its base."""
+    for key in (key for key, value in file.data.items() if value is None):
+        file.check_names((key,), "key", [key], SuiteSpec.model_fields)
+    old = _mapping(base.data.get("arms"))
+    for name, arm in _mapping(file.data.get("arms")).items():
+        if "method" not in _mapping(arm):
+            file.check_names(("arms", name), "arm", [name], old)
+        inherited, method = _mapping(old.get(name)), METHODS.get(str(_mapping(arm).get("method")))
+        for key in (key for key, value in _mapping(arm).items() if value is None):
+            file.check_names(("arms", name, key), "key", [key], inherited | ArmSpec.model_fields)
+        known = (
+            {*ArmSpec.model_fields, *method.settings.model_fields, *arm} if method else inherited
+        )
+        if stale := [key for key in inherited if key not in known]:
+            problem = f"{name} inherits {stale[0]}, which {arm['method']} does not take"
+            raise file.error(("arms", name), f"{problem}. Take it away with `{stale[0]}: null`.")
+
+
+def _mapping(written: Any) -> dict[str, Any]:
+    """Whatever else it is, validation reports."""
+    return written if isinstance(written, dict) else {}
+
+
 def _inherited_quick(block: dict[str, Any], own: dict[str, Any]) -> dict[str, Any]:
-    """It may shrink the heir, but neither undoes its claim nor brings back an arm that it drops."""
-    block = {key: value for key, value in block.items() if not (key in _THE_CLAIM and key in own)}
-    if isinstance(block.get("arms"), dict) and isinstance(arms := own.get("arms"), dict):
-        block["arms"] = {n: a for n, a in block["arms"].items() if arms.get(n, {}) is not None}
-    return block
+    """It may shrink the heir, but undoes nothing else that the heir says."""
+
+    def yielding(keys: dict[str, Any], to: dict[str, Any]) -> dict[str, Any]:
+        return {key: value for key, value in keys.items() if key in _SIZES or key not in to}
+
+    arms = dict(_mapping(block.get("arms")))
+    for name, arm in _mapping(own.get("arms")).items():
+        quick = _mapping(arms.pop(name, None))
+        if quick and isinstance(arm, dict) and "method" not in arm:
+            arms[name] = yielding(quick, arm)
+    return yielding(block, own) | {"arms": arms}

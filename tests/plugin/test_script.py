@@ -56,6 +56,7 @@ def test_the_callers_measure_is_known_and_gets_the_gold_as_written(project):
         ("suites/gone.yaml", {}, "not found: suites/gone.yaml"),
         ("suites/s.yaml", {"limt": 3}, "--limt=3"),
         ("suites/s.yaml", {"limit": 0}, "a whole number above 0"),
+        ("suites/s.yaml", {"limit": [4, 8]}, "limit cannot be"),
         ("suites/s.yaml", {"k": "nothing"}, "no case was run"),
         ("suites/bad.yaml", {}, "bad.yaml:9: .*limt"),
     ],
@@ -65,6 +66,16 @@ def test_what_cannot_run_raises_and_gives_no_earlier_results(project, suite, opt
     project.write("suites/bad.yaml", SUITE + "limt: 3")
     with pytest.raises(cotbench.CotbenchError, match=message):
         cotbench.run(suite, **options, **LEAN)
+
+
+def test_one_projects_conftest_is_unknown_to_the_next_run(project):
+    project.write("a/conftest.py", "import cotbench\n@cotbench.measure\ndef one(seen): return 1")
+    for folder in "ab":
+        project.write(f"{folder}/s.yaml", SUITE + "also: one")
+    for _ in range(2):
+        assert set(cotbench.run("a", **LEAN).items.one) == {1}
+    with pytest.raises(cotbench.CotbenchError, match='unknown measure "one"'):
+        cotbench.run("b", **LEAN)
 
 
 def test_a_dry_run_has_no_rows_and_a_failed_case_has_its_reason(project):

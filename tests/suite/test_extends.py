@@ -84,18 +84,33 @@ def test_an_inherited_quick_block_shrinks_the_heir_and_leaves_its_claim(project)
     assert cases(project.write("suites/heir.yaml", HEIR + "quick:"), quick=True) == []
 
 
+def test_an_inherited_quick_block_leaves_the_heirs_own_prompt(project):
+    quick = "quick: {tasks: [aqua], arms: {cot: {prompt: standard, max_tokens: 5}}}"
+    project.write("suites/base.yaml", SUITE + quick)
+    heir = "extends: base\ntasks: [svamp]\narms: {cot: {prompt: draft}}"
+    (case,) = cases(project.write("suites/heir.yaml", heir), quick=True)
+    cot = case.arms[1]
+    assert (case.name.task, cot.settings.prompt, cot.max_tokens) == ("svamp", "draft", 5)
+    heir = "extends: base\narms: {cot: {method: zero_shot, prompt: null}}"
+    assert cases(project.write("suites/heir.yaml", heir), quick=True)
+
+
 @pytest.mark.parametrize(
     ("base", "heir", "message"),
     [
-        (SUITE, "extends: missing", r'heir.yaml:1: there is no other suite "missing"'),
-        (SUITE, "extends: heir.yaml", "there is no other suite"),
+        (SUITE, "extends: missing", r'heir.yaml:1: .*"missing"'),
+        (SUITE, "extends: bsae", 'Did you mean "base"'),
+        (SUITE, "extends: base\nexpcet:", 'heir.yaml:2: .*"expect"'),
+        (SUITE, "extends: base\narms: {cot: {promt: null}}", 'heir.yaml:2: .*"prompt"'),
+        (SUITE, "extends: base\narms: {cott: {shots: 1}}", 'heir.yaml:2: .*"cot"'),
+        (SUITE, "extends: heir.yaml", "unknown suite"),
         (SUITE, "extends: [a, b]", "heir.yaml:1: extends"),
         (SUITE, "extends:", "heir.yaml:1: extends"),
         ("extends: heir", "extends: base", "heir.yaml extends base.yaml extends heir.yaml"),
         ("- a list", "extends: base", "base.yaml:1: "),
         (SUITE.replace("accuracy", "acuracy"), "extends: base", "base.yaml:6: .*acuracy"),
         (SUITE, "extends: base\n\nlimt: 3", "heir.yaml:3: .*limt"),
-        (SUITE, "extends: base\narms:\n  cot: {method: zero_shot}", 'base.yaml:5: .*"prompt"'),
+        (SUITE, "extends: base\narms:\n  cot: {method: zero_shot}", "heir.yaml:3: .*prompt: null"),
         (SUITE, "extends: base\narms:\n  standart:", 'heir.yaml:3: .*"standart"'),
     ],
 )
