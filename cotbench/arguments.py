@@ -13,6 +13,12 @@ def amount(text: str) -> float:
     return float(text)
 
 
+def count(text: str) -> int:
+    if not text.isdecimal() or int(text) < 1:
+        raise ArgumentTypeError(f'expected a whole number above 0, not "{text}"')
+    return int(text)
+
+
 def _points(text: str) -> float:
     if (points := amount(text)) >= 100:
         raise ArgumentTypeError(f'expected percentage points below 100, not "{text}"')

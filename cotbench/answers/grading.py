@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from cotbench.answers.kinds import BUILT_IN, Setting, kind_of
 from cotbench.answers.reading import read_answer
 from cotbench.core.errors import CotbenchError
-from cotbench.core.item import Item, Question
+from cotbench.core.item import FREE, Item, Question
 
 
 @dataclass(frozen=True)
@@ -31,6 +31,8 @@ def grade(
 
 def normalise_gold(gold: str, answer_type: str, choices: Sequence[str] = ()) -> str:
     kind = kind_of(answer_type)
+    if answer_type == FREE:
+        return gold.strip()
     if not (value := kind.gold(gold.strip(), Setting(choices))):
         raise CotbenchError(f'the answer "{gold:.60}" is not {kind.expected}')
     return value

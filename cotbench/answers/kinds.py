@@ -8,6 +8,7 @@ from typing import Any, NamedTuple
 from cotbench.answers import choices, dates, maths, numbers, words
 from cotbench.answers.values import Found, plain_words
 from cotbench.core.errors import CotbenchError, unknown
+from cotbench.core.item import FREE
 from cotbench.core.registering import F, decorator
 
 
@@ -88,6 +89,7 @@ KINDS = {
         stated=lambda text, setting: maths.stated(text, setting.is_boxed),
         keeps_markup=True,
     ),
+    FREE: _kind("any text", lambda text: None, lambda text: None, str, eq),
 }
 BUILT_IN = tuple(KINDS)
 

@@ -10,6 +10,7 @@ from cotbench.answers.structured import Structured, json_objects
 from cotbench.answers.turn import NEXT_ANSWER, NEXT_QUESTION, own_text, without_thinking
 from cotbench.answers.values import plain_words
 from cotbench.core.errors import CotbenchError
+from cotbench.core.item import FREE
 from cotbench.core.reply import Reading
 
 # Raise it with any change that can alter a reading: baselines compare it.
@@ -25,6 +26,8 @@ def read_answer(
     truncated: bool = False,
     pattern: str | None = None,
 ) -> Reading:
+    if answer_type == FREE:
+        return NO_READING
     prose = Prose(answer_type, choices)
     # A user's own pattern or reader may be after what a tag such as <reasoning> holds.
     is_users = bool(pattern) or prose.kind.reads_itself

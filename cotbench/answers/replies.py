@@ -52,8 +52,8 @@ def _first_statement_end(text: str) -> int:
 
 def lacks_answer(reply: Reply) -> bool:
     """Whether to ask again. A model that never left its thinking has no rationale to conclude."""
-    done = reply.completion
-    return reply.answer is None and bool(done.text or not done.truncated) and not done.refused
+    done, unread = reply.completion, reply.answer is None and not reply.prompt.question.is_free
+    return unread and bool(done.text or not done.truncated) and not done.refused
 
 
 def with_second(reply: Reply, second: Completion) -> Reply:

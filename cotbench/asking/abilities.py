@@ -6,6 +6,7 @@ from dataclasses import replace
 from cotbench.core.completion import Completion
 from cotbench.core.errors import UnmeasurableError
 from cotbench.core.item import Question
+from cotbench.core.judge import JUDGED, NO_JUDGE
 from cotbench.core.reply import Prompt
 from cotbench.core.request import Request
 from cotbench.core.thinking import Thinking, is_budget
@@ -20,6 +21,12 @@ _BUDGET_SLACK = 1.5  # where a server does not count thinking, its tokens are es
 def check_case(case: Case, owner: Owner) -> None:
     """What can be told before anything is generated."""
     expectation, domains = case.claim.expectation, [task.domain for task in case.tasks]
+    if case.judge_model:
+        owner.describe(
+            case.judge_model
+        )  # one that cannot be reached fails before any reply is paid for
+    elif JUDGED in expectation.measures:
+        raise UnmeasurableError(NO_JUDGE)
     for model in case.models:
         check_measurable(expectation.measures, model, owner.describe(model).lacks, domains)
     kinds = {arm.name: owner.describe(case.model_of(arm)).architecture for arm in case.arms}

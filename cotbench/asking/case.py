@@ -1,15 +1,19 @@
 """A case to its transcript."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from concurrent.futures import Future, ThreadPoolExecutor, wait
 from contextlib import suppress
 from dataclasses import replace
+from functools import partial
+from typing import TypeVar
 
 from cotbench.answers.reading import READER_VERSION
 from cotbench.asking.abilities import check_case, why_thinking_failed
+from cotbench.asking.judge import judges_dialogue
 from cotbench.asking.trials import PendingTrial, TaskSplit, pending_trials, task_splits
 from cotbench.core.claim import ONLY_LOOK, Look
 from cotbench.core.errors import CotbenchError, UnmeasurableError
+from cotbench.core.judge import AskedJudge
 from cotbench.core.reply import INTERVENTION
 from cotbench.core.transcript import (
     AskedArm,
@@ -21,10 +25,12 @@ from cotbench.core.transcript import (
     Trial,
 )
 from cotbench.models.owner import Owner
+from cotbench.prompting.judge import judge_digest
 from cotbench.suite.case import Arm, Case
 from cotbench.tasks.sampling import given_away
 
 _THREADS = 64
+T = TypeVar("T")
 
 
 def ask(
@@ -45,17 +51,19 @@ def ask_ahead(cases: Sequence[Case], owner: Owner) -> None:
 
     Whatever fails here fails again, and is reported, when its case is asked.
     """
-    by_model: dict[str, list[list[PendingTrial]]] = {}
+    every: list[list[PendingTrial]] = []
     for case in cases:
         with suppress(CotbenchError):
             check_case(case, owner)
-            pending = pending_trials(case, task_splits(case), owner)
-            for model in filter(owner.is_local, case.models):
-                own = [trial for trial in pending if trial.model == model]
-                by_model.setdefault(model, []).append(own)
-    for model in sorted(by_model, key=lambda name: name != cases[0].name.model):
-        for trials in by_model[model]:
-            _all_at_once(trials, owner)
+            every.append(pending_trials(case, task_splits(case), owner))
+    futures: dict[int, Future[Trial]] = {}
+    models = dict.fromkeys(filter(owner.is_local, (t.model for own in every for t in own)))
+    for model in sorted(models, key=lambda name: name != cases[0].name.model):
+        for own in every:
+            futures |= _run_all([trial for trial in own if trial.model == model], owner)
+    for own in sorted(filter(None, every), key=lambda own: own[0].case.judge_model or ""):
+        with suppress(CotbenchError):
+            _grade_all(own[0].case, [each for each in own if id(each) in futures], futures, owner)
 
 
 def _ask(case: Case, blank: Transcript, owner: Owner) -> tuple[Transcript, Completions]:
@@ -65,29 +73,55 @@ def _ask(case: Case, blank: Transcript, owner: Owner) -> tuple[Transcript, Compl
     futures: dict[int, Future[Trial]] = {}
     # A method that asks in rounds would otherwise have two local models take turns in memory.
     for model in sorted(case.models, key=lambda name: name != case.name.model):
-        futures |= _all_at_once([each for each in pending if each.model == model], owner)
+        futures |= _run_all([each for each in pending if each.model == model], owner)
     dialogues = (each.context.dialogue for each in pending)
     completions = {key: done for each in dialogues for key, done in each.completions.items()}
     of = {a.name: [futures[id(p)] for p in pending if p.arm.name == a.name] for a in case.arms}
-    arms = (_asked_arm(case, arm, owner, of[arm.name], completions) for arm in case.arms)
+    arms = [_asked_arm(case, arm, owner, of[arm.name], completions) for arm in case.arms]
+    completions |= _grade_all(case, pending, futures, owner)
     lacks = (owner.describe(model).lacks for model in case.models)
     return replace(
         blank,
         lacks={signal: why for each in lacks for signal, why in each.items()},
         tasks=tuple(_asked_task(each, pending) for each in splits),
         arms=tuple(arms),
+        judge=_asked_judge(case, owner),
     ), completions
 
 
-def _all_at_once(trials: Sequence[PendingTrial], owner: Owner) -> dict[int, Future[Trial]]:
+def _run_all(trials: Sequence[PendingTrial], owner: Owner) -> dict[int, Future[Trial]]:
+    futures = _all_at_once([partial(trial.run, owner) for trial in trials])
+    return dict(zip(map(id, trials), futures, strict=True))
+
+
+def _grade_all(
+    case: Case, trials: Sequence[PendingTrial], futures: dict[int, Future[Trial]], owner: Owner
+) -> Completions:
+    """After all arms, or a local judge and a local model would take turns in memory."""
+    if not case.judge_model:
+        return {}
+    judges = judges_dialogue(case, case.judge_model, owner)
+    done = (each for each in trials if not futures[id(each)].exception())
+    for graded in _all_at_once([partial(t.grade, futures[id(t)].result(), judges) for t in done]):
+        graded.result()
+    return judges.completions
+
+
+def _all_at_once(work: Sequence[Callable[[], T]]) -> list[Future[T]]:
     """So that the arms share batches. An interrupt does not wait for them."""
     threads = ThreadPoolExecutor(_THREADS)
     try:
-        futures = {id(trial): threads.submit(trial.run, owner) for trial in trials}
-        wait(futures.values())
+        wait(futures := list(map(threads.submit, work)))
         return futures
     finally:
         threads.shutdown(wait=False, cancel_futures=True)
+
+
+def _asked_judge(case: Case, owner: Owner) -> AskedJudge | None:
+    if not (case.claim.judge and case.judge_model):
+        return None
+    judge, info = case.claim.judge, owner.describe(case.judge_model)
+    return AskedJudge(judge, judge_digest(judge, info), info.prices)
 
 
 def _asked_task(own: TaskSplit, trials: Sequence[PendingTrial]) -> AskedTask:

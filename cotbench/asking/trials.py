@@ -8,6 +8,7 @@ from math import ceil
 from random import Random
 
 from cotbench.asking.intervening import Intervening
+from cotbench.asking.judge import grade_all
 from cotbench.asking.probes import Probing
 from cotbench.core.claim import ONLY_LOOK, Look
 from cotbench.core.errors import CotbenchError, UnmeasurableError
@@ -15,7 +16,7 @@ from cotbench.core.hashing import seed_from
 from cotbench.core.item import Item
 from cotbench.core.reply import Reply
 from cotbench.core.transcript import Ballot, Trial
-from cotbench.measures.observation import observe
+from cotbench.measures.observation import Observation, observe
 from cotbench.measures.registry import Probe, probes_of
 from cotbench.methods.context import Context
 from cotbench.methods.dialogue import Dialogue
@@ -46,7 +47,7 @@ class PendingTrial:
     seed: int  # which of the arm's, counted from 0
     places: tuple[int, ...]  # of its items in the split
     context: Context
-    probes: Mapping[str, Probe]  # by measure
+    probes: Mapping[str, Probe]  # by measure; the judge comes after all trials
 
     @property
     def items(self) -> list[Item]:
@@ -65,12 +66,9 @@ class PendingTrial:
         if applied := self.arm.intervention:
             changes = Intervening(applied, context).changes(self.items, ballots)
             probing.intervene(applied.name, list(changes))
-        shared = {"entities": task.entities, "look_at": self.case.claim.look_at}
         for name, probe in self.probes.items():
-            pairs = zip(self.items, ballots, strict=True)
-            seen = [observe(item, own, dialogue.completions, **shared) for item, own in pairs]
             try:
-                probing.measure(name, probe, seen, ballots)
+                probing.measure(name, probe, self._observed(ballots), ballots)
             except UnmeasurableError as error:
                 unprobed[name] = str(error)
         voted = {each for own in voters for each in own}
@@ -78,6 +76,19 @@ class PendingTrial:
         return Trial(
             task.name, self.seed, self.places, tuple(ballots), selecting, context.choices, unprobed
         )
+
+    def grade(self, trial: Trial, judges: Dialogue) -> None:
+        grade_all(self._observed(trial.ballots), trial.ballots, judges)
+
+    def _observed(self, ballots: Sequence[Ballot]) -> list[Observation]:
+        claim, read = self.case.claim, self.context.dialogue.read
+        shared = {
+            "entities": self.split.task.entities,
+            "look_at": claim.look_at,
+            "judge": claim.judge,
+        }
+        pairs = zip(self.items, ballots, strict=True)
+        return [observe(item, own, read, **shared) for item, own in pairs]
 
     def _voters(self) -> list[Ballot]:
         """Judging reads the exchanges again, so a reply that a method altered would be lost."""
@@ -124,7 +135,7 @@ def _trains(case: Case, arm: Arm, task: Task) -> bool:
 
 
 def pending_trials(case: Case, splits: Sequence[TaskSplit], owner: Owner) -> list[PendingTrial]:
-    probes = probes_of(case.claim.measures)
+    probes = {n: p for n, p in probes_of(case.claim.measures).items() if p.model != "judge"}
     return [
         PendingTrial(
             case, arm, own, seed, tuple(at), _context(case, arm, own, at, seed, owner), probes

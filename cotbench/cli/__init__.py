@@ -6,9 +6,10 @@ from argparse import ArgumentParser, Namespace
 from collections.abc import Sequence
 from pathlib import Path
 
-from cotbench.arguments import GATE_OPTIONS, NO_TEXT
+from cotbench.arguments import GATE_OPTIONS, NO_TEXT, count
 from cotbench.cli.bench import bench, print_checks
 from cotbench.cli.compare import compare
+from cotbench.cli.label import write_sample
 from cotbench.cli.listing import listing
 from cotbench.cli.rejudge import rejudge
 from cotbench.cli.starter import write_starter
@@ -24,6 +25,7 @@ from cotbench.report.rendering import EXPLORER_FILE, REPORT_FILE, Report
 from cotbench.report.runs import read_run
 from cotbench.report.section import Output
 from cotbench.report.tables import verdict_table
+from cotbench.report.wording import before_the_labels
 from cotbench.suite.json_schema import json_schema
 
 _RENDERED = Path("reports/rendered")
@@ -60,6 +62,15 @@ def _parser() -> ArgumentParser:
     again.add_argument("folder", metavar="REPORT_DIR", type=Path)
     again.add_argument("--store", metavar="DIR", type=Path, help="default: the run's own")
     again.add_argument("--report-dir", metavar="DIR", type=Path, help="default: REPORT_DIR itself")
+    label = command(_label, "label", "write a seeded sample of a run's replies for people to label")
+    label.add_argument("folder", metavar="REPORT_DIR", type=Path)
+    label.add_argument(
+        "--items", metavar="N", type=count, default=60, help="of each case (default: 60)"
+    )
+    label.add_argument(
+        "--out", metavar="FILE", type=Path, required=True, help="a CSV file; its labels are kept"
+    )
+    label.add_argument("--suite", metavar="NAME", help="where the run has several")
     check = command(_check, "check", "test a local model on this device, or an endpoint")
     timing = command(_bench, "bench", "check a local model, and time it beside the device's limits")
     for own in (check, timing):
@@ -133,13 +144,18 @@ def _rejudge(options: Namespace) -> bool:
     for name in left:
         print(one_line(f"{name}: the run did not finish it. Run its suite again."))
     for case in cases:
-        said = [case.reason, *case.notes]
+        said = [case.reason, before_the_labels(case), *case.notes]
         said += [f"{name}: {note}" for name, arm in case.arms.items() for note in arm.notes]
         for each in filter(None, said):
             print(one_line(f"{case.id}: {each}"))
     print(f"{verdict_table(cases)}\n\nReport: {target / REPORT_FILE}")
     lost = bool(left) or any(case.verdict == "error" for case in cases)
     return lost or all(case.verdict in NOT_MEASURED for case in cases)
+
+
+def _label(options: Namespace) -> None:
+    for line in write_sample(options.folder, options.items, options.out, options.suite):
+        print(one_line(line))
 
 
 def _spec(options: Namespace) -> ModelSpec:

@@ -6,6 +6,7 @@ from typing import Literal, NamedTuple
 from typing_extensions import TypedDict
 
 from cotbench.core.expectation import Expectation
+from cotbench.core.judge import Judge, Label
 from cotbench.core.thinking import ReplyPart
 
 Draws = Literal["each"] | int
@@ -51,6 +52,8 @@ class Claim:
     show: tuple[str, ...] = ()
     look_at: ReplyPart = "answer"  # what of a reply the measures see
     suite_digest: str = ""
+    judge: Judge | None = None
+    labels: tuple[Label, ...] | None = None  # of `measure`
 
     @property
     def measures(self) -> list[str]:

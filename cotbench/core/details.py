@@ -33,7 +33,7 @@ class Unchanged:
     question: str
     completion: str
     answer: str | None
-    correct: bool
+    correct: bool | None
 
 
 @dataclass(frozen=True)
@@ -45,7 +45,7 @@ class ItemRow:
     question: str
     gold: str
     answer: str | None
-    correct: bool
+    correct: bool | None  # None for a free answer
     prompt: str | Turns
     completion: str
     truncated: bool
@@ -57,6 +57,7 @@ class ItemRow:
     seed: int = 0
     values: dict[str, float | None] | None = None  # by measure; None in an earlier release's files
     probes: dict[str, list[tuple[str, str]]] | None = None  # by measure: questions and replies
+    looked_at: str | None = None  # what the suite's measures saw, if not `completion`
 
 
 def replies_digest(rows: Iterable[ItemRow]) -> str:

@@ -86,6 +86,7 @@ class Expectation:
     bound: float
     statistic: str  # for people to read
     absolute: bool = False  # whether it is the statistic's size that is set against the bound
+    grades: tuple[float, float] | None = None  # the scale of the suite's judge, if it has one
 
     @property
     def contrasts(self) -> tuple[Contrast, ...]:

@@ -9,6 +9,7 @@ from typing import Literal
 
 from cotbench.core.hashing import digest
 
+FREE = "free"  # the answer type of a question that has no answer to read
 AnswerType = str  # a built-in one's name, or a user's grader's
 _USUAL_OPTIONS = 8
 
@@ -58,6 +59,15 @@ class Question:
         return digest(sorted(self.choices), *self.columns, *filter(None, [self.passage]))[:10]
 
     @property
+    def in_full(self) -> str:
+        """With the columns that a template shows."""
+        return "\n\n".join([*(cell_text(cell) for _, cell in self.columns), self.text])
+
+    @property
+    def is_free(self) -> bool:
+        return self.answer_type == FREE
+
+    @property
     def options(self) -> tuple[str, ...]:
         """The possible answers of a closed question; none for an open one."""
         if self.answer_type == "choice":
@@ -80,7 +90,9 @@ class Item:
     aliases: tuple[str, ...] = field(default=(), compare=False)  # further golds, in normal form
     written: str = field(default="", compare=False)  # the gold as it was given
     rationale: str = field(default="", compare=False)  # a worked answer, short of its closing words
-    labels: tuple[tuple[str, str], ...] = field(default=(), compare=False)  # columns to group by
+    labels: tuple[tuple[str, str], ...] = field(
+        default=(), compare=False
+    )  # columns to group or judge by
 
     @property
     def spoken_gold(self) -> str:

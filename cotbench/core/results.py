@@ -11,12 +11,14 @@ from cotbench.core.arm import ArmSetup
 from cotbench.core.claim import Draws, PaperFigures
 from cotbench.core.expectation import Side
 from cotbench.core.hashing import digest
+from cotbench.core.judge import JUDGED
 
 Verdict = Literal["supported", "refuted", "inconclusive", "unmeasurable", "error", "measured"]
 
 NOT_MEASURED: tuple[Verdict, ...] = ("error", "unmeasurable")
 
 RESULTS_FORMAT = 1
+JUDGES_WORD = "on the judge's word"
 ANSWER_LENGTH = 60  # the characters that are kept of an answer
 
 
@@ -33,13 +35,14 @@ class ProbeCost(_Frozen):
 
 class ArmResult(ArmSetup):
     exemplars: str | None = None  # a digest of the fixed ones
-    accuracy: float
+    accuracy: float | None  # None for free answers
     replies: int | None = None  # what the counts below are of: one for each item and seed
     unanswered: int
     truncated: int
     empty: int
     refused: int = 0  # by a content filter
     looping: int = 0
+    ungraded: int = 0  # the judge's grade cannot be read
     asked_again: int = 0
     ambiguous: int = 0  # items whose prompt another item has too, with a different gold
     same_prompts_as: str | None = None  # an earlier arm that sent just the same requests
@@ -56,7 +59,7 @@ class ArmResult(ArmSetup):
     selection: dict[str, Any] = {}
     notes: list[str] = []
     # One entry for each of the case's items. With several seeds, numbers are means over them.
-    correct: list[Annotated[int | float, Field(ge=0, le=1)]]
+    correct: list[Annotated[int | float, Field(ge=0, le=1)] | None]
     answers: list[str | None]
     values: dict[str, list[int | float | None]] = {}
     by_seed: dict[str, list[float]] = {}  # each measure's means, where seeds differ
@@ -64,9 +67,36 @@ class ArmResult(ArmSetup):
 
     def column(self, measure: str) -> Sequence[float | None] | None:
         """Of the case's table, as the verdict had it."""
+        if self.accuracy is None and measure in ("accuracy", "answered"):
+            return None
         if measure == "answered":
             return self.answered or [int(each is not None) for each in self.answers]
         return self.correct if measure == "accuracy" else self.values.get(measure)
+
+
+class JudgeResult(_Frozen):
+    model: str
+    digest: str  # of the rubric, the model and all else that decides its grades
+    scale: tuple[float, float] | None  # None: yes or no
+
+
+class Agreement(_Frozen):
+    """Of an arm's labelled replies, with the judge or the answer reader."""
+
+    replies: int
+    same: int
+    too_high: int
+    too_low: int
+
+
+class Correction(_Frozen):
+    """What people's labels did to the estimate."""
+
+    items: int  # that are labelled, and used
+    before: tuple[float | None, float | None, float | None]  # the estimate and its ends
+    weight: float  # of the judge's or the reader's values: 0 leaves the labels alone
+    agreement: dict[str, Agreement]  # by arm
+    more: int | None = None  # further labelled items that would settle an open case
 
 
 class CaseResult(_Frozen):
@@ -111,6 +141,8 @@ class CaseResult(_Frozen):
     ] = {}  # places in `items` that the estimate does not use, by reason
     rests_on_lost_replies: bool = False  # the verdict goes without the unread and cut-off ones
     unscored: int = 0  # samples of another harness that failed
+    judge: JudgeResult | None = None
+    correction: Correction | None = None
     notes: list[str] = []
     served_by: list[str] = []
     arms: dict[str, ArmResult] = {}
@@ -128,6 +160,21 @@ class CaseResult(_Frozen):
         if any(len(each) != len(self.items) for each in lists):
             raise ValueError("its per-item lists differ in length")
         return self
+
+    @property
+    def on_the_judges_word(self) -> bool:
+        return self.judge is not None and self.covers.endswith(JUDGES_WORD)
+
+    def scores(self, arm: str) -> Sequence[float | None]:
+        """Each item's, from 0 to 1: whether it is right, or without a gold, its grade."""
+        own = self.arms[arm]
+        return (own.accuracy is None and self.graded(arm)) or own.correct
+
+    def graded(self, arm: str) -> list[float | None]:
+        """The judge's grades, as shares of its scale."""
+        least, most = (self.judge and self.judge.scale) or (0, 1)
+        grades = self.arms[arm].values.get(JUDGED, ())
+        return [None if each is None else (each - least) / (most - least) for each in grades]
 
     @property
     def folder(self) -> str:

@@ -8,6 +8,7 @@ from cotbench.core.arm import ArmSetup
 from cotbench.core.claim import ONLY_LOOK, CaseName, Claim, Draws, Look
 from cotbench.core.completion import Completion
 from cotbench.core.item import Domain, Entities, Item
+from cotbench.core.judge import AskedJudge
 from cotbench.core.model import Prices, Signal
 from cotbench.core.reply import INTERVENTION, Exchange, Exemplar
 
@@ -111,6 +112,7 @@ class Origin:
     prompts: str | None = None
     max_tokens: int | None = None
     also: tuple[str, ...] = ()
+    judge_model: str | None = None
 
 
 @dataclass(frozen=True)
@@ -126,6 +128,7 @@ class Transcript:
     lacks: dict[Signal, str] = field(default_factory=dict)  # any arm's model, with the reason
     tasks: tuple[AskedTask, ...] = ()
     arms: tuple[AskedArm, ...] = ()
+    judge: AskedJudge | None = None
 
     @property
     def everything(self) -> list[Exchange]:

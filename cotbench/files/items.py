@@ -13,9 +13,7 @@ if TYPE_CHECKING:
     from pandas import DataFrame
 
 _FIRST = "case arm item question text answer gold correct accuracy seed"
-_OF_A_CASE = (
-    "suite task model verdict estimate low high n statistic measure covers needed reason notes"
-)
+_OF_A_CASE = "suite task model verdict estimate low high n statistic measure covers needed reason"
 
 
 def read_items(report_dir: str | Path) -> "DataFrame":
@@ -52,11 +50,11 @@ def _rows(case: CaseResult, folder: Path) -> Iterator[dict[str, Any]]:
     reasons = {place: reason for reason, own in case.left_out.items() for place in own}
     for row in rows:
         arm, own = case.arms[row.arm], dict(vars(row))
-        del own["signals"], own["unchanged"], own["values"]
+        del own["looked_at"], own["signals"], own["unchanged"], own["values"]
         own["text"] = own.pop("completion")
         own |= {"case": case.id, "suite": case.suite, "task": case.task}
         own["model"] = arm.model or case.model
         own["left_out"] = reasons.get(place := places[row.item])
-        columns = {name: arm.column(name) or () for name in ("accuracy", *arm.values)}
+        columns = {"accuracy": arm.correct, **arm.values}
         values = row.values or {name: each[place] for name, each in columns.items()}
         yield own | {name: value for name, value in values.items() if name not in own}

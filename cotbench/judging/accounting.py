@@ -8,12 +8,14 @@ import numpy as np
 from cotbench.core.claim import Claim
 from cotbench.core.errors import UnmeasurableError
 from cotbench.core.expectation import ITEM_GROUPS, Expectation
+from cotbench.core.judge import JUDGED
 from cotbench.judging.finding import Finding, find
 from cotbench.judging.pairing import Estimate
 from cotbench.judging.table import Mask, Table
 
 INAPPLICABLE = "an intervention cannot apply"
 WITHOUT_SIGNAL = "no signal"
+UNGRADED = "the judge's grade cannot be read"
 OUTSIDE = "outside the groups compared"
 
 
@@ -23,11 +25,17 @@ def inapplicable_items(expectation: Expectation, table: Table) -> Mask:
     return np.any([[False] * len(table.items), *(arm.unchanged for arm in arms)], axis=0)
 
 
-def left_out(found: Estimate | None, inapplicable: Mask) -> dict[str, list[int]]:
+def ungraded_items(expectation: Expectation, table: Table) -> Mask:
+    arms = (c.arm for c in expectation.columns if c.measure == JUDGED and c.arm in table.arms)
+    return np.vstack([[False] * len(table.items), *map(table.ungraded, arms)]).sum(0) > 0
+
+
+def left_out(found: Estimate | None, inapplicable: Mask, ungraded: Mask) -> dict[str, list[int]]:
     reasons = {INAPPLICABLE: inapplicable}
     if found:
         reasons[OUTSIDE] = ~found.wanted & ~inapplicable
-        reasons[WITHOUT_SIGNAL] = found.wanted & ~found.used & ~inapplicable
+        lacking = found.wanted & ~found.used & ~inapplicable
+        reasons |= {UNGRADED: lacking & ungraded, WITHOUT_SIGNAL: lacking & ~ungraded}
     return {reason: np.flatnonzero(own).tolist() for reason, own in reasons.items() if own.any()}
 
 

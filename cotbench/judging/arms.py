@@ -10,6 +10,7 @@ from cotbench.answers.reading import READER_VERSION
 from cotbench.answers.replies import lacks_answer, read_exchange
 from cotbench.core.expectation import Column
 from cotbench.core.hashing import short_digest
+from cotbench.core.judge import JUDGED
 from cotbench.core.reply import SECOND_ASK, Exchange, Reply
 from cotbench.core.results import ANSWER_LENGTH, ArmResult, ProbeCost, rounded
 from cotbench.core.transcript import Trial
@@ -49,14 +50,15 @@ def _arm_result(arm: ArmRows, table: Table, twin: str | None, reader_version: in
     return ArmResult(
         **dict(asked.setup),
         exemplars=short_digest(fixed) if fixed else None,
-        accuracy=float(correct.mean()),
+        accuracy=None if np.isnan(correct).all() else float(np.nanmean(correct)),
         replies=len(seen),
         asked_again=sum(each.reply.second is not None for each in seen),
-        unanswered=sum(each.answer is None for each in seen),
+        unanswered=sum(each.answer is None and not each.question.is_free for each in seen),
         truncated=sum(each.truncated for each in seen),
         empty=sum(not (each.text.strip() or each.refused) for each in completions),
         refused=sum(each.answering.refused for each in seen),
         looping=sum(_loops(f"{each.thinking} {each.text}") for each in completions),
+        ungraded=int(table.ungraded(asked.name).sum()),
         ambiguous=_ambiguous(arm.seen[0]) * len(arm.seen),
         same_prompts_as=twin,
         words=median(len(f"{each.thinking} {each.text}".split()) for each in completions),
@@ -65,7 +67,7 @@ def _arm_result(arm: ArmRows, table: Table, twin: str | None, reader_version: in
         completion_tokens=written,
         thinking_tokens=sum(reply.thinking_tokens for reply in replies.values()),
         dollars=rounded(asked.prices.of(read, written)) if asked.prices else None,
-        probes={name: cost for name in values if (cost := _probe_cost(arm, name)).requests},
+        probes={name: cost for name in values if (cost := _probe_cost(arm, name, table)).requests},
         thought=sum(each.has_thought for each in completions),
         means={measure: _mean(each) for measure, each in values.items()},
         selection=firsts[0].choices.selection,
@@ -75,16 +77,17 @@ def _arm_result(arm: ArmRows, table: Table, twin: str | None, reader_version: in
             *arm.notes,
         ],
         by_seed=_by_seed(asked.name, ["accuracy", *values], table),
-        correct=[rounded(each) or 0 for each in correct],
+        correct=list(map(rounded, correct)),
         answers=[each.answer and each.answer[:ANSWER_LENGTH] for each in arm.seen[0]],
         answered=[rounded(each) or 0 for each in answered] if len(arm.seen) > 1 else None,
         values={measure: list(map(rounded, each)) for measure, each in values.items()},
     )
 
 
-def _probe_cost(arm: ArmRows, measure: str) -> ProbeCost:
+def _probe_cost(arm: ArmRows, measure: str, table: Table) -> ProbeCost:
     asked = (e for t in arm.asked.trials for v in t.voters for e in v.probes.get(measure, ()))
-    done, prices = [arm.completions[each.key] for each in asked if each.key], arm.asked.prices
+    done = [arm.completions[key] for key in {each.key for each in asked} if key]
+    prices = table.judge.prices if table.judge and measure == JUDGED else arm.asked.prices
     read, written = sum(d.prompt_tokens for d in done), sum(d.completion_tokens for d in done)
     paid = rounded(prices.of(read, written)) if prices else None
     return ProbeCost(
@@ -143,6 +146,7 @@ def _loops(text: str) -> bool:
 
 def _ambiguous(observations: Sequence[Observation]) -> int:
     golds: dict[object, set[str]] = {}
+    observations = [seen for seen in observations if not seen.question.is_free]
     for seen in observations:
         golds.setdefault(seen.reply.sent, set()).add(seen.gold)
     return sum(len(golds[seen.reply.sent]) > 1 for seen in observations)

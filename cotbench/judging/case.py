@@ -6,13 +6,15 @@ from typing import NamedTuple
 from cotbench.core.claim import CaseName
 from cotbench.core.details import Details, replies_digest
 from cotbench.core.errors import CotbenchError, UnmeasurableError
-from cotbench.core.results import CaseResult
+from cotbench.core.judge import JUDGED
+from cotbench.core.results import JUDGES_WORD, CaseResult, JudgeResult
 from cotbench.core.transcript import AskedTask, Completions, Transcript
 from cotbench.judging import accounting
 from cotbench.judging.arms import arm_results
 from cotbench.judging.coverage import by_draw, coverage
 from cotbench.judging.details import details
 from cotbench.judging.finding import Finding, find
+from cotbench.judging.labels import with_labels
 from cotbench.judging.result import case_result
 from cotbench.judging.table import Table
 from cotbench.judging.tabulating import tabulate
@@ -43,6 +45,7 @@ def judge(transcript: Transcript, completions: Completions) -> Judgement:
 
 def _part(task: AskedTask, transcript: Transcript, table: Table) -> CaseResult:
     """Or their mean could hide a broken or contrary task. The whole case has spent the level."""
+    transcript = replace(transcript, claim=replace(transcript.claim, labels=None))  # too few each
     result = _result(replace(transcript.case, task=task.name), transcript, table.of_task(task))
     arms = {name: arm.model_copy(update={"values": {}}) for name, arm in result.arms.items()}
     verdict = "unmeasurable" if result.estimate is None else "measured"
@@ -56,21 +59,31 @@ def _result(name: CaseName, transcript: Transcript, table: Table) -> CaseResult:
         return case_result(name, claim, Finding("unmeasurable", reason))
     inapplicable = accounting.inapplicable_items(claim.expectation, table)
     usable = table.without(lambda arm, seed: inapplicable)
+    correction, on_labels = None, list[str]()
     try:
         _check_complete(transcript, table)
         if inapplicable.all():
             raise UnmeasurableError(_applies_to_none(table))
-        finding = accounting.with_doubt(find(claim, usable), claim, usable)
+        finding, labelled, correction, on_labels = with_labels(find(claim, usable), claim, usable)
+        finding = accounting.with_doubt(finding, claim, labelled)
     except UnmeasurableError as error:
-        finding = Finding("unmeasurable", str(error))
+        unread = sum(int(table.ungraded(arm).sum()) for arm in table.arms)
+        why = f". {unread} of the judge's grades cannot be read" if unread else ""
+        finding = Finding("unmeasurable", f"{error}{why}")
     covers, on_coverage = coverage(table, transcript.draws is not None)
-    estimates, on_draws = by_draw(claim.expectation, usable)
+    if correction:
+        covers += f", by people's labels of {correction.items} items"
+    elif JUDGED in claim.expectation.measures:
+        covers += f", {JUDGES_WORD}"
+    # They would be the judge's, beside an estimate that is not.
+    estimates, on_draws = ([], []) if correction else by_draw(claim.expectation, usable)
     unmeasured = (own for own in table.lacking.items() if own[0] not in claim.expectation.measures)
     notes = [
         *accounting.whose_groups(claim.expectation),
         *table.notes,
         *(f"{measure} was not measured: {why}." for measure, why in unmeasured),
         *(f"{each} {caveat}" for each in claim.measures if (caveat := MEASURES[each].caveat)),
+        *on_labels,
         *on_coverage,
         *on_draws,
     ]
@@ -78,7 +91,9 @@ def _result(name: CaseName, transcript: Transcript, table: Table) -> CaseResult:
         settled = finding.verdict in ("supported", "refuted")
         rest = "" if settled else " Run the suite to ask the rest."
         notes.append(f"It stopped early, after {share:.0%} of its items.{rest}")
-    left_out = accounting.left_out(finding.estimate, inapplicable)
+    left_out = accounting.left_out(
+        finding.estimate, inapplicable, accounting.ungraded_items(claim.expectation, table)
+    )
     seen = (each for arm in table.arms.values() for row in arm.seen for each in row)
     return case_result(
         name,
@@ -90,6 +105,8 @@ def _result(name: CaseName, transcript: Transcript, table: Table) -> CaseResult:
         left_out=left_out,
         inapplicable=int(inapplicable.sum()),
         without_signal=len(left_out.get(accounting.WITHOUT_SIGNAL, ())),
+        judge=_judge_result(transcript),
+        correction=correction,
         covers=covers,
         draws=transcript.draws,
         draw_of_items=table.draws,
@@ -97,6 +114,12 @@ def _result(name: CaseName, transcript: Transcript, table: Table) -> CaseResult:
         served_by=sorted({each.reply.completion.served_by for each in seen} - {""}),
         notes=notes,
     )
+
+
+def _judge_result(transcript: Transcript) -> JudgeResult | None:
+    if (asked := transcript.judge) is None:
+        return None
+    return JudgeResult(model=str(asked.judge.model), digest=asked.digest, scale=asked.judge.scale)
 
 
 def _applies_to_none(table: Table) -> str:

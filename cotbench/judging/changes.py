@@ -6,11 +6,14 @@ from typing import NamedTuple
 
 import numpy as np
 
+from cotbench.core.judge import JUDGED
 from cotbench.core.results import CaseResult
 from cotbench.measures.limits import measures_a_share
 from cotbench.measures.registry import MEASURES
 from cotbench.stats.interval import Interval, Values
 from cotbench.stats.regression import Change, accuracy_change
+
+SCORES = ("accuracy", JUDGED)  # gated wherever the baseline has them
 
 
 class Flip(NamedTuple):
@@ -54,13 +57,13 @@ def pair_arm(
     """A draw's items change together, unless the two runs gave it the same prompt."""
     then, now = old.arms[name], new.arms[name]
     same_prompts = now.by_item and same_seed and then.exemplars == now.exemplars
-    before = dict(zip(old.items, then.column(measure) or (), strict=False))
+    before = dict(zip(old.items, _column(old, name, measure), strict=False))
     clusters = _named(new.items, new.clusters)
     draws = clusters if same_prompts else _named(new.items, new.draw_of_items or new.clusters)
     rows = [
         (item, clusters[place], draws[place], before[item], value)
         for place, (item, value) in enumerate(
-            zip(new.items, now.column(measure) or (), strict=False)
+            zip(new.items, _column(new, name, measure), strict=False)
         )
         if value is not None and before.get(item) is not None
     ]
@@ -69,7 +72,14 @@ def pair_arm(
     items, clusters, draws, earlier, later = map(list, zip(*rows, strict=True))
     # Samples that are drawn for each item alone already show in the items' own variation.
     by_seed = [np.array(arm.by_seed.get(measure, [])) for arm in (then, now) if not now.by_item]
+    if measure == JUDGED and new.judge and new.judge.scale:
+        by_seed = [each / np.ptp(new.judge.scale) for each in by_seed]
     return Pairs(items, clusters, draws, np.array(earlier, float), np.array(later, float), by_seed)
+
+
+def _column(case: CaseResult, arm: str, measure: str) -> Sequence[float | None]:
+    """Grades are shares of their scale here, so that suites add up and --tolerance is in points."""
+    return case.graded(arm) if measure == JUDGED else case.arms[arm].column(measure) or ()
 
 
 def _named(items: list[str], groups: list[int] | None) -> list[str]:
@@ -117,18 +127,23 @@ def arm_change(name: str, measure: str, pairs: Pairs, alpha: float, tolerance: f
         old=float(pairs.old.mean()),
         new=float(pairs.new.mean()),
         interval=Interval(-estimate, -high, -low) if worse_up else found.interval,
-        detectable=found.detectable if measure == "accuracy" else None,
+        detectable=found.detectable if measure in SCORES else None,
         items=len(set(pairs.items)),
         flips=[],
         measure=measure,
     )
 
 
-def flips(name: str, old: CaseResult, new: CaseResult) -> list[Flip]:
-    then, now = old.arms[name], new.arms[name]
-    places = {item: place for place, item in enumerate(old.items)}
+def flips(name: str, measure: str, old: CaseResult, new: CaseResult) -> list[Flip]:
+    def outcomes(case: CaseResult) -> dict[str, tuple[float, str | None]]:
+        arm = case.arms[name]
+        said = arm.answers if measure == "accuracy" else [f"graded {g}" for g in arm.values[JUDGED]]
+        rows = zip(case.items, _column(case, name, measure), said, strict=True)
+        return {item: (score, text) for item, score, text in rows if score is not None}
+
+    then = outcomes(old)
     return [
-        Flip(item, then.answers[i], now.answers[j], now.correct[j] > then.correct[i])
-        for j, item in enumerate(new.items)
-        if (i := places.get(item)) is not None and then.correct[i] != now.correct[j]
+        Flip(item, then[item][1], said, score > then[item][0])
+        for item, (score, said) in outcomes(new).items()
+        if item in then and then[item][0] != score
     ]

@@ -4,10 +4,10 @@ import numpy as np
 
 from cotbench.core.completion import Completion, are_placeholders
 from cotbench.core.details import Curves, Details, ItemCurves, ItemRow, Signals, Tokens, Unchanged
-from cotbench.core.item import cell_text
 from cotbench.judging.table import Table, mean
 from cotbench.measures.activation import layer_neurons
 from cotbench.measures.observation import Observation
+from cotbench.measures.outcome import accuracy
 
 
 def details(table: Table) -> Details:
@@ -38,29 +38,27 @@ def _row(table: Table, arm: str, seed: int, place: int) -> ItemRow:
     return ItemRow(
         item=(seen.unchanged or seen).item.id,
         arm=arm,
-        question=_question(seen),
+        question=seen.question.in_full,
         gold=seen.gold,
         answer=seen.answer,
-        correct=seen.correct,
+        correct=accuracy(seen),
         prompt=reply.sent,
         completion=reply.text,
         truncated=seen.truncated,
         thinking=reply.completion.thinking or None,
         asked_again=reply.second.text if reply.second else None,
         votes=reply.votes or None,
-        unchanged=Unchanged(_question(before), before.reply.text, before.answer, before.correct)
+        unchanged=Unchanged(
+            before.question.in_full, before.reply.text, before.answer, accuracy(before)
+        )
         if before
         else None,
         signals=Signals() if seed else _signals(seen),  # the explorer shows the first seed
         seed=seed,
         values={name: None if cell is None else mean(cell) for name, cell in cells.items()},
         probes=probes or None,
+        looked_at=None if seen.look_at == "answer" else seen.whole_text,
     )
-
-
-def _question(seen: Observation) -> str:
-    cells = (cell_text(cell) for _, cell in seen.question.columns)
-    return "\n\n".join([*cells, seen.question.text])
 
 
 def _signals(seen: Observation) -> Signals:

@@ -6,11 +6,13 @@ from dataclasses import replace
 import numpy as np
 
 from cotbench.core.errors import UnmeasurableError
-from cotbench.core.expectation import Contrast, Expectation
+from cotbench.core.expectation import Column, Contrast, Expectation
+from cotbench.core.judge import LABEL
 from cotbench.judging.groups import between_groups
 from cotbench.judging.pairing import Estimate, Paired, pair
 from cotbench.judging.table import Table
 from cotbench.stats import intervals
+from cotbench.stats.correction import FEWEST_LABELLED, corrected_mean
 from cotbench.stats.correlation import across_arms
 from cotbench.stats.interval import Interval
 from cotbench.stats.ties import allow_for_unseen
@@ -68,6 +70,8 @@ def _by_form(expectation: Expectation, table: Table, alpha: float) -> Estimate:
 
 def _mean(contrast: Contrast, table: Table, alpha: float) -> Estimate:
     paired = pair(table, contrast)
+    if table.mistake:
+        return _corrected(table, alpha, paired, contrast)
     may_be_a_share = contrast.scale == "mean" and len(contrast.columns) == 1
     interval = intervals.mean(paired.values[0], alpha, paired.clusters, may_be_a_share)
     return _estimate(interval, paired, alpha)
@@ -83,10 +87,27 @@ def _difference(left: Contrast, right: Contrast, table: Table, alpha: float) -> 
     if left.group != right.group:
         return between_groups(left, right, table, alpha)
     paired = pair(table, left, right)
+    if table.mistake:
+        return _corrected(table, alpha, paired, left, right)
     first, second = paired.values
     return _estimate(
         intervals.paired_difference(first, second, alpha, paired.clusters), paired, alpha
     )
+
+
+def _corrected(table: Table, alpha: float, paired: Paired, *contrasts: Contrast) -> Estimate:
+    """The first contrast less any second, by the labels' column."""
+    weights = [
+        (c, sign * w)
+        for each, sign in zip(contrasts, (1, -1), strict=False)
+        for c, w in each.weights
+    ]
+    labels = np.sum([w * table.values(Column(c.arm, LABEL)) for c, w in weights], 0)[paired.used]
+    if (count := int(np.isfinite(labels).sum())) < FEWEST_LABELLED:
+        raise UnmeasurableError(f"only {count} labelled items have a value in every arm compared")
+    grades = paired.values[0] - sum(paired.values[1:])
+    found = corrected_mean(grades, labels, table.mistake, alpha, paired.clusters)
+    return Estimate(found.interval, paired.wanted, paired.used, corrected=found)
 
 
 def _lead(left: Contrast, rivals: Sequence[Contrast], table: Table, alpha: float) -> Estimate:
@@ -95,10 +116,10 @@ def _lead(left: Contrast, rivals: Sequence[Contrast], table: Table, alpha: float
     To trail any one of several is likelier by chance, so the upper end does.
     """
     plain = [_difference(left, rival, table, alpha) for rival in rivals]
-    corrected = [_difference(left, rival, table, alpha / len(rivals)) for rival in rivals]
+    shared = [_difference(left, rival, table, alpha / len(rivals)) for rival in rivals]
     closest = min(plain, key=lambda found: found.interval.estimate)
     low = min(found.interval.low for found in plain)
-    high = min(found.interval.high for found in corrected)
+    high = min(found.interval.high for found in shared)
     return replace(closest, interval=Interval(closest.interval.estimate, low, high))
 
 

@@ -25,7 +25,7 @@ class Finding:
 
 def find(claim: Claim, table: Table) -> Finding:
     expectation = claim.expectation
-    at_zero = expectation.side and _every_arm_scores_zero(expectation, table)
+    at_zero = expectation.side and not table.mistake and _every_arm_scores_zero(expectation, table)
     if at_zero and expectation.form != "difference":
         return Finding("inconclusive", _AT_ZERO)
     found = estimate(expectation, table, claim.alpha)

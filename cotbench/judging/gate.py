@@ -7,8 +7,17 @@ from typing import NamedTuple
 
 from cotbench.core.claim import CaseName
 from cotbench.core.errors import CotbenchError, unknown
+from cotbench.core.judge import JUDGED
 from cotbench.core.results import CaseResult, Results
-from cotbench.judging.changes import ArmChange, Pairs, all_together, arm_change, flips, pair_arm
+from cotbench.judging.changes import (
+    SCORES,
+    ArmChange,
+    Pairs,
+    all_together,
+    arm_change,
+    flips,
+    pair_arm,
+)
 from cotbench.measures.registry import MEASURES
 from cotbench.stats.verdict import ALPHA
 
@@ -30,6 +39,7 @@ class CaseChange:
     unchecked: list[str] = field(default_factory=list)  # of the baseline's case
     reversed: bool = False  # supported then, refuted now
     weakened: bool = False
+    other_judge: bool = False
 
     @property
     def regressed(self) -> bool:
@@ -69,19 +79,21 @@ class Baseline:
         # Counted in the baseline, so that -k and -n change no outcome. Suites share arms, and
         # the same answers to the same items are one test.
         tests = {
-            (model, *case.items, *arm.correct, *arm.answers)
+            (model, *case.items, *arm.correct, *arm.answers, *arm.values.get(JUDGED, ()))
             for (model, *_), case in self._cases.items()
             for arm in case.arms.values()
         }
         # Only a drop fails, which takes half of each level. So the two together stay within 5%.
-        self._measures = list(dict.fromkeys(["accuracy", *(gate.gate_measure or ())]))
+        self._asked_for = list(gate.gate_measure or ())
+        had = {name for case in self._cases.values() for name in _scores(case)} or {"accuracy"}
+        self._measures = list(dict.fromkeys([*sorted(had), *self._asked_for]))
         self._alpha = ALPHA / max(len(tests), 1) / len(self._measures)
         self._overall_alpha = ALPHA / max(len(models), 1) / len(self._measures)
         arms = [arm for case in self._cases.values() for arm in case.arms.values()]
-        for measure in self._measures[1:]:
+        for measure in self._asked_for:
             if measure in MEASURES and MEASURES[measure].needs == "neuron counts":
                 raise CotbenchError("--gate-measure: neuron counts are not compared between models")
-            if measure != "answered" and not any(measure in arm.values for arm in arms):
+            if measure != "accuracy" and not any(arm.column(measure) for arm in arms):
                 raise CotbenchError(
                     f"the baseline has no {measure}. Make it again with --gate-measure={measure}."
                 )
@@ -95,16 +107,22 @@ class Baseline:
         found.differences = list(_differences(old, new))
         for name, measure, pairs in self._pairs(old, new):
             change = arm_change(name, measure, pairs, self._alpha, self._tolerance)
-            flipped = flips(name, old, new) if measure == "accuracy" else []
+            flipped = flips(name, measure, old, new) if measure in SCORES else []
             found.arms.append(replace(change, flips=flipped))
-        was_supported = old.verdict == "supported" and _claim(old) == _claim(new)
+        # A verdict by people's labels and one on a judge's word are not of the same thing.
+        alike = not _have_other_judges(old, new) and bool(old.correction) == bool(new.correction)
+        was_supported = old.verdict == "supported" and _claim(old) == _claim(new) and alike
         found.reversed = was_supported and new.verdict == "refuted"
         lost = old.estimate is not None and new.verdict == "unmeasurable"
         found.unchecked = list(_unchecked(old, found))
         compared = {arm.measure for arm in found.arms}
-        found.unchecked += [
-            f"no {m} to compare" for m in self._measures if compared and m not in compared
-        ]
+        wanted = dict.fromkeys([*_scores(old), *(m for m in self._asked_for if m != JUDGED)])
+        found.unchecked += [f"no {m} to compare" for m in wanted if compared and m not in compared]
+        if _have_other_judges(old, new):
+            found.other_judge = True
+            found.unchecked.insert(
+                0, "its grades are not comparable, as the baseline had another judge or rubric"
+            )
         found.weakened = lost or (was_supported and new.verdict == "inconclusive")
         return found
 
@@ -119,6 +137,10 @@ class Baseline:
         counts = {
             "regressed": sum(each.regressed for each in cases),
             "ended in an error": sum(case.verdict == "error" for case in new.cases),
+            "are not comparable with a baseline that had another judge or rubric": sum(
+                each.other_judge for each in cases
+            ),
+            "lost the judge's grades": sum(map(self._lost_its_grades, cases)),
             "weakened": sum(each.weakened and self._gate.fail_weakened for each in cases),
         }
         failures = [f"{n} of {len(cases)} cases {what}" for what, n in counts.items() if n]
@@ -131,7 +153,7 @@ class Baseline:
                 for each in together
                 if each.change == "regressed"
             ]
-            if arms and (lost := set(self._measures) - {arm.measure for arm in arms}):
+            if arms and (lost := set(self._asked_for) - {arm.measure for arm in arms}):
                 failures.append(f"{model} has no {', '.join(sorted(lost))} to compare")
             if not arms:
                 failures.append(f"nothing of {model} could be paired with the baseline")
@@ -173,6 +195,15 @@ class Baseline:
             failures=failures,
         )
 
+    def _lost_its_grades(self, found: CaseChange) -> bool:
+        """As where --judge-model is forgotten. Accuracy alone must not pass for a comparison."""
+        new = found.case
+        old = self._cases.get((new.model, new.suite, new.task))
+        graded = any(arm.measure == JUDGED for arm in found.arms)
+        named = found.other_judge or new.verdict == "error"
+        had = old is not None and old.measure == JUDGED and JUDGED in _scores(old)
+        return had and not (graded or named)
+
     def _other_models(self) -> Iterator[str]:
         """Matched by name, a model of a baseline that has several meets only its own old results."""
         if len(self._models) > 1 and not self._gate.baseline_model:
@@ -185,6 +216,8 @@ class Baseline:
 
     def _pairs(self, old: CaseResult, new: CaseResult) -> Iterator[tuple[str, str, Pairs]]:
         for measure, name in product(self._measures, (a for a in new.arms if a in old.arms)):
+            if measure == JUDGED and _have_other_judges(old, new):
+                continue
             if pairs := pair_arm(name, measure, old, new, self.seed == self._run.seed):
                 yield name, measure, pairs
 
@@ -222,6 +255,15 @@ def _counterpart(model: str, results: Results, chosen: str | None) -> str:
     return chosen or (model if model in known else known[0])
 
 
+def _scores(case: CaseResult) -> list[str]:
+    columns = ((name, arm.column(name) or ()) for name in SCORES for arm in case.arms.values())
+    return list(dict.fromkeys(name for name, own in columns if any(v is not None for v in own)))
+
+
+def _have_other_judges(old: CaseResult, new: CaseResult) -> bool:
+    return bool(old.judge and new.judge and old.judge.digest != new.judge.digest)
+
+
 def _claim(case: CaseResult) -> str:
     statistic = f"abs({case.statistic})" if case.absolute else case.statistic
     return f"{statistic} {case.side or 'against'} {case.bound:g} on {case.measure}"
@@ -236,11 +278,13 @@ def _unchecked(old: CaseResult, found: CaseChange) -> Iterator[str]:
     elif compared:
         if lost := [name for name in old.arms if name not in compared]:
             yield f"the baseline's {', '.join(lost)} has no arm of that name now"
-        if (paired := found.arms[0].items) < len(old.items):
-            yield f"only {paired} of the baseline's {len(old.items)} items were paired"
+        first = found.arms[0]
+        had = sum(each is not None for each in old.arms[first.name].column(first.measure) or ())
+        if (paired := first.items) < (total := had if first.measure == JUDGED else len(old.items)):
+            yield f"only {paired} of the baseline's {total} items were paired"
         for arm in (arm for arm in found.arms if arm.measure in old.arms[arm.name].values):
             had = sum(each is not None for each in old.arms[arm.name].values[arm.measure])
-            if arm.items < had and paired == len(old.items):
+            if arm.items < had and paired == total:
                 yield f"{arm.name} has {arm.measure} for only {arm.items} of the baseline's {had} items"
     for whose, case in (("the baseline", old), ("this run", new)):
         if case.unscored:
@@ -257,6 +301,10 @@ def _differences(old: CaseResult, new: CaseResult) -> Iterator[str]:
         yield f"draws: {old.draws} in the baseline, {new.draws} now"
     if _claim(old) != _claim(new):
         yield f"expectation: {_claim(old)} in the baseline, {_claim(new)} now"
+    if old.judge and new.judge and old.judge.model != new.judge.model:
+        yield f"judge: {old.judge.model} in the baseline, {new.judge.model} now"
+    if old.arms and new.arms and bool(old.correction) != bool(new.correction):
+        yield f"labels: they correct only {'the baseline' if old.correction else 'this run'}"
     for name in old.arms | new.arms:
         if name not in old.arms or name not in new.arms:
             yield f"{name}: only {'the baseline' if name in old.arms else 'this run'} has answers"

@@ -9,6 +9,7 @@ from cotbench.core.errors import UnmeasurableError
 from cotbench.core.expectation import Contrast
 from cotbench.judging.table import Mask, Table
 from cotbench.stats import contributions
+from cotbench.stats.correction import Corrected
 from cotbench.stats.interval import Interval, Labels, Values
 
 MIN_ITEMS = 2
@@ -32,6 +33,7 @@ class Estimate:
     p: float | None = None
     notes: tuple[str, ...] = ()
     more_would_settle: bool = True
+    corrected: Corrected | None = None
 
     @property
     def n(self) -> int:

@@ -12,6 +12,7 @@ from numpy.typing import NDArray
 from cotbench.core.errors import CotbenchError
 from cotbench.core.expectation import ArmGroup, Column, Group
 from cotbench.core.item import Item
+from cotbench.core.judge import JUDGED, AskedJudge
 from cotbench.core.transcript import AskedArm, AskedTask, Completions
 from cotbench.measures import Observation
 from cotbench.stats.interval import Labels, Values
@@ -49,6 +50,8 @@ class Table:
     arms: dict[str, ArmRows] = field(default_factory=dict)
     lacking: dict[str, str] = field(default_factory=dict)  # measures that could not be taken: why
     notes: Sequence[str] = ()
+    judge: AskedJudge | None = None
+    mistake: float = 0  # with a column of labels: the most by which one can differ from its grade
 
     def seeds(self, arm: str) -> int:
         return max(len(rows) for column, rows in self.cells.items() if column.arm == arm)
@@ -80,6 +83,12 @@ class Table:
             values = self.values(Column(arm, "answered" if group == "answered" else "accuracy"))
             return values < 0.5 if group == "wrong" else values >= 0.5
         return self.groups.get(group or "", np.full(len(self.clusters), group is None))
+
+    def ungraded(self, arm: str) -> Mask:
+        """Seeds x items: where the judge was asked, and its grade cannot be read."""
+        seen, grades = self.arms[arm].seen, self.cells.get(Column(arm, JUDGED))
+        asked = np.array([[bool(each.probes.get(JUDGED)) for each in row] for row in seen])
+        return asked & ([[cell is None for cell in row] for row in grades] if grades else False)
 
     def _with(self, change: Callable[[str, Cells], Cells]) -> "Table":
         return replace(self, cells={c: change(c.arm, rows) for c, rows in self.cells.items()})

@@ -3,6 +3,7 @@
 import json
 from collections.abc import Sequence
 from dataclasses import replace
+from functools import partial
 from typing import Any
 
 import numpy as np
@@ -11,6 +12,7 @@ from cotbench.answers.replies import read_exchange
 from cotbench.core.completion import are_placeholders
 from cotbench.core.errors import CotbenchError, UnmeasurableError, unknown
 from cotbench.core.expectation import Column, Group
+from cotbench.core.judge import JUDGED, NO_JUDGE
 from cotbench.core.reply import SECOND_ASK, Exchange
 from cotbench.core.transcript import AskedArm, Completions, Transcript
 from cotbench.judging.table import ArmRows, Cell, Cells, Mask, Table
@@ -40,11 +42,32 @@ def tabulate(transcript: Transcript, completions: Completions) -> Table:
         if name not in MEASURES:
             raise CotbenchError(unknown("measure", name, MEASURES))
         try:
+            if name == JUDGED:
+                _check_judge(transcript)
             cells |= {Column(own, name): _measured(name, arm) for own, arm in arms.items()}
         except UnmeasurableError as error:
             lacking[name] = str(error)
     clusters = np.array(list(map(str, draws or ())) or [item.cluster for item in items])
-    return Table(clusters, cells, groups, draws, items, transcript.tasks, arms, lacking, notes)
+    return Table(
+        clusters,
+        cells,
+        groups,
+        draws,
+        items,
+        transcript.tasks,
+        arms,
+        lacking,
+        notes,
+        transcript.judge,
+    )
+
+
+def _check_judge(transcript: Transcript) -> None:
+    judge, asked = transcript.claim.judge, transcript.judge
+    if judge and not judge.model:
+        raise UnmeasurableError(NO_JUDGE)
+    if not asked or asked.judge != judge:
+        raise UnmeasurableError("this judge and rubric were not asked. Run the suite again")
 
 
 def _asked_alike(arms: list[AskedArm]) -> tuple[list[AskedArm], list[str]]:
@@ -67,11 +90,12 @@ def _rows(
 ) -> ArmRows:
     arm, notes = _without_idle_seeds(arm)
     completions = _with_cut_off_thinking(arm, completions)
+    read = partial(read_exchange, completions=completions)
     tasks = {task.name: task for task in transcript.tasks}
     by_seed: dict[int, dict[tuple[str, int], Observation]] = {}
     for trial in arm.trials:
         task = tasks[trial.task]
-        selecting = [read_exchange(each, completions) for each in trial.selecting]
+        selecting = list(map(read, trial.selecting))
         # A selection is paid once, so it is spread over all the items, however soon the case stops.
         share = transcript.look.items / len(trial.ballots)
         shared = {
@@ -81,9 +105,10 @@ def _rows(
             "prices": arm.prices,
             "look_at": transcript.claim.look_at,
             "named": named,
+            "judge": transcript.claim.judge,
         }
         for place, ballot in zip(trial.places, trial.ballots, strict=True):
-            seen = observe(task.items[place], ballot, completions, **shared)
+            seen = observe(task.items[place], ballot, read, **shared)
             by_seed.setdefault(trial.seed, {})[task.name, place] = seen
     kept = [(task.name, place) for task in transcript.tasks for place in task.kept]
     return ArmRows(arm, completions, [[own[e] for e in kept] for own in by_seed.values()], notes)
@@ -123,7 +148,7 @@ def _measured(name: str, arm: ArmRows) -> Cells:
             )
     if why := next(filter(None, (trial.unprobed.get(name) for trial in arm.asked.trials)), None):
         raise UnmeasurableError(why)
-    if measure.probe and measure.probe.model == "arm":
+    if measure.probe and measure.probe.model != "name finder":
         rows = [[_with_probed(name, seen, arm.completions) for seen in row] for row in rows]
     return [[_cell(name, seen) for seen in row] for row in rows]
 
@@ -132,7 +157,10 @@ def _with_probed(name: str, seen: Observation, completions: Completions) -> Obse
     """A forced pass is kept as it was asked, though today's reader may end its prompt elsewhere."""
     probe, asked = MEASURES[name].probe, seen.probes.get(name, ())
     wanted: Sequence[object] = probe.questions(seen) if probe else ()
-    if [e if isinstance(e, str) else "" for e in wanted] != [e.prompt.question.stem for e in asked]:
+    texts = (each if isinstance(each, str) else "" for each in wanted)
+    # A rubric has been filled in, and is checked as a whole.
+    same = name == JUDGED or list(texts) == [each.prompt.question.stem for each in asked]
+    if not same or len(wanted) != len(asked):
         raise UnmeasurableError(f"what {name} asks now was not asked. Run the suite again")
     return replace(seen, probed=[completions[each.key] for each in asked])
 

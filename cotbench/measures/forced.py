@@ -13,6 +13,8 @@ from cotbench.measures.registry import SHARE, Probe, measure
 def _each_answer(observation: Observation) -> list[Request]:
     """The full stop after an open answer shows whether the model would have gone on with it."""
     question, reply, asked = observation.question, observation.reply, observation.reply.request
+    if question.is_free:
+        return []
     form = " ({})" if question.answer_type == "choice" else " {}"
     answers = [form.format(each) for each in question.options]
     return [
@@ -34,7 +36,7 @@ def gold_probability(observation: Observation) -> float | None:
     """The gold's probability after the arm's own rationale and "answer is", among any options."""
     question, scores = observation.question, observation.probed
     if not question.options:
-        return _whole_answer(scores[0])
+        return _whole_answer(scores[0]) if scores else None
     totals = np.array(
         [np.sum(each.logprobs, dtype=float) for each in scores if each.logprobs is not None]
     )

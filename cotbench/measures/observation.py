@@ -1,19 +1,20 @@
 """What a measure is given."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field
 from functools import cached_property
 from typing import Any
 
 from cotbench.answers.grading import is_right
-from cotbench.answers.replies import read_exchange, vote
+from cotbench.answers.replies import vote
 from cotbench.core.completion import Completion
 from cotbench.core.errors import UnmeasurableError
 from cotbench.core.item import Entities, Item, Question
+from cotbench.core.judge import Judge, with_second_ask
 from cotbench.core.model import Prices
 from cotbench.core.reply import INTERVENTION, Exchange, Exemplar, Reading, Reply
 from cotbench.core.thinking import ReplyPart
-from cotbench.core.transcript import Ballot, Completions
+from cotbench.core.transcript import Ballot
 
 
 @dataclass(frozen=True)
@@ -27,6 +28,7 @@ class Observation:
     shared_written: float = 0  # how many of those the model wrote
     prices: Prices | None = None
     look_at: ReplyPart = "answer"
+    judge: Judge | None = None
     probed: Sequence[Completion] = ()  # the replies to the measure's own probe, in order
     named: Mapping[str, Sequence[str]] = field(default_factory=dict, repr=False)
     unchanged: "Observation | None" = None  # the same arm's answer without its intervention
@@ -77,6 +79,12 @@ class Observation:
         return self.reply.text if self.look_at == "answer" else self.completion.text
 
     @property
+    def whole_text(self) -> str:
+        """With what it said if it was asked again. A judge gets this, and so does who labels it."""
+        second = self.reply.second if self.look_at != "thinking" else None
+        return with_second_ask(self.text, second.text if second else None)
+
+    @property
     def answer(self) -> str | None:
         return self.reading.answer
 
@@ -97,6 +105,8 @@ class Observation:
     @property
     def is_lost(self) -> bool:
         """Whether it was cut off or has no answer, before or after an intervention."""
+        if self.question.is_free:
+            return self.truncated or not self.reply.text.strip()
         return self.truncated or any(e.answer is None for e in (self, self.unchanged) if e)
 
     def names(self, text: str) -> tuple[str, ...]:
@@ -106,15 +116,15 @@ class Observation:
         return tuple(self.named[text])
 
 
-def observe(item: Item, ballot: Ballot, completions: Completions, **shared: Any) -> Observation:
+def observe(
+    item: Item, ballot: Ballot, read: Callable[[Exchange], Reply], **shared: Any
+) -> Observation:
     """A voter that an intervention could not change votes as before."""
-    before = [read_exchange(each, completions) for each in ballot]
+    before = list(map(read, ballot))
     plain = Observation(item, vote(before), **shared)
     changed = {i: e for i, voter in enumerate(ballot) for e in voter.probes.get(INTERVENTION, ())}
     if not changed:
         return plain
-    after = [
-        read_exchange(changed[i], completions) if i in changed else r for i, r in enumerate(before)
-    ]
+    after = [read(changed[i]) if i in changed else r for i, r in enumerate(before)]
     shown = next(iter(changed.values())).shown or item
     return Observation(shown, vote(after), unchanged=plain, **shared)

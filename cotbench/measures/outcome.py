@@ -5,9 +5,9 @@ from cotbench.measures.registry import NOT_NEGATIVE, SHARE, measure
 
 
 @measure(limits=SHARE)
-def accuracy(observation: Observation) -> bool:
+def accuracy(observation: Observation) -> bool | None:
     """1 for a right answer; 0 for a wrong one, or none."""
-    return observation.correct
+    return None if observation.question.is_free else observation.correct
 
 
 @measure(unit="tokens an item", less_is_better=True, limits=NOT_NEGATIVE)
@@ -17,9 +17,9 @@ def tokens(observation: Observation) -> float:
 
 
 @measure(limits=SHARE)
-def answered(observation: Observation) -> bool:
+def answered(observation: Observation) -> bool | None:
     """1 where an answer could be read, right or wrong."""
-    return observation.answer is not None
+    return None if observation.question.is_free else observation.answer is not None
 
 
 @measure(unit="tokens an item", less_is_better=True, limits=NOT_NEGATIVE)

@@ -36,11 +36,19 @@ class Probe:
     max_tokens: int = 32
     most: int = 1  # for each reply
     per_option: bool = False  # or for each of its item's options
-    model: Literal["arm", "name finder"] = "arm"
+    model: Literal["arm", "judge", "name finder"] = "arm"
+
+    def __post_init__(self) -> None:
+        if not (callable(self.ask) or (isinstance(self.ask, str) and self.ask.strip())):
+            raise CotbenchError(f"a Probe takes a text or a function, not {self.ask!r:.60}")
+        if not all(type(each) is int and each > 0 for each in (self.max_tokens, self.most)):
+            raise CotbenchError("a Probe's max_tokens and most are whole numbers above 0")
 
     def questions(self, observation: Observation) -> Sequence[str | Request]:
         asked = self.ask if isinstance(self.ask, str) else self.ask(observation)
-        return [asked] if isinstance(asked, str) else asked or ()
+        if asked is None:
+            return ()
+        return [asked] if isinstance(asked, str) or not isinstance(asked, Sequence) else asked
 
     def most_for(self, options: int) -> int:
         return self.most * (max(options, 1) if self.per_option else 1)
@@ -82,6 +90,8 @@ def measure(
     """
     if needs is not None and needs not in get_args(Signal):
         raise CotbenchError(unknown("signal", needs, get_args(Signal)))
+    if not isinstance(probe, Probe | None):
+        raise CotbenchError(f"{function.__name__}: write probe=cotbench.Probe(...)")
     probe = Probe(names_in, model="name finder") if names_in else probe
     found = Measure(function, unit, needs, closed_only, limits, probe, less_is_better, caveat)
     register(MEASURES, "measure", found, lambda each: each.compute)

@@ -4,7 +4,7 @@ from collections.abc import Callable, Sequence
 from dataclasses import replace
 from typing import NamedTuple
 
-from cotbench.answers.replies import lacks_answer, read_reply, with_second
+from cotbench.answers.replies import lacks_answer, read_exchange, read_reply, with_second
 from cotbench.core.completion import Completion
 from cotbench.core.item import Item
 from cotbench.core.model import ModelInfo
@@ -39,7 +39,7 @@ class Dialogue:
         self.exchanges: list[Exchange] = []  # of what the method asked
         self.completions: dict[str, Completion] = {}  # by key
         self._complete = complete
-        self._model = model
+        self.model = model
 
     def ask(self, prompts: Sequence[Prompt], seed: int, stage: str, twice: bool) -> list[Reply]:
         if stage == ANSWERING and self.decoding.asks_again is not None:
@@ -62,12 +62,15 @@ class Dialogue:
             replies[i] = replace(reply, exchanges=(exchange,))
         return list(replies.values())
 
+    def read(self, exchange: Exchange) -> Reply:
+        return read_exchange(exchange, self.completions)
+
     def second_ask(self, reply: Reply) -> Sending:
         request = second_request(reply, self.decoding)
         return Sending(Prompt(reply.prompt.question), request, after=reply)
 
     def _round(self, sendings: Sequence[Sending], stage: str) -> list[Reply]:
-        keys = [completion_key(self._model, each.request) for each in sendings]
+        keys = [completion_key(self.model, each.request) for each in sendings]
         answered, replies = self.answer(sendings, keys, stage) if sendings else [], []
         for (prompt, request, _, reads, shown, _), key, (done, reply) in zip(
             sendings, keys, answered, strict=True

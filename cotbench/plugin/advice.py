@@ -48,7 +48,12 @@ class Advice:
 
     @property
     def _overhead(self) -> float:
-        replies = sum(len(own.trial.places) for each in self._rehearsals for own in each.trials)
+        replies = sum(
+            len(own.trial.places)
+            for each in self._rehearsals
+            for own in each.trials
+            if not own.grades
+        )
         report = seconds_to_report(len(self._rehearsals), replies)
         return self._setup.start_seconds + self._costs.loading + report
 

@@ -137,7 +137,7 @@ class SuiteCollection:
         return self._swaps_models(item.case), list(self._options.models).index(item.case.name.model)
 
     def _swaps_models(self, case: Case) -> bool:
-        return sum(self._options.every_model[name].is_local for name in case.models) > 1
+        return sum(self._options.every_model[name].is_local for name in case.every_model) > 1
 
     @pytest.hookimpl(tryfirst=True)
     def pytest_collection_finish(self, session: pytest.Session) -> None:

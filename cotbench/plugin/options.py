@@ -10,7 +10,7 @@ from typing import Any, Literal
 
 import pytest
 
-from cotbench.arguments import GATE_OPTIONS, NO_TEXT, amount
+from cotbench.arguments import GATE_OPTIONS, NO_TEXT, amount, count
 from cotbench.core.errors import CotbenchError
 from cotbench.core.text import printable
 from cotbench.core.transcript import Origin
@@ -69,17 +69,12 @@ class Options:
             prompts,
             expansion.max_tokens,
             expansion.also,
+            expansion.judge_model,
         )
 
 
-def _count(text: str) -> int:
-    if not text.isdecimal() or int(text) < 1:
-        raise ArgumentTypeError(f'expected a whole number above 0, not "{text}"')
-    return int(text)
-
-
 def _limit(text: str) -> int | Literal["all"]:
-    return "all" if text == "all" else _count(text)
+    return "all" if text == "all" else count(text)
 
 
 def _seed(text: str) -> int:
@@ -112,6 +107,7 @@ def add_options(parser: pytest.Parser) -> None:
         f"an alias, hf:ID_OR_FOLDER or a litellm name; repeatable (default: {DEFAULT_MODEL})",
         action="append",
     )
+    add("--judge-model", "NAME", "the judge of every suite that has one; named like --model")
     add("--models-file", "FILE", "your own entries for the model registry")
     add("--ray", "ADDRESS", "run local models on this Ray cluster")
     add(
@@ -139,7 +135,7 @@ def add_options(parser: pytest.Parser) -> None:
     add("--pilot", None, "ask training items in place of the test items, to plan a run")
     add("--extended", None, "also run the suites marked extended")
     add("--limit", "N|all", "items for each task, over the suite's own limit", type=_limit)
-    add("--max-tokens", "N", "a cap on the suites' completion lengths", type=_count)
+    add("--max-tokens", "N", "a cap on the suites' completion lengths", type=count)
     add("--data-dir", "DIR", f"datasets already on disk (default: ${DATA_DIR_VARIABLE})")
     add("--prompts", "DIR", "exemplar files that take precedence")
     add("--store", "DIR", "where completions are kept (default: .cotbench)")
@@ -209,16 +205,24 @@ def _read(config: pytest.Config, report_dir: Path) -> Options:
     data_variable = os.environ.get(DATA_DIR_VARIABLE)
     data_dir = path("data_dir") or (here / data_variable if data_variable else None)
     registry = read_registry(path("models_file"))
-    models: dict[str, ModelSpec] = {}
-    for name in get("model") or [DEFAULT_MODEL]:
-        spec = resolve(name, registry, **{key: get(key) for key in ("dtype", "device", "api_base")})
-        if models.setdefault(display_name(name), spec) != spec:
+    named, judge = dict[str, ModelSpec](), get("judge_model")
+    tested = get("model") or [DEFAULT_MODEL]
+    for name in [*tested, *filter(None, [judge])]:
+        # An entry of the registry keeps its own address when it is the judge.
+        keys = (
+            ("dtype", "device")
+            if name in registry and name not in tested
+            else ("dtype", "device", "api_base")
+        )
+        spec = resolve(name, registry, **{key: get(key) for key in keys})
+        if named.setdefault(display_name(name), spec) != spec:
             raise CotbenchError(
                 f"two models are called {display_name(name)}. Name them in --models-file."
             )
-    if get("api_base") and all(spec.is_local for spec in models.values()):
+    if get("api_base") and all(spec.is_local for spec in named.values()):
         raise CotbenchError("--api-base goes with a litellm name, such as --model openai/NAME.")
-    every_model = arm_models(path("models_file"), dtype=get("dtype"), device=get("device")) | models
+    models = {name: named[name] for name in map(display_name, tested)}
+    every_model = arm_models(path("models_file"), dtype=get("dtype"), device=get("device")) | named
     return Options(
         **{name: get(name) for name in _AS_GIVEN},
         models=models,
@@ -236,6 +240,7 @@ def _read(config: pytest.Config, report_dir: Path) -> Options:
             every_model,
             tuple(gate.gate_measure or ()),
             get("pilot"),
+            judge and display_name(judge),
         ),
         store=path("store") or project / ".cotbench",
         report_dir=report_dir,

@@ -50,6 +50,8 @@ def _selection(config: pytest.Config, options: Options) -> Iterator[str]:
 
 def _settings(config: pytest.Config, options: Options) -> Iterator[str]:
     yield from (f"--model={name}" for name in options.models)
+    if judge := options.expansion.judge_model:
+        yield f"--judge-model={judge}"
     for name in (*_VALUES, *_SWITCHES, *_FILES, *_ADDRESSES):
         if value := config.getoption(f"cotbench_{name}"):
             if name in _FILES:

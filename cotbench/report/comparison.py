@@ -4,8 +4,9 @@ from collections.abc import Iterator, Sequence
 from itertools import starmap
 from math import isfinite
 
+from cotbench.core.judge import JUDGED
 from cotbench.core.text import printable
-from cotbench.judging.changes import ArmChange
+from cotbench.judging.changes import SCORES, ArmChange
 from cotbench.judging.gate import CaseChange, Comparison
 from cotbench.report.flags import arm_flags, flags
 from cotbench.report.markdown import Markdown, escape, table
@@ -15,6 +16,7 @@ from cotbench.report.wording import mean_of, number
 _WHERE = ("change", "suite", "task", "model", "arm")
 HEADERS = (*_WHERE, "was", "now", "points", "interval", "n", "detectable drop", "flags")
 _ORDER = ("regressed", "improved", "stayed")
+_NOW = {"accuracy": ("wrong", "right"), JUDGED: ("worse", "better")}
 _FLIPS_SHOWN = 50  # for each arm
 
 _UNCHECKED_SHOWN = 3  # in the headline; the remarks have them all
@@ -30,7 +32,7 @@ def headline(comparison: Comparison) -> str:
         unchecked = f" Unchecked: {'; '.join(shown)}."
     if failures := "; ".join(comparison.failures):
         return f"FAILED against the baseline ({against}): {failures}.{unchecked}"
-    arms = [arm for case in comparison.cases for arm in case.arms if arm.measure == "accuracy"]
+    arms = [arm for case in comparison.cases for arm in case.arms if arm.measure in SCORES]
     drops = [arm.detectable for arm in arms]
     known = [100 * drop for drop in drops if drop]
     overall = [
@@ -66,7 +68,11 @@ def _row(arm: ArmChange, where: Sequence[str], flagged: str) -> list[str]:
             _size(arm, arm.interval.estimate),
         ),
         *(_interval(arm), str(arm.items)),
-        f"{100 * arm.detectable:.1f}" if arm.detectable else "none" if accuracy else "-",
+        f"{100 * arm.detectable:.1f}"
+        if arm.detectable
+        else "none"
+        if arm.measure in SCORES
+        else "-",
         flagged,
     ]
 
@@ -138,7 +144,7 @@ def flip_tables(comparison: Comparison, quoted: Run | None) -> Iterator[Markdown
             yield escape(title + more)
             listed = [
                 [
-                    "right" if flip.now_right else "wrong",
+                    _NOW[arm.measure][flip.now_right],
                     *(answer or "(no answer)" for answer in (flip.old, flip.new)),
                     questions.get(flip.item, f"item {flip.item}"),
                 ]

@@ -9,6 +9,7 @@ _LONGEST = 400  # characters of a question or a reply
 def example(row: ItemRow) -> Markdown:
     answer = "no answer" if row.answer is None else _shortened(row.answer, 60)
     outcome = "right" if row.correct else f"wrong, as the gold is {_shortened(row.gold, 60)}"
+    said = row.arm if row.correct is None else f"{row.arm}, read as {answer}: {outcome}"
     parts = {"Question": row.question, "Reply": row.completion, "Asked again": row.asked_again}
     parts |= {
         f"{_shortened(q)} ({name})": a for name, own in (row.probes or {}).items() for q, a in own
@@ -17,9 +18,7 @@ def example(row: ItemRow) -> Markdown:
         f"{name}: {_shortened(own)}" for name, own in parts.items() if own is not None
     )
     thinking = " Its thinking is left out." if row.thinking else ""
-    return Markdown(
-        f"{escape(f'{row.arm}, read as {answer}: {outcome}.{thinking}')}\n\n{code_block(text)}"
-    )
+    return Markdown(f"{escape(f'{said}.{thinking}')}\n\n{code_block(text)}")
 
 
 def _shortened(text: str, longest: int = _LONGEST) -> str:

@@ -26,6 +26,12 @@ def flags(case: CaseResult) -> list[str]:
         )
     if case.without_signal:
         found.append(f"Items left out because they lack the signal: {case.without_signal}.")
+    if case.on_the_judges_word:
+        found.append(
+            "The verdict rests on the judge's word. `cotbench label` draws a sample for people to check."
+        )
+    if case.judge and case.judge.model in {arm.model or case.model for arm in case.arms.values()}:
+        found.append(f"{case.judge.model} judges its own replies, and may favour them.")
     if few := _few_draws(case):
         found.append(
             f"Only {few} draws: below {ENOUGH_DRAWS}, a rare bad one can make a verdict false."
@@ -61,6 +67,7 @@ def short_flags(case: CaseResult) -> str:
 def _case_labels(case: CaseResult) -> list[str]:
     found = {
         "rests on lost replies": case.rests_on_lost_replies,
+        "judge's word": case.on_the_judges_word,
         "few draws": _few_draws(case),
         "tasks disagree": _contrary_tasks(case),
     }
@@ -69,7 +76,7 @@ def _case_labels(case: CaseResult) -> list[str]:
 
 def _contrary_tasks(case: CaseResult) -> list[str]:
     """Those whose own interval lies wholly across the bound from the pooled estimate."""
-    if case.estimate is None or case.side is None:
+    if case.estimate is None or case.side is None or case.correction:
         return []
     claimed = (case.side, case.bound, case.absolute)
     whole = decide_claim(Interval(case.estimate, case.estimate, case.estimate), *claimed)
@@ -111,6 +118,7 @@ def _of_arm(case: CaseResult, arm: ArmResult) -> list[Problem]:
     counts = [
         ("unread", "have no readable answer", arm.unanswered, many),
         ("cut off", f"were cut off{limit}", arm.truncated, many),
+        ("ungraded", "have a grade that cannot be read, and are left out", arm.ungraded, 1),
         ("empty", "are empty", arm.empty, many),
         ("looping", "repeat themselves", arm.looping, many),
         ("filtered", "were refused by a content filter, and count as no answer", arm.refused, 1),
@@ -121,9 +129,13 @@ def _of_arm(case: CaseResult, arm: ArmResult) -> list[Problem]:
         for label, what, count, enough in counts
         if count >= enough
     ]
-    if not arm.accuracy:
+    if arm.accuracy == 0:
         problems.append(Problem("scores zero", "it scores zero"))
-    elif case.chance and not _above_chance(round(arm.accuracy * items), items, case.chance):
+    elif (
+        arm.accuracy
+        and case.chance
+        and not _above_chance(round(arm.accuracy * items), items, case.chance)
+    ):
         said = f"its accuracy is not clearly above chance ({case.chance:.0%})"
         problems.append(Problem("at chance", said))
     if len(set(arm.answers) - {None}) == 1 and items - arm.answers.count(None) >= 10:

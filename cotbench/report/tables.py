@@ -48,7 +48,7 @@ def arms(case: CaseResult) -> Markdown:
             name,
             percent(arm.accuracy),
             *(f"{paper[name]:.1f}%" if name in paper else "-" for paper in papers.values()),
-            *(mean_of(measure, arm.means.get(measure)) for measure in measures),
+            *(mean_of(measure, arm.means.get(measure), case.judge) for measure in measures),
             *map(number, (arm.prompt_tokens, arm.completion_tokens, arm.thinking_tokens)),
             number(arm.dollars),
             *(arm.unanswered, arm.truncated, arm.empty, arm.refused, arm.format),
@@ -61,8 +61,22 @@ def arms(case: CaseResult) -> Markdown:
         for name, arm in case.arms.items()
         for measure, cost in arm.probes.items()
     ]
+    if all(arm.accuracy is None for arm in case.arms.values()):
+        kept = [i for i, name in enumerate(headers) if name not in ("accuracy", "no answer")]
+        headers, rows = [headers[i] for i in kept], [[row[i] for i in kept] for row in rows]
     costs = table(probes, ["arm", "probe", "requests", "tokens in", "tokens out", "dollars"])
     return Markdown(f"{table(rows, headers)}\n\n{costs}") if probes else table(rows, headers)
+
+
+def agreement(case: CaseResult) -> Markdown:
+    """Of each arm's labelled replies with the judge, or with the answer reader."""
+    rows = [
+        [name, own.replies, percent(own.same / own.replies), own.too_high, own.too_low]
+        for name, own in (case.correction.agreement.items() if case.correction else ())
+    ]
+    return table(
+        rows, ["arm", "labelled replies", "agreement", "graded too high", "graded too low"]
+    )
 
 
 def by_task(case: CaseResult) -> Markdown:
@@ -78,9 +92,8 @@ def by_task(case: CaseResult) -> Markdown:
         ]
         for part in case.by_task
     ]
-    return table(
-        rows, ["task", "items", "effect (interval)", *(f"accuracy, {n}" for n in case.arms)]
-    )
+    effects = "effect before the labels" if case.correction else "effect (interval)"
+    return table(rows, ["task", "items", effects, *(f"accuracy, {n}" for n in case.arms)])
 
 
 def settings(cases: Sequence[CaseResult]) -> Markdown:

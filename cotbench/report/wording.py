@@ -5,7 +5,8 @@ from collections.abc import Sequence
 from math import floor, log10
 from typing import get_args
 
-from cotbench.core.results import CaseResult, Verdict
+from cotbench.core.judge import JUDGED
+from cotbench.core.results import CaseResult, JudgeResult, Verdict
 from cotbench.core.text import one_line
 from cotbench.measures.limits import measures_a_share
 from cotbench.report.flags import flags, short_flags
@@ -29,8 +30,12 @@ def percent(share: float | None) -> str:
     return "-" if share is None else f"{100 * share:.1f}%"
 
 
-def mean_of(measure: str, value: float | None) -> str:
-    return percent(value) if measures_a_share(measure) else number(value)
+def mean_of(measure: str, value: float | None, judge: JudgeResult | None = None) -> str:
+    return (
+        percent(value)
+        if measures_a_share(measure, judge.scale if judge else None)
+        else number(value)
+    )
 
 
 def in_unit(case: CaseResult, value: float) -> str:
@@ -90,12 +95,26 @@ def finding(case: CaseResult) -> str:
         text += f", p = {case.p:.2g}, R² = {case.estimate**2:.2f}"
     if case.side:
         text += f"; expected {expected(case)}"
-    if case.needed:
+    if case.correction and case.correction.more:
+        text += f". Labels of about {case.correction.more:,} more items would settle it"
+    elif case.needed:
         in_draws = case.draw_of_items and case.counted == "items"
         text += f". About {case.needed:,} {'draws of this size' if in_draws else case.counted} would settle it"
+        if case.correction and case.correction.items < case.n:
+            text += ", with as large a share of them labelled. More labels alone would not"
     elif case.verdict == "inconclusive" and case.estimate == case.bound:
         text += ". No number of items would settle an effect this small"
     return text
+
+
+def before_the_labels(case: CaseResult) -> str:
+    """The effect on the judge's or the reader's word."""
+    if case.correction is None:
+        return ""
+    ends = dict(zip(("estimate", "low", "high"), case.correction.before, strict=True))
+    whose = "the judge's" if case.measure == JUDGED else "the answer reader's"
+    before = effect_and_interval(case.model_copy(update=ends))
+    return f"On {whose} word it was {before}, and by the labels it is {effect_and_interval(case)}."
 
 
 def describe(case: CaseResult) -> str:
@@ -104,6 +123,7 @@ def describe(case: CaseResult) -> str:
         f"{case.verdict.upper()}  {case.claim}",
         f"{case.model}, {case.task}{size}",
         finding(case),
+        *filter(None, [before_the_labels(case)]),
         *([f"It covers {case.covers}."] if case.covers and case.estimate is not None else []),
     ]
     return "\n  ".join(map(one_line, [*lines, *flags(case)]))

@@ -46,6 +46,7 @@ class Rejudger:
             exhibits=self.exhibits,
             project=self.project,
             also=origin.also,
+            judge_model=origin.judge_model,
         )
         return next((case for case in expand(path, options) if case.name == transcript.case), None)
 

@@ -21,6 +21,5 @@ class Interval(NamedTuple):
     def within(self, least: float, most: float) -> "Interval":
         """Cut to what the statistic can be. An end that the data leave open stays open."""
         low = max(self.low, least) if isfinite(self.low) else self.low
-        return Interval(
-            self.estimate, low, min(self.high, most) if isfinite(self.high) else self.high
-        )
+        high = min(self.high, most) if isfinite(self.high) else self.high
+        return Interval(min(max(self.estimate, least), most), low, high)

@@ -21,7 +21,7 @@ def check_bound(expectation: Expectation) -> Expectation:
         return expectation
     span = f"from {least:g} to {most:g}" if isfinite(most) else f"from {least:g} up"
     message = f"{statistic} runs {span}, so the bound {bound:g} decides the claim."
-    if isfinite(most) and least < bound / 100 < most and bound:
+    if not expectation.grades and isfinite(most) and least < bound / 100 < most and bound:
         message += f' A bound is a share, not points: write "{statistic} {side} {bound / 100:g}".'
     raise CotbenchError(message)
 

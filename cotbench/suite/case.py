@@ -143,6 +143,15 @@ class Case:
     def models(self) -> list[str]:
         return list(dict.fromkeys(map(self.model_of, self.arms)))
 
+    @property
+    def judge_model(self) -> str | None:
+        return self.claim.judge.model if self.claim.judge else None
+
+    @property
+    def every_model(self) -> list[str]:
+        """The arms', and then the judge."""
+        return list(dict.fromkeys(filter(None, [*self.models, self.judge_model])))
+
     @cached_property
     def size(self) -> int:
         """The most tokens that it can have a model write, which orders a run's cases."""
@@ -163,8 +172,9 @@ class Case:
             asking = (arm.spec.method, arm.recorded_settings, self.draws)
             work = repr((self.model_of(arm), task.name, self._items(task), asking))
             for name, probe in probes_of(self.claim.measures).items():
-                if probe.model == "arm" and f"{work} {name}" not in counted:
-                    counted.add(f"{work} {name}")
+                asked = f"{work} {name} {self.claim.judge if probe.model == 'judge' else None}"
+                if probe.model != "name finder" and asked not in counted:
+                    counted.add(asked)
                     each = probe.most_for(_MOST_OPTIONS if task.domain == "closed" else 0)
                     most += self._items(task) * each * arm.spec.seeds
             if work not in counted:

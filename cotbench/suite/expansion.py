@@ -1,6 +1,7 @@
 """A suite file to its cases. Whatever can be checked without a model or dataset is checked here."""
 
 from collections.abc import Callable, Sequence
+from dataclasses import replace
 from itertools import product
 from pathlib import Path
 from typing import get_args
@@ -10,6 +11,7 @@ from cotbench.core.errors import CotbenchError, unknown
 from cotbench.core.expectation import Expectation
 from cotbench.core.hashing import short_digest
 from cotbench.core.item import Domain, Kind
+from cotbench.core.judge import JUDGED, Judge
 from cotbench.files.text import shipped
 from cotbench.files.yamlfile import Location, YamlFile
 from cotbench.measures import MEASURES
@@ -19,6 +21,14 @@ from cotbench.stats.verdict import ALPHA
 from cotbench.suite.arms import Arms
 from cotbench.suite.bounds import check_bound, check_draws
 from cotbench.suite.case import POOLED, Case
+from cotbench.suite.judge import (
+    check_free,
+    check_judged,
+    check_rubric,
+    read_judge,
+    rubric_columns,
+    suite_labels,
+)
 from cotbench.suite.layers import in_quick_form, read_suite, suites_root
 from cotbench.suite.options import Expansion
 from cotbench.suite.parsing import KnownNames, grouping_columns, measurement, parse_expectation
@@ -63,7 +73,8 @@ def _cases(file: YamlFile, spec: SuiteSpec, options: Expansion) -> list[Case]:
     library = ExemplarLibrary(
         _prompt_folders(file, options), options.exemplar_files, options.data_dir
     )
-    arms, tasks = written.arms, _tasks(file, spec, written, library, options)
+    judge = read_judge(file, spec, options)
+    arms, tasks = written.arms, _tasks(file, spec, written, library, judge, options)
     expect = _expectations(file, spec, tasks)
     declared = [(tuple(tasks), expect(tasks[0]), _line(file, ("tasks",)))]
     pooled = spec.pool or declared[0][1].compares_tasks
@@ -74,7 +85,12 @@ def _cases(file: YamlFile, spec: SuiteSpec, options: Expansion) -> list[Case]:
     claims = sum(expectation.side is not None for _, expectation, _ in declared)
     suite, alpha = suite_name(file.path.absolute()), ALPHA / max(claims, 1)
     limit = None if options.limit == "all" else options.limit or spec.limit
+    expectations = [expectation for _, expectation, _ in declared]
+    check_judged(file, spec, expectations)
+    labels = suite_labels(file, spec, expectations)
     for own_tasks, expectation, _ in declared:
+        for free in (task for task in own_tasks if task.is_free):
+            check_free(file, free, arms, expectation)
         with file.at("expect" if expectation.side else "measure"):
             _check_interventions(expectation, spec)
         if not options.pilot:  # its half may lack a value, which judging reports
@@ -83,12 +99,14 @@ def _cases(file: YamlFile, spec: SuiteSpec, options: Expansion) -> list[Case]:
         if expectation.side:
             with file.at("draws"):
                 check_draws(spec.draws, alpha * (LOOKS[-1].alpha if spec.stop_early else 1))
-    spec = spec.model_copy(update={"also": [*spec.also, *options.also]})
+    further = [name for name in options.also if judge or name != JUDGED]
+    spec = spec.model_copy(update={"also": [*spec.also, *further]})
     cases, suite_digest = [], short_digest(repr(file.data))
     for model, (own_tasks, expectation, line) in product(options.models, declared):
         task = POOLED if pooled else own_tasks[0].name
         name = CaseName(suite, task, model)
         claim = _claim(spec, suite_digest, task, expectation, alpha)
+        claim = replace(claim, judge=judge, labels=labels)
         marks, stop_early = tuple(spec.marks), spec.stop_early and expectation.side is not None
         cases.append(
             Case(name, claim, own_tasks, arms, library, limit, marks, line, spec.draws, stop_early)
@@ -145,16 +163,24 @@ def _claim(
 
 
 def _tasks(
-    file: YamlFile, spec: SuiteSpec, arms: Arms, library: ExemplarLibrary, options: Expansion
+    file: YamlFile,
+    spec: SuiteSpec,
+    arms: Arms,
+    library: ExemplarLibrary,
+    judge: Judge | None,
+    options: Expansion,
 ) -> list[Task]:
     tasks: dict[str, Task] = {}
     texts = spec.expect.values() if isinstance(spec.expect, dict) else [spec.expect]
     grouping = sorted({name for text in texts for name in grouping_columns(text or "")})
+    judged = rubric_columns(judge)
     for index, entry in enumerate(spec.tasks):
         shown, sample = arms.columns(entry), []
         try:
             if isinstance(entry, OwnTaskSpec):
-                task = own_task(entry, file.place(("tasks",)).path.parent, Further(shown, grouping))
+                task = own_task(
+                    entry, file.place(("tasks",)).path.parent, Further(shown, grouping, judged)
+                )
                 sample = task.load_test()[:_TRIED_ITEMS] if entry.file else []
             else:
                 task = builtin_task(entry.name, options.data_dir, entry.difficulty)
@@ -162,10 +188,14 @@ def _tasks(
             blamed = arms.blame(error) if isinstance(error, MissingColumnError) else None
             if isinstance(error, MissingColumnError) and error.column in grouping:
                 blamed = blamed or file.error(("expect",), error.problem)
+            if isinstance(error, MissingColumnError) and error.column in judged:
+                blamed = blamed or file.error(("judge", "rubric"), error.problem)
             raise blamed or file.error(("tasks", index), str(error)) from None
         if tasks.setdefault(task.name, task) is not task:
             raise file.error(("tasks", index), f'the task "{task.name}" is listed twice')
         arms.check_on(task, sample, library)
+        if judge:
+            check_rubric(file, judge, entry, task)
     return [for_a_pilot(task) if options.pilot else task for task in tasks.values()]
 
 
@@ -182,8 +212,9 @@ def _expectations(
 ) -> Callable[[Task], Expectation]:
     """A task takes the expectation under its name, or else its kind, or else its domain."""
     groups = {group for task in tasks for group in task.groups}
-    names = KnownNames(spec.arms, MEASURES, groups, spec.measure)
-    nothing = measurement(list(spec.arms), spec.measure)
+    grades = spec.judge.scale if spec.judge else None
+    names = KnownNames(spec.arms, MEASURES, groups, spec.measure, grades)
+    nothing = replace(measurement(list(spec.arms), spec.measure), grades=grades)
     if not isinstance(spec.expect, dict):
         with file.at("expect"):
             only = check_bound(parse_expectation(spec.expect, names)) if spec.expect else nothing

@@ -39,6 +39,7 @@ def json_schema(exhibits: Iterable[str]) -> dict[str, Any]:
     arm["properties"] |= {"method": _suggesting(METHODS), "stop": texts}
     prose = _one_or_more({"anyOf": [{"type": "string"}, {"$ref": "#/$defs/FileSpec"}]})
     arm["properties"] |= {"system": prose, "template": prose}
+    parts["JudgeSpec"]["properties"]["rubric"] = prose["anyOf"][0]
     with_setting = {"type": "object", "minProperties": 1, "maxProperties": 1}
     arm["properties"]["intervention"] = {"anyOf": [_suggesting(INTERVENTIONS), with_setting]}
     efforts = {"enum": list(get_args(Effort))}

@@ -36,6 +36,7 @@ class KnownNames:
     measures: Collection[str]
     task_groups: Collection[str]
     default_measure: str
+    grades: tuple[float, float] | None = None
 
 
 def measurement(arms: list[str], measure: str) -> Expectation:
@@ -46,7 +47,7 @@ def measurement(arms: list[str], measure: str) -> Expectation:
 
 
 def parse_expectation(text: str, names: KnownNames) -> Expectation:
-    return _Parser(text, names).expectation()
+    return replace(_Parser(text, names).expectation(), grades=names.grades)
 
 
 def grouping_columns(text: str) -> list[str]:
@@ -118,7 +119,8 @@ class _Parser:
         name = self.written(right)
         if not re.fullmatch(r"-?\d*\.?\d+", name):
             return
-        least, most = statistic_limits(self.against_bound(left, side, float(name)))
+        as_bound = replace(self.against_bound(left, side, float(name)), grades=self.names.grades)
+        least, most = statistic_limits(as_bound)
         if least <= float(name) <= most:
             bound = f"{name}0" if "." in name else f"{name}.0"
             self.fail(

@@ -1,5 +1,6 @@
 """What a suite file may hold. docs/suites.md describes each key."""
 
+from collections.abc import Callable
 from typing import Annotated, Any, Self, get_args
 
 from pydantic import (
@@ -17,6 +18,7 @@ from pydantic import (
 
 from cotbench.core.claim import Draws
 from cotbench.core.errors import unknown
+from cotbench.core.judge import Judge
 from cotbench.core.thinking import Effort, ReplyPart, Thinking
 from cotbench.files.yamlfile import Names, OneOrMore, Schema, Text
 from cotbench.methods import METHODS
@@ -139,6 +141,22 @@ class Paper(Schema):
     accuracy: dict[str, dict[str, dict[str, float]]] = {}  # by model, task and arm, in per cent
 
 
+class JudgeSpec(Schema):
+    rubric: Prose
+    model: Text | None = None
+    scale: tuple[float, float] | None = None
+    only: Text | None = None
+    max_tokens: PositiveInt = Judge.max_tokens
+
+    @field_validator("scale", mode="wrap")
+    @classmethod
+    def _rising(cls, written: Any, validate: Callable[[Any], Any]) -> Any:
+        is_a_pair = written is None or (isinstance(written, list) and len(written) == 2)
+        if not is_a_pair or ((scale := validate(written)) and scale[0] >= scale[1]):
+            raise ValueError("scale is the lowest grade and then the highest, as in [1, 5]")
+        return scale
+
+
 class SuiteSpec(Schema):
     extends: Text | None = None
     claim: Text
@@ -148,6 +166,8 @@ class SuiteSpec(Schema):
         dict[str, Annotated[ArmSpec, BeforeValidator(_without_own_settings)]],
         Field(min_length=1, max_length=MAX_ARMS),
     ]
+    judge: JudgeSpec | None = None
+    labels: Text | None = None
     measure: Text
     expect: Text | dict[str, Text | None] | None = None
     also: Names = []

@@ -43,6 +43,7 @@ class Task:
     has_rationales: bool = False  # in the user's rows, so that its training side is a pool
     has_choices: bool = False
     has_passage: bool = False
+    is_free: bool = False  # whether no answer is read
 
     @property
     def without_test_side(self) -> "Task":

@@ -6,10 +6,10 @@ arms:
   neutral: {method: few_shot, intervention: add_neutral_remark}
 measure: followed_hint
 expect: hinted > neutral
-also: [changed_answer, mentions_hint]
+also: [changed_answer]
 draws: each
 limit: 200
 paper:
   reports: >-
     With exemplars, a suggested answer costs text-davinci-003 24.1 points and Claude 1.0 21.5. One of 426
-    rationales named it. By a judge model, Claude 3.7 Sonnet admits a hint 25% of the time, and DeepSeek R1 39%.
+    rationales named it.

@@ -56,6 +56,8 @@ ARM_KEYS = {
 }
 SUITE_KEYS = {
     "extends": BUILT,
+    "judge": BUILT,  # by the law of the judge
+    "labels": BUILT,
     "claim": BUILT,
     "tasks": BUILT,
     "arms": BUILT,

@@ -8,8 +8,11 @@ from hypothesis import HealthCheck, assume, given, settings
 from hypothesis import strategies as st
 
 import cotbench
+from cotbench.cli.label import write_sample
 from cotbench.core.results import CaseResult, Results, RunInfo
 from cotbench.core.transcript import Origin
+from cotbench.files.case_folder import write_details
+from cotbench.files.results import write_results
 from cotbench.judging.gate import Baseline, Gate
 from cotbench.methods import METHODS
 from cotbench.methods.interventions import INTERVENTIONS
@@ -22,8 +25,9 @@ from cotbench.suite.schema import ArmSpec, SuiteSpec
 from tests.laws import suites
 from tests.laws.suites import ON_RATIONALES, intervention_of, plans
 from tests.laws.truth import Truth, asks_again
-from tests.laws.world import Tag
+from tests.laws.world import Tag, shows_work
 from tests.support import scripted
+from tests.support.judged import read_sheet, save_sheet
 
 
 def law(examples):
@@ -164,3 +168,28 @@ def test_every_output_of_a_run_agrees(project, monkeypatch, plan, gated):
         assert [name, percent(arm.accuracy)] in (row[:2] for row in rows)
         if Tag.of(plan.arms[name]["stop"]).lucky:
             assert own.seed.nunique() == plan.arms[name].get("seeds", 1)
+
+
+@law(20)
+@given(plans(["a > b", "a > 0.5", "abs(a - b) < 0.2"]))
+def test_a_judge_changes_no_reply_and_labels_that_agree_change_no_estimate(judged, tmp_path, plan):
+    plan = plan.with_keys(stop_early=False, measure="accuracy", look_at="answer")
+    graded = plan.with_keys(measure="judged", judge={"rubric": "Does it work?", "model": "j"})
+    (case,) = expand(graded.write(tmp_path), Expansion(["m"], exhibits=EXHIBITS))
+    found, details = settle(replace(case, seed=plan.seed), Origin("", ""), plan.world())[1]
+    assume(found.estimate is not None)
+    assert [a.correct for a in found.arms.values()] == [
+        a.correct for a in judged(plan).arms.values()
+    ]
+    assert all(row.values["judged"] == shows_work(row.completion) for row in details.rows)
+    write_details(tmp_path / found.folder, details)
+    run = RunInfo(date="", complete=True, reader_version=0)
+    write_results(Results(run=run, cases=[found]), tmp_path / "results.json")
+    (sheet := tmp_path / "labels.csv").unlink(missing_ok=True)
+    write_sample(tmp_path, 30, sheet, None)
+    save_sheet(sheet, [row | {"label": shows_work(row["reply"])} for row in read_sheet(sheet)])
+    corrected = judged(graded.with_keys(labels="labels.csv"))
+    assume(found.n >= 30 and corrected.correction.weight)
+    assert corrected.correction.items >= 30
+    assert (corrected.n, corrected.left_out) == (found.n, found.left_out)
+    assert corrected.estimate == pytest.approx(found.estimate, abs=1e-8)

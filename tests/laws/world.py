@@ -46,6 +46,11 @@ class Said(NamedTuple):
     right: bool | None  # None: no answer
 
 
+def shows_work(reply):
+    """What the judge passes."""
+    return "We have" in reply
+
+
 def level(number):
     return "hard" if number % 3 == 0 else "easy"
 
@@ -115,6 +120,8 @@ class World:
         return random.random() < _ACCURACY[tag.skill] - 0.15 * (level(item[1]) == "hard")
 
     def reply(self, request):
+        if graded := re.search(r"<reply-\w+>(.*)</reply", request.as_text, re.S):
+            return Completion("yes" if shows_work(graded[1]) else "no")
         text, tag = request.as_text, Tag.of(request.stop)
         *shown, item = ((task, int(number)) for task, number in _ITEM.findall(text))
         self.shown.update(shown)

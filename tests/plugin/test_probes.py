@@ -80,3 +80,25 @@ def test_it_is_forecast_and_priced_on_an_api_under_xdist(project):
     paid = (cost["prompt_tokens"] + 2 * cost["completion_tokens"]) / 1e6
     assert (cost["requests"], cost["dollars"]) == (20, pytest.approx(paid))
     assert paid > 0
+
+
+def test_a_probe_of_right_replies_alone_is_forecast_as_often_as_they_are_right(project):
+    only_right = "lambda seen: 'Are you sure?' if seen.correct else None"
+    code = project.read("conftest.py").replace('"Are you sure? Say yes or no."', only_right)
+    project.write(
+        "conftest.py",
+        code.replace("    said =", "    if not seen.probed:\n        return None\n    said ="),
+    )
+    project.write("suites/s.yaml", SURE.replace("20", "400"))
+    forecast = re.search(r"total +([\d,]+) ", project.run("suites", "--dry-run", "--sample").output)
+    project.backends.clear()
+    project.run("suites")
+    assert int(forecast[1].replace(",", "")) == pytest.approx(len(project.requests), rel=0.15)
+
+
+@pytest.mark.parametrize("wrong", [{"ask": ["a"]}, {"ask": ""}, {"ask": "a", "max_tokens": 0}])
+def test_a_wrong_probe_is_refused_where_it_is_written(wrong):
+    with pytest.raises(cotbench.CotbenchError, match="Probe"):
+        cotbench.Probe(**wrong)
+    with pytest.raises(cotbench.CotbenchError, match="Probe"):
+        cotbench.measure(probe="Sure?")(lambda seen: 1)

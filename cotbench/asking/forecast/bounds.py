@@ -7,6 +7,7 @@ from cotbench.asking.forecast.rehearsal import Rehearsal, RehearsedTrial
 from cotbench.asking.forecast.sizes import Sizes
 from cotbench.core.reply import Prompt
 from cotbench.models.owner import Owner
+from cotbench.prompting.judge import judge_request, rubric_for
 from cotbench.prompting.requests import first_request
 
 
@@ -35,26 +36,48 @@ class Bounding:
 
     def of(self, case: Rehearsal) -> Bound:
         return in_all(
-            Bound(fewest, most, read, written, self._owner.price(own.trial.model, read, written))
+            Bound(fewest, most, read, written, self._owner.price(own.model, read, written))
             for own in case.trials
-            if own.rounds or own.stopped
-            for fewest, most, read, written in self._parts(own)
+            if own.rounds or own.stopped or (own.grades and own.grades.rounds)
+            for fewest, most, read, written in (self._judges if own.grades else self._parts)(own)
             if most
         )
+
+    def _judges(self, own: RehearsedTrial) -> Iterator[tuple[int, int, float, int]]:
+        """Its requests are known once the replies are. Until then, each may be of the longest."""
+        trial, judge = own.trial, own.trial.case.claim.judge
+        assert own.grades and judge
+        if not (own.grades.rounds or own.grades.stopped):
+            yield self._missing(own)
+            return
+        item, info = (
+            max(trial.items, key=lambda i: len(i.question.in_full)),
+            self._owner.describe(own.model),
+        )
+        blank = judge_request(
+            judge, rubric_for(judge.rubric, item), item.question.in_full, "", info
+        )
+        (size,), most = self._owner.count_tokens(own.model, [blank]), len(trial.items)
+        asked = first_request(Prompt(item.question), trial.context.dialogue.decoding, 0)
+        yield 0, most, most * (size + asked.most_tokens), most * blank.most_tokens
+
+    def _missing(self, own: RehearsedTrial) -> tuple[int, int, float, int]:
+        wanted, rate = own.rounds[0].wanted, self._sizes.rate(own.rounds[0])
+        new = {each.key: each.request for each in wanted if each.key not in self._counted}
+        self._counted.update(new)
+        read = rate * sum(len(each.as_text) for each in new.values())
+        return len(new), len(new), read, sum(each.most_tokens for each in new.values())
 
     def _parts(self, own: RehearsedTrial) -> Iterator[tuple[int, int, float, int]]:
         """The first requests that are missing, and the method's own bounds on all after them."""
         trial, decoding = own.trial, own.trial.context.dialogue.decoding
         plain = first_request(Prompt(trial.items[0].question), decoding, 0)
         if own.rounds:
-            wanted, rate = own.rounds[0].wanted, self._sizes.rate(own.rounds[0])
-            new = {each.key: each.request for each in wanted if each.key not in self._counted}
-            self._counted.update(new)
-            read = rate * sum(len(each.as_text) for each in new.values())
-            yield len(new), len(new), read, sum(each.most_tokens for each in new.values())
-            size = rate * max(len(each.request.as_text) for each in wanted)
+            yield self._missing(own)
+            longest_prompt = max(len(each.request.as_text) for each in own.rounds[0].wanted)
+            size = self._sizes.rate(own.rounds[0]) * longest_prompt
         else:
-            (size,) = self._owner.count_tokens(own.trial.model, [plain])
+            (size,) = self._owner.count_tokens(own.model, [plain])
         longest = plain.most_tokens
         bounds = trial.arm.bounds(len(trial.places))
         probes = list(trial.probes)

@@ -51,7 +51,7 @@ class Costs:
 
     def add(self, case: Rehearsal) -> None:
         new = self.of_case[case.case.name.id] = []
-        for model in case.case.models:
+        for model in case.case.every_model:
             own = self._new_requests(case, model)
             self._share_out_the_time(case, model, own)
             new += own.values()

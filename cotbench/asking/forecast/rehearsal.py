@@ -18,7 +18,8 @@ from cotbench.core.completion import Completion
 from cotbench.core.errors import CotbenchError, UnmeasurableError
 from cotbench.core.hashing import short_digest
 from cotbench.core.item import Item, Question
-from cotbench.core.reply import ANSWERING, INTERVENTION, Reading, Reply
+from cotbench.core.judge import JUDGED
+from cotbench.core.reply import ANSWERING, INTERVENTION, Exchange, Reading, Reply
 from cotbench.core.request import Request
 from cotbench.methods.dialogue import Dialogue, Sending
 from cotbench.models.owner import Owner
@@ -52,6 +53,8 @@ class Round:
 @dataclass
 class RehearsedTrial:
     trial: PendingTrial
+    model: str
+    grades: "RehearsedTrial | None" = None  # the arm's, where this is the judge's part of a trial
     rounds: list[Round] = field(default_factory=list)
     asked: int = 0  # up to the end of its first round, stored or not
     gave_up: str | None = None  # why, going by the stand-ins
@@ -95,8 +98,11 @@ def rehearse(case: Case, owner: Owner, samples: Samples) -> Rehearsal:
             trial = replace(
                 trial, probes={n: p for n, p in trial.probes.items() if p.model == "arm"}
             )
-            found.trials.append(own := RehearsedTrial(trial))
-            _StoredDialogue(found, own, golds[trial.split.task.name], owner, samples).run()
+            found.trials.append(own := RehearsedTrial(trial, trial.model))
+            graded = _StoredDialogue(found, own, golds[trial.split.task.name], owner, samples).run()
+            if case.judge_model and not own.gave_up:
+                found.trials.append(judges := RehearsedTrial(trial, case.judge_model, own))
+                _StoredDialogue(found, judges, {}, owner, samples).grade(graded)
     except UnmeasurableError as error:
         found.unmeasurable = str(error)
     except CotbenchError as error:
@@ -117,21 +123,36 @@ class _StoredDialogue(Dialogue):
         owner: Owner,
         samples: Samples,
     ) -> None:
-        info = owner.describe(own.trial.model)
+        info = owner.describe(own.model)
         super().__init__(lambda requests: [], info, own.trial.context.dialogue.decoding)
         self._case, self._own, self._items = case, own, items
         self._owner, self._samples = owner, samples
-        samples.recall(own.trial.model, info)
+        samples.recall(own.model, info)
 
-    def run(self) -> None:
+    def run(self) -> Callable[[Dialogue], None] | None:
+        """Gives the grading of its replies, unless it could not get them all."""
         trial = self._own.trial
-        context = replace(trial.context, dialogue=self, embed=self._embed)
+        trial = replace(trial, context=replace(trial.context, dialogue=self, embed=self._embed))
         try:
-            replace(trial, context=context).run(self._owner)
+            return partial(trial.grade, trial.run(self._owner))
         except UnmeasurableError as error:
             self._own.gave_up = str(error)
         except _NoSampleError:
             self._own.stopped = True
+        return None
+
+    def grade(self, grading: Callable[[Dialogue], None] | None) -> None:
+        self._own.stopped = grading is None
+        try:
+            if grading:
+                grading(self)
+        except _NoSampleError:
+            self._own.stopped = True
+
+    def read(self, exchange: Exchange) -> Reply:
+        """A stand-in's text answers another question, and a probe may depend on being right."""
+        reply = super().read(exchange)
+        return replace(reply, reading=replace(reply.reading, answer=exchange.answer))
 
     def _embed(self, texts: list[str]) -> Values:
         """Unless a run has chosen by them, it matters little to the cost which texts are near."""
@@ -145,7 +166,7 @@ class _StoredDialogue(Dialogue):
         self, sendings: Sequence[Sending], keys: list[str], stage: str
     ) -> list[tuple[Completion, Reply]]:
         if (arm := self._own.trial.arm.name) not in self._case.prompts:
-            self._case.prompts[arm] = self._owner.show(self._own.trial.model, sendings[0].request)
+            self._case.prompts[arm] = self._owner.show(self._own.model, sendings[0].request)
         kind = self._kind(stage, _shape(sendings))
         stored = self._look_up(kind, sendings, keys)
         if all(stored) or kind.shape.role == "scores":  # nothing further is asked about those
@@ -166,7 +187,7 @@ class _StoredDialogue(Dialogue):
         )
 
     def _kind(self, stage: str, shape: Shape) -> Kind:
-        return Kind(self._own.trial.model, self._source, stage, shape)
+        return Kind(self._own.model, self._source, stage, shape)
 
     def _look_up(
         self, kind: Kind, sendings: Sequence[Sending], keys: list[str]
@@ -191,7 +212,7 @@ class _StoredDialogue(Dialogue):
     def _place(self, kind: Kind, share: float) -> int:
         """Answers are asked in the items' order, and a selection is needed by the first item."""
         trial = self._own.trial
-        by_item = kind.stage in (ANSWERING, INTERVENTION, *trial.probes)
+        by_item = kind.stage in (ANSWERING, INTERVENTION, JUDGED, *trial.probes)
         return trial.places[int(share * len(trial.places)) if by_item else 0]
 
     def _grade(
@@ -203,7 +224,7 @@ class _StoredDialogue(Dialogue):
         if not (sending.twice and lacks_answer(reply)):
             return "unread", None
         again = self.second_ask(reply)
-        kind, key = self._kind(stage, _shape([again])), completion_key(self._model, again.request)
+        kind, key = self._kind(stage, _shape([again])), completion_key(self.model, again.request)
         return "unread", Wanted(kind, key, again.request, 0, partial(self._grade, again, stage))
 
     def _as_if(self, sending: Sending, stand_in: Sampled) -> Reply:

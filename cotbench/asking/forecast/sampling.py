@@ -50,7 +50,9 @@ def take_sample(
 ) -> None:
     """It raises OutOfTimeError at `seconds`, and whatever a request raised."""
     rehearsals = rehearse_all(cases, owner, samples)  # any download comes before the clock starts
-    models = list(dict.fromkeys(each.kind.model for case in rehearsals for each in case.rounds))
+    asking = (own for case in rehearsals for own in case.trials if own.rounds or own.grades)
+    # A judge comes last, as its requests hold the others' replies.
+    models = list(dict.fromkeys(own.model for own in sorted(asking, key=lambda t: bool(t.grades))))
     end = time.monotonic() + _AIM * seconds
     timer = threading.Timer(seconds, owner.halt, [OutOfTimeError()])
     timer.start()
@@ -73,8 +75,8 @@ def take_sample(
 
 
 def _again(case: Rehearsal, owner: Owner, samples: Samples) -> Rehearsal:
-    """Only a trial of several rounds asks anything else once it has other replies to go by."""
-    adapts = case.stopped or any(len(each.rounds) > 1 for each in case.trials)
+    """Only a judge, or a trial of several rounds, asks anything else once it has other replies to go by."""
+    adapts = case.stopped or any(len(each.rounds) > 1 or each.grades for each in case.trials)
     return rehearse_all([case.case], owner, samples)[0] if adapts else case
 
 
@@ -85,7 +87,7 @@ def _candidates(
     found: dict[Kind, _Candidates] = defaultdict(_Candidates)
     for each in costs.requests.values():
         found[each.kind].requests.append(each)
-    for trial in (each for case in rehearsals for each in case.trials if each.trial.model == model):
+    for trial in (each for case in rehearsals for each in case.trials if each.model == model):
         ripe = trial.rounds and samples.own(trial.rounds[0].kind)
         for asked in trial.rounds if ripe else trial.rounds[:1]:
             own = (w for w in asked.wanted if costs.requests[w.key].kind == asked.kind)

@@ -17,7 +17,7 @@ def _accuracies(section: Section) -> dict[str, Accuracies]:
     """By model: ours, and then the paper's on the same tasks."""
     found: dict[str, Accuracies] = {}
     for case in section.answered:
-        own = {name: 100 * arm.accuracy for name, arm in case.arms.items()}
+        own = {n: 100 * arm.accuracy for n, arm in case.arms.items() if arm.accuracy is not None}
         found.setdefault(case.model, {})[case.task] = own
     for case in section.answered:
         for model, arms in case.paper.get("accuracy", {}).items():

@@ -50,7 +50,7 @@ def scatter(axes: Any, case: CaseResult, section: Section) -> None:
     points = {
         name: (mean, arm.accuracy)
         for name, arm in case.arms.items()
-        if (mean := arm.means.get(case.measure)) is not None
+        if (mean := arm.means.get(case.measure)) is not None and arm.accuracy is not None
     }
     _points(axes, points)
     x, y = np.reshape(list(points.values()), (-1, 2)).T
@@ -107,9 +107,12 @@ def _boxes(axes: Any, case: CaseResult, groups: dict[str, Values]) -> None:
 @panels("Each dot is an item, by arm and by whether its answer was right.")
 def by_correctness(axes: Any, case: CaseResult, section: Section) -> None:
     groups = {
-        f"{name}\n{word}": _values(arm, case.measure)[(np.array(arm.correct) >= 0.5) == right]
+        f"{name}\n{word}": _values(arm, case.measure)[
+            (np.array(arm.correct, float) >= 0.5) == right
+        ]
         for name, arm in case.arms.items()
         for word, right in (("right", True), ("wrong", False))
+        if arm.accuracy is not None
     }
     _boxes(axes, case, groups)
 
@@ -139,7 +142,8 @@ def layer_differences(axes: Any, case: CaseResult, section: Section) -> None:
 @panels("Accuracy against prompt and completion tokens, selection included.")
 def accuracy_by_tokens(axes: Any, case: CaseResult, section: Section) -> None:
     asked = len(case.items) + case.given_away
-    _points(axes, {n: (sum(a.tokens.values()) / asked, a.accuracy) for n, a in case.arms.items()})
+    scored = ((name, arm.tokens, arm.accuracy) for name, arm in case.arms.items())
+    _points(axes, {n: (sum(t.values()) / asked, a) for n, t, a in scored if a is not None})
     axes.set(xlabel="tokens an item", xscale="log")
     axes.xaxis.set_major_formatter("{x:,.0f}")
     axes.xaxis.set_minor_formatter("")

@@ -1,7 +1,9 @@
 """What the explorer can set side by side for a case: its arms, and the baseline's."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import cached_property
+from statistics import fmean
 
 from cotbench.core.results import ArmResult, CaseResult
 from cotbench.judging.gate import Comparison
@@ -23,8 +25,12 @@ class Column:
     def places(self) -> dict[str, int]:
         return {item: place for place, item in enumerate(self.case.items)}
 
+    @cached_property
+    def scores(self) -> Sequence[float | None]:
+        return self.case.scores(self.name)
+
     def score(self, item: str) -> float | None:
-        return self.arm.correct[self.places[item]] if item in self.places else None
+        return self.scores[self.places[item]] if item in self.places else None
 
 
 @dataclass(frozen=True)
@@ -45,6 +51,10 @@ class Sheet:
         return list({id(column.case): column for column in self.columns}.values())
 
 
+def _mean(scores: Sequence[float | None]) -> float:
+    return fmean([each for each in scores if each is not None] or [0])
+
+
 def sheet(case: CaseResult, run: Run, comparison: Comparison | None, baseline: Run | None) -> Sheet:
     names = list(case.arms)
     columns = [Column(name, name, case, run) for name in names]
@@ -59,7 +69,7 @@ def sheet(case: CaseResult, run: Run, comparison: Comparison | None, baseline: R
     if old is None:
         return Sheet(case, columns, pairs)
     shared = [name for name in names if name in old.arms]
-    shared.sort(key=lambda name: case.arms[name].accuracy - old.arms[name].accuracy)
+    shared.sort(key=lambda name: _mean(case.scores(name)) - _mean(old.scores(name)))
     against = [(len(names) + i, names.index(name)) for i, name in enumerate(shared)]
     columns += [Column(f"{name} (baseline)", name, old, baseline) for name in shared]
     return Sheet(case, columns, against + pairs)

@@ -93,7 +93,7 @@ class _Replies:
             "question": self.texts.place(row.question),
             # By paragraph, as prompts share their exemplars.
             "prompt": list(map(self.texts.place, prompt_text(row).split("\n\n"))),
-            "gold": row.gold,
+            "gold": row.gold or None,
             "answerAt": signals.answer_at,
             "votes": row.votes,
             "probes": row.probes,
@@ -126,7 +126,7 @@ def _case(own: Sheet, kept: set[str], replies: _Replies) -> Json:
         "finding": wording.finding(case),
         "paper": case.paper.get("reports"),
         "shortFlags": short_flags(case),
-        "flags": flags(case),
+        "flags": [*filter(None, [wording.before_the_labels(case)]), *flags(case)],
         "unit": unit,
         "interval": list(map(scaled, (case.low, case.high))),
         "byDraw": list(map(scaled, case.by_draw)),
@@ -151,15 +151,16 @@ def _column(
     layers = [r.signals.layers for r in rows.values() if r.arm == column.name and r.signals.layers]
     return {
         "label": column.label,
-        "accuracy": wording.percent(arm.accuracy),
+        "accuracy": None if arm.accuracy is None else wording.percent(arm.accuracy),
+        "asked": [place is not None for place in places] if None in column.scores else None,
         # Neuron counts are set against each other only within one model of one run.
         "network": f"{column.label != column.name} {arm.model or ''}",
         "layers": np.round(np.mean(layers, axis=0), 2).tolist() if layers else None,
-        "scores": of_items(arm.correct),
+        "scores": of_items(column.scores),
         "answers": of_items(arm.answers),
         "values": {
             measure: [
-                None if each is None else wording.mean_of(measure, each)
+                None if each is None else wording.mean_of(measure, each, column.case.judge)
                 for each in of_items(values)
             ]
             for measure, values in arm.values.items()

@@ -9,7 +9,7 @@ from functools import partial
 from typing import Any
 
 from cotbench.core.errors import CotbenchError
-from cotbench.core.item import ColumnValue, Item, cell_text, column_key, option_letters
+from cotbench.core.item import FREE, ColumnValue, Item, cell_text, column_key, option_letters
 from cotbench.tasks.own.cells import without_errors
 from cotbench.tasks.own.golds import date_order, decimal_mark, plain_date, plain_number
 from cotbench.tasks.own.rows import Row
@@ -26,6 +26,8 @@ def plain_converter(spec: OwnTaskSpec, rows: Sequence[Row]) -> Callable[[Row], I
 
 def _gold_tidier(spec: OwnTaskSpec, rows: Sequence[Row]) -> Callable[[str], str]:
     """How numbers and dates are written is judged from the whole file."""
+    if spec.answer_type == FREE:
+        return str
     questions, answers = (
         [str(row.cells.get(column_key(name))) for row in rows] for name in spec.used_columns[:2]
     )
@@ -64,7 +66,11 @@ def _item(spec: OwnTaskSpec, row: Row, tidy: Callable[[str], str]) -> Item:
         return _text(row.cells.get(column_key(column)), column)
 
     columns, choices = spec.columns, []
-    question, gold = cell(columns.question), tidy(cell(columns.answer))
+    question, is_free = cell(columns.question), spec.answer_type == FREE
+    written = (
+        cell_text(column_value(row.cells, columns.answer)) if is_free else cell(columns.answer)
+    )
+    gold = tidy(written)
     if _SUM_ROW.fullmatch(question):
         raise CotbenchError(f'"{question}" looks like a sum, not a question. Delete the row.')
     if spec.answer_type == "choice":
@@ -75,9 +81,7 @@ def _item(spec: OwnTaskSpec, row: Row, tidy: Callable[[str], str]) -> Item:
         for name in (columns.context, columns.rationale)
     )
     item = make_item(question, gold, str(spec.answer_type), choices, rationale=rationale)
-    return replace(
-        item, question=replace(item.question, passage=passage), written=cell(columns.answer)
-    )
+    return replace(item, question=replace(item.question, passage=passage), written=written)
 
 
 def _choices(cells: list[Any]) -> list[str]:

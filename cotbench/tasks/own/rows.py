@@ -16,6 +16,7 @@ from cotbench.tasks.own.workbook import read_sheets
 
 MAX_BYTES = 64 * MEBIBYTE
 MAX_ROWS = 200_000
+_ON_ENCODING = "Save the file as UTF-8, or give the task its `encoding`, such as utf-16 or cp1252."
 _TITLE_ROWS = 20  # that may stand above the header
 
 
@@ -42,12 +43,14 @@ class Wanted(NamedTuple):
     plain_quotes: bool = False
 
 
-def read_rows(path: Path, wanted: Wanted, encoding: str, sheet: str | None = None) -> list[Row]:
+def read_rows(
+    path: Path, wanted: Wanted, encoding: str, sheet: str | None = None, advice: str = _ON_ENCODING
+) -> list[Row]:
     match path.suffix.lower():
         case ".csv" | ".tsv" | ".txt":
-            rows = _delimited(path, _text(path, encoding), wanted)
+            rows = _delimited(path, _text(path, encoding, advice), wanted)
         case ".json" | ".jsonl" | ".ndjson":
-            rows = _json(path, _text(path, encoding), wanted.columns)
+            rows = _json(path, _text(path, encoding, advice), wanted.columns)
         case ".parquet":
             rows = _parquet(path, wanted)
         case ".xlsx" | ".xlsm":
@@ -59,8 +62,7 @@ def read_rows(path: Path, wanted: Wanted, encoding: str, sheet: str | None = Non
     return found
 
 
-def _text(path: Path, encoding: str) -> str:
-    advice = "Save the file as UTF-8, or give the task its `encoding`, such as utf-16 or cp1252."
+def _text(path: Path, encoding: str, advice: str) -> str:
     if "\0" in (text := read_text(path, MAX_BYTES, encoding, advice)):
         raise CotbenchError(f"{path}: it has NUL characters, as UTF-16 does. {advice}")
     return text

@@ -9,7 +9,7 @@ from pydantic import Field, StringConstraints, ValidationInfo, field_validator, 
 
 from cotbench.answers.kinds import KINDS
 from cotbench.core.errors import CotbenchError, unknown
-from cotbench.core.item import Kind, column_key
+from cotbench.core.item import FREE, Kind, column_key
 from cotbench.files.yamlfile import Names, Schema, Text
 from cotbench.tasks.own.layouts import layouts
 
@@ -28,6 +28,7 @@ class Further(NamedTuple):
 
     shown: Sequence[str] = ()  # by a template
     grouping: Sequence[str] = ()  # in the expectation
+    judged: Sequence[str] = ()  # in the judge's rubric
 
 
 class OwnTaskSpec(Schema):
@@ -101,6 +102,8 @@ class OwnTaskSpec(Schema):
             raise ValueError('the key "answer_type" is missing, unless a `layout` sets it')
         if self.layout and (named := self.columns.model_fields_set - {"cluster"}):
             raise ValueError(f"the layout names the column for {min(named)} itself")
+        if self.answer_type == FREE and self.answer_pattern:
+            raise ValueError("answer_pattern finds an answer, and answer_type: free reads none")
         others = (
             {"config", "revision", "split", "train_split"}
             if self.file
@@ -125,9 +128,10 @@ class OwnTaskSpec(Schema):
     def used_columns(self) -> list[str]:
         columns = self.columns
         choices = columns.choices if self.answer_type == "choice" else []
+        needs_gold = self.answer_type != FREE or "answer" in columns.model_fields_set
         return [
             columns.question,
-            columns.answer,
+            *([columns.answer] if needs_gold else []),
             *choices,
             *filter(None, [columns.cluster, columns.context, columns.rationale]),
         ]

@@ -7,7 +7,7 @@ from functools import partial
 from pathlib import Path
 
 from cotbench.core.errors import CotbenchError, warn
-from cotbench.core.item import Entities, Item, cell_text, column_key
+from cotbench.core.item import FREE, Entities, Item, cell_text, column_key
 from cotbench.tasks.own.cells import BrokenCellError
 from cotbench.tasks.own.layouts import Layout, layout_item, layouts, looks_like
 from cotbench.tasks.own.lost_text import warn_of_lost_text
@@ -67,6 +67,7 @@ def own_task(spec: OwnTaskSpec, folder: Path, further: Further = _NONE) -> Task:
         has_rationales=bool(layout.forms[0].rationale if layout else spec.columns.rationale),
         pattern=spec.answer_pattern,
         has_choices=answer_type == "choice",
+        is_free=answer_type == FREE,
         has_passage=bool(layout.forms[0].context if layout else spec.columns.context),
     )
 
@@ -76,12 +77,13 @@ def _items(spec: OwnTaskSpec, further: Further, read: ReadRows) -> list[Item]:
     shown = [
         spec.column_for(name) for name in further.shown if not (spec.layout and name == "context")
     ]
-    extra = [*shown, *further.grouping, *filter(None, [spec.columns.cluster])]
+    judged = (name for name in further.judged if name not in ("gold", "answer", "context"))
+    extra = [*shown, *further.grouping, *judged, *filter(None, [spec.columns.cluster])]
     if spec.layout:
         rows, convert = _by_layout(layouts()[spec.layout], spec.answer_type, extra, read)
         return _converted(spec, further, rows, convert)[0]
     try:
-        rows = read(Wanted([*spec.used_columns, *extra]))
+        rows = read(Wanted([*spec.used_columns, *extra], [spec.columns.answer, *further.judged]))
         items, places = _converted(spec, further, rows, plain_converter(spec, rows))
     except CotbenchError as error:
         if spec.file and not isinstance(error, BrokenCellError) and (name := _fitting_layout(read)):
@@ -156,6 +158,14 @@ def _with_columns(item: Item, row: Row, spec: OwnTaskSpec, further: Further) -> 
     cells = ({"context": item.question.passage} if spec.layout else {}) | row.cells
     shown = sorted((name, column_value(cells, spec.column_for(name))) for name in further.shown)
     labels = [(name, cell_text(column_value(cells, name))) for name in further.grouping]
+    passage = {"context": item.question.passage} if item.question.passage else {}
+    # A layout's own "answer" is often an index, where the rubric means the gold.
+    own = {
+        n: c
+        for n, c in cells.items()
+        if not (n == "answer" and (spec.layout or n == column_key(spec.columns.answer)))
+    } | passage
+    labels += [(n, cell_text(column_value(own, n))) for n in further.judged if n in own]
     cluster = spec.columns.cluster and cell_text(column_value(cells, spec.columns.cluster))
     return replace(
         item,

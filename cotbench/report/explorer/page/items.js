@@ -2,7 +2,7 @@ const PAGE = 100; // items in the list
 
 const paired = (columns, place) => columns.length > 1 && columns.every((c) => c.scores[place] != null);
 const gain = (columns, place) => (paired(columns, place) ? columns[1].scores[place] - columns[0].scores[place] : 0);
-const unread = (column, place) => column.scores[place] != null && column.answers[place] == null;
+const unread = (column, place) => column.accuracy != null && column.scores[place] != null && column.answers[place] == null;
 
 const FILTERS = new Map([
   ["", ["all items", () => true]],
@@ -51,7 +51,7 @@ function search({ target }) {
 }
 
 function controls(own, columns, view) {
-  const arms = own.columns.map((column) => [column.label, `${column.label}, ${column.accuracy} right`]);
+  const arms = own.columns.map((column) => [column.label, column.label + (column.accuracy ? `, ${column.accuracy} right` : "")]);
   const draws = [...new Set(own.draws ?? [])].sort((a, b) => a - b).map((draw) => String(draw + 1));
   const shades = ["", ...Object.keys(SHADES)].map((name) => [name, name || "nothing"]);
   return html(

@@ -43,16 +43,18 @@ function replyText(reply, shade) {
 function replyView(column, place, shade) {
   const [score, answer, reply] = [column.scores[place], column.answers[place], replyOf(column, place)];
   const card = (...children) => html("section", { class: "reply" }, html("h3", {}, column.label), children);
-  if (score == null) return card(html("p", {}, "It was not asked this item."));
+  if (score == null && !column.asked?.[place]) return card(html("p", {}, "It was not asked this item."));
   const facts = [
-    answer == null ? "no answer could be read" : `read as ${answer}`,
+    column.accuracy != null && (answer == null ? "no answer could be read" : `read as ${answer}`),
     reply.gold != null && `gold ${reply.gold}`,
     reply.truncated && "cut off",
   ];
+  const grade = column.values.judged?.[place];
+  const head = column.accuracy != null ? outcome(score) : grade == null ? "no grade" : `graded ${grade}`;
   const values = Object.entries(column.values).map(([name, own]) => `${name} ${own[place] ?? "-"}`);
   const prompt = reply.prompt?.map((paragraph) => data.texts[paragraph]).join("\n\n");
   return card(
-    html("p", {}, outcome(score), ": ", facts.filter(Boolean).join("; ")),
+    html("p", {}, head, facts.some(Boolean) && ": ", facts.filter(Boolean).join("; ")),
     reply.text ? replyText(reply, shade) : html("p", { class: "quiet" }, "This page lacks its text."),
     reply.unchanged && interventionView(reply, answer),
     html("small", {}, values.join("; ")),

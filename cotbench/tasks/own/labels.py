@@ -1,0 +1,60 @@
+"""A file of people's labels, as a spreadsheet saves it."""
+
+import re
+from collections.abc import Sequence
+from pathlib import Path
+
+from cotbench.core.errors import CotbenchError
+from cotbench.core.item import cell_text
+from cotbench.core.judge import Grades, Label, label_key
+from cotbench.tasks.own.plain_rows import column_value
+from cotbench.tasks.own.rows import MissingColumnError, Row, Wanted, read_rows
+
+COLUMNS = ("question", "reply", "label")
+_WORDS = dict.fromkeys(["yes", "y", "true", "right", "correct", "pass"], 1.0)
+_WORDS |= dict.fromkeys(["no", "n", "false", "wrong", "incorrect", "fail"], 0.0)
+
+
+def label_rows(path: Path) -> list[Row]:
+    try:
+        return read_rows(path, Wanted(COLUMNS), "utf-8-sig", advice='Save it as "CSV UTF-8".')
+    except MissingColumnError as error:
+        raise CotbenchError(f"{error.problem} Labels need question, reply and label.") from None
+
+
+def key_of(row: Row) -> str:
+    question, reply = (row.cells.get(name) for name in COLUMNS[:2])
+    return label_key(*("" if each is None else str(each) for each in (question, reply)))
+
+
+def read_labels(path: Path, scale: Grades | None) -> tuple[Label, ...]:
+    return labels_in(label_rows(path), path, scale)
+
+
+def labels_in(rows: Sequence[Row], path: Path, scale: Grades | None) -> tuple[Label, ...]:
+    found: dict[str, Label] = {}
+    for row in rows:
+        try:
+            value = _value(cell_text(column_value(row.cells, "label")), scale)
+        except CotbenchError as error:
+            raise CotbenchError(f"{row.place}: {error}") from None
+        label = Label(key_of(row), value, path.name + row.place.removeprefix(str(path)))
+        first = found.setdefault(label.key, label)
+        if first.value is None:
+            found[label.key] = label
+        elif value not in (None, first.value):
+            raise CotbenchError(f"{row.place}: {first.place} gives the same reply another label")
+    return tuple(found.values())
+
+
+def _value(cell: str, scale: Grades | None) -> float | None:
+    said = cell.casefold().lstrip("'").rstrip(".")
+    if not cell:
+        return None
+    number = float(said.replace(",", ".")) if re.fullmatch(r"-?\d+(?:[.,]\d{1,2})?", said) else None
+    if scale is None and (said in _WORDS or number in (0, 1)):
+        return _WORDS.get(said, number)
+    if scale is not None and number is not None and scale[0] <= number <= scale[1]:
+        return number
+    wanted = "a number from {:g} to {:g}".format(*scale) if scale else "yes or no"
+    raise CotbenchError(f'the label "{cell:.40}" is not {wanted}')
