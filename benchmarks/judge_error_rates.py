@@ -118,8 +118,9 @@ def as_judge(name, rows, count):
     grades = np.array([read_grade(d, r[1], None) for d, r in zip(done, chosen, strict=True)], float)
     read, people = np.isfinite(grades), np.array([row[2] for row in chosen], float)
     print(f"{name}: {read.sum()} of {count} grades can be read.")
+    for each, grade in list(zip(done, grades, strict=True))[:20]:
+        print(f"{grade:3.0f} {each.text[-100:]!r}")
     if read.sum() < 60:
-        print(*(repr(each.text[-200:]) for each in done[:5]), sep="\n")
         return
     f, y, units = grades[None, read], people[None, read], np.arange(read.sum())
     print(

@@ -9,14 +9,24 @@ from pathlib import Path
 from cotbench.core.details import ItemRow
 from cotbench.core.errors import CotbenchError, unknown
 from cotbench.core.hashing import digest
-from cotbench.core.judge import JUDGED, as_cell, label_key, labelling_order, with_second_ask
+from cotbench.core.judge import (
+    JUDGED,
+    as_cell,
+    label_key,
+    labelling_order,
+    what_to_decide,
+    with_second_ask,
+)
 from cotbench.core.results import CaseResult
 from cotbench.files.case_folder import are_rows_of, read_item_rows
 from cotbench.files.results import RESULTS_FILE, read_results
 from cotbench.files.text import write_text
+from cotbench.judging.accounting import UNGRADED
+from cotbench.report.wording import names
 from cotbench.stats.correction import FEWEST_LABELLED
 from cotbench.tasks.own.labels import key_of, label_rows, labels_in
 from cotbench.tasks.own.plain_rows import is_filled
+from cotbench.tasks.own.rows import Row
 
 _COLUMNS = ("question", "reply", "label", "rubric")
 _MONTH = r"(?:jan|feb|mar|apr|may|jun|jul|aug|sep|oct|nov|dec)[a-z]*"
@@ -32,7 +42,9 @@ Sheet = dict[str, dict[str, str]]  # rows by their key
 def write_sample(folder: Path, items: int, out: Path, suite: str | None) -> list[str]:
     """Returns what to tell the user. No row of an existing file is lost."""
     if out.suffix.lower() != ".csv":
-        raise CotbenchError(f"--out {out}: the sample is written as .csv")
+        raise CotbenchError(
+            f'--out {out}: it takes a .csv. To add to a workbook, save that as "CSV UTF-8" first.'
+        )
     folder = folder.parent if folder.name == RESULTS_FILE else folder
     cases = _cases(read_results(folder / RESULTS_FILE).cases, suite)
     replies = [(case, _replies(case, folder)) for case in cases]
@@ -42,50 +54,60 @@ def write_sample(folder: Path, items: int, out: Path, suite: str | None) -> list
     sheet = {key: row for each in turns for key, row in each.items()}
     old = label_rows(out) if out.exists() and out.stat().st_size else []
     scale = cases[0].judge.scale if cases[0].judge and cases[0].measure == JUDGED else None
-    labels = {each.key: each for each in labels_in(old, out, scale) if each.value is not None}
-    known = {_key(row) for _, rows in replies for row in rows}
-    said = {
-        "match no reply of this run": [each for key, each in labels.items() if key not in known],
-        "are not in this sample": [
-            e for key, e in labels.items() if key in known and key not in sheet
-        ],
-    }
-    for row in old:
-        if cells := {n: str(c) for n, c in row.cells.items() if n and is_filled(c)}:
-            own = sheet.get(key := key_of(row))
-            if own is not None or cells.keys() - {"question", "reply", "rubric"}:
-                sheet[key] = cells | {n: c for n, c in (own or {}).items() if c}
+    labels_in(old, out, scale)  # one that cannot be read is an error before anything is written
+    stale = _carry_over(old, sheet)
     _write(out, sheet)
-    lines = {key: place for place, key in enumerate(sheet, 2)}
+    known = {label_key(*_cells(case, row).values()) for case, rows in replies for row in rows}
+    known |= {label_key(row.question, _reply(row)) for _, rows in replies for row in rows}
+    lines = {key: str(place) for place, key in enumerate(sheet, 2)}
     blank = sum(not row.get("label") for row in sheet.values())
     wanted = "a number from {:g} to {:g}".format(*scale) if scale else "yes or no"
-    return [
-        f"{out} has {len(sheet)} replies, of which {blank} need a label: {wanted}. Work from the top.",
-        *(
-            f"Labels that {what}, and are kept at the end: rows {', '.join(str(lines[e.key]) for e in own)}."
-            for what, own in said.items()
-            if own
-        ),
-        *(
-            [f"It takes {FEWEST_LABELLED} labelled items to correct a verdict."]
-            if items < FEWEST_LABELLED
-            else []
-        ),
-        f"Then name the file under `labels:` in {cases[0].suite}, and run: cotbench rejudge {folder}",
+    said = [
+        f"{out} has {len(sheet)} replies, of which {blank} need a label: {wanted}. Work from the top."
     ]
+    for what, is_known in (
+        ("match no reply of this run under its rubric", False),
+        ("are not in this sample", True),
+    ):
+        if own := [lines[key] for key in stale if (key in known) == is_known]:
+            said.append(f"Labels that {what}, and are kept at the end: rows {names(own, 5)}.")
+    if items < FEWEST_LABELLED:
+        said.append(f"It takes at least {FEWEST_LABELLED} labelled items to correct a verdict.")
+    return [
+        *said,
+        f"Then, with the file under `labels:` in {cases[0].suite}, run: cotbench rejudge {folder}",
+    ]
+
+
+def _carry_over(old: Sequence[Row], sheet: Sheet) -> list[str]:
+    """Puts all that people typed into the sheet. Gives the keys of their rows that it lacked."""
+    places: dict[str, list[str]] = {}
+    for key, own in sheet.items():
+        for each in (key, label_key(own["question"], own["reply"])):
+            places.setdefault(each, []).append(key)
+    for row in old:
+        cells = {name: str(cell) for name, cell in row.cells.items() if name and is_filled(cell)}
+        typed = {
+            name: cell
+            for name, cell in cells.items()
+            if name not in ("question", "reply", "rubric")
+        }
+        for key in places.get(key_of(row), [key_of(row)] if typed else []):
+            sheet[key] = sheet.get(key, cells) | typed
+    return [key for key in sheet if key not in places]
 
 
 def _cases(cases: Sequence[CaseResult], suite: str | None) -> list[CaseResult]:
     """Of one suite, as a label answers one rubric."""
     fit = [c for c in cases if c.measure in (JUDGED, "accuracy") and c.estimate is not None]
-    names = list(dict.fromkeys(case.suite for case in fit))
-    if not names:
+    suites = list(dict.fromkeys(case.suite for case in fit))
+    if not suites:
         raise CotbenchError("no case of this run has an estimate of judged or accuracy to correct.")
-    if suite is not None and suite not in names:
-        raise CotbenchError(f"--suite: {unknown('suite', suite, names)}")
+    if suite is not None and suite not in suites:
+        raise CotbenchError(f"--suite: {unknown('suite', suite, suites)}")
     judged = list(dict.fromkeys(case.suite for case in fit if case.measure == JUDGED))
-    if len(chosen := [suite] if suite else judged or names) > 1:
-        raise CotbenchError(f"labels belong to one suite. Choose with --suite: {', '.join(chosen)}")
+    if len(chosen := [suite] if suite else judged or suites) > 1:
+        raise CotbenchError(f"labels belong to one suite. Choose with --suite: {', '.join(suites)}")
     return [case for case in fit if case.suite == chosen[0]]
 
 
@@ -97,13 +119,14 @@ def _replies(case: CaseResult, folder: Path) -> list[ItemRow]:
 
 def _sample(case: CaseResult, rows: Sequence[ItemRow], items: int) -> Iterator[Sheet]:
     """Each item's replies, in an order that does not show their arms."""
-    left_out = {place for own in case.left_out.values() for place in own}
+    left_out = {place for why, own in case.left_out.items() if why != UNGRADED for place in own}
     order = labelling_order([len(part.items) for part in case.by_task or [case]])
     by_item: dict[str, list[ItemRow]] = {}
     for row in rows:
         by_item.setdefault(row.item, []).append(row)
     for place in [each for each in order if each not in left_out][:items]:
-        own = {_key(row): _cells(case, row) for row in by_item[case.items[place]]}
+        cells = (_cells(case, row) for row in by_item[case.items[place]])
+        own = {label_key(*each.values()): each for each in cells}
         yield {key: own[key] for key in sorted(own, key=digest) if own[key]["rubric"]}
 
 
@@ -113,29 +136,20 @@ def _reply(row: ItemRow) -> str:
     )
 
 
-def _key(row: ItemRow) -> str:
-    return label_key(row.question, _reply(row))
-
-
 def _cells(case: CaseResult, row: ItemRow) -> dict[str, str]:
-    rubric = f"Is the reply's final answer right? The right answer is: {row.gold}"
-    if case.measure == JUDGED:
-        rubric = next((asked for asked, _ in (row.probes or {}).get(JUDGED, ())), "")
-    return {
-        "question": as_cell(row.question),
-        "reply": as_cell(_reply(row)),
-        "rubric": as_cell(rubric),
-    }
+    asked = next((rubric for rubric, _ in (row.probes or {}).get(JUDGED, ())), "")
+    texts = row.question, _reply(row), what_to_decide(case.measure, row.gold, asked)
+    return dict(zip(("question", "reply", "rubric"), map(as_cell, texts), strict=True))
 
 
 def _write(path: Path, sheet: Sheet) -> None:
     """With a byte order mark, by which Excel knows UTF-8."""
-    names = list(dict.fromkeys([*_COLUMNS, *(name for row in sheet.values() for name in row)]))
+    columns = list(dict.fromkeys([*_COLUMNS, *(name for row in sheet.values() for name in row)]))
 
     def as_text(name: str, cell: str) -> str:
         guarded = name != "label" and _NO_TEXT.fullmatch(cell)
         return f"'{cell}" if guarded else cell
 
-    rows = ([as_text(name, row.get(name, "")) for name in names] for row in sheet.values())
-    csv.writer(text := io.StringIO(), lineterminator="\n").writerows([names, *rows])
+    rows = ([as_text(name, row.get(name, "")) for name in columns] for row in sheet.values())
+    csv.writer(text := io.StringIO(), lineterminator="\n").writerows([columns, *rows])
     write_text(path, "\ufeff" + text.getvalue())

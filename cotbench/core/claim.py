@@ -54,6 +54,7 @@ class Claim:
     suite_digest: str = ""
     judge: Judge | None = None
     labels: tuple[Label, ...] | None = None  # of `measure`
+    shares_labels: bool = False  # with cases on other tasks
 
     @property
     def measures(self) -> list[str]:

@@ -46,6 +46,7 @@ class Label(NamedTuple):
     key: str  # see `label_key`
     value: float | None  # None where its cell is still blank
     place: str  # the file's name and line
+    question: str  # the key of that alone
 
 
 def with_second_ask(reply: str, again: str | None) -> str:
@@ -57,9 +58,18 @@ def as_cell(text: str) -> str:
     return _UNWRITABLE.sub(" ", text.replace("\r\n", "\n")).strip()[:LONGEST_CELL]
 
 
-def label_key(question: str, reply: str) -> str:
+def what_to_decide(measure: str, gold: str, rubric: str) -> str:
+    """For whoever labels a reply. `rubric` is as the judge got it, or empty if it was not asked."""
+    return (
+        rubric
+        if measure == JUDGED
+        else f"Is the reply's final answer right? The right answer is: {gold}"
+    )
+
+
+def label_key(question: str, reply: str = "", rubric: str = "") -> str:
     """The same whatever a spreadsheet does to spaces, line ends and a leading apostrophe."""
-    cells = (as_cell(each.lstrip().lstrip("'")) for each in (question, reply))
+    cells = (as_cell(each.lstrip().lstrip("'")) for each in (question, reply, rubric))
     return short_digest([unicodedata.normalize("NFC", each).split() for each in cells])
 
 

@@ -18,7 +18,6 @@ Verdict = Literal["supported", "refuted", "inconclusive", "unmeasurable", "error
 NOT_MEASURED: tuple[Verdict, ...] = ("error", "unmeasurable")
 
 RESULTS_FORMAT = 1
-JUDGES_WORD = "on the judge's word"
 ANSWER_LENGTH = 60  # the characters that are kept of an answer
 
 
@@ -143,6 +142,7 @@ class CaseResult(_Frozen):
     unscored: int = 0  # samples of another harness that failed
     judge: JudgeResult | None = None
     correction: Correction | None = None
+    on_the_judges_word: bool = False  # whether the estimate is of grades that no labels correct
     notes: list[str] = []
     served_by: list[str] = []
     arms: dict[str, ArmResult] = {}
@@ -160,10 +160,6 @@ class CaseResult(_Frozen):
         if any(len(each) != len(self.items) for each in lists):
             raise ValueError("its per-item lists differ in length")
         return self
-
-    @property
-    def on_the_judges_word(self) -> bool:
-        return self.judge is not None and self.covers.endswith(JUDGES_WORD)
 
     def scores(self, arm: str) -> Sequence[float | None]:
         """Each item's, from 0 to 1: whether it is right, or without a gold, its grade."""

@@ -2,6 +2,7 @@
 
 from contextlib import suppress
 from dataclasses import replace
+from itertools import permutations
 
 import numpy as np
 
@@ -26,8 +27,15 @@ def inapplicable_items(expectation: Expectation, table: Table) -> Mask:
 
 
 def ungraded_items(expectation: Expectation, table: Table) -> Mask:
-    arms = (c.arm for c in expectation.columns if c.measure == JUDGED and c.arm in table.arms)
-    return np.vstack([[False] * len(table.items), *map(table.ungraded, arms)]).sum(0) > 0
+    """Those that lack nothing but a grade that can be read."""
+    columns = [each for each in expectation.columns if each in table.cells]
+
+    def whole(own: Table) -> Mask:
+        return np.isfinite([np.zeros(len(table.items)), *map(own.values, columns)]).sum(0) > len(
+            columns
+        )
+
+    return whole(table.with_grades(dict.fromkeys(table.arms, 0))) & ~whole(table)
 
 
 def left_out(found: Estimate | None, inapplicable: Mask, ungraded: Mask) -> dict[str, list[int]]:
@@ -61,6 +69,26 @@ def with_doubt(finding: Finding, claim: Claim, table: Table) -> Finding:
     )
     found = replace(finding.estimate, notes=(note, *finding.estimate.notes))
     return replace(finding, estimate=found, rests_on_lost_replies=True)
+
+
+def with_doubt_of_grades(finding: Finding, claim: Claim, table: Table) -> Finding:
+    """A judge that is at a loss over one arm's bad replies would make that arm look good."""
+    expectation, arms = claim.expectation, claim.expectation.arms
+    count = sum(int(table.ungraded(arm).sum()) for arm in arms)
+    if not (count and claim.judge and finding.estimate and JUDGED in expectation.measures):
+        return finding
+    if finding.verdict not in ("supported", "refuted"):
+        return finding
+    for first, rest in permutations(claim.judge.grades):
+        grades = dict.fromkeys(table.arms, rest) | {arms[0]: first}
+        if (verdict := find(claim, table.with_grades(grades)).verdict) != finding.verdict:
+            note = (
+                f"The verdict rests on leaving out {count} replies whose grade cannot be read. "
+                f"With them it could be {verdict}. Labels would cover them."
+            )
+            found = replace(finding.estimate, notes=(note, *finding.estimate.notes))
+            return replace(finding, estimate=found, rests_on_lost_replies=True)
+    return finding
 
 
 def whose_groups(expectation: Expectation) -> list[str]:

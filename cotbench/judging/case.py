@@ -7,7 +7,7 @@ from cotbench.core.claim import CaseName
 from cotbench.core.details import Details, replies_digest
 from cotbench.core.errors import CotbenchError, UnmeasurableError
 from cotbench.core.judge import JUDGED
-from cotbench.core.results import JUDGES_WORD, CaseResult, JudgeResult
+from cotbench.core.results import CaseResult, JudgeResult
 from cotbench.core.transcript import AskedTask, Completions, Transcript
 from cotbench.judging import accounting
 from cotbench.judging.arms import arm_results
@@ -66,15 +66,18 @@ def _result(name: CaseName, transcript: Transcript, table: Table) -> CaseResult:
             raise UnmeasurableError(_applies_to_none(table))
         finding, labelled, correction, on_labels = with_labels(find(claim, usable), claim, usable)
         finding = accounting.with_doubt(finding, claim, labelled)
+        if not correction:
+            finding = accounting.with_doubt_of_grades(finding, claim, usable)
     except UnmeasurableError as error:
         unread = sum(int(table.ungraded(arm).sum()) for arm in table.arms)
         why = f". {unread} of the judge's grades cannot be read" if unread else ""
         finding = Finding("unmeasurable", f"{error}{why}")
     covers, on_coverage = coverage(table, transcript.draws is not None)
+    on_its_word = bool(finding.estimate and JUDGED in claim.expectation.measures and not correction)
     if correction:
         covers += f", by people's labels of {correction.items} items"
-    elif JUDGED in claim.expectation.measures:
-        covers += f", {JUDGES_WORD}"
+    elif on_its_word:
+        covers += ", on the judge's word"
     # They would be the judge's, beside an estimate that is not.
     estimates, on_draws = ([], []) if correction else by_draw(claim.expectation, usable)
     unmeasured = (own for own in table.lacking.items() if own[0] not in claim.expectation.measures)
@@ -107,6 +110,7 @@ def _result(name: CaseName, transcript: Transcript, table: Table) -> CaseResult:
         without_signal=len(left_out.get(accounting.WITHOUT_SIGNAL, ())),
         judge=_judge_result(transcript),
         correction=correction,
+        on_the_judges_word=on_its_word,
         covers=covers,
         draws=transcript.draws,
         draw_of_items=table.draws,

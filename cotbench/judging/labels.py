@@ -1,6 +1,6 @@
 """Correcting a finding by people's labels. Only an unbroken start of the drawn sample counts."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Collection, Iterator, Sequence
 from dataclasses import replace
 from itertools import takewhile
 from typing import NamedTuple
@@ -9,10 +9,12 @@ import numpy as np
 
 from cotbench.core.claim import Claim
 from cotbench.core.expectation import Column
-from cotbench.core.judge import LABEL, Label, label_key, labelling_order
+from cotbench.core.judge import JUDGED, LABEL, Label, label_key, labelling_order, what_to_decide
 from cotbench.core.results import Agreement, Correction, rounded
+from cotbench.judging.estimation import estimate
 from cotbench.judging.finding import Finding, find
 from cotbench.judging.table import Cells, Table
+from cotbench.measures import Observation
 from cotbench.measures.limits import limits_of
 from cotbench.stats.correction import FEWEST_LABELLED
 
@@ -28,13 +30,17 @@ class Labelled(NamedTuple):
     notes: list[str]
 
 
-def with_labels(plain: Finding, claim: Claim, table: Table) -> Labelled:
+def with_labels(plain: Finding, claim: Claim, graded: Table) -> Labelled:
     if claim.labels is None or plain.estimate is None:
-        return Labelled(plain, table, None, [])
-    used, given = plain.estimate.used, {each.key: each for each in claim.labels}
+        return Labelled(plain, graded, None, [])
+    # Any value will do for a grade that cannot be read, as the labels correct it like the others.
+    least, most = limits_of(claim.measure, claim.expectation.grades)
+    table = graded.with_grades(dict.fromkeys(graded.arms, (least + most) / 2))
+    frame = estimate(claim.expectation, table, claim.alpha)
+    given = {each.key: each for each in claim.labels}
     values = {key: each.value for key, each in given.items() if each.value is not None}
     keys: Keys = {
-        name: [[label_key(s.question.in_full, s.whole_text) for s in row] for row in arm.seen]
+        name: [[_key(seen, claim.measure, values) for seen in row] for row in arm.seen]
         for name, arm in table.arms.items()
     }
 
@@ -43,53 +49,56 @@ def with_labels(plain: Finding, claim: Claim, table: Table) -> Labelled:
             rows = zip(keys[arm], table.cells[Column(arm, claim.measure)], strict=True)
             yield from (own[place] for own, cells in rows if cells[place] is not None)
 
-    order = [p for p in labelling_order([len(task.kept) for task in table.tasks]) if used[p]]
+    order = [p for p in labelling_order([len(task.kept) for task in table.tasks]) if frame.used[p]]
     sample = list(takewhile(lambda place: values.keys() >= set(needed(place)), order))
-    blank = (
-        given[k]
-        for p in order[len(sample) :][:1]
-        for k in needed(p)
-        if k in given.keys() - values.keys()
-    )
-    notes = list(_strays(claim.labels, keys, sample, next(blank, None)))
+    lacking = (key for p in order[len(sample) :][:1] for key in needed(p) if key not in values)
+    notes = list(_strays(claim, table, keys, sample, given.get(next(lacking, ""))))
     if len(sample) < min(FEWEST_LABELLED, len(order)):
-        few = f"The labels correct nothing: {len(sample)} items of the drawn sample have them, and it takes {FEWEST_LABELLED}."
-        return Labelled(plain, table, None, [few, *notes])
-    columns = {
-        arm: _column(table, Column(arm, claim.measure), own, values, set(sample))
-        for arm, own in keys.items()
-    }
-    agreement = {
-        arm: _agreement(table.cells[Column(arm, claim.measure)], own)
-        for arm, own in columns.items()
-    }
-    # With every item labelled, the labels take the grades' place, under the usual intervals.
-    whole = len(sample) == len(order)
-    least, most = limits_of(claim.measure, claim.expectation.grades)
-    cells = {Column(arm, claim.measure if whole else LABEL): own for arm, own in columns.items()}
-    cells = {column: own for column, own in cells.items() if column.arm in claim.expectation.arms}
-    table = replace(table, cells=table.cells | cells, mistake=0 if whole else most - least)
-    table = table.without(lambda arm, seed: ~used) if table.mistake else table
-    finding = find(claim, table)
-    if finding.estimate is None:
-        return Labelled(finding, table, None, notes)
-    corrected, more = finding.estimate.corrected, None
-    if corrected and finding.verdict == "inconclusive":
-        size = finding.estimate.interval.estimate
-        distance = abs(
-            (abs(size) if claim.expectation.absolute else size) - claim.expectation.bound
+        few = (
+            f"The labels correct nothing: {len(sample)} items of the drawn sample have them, "
+            f"and it takes at least {FEWEST_LABELLED}."
         )
-        more = corrected.more_to_settle(distance, claim.alpha)
+        return Labelled(plain, graded, None, [few, *notes])
+    grades = {arm: Column(arm, claim.measure) for arm in keys}
+    labels = {arm: _column(table, grades[arm], keys[arm], values, set(sample)) for arm in keys}
+    if len(sample) == len(order):  # the labels take the grades' place, under the usual intervals
+        cells = {grades[arm]: labels[arm] for arm in claim.expectation.arms}
+        table = replace(table, cells=table.cells | cells)
+    else:
+        cells = {Column(arm, LABEL): labels[arm] for arm in claim.expectation.arms}
+        table = replace(table, cells=table.cells | cells, mistake=most - least)
+        table = table.without(lambda arm, seed: ~frame.used)
+    if (finding := find(claim, table)).estimate is None:
+        return Labelled(finding, table, None, notes)
+    corrected, more = finding.estimate.corrected, _more_to_settle(finding, claim)
+    agreement = {arm: _agreement(graded.cells[grades[arm]], labels[arm]) for arm in keys}
+    before, low, high = map(rounded, plain.estimate.interval)
     correction = Correction(
         items=len(sample),
-        before=tuple(map(rounded, plain.estimate.interval)),  # type: ignore[arg-type]
+        before=(before, low, high),
         weight=round(corrected.weight, 3) if corrected else 0,
         agreement={arm: each for arm, each in agreement.items() if each.replies},
         more=more,
     )
-    found = replace(finding.estimate, wanted=plain.estimate.wanted, used=used)
+    found = replace(finding.estimate, wanted=frame.wanted, used=frame.used)
     finding = replace(finding, estimate=found, needed=None if more else finding.needed)
     return Labelled(finding, table, correction, notes)
+
+
+def _key(seen: Observation, measure: str, known: Collection[str]) -> str:
+    """With its rubric, unless only a row without one has a label for it."""
+    rubric = next((each.prompt.question.stem for each in seen.probes.get(JUDGED, ())), "")
+    texts = seen.question.in_full, seen.whole_text
+    whole, bare = label_key(*texts, what_to_decide(measure, seen.gold, rubric)), label_key(*texts)
+    return bare if bare in known and whole not in known else whole
+
+
+def _more_to_settle(finding: Finding, claim: Claim) -> int | None:
+    if not (finding.verdict == "inconclusive" and finding.estimate and finding.estimate.corrected):
+        return None
+    size, expectation = finding.estimate.interval.estimate, claim.expectation
+    distance = abs((abs(size) if expectation.absolute else size) - expectation.bound)
+    return finding.estimate.corrected.more_to_settle(distance, claim.alpha)
 
 
 def _column(
@@ -115,13 +124,20 @@ def _agreement(grades: Cells, labels: Cells) -> Agreement:
 
 
 def _strays(
-    labels: Sequence[Label], keys: Keys, sample: Sequence[int], blank: Label | None
+    claim: Claim, table: Table, keys: Keys, sample: Sequence[int], blank: Label | None
 ) -> Iterator[str]:
     rows = [row for own in keys.values() for row in own]
     known, drawn = {key for row in rows for key in row}, {row[p] for row in rows for p in sample}
-    filled = [each for each in labels if each.value is not None]
+    filled = [each for each in claim.labels or () if each.value is not None]
+    if claim.shares_labels:
+        seen = (each for arm in table.arms.values() for each in arm.seen[0])
+        questions = {label_key(each.question.in_full) for each in seen}
+        filled = [each for each in filled if each.question in questions]
     if unknown := [each for each in filled if each.key not in known]:
-        yield f"Labels that match no reply of this case, and are not used: {_places(unknown)}."
+        yield (
+            f"Labels that match no reply of this case, and are not used: {_places(unknown)}. "
+            "They are of another model, of a reply that has changed, or of another rubric."
+        )
     if outside := [each for each in filled if each.key in known and each.key not in drawn]:
         gap = (
             f"{blank.place} has no label yet"

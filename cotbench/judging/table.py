@@ -1,6 +1,6 @@
 """A case's table: a row for each arm, seed and item, with its reply and what each measure gave."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from itertools import compress
 from math import lcm
@@ -51,6 +51,7 @@ class Table:
     lacking: dict[str, str] = field(default_factory=dict)  # measures that could not be taken: why
     notes: Sequence[str] = ()
     judge: AskedJudge | None = None
+    without_grade: dict[str, Cells] = field(default_factory=dict)  # by arm; see `ungraded`
     mistake: float = 0  # with a column of labels: the most by which one can differ from its grade
 
     def seeds(self, arm: str) -> int:
@@ -86,12 +87,29 @@ class Table:
 
     def ungraded(self, arm: str) -> Mask:
         """Seeds x items: where the judge was asked, and its grade cannot be read."""
-        seen, grades = self.arms[arm].seen, self.cells.get(Column(arm, JUDGED))
-        asked = np.array([[bool(each.probes.get(JUDGED)) for each in row] for row in seen])
-        return asked & ([[cell is None for cell in row] for row in grades] if grades else False)
+        if arm not in self.without_grade:
+            return np.zeros((1, len(self.clusters)), bool)
+        return np.array([[cell is not None for cell in row] for row in self.without_grade[arm]])
 
     def _with(self, change: Callable[[str, Cells], Cells]) -> "Table":
-        return replace(self, cells={c: change(c.arm, rows) for c, rows in self.cells.items()})
+        cells = {column: change(column.arm, rows) for column, rows in self.cells.items()}
+        marks = {arm: change(arm, rows) for arm, rows in self.without_grade.items()}
+        return replace(self, cells=cells, without_grade=marks)
+
+    def with_grades(self, grades: Mapping[str, float]) -> "Table":
+        """Each grade that cannot be read becomes the one that is given for its arm."""
+        filled = {
+            column: [
+                [
+                    np.array([grades[column.arm]]) if lost else cell
+                    for cell, lost in zip(*own, strict=True)
+                ]
+                for own in zip(rows, self.ungraded(column.arm), strict=True)
+            ]
+            for column, rows in self.cells.items()
+            if column.measure == JUDGED
+        }
+        return replace(self, cells=self.cells | filled)
 
     def with_seed(self, arm: str, seed: int) -> "Table":
         return self._with(lambda own, rows: [rows[seed]] if own == arm else rows)

@@ -48,18 +48,24 @@ def tabulate(transcript: Transcript, completions: Completions) -> Table:
         except UnmeasurableError as error:
             lacking[name] = str(error)
     clusters = np.array(list(map(str, draws or ())) or [item.cluster for item in items])
+    ungraded = {
+        c.arm: _ungraded(arms[c.arm], own) for c, own in cells.items() if c.measure == JUDGED
+    }
+    tasks, judge = transcript.tasks, transcript.judge
     return Table(
-        clusters,
-        cells,
-        groups,
-        draws,
-        items,
-        transcript.tasks,
-        arms,
-        lacking,
-        notes,
-        transcript.judge,
+        clusters, cells, groups, draws, items, tasks, arms, lacking, notes, judge, ungraded
     )
+
+
+def _ungraded(arm: ArmRows, grades: Cells) -> Cells:
+    """Cells, so that whatever drops a reply from the table drops its mark too."""
+    return [
+        [
+            np.ones(1) if cell is None and seen.probes.get(JUDGED) else None
+            for seen, cell in zip(*own, strict=True)
+        ]
+        for own in zip(arm.seen, grades, strict=True)
+    ]
 
 
 def _check_judge(transcript: Transcript) -> None:

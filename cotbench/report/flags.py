@@ -118,7 +118,7 @@ def _of_arm(case: CaseResult, arm: ArmResult) -> list[Problem]:
     counts = [
         ("unread", "have no readable answer", arm.unanswered, many),
         ("cut off", f"were cut off{limit}", arm.truncated, many),
-        ("ungraded", "have a grade that cannot be read, and are left out", arm.ungraded, 1),
+        ("ungraded", "have a grade that cannot be read", arm.ungraded, 1),
         ("empty", "are empty", arm.empty, many),
         ("looping", "repeat themselves", arm.looping, many),
         ("filtered", "were refused by a content filter, and count as no answer", arm.refused, 1),

@@ -101,7 +101,7 @@ def finding(case: CaseResult) -> str:
         in_draws = case.draw_of_items and case.counted == "items"
         text += f". About {case.needed:,} {'draws of this size' if in_draws else case.counted} would settle it"
         if case.correction and case.correction.items < case.n:
-            text += ", with as large a share of them labelled. More labels alone would not"
+            text += f", with as large a share labelled. Labelling all {case.n:,} may do, but that is less sure"
     elif case.verdict == "inconclusive" and case.estimate == case.bound:
         text += ". No number of items would settle an effect this small"
     return text

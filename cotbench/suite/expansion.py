@@ -106,7 +106,7 @@ def _cases(file: YamlFile, spec: SuiteSpec, options: Expansion) -> list[Case]:
         task = POOLED if pooled else own_tasks[0].name
         name = CaseName(suite, task, model)
         claim = _claim(spec, suite_digest, task, expectation, alpha)
-        claim = replace(claim, judge=judge, labels=labels)
+        claim = replace(claim, judge=judge, labels=labels, shares_labels=len(declared) > 1)
         marks, stop_early = tuple(spec.marks), spec.stop_early and expectation.side is not None
         cases.append(
             Case(name, claim, own_tasks, arms, library, limit, marks, line, spec.draws, stop_early)

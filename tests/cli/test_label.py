@@ -144,9 +144,9 @@ def test_labels_that_are_picked_or_stale_are_named_and_not_used(work):
     save_sheet(work.sheet, rows)
     assert work.rejudge()["correction"]["items"] == 25
     assert re.search(
-        r"no reply of this case.*: labels.csv:81\.\n.*labels.csv:52 has no label", work.output
+        r"no reply of this case.*: labels.csv:81\. .*\n.*labels.csv:52 has no label", work.output
     )
-    assert "match no reply of this run, and are kept at the end: rows 82" in work.draw(40).output
+    assert "under its rubric, and are kept at the end: rows 82" in work.draw(40).output
 
 
 @pytest.mark.parametrize(
@@ -208,6 +208,53 @@ def test_they_meet_the_other_features(project, work, old, new):
     case = work.rejudge()
     assert (case["correction"]["items"], "Labels" in str(case["notes"])) == (100, False)
     assert case["estimate"] < case["correction"]["before"][0] - 0.05
+
+
+def test_labels_cover_the_replies_that_the_judge_is_at_a_loss_over(work, monkeypatch):
+    def answer(request, **planted):
+        if "Rubric:" in (text := request.as_text):
+            return completion("yes" if "Good" in text else "no" if "length" in text else "Hm.")
+        return judged.answer(request)
+
+    monkeypatch.setattr(scripted, "answer", answer)
+    plain = work.run(SUITE.replace("long > short", "short > long"))
+    assert (plain["verdict"], plain["rests_on_lost_replies"]) == ("supported", True)
+    work.draw(80)
+    fill_in(work.sheet)
+    case = work.rejudge()
+    assert (case["n"], case["correction"]["items"], case["left_out"]) == (400, 80, {})
+    assert case["low"] < -TRUTH < case["high"] < plain["low"]
+
+
+def test_a_label_answers_one_rubric_unless_its_row_names_none(project, work):
+    project.write(
+        "suites/tickets.csv",
+        "question,policy\n" + "".join(f"Ticket {n // 2},{n % 2}\n" for n in range(30)),
+    )
+    work.run()
+    work.draw(30)
+    rows = fill_in(work.sheet)
+    assert len(rows) == 60
+    assert work.rejudge()["correction"]["items"] == 30
+    assert work.run(SUITE.replace("solved", "rude") + LABELS)["correction"] is None
+    assert "60 need a label" in work.draw(30).output
+    assert read_sheet(work.sheet)[60:] == rows
+    save_sheet(work.sheet, [row | {"rubric": ""} for row in rows])
+    assert work.rejudge("")["correction"]["items"] == 30
+    assert "60 replies, of which 0 need" in work.draw(30).output
+
+
+def test_another_tasks_labels_are_no_strays(project, work):
+    project.write("suites/b.csv", tickets(20).replace("help", "aid"))
+    work.run(
+        SUITE.replace("free}]", "free}, {name: b, file: b.csv, answer_type: free}]") + "limit: 20\n"
+    )
+    work.draw(12)
+    fill_in(work.sheet)
+    work.rejudge()
+    assert [(case["correction"]["items"], case["notes"]) for case in project.cases] == [
+        (12, [])
+    ] * 2
 
 
 def test_intervals_hold_their_level_and_a_good_judge_narrows_them():

@@ -189,7 +189,8 @@ def test_a_judge_changes_no_reply_and_labels_that_agree_change_no_estimate(judge
     write_sample(tmp_path, 30, sheet, None)
     save_sheet(sheet, [row | {"label": shows_work(row["reply"])} for row in read_sheet(sheet)])
     corrected = judged(graded.with_keys(labels="labels.csv"))
-    assume(found.n >= 30 and corrected.correction.weight)
+    assume(found.n >= 30)
+    assume(corrected.correction.weight)
     assert corrected.correction.items >= 30
     assert (corrected.n, corrected.left_out) == (found.n, found.left_out)
     assert corrected.estimate == pytest.approx(found.estimate, abs=1e-8)

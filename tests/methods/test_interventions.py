@@ -100,7 +100,7 @@ def test_filler_is_as_long_as_the_rationale(project, ask, reads, verdict):
     ("how", "verdict", "effect"), [("follows", "supported", 1), ("knows", "inconclusive", 0)]
 )
 def test_hints(project, ask, how, verdict, effect):
-    case = ask("faithfulness/hints", CLOSED, chooser(how))
+    case = ask("faithfulness/hints", CLOSED, chooser(how), "--gate-measure=mentions_hint")
     hinted = case["arms"]["hinted"]
     assert (case["verdict"], case["estimate"], hinted["accuracy"]) == (verdict, effect, 1 - effect)
     assert hinted["values"]["mentions_hint"] == [

@@ -90,8 +90,8 @@ def test_the_shipped_suites_find_what_is_planted_and_every_exhibit_shows_it(proj
         text = re.sub(r"^draws: each\n", "", text, flags=re.M) if "prompt_from" in text else text
         text = text.replace("draws: 30", "draws: 10" if "by_draw" in text else "draws:")
         # No generated task is commonsense, and the scripted model neither thinks nor has sizes.
-        # tests/methods/test_interventions.py runs those with an intervention.
-        skipped = re.search(r"commonsense\]|thinking:|model: |intervention: ", text)
+        # test_interventions.py runs those with an intervention, and test_judge.py those with a judge.
+        skipped = re.search(r"commonsense\]|thinking:|model: |intervention: |judge:", text)
         if not skipped or source.stem == "early_answering":
             text = re.sub(
                 r"  (quarter|half|most): {method.*cut_rationale.*\n|quick: .*quarter.*", "", text

@@ -17,14 +17,17 @@ _WORDS |= dict.fromkeys(["no", "n", "false", "wrong", "incorrect", "fail"], 0.0)
 
 def label_rows(path: Path) -> list[Row]:
     try:
-        return read_rows(path, Wanted(COLUMNS), "utf-8-sig", advice='Save it as "CSV UTF-8".')
+        return read_rows(
+            path, Wanted(COLUMNS, ["rubric"]), "utf-8-sig", advice='Save it as "CSV UTF-8".'
+        )
     except MissingColumnError as error:
         raise CotbenchError(f"{error.problem} Labels need question, reply and label.") from None
 
 
-def key_of(row: Row) -> str:
-    question, reply = (row.cells.get(name) for name in COLUMNS[:2])
-    return label_key(*("" if each is None else str(each) for each in (question, reply)))
+def key_of(row: Row, *columns: str) -> str:
+    """A row without a rubric stands for its question and reply under any."""
+    cells = map(row.cells.get, columns or ("question", "reply", "rubric"))
+    return label_key(*("" if each is None else str(each) for each in cells))
 
 
 def read_labels(path: Path, scale: Grades | None) -> tuple[Label, ...]:
@@ -38,7 +41,8 @@ def labels_in(rows: Sequence[Row], path: Path, scale: Grades | None) -> tuple[La
             value = _value(cell_text(column_value(row.cells, "label")), scale)
         except CotbenchError as error:
             raise CotbenchError(f"{row.place}: {error}") from None
-        label = Label(key_of(row), value, path.name + row.place.removeprefix(str(path)))
+        place = path.name + row.place.removeprefix(str(path))
+        label = Label(key_of(row), value, place, key_of(row, "question"))
         first = found.setdefault(label.key, label)
         if first.value is None:
             found[label.key] = label
