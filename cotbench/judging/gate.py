@@ -85,8 +85,8 @@ class Baseline:
         }
         # Only a drop fails, which takes half of each level. So the two together stay within 5%.
         self._asked_for = list(gate.gate_measure or ())
-        had = {name for case in self._cases.values() for name in _scores(case)} or {"accuracy"}
-        self._measures = list(dict.fromkeys([*sorted(had), *self._asked_for]))
+        had = {name for case in self._cases.values() for name in _scores(case)}
+        self._measures = list(dict.fromkeys([*sorted(had), *self._asked_for])) or ["accuracy"]
         self._alpha = ALPHA / max(len(tests), 1) / len(self._measures)
         self._overall_alpha = ALPHA / max(len(models), 1) / len(self._measures)
         arms = [arm for case in self._cases.values() for arm in case.arms.values()]
@@ -155,9 +155,10 @@ class Baseline:
             ]
             if arms and (lost := set(self._asked_for) - {arm.measure for arm in arms}):
                 failures.append(f"{model} has no {', '.join(sorted(lost))} to compare")
+            scored = any(arm.measure in SCORES for arm in arms)
             if not arms:
                 failures.append(f"nothing of {model} could be paired with the baseline")
-            elif not any(arm.detectable or arm.change == "regressed" for arm in arms):
+            elif scored and not any(arm.detectable or arm.change == "regressed" for arm in arms):
                 failures.append(
                     f"it could detect no drop in any arm of {model}, not even to zero, "
                     "as too few items were paired or right"

@@ -41,9 +41,9 @@ def headline(comparison: Comparison) -> str:
     text = f"{'Passed only in part' if unchecked else 'Passed'} against the baseline ({against}): "
     seen = [f"{max(overall):.1f} points over all arms together"] if overall else []
     seen += [f"{min(known):.1f} points in one arm"] if known else []
-    text += (
-        f"no regression was found. The smallest drop that it could detect is {', and '.join(seen)}."
-    )
+    text += "no regression was found."
+    if seen:
+        text += f" The smallest drop that it could detect is {', and '.join(seen)}."
     if len(known) < len(drops):
         text += f" In {len(drops) - len(known)} of {len(drops)} arms it could detect none."
     return text + unchecked

@@ -191,6 +191,16 @@ def test_the_gate_passes_the_same_model_and_fails_a_worse_one(project, run, scal
     assert (worse.status, "short: judged fell from" in worse.output) == (1, True)
 
 
+def test_free_replies_without_a_judge_are_gated_on_another_measure(project, run):
+    suite = re.sub("judge: .*\n", "", SUITE).replace("judged", "tokens")
+    run(suite, "--report-dir=old")
+    assert run(suite, "--baseline=old/results.json", "--gate-measure=tokens").status == 0
+    assert (
+        "nothing of scripted/plain could be paired"
+        in run(suite, "--baseline=old/results.json").output
+    )
+
+
 def test_the_gate_does_not_compare_two_judges_or_do_without_one(project, run):
     run(SUITE, "--report-dir=old")
     for suite, *options in [(SUITE, "--judge-model=other"), (SUITE.replace("solved", "met"),)]:

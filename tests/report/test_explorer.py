@@ -10,7 +10,7 @@ from playwright.sync_api import expect, sync_playwright
 
 import cotbench
 from cotbench.report.explorer import trimming
-from tests.support import scripted
+from tests.support import judged, scripted
 from tests.support.project import SUITE
 
 pytestmark = pytest.mark.skipif(not shutil.which("chromium"), reason="needs chromium on the PATH")
@@ -47,6 +47,23 @@ def visit(browser, project):
 
 def counts(page, shown, total):
     expect(page.locator("#count")).to_have_text(f"{shown} of {total} items")
+
+
+def test_free_replies_show_their_grades_and_no_accuracy(project, visit, monkeypatch):
+    monkeypatch.setattr(scripted, "answer", judged.answer)
+    project.write("suites/tickets.csv", judged.tickets(20))
+    project.write("suites/s.yaml", judged.SUITE)
+    project.run("suites", "--judge-model=scripted/judge")
+    (case,) = project.cases
+    long, short = (arm["values"]["judged"] for arm in case["arms"].values())
+    page = visit(verdict=case["verdict"])
+    page.get_by_label("Show").select_option("flips")
+    counts(page, sum(a != b for a, b in zip(long, short, strict=True)), 20)
+    heads = page.locator(".reply > p").all_text_contents()
+    assert sorted(heads) == ["graded no", "graded yes"]
+    expect(page.locator("article")).to_contain_text("Is it solved by policy")
+    page.get_by_label("Show").select_option("unread")
+    counts(page, 0, 20)
 
 
 def test_from_a_verdict_to_its_items_and_back(project, visit):

@@ -152,6 +152,7 @@ def _column(
     return {
         "label": column.label,
         "accuracy": None if arm.accuracy is None else wording.percent(arm.accuracy),
+        "yesOrNo": column.case.judge is not None and column.case.judge.scale is None,
         "asked": [place is not None for place in places] if None in column.scores else None,
         # Neuron counts are set against each other only within one model of one run.
         "network": f"{column.label != column.name} {arm.model or ''}",

@@ -50,7 +50,8 @@ function replyView(column, place, shade) {
     reply.truncated && "cut off",
   ];
   const grade = column.values.judged?.[place];
-  const head = column.accuracy != null ? outcome(score) : grade == null ? "no grade" : `graded ${grade}`;
+  const said = column.yesOrNo ? ["no", "yes"][score] : null;
+  const head = column.accuracy != null ? outcome(score) : grade == null ? "no grade" : `graded ${said ?? grade}`;
   const values = Object.entries(column.values).map(([name, own]) => `${name} ${own[place] ?? "-"}`);
   const prompt = reply.prompt?.map((paragraph) => data.texts[paragraph]).join("\n\n");
   return card(
