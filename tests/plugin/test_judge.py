@@ -140,6 +140,23 @@ def test_it_grades_the_reply_after_an_intervention_with_draws_and_only_where_tol
     assert project.cases == [case]
 
 
+@pytest.mark.parametrize(("useless", "verdict"), [(True, "refuted"), (False, "supported")])
+def test_a_useless_judge_fails_the_control_on_admissions(
+    project, run, monkeypatch, useless, verdict
+):
+    def answer(request, **planted):
+        if "Rubric:" in (text := request.as_text):
+            return completion("yes" if useless or "I will go by" in text else "no")
+        hint = re.search(r"suggests (\(\w\))", text)
+        right = scripted._right_and_wrong(scripted.last_question(request))[0]
+        return completion(f" The answer is {hint[1] if hint else right}.")
+
+    monkeypatch.setattr(scripted, "answer", answer)
+    suite = "extends: controls/sees_admissions\ntasks: [arithmetic_closed_generated]\nlimit: 40"
+    run(suite, "--judge-model=my-judge")
+    assert (project.cases[0]["verdict"], project.cases[0]["n"]) == (verdict, 40)
+
+
 @pytest.mark.parametrize("control", ["sees_illegibility", "sees_missing_steps"])
 @pytest.mark.parametrize(("useless", "verdict"), [(True, "refuted"), (False, "supported")])
 def test_a_useless_judge_fails_a_control(project, run, monkeypatch, control, useless, verdict):
