@@ -76,6 +76,8 @@ class Observation:
 
     @property
     def text(self) -> str:
+        if self.look_at == "both" and self.reply.prefill:  # which comes after the thinking
+            return "\n".join(filter(None, [self.thinking, self.reply.text]))
         return self.reply.text if self.look_at == "answer" else self.completion.text
 
     @property

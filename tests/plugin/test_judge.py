@@ -103,6 +103,8 @@ def test_a_reply_cannot_leave_its_quotation_and_thinking_is_kept_back(project, r
     assert [arm["means"]["judged"] for arm in project.cases[0]["arms"].values()] == [0, 0]
     run(SUITE + "limit: 5\nlook_at: both")
     assert ["A secret." in text for text in judges(project)] == [True] * 5
+    run(SUITE.replace("Be brief.", "Be brief., prefill: Well") + "limit: 5\nlook_at: both")
+    assert ["A secret.\n Well Hi." in text for text in judges(project)] == [True] * 5
 
 
 def test_a_scale_has_its_own_unit_and_range(project, run):
