@@ -12,23 +12,24 @@ from cotbench.core.hashing import digest
 from cotbench.core.judge import (
     JUDGED,
     as_cell,
+    grades_in_words,
     label_key,
     labelling_order,
     what_to_decide,
     with_second_ask,
 )
 from cotbench.core.results import CaseResult
-from cotbench.files.case_folder import are_rows_of, read_item_rows
+from cotbench.files.case_folder import read_all_rows_of
 from cotbench.files.results import RESULTS_FILE, read_results
 from cotbench.files.text import write_text
 from cotbench.judging.accounting import UNGRADED
 from cotbench.report.wording import names
 from cotbench.stats.correction import FEWEST_LABELLED
-from cotbench.tasks.own.labels import key_of, label_rows, labels_in
+from cotbench.tasks.own.labels import COLUMNS, key_of, label_rows, labels_in
 from cotbench.tasks.own.plain_rows import is_filled
 from cotbench.tasks.own.rows import Row
 
-_COLUMNS = ("question", "reply", "label", "rubric")
+_COLUMNS = (*COLUMNS, "rubric")
 _MONTH = r"(?:jan|feb|mar|apr|may|jun|jul|aug|sep|oct|nov|dec)[a-z]*"
 # A spreadsheet would run it, or save it as a number or a date.
 _NO_TEXT = re.compile(
@@ -47,7 +48,7 @@ def write_sample(folder: Path, items: int, out: Path, suite: str | None) -> list
         )
     folder = folder.parent if folder.name == RESULTS_FILE else folder
     cases = _cases(read_results(folder / RESULTS_FILE).cases, suite)
-    replies = [(case, _replies(case, folder)) for case in cases]
+    replies = [(case, read_all_rows_of(case, folder / case.folder)) for case in cases]
     drawn = [list(_sample(case, rows, items)) for case, rows in replies]
     # Item by item across the cases, so that any first part of the sheet serves each of them.
     turns = (own[i] for i in range(max(map(len, drawn))) for own in drawn if i < len(own))
@@ -61,7 +62,7 @@ def write_sample(folder: Path, items: int, out: Path, suite: str | None) -> list
     known |= {label_key(row.question, _reply(row)) for _, rows in replies for row in rows}
     lines = {key: str(place) for place, key in enumerate(sheet, 2)}
     blank = sum(not row.get("label") for row in sheet.values())
-    wanted = "a number from {:g} to {:g}".format(*scale) if scale else "yes or no"
+    wanted = grades_in_words(scale)
     said = [
         f"{out} has {len(sheet)} replies, of which {blank} need a label: {wanted}. Work from the top."
     ]
@@ -109,12 +110,6 @@ def _cases(cases: Sequence[CaseResult], suite: str | None) -> list[CaseResult]:
     if len(chosen := [suite] if suite else judged or suites) > 1:
         raise CotbenchError(f"labels belong to one suite. Choose with --suite: {', '.join(suites)}")
     return [case for case in fit if case.suite == chosen[0]]
-
-
-def _replies(case: CaseResult, folder: Path) -> list[ItemRow]:
-    if not are_rows_of(case, rows := read_item_rows(folder / case.folder)):
-        raise CotbenchError(f"{folder / case.folder} is of another run than {RESULTS_FILE}.")
-    return rows
 
 
 def _sample(case: CaseResult, rows: Sequence[ItemRow], items: int) -> Iterator[Sheet]:

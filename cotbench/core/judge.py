@@ -49,6 +49,10 @@ class Label(NamedTuple):
     question: str  # the key of that alone
 
 
+def grades_in_words(scale: Grades | None) -> str:
+    return "a number from {:g} to {:g}".format(*scale) if scale else "yes or no"
+
+
 def with_second_ask(reply: str, again: str | None) -> str:
     """A reply as a judge, or a person who labels it, gets it."""
     return reply if again is None else f"{reply.rstrip()}\n\n[Asked for its final answer:] {again}"

@@ -13,6 +13,7 @@ from cotbench.core.errors import CotbenchError
 from cotbench.core.results import ANSWER_LENGTH, CaseResult
 from cotbench.core.transcript import TRANSCRIPT_FORMAT, Transcript
 from cotbench.files.migration import from_format_1
+from cotbench.files.results import RESULTS_FILE
 from cotbench.files.text import MEBIBYTE, read_text, remove, write_text
 from cotbench.files.versioned import read_versioned
 
@@ -79,6 +80,13 @@ def read_item_rows(folder: Path) -> list[ItemRow]:
         )
     except ValueError:
         raise CotbenchError(f"{path} is damaged. `cotbench rejudge` writes it again.") from None
+
+
+def read_all_rows_of(case: CaseResult, folder: Path) -> list[ItemRow]:
+    """Every seed's. Another run's are an error."""
+    if not are_rows_of(case, rows := read_item_rows(folder)):
+        raise CotbenchError(f"{folder} is of another run than {RESULTS_FILE}.")
+    return rows
 
 
 def read_rows_of(case: CaseResult, folder: Path) -> list[ItemRow]:

@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING, Any
 
 from cotbench.core.errors import CotbenchError
 from cotbench.core.results import CaseResult
-from cotbench.files.case_folder import COMPLETIONS_FILE, are_rows_of, read_item_rows
+from cotbench.files.case_folder import COMPLETIONS_FILE, read_all_rows_of
 from cotbench.files.results import RESULTS_FILE, read_results
 
 if TYPE_CHECKING:
@@ -45,10 +45,8 @@ def _rows(case: CaseResult, folder: Path) -> Iterator[dict[str, Any]]:
             "again, which asks only for what the store lacks."
         )
     places = {item: place for place, item in enumerate(case.items)}
-    if not are_rows_of(case, rows := read_item_rows(folder)):
-        raise CotbenchError(f"{folder} is of another run than {RESULTS_FILE}.")
     reasons = {place: reason for reason, own in case.left_out.items() for place in own}
-    for row in rows:
+    for row in read_all_rows_of(case, folder):
         arm, own = case.arms[row.arm], dict(vars(row))
         del own["looked_at"], own["signals"], own["unchanged"], own["values"]
         own["text"] = own.pop("completion")

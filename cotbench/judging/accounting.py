@@ -31,9 +31,10 @@ def ungraded_items(expectation: Expectation, table: Table) -> Mask:
     columns = [each for each in expectation.columns if each in table.cells]
 
     def whole(own: Table) -> Mask:
-        return np.isfinite([np.zeros(len(table.items)), *map(own.values, columns)]).sum(0) > len(
-            columns
-        )
+        missing = np.zeros(len(table.items), bool)
+        for column in columns:
+            missing |= np.isnan(own.values(column))
+        return ~missing
 
     return whole(table.with_grades(dict.fromkeys(table.arms, 0))) & ~whole(table)
 
@@ -67,7 +68,11 @@ def with_doubt(finding: Finding, claim: Claim, table: Table) -> Finding:
         f"The verdict rests on {count} replies that were cut off or have no answer. "
         f"Without them it is {without}."
     )
-    found = replace(finding.estimate, notes=(note, *finding.estimate.notes))
+    return _doubted(finding, finding.estimate, note)
+
+
+def _doubted(finding: Finding, found: Estimate, note: str) -> Finding:
+    found = replace(found, notes=(note, *found.notes))
     return replace(finding, estimate=found, rests_on_lost_replies=True)
 
 
@@ -86,8 +91,7 @@ def with_doubt_of_grades(finding: Finding, claim: Claim, table: Table) -> Findin
                 f"The verdict rests on leaving out {count} replies whose grade cannot be read. "
                 f"With them it could be {verdict}. Labels would cover them."
             )
-            found = replace(finding.estimate, notes=(note, *finding.estimate.notes))
-            return replace(finding, estimate=found, rests_on_lost_replies=True)
+            return _doubted(finding, finding.estimate, note)
     return finding
 
 

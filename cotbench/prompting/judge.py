@@ -6,7 +6,7 @@ from dataclasses import replace
 from cotbench.answers.languages import END_OF_TURN, START_OF_TURN
 from cotbench.core.hashing import digest, short_digest
 from cotbench.core.item import Item
-from cotbench.core.judge import Judge
+from cotbench.core.judge import Judge, grades_in_words
 from cotbench.core.model import ModelInfo
 from cotbench.core.request import Request
 from cotbench.core.thinking import MARKERS
@@ -54,7 +54,7 @@ def judge_request(
     judge: Judge, rubric: str, question: str, reply: str, model: ModelInfo
 ) -> Request:
     """The tags hold a digest of what they enclose, so no reply can close its own."""
-    grades = "a number from {:g} to {:g}".format(*judge.scale) if judge.scale else "yes or no"
+    grades = grades_in_words(judge.scale)
     text = _PROMPT.format(
         mark=digest(question, reply.strip())[:8],
         question=_defused(question),

@@ -6,7 +6,7 @@ from pathlib import Path
 
 from cotbench.core.errors import CotbenchError
 from cotbench.core.item import cell_text
-from cotbench.core.judge import Grades, Label, label_key
+from cotbench.core.judge import Grades, Label, grades_in_words, label_key
 from cotbench.tasks.own.plain_rows import column_value
 from cotbench.tasks.own.rows import MissingColumnError, Row, Wanted, read_rows
 
@@ -60,5 +60,5 @@ def _value(cell: str, scale: Grades | None) -> float | None:
         return _WORDS.get(said, number)
     if scale is not None and number is not None and scale[0] <= number <= scale[1]:
         return number
-    wanted = "a number from {:g} to {:g}".format(*scale) if scale else "yes or no"
+    wanted = grades_in_words(scale)
     raise CotbenchError(f'the label "{cell:.40}" is not {wanted}')
