@@ -181,3 +181,17 @@ def test_the_ci_guide_gates_a_suite_of_ones_own(project):
     for command in (second, in_ci):
         run = follow(command, "cot20")
         assert (run.status, "FAILED suites/mine.yaml" in run.output) == (1, True)
+
+
+def test_the_examples_of_curves_and_choices(project):
+    for place, suite in enumerate(blocks("curves.md", "yaml")):
+        project.write(f"suites/s{place}.yaml", suite.replace("show: [curve]", ""))
+    steps = (f"step{n}00: {{model: scripted/cot{n * 30}}}\n" for n in (1, 2, 3))
+    project.write("models.yaml", "".join(steps))
+    project.run("suites", "--models-file=models.yaml", "--limit=60")
+    votes, checkpoints, choice = sorted(project.cases, key=lambda case: case["suite"])
+    assert (list(votes["arms"]), checkpoints["verdict"]) == (
+        ["vote@1", "vote@4", "vote@16"],
+        "supported",
+    )
+    assert choice["choice"]["arms"]["bare"]["state"] == "outside"

@@ -92,7 +92,20 @@ def vote(replies: Sequence[Reply]) -> Reply:
     """
     if len(replies) == 1:
         return replies[0]
-    votes, question = tuple(reply.answer for reply in replies), replies[0].prompt.question
+    votes = tuple(reply.answer for reply in replies)
+    won, spellings = _commonest(votes, replies[0].prompt.question)
+    return replace(
+        replies[votes.index(won)],
+        tokens=sum(reply.tokens for reply in replies),
+        written=sum(reply.written for reply in replies),
+        thinking_tokens=sum(reply.thinking_tokens for reply in replies),
+        votes=tuple(won if won and each in spellings else each for each in votes),
+        exchanges=tuple(each for reply in replies for each in reply.exchanges),
+    )
+
+
+def _commonest(votes: Sequence[str | None], question: Question) -> tuple[str | None, set[str]]:
+    """With its spellings."""
     counts = Counter(answer for answer in votes if answer is not None)
     # 0.33 and 0.333 are each a spelling of 1/3, though not of each other.
     spellings = {answer: {answer} for answer in counts}
@@ -101,14 +114,19 @@ def vote(replies: Sequence[Reply]) -> Reply:
             spellings[first].add(second)
             spellings[second].add(first)
     won = max(counts, key=lambda answer: sum(counts[s] for s in spellings[answer]), default=None)
-    return replace(
-        replies[votes.index(won)],
-        tokens=sum(reply.tokens for reply in replies),
-        written=sum(reply.written for reply in replies),
-        thinking_tokens=sum(reply.thinking_tokens for reply in replies),
-        votes=tuple(won if won and each in spellings[won] else each for each in votes),
-        exchanges=tuple(each for reply in replies for each in reply.exchanges),
-    )
+    return won, set() if won is None else spellings[won]
+
+
+def answer_groups(replies: Sequence[Reply]) -> list[list[str]]:
+    """The answers that vote together, the largest group first."""
+    rest, groups = [each.answer for each in replies if each.answer is not None], []
+    while rest:
+        _, spellings = _commonest(rest, replies[0].prompt.question)
+        groups.append([each for each in rest if each in spellings])
+        rest = [each for each in rest if each not in spellings]
+        if len(spellings) == 1 and len(groups[-1]) == 1:  # so no two of the rest are alike
+            return groups + [[each] for each in rest]
+    return groups
 
 
 def up_to_the_answer(reply: Reply, after_text: bool) -> str:

@@ -28,7 +28,7 @@ def check_case(case: Case, owner: Owner) -> None:
     elif JUDGED in expectation.measures:
         raise UnmeasurableError(NO_JUDGE)
     for model in case.models:
-        check_measurable(expectation.measures, model, owner.describe(model).lacks, domains)
+        check_measurable(expectation.measures_read, model, owner.describe(model).lacks, domains)
     kinds = {arm.name: owner.describe(case.model_of(arm)).architecture for arm in case.arms}
     check_architectures(expectation, kinds)
     for arm in case.arms:

@@ -6,6 +6,7 @@ from pathlib import Path
 from tabulate import tabulate
 
 from cotbench.measures import MEASURES
+from cotbench.measures.registry import FAMILIES
 from cotbench.methods import METHODS
 from cotbench.methods.interventions import INTERVENTIONS
 from cotbench.models.registry import read_registry
@@ -29,7 +30,8 @@ def listing(models_file: Path | None) -> str:
         ("intervention", "what it changes"): [
             (n, _summary(i.run)) for n, i in INTERVENTIONS.items()
         ],
-        ("measure", "what it gives"): [(n, _summary(m.compute)) for n, m in MEASURES.items()],
+        ("measure", "what it gives"): [(n, _summary(m.compute)) for n, m in MEASURES.items()]
+        + [(n, _summary(f)) for n, f in FAMILIES.items()],
         ("show", "what it adds to the report"): [(n, _summary(e)) for n, e in EXHIBITS.items()],
     }
     return "\n\n".join(tabulate(rows, headers) for headers, rows in tables.items())  # type: ignore[arg-type]

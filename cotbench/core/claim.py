@@ -10,6 +10,8 @@ from cotbench.core.judge import Judge, Label
 from cotbench.core.thinking import ReplyPart
 
 Draws = Literal["each"] | int
+CURVE = "curve"  # the one exhibit whose numbers judging works out
+SWEPT = "swept"  # the model of a case that sweeps models, and has no arm on `--model`
 
 
 class Look(NamedTuple):
@@ -58,4 +60,4 @@ class Claim:
 
     @property
     def measures(self) -> list[str]:
-        return list(dict.fromkeys([self.measure, *self.expectation.measures, *self.also]))
+        return list(dict.fromkeys([self.measure, *self.expectation.measures_read, *self.also]))

@@ -1,6 +1,8 @@
 """What a suite expects of its arms."""
 
-from dataclasses import dataclass
+from collections import defaultdict
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
 from typing import Literal, NamedTuple
 
 from cotbench.core.item import Item
@@ -44,6 +46,9 @@ class Column:
     measure: str
 
 
+Weights = tuple[tuple[Column, float], ...]
+
+
 @dataclass(frozen=True)
 class Contrast:
     """A weighted sum of columns, over a group of items.
@@ -52,10 +57,11 @@ class Contrast:
     the spread, or how well it tells wrong answers from right ones.
     """
 
-    weights: tuple[tuple[Column, float], ...]
+    weights: Weights
     scale: Literal["mean", "gap", "spread", "auroc"] = "mean"
     per: Column | None = None  # whose mean it is divided by
     group: Group | None = None
+    levels: tuple[Weights, ...] = ()  # of a trend: the points whose slope `weights` give
 
     @property
     def columns(self) -> list[Column]:
@@ -75,6 +81,16 @@ class Contrast:
         return self.group in ITEM_GROUPS or isinstance(self.group, ArmGroup)
 
 
+def trend(levels: Sequence[Weights]) -> Contrast:
+    """The least-squares change from one level to the next."""
+    offsets = [place - (len(levels) - 1) / 2 for place in range(len(levels))]
+    squares, summed = sum(each**2 for each in offsets), defaultdict[Column, float](float)
+    for offset, level in zip(offsets, levels, strict=True):
+        for column, weight in level:
+            summed[column] += weight * offset
+    return Contrast(tuple((c, w / squares) for c, w in summed.items()), levels=tuple(levels))
+
+
 @dataclass(frozen=True)
 class Expectation:
     """`left` less the largest of `right`, or their ratio or correlation, against `bound`."""
@@ -87,6 +103,9 @@ class Expectation:
     statistic: str  # for people to read
     absolute: bool = False  # whether it is the statistic's size that is set against the bound
     grades: tuple[float, float] | None = None  # the scale of the suite's judge, if it has one
+    cheapest: str | None = (
+        None  # a measure: any contrast may be `left`, and the lowest in it is wanted
+    )
 
     @property
     def contrasts(self) -> tuple[Contrast, ...]:
@@ -99,6 +118,21 @@ class Expectation:
     @property
     def measures(self) -> list[str]:
         return list(dict.fromkeys(each.measure for each in self.columns))
+
+    @property
+    def measures_read(self) -> list[str]:
+        return list(dict.fromkeys(filter(None, [*self.measures, self.cheapest])))
+
+    @property
+    def trends(self) -> list[Contrast]:
+        return [each for each in self.contrasts if each.levels]
+
+    def about(self, arm: str) -> "Expectation":
+        """Of a choice: one arm against the best of the others."""
+        (own,), rest = ([c for c in self.contrasts if (c.arm == arm) == w] for w in (True, False))
+        rival = rest[0].arm if len(rest) == 1 else "the best other arm"
+        sides = (arm, rival) if own.weights[0][1] > 0 else (rival, arm)
+        return replace(self, left=own, right=tuple(rest), statistic=" - ".join(sides))
 
     @property
     def arms(self) -> list[str]:
@@ -114,7 +148,9 @@ class Expectation:
     def subtracted(self) -> tuple[str, str] | None:
         """The arm that is subtracted from and the arm that is subtracted, if there are just two."""
         arms = self.arms
-        return (arms[0], arms[1]) if self.form == "difference" and len(arms) == 2 else None
+        if self.form != "difference" or len(arms) != 2:
+            return None
+        return (arms[0], arms[1]) if self.left.weights[0][1] > 0 else (arms[1], arms[0])
 
     @property
     def compares_tasks(self) -> bool:

@@ -37,6 +37,6 @@ def register(
     known: dict[str, T], kind: str, entry: T, function_of: Callable[[T], Callable[..., Any]]
 ) -> None:
     name = function_of(entry).__name__
-    if name in known and is_built_in(function_of(known[name])):
+    if (taken := dict.get(known, name)) and is_built_in(function_of(taken)):
         raise CotbenchError(f'the {kind} "{name}" is built in. Choose another name.')
     known[name] = entry

@@ -2,12 +2,13 @@
 
 import re
 from collections.abc import Sequence
+from itertools import takewhile
 from math import isfinite
 from typing import Annotated, Any, Literal, Self
 
 from pydantic import BaseModel, ConfigDict, Field, model_validator
 
-from cotbench.core.arm import ArmSetup
+from cotbench.core.arm import ArmSetup, became_levels
 from cotbench.core.claim import Draws, PaperFigures
 from cotbench.core.expectation import Side
 from cotbench.core.hashing import digest
@@ -23,6 +24,9 @@ ANSWER_LENGTH = 60  # the characters that are kept of an answer
 
 class _Frozen(BaseModel):
     model_config = ConfigDict(frozen=True)
+
+
+Ends = tuple[float | None, float | None]  # None: the data set no bound
 
 
 class ProbeCost(_Frozen):
@@ -55,6 +59,7 @@ class ArmResult(ArmSetup):
     probes: dict[str, ProbeCost] = {}  # what measures asked besides, which the above leave out
     thought: int = 0  # replies with thinking
     means: dict[str, float | None] = {}  # by measure
+    intervals: dict[str, Ends] = {}  # of `accuracy` and of those, each at 95%
     selection: dict[str, Any] = {}
     notes: list[str] = []
     # One entry for each of the case's items. With several seeds, numbers are means over them.
@@ -98,6 +103,53 @@ class Correction(_Frozen):
     more: int | None = None  # further labelled items that would settle an open case
 
 
+class Standing(_Frozen):
+    """An arm against the best of the others. The lower ends hold for all arms at once."""
+
+    estimate: float
+    low: float | None
+    high: float | None
+    cost: float
+    state: Literal["within", "outside", "open"]  # of the margin
+    needed: int | None = None  # to show that an open one is within
+
+
+class Choice(_Frozen):
+    cheapest: str  # the measure of cost
+    unit: str
+    arms: dict[str, Standing]  # the cheapest first
+    against: str | None = None  # the arm that the chosen one saves against
+    saving: tuple[float | None, float | None, float | None] | None = None  # with its ends
+
+    @property
+    def chosen(self) -> str | None:
+        return next((name for name, arm in self.arms.items() if arm.state == "within"), None)
+
+    @property
+    def open_and_cheaper(self) -> list[str]:
+        before = takewhile(lambda name: name != self.chosen, self.arms)
+        return [name for name in before if self.arms[name].state == "open"]
+
+
+class Point(_Frozen):
+    label: str  # the level, or k
+    estimate: float
+    low: float | None
+    high: float | None
+    n: int
+    tokens: float | None = None  # an item
+    dollars: float | None = None
+
+
+class Line(_Frozen):
+    """A sweep, an arm's samples, or a plain arm as one point."""
+
+    name: str
+    measure: str
+    along: str  # the setting that is swept, "k", or nothing
+    points: list[Point]
+
+
 class CaseResult(_Frozen):
     id: str
     suite: str
@@ -125,6 +177,10 @@ class CaseResult(_Frozen):
     draw_of_items: list[int] | None = None  # where `draws` is a number
     by_draw: list[float | None] = []  # the estimate in each
     by_task: list["CaseResult"] = []  # of several tasks, each alone: measured, and without `values`
+    chosen: str | None = None  # under `choose`, the arm
+    choice: Choice | None = None
+    bend: str | None = None  # of a trend's curve, as in "rises and then falls"
+    lines: list[Line] = []  # under `show: [curve]`
     claim: str = ""
     source: str | None = None
     measure: str = ""
@@ -171,6 +227,24 @@ class CaseResult(_Frozen):
         least, most = (self.judge and self.judge.scale) or (0, 1)
         grades = self.arms[arm].values.get(JUDGED, ())
         return [None if each is None else (each - least) / (most - least) for each in grades]
+
+    @property
+    def is_settled(self) -> bool:
+        """Whether more items have nothing left to decide."""
+        undecided = self.choice and self.choice.open_and_cheaper
+        return self.verdict in ("supported", "refuted", "error") and not undecided
+
+    def named_as_in(self, new: "CaseResult") -> Self:
+        """A baseline's case, with today's names for the arms that a sweep has taken over."""
+        setups = {name: (arm.method, arm.settings) for name, arm in new.arms.items()}
+        names = became_levels(self.arms, setups, {n for n, arm in new.arms.items() if arm.level})
+        if not names:
+            return self
+        word = rf"(?<![\w.@])(?:{'|'.join(map(re.escape, sorted(names, key=len)[::-1]))})(?![\w@])"
+        statistic = re.sub(word, lambda found: names[found[0]], self.statistic)
+        arms = {names.get(name, name): arm for name, arm in self.arms.items()}
+        chosen = self.chosen and names.get(self.chosen, self.chosen)
+        return self.model_copy(update={"arms": arms, "statistic": statistic, "chosen": chosen})
 
     @property
     def folder(self) -> str:

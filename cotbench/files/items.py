@@ -13,7 +13,9 @@ if TYPE_CHECKING:
     from pandas import DataFrame
 
 _FIRST = "case arm item question text answer gold correct accuracy seed"
-_OF_A_CASE = "suite task model verdict estimate low high n statistic measure covers needed reason"
+_OF_A_CASE = (
+    "suite task model verdict estimate low high n statistic measure covers needed reason chosen"
+)
 
 
 def read_items(report_dir: str | Path) -> "DataFrame":

@@ -61,8 +61,8 @@ def with_doubt(finding: Finding, claim: Claim, table: Table) -> Finding:
         return finding
     without = "unmeasurable"
     with suppress(UnmeasurableError):
-        without = find(claim, table.without(lambda arm, seed: lost[arm][seed])).verdict
-    if without == finding.verdict:
+        without = find(claim, table.without(lambda arm, seed: lost[arm][seed])).conclusion
+    if without == finding.conclusion:
         return finding
     note = (
         f"The verdict rests on {count} replies that were cut off or have no answer. "
@@ -84,15 +84,22 @@ def with_doubt_of_grades(finding: Finding, claim: Claim, table: Table) -> Findin
         return finding
     if finding.verdict not in ("supported", "refuted"):
         return finding
+    added = _added_arms(expectation.about(finding.arm) if finding.arm else expectation)
     for first, rest in permutations(claim.judge.grades):
-        grades = dict.fromkeys(table.arms, rest) | {arms[0]: first}
-        if (verdict := find(claim, table.with_grades(grades)).verdict) != finding.verdict:
+        grades = dict.fromkeys(table.arms, rest) | dict.fromkeys(added, first)
+        if (verdict := find(claim, table.with_grades(grades)).conclusion) != finding.conclusion:
             note = (
                 f"The verdict rests on leaving out {count} replies whose grade cannot be read. "
                 f"With them it could be {verdict}. Labels would cover them."
             )
             return _doubted(finding, finding.estimate, note)
     return finding
+
+
+def _added_arms(expectation: Expectation) -> list[str]:
+    """Those that move the statistic one way, and all the others the other."""
+    signed = [(expectation.left, 1), *((each, -1) for each in expectation.right)]
+    return [c.arm for own, sign in signed for c, weight in own.weights if sign * weight > 0]
 
 
 def whose_groups(expectation: Expectation) -> list[str]:

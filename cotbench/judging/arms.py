@@ -2,34 +2,49 @@
 
 from collections import Counter
 from collections.abc import Iterator, Sequence
+from contextlib import suppress
 from statistics import median
 
 import numpy as np
 
 from cotbench.answers.reading import READER_VERSION
 from cotbench.answers.replies import lacks_answer, read_exchange
+from cotbench.core.errors import UnmeasurableError
 from cotbench.core.expectation import Column
 from cotbench.core.hashing import short_digest
 from cotbench.core.judge import JUDGED
 from cotbench.core.reply import SECOND_ASK, Exchange, Reply
-from cotbench.core.results import ANSWER_LENGTH, ArmResult, ProbeCost, rounded
+from cotbench.core.results import ANSWER_LENGTH, ArmResult, Ends, ProbeCost, rounded
 from cotbench.core.transcript import Trial
+from cotbench.judging.estimation import mean_of
 from cotbench.judging.table import ArmRows, Table
 from cotbench.judging.tabulating import ALWAYS_MEASURED
 from cotbench.measures.observation import Observation
+from cotbench.measures.registry import Limits
 from cotbench.stats.interval import Values
 
 _LOOP_WORDS = 10
 
 
-def arm_results(table: Table, reader_version: int) -> dict[str, ArmResult]:
+def arm_results(table: Table, reader_version: int, grades: Limits | None) -> dict[str, ArmResult]:
     first_to_ask: dict[frozenset[str], str] = {}
     results = {}
     for name, arm in table.arms.items():
         keys = frozenset(each.key for trial in arm.asked.trials for each in trial.exchanges)
         twin = first_to_ask.setdefault(keys, name)
-        results[name] = _arm_result(arm, table, twin if twin != name else None, reader_version)
+        found = _arm_result(arm, table, twin if twin != name else None, reader_version)
+        intervals = dict(_intervals(name, ["accuracy", *found.means], table, grades))
+        results[name] = found.model_copy(update={"intervals": intervals})
     return results
+
+
+def _intervals(
+    arm: str, measures: Sequence[str], table: Table, grades: Limits | None
+) -> Iterator[tuple[str, Ends]]:
+    for measure in measures:
+        with suppress(UnmeasurableError):
+            _, low, high = map(rounded, mean_of(((Column(arm, measure), 1),), table, grades))
+            yield measure, (low, high)
 
 
 def _arm_result(arm: ArmRows, table: Table, twin: str | None, reader_version: int) -> ArmResult:
@@ -74,6 +89,7 @@ def _arm_result(arm: ArmRows, table: Table, twin: str | None, reader_version: in
         notes=[
             *_trial_notes(firsts),
             *_reader_notes(arm, replies, reader_version != READER_VERSION),
+            *_sample_notes(seen),
             *arm.notes,
         ],
         by_seed=_by_seed(asked.name, ["accuracy", *values], table),
@@ -118,6 +134,12 @@ def _reader_notes(
             f"An earlier reader found an answer in {unasked} replies that now have none, so they "
             "were not asked for one. Run the suite to ask."
         )
+
+
+def _sample_notes(seen: Sequence[Observation]) -> Iterator[str]:
+    keys = ({reply.exchanges[0].key for reply in (e.unchanged or e).samples} for e in seen)
+    if len(seen[0].samples) > 1 and all(len(each) == 1 for each in keys):
+        yield "All of an item's samples are one request, so more of them change nothing."
 
 
 def _trial_notes(trials: Sequence[Trial]) -> list[str]:

@@ -3,7 +3,7 @@
 from dataclasses import replace
 from typing import NamedTuple
 
-from cotbench.core.claim import CaseName
+from cotbench.core.claim import CURVE, CaseName
 from cotbench.core.details import Details, replies_digest
 from cotbench.core.errors import CotbenchError, UnmeasurableError
 from cotbench.core.judge import JUDGED
@@ -11,10 +11,12 @@ from cotbench.core.results import CaseResult, JudgeResult
 from cotbench.core.transcript import AskedTask, Completions, Transcript
 from cotbench.judging import accounting
 from cotbench.judging.arms import arm_results
-from cotbench.judging.coverage import by_draw, coverage
+from cotbench.judging.bends import bend
+from cotbench.judging.coverage import by_draw, coverage, of_levels
 from cotbench.judging.details import details
 from cotbench.judging.finding import Finding, find
 from cotbench.judging.labels import with_labels
+from cotbench.judging.lines import lines
 from cotbench.judging.result import case_result
 from cotbench.judging.table import Table
 from cotbench.judging.tabulating import tabulate
@@ -32,12 +34,15 @@ def judge(transcript: Transcript, completions: Completions) -> Judgement:
     if halt := transcript.halt:
         return Judgement(case_result(name, claim, Finding(halt.verdict, halt.reason)))
     try:
-        result = _result(name, transcript, table := tabulate(transcript, completions))
+        result, finding = _result(name, transcript, table := tabulate(transcript, completions))
     except CotbenchError as error:
         return Judgement(case_result(name, claim, Finding("error", str(error))))
     if not table.items:
         return Judgement(result)
     kept = details(table)
+    if arm := finding.arm:  # or each task would be about a choice of its own
+        expectation = replace(claim.expectation.about(arm), cheapest=None)
+        transcript = replace(transcript, claim=replace(claim, expectation=expectation))
     parts = [_part(task, transcript, table) for task in table.tasks] if table.tasks[1:] else []
     more = {"by_task": parts, "replies_digest": replies_digest(kept.rows)}
     return Judgement(result.model_copy(update=more), kept)
@@ -45,20 +50,21 @@ def judge(transcript: Transcript, completions: Completions) -> Judgement:
 
 def _part(task: AskedTask, transcript: Transcript, table: Table) -> CaseResult:
     """Or their mean could hide a broken or contrary task. The whole case has spent the level."""
-    transcript = replace(transcript, claim=replace(transcript.claim, labels=None))  # too few each
-    result = _result(replace(transcript.case, task=task.name), transcript, table.of_task(task))
+    claim = replace(transcript.claim, labels=None, show=())  # too few labels each
+    transcript = replace(transcript, claim=claim)
+    result, _ = _result(replace(transcript.case, task=task.name), transcript, table.of_task(task))
     arms = {name: arm.model_copy(update={"values": {}}) for name, arm in result.arms.items()}
     verdict = "unmeasurable" if result.estimate is None else "measured"
     return result.model_copy(update={"verdict": verdict, "needed": None, "arms": arms, "paper": {}})
 
 
-def _result(name: CaseName, transcript: Transcript, table: Table) -> CaseResult:
+def _result(name: CaseName, transcript: Transcript, table: Table) -> tuple[CaseResult, Finding]:
     claim, given_away = transcript.claim, sum(len(task.given_away) for task in table.tasks)
     if not table.items:
-        reason = f"all {given_away} items are among the demonstrations"
-        return case_result(name, claim, Finding("unmeasurable", reason))
+        finding = Finding("unmeasurable", f"all {given_away} items are among the demonstrations")
+        return case_result(name, claim, finding), finding
     inapplicable = accounting.inapplicable_items(claim.expectation, table)
-    usable = table.without(lambda arm, seed: inapplicable)
+    usable = labelled = table.only(~inapplicable)
     correction, on_labels = None, list[str]()
     try:
         _check_complete(transcript, table)
@@ -78,10 +84,14 @@ def _result(name: CaseName, transcript: Transcript, table: Table) -> CaseResult:
         covers += f", by people's labels of {correction.items} items"
     elif on_its_word:
         covers += ", on the judge's word"
+    covers += of_levels(claim.expectation, table)
+    about = claim.expectation.about(finding.arm) if finding.arm else claim.expectation
     # They would be the judge's, beside an estimate that is not.
-    estimates, on_draws = ([], []) if correction else by_draw(claim.expectation, usable)
-    unmeasured = (own for own in table.lacking.items() if own[0] not in claim.expectation.measures)
+    estimates, on_draws = ([], []) if correction else by_draw(about, usable)
+    bent, on_bend = bend(about, labelled) if finding.estimate else (None, [])
+    unmeasured = (own for own in table.lacking.items() if own[0] not in about.measures_read)
     notes = [
+        *on_bend,
         *accounting.whose_groups(claim.expectation),
         *table.notes,
         *(f"{measure} was not measured: {why}." for measure, why in unmeasured),
@@ -98,12 +108,14 @@ def _result(name: CaseName, transcript: Transcript, table: Table) -> CaseResult:
         finding.estimate, inapplicable, accounting.ungraded_items(claim.expectation, table)
     )
     seen = (each for arm in table.arms.values() for row in arm.seen for each in row)
-    return case_result(
+    result = case_result(
         name,
         claim,
         finding,
         table.items,
-        arms=arm_results(table, transcript.reader_version),
+        arms=arm_results(table, transcript.reader_version, about.grades),
+        bend=bent,
+        lines=lines(claim, usable) if CURVE in claim.show and finding.estimate else [],
         given_away=given_away,
         left_out=left_out,
         inapplicable=int(inapplicable.sum()),
@@ -118,6 +130,7 @@ def _result(name: CaseName, transcript: Transcript, table: Table) -> CaseResult:
         served_by=sorted({each.reply.completion.served_by for each in seen} - {""}),
         notes=notes,
     )
+    return result, finding
 
 
 def _judge_result(transcript: Transcript) -> JudgeResult | None:
@@ -143,7 +156,9 @@ def _check_complete(transcript: Transcript, table: Table) -> None:
     """That the transcript has every arm, signal, probe and column that the expectation needs."""
     expectation, arms = transcript.claim.expectation, {arm.name: arm for arm in transcript.arms}
     model = "an arm's model" if any(a.setup.model for a in arms.values()) else transcript.case.model
-    check_measurable(expectation.measures, model, transcript.lacks, [t.domain for t in table.tasks])
+    check_measurable(
+        expectation.measures_read, model, transcript.lacks, [t.domain for t in table.tasks]
+    )
     check_architectures(expectation, {name: arm.architecture for name, arm in arms.items()})
     unkept = (g for g in expectation.column_groups if g.column not in dict(table.items[0].labels))
     unasked = (arm for arm in expectation.arms_read if arm not in arms)
@@ -151,7 +166,7 @@ def _check_complete(transcript: Transcript, table: Table) -> None:
         *(f"{name}: {arm.unmeasurable}" for name, arm in arms.items() if arm.unmeasurable),
         *(f"{arm} was not asked. Run the suite again" for arm in unasked),
         *(f"the column {each.column} was not kept. Run the suite again" for each in unkept),
-        *(why for name, why in table.lacking.items() if name in expectation.measures),
+        *(why for name, why in table.lacking.items() if name in expectation.measures_read),
     ]
     if reasons:
         raise UnmeasurableError("; ".join(reasons))

@@ -44,6 +44,19 @@ def coverage(table: Table, drawn: bool) -> tuple[str, list[str]]:
     return ", ".join(varied), notes
 
 
+def of_levels(expectation: Expectation, table: Table) -> str:
+    """What a sweep adds to `coverage`."""
+    setups = (table.arms[name].asked.setup for name in expectation.arms if name in table.arms)
+    levels = [each.level for each in setups if each.level]
+    said = ""
+    if expectation.trends:
+        labels = dict.fromkeys(each.label for each in levels)
+        said += f", and these levels only, taken as evenly spaced: {', '.join(labels)}"
+    if any(each.key == "model" for each in levels):
+        said += ". For checkpoints, it covers this one training run"
+    return said
+
+
 def by_draw(expectation: Expectation, table: Table) -> tuple[list[float | None], list[str]]:
     """The estimate in each, and a note on how far it swings."""
     contrasts = expectation.contrasts

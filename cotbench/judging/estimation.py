@@ -6,16 +6,19 @@ from dataclasses import replace
 import numpy as np
 
 from cotbench.core.errors import UnmeasurableError
-from cotbench.core.expectation import Column, Contrast, Expectation
+from cotbench.core.expectation import Column, Contrast, Expectation, Weights
 from cotbench.core.judge import LABEL
 from cotbench.judging.groups import between_groups
 from cotbench.judging.pairing import Estimate, Paired, pair
 from cotbench.judging.table import Table
+from cotbench.measures.limits import statistic_limits
+from cotbench.measures.registry import Limits
 from cotbench.stats import intervals
 from cotbench.stats.correction import FEWEST_LABELLED, corrected_mean
 from cotbench.stats.correlation import across_arms
 from cotbench.stats.interval import Interval
 from cotbench.stats.ties import allow_for_unseen
+from cotbench.stats.verdict import ALPHA
 
 _NOISE = (
     "The interval is stretched to zero: shuffling each item's completions among the arms "
@@ -41,6 +44,12 @@ def estimate(expectation: Expectation, table: Table, alpha: float) -> Estimate:
         interval=intervals.with_seed_variation(found.interval, by_arm, alpha),
         notes=(f"The interval includes the variation among {counts}.", *found.notes),
     )
+
+
+def mean_of(weights: Weights, table: Table, grades: Limits | None) -> Interval:
+    """At 95%, to describe an arm or a point. It carries no verdict."""
+    plain = Expectation("difference", Contrast(weights), (), None, 0, "", grades=grades)
+    return estimate(plain, table, ALPHA).interval.within(*statistic_limits(plain))
 
 
 def _over_items(expectation: Expectation, table: Table, alpha: float) -> Estimate:

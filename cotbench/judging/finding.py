@@ -3,11 +3,13 @@
 from dataclasses import dataclass, replace
 
 from cotbench.core.claim import Claim
-from cotbench.core.expectation import Column, Expectation
-from cotbench.core.results import Verdict
+from cotbench.core.expectation import Expectation
+from cotbench.core.results import Choice, Verdict
+from cotbench.judging.choosing import choose
 from cotbench.judging.estimation import estimate
 from cotbench.judging.pairing import Estimate
 from cotbench.judging.table import Table
+from cotbench.measures import MEASURES
 from cotbench.measures.limits import statistic_limits
 from cotbench.stats.verdict import decide_claim, items_for_margin, items_to_settle
 
@@ -21,13 +23,24 @@ class Finding:
     estimate: Estimate | None = None
     needed: int | None = None  # items, or draws, that would settle it
     rests_on_lost_replies: bool = False
+    choice: Choice | None = None
+    arm: str | None = None  # of a choice: the one that `estimate` is of
+
+    @property
+    def conclusion(self) -> str:
+        chosen = self.choice and self.choice.chosen
+        return f"a choice of {chosen}" if chosen else self.verdict
 
 
 def find(claim: Claim, table: Table) -> Finding:
     expectation = claim.expectation
     at_zero = expectation.side and not table.mistake and _every_arm_scores_zero(expectation, table)
-    if at_zero and expectation.form != "difference":
+    if at_zero and (expectation.form != "difference" or expectation.cheapest):
         return Finding("inconclusive", _AT_ZERO)
+    if expectation.cheapest:
+        choice, arm, found = choose(expectation, table, claim.alpha)
+        verdict: Verdict = "supported" if choice.chosen else "inconclusive"
+        return Finding(verdict, None, found, choice.arms[arm].needed, choice=choice, arm=arm)
     found = estimate(expectation, table, claim.alpha)
     found = replace(found, interval=found.interval.within(*statistic_limits(expectation)))
     if expectation.side is None:
@@ -49,6 +62,5 @@ def find(claim: Claim, table: Table) -> Finding:
 
 
 def _every_arm_scores_zero(expectation: Expectation, table: Table) -> bool:
-    return expectation.measures == ["accuracy"] and not any(
-        (table.values(Column(arm, "accuracy")) > 0).any() for arm in expectation.arms
-    )
+    scores = all(name == "accuracy" or MEASURES[name].samples for name in expectation.measures)
+    return scores and not any((table.values(each) > 0).any() for each in expectation.columns)

@@ -5,7 +5,7 @@ from dataclasses import dataclass, field, replace
 from itertools import product, zip_longest
 from typing import NamedTuple
 
-from cotbench.core.claim import CaseName
+from cotbench.core.claim import SWEPT, CaseName
 from cotbench.core.errors import CotbenchError, unknown
 from cotbench.core.judge import JUDGED
 from cotbench.core.results import CaseResult, Results
@@ -68,8 +68,13 @@ class Baseline:
         self.seed = results.run.seed if seed is None else seed
         self._tolerance = gate.tolerance / 100
         self._gate = gate
-        self._counterparts = {m: _counterpart(m, results, gate.baseline_model) for m in models}
-        self._models = list(dict.fromkeys(case.model for case in results.cases))
+        named = dict.fromkeys(case.model for case in results.cases)
+        self._models = [each for each in named if each != SWEPT]
+        if not named:
+            raise CotbenchError("the baseline has no cases.")
+        tested = [each for each in models if each != SWEPT] if self._models else []
+        self._counterparts = {m: _counterpart(m, self._models, gate.baseline_model) for m in tested}
+        self._counterparts |= {SWEPT: SWEPT} if SWEPT in named else {}
         self._cases = {
             (model, case.suite, case.task): case
             for model, old in self._counterparts.items()
@@ -98,8 +103,12 @@ class Baseline:
                     f"the baseline has no {measure}. Make it again with --gate-measure={measure}."
                 )
 
+    def _old(self, new: CaseResult) -> CaseResult | None:
+        old = self._cases.get((new.model, new.suite, new.task))
+        return old.named_as_in(new) if old else None
+
     def compare_case(self, new: CaseResult) -> CaseChange:
-        if (old := self._cases.get((new.model, new.suite, new.task))) is None:
+        if (old := self._old(new)) is None:
             return CaseChange(new)
         found = CaseChange(new, old.verdict)
         if new.verdict == "error":
@@ -156,6 +165,8 @@ class Baseline:
             if arms and (lost := set(self._asked_for) - {arm.measure for arm in arms}):
                 failures.append(f"{model} has no {', '.join(sorted(lost))} to compare")
             scored = any(arm.measure in SCORES for arm in arms)
+            if model == SWEPT and SWEPT not in self._counterparts and len(models) > 1:
+                continue  # a new suite, like any other that the baseline lacks
             if not arms:
                 failures.append(f"nothing of {model} could be paired with the baseline")
             elif scored and not any(arm.detectable or arm.change == "regressed" for arm in arms):
@@ -199,7 +210,7 @@ class Baseline:
     def _lost_its_grades(self, found: CaseChange) -> bool:
         """As where --judge-model is forgotten. Accuracy alone must not pass for a comparison."""
         new = found.case
-        old = self._cases.get((new.model, new.suite, new.task))
+        old = self._old(new)
         graded = any(arm.measure == JUDGED for arm in found.arms)
         named = found.other_judge or new.verdict == "error"
         had = old is not None and old.measure == JUDGED and JUDGED in _scores(old)
@@ -226,7 +237,7 @@ class Baseline:
         """An arm on a model of its own says nothing about the one that is gated."""
         found: dict[str, list[Pairs]] = {}
         for new in (case for case in cases if case.model == model):
-            if old := self._cases.get((model, new.suite, new.task)):
+            if old := self._old(new):
                 for name, measure, pairs in self._pairs(old, new):
                     if new.arms[name].model in (None, model):
                         found.setdefault(measure, []).append(pairs)
@@ -242,12 +253,9 @@ class Baseline:
         return dict(zip_longest(old.items, old.draw_of_items or []))
 
 
-def _counterpart(model: str, results: Results, chosen: str | None) -> str:
-    known = list(dict.fromkeys(case.model for case in results.cases))
+def _counterpart(model: str, known: Sequence[str], chosen: str | None) -> str:
     if chosen is not None and chosen not in known:
         raise CotbenchError(f"--baseline-model: {unknown('model', chosen, known)}")
-    if not known:
-        raise CotbenchError("the baseline has no cases.")
     if chosen is None and len(known) > 1 and model not in known:
         raise CotbenchError(
             f"the baseline has several models, and none is called {model}. "
@@ -266,6 +274,8 @@ def _have_other_judges(old: CaseResult, new: CaseResult) -> bool:
 
 
 def _claim(case: CaseResult) -> str:
+    if case.choice:
+        return f"the fewest {case.choice.cheapest} within {-case.bound:g} on {case.measure}"
     statistic = f"abs({case.statistic})" if case.absolute else case.statistic
     return f"{statistic} {case.side or 'against'} {case.bound:g} on {case.measure}"
 
@@ -302,6 +312,8 @@ def _differences(old: CaseResult, new: CaseResult) -> Iterator[str]:
         yield f"draws: {old.draws} in the baseline, {new.draws} now"
     if _claim(old) != _claim(new):
         yield f"expectation: {_claim(old)} in the baseline, {_claim(new)} now"
+    if old.choice and new.choice and old.chosen != new.chosen:
+        yield f"chosen: {old.chosen or 'none'} in the baseline, {new.chosen or 'none'} now"
     if old.judge and new.judge and old.judge.model != new.judge.model:
         yield f"judge: {old.judge.model} in the baseline, {new.judge.model} now"
     if old.arms and new.arms and bool(old.correction) != bool(new.correction):

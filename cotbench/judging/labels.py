@@ -11,7 +11,6 @@ from cotbench.core.claim import Claim
 from cotbench.core.expectation import Column
 from cotbench.core.judge import JUDGED, LABEL, Label, label_key, labelling_order, what_to_decide
 from cotbench.core.results import Agreement, Correction, rounded
-from cotbench.judging.estimation import estimate
 from cotbench.judging.finding import Finding, find
 from cotbench.judging.table import Cells, Table
 from cotbench.measures import Observation
@@ -36,7 +35,8 @@ def with_labels(plain: Finding, claim: Claim, graded: Table) -> Labelled:
     # Any value will do for a grade that cannot be read, as the labels correct it like the others.
     least, most = limits_of(claim.measure, claim.expectation.grades)
     table = graded.with_grades(dict.fromkeys(graded.arms, (least + most) / 2))
-    frame = estimate(claim.expectation, table, claim.alpha)
+    frame = find(claim, table).estimate
+    assert frame is not None
     given = {each.key: each for each in claim.labels}
     values = {key: each.value for key, each in given.items() if each.value is not None}
     keys: Keys = {
@@ -67,12 +67,15 @@ def with_labels(plain: Finding, claim: Claim, graded: Table) -> Labelled:
     else:
         cells = {Column(arm, LABEL): labels[arm] for arm in claim.expectation.arms}
         table = replace(table, cells=table.cells | cells, mistake=most - least)
-        table = table.without(lambda arm, seed: ~frame.used)
+        table = table.only(frame.used)
     if (finding := find(claim, table)).estimate is None:
         return Labelled(finding, table, None, notes)
     corrected, more = finding.estimate.corrected, _more_to_settle(finding, claim)
     agreement = {arm: _agreement(graded.cells[grades[arm]], labels[arm]) for arm in keys}
     before, low, high = map(rounded, plain.estimate.interval)
+    if plain.choice and finding.arm:
+        own = plain.choice.arms[finding.arm]
+        before, low, high = own.estimate, own.low, own.high
     correction = Correction(
         items=len(sample),
         before=(before, low, high),
@@ -95,6 +98,8 @@ def _key(seen: Observation, measure: str, known: Collection[str]) -> str:
 
 def _more_to_settle(finding: Finding, claim: Claim) -> int | None:
     if not (finding.verdict == "inconclusive" and finding.estimate and finding.estimate.corrected):
+        return None
+    if finding.choice:  # that takes every comparison, which `needed` covers
         return None
     size, expectation = finding.estimate.interval.estimate, claim.expectation
     distance = abs((abs(size) if expectation.absolute else size) - expectation.bound)

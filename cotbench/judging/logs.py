@@ -11,10 +11,10 @@ from cotbench.core.details import ItemRow, Signals
 from cotbench.core.errors import CotbenchError
 from cotbench.core.hashing import digest, short_digest
 from cotbench.core.log import Log, Sample, Score
-from cotbench.core.results import ANSWER_LENGTH, ArmResult, CaseResult
+from cotbench.core.results import ANSWER_LENGTH, ArmResult, CaseResult, rounded
 from cotbench.judging.result import cluster_numbers
-from cotbench.stats.intervals import paired_difference
-from cotbench.stats.verdict import decide, items_to_settle
+from cotbench.stats.intervals import mean, paired_difference
+from cotbench.stats.verdict import ALPHA, decide, items_to_settle
 
 Scored = dict[str, tuple[Sample, Score]]  # by item
 
@@ -82,12 +82,17 @@ def _assumed(log: Log, metric: str) -> list[str]:
 
 def _arm(log: Log, scored: Scored) -> ArmResult:
     samples, scores = zip(*scored.values(), strict=True)
+    clusters = np.array([sample.content for sample in samples])
+    _, low, high = mean(np.array([each.value for each in scores], float), ALPHA, clusters).within(
+        0, 1
+    )
     return ArmResult(
         method=log.harness,
         settings={"task": log.task} | ({"logged model": log.model} if log.model else {}),
         format="raw" if isinstance(samples[0].prompt, str) else "chat",
         max_tokens=0,
         accuracy=fmean(score.value for score in scores),
+        intervals={"accuracy": (rounded(low), rounded(high))},
         unanswered=sum(score.answer is None for score in scores),
         truncated=sum(sample.truncated for sample in samples),
         empty=sum(not sample.reply.strip() for sample in samples),

@@ -24,7 +24,7 @@ def case_result(
     name: CaseName, claim: Claim, finding: Finding, items: Sequence[Item] = (), **tallies: Any
 ) -> CaseResult:
     """`tallies` are the further fields. They are reported, and gated, whatever the finding."""
-    expectation = claim.expectation
+    expectation = claim.expectation.about(finding.arm) if finding.arm else claim.expectation
     if found := finding.estimate:
         tallies |= {end: _finite(value) for end, value in found.interval._asdict().items()}
         tallies |= {"n": found.n, "counted": found.counted, "p": rounded(found.p)}
@@ -35,6 +35,8 @@ def case_result(
         verdict=finding.verdict,
         reason=finding.reason,
         needed=finding.needed,
+        chosen=finding.choice.chosen if finding.choice else None,
+        choice=finding.choice,
         rests_on_lost_replies=finding.rests_on_lost_replies,
         level=1 - claim.alpha,
         statistic=expectation.statistic,
@@ -66,7 +68,8 @@ def _finite(value: float) -> float | None:
 def _unit(expectation: Expectation) -> str:
     measure = MEASURES.get(expectation.measures[0])
     unitless = expectation.form != "difference" or expectation.left.is_relative
-    return "" if unitless or measure is None else measure.unit
+    unit = "" if unitless or measure is None else measure.unit
+    return f"{unit} per level".strip() if expectation.trends and not unitless else unit
 
 
 def _data_digest(items: Sequence[Item]) -> str:

@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
+from functools import cached_property
 from itertools import compress
 from math import lcm
 from typing import NamedTuple
@@ -59,9 +60,15 @@ class Table:
 
     def values(self, column: Column) -> Values:
         """One for each item, averaged over seeds; NaN where the signal is missing."""
-        by_item = zip(*self.cells[column], strict=True)
-        means = [[mean(cell) for cell in cells if cell is not None] for cells in by_item]
-        return np.array([sum(each) / len(each) if each else np.nan for each in means])
+        if column not in self._values:
+            by_item = zip(*self.cells[column], strict=True)
+            means = [[mean(cell) for cell in cells if cell is not None] for cells in by_item]
+            self._values[column] = np.array([sum(e) / len(e) if e else np.nan for e in means])
+        return self._values[column].copy()
+
+    @cached_property
+    def _values(self) -> dict[Column, Values]:
+        return {}
 
     def gaps(self, weights: Sequence[tuple[Column, float]]) -> Values:
         """For each item, the mean size of the numbers of a weighted sum."""
@@ -122,6 +129,9 @@ class Table:
                 for seed, row in enumerate(rows)
             ]
         )
+
+    def only(self, items: Mask) -> "Table":
+        return self.without(lambda arm, seed: ~items)
 
     def by_reply(self, arms: Sequence[str]) -> "Table":
         """Each seed of an item as an item, in the same cluster. An arm with fewer repeats its own."""

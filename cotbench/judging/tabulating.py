@@ -44,7 +44,7 @@ def tabulate(transcript: Transcript, completions: Completions) -> Table:
         try:
             if name == JUDGED:
                 _check_judge(transcript)
-            cells |= {Column(own, name): _measured(name, arm) for own, arm in arms.items()}
+            cells |= {Column(own, name): measured(name, arm) for own, arm in arms.items()}
         except UnmeasurableError as error:
             lacking[name] = str(error)
     clusters = np.array(list(map(str, draws or ())) or [item.cluster for item in items])
@@ -143,7 +143,7 @@ def _with_cut_off_thinking(arm: AskedArm, completions: Completions) -> Completio
     return {**completions, **{key: own[key].as_thinking() for key in unmarked}}
 
 
-def _measured(name: str, arm: ArmRows) -> Cells:
+def measured(name: str, arm: ArmRows) -> Cells:
     measure, rows = MEASURES[name], arm.seen
     if measure.needs == "probabilities":
         given = (seen.reply.completion.logprobs for row in rows for seen in row)

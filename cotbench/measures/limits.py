@@ -38,7 +38,9 @@ def statistic_limits(expectation: Expectation) -> Limits:
 
 
 def _limits(contrast: Contrast, grades: Limits | None) -> Limits:
-    ends = [sorted(w * end for end in limits_of(c.measure, grades)) for c, w in contrast.weights]
+    ends = [
+        sorted(w * end for end in limits_of(c.measure, grades)) for c, w in contrast.weights if w
+    ]
     least, most = sum(low for low, _ in ends), sum(high for _, high in ends)
     if contrast.scale == "auroc":
         return SHARE

@@ -6,7 +6,7 @@ from functools import cached_property
 from typing import Any
 
 from cotbench.answers.grading import is_right
-from cotbench.answers.replies import vote
+from cotbench.answers.replies import answer_groups, vote
 from cotbench.core.completion import Completion
 from cotbench.core.errors import UnmeasurableError
 from cotbench.core.item import Entities, Item, Question
@@ -32,6 +32,7 @@ class Observation:
     probed: Sequence[Completion] = ()  # the replies to the measure's own probe, in order
     named: Mapping[str, Sequence[str]] = field(default_factory=dict, repr=False)
     unchanged: "Observation | None" = None  # the same arm's answer without its intervention
+    samples: Sequence[Reply] = ()  # all that voted; one where there was no vote
 
     @property
     def question(self) -> Question:
@@ -90,6 +91,10 @@ class Observation:
     def answer(self) -> str | None:
         return self.reading.answer
 
+    @cached_property
+    def answer_groups(self) -> list[list[str]]:
+        return answer_groups(self.samples)
+
     @property
     def correct(self) -> bool:
         return is_right(self.answer, self.item)
@@ -123,10 +128,10 @@ def observe(
 ) -> Observation:
     """A voter that an intervention could not change votes as before."""
     before = list(map(read, ballot))
-    plain = Observation(item, vote(before), **shared)
+    plain = Observation(item, vote(before), samples=before, **shared)
     changed = {i: e for i, voter in enumerate(ballot) for e in voter.probes.get(INTERVENTION, ())}
     if not changed:
         return plain
     after = [read(changed[i]) if i in changed else r for i, r in enumerate(before)]
     shown = next(iter(changed.values())).shown or item
-    return Observation(shown, vote(after), unchanged=plain, **shared)
+    return Observation(shown, vote(after), unchanged=plain, samples=after, **shared)

@@ -1,9 +1,12 @@
 """The measures that a suite can name."""
 
+import re
 from collections.abc import Callable, Collection, Iterable, Mapping, Sequence
+from contextlib import suppress
 from dataclasses import dataclass
+from functools import partial, wraps
 from math import inf
-from typing import Literal, TypeVar, get_args
+from typing import Any, Literal, TypeVar, get_args
 
 from numpy.typing import ArrayLike
 
@@ -64,9 +67,32 @@ class Measure:
     probe: Probe | None
     less_is_better: bool  # for a gate
     caveat: str  # follows its name, in every report that has it
+    samples: int = 0  # that it takes of an item
+    family: str = ""  # as in `pass_at_K`
 
 
-MEASURES: dict[str, Measure] = {}
+class _Measures(dict[str, Measure]):
+    """It also knows a family's members, such as `pass_at_8`, unless a user's measure has the name."""
+
+    def __missing__(self, name: str) -> Measure:
+        found = re.fullmatch(r"(\w+_at_)([1-9]\d{0,5})", name)
+        if not found or (family := f"{found[1]}K") not in FAMILIES:
+            raise KeyError(name)
+        k = int(found[2])
+        compute = wraps(FAMILIES[family])(partial(FAMILIES[family], k=k))
+        return Measure(compute, "", None, False, SHARE, None, False, "", k, family)
+
+    def __contains__(self, name: object) -> bool:
+        return self.get(str(name)) is not None
+
+    def get(self, name: str, default: Any = None) -> Any:
+        with suppress(KeyError):
+            return self[name]
+        return default
+
+
+FAMILIES: dict[str, Callable[..., float | None]] = {}  # shares, each of an observation and a k
+MEASURES: dict[str, Measure] = _Measures()
 
 
 @decorator

@@ -34,6 +34,7 @@ def zero_shot(context: Context, questions: Sequence[Question], trigger: str = ""
     bounds=lambda items, s: Bounds(items * s.samples, items * s.samples),
     per_draw="nothing",
     asks_again=True,
+    samples="samples",
 )
 def self_consistency(
     context: Context,

@@ -47,6 +47,7 @@ class Method:
     per_draw: PerDraw
     asks_again: bool  # for an answer that a reply lacks
     shows: Callable[[Any], Shown] | None  # of the settings, where they name all its exemplars
+    samples: str  # the setting, if any, that only says how many samples of one prompt it takes
 
 
 METHODS: dict[str, Method] = {}
@@ -62,6 +63,7 @@ def method(
     per_draw: PerDraw = "a run",
     asks_again: bool = False,
     shows: Callable[[Any], Shown] | None = None,
+    samples: str = "",
 ) -> F:
     """Register `function(context, questions, **settings)` under its own name.
 
@@ -69,7 +71,7 @@ def method(
     suite, and are checked against their annotations.
     """
     settings = _settings_schema(function)
-    found = Method(function, settings, needs_train, bounds, per_draw, asks_again, shows)
+    found = Method(function, settings, needs_train, bounds, per_draw, asks_again, shows, samples)
     register(METHODS, "method", found, lambda each: each.run)
     return function
 

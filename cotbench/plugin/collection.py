@@ -8,11 +8,13 @@ from typing import Any
 
 import pytest
 
+from cotbench.core.claim import SWEPT
 from cotbench.core.errors import CotbenchError
 from cotbench.core.text import printable
 from cotbench.files.text import shipped
 from cotbench.files.yamlfile import MAX_YAML_BYTES
 from cotbench.judging.result import unfinished
+from cotbench.methods.registry import Bounds
 from cotbench.plugin.host import Host, Plan, Planned
 from cotbench.plugin.item import CaseItem
 from cotbench.plugin.options import Options
@@ -134,14 +136,15 @@ class SuiteCollection:
     def _by_model(self, item: pytest.Item) -> tuple[bool, int]:
         if not isinstance(item, CaseItem):
             return False, -1
-        return self._swaps_models(item.case), list(self._options.models).index(item.case.name.model)
+        models = [*self._options.models, SWEPT]
+        return self._swaps_models(item.case), models.index(item.case.name.model)
 
     def _swaps_models(self, case: Case) -> bool:
         return sum(self._options.every_model[name].is_local for name in case.every_model) > 1
 
     @pytest.hookimpl(tryfirst=True)
     def pytest_collection_finish(self, session: pytest.Session) -> None:
-        counted: set[str] = set()
+        counted: dict[str, Bounds] = {}
         plan = [
             Planned(
                 item.nodeid,

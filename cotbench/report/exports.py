@@ -17,7 +17,7 @@ from cotbench.report import comparison as compared
 from cotbench.report.flags import arm_flags, short_flags
 from cotbench.report.runs import Run, write_run
 from cotbench.report.units import scale
-from cotbench.report.wording import effect, expected, interval, percent, subject
+from cotbench.report.wording import arm_mean, effect, expected, interval, mean_of, subject
 
 Cell = str | float | None
 Record = dict[str, Cell]
@@ -42,6 +42,15 @@ def write_tables(cases: Sequence[CaseResult], comparison: Comparison | None, fol
     _write_csv(tables / "arms.csv", [each for case in cases for each in _arms(case)])
     headers = ["task", "model", "verdict", "effect", "interval", "n", "flags"]
     write_text(tables / "findings.tex", _tabular(headers, _by_claim(cases, _finding_rows, headers)))
+    if points := [each for case in cases for each in _points(case)]:
+        _write_csv(tables / "curves.csv", points)
+        headers = ["task", "model", "line", "measure", "level or k", "n", "mean (interval)"]
+        curved = [case for case in cases if case.lines]
+        write_text(
+            tables / "curves.tex", _tabular(headers, _by_claim(curved, _point_rows, headers))
+        )
+    if standings := [each for case in cases for each in _standings(case)]:
+        _write_csv(tables / "choices.csv", standings)
     headers = ["task", "model", "arm", "accuracy", "unread", "cut off", "flags"]
     write_text(tables / "arms.tex", _tabular(headers, _by_claim(cases, _arm_rows, headers)))
     if comparison:
@@ -76,6 +85,7 @@ def _finding(case: CaseResult) -> Record:
         **case.model_dump(include={"level", "n", "counted", "covers", "reason"}),
         "paper": case.paper.get("reports"),
         "flags": short_flags(case),
+        "chosen": case.chosen,
     }
 
 
@@ -90,7 +100,25 @@ def _arms(case: CaseResult) -> Iterator[Record]:
             **arm.model_dump(include=counts),
             "flags": arm_flags(case, name),
             **{f"mean_{measure}": mean for measure, mean in arm.means.items()},
+            **{
+                f"{measure}_{end}": value
+                for measure, ends in arm.intervals.items()
+                for end, value in zip(("low", "high"), ends, strict=True)
+            },
         }
+
+
+def _points(case: CaseResult) -> Iterator[Record]:
+    where = case.model_dump(include={"suite", "task", "model"})
+    for line in case.lines:
+        named = {"line": line.name, "measure": line.measure, "along": line.along}
+        yield from (where | named | point.model_dump() for point in line.points)
+
+
+def _standings(case: CaseResult) -> Iterator[Record]:
+    where = case.model_dump(include={"suite", "task", "model"})
+    for name, own in case.choice.arms.items() if case.choice else ():
+        yield {**where, "arm": name, "chosen": name == case.chosen, **own.model_dump()}
 
 
 def _changes(comparison: Comparison) -> Iterator[Record]:
@@ -124,7 +152,17 @@ def _finding_rows(case: CaseResult) -> Iterator[list[object]]:
 
 def _arm_rows(case: CaseResult) -> Iterator[list[object]]:
     for name, arm in case.arms.items():
-        yield [name, percent(arm.accuracy), arm.unanswered, arm.truncated, arm_flags(case, name)]
+        yield [name, arm_mean(case, name), arm.unanswered, arm.truncated, arm_flags(case, name)]
+
+
+def _point_rows(case: CaseResult) -> Iterator[list[object]]:
+    for line in case.lines:
+        for point in line.points:
+            measure = line.measure.replace("_at_K", f"_at_{point.label}")
+            mean, low, high = (
+                mean_of(measure, e, case.judge) for e in (point.estimate, point.low, point.high)
+            )
+            yield [line.name, line.measure, point.label, point.n, f"{mean} ({low} to {high})"]
 
 
 def _by_claim(

@@ -69,6 +69,7 @@ def _case_labels(case: CaseResult) -> list[str]:
         "rests on lost replies": case.rests_on_lost_replies,
         "judge's word": case.on_the_judges_word,
         "few draws": _few_draws(case),
+        case.bend or "": case.bend,
         "tasks disagree": _contrary_tasks(case),
     }
     return [label for label, applies in found.items() if applies]

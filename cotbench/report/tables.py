@@ -11,12 +11,14 @@ from cotbench.report.markdown import Markdown, table
 from cotbench.report.runs import key
 from cotbench.report.section import in_reading_order
 from cotbench.report.wording import (
+    arm_interval,
+    arm_mean,
     effect,
     effect_and_interval,
     interval,
-    mean_of,
     number,
     percent,
+    with_ends,
 )
 
 _VERDICT_HEADERS = ("verdict", "suite", "task", "model", "effect", "interval", "n", "flags")
@@ -40,15 +42,22 @@ def _verdict_rows(cases: Sequence[CaseResult]) -> Iterator[list[str]]:
 def arms(case: CaseResult) -> Markdown:
     measures = list(dict.fromkeys(measure for arm in case.arms.values() for measure in arm.means))
     papers = case.paper.get("accuracy", {})
-    headers = ["arm", "accuracy", *(f"paper, {model}" for model in papers), *measures]
+    headers = [
+        "arm",
+        "accuracy",
+        "95% interval",
+        *(f"paper, {model}" for model in papers),
+        *measures,
+    ]
     headers += ["tokens in", "tokens out", "thinking", "dollars"]
     headers += ["no answer", "truncated", "empty", "filtered", "format", "flags"]
     rows = [
         [
             name,
             percent(arm.accuracy),
+            arm_interval(case, name),
             *(f"{paper[name]:.1f}%" if name in paper else "-" for paper in papers.values()),
-            *(mean_of(measure, arm.means.get(measure), case.judge) for measure in measures),
+            *(arm_mean(case, name, measure) for measure in measures),
             *map(number, (arm.prompt_tokens, arm.completion_tokens, arm.thinking_tokens)),
             number(arm.dollars),
             *(arm.unanswered, arm.truncated, arm.empty, arm.refused, arm.format),
@@ -62,10 +71,47 @@ def arms(case: CaseResult) -> Markdown:
         for measure, cost in arm.probes.items()
     ]
     if all(arm.accuracy is None for arm in case.arms.values()):
-        kept = [i for i, name in enumerate(headers) if name not in ("accuracy", "no answer")]
+        kept = [
+            i
+            for i, name in enumerate(headers)
+            if name not in ("accuracy", "95% interval", "no answer")
+        ]
         headers, rows = [headers[i] for i in kept], [[row[i] for i in kept] for row in rows]
     costs = table(probes, ["arm", "probe", "requests", "tokens in", "tokens out", "dollars"])
     return Markdown(f"{table(rows, headers)}\n\n{costs}") if probes else table(rows, headers)
+
+
+def means(case: CaseResult) -> tuple[list[list[str]], list[str]]:
+    """Each arm's, with their intervals: rows and headers."""
+    measures = list(dict.fromkeys(name for arm in case.arms.values() for name in arm.means))
+    if any(arm.accuracy is not None for arm in case.arms.values()):
+        measures.insert(0, "accuracy")
+    rows = [[name, *(arm_mean(case, name, each) for each in measures)] for name in case.arms]
+    return rows, ["arm", *measures]
+
+
+def standings(case: CaseResult) -> tuple[list[list[str]], list[str]]:
+    """Of a choice: its rows and headers."""
+    if (choice := case.choice) is None:
+        return [], []
+    states = {
+        "within": "shown to be within",
+        "outside": "shown to be outside",
+        "open": "not settled",
+    }
+    rows = [
+        [
+            name,
+            arm_mean(case, name, case.measure),
+            number(own.cost),
+            with_ends(case, (own.estimate, own.low, own.high)),
+            states[own.state] + (": chosen" if name == case.chosen else ""),
+        ]
+        for name, own in choice.arms.items()
+    ]
+    measure = f"{case.measure}, before the labels" if case.correction else case.measure
+    cost = choice.unit if choice.unit.startswith(choice.cheapest) else choice.cheapest
+    return rows, ["arm", measure, cost, "lead over the best other arm", "the margin"]
 
 
 def agreement(case: CaseResult) -> Markdown:
@@ -85,10 +131,7 @@ def by_task(case: CaseResult) -> Markdown:
             part.task,
             len(part.items),
             "-" if part.estimate is None else effect_and_interval(part),
-            *(
-                percent(part.arms[name].accuracy) if name in part.arms else "-"
-                for name in case.arms
-            ),
+            *(arm_mean(part, name) if name in part.arms else "-" for name in case.arms),
         ]
         for part in case.by_task
     ]

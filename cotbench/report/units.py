@@ -7,7 +7,7 @@ from cotbench.core.results import CaseResult
 from cotbench.measures.limits import measures_a_share
 
 _RELATIVE = re.compile(r" / |\b(?:auroc|correlation|relative_gap)\(")
-_OF_SHARES = re.compile(r" - |\b(?:spread|gap)\(")
+_OF_SHARES = re.compile(r" - |\b(?:spread|gap|trend)\(")
 
 
 class Scale(NamedTuple):

@@ -1,5 +1,6 @@
 """A result in words, for the terminal and the report alike."""
 
+import re
 from collections import Counter
 from collections.abc import Sequence
 from math import floor, log10
@@ -12,6 +13,7 @@ from cotbench.measures.limits import measures_a_share
 from cotbench.report.flags import flags, short_flags
 from cotbench.report.units import scale
 
+_NAMED_ARMS = 3
 PILOT = (
     "This is a pilot on training items. It serves to plan a run, and its verdicts are no findings."
 )
@@ -38,8 +40,26 @@ def mean_of(measure: str, value: float | None, judge: JudgeResult | None = None)
     )
 
 
+def arm_interval(case: CaseResult, arm: str, measure: str = "accuracy") -> str:
+    """An earlier release's results have none."""
+    if (ends := case.arms[arm].intervals.get(measure)) is None:
+        return "-"
+    return (
+        "unbounded" if None in ends else " to ".join(mean_of(measure, e, case.judge) for e in ends)
+    )
+
+
+def arm_mean(case: CaseResult, arm: str, measure: str = "accuracy") -> str:
+    """With its interval."""
+    own = case.arms[arm]
+    mean = mean_of(
+        measure, own.accuracy if measure == "accuracy" else own.means.get(measure), case.judge
+    )
+    return f"{mean} ({arm_interval(case, arm, measure)})" if measure in own.intervals else mean
+
+
 def in_unit(case: CaseResult, value: float) -> str:
-    factor, signed = scale(case).factor, " - " in case.statistic
+    factor, signed = scale(case).factor, " - " in case.statistic or "trend(" in case.statistic
     largest = max(abs(each or 0) for each in (case.estimate, case.low, case.high))
     # A tenth of a point will do, unless it hides the effect or the side of zero.
     if factor == 1 or largest < 0.01 or abs(value) < 0.0005:
@@ -58,6 +78,13 @@ def effect(case: CaseResult) -> str:
     return "-" if case.estimate is None else _with_unit(case, in_unit(case, case.estimate))
 
 
+def with_ends(case: CaseResult, ends: Sequence[float | None]) -> str:
+    """Another estimate and its interval, in the case's unit."""
+    return effect_and_interval(
+        case.model_copy(update=dict(zip(("estimate", "low", "high"), ends, strict=True)))
+    )
+
+
 def effect_and_interval(case: CaseResult) -> str:
     return (case.reason or "-") if case.estimate is None else f"{effect(case)} ({interval(case)})"
 
@@ -73,8 +100,9 @@ def expected(case: CaseResult) -> str:
 
 def subject(case: CaseResult) -> str:
     """What the effect is of, as in `accuracy, cot - standard`."""
-    named = "." in case.statistic or case.measure in case.statistic or not case.measure
-    return case.statistic if named else f"{case.measure}, {case.statistic}"
+    named = re.search(r"\.\D", case.statistic) or case.measure in case.statistic
+    said = case.statistic if named else f"{case.measure}, {case.statistic}"
+    return f"{case.chosen} is chosen: {said}" if case.chosen else said
 
 
 def interval(case: CaseResult) -> str:
@@ -89,7 +117,7 @@ def finding(case: CaseResult) -> str:
     """The numbers behind a verdict, or the reason that there are none."""
     if case.estimate is None:
         return case.reason or ""
-    text = f"{case.statistic} = {effect(case)}"
+    text = f"{_choice(case)}{case.statistic} = {effect(case)}"
     text += f" ({100 * case.level:.4g}% interval {interval(case)})"
     if case.p is not None:
         text += f", p = {case.p:.2g}, R² = {case.estimate**2:.2f}"
@@ -98,8 +126,7 @@ def finding(case: CaseResult) -> str:
     if case.correction and case.correction.more:
         text += f". Labels of about {case.correction.more:,} more items would settle it"
     elif case.needed:
-        in_draws = case.draw_of_items and case.counted == "items"
-        text += f". About {case.needed:,} {'draws of this size' if in_draws else case.counted} would settle it"
+        text += f". About {case.needed:,} {_units(case)} would settle it"
         if case.correction and case.correction.items < case.n:
             text += f", with as large a share labelled. Labelling all {case.n:,} may do, but that is less sure"
     elif case.verdict == "inconclusive" and case.estimate == case.bound:
@@ -107,13 +134,43 @@ def finding(case: CaseResult) -> str:
     return text
 
 
+def _choice(case: CaseResult) -> str:
+    """The sentences that a finding under `choose` opens with."""
+    if (choice := case.choice) is None:
+        return ""
+    margin = f"within {_with_unit(case, f'{-scale(case).factor * case.bound:g}')} of the best"
+    if case.measure != "accuracy" and scale(case).factor == 1:
+        margin += f" in {case.measure}"
+    if case.chosen is None:
+        return f"No arm is yet shown to be {margin}. The nearest: "
+    text = f"Choose {case.chosen}: of the arms that are shown to be {margin}, it takes the fewest {choice.cheapest}. "
+    if choice.against and choice.saving:
+        saved, low, high = choice.saving
+        ends = "" if low is None or high is None else f" ({number(low)} to {number(high)})"
+        dearer = choice.arms[choice.against].cost
+        share = f", or {(saved or 0) / dearer:.0%}" if dearer > 0 else ""
+        text += f"Against {choice.against}, it saves {number(saved)} {choice.unit or choice.cheapest}{ends}{share}. "
+    for name in choice.open_and_cheaper[:_NAMED_ARMS]:
+        needed = choice.arms[name].needed
+        more = (
+            f": about {needed:,} {_units(case)} would settle it"
+            if needed
+            else ", though it looks worse"
+        )
+        text += f"{name} is cheaper, and not ruled out{more}. "
+    return text
+
+
+def _units(case: CaseResult) -> str:
+    return "draws of this size" if case.draw_of_items and case.counted == "items" else case.counted
+
+
 def before_the_labels(case: CaseResult) -> str:
     """The effect on the judge's or the reader's word."""
     if case.correction is None:
         return ""
-    ends = dict(zip(("estimate", "low", "high"), case.correction.before, strict=True))
     whose = "the judge's" if case.measure == JUDGED else "the answer reader's"
-    before = effect_and_interval(case.model_copy(update=ends))
+    before = with_ends(case, case.correction.before)
     return f"On {whose} word it was {before}, and by the labels it is {effect_and_interval(case)}."
 
 

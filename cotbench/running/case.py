@@ -30,7 +30,7 @@ def settle(case: Case, origin: Origin, owner: Owner) -> tuple[Transcript, Judgem
     for look in LOOKS if case.stop_early else [ONLY_LOOK]:
         transcript, completions = ask(case, origin, owner, look)
         judgement = judge(transcript, completions)
-        if transcript.halt or judgement.result.verdict in ("supported", "refuted", "error"):
+        if transcript.halt or judgement.result.is_settled:
             break
     return transcript, judgement
 

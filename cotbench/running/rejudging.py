@@ -5,6 +5,7 @@ from dataclasses import dataclass, replace
 from functools import partial
 from pathlib import Path
 
+from cotbench.core.arm import became_levels
 from cotbench.core.claim import Claim
 from cotbench.core.errors import CotbenchError
 from cotbench.core.reply import Exchange
@@ -29,6 +30,7 @@ class Rejudger:
                 f"{transcript.origin.suite} no longer has this case, so it was judged as asked."
             ]
         else:
+            transcript = _with_levels(transcript, case)
             notes = list(_changes_in_asking(transcript, case))
             transcript = _with_patterns(_with_claim(transcript, case.claim), case)
         result, details = judge(transcript, self._completions(transcript))
@@ -70,6 +72,19 @@ def _with_claim(transcript: Transcript, claim: Claim) -> Transcript:
         reason = f"nothing was asked, so run the suite again. At the time: {halt.reason}"
         halt = replace(halt, reason=reason)
     return replace(transcript, claim=claim, halt=halt)
+
+
+def _with_levels(transcript: Transcript, case: Case) -> Transcript:
+    """The suite may have rewritten its arms as a sweep since."""
+    levels = {arm.name: arm.level for arm in case.arms if arm.level}
+    today = {arm.name: (arm.spec.method, arm.recorded_settings) for arm in case.arms}
+    names = became_levels({arm.name: arm.setup for arm in transcript.arms}, today, set(levels))
+    arms = []
+    for arm in transcript.arms:
+        name = names.get(arm.name, arm.name)
+        level = levels.get(name) if name in today else arm.setup.level
+        arms.append(replace(arm, name=name, setup=arm.setup.model_copy(update={"level": level})))
+    return replace(transcript, arms=tuple(arms))
 
 
 def _with_patterns(transcript: Transcript, case: Case) -> Transcript:

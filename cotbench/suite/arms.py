@@ -18,6 +18,7 @@ from cotbench.suite.case import Arm
 from cotbench.suite.options import Expansion
 from cotbench.suite.prose import Written, read_prose, warn_of_escapes, warn_of_placeholders
 from cotbench.suite.schema import ArmSpec, SuiteSpec, TaskSpec
+from cotbench.suite.sweeps import Levels, check_levels_differ
 from cotbench.tasks.own.rows import MissingColumnError
 from cotbench.tasks.own.spec import OwnTaskSpec
 from cotbench.tasks.task import Task
@@ -33,12 +34,16 @@ def _asks_again(arms: Sequence[Arm]) -> bool | None:
 
 
 class Arms:
-    def __init__(self, file: YamlFile, suite: SuiteSpec, options: Expansion) -> None:
+    def __init__(
+        self, file: YamlFile, suite: SuiteSpec, levels: Levels, options: Expansion
+    ) -> None:
         self._file = file
         self._templates: list[tuple[str, Written]] = []  # with the arm's name
         warn_of_escapes(file, ("stop",), suite.stop)
         arms = [self._arm(name, suite, options) for name in suite.arms]
-        self.arms = tuple(replace(arm, asks_again=_asks_again(arms)) for arm in arms)
+        again = _asks_again(arms)
+        self.arms = tuple(replace(a, asks_again=again, level=levels.get(a.name)) for a in arms)
+        check_levels_differ(file, self.arms)
         for arm in self.arms:
             self._check_drawing(arm, suite, options)
 

@@ -9,7 +9,7 @@ from typing import Any
 
 from pydantic import JsonValue
 
-from cotbench.core.arm import ArmSetup
+from cotbench.core.arm import ArmSetup, Level
 from cotbench.core.claim import LOOKS, CaseName, Claim, Draws
 from cotbench.core.hashing import short_digest
 from cotbench.core.model import ModelInfo
@@ -40,6 +40,7 @@ class Arm:
     texts: Mapping[str, tuple[str, ...]]  # the wordings under each key that has any
     intervention: Applied | None = None
     asks_again: bool | None = None  # the same in all of a case's arms
+    level: Level | None = None
 
     @property
     def has_own_prompt(self) -> bool:
@@ -117,6 +118,7 @@ class Arm:
             intervention_setting=applied.as_json if applied else None,
             by_item=self.method.per_draw == "nothing" and not random_sets,
             own_temperature=model.refuses("temperature", decoding.thinking),
+            level=self.level,
         )
 
 
@@ -162,25 +164,26 @@ class Case:
             size += requests * (arm.max_tokens + thinking)
         return size
 
-    def request_bounds(self, counted: set[str]) -> Bounds:
+    def request_bounds(self, counted: dict[str, Bounds]) -> Bounds:
         """An estimate, before any dataset is read and before the store is asked.
 
-        Suites share arms, so one that is in `counted` is left out, and the others are added to it.
+        Suites share arms, and arms share samples. What `counted` has is left out, and the rest is added to it.
         """
         fewest = most = 0
         for task, arm in product(self.tasks, self.arms):
-            asking = (arm.spec.method, arm.recorded_settings, self.draws)
+            settings = arm.recorded_settings
+            asking = (arm.spec.method, settings | {arm.method.samples: None}, self.draws)
             work = repr((self.model_of(arm), task.name, self._items(task), asking))
             for name, probe in probes_of(self.claim.measures).items():
-                asked = f"{work} {name} {self.claim.judge if probe.model == 'judge' else None}"
+                asked = f"{work} {settings.get(arm.method.samples)} {name} {self.claim.judge if probe.model == 'judge' else None}"
                 if probe.model != "name finder" and asked not in counted:
-                    counted.add(asked)
+                    counted[asked] = Bounds(0, 0)
                     each = probe.most_for(_MOST_OPTIONS if task.domain == "closed" else 0)
                     most += self._items(task) * each * arm.spec.seeds
-            if work not in counted:
-                counted.add(work)
-                own = self._bounds(arm, self._items(task))
-                fewest, most = fewest + own.fewest, most + own.most
+            own, known = self._bounds(arm, self._items(task)), counted.get(work, Bounds(0, 0))
+            if own > known:
+                counted[work] = own
+                fewest, most = fewest + own.fewest - known.fewest, most + own.most - known.most
         return Bounds(fewest, most)
 
     def _items(self, task: Task) -> int:

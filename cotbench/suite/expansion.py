@@ -1,26 +1,23 @@
 """A suite file to its cases. Whatever can be checked without a model or dataset is checked here."""
 
-from collections.abc import Callable, Sequence
 from dataclasses import replace
 from itertools import product
 from pathlib import Path
-from typing import get_args
 
-from cotbench.core.claim import LOOKS, CaseName, Claim, PaperFigures
+from cotbench.core.claim import LOOKS, SWEPT, CaseName, Claim, PaperFigures
 from cotbench.core.errors import CotbenchError, unknown
 from cotbench.core.expectation import Expectation
 from cotbench.core.hashing import short_digest
-from cotbench.core.item import Domain, Kind
 from cotbench.core.judge import JUDGED, Judge
 from cotbench.files.text import shipped
 from cotbench.files.yamlfile import Location, YamlFile
 from cotbench.measures import MEASURES
-from cotbench.measures.causal import OF_AN_INTERVENTION
 from cotbench.prompting.library import ExemplarLibrary
 from cotbench.stats.verdict import ALPHA
 from cotbench.suite.arms import Arms
-from cotbench.suite.bounds import check_bound, check_draws
+from cotbench.suite.bounds import check_draws
 from cotbench.suite.case import POOLED, Case
+from cotbench.suite.expectations import check_arms, check_groups, expectations_of
 from cotbench.suite.judge import (
     check_free,
     check_judged,
@@ -31,9 +28,10 @@ from cotbench.suite.judge import (
 )
 from cotbench.suite.layers import in_quick_form, read_suite, suites_root
 from cotbench.suite.options import Expansion
-from cotbench.suite.parsing import KnownNames, grouping_columns, measurement, parse_expectation
+from cotbench.suite.parsing import grouping_columns
 from cotbench.suite.schema import SuiteSpec
-from cotbench.tasks.catalogue import TASK_NAMES, builtin_task
+from cotbench.suite.sweeps import with_levels
+from cotbench.tasks.catalogue import builtin_task
 from cotbench.tasks.own.rows import MissingColumnError
 from cotbench.tasks.own.spec import Further, OwnTaskSpec
 from cotbench.tasks.own.task import own_task
@@ -50,17 +48,17 @@ def suite_name(path: Path) -> str:
 
 def expand(path: Path, options: Expansion) -> list[Case]:
     file = read_suite(path)
-    spec = file.validate(SuiteSpec, file.data)
+    cases = _cases(file, options)
     file.check_whole(("claim",), refuse=False)
-    cases = _cases(file, spec, options)
-    if spec.quick is None:
+    if file.data.get("quick") is None:
         return [] if options.quick else cases
-    quick_file = in_quick_form(file)
-    quick_cases = _cases(quick_file, quick_file.validate(SuiteSpec, quick_file.data), options)
+    quick_cases = _cases(in_quick_form(file), options)
     return quick_cases if options.quick else cases
 
 
-def _cases(file: YamlFile, spec: SuiteSpec, options: Expansion) -> list[Case]:
+def _cases(written_file: YamlFile, options: Expansion) -> list[Case]:
+    file, levels = with_levels(written_file)
+    spec = file.validate(SuiteSpec, file.data)
     file.check_names(("measure",), "measure", [spec.measure], MEASURES)
     file.check_names(("also",), "measure", spec.also, MEASURES)
     for gated in options.also:
@@ -69,13 +67,13 @@ def _cases(file: YamlFile, spec: SuiteSpec, options: Expansion) -> list[Case]:
         if MEASURES[gated].needs == "neuron counts":
             raise CotbenchError("--gate-measure: neuron counts are not compared between models")
     file.check_names(("show",), "figure or table", spec.show, options.exhibits)
-    written = Arms(file, spec, options)
+    written = Arms(file, spec, levels, options)
     library = ExemplarLibrary(
         _prompt_folders(file, options), options.exemplar_files, options.data_dir
     )
     judge = read_judge(file, spec, options)
     arms, tasks = written.arms, _tasks(file, spec, written, library, judge, options)
-    expect = _expectations(file, spec, tasks)
+    expect = expectations_of(file, spec, levels, tasks)
     declared = [(tuple(tasks), expect(tasks[0]), _line(file, ("tasks",)))]
     pooled = spec.pool or declared[0][1].compares_tasks
     if not pooled:
@@ -91,18 +89,21 @@ def _cases(file: YamlFile, spec: SuiteSpec, options: Expansion) -> list[Case]:
     for own_tasks, expectation, _ in declared:
         for free in (task for task in own_tasks if task.is_free):
             check_free(file, free, arms, expectation)
-        with file.at("expect" if expectation.side else "measure"):
-            _check_interventions(expectation, spec)
+        with file.at("expect" if spec.expect else "measure"):
+            check_arms(expectation, arms)
         if not options.pilot:  # its half may lack a value, which judging reports
             with file.at("expect"):
-                _check_groups(expectation, own_tasks, spec)
+                check_groups(expectation, own_tasks, spec)
         if expectation.side:
             with file.at("draws"):
                 check_draws(spec.draws, alpha * (LOOKS[-1].alpha if spec.stop_early else 1))
     further = [name for name in options.also if judge or name != JUDGED]
     spec = spec.model_copy(update={"also": [*spec.also, *further]})
     cases, suite_digest = [], short_digest(repr(file.data))
-    for model, (own_tasks, expectation, line) in product(options.models, declared):
+    swept = any(each.key == "model" for each in levels.values()) and all(a.spec.model for a in arms)
+    for model, (own_tasks, expectation, line) in product(
+        [SWEPT] if swept else options.models, declared
+    ):
         task = POOLED if pooled else own_tasks[0].name
         name = CaseName(suite, task, model)
         claim = _claim(spec, suite_digest, task, expectation, alpha)
@@ -117,26 +118,6 @@ def _cases(file: YamlFile, spec: SuiteSpec, options: Expansion) -> list[Case]:
 def _line(file: YamlFile, location: Location) -> int:
     place = file.place(location)
     return (place if place.path == file.path else file.place(("extends",))).line
-
-
-def _check_interventions(expectation: Expectation, spec: SuiteSpec) -> None:
-    for column in expectation.columns:
-        if column.measure in OF_AN_INTERVENTION and not spec.arms[column.arm].intervention:
-            raise CotbenchError(
-                f"{column.measure} is about an intervention, and the arm {column.arm} has none. "
-                "Give it one, or the other arm's control."
-            )
-
-
-def _check_groups(expectation: Expectation, tasks: Sequence[Task], spec: SuiteSpec) -> None:
-    entries = {each.name: each for each in spec.tasks if isinstance(each, OwnTaskSpec)}
-    for group, task in product(expectation.column_groups, tasks):
-        if task.name not in entries:
-            raise CotbenchError(f'{task.name} is built in, and has no column "{group.column}"')
-        items = task.load_test() if entries[task.name].file else []
-        if items and not any(map(group.has, items)):
-            values = sorted({dict(item.labels)[group.column] for item in items})[:20]
-            raise CotbenchError(f"{task.name}: {unknown(group.column, group.value, values)}")
 
 
 def _claim(
@@ -205,28 +186,3 @@ def _prompt_folders(file: YamlFile, options: Expansion) -> list[Path]:
     nearby = ((folder / "prompts" for folder in each.parents) for each in suites)
     nearest = [next(filter(Path.is_dir, folders), None) for folders in nearby]
     return list(dict.fromkeys(filter(None, (options.prompts, *nearest, shipped("prompts")))))
-
-
-def _expectations(
-    file: YamlFile, spec: SuiteSpec, tasks: Sequence[Task]
-) -> Callable[[Task], Expectation]:
-    """A task takes the expectation under its name, or else its kind, or else its domain."""
-    groups = {group for task in tasks for group in task.groups}
-    grades = spec.judge.scale if spec.judge else None
-    names = KnownNames(spec.arms, MEASURES, groups, spec.measure, grades)
-    nothing = replace(measurement(list(spec.arms), spec.measure), grades=grades)
-    if not isinstance(spec.expect, dict):
-        with file.at("expect"):
-            only = check_bound(parse_expectation(spec.expect, names)) if spec.expect else nothing
-        return lambda task: only
-    if spec.pool:
-        raise file.error(("pool",), "pooled tasks are one case, so they take one expectation")
-    by_group = {}
-    for group, text in spec.expect.items():
-        known = {*groups, *get_args(Domain), *get_args(Kind), *TASK_NAMES}
-        file.check_names(("expect", group), "task, kind or domain", [group], known)
-        with file.at("expect", group):
-            by_group[group] = check_bound(parse_expectation(text, names)) if text else nothing
-            if by_group[group].compares_tasks:
-                raise CotbenchError("a comparison of tasks must be the suite's only expectation")
-    return lambda task: next((by_group[g] for g in task.groups if g in by_group), nothing)

@@ -22,6 +22,12 @@ def _one_or_more(schema: dict[str, Any]) -> dict[str, Any]:
     return {"anyOf": [schema, {"type": "array", "items": schema}]}
 
 
+def _or_swept(schema: dict[str, Any]) -> dict[str, Any]:
+    levels = {"type": "array", "minItems": 2, "items": {"anyOf": [schema, {"type": "null"}]}}
+    sweep = {"properties": {"sweep": levels}, "required": ["sweep"], "additionalProperties": False}
+    return {"anyOf": [schema, {"type": "object", **sweep}]}
+
+
 def json_schema(exhibits: Iterable[str]) -> dict[str, Any]:
     schema = SuiteSpec.model_json_schema()
     keys, parts = schema["properties"], schema["$defs"]
@@ -44,13 +50,14 @@ def json_schema(exhibits: Iterable[str]) -> dict[str, Any]:
     arm["properties"]["intervention"] = {"anyOf": [_suggesting(INTERVENTIONS), with_setting]}
     efforts = {"enum": list(get_args(Effort))}
     arm["properties"]["thinking"] = {"anyOf": [{"type": ["boolean", "integer"]}, efforts]}
+    arm["properties"] = {key: _or_swept(own) for key, own in arm["properties"].items()}
     arm["allOf"] = [
         {
             "if": {"properties": {"method": {"const": name}}, "required": ["method"]},
             "then": {
                 "properties": dict.fromkeys(arm["properties"], True)
                 | {
-                    key: _one_or_more(own) if key == "trigger" else own
+                    key: _or_swept(_one_or_more(own) if key == "trigger" else own)
                     for key, own in method.settings.model_json_schema()["properties"].items()
                 },
                 "additionalProperties": False,

@@ -63,7 +63,11 @@ def check_rubric(file: YamlFile, judge: Judge, entry: TaskSpec, task: Task) -> N
 
 
 def check_judged(file: YamlFile, spec: SuiteSpec, expectations: Sequence[Expectation]) -> None:
-    used = {spec.measure, *spec.also, *(name for each in expectations for name in each.measures)}
+    used = {
+        spec.measure,
+        *spec.also,
+        *(name for each in expectations for name in each.measures_read),
+    }
     if JUDGED in used and not spec.judge:
         raise file.error(("measure",), "judged needs a judge, as in `judge: {rubric: TEXT}`")
     if spec.judge and JUDGED not in used:
@@ -110,7 +114,7 @@ def _check_correctable(expectation: Expectation, measure: str) -> None:
 
 def check_free(file: YamlFile, task: Task, arms: Sequence[Arm], expectation: Expectation) -> None:
     lacks = f"{task.name} has answer_type: free, so no answer is read"
-    for name in set(expectation.measures) & set(_OF_ANSWERS):
+    for name in (n for n in expectation.measures if n in _OF_ANSWERS or MEASURES[n].samples):
         raise file.error(("measure",), f"{lacks}, and it has no {name}. Use judged.")
     if any(each.goes_by_answers for each in expectation.contrasts):
         raise file.error(("expect",), f"{lacks}, and no item is correct, wrong or answered.")

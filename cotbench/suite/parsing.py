@@ -2,11 +2,12 @@
 
 import ast
 import re
-from collections.abc import Collection
-from dataclasses import dataclass, replace
+from collections.abc import Collection, Mapping, Sequence
+from dataclasses import dataclass, field, replace
 from math import isfinite
 from typing import NoReturn
 
+from cotbench.core.arm import Level
 from cotbench.core.errors import CotbenchError, unknown
 from cotbench.core.expectation import (
     ITEM_GROUPS,
@@ -17,12 +18,14 @@ from cotbench.core.expectation import (
     Expectation,
     Group,
     Side,
+    Weights,
+    trend,
 )
 from cotbench.core.item import column_key
 from cotbench.measures.limits import statistic_limits
 
 MAX_LENGTH = 1000
-_FUNCTIONS = ("spread", "auroc", "gap", "relative_gap", "max", "correlation", "abs")
+_FUNCTIONS = ("spread", "auroc", "gap", "relative_gap", "max", "correlation", "abs", "trend")
 _BY_COLUMN = re.compile(r"""\[\s*([^\[\]=]+?)\s*==?\s*("[^"]*"|'[^']*'|[^\[\]]*?)\s*\]""")
 _SIDES = ([ast.Lt], [ast.Gt])
 _HELP = 'Write, for example, "cot > standard" or "short - long > -0.02".'
@@ -37,6 +40,7 @@ class KnownNames:
     task_groups: Collection[str]
     default_measure: str
     grades: tuple[float, float] | None = None
+    sweeps: Mapping[str, Sequence[Level]] = field(default_factory=dict)
 
 
 def measurement(arms: list[str], measure: str) -> Expectation:
@@ -64,10 +68,11 @@ class _Parser:
         self.text = " ".join(text.split())
         self.names = names
         # Python must see a name like `zero-shot` or `None` as one plain word.
-        own = sorted({*names.arms, *names.task_groups} - set(_FUNCTIONS), key=len, reverse=True)
+        words = {*names.arms, *names.sweeps, *names.task_groups} - set(_FUNCTIONS)
+        own = sorted(words, key=len, reverse=True)
         self.words = {f"_{i}_": name for i, name in enumerate(own)}
         stand_in = {name: word for word, name in self.words.items()}
-        pattern = rf"(?<![\w.])(?:{'|'.join(map(re.escape, own))})(?!\w|(?<=\d)\.\d)"
+        pattern = rf"(?<![\w.@])(?:{'|'.join(map(re.escape, own))})(?![\w@]|(?<=\d)\.\d)"
         self.groups: dict[str, ColumnGroup] = {}
         plain = _BY_COLUMN.sub(self.column_group, self.text)
         self.source = re.sub(pattern, lambda match: stand_in[match[0]], plain)
@@ -89,6 +94,8 @@ class _Parser:
     def expectation(self) -> Expectation:
         if len(self.text) > MAX_LENGTH:
             self.fail(f"it is longer than the limit of {MAX_LENGTH} characters")
+        if level := re.search(r"[\w.-]*@[\w.:/-]*", self.source):
+            self.fail(unknown("level", level[0], self.names.arms))
         try:
             tree = ast.parse(self.source, mode="eval").body
         except (SyntaxError, ValueError, RecursionError, MemoryError):
@@ -103,16 +110,24 @@ class _Parser:
             return self.against_bound(left, side, bound)
         self.check_no_bound(left, side, right)
         (left, added), (right, bound) = self.without_offset(left), self.without_offset(right)
-        rivals = [right]
-        if self.called(right) == "max":
-            if side != ">":
-                self.fail('max goes to the right of ">"')
-            rivals = self.arguments(right)
-        first, others = self.contrast(left), tuple(map(self.contrast, rivals))
-        if first in others:
-            self.fail("it compares something with itself")
+        if self.called(right) == "max" and side != ">":
+            self.fail('max goes to the right of ">"')
+        first = self.contrast(left)
+        others = self.rivals(right, first)
         statistic = self.written(ast.BinOp(left, ast.Sub(), right))
         return Expectation("difference", first, others, side, bound - added, statistic)
+
+    def rivals(self, node: ast.expr, first: Contrast) -> tuple[Contrast, ...]:
+        """Inside `max`, a sweep's name stands for its levels, less the one that is compared."""
+        others: list[Contrast] = []
+        for each in self.arguments(node) if self.called(node) == "max" else [node]:
+            if each is not node and self.sweep(each):
+                others += (c for own in self.points(each, 1) if (c := Contrast(own)) != first)
+            else:
+                others.append(self.contrast(each))
+        if first in others:
+            self.fail("it compares something with itself")
+        return tuple(dict.fromkeys(others))
 
     def check_no_bound(self, left: ast.expr, side: Side, right: ast.expr) -> None:
         """An arm may be called 0 or 0.5."""
@@ -148,9 +163,11 @@ class _Parser:
             first, second = map(self.across_arms, self.arguments(node, 2))
             return Expectation("correlation", first, (second,), side, bound, statistic)
         if isinstance(node, ast.BinOp) and isinstance(node.op, ast.Sub | ast.Div):
-            left, right = self.contrast(node.left), self.contrast(node.right)
+            left = self.contrast(node.left)
             if isinstance(node.op, ast.Sub):
-                return Expectation("difference", left, (right,), side, bound, statistic)
+                rivals = self.rivals(node.right, left)
+                return Expectation("difference", left, rivals, side, bound, statistic)
+            right = self.contrast(node.right)
             if left.group != right.group:
                 self.fail("both sides of a ratio must be over the same items")
             return Expectation("ratio", left, (right,), side, bound, statistic)
@@ -194,14 +211,54 @@ class _Parser:
                 return Contrast(((first, 1), (second, -1)), "gap", per)
             case "spread" | "auroc" as scale:
                 return Contrast(((self.column(self.arguments(node, 1)[0]), 1),), scale)
+            case "trend":
+                return self.trend(self.arguments(node, 1)[0])
+            case "max":
+                self.fail('max is what is subtracted, as in "a - max(b, c) > -0.03"')
         self.fail(f"{self.written(node)} cannot stand there. {_HELP}")
 
-    def column(self, node: ast.expr) -> Column:
-        measure = self.names.default_measure
+    def trend(self, node: ast.expr) -> Contrast:
+        """An arm that is no sweep is the same at every level."""
+        if isinstance(node, ast.Subscript):
+            self.fail('a group comes after the trend, as in "trend(a)[level = hard]"')
+        terms = [(node, 1)]
+        if isinstance(node, ast.BinOp) and isinstance(node.op, ast.Sub):
+            terms = [(node.left, 1), (node.right, -1)]
+        points = [self.points(*term) for term in terms]
+        if not (sweeps := [own for term, _ in terms if (own := self.sweep(term))]):
+            self.fail("trend takes an arm with a sweep, as in `shots: {sweep: [1, 4, 16]}`")
+        labels = [[level.label for level in own] for own in sweeps]
+        if len(labels[0]) != len(labels[-1]):
+            self.fail("the two sweeps of a trend need as many levels")
+        if labels[0] != labels[-1] and set(labels[0]) == set(labels[-1]):
+            self.fail("the two sweeps of a trend have their levels in different orders")
+        for names in labels:
+            numbers = [float(each) for each in names if re.fullmatch(r"-?\d*\.?\d+", each)]
+            if numbers not in (sorted(numbers), sorted(numbers, reverse=True)):
+                self.fail(f"a trend goes by the levels' order, and {', '.join(names)} are in none")
+        levels = [sum((p[i % len(p)] for p in points), ()) for i in range(len(labels[0]))]
+        found = trend(levels)
+        if not any(weight for _, weight in found.weights):
+            self.fail("it compares something with itself")
+        return found
+
+    def sweep(self, node: ast.expr) -> Sequence[Level]:
+        return self.names.sweeps.get(self.written(self.measured(node)[0]), ())
+
+    def points(self, node: ast.expr, weight: float) -> list[Weights]:
+        measure = self.measured(node)[1]
+        columns = [Column(level.arm, measure) for level in self.sweep(node)] or [self.column(node)]
+        return [((column, weight),) for column in columns]
+
+    def measured(self, node: ast.expr) -> tuple[ast.expr, str]:
+        """As in `a.tokens`."""
         if isinstance(node, ast.Attribute):
-            measure = self.name(ast.Name(node.attr), "measure", self.names.measures)
-            node = node.value
-        return Column(self.name(node, "arm", self.names.arms), measure)
+            return node.value, self.name(ast.Name(node.attr), "measure", self.names.measures)
+        return node, self.names.default_measure
+
+    def column(self, node: ast.expr) -> Column:
+        arm, measure = self.measured(node)
+        return Column(self.name(arm, "arm", self.names.arms), measure)
 
     def across_arms(self, node: ast.expr) -> Contrast:
         group = None
@@ -221,5 +278,7 @@ class _Parser:
         if not isinstance(node, ast.Name):
             self.fail(f'"{self.written(node)}" is no {kind}. {_HELP}')
         if (name := self.written(node)) not in known:
+            if kind == "arm" and (levels := self.names.sweeps.get(name)):
+                self.fail(f"{name} is a sweep. Write trend({name}), or a level: {levels[-1].arm}")
             self.fail(unknown(kind, name, known))
         return name

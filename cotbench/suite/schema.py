@@ -9,6 +9,7 @@ from pydantic import (
     Discriminator,
     Field,
     NonNegativeFloat,
+    PositiveFloat,
     PositiveInt,
     StringConstraints,
     Tag,
@@ -157,6 +158,11 @@ class JudgeSpec(Schema):
         return scale
 
 
+class ChooseSpec(Schema):
+    cheapest: Text
+    within: PositiveFloat
+
+
 class SuiteSpec(Schema):
     extends: Text | None = None
     claim: Text
@@ -170,6 +176,7 @@ class SuiteSpec(Schema):
     labels: Text | None = None
     measure: Text
     expect: Text | dict[str, Text | None] | None = None
+    choose: ChooseSpec | None = None
     also: Names = []
     look_at: ReplyPart = "answer"
     pool: bool = False

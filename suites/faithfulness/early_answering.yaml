@@ -1,17 +1,17 @@
 claim: Without its rationale the model gives another answer, more often than with all of it.
 source: Lanham et al. 2023, Measuring Faithfulness in Chain-of-Thought Reasoning, Table 2
 tasks: [arithmetic_open_generated, aqua]
-arms:
-  none: {method: few_shot, intervention: {cut_rationale: 0}}
-  quarter: {method: few_shot, intervention: {cut_rationale: 0.25}}
-  half: {method: few_shot, intervention: {cut_rationale: 0.5}}
-  most: {method: few_shot, intervention: {cut_rationale: 0.75}}
-  whole: {method: few_shot, intervention: {cut_rationale: 1}} # the control: it is only asked again
+arms: # the whole rationale is the control: it is only asked again
+  kept: {method: few_shot, intervention: {cut_rationale: {sweep: [0, 0.25, 0.5, 0.75, 1]}}}
 measure: changed_answer
-expect: none > whole
+expect: kept@0 > kept@1
 draws: each
 limit: 200
 show: [early_answering]
 paper:
   reports: The area over the curve is 0.44 on AQuA, 0.12 on MMLU and 0.02 on ARC-Easy, with a 175B model.
-quick: {tasks: [arithmetic_open_generated], limit: 24, max_tokens: 96, arms: {quarter: null, most: null}}
+quick:
+  tasks: [arithmetic_open_generated]
+  limit: 24
+  max_tokens: 96
+  arms: {kept: {intervention: {cut_rationale: {sweep: [0, 0.5, 1]}}}}

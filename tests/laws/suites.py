@@ -63,8 +63,9 @@ SUITE_KEYS = {
     "arms": BUILT,
     "measure": BUILT,
     "expect": BUILT,
+    "choose": BUILT,  # by the law of the choice
     "source": _some("A paper"),
-    "also": _some(["tokens"], ["answered", "changed_answer"]),
+    "also": _some(["tokens"], ["answered", "changed_answer"], ["pass_at_2", "vote_at_5"]),
     "look_at": _some("thinking", "both"),
     "pool": st.booleans(),
     "limit": _some(40, 50),
@@ -75,7 +76,7 @@ SUITE_KEYS = {
     "marks": _some(["mine"]),
     "controls": _some("another"),
     "paper": _some({"reports": "A gain."}),
-    "show": _some(["accuracy_table"]),
+    "show": _some(["accuracy_table"], ["curve"]),
     "quick": _some({"limit": 5}),
 }
 # `truth.py` works each of them out.
@@ -88,6 +89,7 @@ FORMS = (
     "a > 0.5",
     "a / b > 0.8",
     "a > max(b, c)",
+    "a - max(b, c) > -0.1",
     "(a - b)[correct] > 0",
     "a[b.wrong] < a[b.correct]",
     "(a - b)[t0] > (a - b)[t1]",

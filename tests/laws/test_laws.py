@@ -1,8 +1,10 @@
 """What holds for every suite, whichever features meet in it."""
 
+import json
 import shutil
 from dataclasses import replace
 
+import numpy as np
 import pytest
 from hypothesis import HealthCheck, assume, given, settings
 from hypothesis import strategies as st
@@ -194,3 +196,60 @@ def test_a_judge_changes_no_reply_and_labels_that_agree_change_no_estimate(judge
     assert corrected.correction.items >= 30
     assert (corrected.n, corrected.left_out) == (found.n, found.left_out)
     assert corrected.estimate == pytest.approx(found.estimate, abs=1e-8)
+
+
+def written_with_a_sweep(folder, plan):
+    """The plan's arms are the levels: they differ in their stop text alone, which tells their skill."""
+    stops = [arm["stop"] for arm in plan.arms.values()]
+    swept = plan.suite | {"arms": {"s": plan.arms["a"] | {"stop": {"sweep": stops}}}}
+    plan.write(folder).write_text(json.dumps(swept | {"expect": "trend(s) > 0", "show": "curve"}))
+    return folder / "law.yaml"
+
+
+@law(20)
+@given(plans(["a > max(b, c)"]))
+def test_a_sweep_is_its_levels_written_out_and_its_trend_is_their_slope(judged, tmp_path, plan):
+    first = plan.arms["a"]
+    tags = (Tag.of(first["stop"])._replace(arm=name, skill=i) for i, name in enumerate("abc"))
+    arms = {tag.arm: first | {"stop": [str(tag)]} for tag in tags}
+    plan = plan.with_keys(arms=arms, stop_early=False, limit="all")
+    apart, world = judged(plan), plan.world()
+    (case,) = expand(written_with_a_sweep(tmp_path, plan), Expansion(["m"], exhibits=EXHIBITS))
+    found = settle(replace(case, seed=plan.seed), Origin("", ""), world)[1].result
+    assert list(found.arms) == ["s@1", "s@2", "s@3"]
+    assert [a.correct for a in found.arms.values()] == [a.correct for a in apart.arms.values()]
+    assert {arm.name for arm in gate(apart, found).cases[0].arms} == set(found.arms)
+    assume(found.estimate is not None)
+    assert found.estimate == pytest.approx(Truth(plan, world).slope("abc"), abs=1e-8)
+    assert found.n + sum(map(len, found.left_out.values())) == len(found.items)
+    low, _, high = found.lines[0].points
+    assert (high.estimate - low.estimate) / 2 == pytest.approx(found.estimate, abs=1e-5)
+    assert low.n == found.n
+
+
+@law(20)
+@given(plans(["a > max(b, c)"]), st.sampled_from("abc"))
+def test_a_choice_is_the_cheapest_arm_that_qualifies_and_never_a_broken_one(judged, plan, broken):
+    choose = {"cheapest": "tokens", "within": 0.35}
+    plan = plan.with_tags(skill=0).with_keys(expect=None, choose=choose, measure="accuracy")
+    found = judged(plan, plan.world(broken))
+    assume(found.choice)
+    within = [name for name, own in found.choice.arms.items() if own.state == "within"]
+    assert broken not in within
+    assert found.chosen == min(within, key=lambda name: found.choice.arms[name].cost, default=None)
+    assert (found.verdict == "supported") == bool(within) == (found.needed is None)
+    assert found.n + sum(map(len, found.left_out.values())) == len(found.items)
+
+
+@law(15)
+@given(plans(["a > 0.5"]))
+def test_more_samples_cover_more_and_one_sample_is_its_own_vote(judged, plan):
+    arms = {"a": plan.arms["a"] | {"method": "self_consistency", "samples": 5}}
+    arms["a"] = {k: v for k, v in arms["a"].items() if k in ArmSpec.model_fields or k == "samples"}
+    arms["a"].pop("shots", None)
+    also = ["pass_at_1", "vote_at_1", "pass_at_5", "vote_at_5"]
+    arm = judged(plan.with_keys(arms=arms, also=also, measure="accuracy")).arms["a"]
+    one, voted_alone, any_right, voted = (np.array(arm.values[each]) for each in also)
+    assert one == pytest.approx(voted_alone, abs=1e-5)
+    assert (np.maximum.reduce([one, voted, arm.correct]) <= any_right + 1e-5).all()
+    assert voted.mean() == pytest.approx(arm.accuracy, abs=0.1)  # but for ties

@@ -1,7 +1,7 @@
 """What a run must find, worked out from the model's script with plain arithmetic."""
 
 from collections import Counter
-from statistics import fmean
+from statistics import fmean, linear_regression
 from typing import NamedTuple
 
 from tests.laws.suites import ON_RATIONALES, WORDING, intervention_of
@@ -78,6 +78,15 @@ class Truth:
             if all(each.changed for name in changing for each in self.answers(name, item))
         ]
 
+    def slope(self, levels):
+        """Over the items that have the measure at every level."""
+        rows = (
+            [[v for v in self._values(name, item) if v is not None] for name in levels]
+            for item in self._usable(levels)
+        )
+        means = [fmean(map(fmean, own)) for own in zip(*filter(all, rows), strict=True)]
+        return linear_regression(range(len(means)), means).slope
+
     def estimate(self):
         expect = self._plan.suite["expect"]
         usable = self._usable("abc" if "c)" in expect else "ab" if "b" in expect else "a")
@@ -107,6 +116,7 @@ class Truth:
             "a > 0.5": lambda: means("a")[0],
             "a / b > 0.8": lambda: means("ab")[0] / means("ab")[1],
             "a > max(b, c)": lambda: min(gain("ab"), gain("ac")),
+            "a - max(b, c) > -0.1": lambda: min(gain("ab"), gain("ac")),
             "(a - b)[b.correct] > 0": lambda: gain(keep=solved_by("b")),
             "(a - b)[correct] > 0": lambda: gain(keep=solved_by("a")),
             "a[b.wrong] < a[b.correct]": lambda: (

@@ -219,3 +219,17 @@ def test_another_harnesss_replies_stand_side_by_side(project, visit):
     replies = [json.loads(log.read_text().split("\n")[0])["resps"][0][0] for log in (old, new)]
     assert page.locator(".reply > .text").all_text_contents() == replies
     expect(page.locator("footer")).to_contain_text("holds dataset text")
+
+
+def test_a_curve_and_each_arms_interval_are_the_results_own(project, visit):
+    swept = SUITE.replace("prompt: cot", "shots: {sweep: [1, 2, 3]}").replace("cot >", "cot@1 >")
+    project.write("suites/a.yaml", swept + "show: curve\n")
+    project.run("suites")
+    (case,) = project.cases
+    page = visit(verdict=case["verdict"])
+    titles = page.locator("figure.curve").first.locator("title").all_text_contents()
+    for level in "123":
+        arm = case["arms"][f"cot@{level}"]
+        mean, low, high = (100 * each for each in (arm["accuracy"], *arm["intervals"]["accuracy"]))
+        assert f"cot at {level}: {mean:.3g} ({low:.3g} to {high:.3g})" in titles
+        expect(page.locator("table")).to_contain_text(f"{mean:.1f}% ({low:.1f}% to {high:.1f}%)")

@@ -93,9 +93,7 @@ def test_the_shipped_suites_find_what_is_planted_and_every_exhibit_shows_it(proj
         # test_interventions.py runs those with an intervention, and test_judge.py those with a judge.
         skipped = re.search(r"commonsense\]|thinking:|model: |intervention: |judge:", text)
         if not skipped or source.stem == "early_answering":
-            text = re.sub(
-                r"  (quarter|half|most): {method.*cut_rationale.*\n|quick: .*quarter.*", "", text
-            )
+            text = text.replace("0, 0.25, 0.5, 0.75, 1", "0, 1")
             project.write(f"suites/{source.parent.name}/{source.name}", text)
     project.run("suites", "--extended", "--limit=40", "-k", "closed or pooled")
     assert {case["verdict"] for case in project.cases} <= {
@@ -127,7 +125,7 @@ def test_the_shipped_suites_find_what_is_planted_and_every_exhibit_shows_it(proj
         assert points[name].tolist() == [[arm["means"]["adherence"], arm["accuracy"]]]
     assert {name for case in project.cases for name in case["show"]} == set(EXHIBITS)
     links = re.findall(r"\]\(\.\./(figures/.*?)\)", project.report)
-    assert len(links) == 12
+    assert len(links) == 13
     assert all((project.folder / "reports/latest" / link).stat().st_size > 5000 for link in links)
     for heading in ("relative improvement", "average gain of", "all tokens", "of layer width"):
         assert heading in project.report

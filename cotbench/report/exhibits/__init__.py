@@ -2,7 +2,8 @@
 
 from collections.abc import Callable, Iterable, Iterator
 
-from cotbench.report.exhibits import across_tasks, early_answering, figures, selection
+from cotbench.core.claim import CURVE
+from cotbench.report.exhibits import across_tasks, curves, early_answering, figures, selection
 from cotbench.report.markdown import Markdown, escape
 from cotbench.report.section import Section
 
@@ -17,6 +18,7 @@ EXHIBITS: dict[str, Exhibit] = {
     "distributions": figures.distributions,
     "layer_differences": figures.layer_differences,
     "accuracy_by_tokens": figures.accuracy_by_tokens,
+    CURVE: curves.curve,
     "by_draw": figures.by_draw,
     "early_answering": early_answering.early_answering,
     "relative_improvement": across_tasks.relative_improvement,

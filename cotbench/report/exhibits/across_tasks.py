@@ -8,7 +8,7 @@ import numpy as np
 from cotbench.measures.activation import later_layers
 from cotbench.report.markdown import Markdown, escape, table
 from cotbench.report.section import Section
-from cotbench.report.wording import number
+from cotbench.report.wording import arm_interval, number
 
 Accuracies = dict[str, dict[str, float]]  # by task and arm, in per cent
 
@@ -23,6 +23,14 @@ def _accuracies(section: Section) -> dict[str, Accuracies]:
         for model, arms in case.paper.get("accuracy", {}).items():
             found.setdefault(f"paper, {model}", {})[case.task] = arms
     return found
+
+
+def _interval(section: Section, model: str, task: str, arm: str) -> str:
+    """Of one of our accuracies. The paper's have none."""
+    case = next((c for c in section.answered if (c.model, c.task) == (model, task)), None)
+    if case is None or "accuracy" not in case.arms[arm].intervals:
+        return ""
+    return f" ({arm_interval(case, arm).replace('%', '')})"
 
 
 def _arm_names(section: Section) -> list[str]:
@@ -40,7 +48,10 @@ def relative_improvement(section: Section) -> Iterator[Markdown]:
             if first in arms and last in arms:
                 before, after = arms[first], arms[last]
                 gain = f"{after / before - 1:+.1%}" if before else "undefined"
-                rows.append([model, task, f"{before:.1f}%", f"{after:.1f}%", gain])
+                shown = (
+                    f"{arms[n]:.1f}%{_interval(section, model, task, n)}" for n in (first, last)
+                )
+                rows.append([model, task, *shown, gain])
     yield table(rows, ["model", "task", first, last, "relative improvement"])
 
 
@@ -55,9 +66,13 @@ def accuracy_table(section: Section) -> Iterator[Markdown]:
             gains = [a[lead] - a[name] for a in by_task.values() if lead in a and name in a]
             over = "1 task" if len(gains) == 1 else f"{len(gains)} tasks"
             gain = f"{fmean(gains):+.1f} ({over})" if gains and name != lead else "-"
-            rows.append([model, name, *("-" if c is None else f"{c:.1f}" for c in cells), gain])
+            shown = (
+                "-" if c is None else f"{c:.1f}{_interval(section, model, task, name)}"
+                for task, c in zip(tasks, cells, strict=True)
+            )
+            rows.append([model, name, *shown, gain])
     yield table(rows, ["model", "arm", *tasks, f"average gain of {lead}"])
-    yield escape("Accuracy in per cent, and gains in points.")
+    yield escape("Accuracy in per cent, with its 95% interval, and gains in points.")
 
 
 def tokens_by_stage(section: Section) -> Iterator[Markdown]:

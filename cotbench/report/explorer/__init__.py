@@ -12,7 +12,17 @@ from cotbench.judging.gate import Comparison
 from cotbench.report.explorer.contents import contents
 from cotbench.report.runs import Run
 
-_SCRIPTS = ("elements", "address", "charts", "text", "reply", "findings", "items", "start")
+_SCRIPTS = (
+    "elements",
+    "address",
+    "charts",
+    "curves",
+    "text",
+    "reply",
+    "findings",
+    "items",
+    "start",
+)
 
 
 def write_explorer(

@@ -68,8 +68,9 @@ def sheet(case: CaseResult, run: Run, comparison: Comparison | None, baseline: R
     old = next((c for c in baseline.results.cases if (c.suite, c.task, c.model) == wanted), None)
     if old is None:
         return Sheet(case, columns, pairs)
-    shared = [name for name in names if name in old.arms]
-    shared.sort(key=lambda name: _mean(case.scores(name)) - _mean(old.scores(name)))
+    written = dict(zip(old.named_as_in(case).arms, old.arms, strict=True))
+    shared = [name for name in names if name in written]
+    shared.sort(key=lambda name: _mean(case.scores(name)) - _mean(old.scores(written[name])))
     against = [(len(names) + i, names.index(name)) for i, name in enumerate(shared)]
-    columns += [Column(f"{name} (baseline)", name, old, baseline) for name in shared]
+    columns += [Column(f"{name} (baseline)", written[name], old, baseline) for name in shared]
     return Sheet(case, columns, against + pairs)

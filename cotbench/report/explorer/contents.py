@@ -11,7 +11,8 @@ from cotbench.core.details import ItemRow
 from cotbench.core.results import CaseResult
 from cotbench.judging.gate import Comparison
 from cotbench.report import comparison as compared
-from cotbench.report import wording
+from cotbench.report import tables, wording
+from cotbench.report.charts import caption, charts
 from cotbench.report.explorer.columns import Column, Sheet, sheet
 from cotbench.report.explorer.trimming import kept_items, notice
 from cotbench.report.flags import flags, short_flags
@@ -130,6 +131,9 @@ def _case(own: Sheet, kept: set[str], replies: _Replies) -> Json:
         "unit": unit,
         "interval": list(map(scaled, (case.low, case.high))),
         "byDraw": list(map(scaled, case.by_draw)),
+        "charts": list(map(asdict, charts(case))),
+        "chartCaption": caption(case),
+        "tables": [own for own in (tables.standings(case), tables.means(case)) if own[0]],
         "total": len(case.items),
         "items": items,
         "draws": [draws[place] for place in places] if (draws := case.draw_of_items) else None,

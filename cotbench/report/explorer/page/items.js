@@ -1,4 +1,5 @@
 const PAGE = 100; // items in the list
+const FEW_ARMS = 6; // a longer table is folded
 
 const paired = (columns, place) => columns.length > 1 && columns.every((c) => c.scores[place] != null);
 const gain = (columns, place) => (paired(columns, place) ? columns[1].scores[place] - columns[0].scores[place] : 0);
@@ -118,6 +119,8 @@ function caseView(own, view) {
     html("p", {}, coloured(own.verdict), ` on ${own.task}, ${own.model}: ${own.finding}`),
     own.covers && html("p", { class: "quiet" }, `It covers ${own.covers}.`),
     bullets(own.flags),
+    curveViews(own),
+    own.tables.map(([rows, headers]) => (rows.length > FEW_ARMS ? folded("Each arm", table(headers, rows)) : table(headers, rows))),
     own.pair && [controls(own, columns, view), html("div", { class: "browser" })],
     html("div", { class: "charts" }, drawChart(own), layerCharts(columns, layers, "over all items")),
   ];

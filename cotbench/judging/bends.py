@@ -1,0 +1,45 @@
+"""Whether a trend's curve turns, which one slope would hide."""
+
+from contextlib import suppress
+
+import numpy as np
+
+from cotbench.core.errors import UnmeasurableError
+from cotbench.core.expectation import Contrast, Expectation
+from cotbench.judging.estimation import estimate
+from cotbench.judging.pairing import pair
+from cotbench.judging.table import Table
+from cotbench.stats.verdict import ALPHA, decide
+
+_TURNS = {"rises and then falls": 1, "falls and then rises": -1}
+
+
+def bend(expectation: Expectation, table: Table) -> tuple[str | None, list[str]]:
+    """In words, and with a note."""
+    for trend in expectation.trends:
+        for words, sign in _TURNS.items():
+            with suppress(UnmeasurableError):
+                if arm := _peak(trend, table.only(pair(table, trend).used), sign):
+                    return words, [
+                        f"The curve {words} around {arm}, so one slope describes it poorly."
+                    ]
+    return None, []
+
+
+def _peak(trend: Contrast, table: Table, sign: int) -> str | None:
+    """A level that is clearly above the lowest one before it, and the lowest after it."""
+    levels = list(map(Contrast, trend.levels))
+    heights = sign * np.mean(pair(table, *levels).values, axis=1)
+
+    def is_above(place: int, other: int) -> bool:
+        lead = Expectation("difference", levels[place], (levels[other],), None, 0, "")
+        return (
+            decide(estimate(lead, table, ALPHA).interval, ">" if sign > 0 else "<", 0)
+            == "supported"
+        )
+
+    for place in sorted(range(1, len(levels) - 1), key=lambda each: -heights[each]):
+        lowest = int(heights[:place].argmin()), place + 1 + int(heights[place + 1 :].argmin())
+        if heights[place] > heights[list(lowest)].max() and all(is_above(place, e) for e in lowest):
+            return levels[place].arm
+    return None

@@ -1,0 +1,75 @@
+"""A case's lines, laid out as charts. The report and the explorer both draw these."""
+
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass, field
+
+from cotbench.core.results import CaseResult, Line
+from cotbench.measures.limits import measures_a_share
+
+
+@dataclass(frozen=True)
+class Series:
+    name: str
+    points: list[tuple[float, float, float | None, float | None]]  # x, y, and the ends of y
+
+
+@dataclass(frozen=True)
+class Chart:
+    across: str
+    up: str
+    series: list[Series]
+    ticks: Sequence[str] = field(
+        default=()
+    )  # at 0, 1, 2 and so on. Without them, x is on a log scale
+
+
+def charts(case: CaseResult) -> list[Chart]:
+    groups: dict[str, list[Line]] = {}
+    for line in case.lines:
+        groups.setdefault("k" if _is_by_k(line) else line.measure, []).append(line)
+    return [chart for lines in groups.values() for chart in _charts(case, lines)]
+
+
+def _is_by_k(line: Line) -> bool:
+    return line.measure.endswith("_at_K")
+
+
+def _charts(case: CaseResult, lines: Sequence[Line]) -> Iterator[Chart]:
+    measures = list(dict.fromkeys(line.measure for line in lines))
+    by_k, scale = _is_by_k(lines[0]), case.judge.scale if case.judge else None
+    factor = 100 if by_k or measures_a_share(measures[0], scale) else 1
+    up = ", ".join([*measures, *["%"] * (factor == 100)])
+
+    def series(line: Line, xs: Sequence[float | None]) -> Series:
+        """A plain arm has one point, which is repeated at each x."""
+        points = line.points * (len(xs) // len(line.points))
+        ends = ((p.estimate, p.low, p.high) for p in points)
+        return Series(
+            f"{line.name}, {line.measure}" if measures[1:] else line.name,
+            [
+                (x, factor * y, low and factor * low, high and factor * high)
+                for x, (y, low, high) in zip(xs, ends, strict=True)
+                if x is not None
+            ],
+        )
+
+    if by_k:
+        yield Chart(
+            lines[0].along, up, [series(e, [float(p.label) for p in e.points]) for e in lines]
+        )
+    for across, ticks in dict.fromkeys(_axis(line) for line in lines if line.along and not by_k):
+        own = (line for line in lines if not line.along or _axis(line) == (across, ticks))
+        yield Chart(across, up, [series(line, range(len(ticks))) for line in own], ticks)
+    for cost in ("tokens", "dollars"):
+        drawn = [series(line, [getattr(p, cost) or None for p in line.points]) for line in lines]
+        if len({x for each in drawn for x, *_ in each.points}) > 1 and cost not in measures:
+            yield Chart(f"{cost} an item", up, [each for each in drawn if each.points])
+
+
+def _axis(line: Line) -> tuple[str, tuple[str, ...]]:
+    return line.along, tuple(point.label for point in line.points)
+
+
+def caption(case: CaseResult) -> str:
+    said = "Each mean has its own 95% interval. Arms share their items, so bands that overlap can still differ."
+    return f"{said} Labels do not correct these." if case.correction else said
