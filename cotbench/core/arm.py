@@ -2,10 +2,12 @@
 
 from collections.abc import Mapping
 from dataclasses import dataclass
+from itertools import product
 from typing import Any
 
 from pydantic import BaseModel, ConfigDict, JsonValue, model_validator
 
+DEFAULT_LEVEL = "default"  # the label of a blank one
 _LIMITS = ("max_tokens", "stop")
 
 
@@ -58,25 +60,24 @@ class ArmSetup(BaseModel):
 def became_levels(
     old: Mapping[str, ArmSetup], new: Mapping[str, tuple[str, Mapping[str, Any]]], levels: set[str]
 ) -> dict[str, str]:
-    """The new names of arms that have been rewritten as a sweep's `levels`, or the reverse.
+    """Today's names for the old arms that a sweep has taken over, given up or put in another order.
 
-    `new` has each arm's method and settings, by which they are known.
+    `new` has each arm's method and settings, by which they are known, and `levels` names its levels.
     """
 
     def without(ignored: tuple[str, ...], settings: Mapping[str, Any]) -> dict[str, Any]:
         return {key: value for key, value in settings.items() if key not in ignored}
 
-    names: dict[str, str] = {}
-    for ignored in ((), _LIMITS):  # an option can change those for a whole run
-        for name, arm in old.items():
-            same = [
-                other
-                for other, (method, settings) in new.items()
-                if other not in old and other not in names.values()
-                if arm.level or other in levels
-                if (method, without(ignored, settings))
-                == (arm.method, without(ignored, arm.settings))
-            ]
-            if len(same) == 1 and name not in new:
-                names.setdefault(name, same[0])
-    return names
+    def is_same(arm: ArmSetup, other: str, ignored: tuple[str, ...]) -> bool:
+        method, settings = new[other]
+        return method == arm.method and without(ignored, settings) == without(ignored, arm.settings)
+
+    names = {name: name for name, arm in old.items() if name in new and not arm.level}
+    # An option can change the limits for a whole run.
+    for ignored, (name, arm) in product(((), _LIMITS), old.items()):
+        free = (e for e in new if e not in names.values() and (arm.level or e in levels))
+        same = [each for each in free if is_same(arm, each, ignored)]
+        if name not in names and (name in same or len(same) == 1):
+            names[name] = name if name in same else same[0]
+    displaced = {name: f"{name} (earlier)" for name in names.values() if name in old.keys() - names}
+    return {name: other for name, other in (names | displaced).items() if name != other}

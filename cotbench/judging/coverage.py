@@ -50,8 +50,8 @@ def of_levels(expectation: Expectation, table: Table) -> str:
     levels = [each.level for each in setups if each.level]
     said = ""
     if expectation.trends:
-        labels = dict.fromkeys(each.label for each in levels)
-        said += f", and these levels only, taken as evenly spaced: {', '.join(labels)}"
+        sweeps = (", ".join(e.label for e in levels if e.sweep == own.sweep) for own in levels)
+        said += f", and these levels only, taken as evenly spaced: {' beside '.join(dict.fromkeys(sweeps))}"
     if any(each.key == "model" for each in levels):
         said += ". For checkpoints, it covers this one training run"
     return said

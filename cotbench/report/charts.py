@@ -6,6 +6,8 @@ from dataclasses import dataclass, field
 from cotbench.core.results import CaseResult, Line
 from cotbench.measures.limits import measures_a_share
 
+_APART = 1.05  # costs that are closer than this make no curve
+
 
 @dataclass(frozen=True)
 class Series:
@@ -60,10 +62,13 @@ def _charts(case: CaseResult, lines: Sequence[Line]) -> Iterator[Chart]:
     for across, ticks in dict.fromkeys(_axis(line) for line in lines if line.along and not by_k):
         own = (line for line in lines if not line.along or _axis(line) == (across, ticks))
         yield Chart(across, up, [series(line, range(len(ticks))) for line in own], ticks)
-    for cost in ("tokens", "dollars"):
-        drawn = [series(line, [getattr(p, cost) or None for p in line.points]) for line in lines]
-        if len({x for each in drawn for x, *_ in each.points}) > 1 and cost not in measures:
-            yield Chart(f"{cost} an item", up, [each for each in drawn if each.points])
+    for cost, items, per in (("tokens", 1, "an item"), ("dollars", 1000, "for 1,000 items")):
+        drawn = [
+            series(e, [items * (getattr(p, cost) or 0) or None for p in e.points]) for e in lines
+        ]
+        xs = [x for each in drawn for x, *_ in each.points]
+        if xs and max(xs) > _APART * min(xs) and cost not in measures:
+            yield Chart(f"{cost} {per}, log scale", up, [each for each in drawn if each.points])
 
 
 def _axis(line: Line) -> tuple[str, tuple[str, ...]]:

@@ -36,19 +36,15 @@ def verdict_table(cases: Sequence[CaseResult]) -> str:
 
 def _verdict_rows(cases: Sequence[CaseResult]) -> Iterator[list[str]]:
     for c in cases:
-        yield [c.verdict, *key(c), effect(c), interval(c), str(c.n or "-"), short_flags(c)]
+        verdict = f"{c.verdict}: choose {c.chosen}" if c.chosen else c.verdict
+        yield [verdict, *key(c), effect(c), interval(c), str(c.n or "-"), short_flags(c)]
 
 
 def arms(case: CaseResult) -> Markdown:
     measures = list(dict.fromkeys(measure for arm in case.arms.values() for measure in arm.means))
     papers = case.paper.get("accuracy", {})
-    headers = [
-        "arm",
-        "accuracy",
-        "95% interval",
-        *(f"paper, {model}" for model in papers),
-        *measures,
-    ]
+    headers = ["arm", "accuracy", "95% interval", *(f"paper, {model}" for model in papers)]
+    headers += ["dollars an item" if each == "dollars" else each for each in measures]
     headers += ["tokens in", "tokens out", "thinking", "dollars"]
     headers += ["no answer", "truncated", "empty", "filtered", "format", "flags"]
     rows = [

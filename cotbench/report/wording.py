@@ -119,6 +119,8 @@ def finding(case: CaseResult) -> str:
         return case.reason or ""
     text = f"{_choice(case)}{case.statistic} = {effect(case)}"
     text += f" ({100 * case.level:.4g}% interval {interval(case)})"
+    if case.choice and case.low == 0:
+        text += ", whose lower end is capped at 0"
     if case.p is not None:
         text += f", p = {case.p:.2g}, R² = {case.estimate**2:.2f}"
     if case.side:
@@ -144,6 +146,11 @@ def _choice(case: CaseResult) -> str:
     if case.chosen is None:
         return f"No arm is yet shown to be {margin}. The nearest: "
     text = f"Choose {case.chosen}: of the arms that are shown to be {margin}, it takes the fewest {choice.cheapest}. "
+    cost = choice.arms[case.chosen].cost
+    if tied := [n for n, own in choice.arms.items() if (own.cost, own.state) == (cost, "within")][
+        1:
+    ]:
+        text += f"It ties in that with {names(tied, _NAMED_ARMS)}, and scores no lower. "
     if choice.against and choice.saving:
         saved, low, high = choice.saving
         ends = "" if low is None or high is None else f" ({number(low)} to {number(high)})"

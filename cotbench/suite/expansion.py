@@ -1,5 +1,6 @@
 """A suite file to its cases. Whatever can be checked without a model or dataset is checked here."""
 
+import re
 from dataclasses import replace
 from itertools import product
 from pathlib import Path
@@ -59,8 +60,7 @@ def expand(path: Path, options: Expansion) -> list[Case]:
 def _cases(written_file: YamlFile, options: Expansion) -> list[Case]:
     file, levels = with_levels(written_file)
     spec = file.validate(SuiteSpec, file.data)
-    file.check_names(("measure",), "measure", [spec.measure], MEASURES)
-    file.check_names(("also",), "measure", spec.also, MEASURES)
+    _check_measures(file, spec)
     for gated in options.also:
         if gated not in MEASURES:
             raise CotbenchError(f"--gate-measure: {unknown('measure', gated, MEASURES)}")
@@ -113,6 +113,15 @@ def _cases(written_file: YamlFile, options: Expansion) -> list[Case]:
             Case(name, claim, own_tasks, arms, library, limit, marks, line, spec.draws, stop_early)
         )
     return cases
+
+
+def _check_measures(file: YamlFile, spec: SuiteSpec) -> None:
+    for key, names in (("measure", [spec.measure]), ("also", spec.also)):
+        for name in (each for each in names if each not in MEASURES):
+            if family := re.match("(pass|vote)(@|_?at)", name.lower()):
+                hint = f"Write K as a number, as in {family[1]}_at_8."
+                raise file.error((key,), f'unknown measure "{name}". {hint}')
+        file.check_names((key,), "measure", names, MEASURES)
 
 
 def _line(file: YamlFile, location: Location) -> int:

@@ -52,7 +52,12 @@ def expectations_of(
 
 
 def _choice(file: YamlFile, spec: SuiteSpec, choose: ChooseSpec, plain: Expectation) -> Expectation:
-    file.check_names(("choose", "cheapest"), "measure", [choose.cheapest], MEASURES)
+    costs = [
+        name
+        for name, each in MEASURES.items()
+        if each.unit.endswith("an item") or not is_built_in(each.compute)
+    ]
+    file.check_names(("choose", "cheapest"), "cost", [choose.cheapest], costs)
     sign = -1 if MEASURES[spec.measure].less_is_better else 1
     left, *right = (Contrast(((Column(arm, spec.measure), sign),)) for arm in spec.arms)
     statistic = "an arm - the best other arm"
@@ -62,12 +67,9 @@ def _choice(file: YamlFile, spec: SuiteSpec, choose: ChooseSpec, plain: Expectat
             raise CotbenchError("choose stands in place of expect. Keep one of them.")
         if not right:
             raise CotbenchError("choose needs two arms or more, or a sweep")
-        cost = MEASURES[choose.cheapest]
-        if choose.cheapest == spec.measure or (
-            is_built_in(cost.compute) and not cost.less_is_better
-        ):
+        if choose.cheapest == spec.measure:
             raise CotbenchError(
-                "cheapest names a cost apart from the measure: tokens or dollars, say"
+                "`measure` is the quality that must be kept, and `cheapest` its cost"
             )
         if choose.within >= (most := statistic_limits(found)[1]):
             hint = (

@@ -7,7 +7,7 @@ from dataclasses import dataclass, field, replace
 from math import isfinite
 from typing import NoReturn
 
-from cotbench.core.arm import Level
+from cotbench.core.arm import DEFAULT_LEVEL, Level
 from cotbench.core.errors import CotbenchError, unknown
 from cotbench.core.expectation import (
     ITEM_GROUPS,
@@ -61,6 +61,19 @@ def grouping_columns(text: str) -> list[str]:
 def _column_group(written: re.Match[str]) -> ColumnGroup:
     quoted = written[2][:1] in ("'", '"') and written[2][0] == written[2][-1]
     return ColumnGroup(column_key(written[1]), written[2][1:-1] if quoted else written[2])
+
+
+def _sizes(labels: Sequence[str]) -> list[float]:
+    """Where levels show their order: numbers, efforts, or names that differ only in a number."""
+    words = dict.fromkeys(("false", "no", "off"), 0.0) | {"low": 1, "medium": 2, "high": 3}
+    if set(labels) <= words.keys():
+        return [words[each] for each in labels]
+    sizes = [0.0 if words.get(each) == 0 else None for each in labels]
+    numbered = [re.fullmatch(r"(.*?)(-?\d*\.?\d+)(\D*)", each) for each in labels]
+    if len({(each[1], each[3]) for each in numbered if each}) > 1:
+        return []
+    sizes = [float(own[2]) if own else size for own, size in zip(numbered, sizes, strict=True)]
+    return [each for each in sizes if each is not None]
 
 
 class _Parser:
@@ -226,15 +239,18 @@ class _Parser:
             terms = [(node.left, 1), (node.right, -1)]
         points = [self.points(*term) for term in terms]
         if not (sweeps := [own for term, _ in terms if (own := self.sweep(term))]):
-            self.fail("trend takes an arm with a sweep, as in `shots: {sweep: [1, 4, 16]}`")
+            self.fail(f"trend takes an arm with a sweep, and {self.written(node)} has none")
         labels = [[level.label for level in own] for own in sweeps]
         if len(labels[0]) != len(labels[-1]):
             self.fail("the two sweeps of a trend need as many levels")
         if labels[0] != labels[-1] and set(labels[0]) == set(labels[-1]):
             self.fail("the two sweeps of a trend have their levels in different orders")
         for names in labels:
-            numbers = [float(each) for each in names if re.fullmatch(r"-?\d*\.?\d+", each)]
-            if numbers not in (sorted(numbers), sorted(numbers, reverse=True)):
+            if DEFAULT_LEVEL in names:
+                self.fail(
+                    "a blank level takes the default, which has no place in a trend. Write its value"
+                )
+            if (sizes := _sizes(names)) not in (sorted(sizes), sorted(sizes, reverse=True)):
                 self.fail(f"a trend goes by the levels' order, and {', '.join(names)} are in none")
         levels = [sum((p[i % len(p)] for p in points), ()) for i in range(len(labels[0]))]
         found = trend(levels)

@@ -2,16 +2,20 @@
 
 import re
 from collections.abc import Iterator, Mapping, Sequence
+from difflib import get_close_matches
 from typing import Any
 
-from cotbench.core.arm import Level
+from cotbench.core.arm import DEFAULT_LEVEL, Level
 from cotbench.core.errors import unknown
+from cotbench.core.registering import is_built_in
 from cotbench.files.yamlfile import Location, Place, YamlFile
+from cotbench.methods import METHODS
 from cotbench.suite.case import Arm
 from cotbench.suite.schema import MAX_ARMS
 
 SWEEP = "sweep"
 _LABEL = re.compile(r"\w[\w.:/+-]{0,79}|-[\d.]{1,12}")
+_OFTEN_SWEPT = ("shots", "samples", "thinking", "temperature", "max_tokens", "model")
 _EXAMPLE = "as in {sweep: [1, 4, 16]}"
 
 Levels = dict[str, Level]  # by arm
@@ -27,6 +31,12 @@ def with_levels(file: YamlFile) -> tuple[YamlFile, Levels]:
         return file, {}
     arms, levels, places = {}, Levels(), dict(file.places)
     for name, arm in written.items():
+        for key in _OFTEN_SWEPT if isinstance(arm, dict) else ():
+            if isinstance(arm.get(key), list) and _is_ours(arm, key):
+                problem = (
+                    f"{key} takes one value. For an arm of each, write {key}: {{sweep: [...]}}"
+                )
+                raise file.error(("arms", name, key), problem)
         if not (found := list(_sweeps_in(arm, ("arms", name)))):
             arms[name] = arm
             continue
@@ -34,7 +44,7 @@ def with_levels(file: YamlFile) -> tuple[YamlFile, Levels]:
         if others:
             raise file.error(others[0][0], f"{name} sweeps {at[-1]} already. An arm has one sweep.")
         _check_sweep(file, at, values, MAX_ARMS - len(arms))
-        for place, label in enumerate(_labels(values[SWEEP])):
+        for place, label in enumerate(_labels(values[SWEEP], at[-1])):
             key = next(part for part in reversed(at) if isinstance(part, str))
             level = Level(name, "model" if at[2] == "model" else key, label, place)
             if level.arm in written or level.arm in arms:
@@ -44,12 +54,23 @@ def with_levels(file: YamlFile) -> tuple[YamlFile, Levels]:
     return YamlFile(file.path, file.data | {"arms": arms}, places, file.bases), levels
 
 
+def _is_ours(arm: dict[str, Any], key: str) -> bool:
+    """A user's method may have a setting of that name, which takes a list."""
+    method = METHODS.get(str(arm.get("method")))
+    return bool(method and (is_built_in(method.run) or key not in method.settings.model_fields))
+
+
 def _sweeps_in(value: Any, at: Location) -> Iterator[tuple[Location, dict[str, Any]]]:
-    if isinstance(value, dict) and SWEEP in value:
+    if isinstance(value, dict) and (SWEEP in value or (len(at) == 3 and _is_misspelt(value))):
         yield at, value
     if isinstance(value, dict | list):
         for key, inner in value.items() if isinstance(value, dict) else enumerate(value):
             yield from _sweeps_in(inner, (*at, key))
+
+
+def _is_misspelt(value: dict[str, Any]) -> bool:
+    alone = len(value) == 1 and isinstance(value[min(value)], list)
+    return alone and bool(get_close_matches(min(value).lower(), [SWEEP], cutoff=0.8))
 
 
 def _check_sweep(file: YamlFile, at: Location, written: dict[str, Any], room: int) -> None:
@@ -65,14 +86,19 @@ def _check_sweep(file: YamlFile, at: Location, written: dict[str, Any], room: in
         raise file.error(
             at, f"with its levels, the suite has more than the limit of {MAX_ARMS} arms"
         )
+    if at[2:] == ("shots",) and "0" in levels:
+        raise file.error(
+            at, "shots starts at 1. For no exemplars, add an arm with `method: zero_shot`."
+        )
     # `[64, 1,024]` is three levels to YAML.
     if split := next((each for each in levels if re.fullmatch(r"0\d\d", str(each))), None):
         raise file.error(at, f'"{split}" looks like the end of a number. Write 1024, not 1,024.')
 
 
-def _labels(values: Sequence[Any]) -> list[str]:
+def _labels(values: Sequence[Any], key: str | int) -> list[str]:
     """As they were typed. Texts, and whatever else would make no name, are numbered."""
-    typed = ["none" if each is None else each for each in values]
+    blank = "none" if key == "intervention" else DEFAULT_LEVEL
+    typed = [blank if each is None else each for each in values]
     if all(isinstance(each, str) and _LABEL.fullmatch(each) for each in typed):
         return typed
     return [str(place) for place in range(1, len(values) + 1)]

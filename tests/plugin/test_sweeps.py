@@ -163,3 +163,24 @@ def test_labels_correct_a_choice(project, monkeypatch):
     (case,) = project.cases
     assert case["choice"]["arms"][first]["state"] == "outside"
     assert case["chosen"] not in (first, None)
+
+
+def test_numbered_levels_that_change_places_are_known_by_their_settings(project):
+    def write(*levels):
+        arm = {"method": "zero_shot", "system": {"sweep": levels}}
+        project.write(
+            "suites/s.yaml",
+            f"{HEAD}arms: {json.dumps({'a': arm})}\nexpect: trend(a) > 0\nlimit: 60",
+        )
+
+    write("Each step.", "Be quick.")
+    project.run("suites", "--report-dir=old")
+    write("Be quick.", "Each step.")
+    assert project.run("suites", "--baseline=old/results.json").status == 0
+    project.cotbench("rejudge", "old", "--report-dir=again")
+    (again,) = json.loads(project.read("again/results.json"))["cases"]
+    assert (again["verdict"], again["estimate"]) == ("supported", project.cases[0]["estimate"])
+    write("Go now.", "Each step.")
+    run = project.run("suites", "--baseline=old/results.json")
+    assert run.status == 0
+    assert "a@2 (earlier) has no arm of that name" in run.output
