@@ -66,8 +66,9 @@ def _charts(case: CaseResult, lines: Sequence[Line]) -> Iterator[Chart]:
         drawn = [
             series(e, [items * (getattr(p, cost) or 0) or None for p in e.points]) for e in lines
         ]
-        xs = [x for each in drawn for x, *_ in each.points]
-        if xs and max(xs) > _APART * min(xs) and cost not in measures:
+        spans = [[x for x, *_ in each.points] for each in drawn if each.points[1:]]
+        spans = spans or [[x for each in drawn for x, *_ in each.points]]
+        if any(xs and max(xs) > _APART * min(xs) for xs in spans) and cost not in measures:
             yield Chart(f"{cost} {per}, log scale", up, [each for each in drawn if each.points])
 
 

@@ -10,6 +10,8 @@ from cotbench.core.text import printable
 _SPECIAL = re.compile(
     r"[\\`*\[\]|$~#]|(?<![^\W_])_|_(?![^\W_])|^[-+=]\s|(?<=^\d)[.)](?=\s)|(?<=^\d\d)[.)](?=\s)"
 )
+# An @ could mention someone or make an address. That of a level such as think@64 does neither.
+_AS_ENTITY = re.compile(r"[&{}]|<(?! )|(?<! )>|(?<![A-Za-z0-9])@|@(?=[\w\\-]*\.\w)")
 _HTML = {"&": "&amp;", "<": "&lt;", ">": "&gt;", "{": "&#123;", "}": "&#125;", "@": "&#64;"}
 
 
@@ -25,7 +27,7 @@ def escape(value: object) -> Markdown:
         return value
     line = " ".join("".join(c if c.isprintable() else " " for c in str(value)).split())
     escaped = _SPECIAL.sub(lambda match: "\\" + match[0], line)
-    return Markdown(re.sub(r"[&{}@]|<(?! )|(?<! )>", lambda match: _HTML[match[0]], escaped))
+    return Markdown(_AS_ENTITY.sub(lambda match: _HTML[match[0]], escaped))
 
 
 def link(text: object, target: str) -> Markdown:

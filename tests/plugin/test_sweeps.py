@@ -89,7 +89,7 @@ def test_a_curve_that_rises_and_then_falls_is_flagged(project):
         "rises and then falls",
     )
     assert "rises and then falls" in run.output
-    assert "around cot@step1" in project.report.replace("&#64;", "@")
+    assert "around cot@step1" in project.report
 
 
 @pytest.fixture

@@ -1,6 +1,8 @@
 """Choosing a device and a dtype, and asking how much memory there is."""
 
+import ctypes
 import gc
+import sys
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -102,6 +104,9 @@ def peak_device_memory() -> int:
 def release_memory() -> None:
     """After a model is dropped: torch keeps what it freed, where the next could not count on it."""
     gc.collect()
+    # glibc does so too, and a sweep would grow with each checkpoint.
+    if sys.platform == "linux" and (trim := getattr(ctypes.CDLL(None), "malloc_trim", None)):
+        trim(0)
     if torch.cuda.is_available():
         torch.cuda.empty_cache()
     if torch.backends.mps.is_available():

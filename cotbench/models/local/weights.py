@@ -120,7 +120,9 @@ def _random_model(
 def _with_adapter(model: Any, folder: Path, merged: bool) -> Any:
     from peft import PeftConfig, get_peft_model
 
-    adapted = get_peft_model(model, PeftConfig.from_pretrained(str(folder)))
+    config = PeftConfig.from_pretrained(str(folder))
+    config.base_model_name_or_path = None  # or peft warns that its folder has another name
+    adapted = get_peft_model(model, config)
     loaded = adapted.load_adapter(str(folder), "default")
     if strays := [*loaded.missing_keys, *loaded.unexpected_keys]:
         raise CotbenchError(f"the adapter {folder.name} does not fit its base, as at {strays[0]}.")
