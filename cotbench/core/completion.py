@@ -14,7 +14,15 @@ from cotbench.core.thinking import ReplyPart, answer_start, thinking_span
 TOP_TOKENS = 20
 _PLACEHOLDER = -9999
 
-SIGNAL_ARRAYS = ("logprobs", "top_logprobs", "top_indices", "entropies", "active_neurons")
+SIGNAL_ARRAYS = (
+    "logprobs",
+    "top_logprobs",
+    "top_indices",
+    "entropies",
+    "active_neurons",
+    "layer_logprobs",
+    "layer_ranks",
+)
 
 
 @dataclass(frozen=True, eq=False)
@@ -44,6 +52,9 @@ class Completion:
     thought: "Completion | None" = field(default=None, repr=False)  # `thinking`, with its signals
     # Layers x neurons, on request: active tokens. Negative past the last of a narrower layer.
     neuron_totals: NDArray[np.int32] | None = None
+    # Tokens x layers, on request: under the logit lens. A rank counts the tokens that are likelier.
+    layer_logprobs: NDArray[np.float32] | None = None
+    layer_ranks: NDArray[np.int32] | None = None
 
     @property
     def all_tokens(self) -> int:

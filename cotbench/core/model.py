@@ -6,8 +6,14 @@ from typing import Any, Literal, NamedTuple
 from cotbench.core.thinking import Thinking
 
 Signal = Literal[
-    "probabilities", "vocabulary entropy", "neuron counts", "prices", "forced probabilities"
+    "probabilities",
+    "vocabulary entropy",
+    "neuron counts",
+    "prices",
+    "forced probabilities",
+    "logit lens",
 ]
+OF_ONE_ARCHITECTURE = {"neuron counts": "neuron counts", "logit lens": "layers under the lens"}
 
 
 class Prices(NamedTuple):

@@ -14,9 +14,10 @@ class Inside:
 
     scalings: Scalings = ()
     totals: bool = False  # whether to count each neuron's active tokens
+    lens: bool = False  # whether to read each token off every layer
 
     def __bool__(self) -> bool:
-        return bool(self.scalings or self.totals)
+        return bool(self.scalings or self.totals or self.lens)
 
 
 @dataclass(frozen=True)

@@ -74,13 +74,18 @@ class Model:
         continuations: Sequence[str],
         *,
         scale_neurons: Neurons | None = None,
+        lens: bool = False,
     ) -> list[Completion]:
-        """As `complete`, but each continuation is forced. `logprobs.sum()` is its log probability."""
+        """As `complete`, but each continuation is forced. `logprobs.sum()` is its log probability.
+
+        With `lens`, `layer_logprobs` has each of its tokens under the logit lens: tokens x layers.
+        """
         if isinstance(prompts, str) or isinstance(continuations, str):
             raise CotbenchError("prompts and continuations are lists of strings")
         if len(prompts) != len(continuations) or not all(continuations):
             raise CotbenchError("each prompt needs one continuation, and none may be empty")
-        requests = [Request(p, 1, forced=c) for p, c in zip(prompts, continuations, strict=True)]
+        pairs, inside = zip(prompts, continuations, strict=True), Inside(lens=bool(lens))
+        requests = [Request(prompt, 1, forced=text, inside=inside) for prompt, text in pairs]
         if requests and (reason := self._owner.why_not(self.name, requests[0])):
             raise UnmeasurableError(f"{self.name} cannot score text: {reason}")
         return self._answer(self._scaled(requests, scale_neurons))
@@ -94,7 +99,9 @@ class Model:
             )
         except (AttributeError, TypeError, ValueError):
             raise CotbenchError("scale_neurons is like {(layer, index): factor}") from None
-        scaled = [replace(each, inside=Inside(scalings)) for each in requests]
+        scaled = [
+            replace(each, inside=replace(each.inside, scalings=scalings)) for each in requests
+        ]
         if reason := self._owner.why_not(self.name, scaled[0]):
             raise UnmeasurableError(f"{self.name} cannot scale neurons: {reason}")
         return scaled

@@ -21,6 +21,7 @@ def completion_key(model: ModelInfo, request: Request) -> str:
         "thinks_on": request.thinks_on or None,
         "scale_neurons": request.inside.scalings or None,
         "neuron_totals": request.inside.totals or None,
+        "lens": request.inside.lens or None,
         "chat": None if raw else model.chat_identity,
     }
     given = {name: value for name, value in later.items() if value is not None}

@@ -102,3 +102,14 @@ def test_the_tokens_spell_the_text_whatever_ids_came(tiny_llama, listed):
 def test_misplaced_weights_are_refused(project, entry, words):
     with pytest.raises(CotbenchError, match=words):
         load_model("a", models_file=project.write("models.yaml", f"a: {{{entry}}}"))
+
+
+def test_the_lens_works_through_replay(server, models_file, tiny_llama):
+    serve(server, tiny_llama)
+    (replayed,), (local,) = (
+        load_model(name, models_file=models_file).score(["One, two"], [" three"], lens=True)
+        for name in ("replayed", f"hf:{tiny_llama}")
+    )
+    np.testing.assert_allclose(replayed.layer_logprobs, local.layer_logprobs, atol=1e-4)
+    with pytest.raises(CotbenchError, match="cannot reach its layers"):
+        load_model("openai/tiny", api_base=server.url).score(["a"], ["b"], lens=True)

@@ -31,6 +31,8 @@ from cotbench.store.database import Store
 _NO_PREFILL_AFTER_THINKING = "an API cannot put a prefill after the thinking. Set `thinking: false`"
 _ABOUT_THINKING = re.compile(r"^(?!.*`omit:).*(?:reasoning|thinking|chat_template_kwargs)", re.I)
 
+_OUT_OF_REACH = "an API cannot reach its {}. Give `weights`, or use a local model"
+
 
 class ApiBackend(Backend):
     def __init__(
@@ -95,7 +97,7 @@ class ApiBackend(Backend):
 
     def why_not(self, request: Request) -> str | None:
         if request.inside:
-            return "an API cannot reach its neurons. Give `weights`, or use a local model"
+            return _OUT_OF_REACH.format("layers" if request.inside.lens else "neurons")
         if request.forced is not None:
             return self._why_no_scores(request)
         if isinstance(request.prompt, str):
@@ -168,6 +170,7 @@ class ApiBackend(Backend):
         }
         if not abilities.top_logprobs:
             lacks["probabilities"] = abilities.why_none
+        lacks["logit lens"] = _OUT_OF_REACH.format("layers")
         if not (prices := self._prices()):
             lacks["prices"] = NO_PRICES
         unsent = {*spec.omit} if abilities.takes_seed else {*spec.omit, "seed"}

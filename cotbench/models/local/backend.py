@@ -63,6 +63,8 @@ class LocalBackend(Backend):
         lacks: dict[Signal, str] = {}
         if self.census.why_none:
             lacks["neuron counts"] = self.census.why_none
+        if self._why_no_lens:
+            lacks["logit lens"] = self._why_no_lens
         if not spec.prices:
             lacks["prices"] = NO_PRICES
         sizes = (
@@ -108,6 +110,10 @@ class LocalBackend(Backend):
             capped = FAMILIES[config.model_type].caps_scores and bool(config.attn_logit_softcapping)
             device, dtype = self.placement.device, getattr(torch, self.placement.dtype)
             return why_no_kernel(heads_of(config), capped, torch.device(device), dtype)
+
+    @property
+    def _why_no_lens(self) -> str | None:
+        return self.why_plain and f"only the fast engine has a lens, and {self.why_plain}"
 
     def _engine(self) -> str:
         if self.why_plain:
@@ -204,6 +210,8 @@ class LocalBackend(Backend):
         return str(text)
 
     def why_not(self, request: Request) -> str | None:
+        if request.inside.lens and self._why_no_lens:
+            return self._why_no_lens
         if isinstance(request.prompt, str) or request.forced is not None:
             return None
         return self._vocabulary.chat.why_not(request)

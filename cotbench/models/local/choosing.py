@@ -10,6 +10,7 @@ from torch import Tensor
 
 from cotbench.core.completion import TOP_TOKENS
 from cotbench.core.errors import CotbenchError
+from cotbench.models.local.lens import ByLayer
 from cotbench.models.local.neurons import Activity
 
 _CHUNK = 64
@@ -52,6 +53,7 @@ class Choices:
         self.records: list[bytes] = table.view(f"V{self.kind.itemsize}").tolist()
         self.tokens: list[int] = signals.tokens.tolist()
         self.each_neuron = each_neuron
+        self.by_layer: dict[int, ByLayer] = {}  # of the positions that have the lens
 
 
 def choose(logits: Tensor, picks: Sequence[Pick], activity: Activity | None) -> Choices:

@@ -15,6 +15,7 @@ from cotbench.models.local.attention.base import PagedAttention, Scoring, Shape,
 from cotbench.models.local.cpu import elementwise_for
 from cotbench.models.local.families import FAMILIES, Family
 from cotbench.models.local.ffn import Ffn
+from cotbench.models.local.lens import Lens
 from cotbench.models.local.linear import Projection, fused
 from cotbench.models.local.neurons import NeuronPass
 from cotbench.models.local.norms import HeadNorm, head_norm, norm_in
@@ -73,6 +74,7 @@ class Decoder:
         positions: Tensor,
         attention: PagedAttention,
         at_neurons: NeuronPass,
+        lens: Lens | None = None,
     ) -> Tensor:
         """The logits of the tokens at which `at_neurons` counts."""
         hidden = self._embed(tokens)
@@ -90,6 +92,11 @@ class Decoder:
             hidden.add_(layer.after_attention(layer.mix(mixed)), alpha=self._residual_gain)
             change = layer.ffn(layer.before_ffn(hidden), index, at_neurons)
             hidden.add_(layer.after_ffn(change), alpha=self._residual_gain)
+            if lens and layer is not self._layers[-1]:
+                lens.keep(hidden)
+        return self.logits(hidden)
+
+    def logits(self, hidden: Tensor) -> Tensor:
         logits = self._head(self._norm(hidden))
         if self._logit_divisor != 1:
             logits /= self._logit_divisor

@@ -7,6 +7,7 @@ from cotbench.core.errors import CotbenchError
 from cotbench.core.thinking import answer_start, is_budget, thinking_end
 from cotbench.models.backend import Job
 from cotbench.models.local.choosing import Choices, Pick, Signals
+from cotbench.models.local.lens import ByLayer
 from cotbench.models.local.pieces import PARTIAL_CHARACTER
 from cotbench.models.local.vocabulary import Vocabulary
 
@@ -32,6 +33,7 @@ class Generation:
         self._records: list[bytes] = []
         self._settled = bool(self.tokens and vocabulary.pieces[self.tokens[-1]])
         self._totals: np.ndarray | None = None
+        self._by_layer: list[ByLayer] = []
         self._truncated = False
         self.forced = list(scored)  # the next tokens, where they are not the model's to choose
         self._thinking = self._markers is not None
@@ -74,6 +76,8 @@ class Generation:
         if self.request.inside.totals and choices.each_neuron is not None:
             each = choices.each_neuron[row].astype(np.int32)
             self._totals = each if self._totals is None else self._totals + each
+        if self.request.inside.lens:
+            self._by_layer.append(choices.by_layer[row])
         edited = self._steered and self._thinking and not ended
         self._write(token, ended, len(self.tokens) >= self._limit and not edited)
         if edited and self._steer():
@@ -146,6 +150,10 @@ class Generation:
     def finish(self) -> None:
         signals = self.signals
         distinct, indices = np.unique(signals.top_tokens, return_inverse=True)
+        layer_logprobs = layer_ranks = None
+        if self._by_layer:
+            layer_logprobs, layer_ranks = map(np.array, zip(*self._by_layer, strict=True))
+            layer_logprobs[:, -1] = signals.logprobs  # the same, but for the order of a sum
         completion = Completion(
             text=self._text,
             tokens=tuple(self._pieces),
@@ -157,6 +165,8 @@ class Generation:
             active_neurons=signals.active_neurons if signals.active_neurons.size else None,
             truncated=self.job.served.truncated if self.job.served else self._truncated,
             neuron_totals=self._totals,
+            layer_logprobs=layer_logprobs,
+            layer_ranks=layer_ranks,
             prompt_tokens=self.prompt_length,
             completion_tokens=len(self._pieces),
         )

@@ -14,6 +14,7 @@ from cotbench.models.local.choosing import Choices, Pick, choose
 from cotbench.models.local.decoder import Decoder
 from cotbench.models.local.drafting import Drafter
 from cotbench.models.local.generation import Generation
+from cotbench.models.local.lens import Lens
 from cotbench.models.local.meter import Room
 from cotbench.models.local.neurons import NeuronPass
 from cotbench.models.local.placement import free_memory
@@ -229,13 +230,28 @@ class PackedEngine:
             counted = torch.tensor(choosing if plan.picks else [0], device=device)  # never none
         requests = [row.generation.request for row in plan.rows]
         at_neurons = NeuronPass(self._decoder.neurons, counted, requests, plan.sizes)
+        lens = None
+        if any(each.inside.lens for each in requests):
+            asking = np.flatnonzero(
+                np.repeat([each.inside.lens for each in requests], plan.choices)
+            )
+            places = torch.from_numpy(asking).to(device)
+            lens = (
+                Lens(asking.tolist(), places if counted is None else counted[places])
+                if len(asking)
+                else None
+            )
         logits = self._decoder.forward(
             torch.from_numpy(np.array(plan.tokens)).to(device),
             torch.from_numpy(layout.positions).to(device),
             attention,
             at_neurons,
+            lens,
         )
-        return choose(logits, plan.picks, at_neurons.activity())
+        choices = choose(logits, plan.picks, at_neurons.activity())
+        if lens:
+            choices.by_layer = lens.read(self._decoder.logits, logits, choices.tokens)
+        return choices
 
     def _advance(self, plan: _Plan, choices: Choices) -> int:
         """Gives the number of tokens that were taken."""
