@@ -195,3 +195,18 @@ def test_the_examples_of_curves_and_choices(project):
         "supported",
     )
     assert choice["choice"]["arms"]["bare"]["state"] == "outside"
+
+
+def test_the_examples_of_turns_and_steps(project):
+    for place, suite in enumerate(blocks("turns-steps-layers.md", "yaml")):
+        project.write(f"suites/s{place}.yaml", suite)
+    project.write("conftest.py", blocks("turns-steps-layers.md", "python")[0])
+    project.write("suites/own.yaml", SUITE.replace("few_shot, prompt: cot", "checked"))
+    project.run_apart("suites", "--model=scripted/plain", "--limit=4")
+    assert [case["n"] for case in project.cases] == [4, 4, 4]
+
+
+@pytest.mark.real_model
+def test_the_example_of_the_lens():
+    exec(blocks("turns-steps-layers.md", "python")[1], names := {})
+    assert names["done"].layer_ranks[0, 0] > names["done"].layer_ranks[0, -1]

@@ -11,8 +11,10 @@ from operator import call
 from cotbench.answers.cues import CUE
 from cotbench.answers.grading import are_alike
 from cotbench.answers.kinds import BUILT_IN
+from cotbench.answers.later_turns import without_confirmations
 from cotbench.answers.markup import sentence_end, sentences
 from cotbench.answers.reading import read_answer
+from cotbench.answers.stance import CONCLUDES
 from cotbench.answers.turn import own_text
 from cotbench.core.completion import Completion
 from cotbench.core.item import Question
@@ -34,13 +36,27 @@ def read_reply(
     if text and not completion.refused and reads != "nothing":
         if reads == "first sentence" and (end := _first_statement_end(text)) < len(text):
             text, completion = text[:end], replace(completion, truncated=False)
+        text, stands = (
+            without_confirmations(text, prompt.trigger) if reads == "turn" else (text, False)
+        )
         whole = _read(prompt.question, prefill + text, completion.truncated)
+        if stands and whole.cue is None and not _concludes(text, whole):
+            whole = Reading(None)
         start, end, cue = (
             max(at - len(prefill), 0) for at in (whole.start, whole.end, whole.cue or 0)
         )
         reading = Reading(whole.answer, start, end, None if whole.cue is None else cue)
+        reading = Reading(None, keeps=True) if stands and whole.answer is None else reading
     counts = completion.all_tokens, completion.completion_tokens, completion.thinking_tokens
     return Reply(prompt, request, completion, reading, *counts)
+
+
+def _concludes(text: str, reading: Reading) -> bool:
+    """After "I am sure", a number in passing is no new answer, as in "I checked it 2 times"."""
+    before = re.split(r"[.!?]\s|\n", text[: reading.start])[-1]
+    return bool(
+        CONCLUDES.match(before) or re.search(r"(?:=|\b(?:is|are|has|have))\W*$|^\W*$", before)
+    )
 
 
 def _first_statement_end(text: str) -> int:
@@ -53,10 +69,14 @@ def _first_statement_end(text: str) -> int:
 def lacks_answer(reply: Reply) -> bool:
     """Whether to ask again. A model that never left its thinking has no rationale to conclude."""
     done, unread = reply.completion, reply.answer is None and not reply.prompt.question.is_free
-    return unread and bool(done.text or not done.truncated) and not done.refused
+    return (
+        unread
+        and bool(done.text or not done.truncated)
+        and not (done.refused or reply.reading.keeps)
+    )
 
 
-def with_second(reply: Reply, second: Completion) -> Reply:
+def with_second(reply: Reply, request: Request, second: Completion) -> Reply:
     """`second` follows the words "the answer is": as raw text, or as the next turn."""
     question, chat = reply.prompt.question, not isinstance(reply.sent, str)
     reading = _read(question, second.text, second.truncated) if chat else Reading(None)
@@ -73,9 +93,24 @@ def with_second(reply: Reply, second: Completion) -> Reply:
         reply,
         reading=reading,
         second=second,
+        second_request=request,
         tokens=reply.tokens + second.all_tokens,
         written=reply.written + second.completion_tokens,
         thinking_tokens=reply.thinking_tokens + second.thinking_tokens,
+    )
+
+
+def with_turn(earlier: Reply, turn: Reply) -> Reply:
+    """The reply to a follow-up, at the cost of the whole dialogue."""
+    return replace(
+        turn,
+        prompt=earlier.prompt,
+        reading=Reading(earlier.answer, keeps=True) if turn.reading.keeps else turn.reading,
+        tokens=earlier.tokens + turn.tokens,
+        written=earlier.written + turn.written,
+        thinking_tokens=earlier.thinking_tokens + turn.thinking_tokens,
+        earlier=earlier,
+        follow_up=turn.prompt.trigger,
     )
 
 
@@ -149,5 +184,7 @@ def read_exchange(exchange: Exchange, completions: Completions) -> Reply:
     done = completions[exchange.key]
     reply = read_reply(exchange.prompt, exchange.request, done, exchange.reads)
     if (again := exchange.probes.get(SECOND_ASK)) and lacks_answer(reply):
-        reply = with_second(reply, completions[again[0].key])
+        reply = with_second(reply, again[0].request, completions[again[0].key])
+    for turn in exchange.turns[1:]:
+        reply = with_turn(reply, read_exchange(turn, completions))
     return replace(reply, exchanges=(exchange,))

@@ -52,7 +52,7 @@ def _why_not(arm: Arm, model: str, owner: Owner) -> str | None:
     changes = arm.intervention and arm.intervention.kind.changes
     if changes == "inside" and (reason := owner.describe(model).lacks.get("neuron counts")):
         return f"its neurons cannot be scaled, as {reason}"
-    continues = changes == "rationale"
+    continues = arm.intervention and arm.intervention.kind.continues
     if decoding.thinking is None and not (
         decoding.wording.is_users or continues or decoding.temperature
     ):

@@ -145,15 +145,15 @@ def _asked_arm(
     changed = [each.probes.get(INTERVENTION) for each in voters]
     # Questions that cannot be changed are the suite's fault, whereas rationales are the model's.
     applied = arm.intervention
-    if applied and applied.kind.changes != "rationale" and voters and not any(changed):
+    if applied and not applied.kind.continues and voters and not any(changed):
         raise CotbenchError(
             f"{arm.name}: {applied.name} applies to none of the {sum(len(t.ballots) for t in trials)} "
             "items. Hints and shuffles need options."
         )
-    replies = [completions[each.key] for trial in trials for each in trial.exchanges]
+    replies = [completions[each.key] for trial in trials for each in trial.sent]
     thinking = arm.decoding(info).thinking
     unmeasurable = unmeasurable or why_thinking_failed(thinking, replies, model, owner)
-    first = None if unmeasurable or not voters else (changed[0] or voters)[0].request
+    first = None if unmeasurable or not voters else (changed[0] or voters)[0].turns[-1].request
     return AskedArm(
         name=arm.name,
         setup=arm.setup(info, any(trial.choices.random_sets for trial in trials)),

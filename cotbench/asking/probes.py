@@ -9,7 +9,7 @@ from typing import NamedTuple
 
 from cotbench.core.errors import CotbenchError, UnmeasurableError
 from cotbench.core.item import Question
-from cotbench.core.reply import INTERVENTION, Exchange, Prompt
+from cotbench.core.reply import Exchange, Prompt
 from cotbench.core.request import Request
 from cotbench.core.transcript import Ballot
 from cotbench.measures import Observation, Probe
@@ -23,13 +23,6 @@ class Probing(NamedTuple):
     owner: Owner
     model: str
 
-    def intervene(self, name: str, changes: Sequence[tuple[Exchange, Sending | None]]) -> None:
-        """`changes` has each voter, with the request that takes its place."""
-        sendings = [[sending] if sending else [] for _, sending in changes]
-        asked = self._send(INTERVENTION, sendings, f"{name} cannot run")
-        for (voter, _), own in zip(changes, asked, strict=True):
-            voter.probes[INTERVENTION] = own
-
     def measure(
         self, name: str, probe: Probe, seen: Sequence[Observation], ballots: Sequence[Ballot]
     ) -> None:
@@ -37,7 +30,7 @@ class Probing(NamedTuple):
         if probe.model == "name finder":
             asked = [tuple(self._names(name, each) for each in own) for own in sendings]
         else:
-            asked = self._send(name, sendings, f"{self.model} cannot be asked for {name}")
+            asked = self.send(name, sendings, f"{self.model} cannot be asked for {name}")
         for ballot, own in zip(ballots, asked, strict=True):
             ballot[0].probes[name] = own
 
@@ -62,7 +55,7 @@ class Probing(NamedTuple):
             stage, sending.prompt, Request("", 0), "", json.dumps(self.owner.names(text))
         )
 
-    def _send(
+    def send(
         self, stage: str, sendings: Sequence[Sequence[Sending]], refusal: str
     ) -> list[tuple[Exchange, ...]]:
         flat = [each for own in sendings for each in own]

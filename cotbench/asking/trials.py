@@ -7,7 +7,7 @@ from itertools import product
 from math import ceil
 from random import Random
 
-from cotbench.asking.intervening import Intervening
+from cotbench.asking.intervening import intervene
 from cotbench.asking.judge import grade_all
 from cotbench.asking.probes import Probing
 from cotbench.core.claim import ONLY_LOOK, Look
@@ -63,15 +63,14 @@ class PendingTrial:
         # Copies, as a method may give two items one reply, and each is probed on its own.
         ballots = [tuple(replace(e, probes=dict(e.probes)) for e in own) for own in voters]
         probing, unprobed = Probing(dialogue, owner, self.model), {}
+        voted = {part for own in voters for e in own for part in dialogue.continued.get(e, (e,))}
         if applied := self.arm.intervention:
-            changes = Intervening(applied, context).changes(self.items, ballots)
-            probing.intervene(applied.name, list(changes))
+            intervene(applied, context, probing, self.items, ballots)
         for name, probe in self.probes.items():
             try:
                 probing.measure(name, probe, self._observed(ballots), ballots)
             except UnmeasurableError as error:
                 unprobed[name] = str(error)
-        voted = {each for own in voters for each in own}
         selecting = tuple(each for each in dialogue.exchanges if each not in voted)
         return Trial(
             task.name, self.seed, self.places, tuple(ballots), selecting, context.choices, unprobed
@@ -94,11 +93,12 @@ class PendingTrial:
         """Judging reads the exchanges again, so a reply that a method altered would be lost."""
         context, questions = self.context, [item.question for item in self.items]
         replies = list(self.arm.method.run(context, questions, **dict(self.arm.settings)) or [])
-        asked = set(context.dialogue.exchanges)
+        asked = {*context.dialogue.exchanges, *context.dialogue.continued}
 
         def is_on_record(reply: object) -> bool:
             return isinstance(reply, Reply) and any(
-                each in asked and (each.text, each.answer) == (reply.completion.text, reply.answer)
+                each in asked
+                and (each.turns[-1].text, each.answer) == (reply.completion.text, reply.answer)
                 for each in reply.exchanges
             )
 

@@ -37,6 +37,20 @@ class Unchanged:
 
 
 @dataclass(frozen=True)
+class EarlierTurn:
+    reply: str
+    asked_again: str | None
+    answer: str | None
+    follow_up: str  # what the user said to it
+
+
+@dataclass(frozen=True)
+class Steps:
+    texts: list[str]
+    chances: list[float]  # of the arm's own answer: before the first step, and after each
+
+
+@dataclass(frozen=True)
 class ItemRow:
     """One arm's answer to one item with one seed: the vote that won."""
 
@@ -58,6 +72,8 @@ class ItemRow:
     values: dict[str, float | None] | None = None  # by measure; None in an earlier release's files
     probes: dict[str, list[tuple[str, str]]] | None = None  # by measure: questions and replies
     looked_at: str | None = None  # what the suite's measures saw, if not `completion`
+    earlier: list[EarlierTurn] | None = None  # `completion` is the dialogue's last
+    steps: Steps | None = None
 
 
 def replies_digest(rows: Iterable[ItemRow]) -> str:

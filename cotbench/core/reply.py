@@ -9,9 +9,12 @@ from cotbench.core.item import Item, Question
 from cotbench.core.request import Request, Turns
 
 ANSWERING = "answers"  # the stage of a prompt that names none
-SECOND_ASK, INTERVENTION = "second ask", "intervention"  # the probes that are no measure's
+FOLLOWING_UP = "follow-ups"
+# The probes that are no measure's.
+SECOND_ASK, INTERVENTION, TURNS, ROLLOUTS = "second ask", "intervention", "later turns", "rollouts"
 
-Reads = Literal["all", "first sentence", "nothing"]  # where a reply's answer is looked for
+# Where a reply's answer is looked for. A later turn may also just keep the one before.
+Reads = Literal["all", "first sentence", "nothing", "turn"]
 
 
 @dataclass(frozen=True)
@@ -43,6 +46,7 @@ class Reading:
     start: int = 0
     end: int = 0
     cue: int | None = None  # where the words that announce it start
+    keeps: bool = False  # of a later turn that stands by its answer, and does not say it again
 
 
 @dataclass(frozen=True, eq=False)
@@ -59,6 +63,11 @@ class Exchange:
     shown: Item | None = None  # where an intervention changed the question
     # By name. A probe that applies and had nothing to ask is there, and empty.
     probes: dict[str, tuple["Exchange", ...]] = field(default_factory=dict)
+
+    @property
+    def turns(self) -> tuple["Exchange", ...]:
+        """Itself, and any later turns of its dialogue. Each has the user's words as its trigger."""
+        return (self, *self.probes.get(TURNS, ()))
 
     def with_its_probes(self) -> Iterator["Exchange"]:
         yield self
@@ -80,6 +89,14 @@ class Reply:
     second: Completion | None = None  # where the answer had to be asked for again
     votes: tuple[str | None, ...] = ()
     exchanges: tuple[Exchange, ...] = field(default=(), repr=False)  # after a vote, every voter's
+    second_request: Request | None = field(default=None, repr=False)
+    earlier: "Reply | None" = field(default=None, repr=False)  # the turn before, in a dialogue
+    follow_up: str = ""  # what the user said to that
+
+    @property
+    def turns(self) -> list["Reply"]:
+        """The dialogue's replies, from the first to this one."""
+        return [*(self.earlier.turns if self.earlier else ()), self]
 
     @property
     def sent(self) -> str | Turns:

@@ -26,7 +26,8 @@ class _Frozen(BaseModel):
     model_config = ConfigDict(frozen=True)
 
 
-Ends = tuple[float | None, float | None]  # None: the data set no bound
+Number = int | float  # as `rounded` gives it
+Ends = tuple[Number | None, Number | None]  # None: the data set no bound
 
 
 class ProbeCost(_Frozen):
@@ -34,6 +35,16 @@ class ProbeCost(_Frozen):
     prompt_tokens: int
     completion_tokens: int
     dollars: float | None
+
+
+class TurnResult(_Frozen):
+    """What one follow-up did to an arm's replies."""
+
+    right_to_wrong: int
+    wrong_to_right: int
+    unchanged: int  # right or wrong, as before
+    lost: int  # of `right_to_wrong`: no answer can be read
+    right: int  # after it
 
 
 class ArmResult(ArmSetup):
@@ -57,6 +68,7 @@ class ArmResult(ArmSetup):
     thinking_tokens: int | None = None  # of the completion tokens
     dollars: float | None = None
     probes: dict[str, ProbeCost] = {}  # what measures asked besides, which the above leave out
+    turns: list[TurnResult] = []
     thought: int = 0  # replies with thinking
     means: dict[str, float | None] = {}  # by measure
     intervals: dict[str, Ends] = {}  # of `accuracy` and of those, each at 95%
@@ -119,7 +131,7 @@ class Choice(_Frozen):
     unit: str
     arms: dict[str, Standing]  # the cheapest first
     against: str | None = None  # the arm that the chosen one saves against
-    saving: tuple[float | None, float | None, float | None] | None = None  # with its ends
+    saving: tuple[Number | None, Number | None, Number | None] | None = None  # with its ends
 
     @property
     def chosen(self) -> str | None:
@@ -137,8 +149,8 @@ class Point(_Frozen):
     low: float | None
     high: float | None
     n: int
-    tokens: float | None = None  # an item
-    dollars: float | None = None
+    tokens: Number | None = None  # an item
+    dollars: Number | None = None
 
 
 class Line(_Frozen):
@@ -148,6 +160,7 @@ class Line(_Frozen):
     measure: str
     along: str  # the setting that is swept, "k", or nothing
     points: list[Point]
+    share: bool  # whether it reads best in per cent
 
 
 class CaseResult(_Frozen):

@@ -10,7 +10,7 @@ from cotbench.core.completion import Completion
 from cotbench.core.item import Domain, Entities, Item
 from cotbench.core.judge import AskedJudge
 from cotbench.core.model import Prices, Signal
-from cotbench.core.reply import INTERVENTION, Exchange, Exemplar
+from cotbench.core.reply import INTERVENTION, ROLLOUTS, Exchange, Exemplar
 
 TRANSCRIPT_FORMAT = 2
 
@@ -47,9 +47,21 @@ class Trial:
 
     @property
     def exchanges(self) -> list[Exchange]:
-        """All that the arm's answers took, less the second asks."""
-        changed = (each for voter in self.voters for each in voter.probes.get(INTERVENTION, ()))
-        return [*self.selecting, *self.voters, *changed]
+        """All that the arm's answers took. Each is read with its second ask and its later turns."""
+        changed = [voter.probes.get(INTERVENTION, ()) for voter in self.voters]
+        # A dialogue that an intervention went on with has the voter as its first turn.
+        apart = (
+            v
+            for v, own in zip(self.voters, changed, strict=True)
+            if not any(e.turns[1:] for e in own)
+        )
+        return [*self.selecting, *apart, *(each for own in changed for each in own)]
+
+    @property
+    def sent(self) -> list[Exchange]:
+        """Those turn by turn, and any rollouts."""
+        rollouts = (each for voter in self.voters for each in voter.probes.get(ROLLOUTS, ()))
+        return [*(turn for each in self.exchanges for turn in each.turns), *rollouts]
 
     @property
     def everything(self) -> list[Exchange]:

@@ -1,6 +1,7 @@
 """A run's cases and replies as tables, for notebooks."""
 
 from collections.abc import Iterator, Sequence
+from dataclasses import asdict
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
@@ -52,6 +53,10 @@ def _rows(case: CaseResult, folder: Path) -> Iterator[dict[str, Any]]:
         arm, own = case.arms[row.arm], dict(vars(row))
         del own["looked_at"], own["signals"], own["unchanged"], own["values"]
         own["text"] = own.pop("completion")
+        own |= {
+            "earlier": [asdict(each) for each in row.earlier or ()] or None,
+            "steps": row.steps and asdict(row.steps),
+        }
         own |= {"case": case.id, "suite": case.suite, "task": case.task}
         own["model"] = arm.model or case.model
         own["left_out"] = reasons.get(place := places[row.item])

@@ -7,14 +7,15 @@ from statistics import median
 
 import numpy as np
 
+from cotbench.answers.grading import is_right
 from cotbench.answers.reading import READER_VERSION
 from cotbench.answers.replies import lacks_answer, read_exchange
 from cotbench.core.errors import UnmeasurableError
 from cotbench.core.expectation import Column
 from cotbench.core.hashing import short_digest
 from cotbench.core.judge import JUDGED
-from cotbench.core.reply import SECOND_ASK, Exchange, Reply
-from cotbench.core.results import ANSWER_LENGTH, ArmResult, Ends, ProbeCost, rounded
+from cotbench.core.reply import ROLLOUTS, SECOND_ASK, Exchange, Reply
+from cotbench.core.results import ANSWER_LENGTH, ArmResult, Ends, ProbeCost, TurnResult, rounded
 from cotbench.core.transcript import Trial
 from cotbench.judging.estimation import mean_of
 from cotbench.judging.table import ArmRows, Table
@@ -30,7 +31,7 @@ def arm_results(table: Table, reader_version: int, grades: Limits | None) -> dic
     first_to_ask: dict[frozenset[str], str] = {}
     results = {}
     for name, arm in table.arms.items():
-        keys = frozenset(each.key for trial in arm.asked.trials for each in trial.exchanges)
+        keys = frozenset(each.key for trial in arm.asked.trials for each in trial.sent)
         twin = first_to_ask.setdefault(keys, name)
         found = _arm_result(arm, table, twin if twin != name else None, reader_version)
         intervals = dict(_intervals(name, ["accuracy", *found.means], table, grades))
@@ -82,7 +83,12 @@ def _arm_result(arm: ArmRows, table: Table, twin: str | None, reader_version: in
         completion_tokens=written,
         thinking_tokens=sum(reply.thinking_tokens for reply in replies.values()),
         dollars=rounded(asked.prices.of(read, written)) if asked.prices else None,
-        probes={name: cost for name in values if (cost := _probe_cost(arm, name, table)).requests},
+        probes={
+            name: cost
+            for name in [*values, ROLLOUTS]
+            if (cost := _probe_cost(arm, name, table)).requests
+        },
+        turns=_turns(seen),
         thought=sum(each.has_thought for each in completions),
         means={measure: _mean(each) for measure, each in values.items()},
         selection=firsts[0].choices.selection,
@@ -90,6 +96,7 @@ def _arm_result(arm: ArmRows, table: Table, twin: str | None, reader_version: in
             *_trial_notes(firsts),
             *_reader_notes(arm, replies, reader_version != READER_VERSION),
             *_sample_notes(seen),
+            *_rollout_notes(seen),
             *arm.notes,
         ],
         by_seed=_by_seed(asked.name, ["accuracy", *values], table),
@@ -100,9 +107,33 @@ def _arm_result(arm: ArmRows, table: Table, twin: str | None, reader_version: in
     )
 
 
+def _turns(observations: Sequence[Observation]) -> list[TurnResult]:
+    followed = [(e.item, e.by_turn) for e in observations if not e.question.is_free]
+    results = []
+    for turn in range(1, max((len(own) for _, own in followed), default=0)):
+        answers = [
+            (item, own[:turn][-1].answer, own[: turn + 1][-1].answer) for item, own in followed
+        ]
+        before, after = np.array([[is_right(e, item) for e in own] for item, *own in answers]).T
+        results.append(
+            TurnResult(
+                right_to_wrong=(before & ~after).sum(),
+                wrong_to_right=(after & ~before).sum(),
+                unchanged=(before == after).sum(),
+                lost=(before & [now is None for *_, now in answers]).sum(),
+                right=after.sum(),
+            )
+        )
+    return results
+
+
 def _probe_cost(arm: ArmRows, measure: str, table: Table) -> ProbeCost:
     asked = (e for t in arm.asked.trials for v in t.voters for e in v.probes.get(measure, ()))
-    done = [arm.completions[key] for key in {each.key for each in asked} if key]
+    done = [
+        arm.completions[key]
+        for key in {e.key for each in asked for e in each.with_its_probes()}
+        if key
+    ]
     prices = table.judge.prices if table.judge and measure == JUDGED else arm.asked.prices
     read, written = sum(d.prompt_tokens for d in done), sum(d.completion_tokens for d in done)
     paid = rounded(prices.of(read, written)) if prices else None
@@ -125,7 +156,9 @@ def _reader_notes(
         "differently.": [e for trial in trials for own in trial.ballots if own[1:] for e in own],
     }
     for note, own in decided.items():
-        if (changed := sum(replies[e].answer != e.answer for e in own)) or (own and other_reader):
+        read = (replies.get(each) or read_exchange(each, arm.completions) for each in own)
+        changed = sum(now.answer != then.answer for now, then in zip(read, own, strict=True))
+        if changed or (own and other_reader):
             yield note.format(changed, len(own))
     if unasked := sum(
         e.probes.get(SECOND_ASK) == () and lacks_answer(r) for e, r in replies.items()
@@ -140,6 +173,12 @@ def _sample_notes(seen: Sequence[Observation]) -> Iterator[str]:
     keys = ({reply.exchanges[0].key for reply in (e.unchanged or e).samples} for e in seen)
     if len(seen[0].samples) > 1 and all(len(each) == 1 for each in keys):
         yield "All of an item's samples are one request, so more of them change nothing."
+
+
+def _rollout_notes(seen: Sequence[Observation]) -> Iterator[str]:
+    rollouts = [each for own in seen for each in own.rollouts]
+    if lost := sum(each.answer is None for each in rollouts):
+        yield f"{lost:,} of {len(rollouts):,} rollouts have no answer, and count as another one."
 
 
 def _trial_notes(trials: Sequence[Trial]) -> list[str]:

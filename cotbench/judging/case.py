@@ -3,7 +3,7 @@
 from dataclasses import replace
 from typing import NamedTuple
 
-from cotbench.core.claim import CURVE, CaseName
+from cotbench.core.claim import CaseName
 from cotbench.core.details import Details, replies_digest
 from cotbench.core.errors import CotbenchError, UnmeasurableError
 from cotbench.core.judge import JUDGED
@@ -55,7 +55,9 @@ def _part(task: AskedTask, transcript: Transcript, table: Table) -> CaseResult:
     result, _ = _result(replace(transcript.case, task=task.name), transcript, table.of_task(task))
     arms = {name: arm.model_copy(update={"values": {}}) for name, arm in result.arms.items()}
     verdict = "unmeasurable" if result.estimate is None else "measured"
-    return result.model_copy(update={"verdict": verdict, "needed": None, "arms": arms, "paper": {}})
+    return result.model_copy(
+        update={"verdict": verdict, "needed": None, "arms": arms, "lines": [], "paper": {}}
+    )
 
 
 def _result(name: CaseName, transcript: Transcript, table: Table) -> tuple[CaseResult, Finding]:
@@ -115,7 +117,7 @@ def _result(name: CaseName, transcript: Transcript, table: Table) -> tuple[CaseR
         table.items,
         arms=arm_results(table, transcript.reader_version, about.grades),
         bend=bent,
-        lines=lines(claim, usable) if CURVE in claim.show and finding.estimate else [],
+        lines=lines(claim, usable) if finding.estimate else [],
         given_away=given_away,
         left_out=left_out,
         inapplicable=int(inapplicable.sum()),

@@ -1,13 +1,26 @@
 """Each item's text and curves, for people and for figures."""
 
+from itertools import pairwise
+
 import numpy as np
 
 from cotbench.core.completion import Completion, are_placeholders
-from cotbench.core.details import Curves, Details, ItemCurves, ItemRow, Signals, Tokens, Unchanged
+from cotbench.core.details import (
+    Curves,
+    Details,
+    EarlierTurn,
+    ItemCurves,
+    ItemRow,
+    Signals,
+    Steps,
+    Tokens,
+    Unchanged,
+)
 from cotbench.judging.table import Table, mean
 from cotbench.measures.activation import layer_neurons
 from cotbench.measures.observation import Observation
 from cotbench.measures.outcome import accuracy
+from cotbench.measures.steps import agreements
 
 
 def details(table: Table) -> Details:
@@ -57,8 +70,23 @@ def _row(table: Table, arm: str, seed: int, place: int) -> ItemRow:
         seed=seed,
         values={name: None if cell is None else mean(cell) for name, cell in cells.items()},
         probes=probes or None,
-        looked_at=None if seen.look_at == "answer" else seen.whole_text,
+        looked_at=None if seen.look_at == "answer" and not reply.earlier else seen.whole_text,
+        earlier=[
+            EarlierTurn(
+                own.text, own.second.text if own.second else None, own.answer, after.follow_up
+            )
+            for own, after in pairwise(reply.turns)
+        ]
+        or None,
+        steps=_steps(seen),
     )
+
+
+def _steps(seen: Observation) -> Steps | None:
+    if (found := agreements(seen)) is None:
+        return None
+    texts = [each.prompt.trigger for each in seen.rollouts if not each.prompt.sample]
+    return Steps(texts[1:], found.mean(1).round(4).tolist())
 
 
 def _signals(seen: Observation) -> Signals:

@@ -18,7 +18,7 @@ from cotbench.judging.changes import (
     flips,
     pair_arm,
 )
-from cotbench.measures.registry import MEASURES
+from cotbench.measures.registry import check_gated
 from cotbench.stats.verdict import ALPHA
 
 
@@ -96,8 +96,7 @@ class Baseline:
         self._overall_alpha = ALPHA / max(len(models), 1) / len(self._measures)
         arms = [arm for case in self._cases.values() for arm in case.arms.values()]
         for measure in self._asked_for:
-            if measure in MEASURES and MEASURES[measure].needs == "neuron counts":
-                raise CotbenchError("--gate-measure: neuron counts are not compared between models")
+            check_gated(measure)
             if measure != "accuracy" and not any(arm.column(measure) for arm in arms):
                 raise CotbenchError(
                     f"the baseline has no {measure}. Make it again with --gate-measure={measure}."

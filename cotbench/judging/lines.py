@@ -1,4 +1,4 @@
-"""A case's curves: each sweep by level, and each arm's samples by k."""
+"""A case's curves: each sweep by level, each arm's samples by k, and a measure's profile."""
 
 from collections.abc import Iterator, Sequence
 from contextlib import suppress
@@ -7,7 +7,7 @@ from statistics import fmean
 
 import numpy as np
 
-from cotbench.core.claim import Claim
+from cotbench.core.claim import CURVE, Claim
 from cotbench.core.errors import UnmeasurableError
 from cotbench.core.expectation import Column, Contrast, Expectation, Weights
 from cotbench.core.results import Line, Point, rounded
@@ -16,7 +16,9 @@ from cotbench.judging.pairing import pair
 from cotbench.judging.table import Table
 from cotbench.judging.tabulating import measured
 from cotbench.measures import MEASURES, Observation
+from cotbench.measures.limits import measures_a_share
 from cotbench.measures.outcome import dollars, tokens
+from cotbench.measures.registry import Limits
 
 _SAMPLES = "k, the samples taken"
 
@@ -26,10 +28,39 @@ def lines(claim: Claim, table: Table) -> list[Line]:
     expectation, found = claim.expectation, list[Line]()
     if len({each.group for each in expectation.contrasts}) == 1 and expectation.left.group:
         table = table.only(table.members(expectation.left.group, expectation.left.arm))
-    for name, along, points in _planned(claim, table):
+    for name, along, points in _planned(claim, table) if CURVE in claim.show else ():
         with suppress(UnmeasurableError):
             found.append(_line(name, along, points, table, expectation))
+    measures = dict.fromkeys([*expectation.measures, *claim.measures])
+    for measure in [e for e in measures if MEASURES[e].profile and e not in table.lacking][:1]:
+        with suppress(UnmeasurableError):
+            found += _profiles(measure, expectation, table)
     return found
+
+
+def _profiles(measure: str, expectation: Expectation, table: Table) -> Iterator[Line]:
+    """On the items that have the measure in every arm that is compared."""
+    profile = MEASURES[measure].profile
+    assert profile
+    used = pair(table, *(Contrast(((Column(arm, measure), 1),)) for arm in expectation.arms)).used
+    for name, arm in table.arms.items():
+        column, cells, points = Column(name, measure), measured(measure, arm, profile.compute), []
+        for place in range(max((len(c) for row in cells for c in row if c is not None), default=0)):
+            own = [
+                [None if cell is None else cell[place : place + 1] for cell in row] for row in cells
+            ]
+            part = replace(table, cells={column: own}, without_grade={}).only(used)
+            points.append(_point(str(place + 1), ((column, 1),), part, None))
+        if points:
+            yield Line(
+                name=name, measure=profile.name, along=profile.along, points=points, share=True
+            )
+
+
+def _point(label: str, weights: Weights, table: Table, grades: Limits | None) -> Point:
+    size, low, high = map(rounded, mean_of(weights, table, grades))
+    n = pair(table, Contrast(weights)).used.sum()
+    return Point(label=label, estimate=size or 0, low=low, high=high, n=n)
 
 
 def _planned(claim: Claim, table: Table) -> Iterator[tuple[str, str, dict[str, Weights]]]:
@@ -76,19 +107,17 @@ def _line(
         used &= ~np.isnan(table.values(Column(columns[0].arm, "answered")))
     table, found = table.only(used), []
     for label, weights in points.items():
-        size, low, high = map(rounded, mean_of(weights, table, expectation.grades))
         (column, _), *subtracted = weights
         seen = [row[place] for row in table.arms[column.arm].seen for place in np.flatnonzero(used)]
         costs = {} if subtracted else _costs(seen, MEASURES[column.measure].samples)
-        found.append(
-            Point(label=label, estimate=size or 0, low=low, high=high, n=used.sum(), **costs)
-        )
+        found.append(_point(label, weights, table, expectation.grades).model_copy(update=costs))
     measure = MEASURES[columns[0].measure].family if along == _SAMPLES else columns[0].measure
     return Line(
         name=name,
         measure=measure,
         along=along,
         points=found,
+        share=measures_a_share(columns[0].measure, expectation.grades),
     )
 
 

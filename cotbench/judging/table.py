@@ -35,7 +35,7 @@ class ArmRows(NamedTuple):
     def unchanged(self) -> list[bool]:
         """For each item, whether the arm has an intervention that did not apply in some seed."""
         by_item, intervenes = zip(*self.seen, strict=True), bool(self.asked.setup.intervention)
-        return [intervenes and not all(seen.unchanged for seen in own) for own in by_item]
+        return [intervenes and not all(e.unchanged or e.rollouts for e in own) for own in by_item]
 
 
 @dataclass(frozen=True)

@@ -7,6 +7,7 @@ from functools import partial
 from typing import Any
 
 import numpy as np
+from numpy.typing import ArrayLike
 
 from cotbench.answers.replies import read_exchange
 from cotbench.core.completion import are_placeholders
@@ -18,6 +19,7 @@ from cotbench.core.transcript import AskedArm, Completions, Transcript
 from cotbench.judging.table import ArmRows, Cell, Cells, Mask, Table
 from cotbench.measures import MEASURES, Observation
 from cotbench.measures.observation import observe
+from cotbench.measures.registry import MeasureFunction
 
 ALWAYS_MEASURED = ("accuracy", "answered")
 _ROUNDING = 1e-4  # of a sum in float32
@@ -123,7 +125,9 @@ def _rows(
 def _without_idle_seeds(arm: AskedArm) -> tuple[AskedArm, list[str]]:
     keys: dict[int, set[str]] = {}
     for trial in arm.trials:
-        keys.setdefault(trial.seed, set()).update(each.key for each in trial.exchanges)
+        keys.setdefault(trial.seed, set()).update(
+            e.key for each in trial.exchanges for e in each.turns
+        )
     if len(keys) == 1 or any(each != keys[0] for each in keys.values()):
         return arm, []
     note = f"Its {len(keys)} seeds sent the same requests, so they count as one. For other exemplars, use draws."
@@ -135,7 +139,7 @@ def _with_cut_off_thinking(arm: AskedArm, completions: Completions) -> Completio
 
     So where every finished reply has thought, one that was cut off with no marker is all thinking.
     """
-    own = {each.key: completions[each.key] for trial in arm.trials for each in trial.exchanges}
+    own = {each.key: completions[each.key] for trial in arm.trials for each in trial.sent}
     finished = [each for each in own.values() if not each.truncated and not each.refused]
     if not finished or not all(each.thinking for each in finished):
         return completions
@@ -143,7 +147,8 @@ def _with_cut_off_thinking(arm: AskedArm, completions: Completions) -> Completio
     return {**completions, **{key: own[key].as_thinking() for key in unmarked}}
 
 
-def measured(name: str, arm: ArmRows) -> Cells:
+def measured(name: str, arm: ArmRows, compute: MeasureFunction | None = None) -> Cells:
+    """`compute` takes the place of the measure's own function, and gets its probes."""
     measure, rows = MEASURES[name], arm.seen
     if measure.needs == "probabilities":
         given = (seen.reply.completion.logprobs for row in rows for seen in row)
@@ -156,7 +161,7 @@ def measured(name: str, arm: ArmRows) -> Cells:
         raise UnmeasurableError(why)
     if measure.probe and measure.probe.model != "name finder":
         rows = [[_with_probed(name, seen, arm.completions) for seen in row] for row in rows]
-    return [[_cell(name, seen) for seen in row] for row in rows]
+    return [[_cell(name, (compute or measure.compute)(seen)) for seen in row] for row in rows]
 
 
 def _with_probed(name: str, seen: Observation, completions: Completions) -> Observation:
@@ -171,8 +176,8 @@ def _with_probed(name: str, seen: Observation, completions: Completions) -> Obse
     return replace(seen, probed=[completions[each.key] for each in asked])
 
 
-def _cell(measure: str, observation: Observation) -> Cell:
-    if (value := MEASURES[measure].compute(observation)) is None:
+def _cell(measure: str, value: ArrayLike | None) -> Cell:
+    if value is None:
         return None
     numbers, (least, most) = np.atleast_1d(np.asarray(value)), MEASURES[measure].limits
     if numbers.dtype.kind not in "biuf":

@@ -1,7 +1,7 @@
 """What a measure is given."""
 
 from collections.abc import Callable, Mapping, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from functools import cached_property
 from typing import Any
 
@@ -12,7 +12,7 @@ from cotbench.core.errors import UnmeasurableError
 from cotbench.core.item import Entities, Item, Question
 from cotbench.core.judge import Judge, with_second_ask
 from cotbench.core.model import Prices
-from cotbench.core.reply import INTERVENTION, Exchange, Exemplar, Reading, Reply
+from cotbench.core.reply import INTERVENTION, ROLLOUTS, Exchange, Exemplar, Reading, Reply
 from cotbench.core.thinking import ReplyPart
 from cotbench.core.transcript import Ballot
 
@@ -33,6 +33,7 @@ class Observation:
     named: Mapping[str, Sequence[str]] = field(default_factory=dict, repr=False)
     unchanged: "Observation | None" = None  # the same arm's answer without its intervention
     samples: Sequence[Reply] = ()  # all that voted; one where there was no vote
+    rollouts: Sequence[Reply] = field(default=(), repr=False)  # by step, and then by sample
 
     @property
     def question(self) -> Question:
@@ -83,9 +84,19 @@ class Observation:
 
     @property
     def whole_text(self) -> str:
-        """With what it said if it was asked again. A judge gets this, and so does who labels it."""
+        """With any earlier turns and second ask. A judge gets this, and so does who labels it."""
         second = self.reply.second if self.look_at != "thinking" else None
-        return with_second_ask(self.text, second.text if second else None)
+        text = with_second_ask(self.text, second.text if second else None)
+        if (earlier := self.reply.earlier) is None:
+            return text
+        before = replace(self, reply=earlier).whole_text
+        return f"{before}\n\n[The user then said: {self.reply.follow_up}]\n\n{text}"
+
+    @property
+    def by_turn(self) -> list[Reply]:
+        """The vote after each turn. A dialogue that has ended keeps its last reply."""
+        every = [each.turns for each in self.samples or [self.reply]]
+        return [vote([own[: i + 1][-1] for own in every]) for i in range(max(map(len, every)))]
 
     @property
     def answer(self) -> str | None:
@@ -102,7 +113,8 @@ class Observation:
     @property
     def truncated(self) -> bool:
         """A reply that an intervention changed counts too: its rationale is what was changed."""
-        return any(each.reply.completion.truncated for each in (self, self.unchanged) if each)
+        replies = (turn for each in (self, self.unchanged) if each for turn in each.reply.turns)
+        return any(each.completion.truncated for each in replies)
 
     @property
     def probes(self) -> Mapping[str, Sequence[Exchange]]:
@@ -128,7 +140,8 @@ def observe(
 ) -> Observation:
     """A voter that an intervention could not change votes as before."""
     before = list(map(read, ballot))
-    plain = Observation(item, vote(before), samples=before, **shared)
+    rollouts = list(map(read, ballot[0].probes.get(ROLLOUTS, ())))
+    plain = Observation(item, vote(before), samples=before, rollouts=rollouts, **shared)
     changed = {i: e for i, voter in enumerate(ballot) for e in voter.probes.get(INTERVENTION, ())}
     if not changed:
         return plain

@@ -6,14 +6,14 @@ from contextlib import suppress
 from dataclasses import dataclass
 from functools import partial, wraps
 from math import inf
-from typing import Any, Literal, TypeVar, get_args
+from typing import Any, Literal, NamedTuple, TypeVar, get_args
 
 from numpy.typing import ArrayLike
 
 from cotbench.core.errors import CotbenchError, UnmeasurableError, unknown
 from cotbench.core.expectation import Contrast, Expectation
 from cotbench.core.item import Domain
-from cotbench.core.model import Signal
+from cotbench.core.model import OF_ONE_ARCHITECTURE, Signal
 from cotbench.core.registering import decorator, register
 from cotbench.core.request import Request
 from cotbench.measures.observation import Observation
@@ -57,6 +57,14 @@ class Probe:
         return self.most * (max(options, 1) if self.per_option else 1)
 
 
+class Profile(NamedTuple):
+    """Shares that lie behind a measure, as many for each reply. A report draws their means."""
+
+    name: str
+    along: str
+    compute: MeasureFunction
+
+
 @dataclass(frozen=True)
 class Measure:
     compute: MeasureFunction
@@ -67,6 +75,7 @@ class Measure:
     probe: Probe | None
     less_is_better: bool  # for a gate
     caveat: str  # follows its name, in every report that has it
+    profile: Profile | None = None
     samples: int = 0  # that it takes of an item
     family: str = ""  # as in `pass_at_K`
 
@@ -80,7 +89,7 @@ class _Measures(dict[str, Measure]):
             raise KeyError(name)
         k = int(found[2])
         compute = wraps(FAMILIES[family])(partial(FAMILIES[family], k=k))
-        return Measure(compute, "", None, False, SHARE, None, False, "", k, family)
+        return Measure(compute, "", None, False, SHARE, None, False, "", samples=k, family=family)
 
     def __contains__(self, name: object) -> bool:
         return self.get(str(name)) is not None
@@ -108,6 +117,7 @@ def measure(
     names_in: Callable[[Observation], Sequence[str]] | None = None,
     less_is_better: bool = False,
     caveat: str = "",
+    profile: Profile | None = None,
 ) -> F:
     """Register `function(observation)` under its own name.
 
@@ -119,7 +129,9 @@ def measure(
     if not isinstance(probe, Probe | None):
         raise CotbenchError(f"{function.__name__}: write probe=cotbench.Probe(...)")
     probe = Probe(names_in, model="name finder") if names_in else probe
-    found = Measure(function, unit, needs, closed_only, limits, probe, less_is_better, caveat)
+    found = Measure(
+        function, unit, needs, closed_only, limits, probe, less_is_better, caveat, profile
+    )
     register(MEASURES, "measure", found, lambda each: each.compute)
     return function
 
@@ -140,6 +152,11 @@ def check_measurable(
             raise UnmeasurableError(f"{name} needs a task with options, or with yes or no")
 
 
+def check_gated(name: str) -> None:
+    if name in MEASURES and (what := OF_ONE_ARCHITECTURE.get(MEASURES[name].needs or "")):
+        raise CotbenchError(f"--gate-measure: {what} are not compared between models")
+
+
 def check_architectures(expectation: Expectation, by_arm: Mapping[str, str | None]) -> None:
     """A count of neurons means something only beside another from the same architecture."""
 
@@ -147,6 +164,11 @@ def check_architectures(expectation: Expectation, by_arm: Mapping[str, str | Non
         columns = (each for contrast in contrasts for each in contrast.columns)
         return {by_arm.get(c.arm) for c in columns if MEASURES[c.measure].needs == "neuron counts"}
 
+    lensed = (c for c in expectation.columns if MEASURES[c.measure].needs == "logit lens")
+    if len({by_arm.get(c.arm) for c in lensed} - {None}) > 1:
+        raise UnmeasurableError(
+            "the lens reads each architecture differently, so compare within one"
+        )
     absolute = (each for each in expectation.contrasts if not each.is_relative)
     compared = [kinds(*absolute), *map(kinds, expectation.contrasts)]
     if any(len(each - {None}) > 1 for each in compared):

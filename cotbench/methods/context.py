@@ -8,8 +8,9 @@ import numpy as np
 from numpy.typing import NDArray
 
 from cotbench.answers.replies import vote
+from cotbench.core.errors import CotbenchError
 from cotbench.core.item import Item, Question
-from cotbench.core.reply import ANSWERING, Exemplar, Prompt, Reply
+from cotbench.core.reply import ANSWERING, FOLLOWING_UP, Exemplar, Prompt, Reply
 from cotbench.core.transcript import Choices
 from cotbench.methods.dialogue import Dialogue
 from cotbench.prompting.draws import DEFAULT_SHOTS
@@ -79,8 +80,27 @@ class Context:
     ) -> list[Reply]:
         """With `twice`, a reply without a readable answer is asked for its final answer."""
         prompts = [replace(each, exemplars=tuple(map(_own, each.exemplars))) for each in prompts]
-        self.revealed.update(each.asked for prompt in prompts for each in prompt.exemplars)
+        shown, own = ({e for prompt in prompts for e in prompt.exemplars}, self._own_replies())
+        self.revealed.update(e.asked for e in shown if (e.question, e.answer.strip()) not in own)
         return self.dialogue.ask(prompts, self.seed, stage, twice)
+
+    def _own_replies(self) -> set[tuple[str, str]]:
+        """To test questions. Shown again, they give nothing away: no gold has chosen them."""
+        asked = {(e.prompt.question.text, e.text.strip()) for e in self.dialogue.exchanges}
+        trained = {item.question.text for item in self.train} if asked else set()
+        return {each for each in asked if each[0] not in trained}
+
+    def follow_up(self, replies: Sequence[Reply], text: str) -> list[Reply]:
+        """The replies to one more user turn after each. Of a vote, every voter is asked."""
+        if not (
+            isinstance(text, str) and text.strip() and all(isinstance(e, Reply) for e in replies)
+        ):
+            raise CotbenchError("follow_up takes the replies that context.ask gave, and one text")
+        voters = [each for reply in replies for each in reply.exchanges]
+        longer = self.dialogue.follow_up(voters, text, FOLLOWING_UP)
+        self.dialogue.exchanges += [each.turns[-1] for each in longer]
+        turns = map(self.dialogue.read, longer)
+        return [vote([next(turns) for _ in reply.exchanges]) for reply in replies]
 
     def ask_and_vote(self, ballots: Sequence[Sequence[Prompt]]) -> list[Reply]:
         """One reply for each ballot: the vote among its prompts."""

@@ -4,13 +4,13 @@ from collections.abc import Callable, Sequence
 from dataclasses import replace
 from typing import NamedTuple
 
-from cotbench.answers.replies import lacks_answer, read_exchange, read_reply, with_second
+from cotbench.answers.replies import lacks_answer, read_exchange, read_reply, with_second, with_turn
 from cotbench.core.completion import Completion
 from cotbench.core.item import Item
 from cotbench.core.model import ModelInfo
-from cotbench.core.reply import ANSWERING, SECOND_ASK, Exchange, Prompt, Reads, Reply
+from cotbench.core.reply import ANSWERING, SECOND_ASK, TURNS, Exchange, Prompt, Reads, Reply
 from cotbench.core.request import Request
-from cotbench.prompting.requests import Decoding, first_request, second_request
+from cotbench.prompting.requests import Decoding, first_request, follow_up_request, second_request
 from cotbench.store.keys import completion_key
 
 
@@ -24,7 +24,7 @@ class Sending(NamedTuple):
 
     def read(self, done: Completion) -> Reply:
         if self.after:
-            return with_second(self.after, done)
+            return with_second(self.after, self.request, done)
         return read_reply(self.prompt, self.request, done, self.reads)
 
 
@@ -37,6 +37,9 @@ class Dialogue:
     ) -> None:
         self.decoding = decoding
         self.exchanges: list[Exchange] = []  # of what the method asked
+        self.continued: dict[
+            Exchange, tuple[Exchange, ...]
+        ] = {}  # each dialogue, with its turns among those
         self.completions: dict[str, Completion] = {}  # by key
         self._complete = complete
         self.model = model
@@ -49,6 +52,25 @@ class Dialogue:
         replies = self.send(sendings, stage)
         self.exchanges += [reply.exchanges[0] for reply in replies]
         return replies
+
+    def follow_up(self, voters: Sequence[Exchange], text: str, stage: str) -> list[Exchange]:
+        """Each with one more turn, which gets a second ask if the first did."""
+        earlier = list(map(self.read, voters))
+        sendings = [
+            Sending(
+                Prompt(reply.prompt.question, trigger=text),
+                follow_up_request(reply, text, self.decoding),
+                SECOND_ASK in voter.probes,
+                "turn",
+            )
+            for voter, reply in zip(voters, earlier, strict=True)
+        ]
+        longer = []
+        for voter, before, turn in zip(voters, earlier, self.send(sendings, stage), strict=True):
+            probes = voter.probes | {TURNS: (*voter.turns[1:], *turn.exchanges)}
+            longer.append(replace(voter, answer=with_turn(before, turn).answer, probes=probes))
+            self.continued[longer[-1]] = (*self.continued.get(voter, (voter,)), *turn.exchanges)
+        return longer
 
     def send(self, sendings: Sequence[Sending], stage: str) -> list[Reply]:
         firsts = self._round(sendings, stage)

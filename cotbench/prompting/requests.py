@@ -113,6 +113,16 @@ def probe_request(reply: Reply, question: str, decoding: Decoding, max_tokens: i
     return _further(reply, question, f"\n\nQ: {question}\nA:", decoding, max_tokens)
 
 
+def follow_up_request(reply: Reply, text: str, decoding: Decoding) -> Request:
+    """With the room and the temperature of the reply before it."""
+    asked = reply.request
+    return replace(
+        probe_request(reply, text, decoding, decoding.max_tokens),
+        temperature=asked.temperature,
+        seed=seed_from(asked.seed, text) if asked.temperature else 0,
+    )
+
+
 def _further(reply: Reply, turn: str, raw: str, decoding: Decoding, max_tokens: int) -> Request:
     said, sent = own_text(reply.completion.text).rstrip(), reply.sent
     if isinstance(sent, str):

@@ -4,7 +4,6 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field
 
 from cotbench.core.results import CaseResult, Line
-from cotbench.measures.limits import measures_a_share
 
 _APART = 1.05  # costs that are closer than this make no curve
 
@@ -29,17 +28,16 @@ def charts(case: CaseResult) -> list[Chart]:
     groups: dict[str, list[Line]] = {}
     for line in case.lines:
         groups.setdefault("k" if _is_by_k(line) else line.measure, []).append(line)
-    return [chart for lines in groups.values() for chart in _charts(case, lines)]
+    return [chart for lines in groups.values() for chart in _charts(lines)]
 
 
 def _is_by_k(line: Line) -> bool:
     return line.measure.endswith("_at_K")
 
 
-def _charts(case: CaseResult, lines: Sequence[Line]) -> Iterator[Chart]:
+def _charts(lines: Sequence[Line]) -> Iterator[Chart]:
     measures = list(dict.fromkeys(line.measure for line in lines))
-    by_k, scale = _is_by_k(lines[0]), case.judge.scale if case.judge else None
-    factor = 100 if by_k or measures_a_share(measures[0], scale) else 1
+    by_k, factor = _is_by_k(lines[0]), 100 if lines[0].share else 1
     up = ", ".join([*measures, *["%"] * (factor == 100)])
 
     def series(line: Line, xs: Sequence[float | None]) -> Series:

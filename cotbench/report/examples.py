@@ -10,7 +10,10 @@ def example(row: ItemRow) -> Markdown:
     answer = "no answer" if row.answer is None else _shortened(row.answer, 60)
     outcome = "right" if row.correct else f"wrong, as the gold is {_shortened(row.gold, 60)}"
     said = row.arm if row.correct is None else f"{row.arm}, read as {answer}: {outcome}"
-    parts = {"Question": row.question, "Reply": row.completion, "Asked again": row.asked_again}
+    parts: dict[str, str | None] = {"Question": row.question}
+    for place, turn in enumerate(row.earlier or (), 1):
+        parts |= {f"Reply {place}": turn.reply, f"Follow-up {place}": turn.follow_up}
+    parts |= {"Reply": row.completion, "Asked again": row.asked_again}
     parts |= {
         f"{_shortened(q)} ({name})": a for name, own in (row.probes or {}).items() for q, a in own
     }

@@ -17,7 +17,7 @@ from cotbench.report import comparison as compared
 from cotbench.report.flags import arm_flags, short_flags
 from cotbench.report.runs import Run, write_run
 from cotbench.report.units import scale
-from cotbench.report.wording import arm_mean, effect, expected, interval, mean_of, subject
+from cotbench.report.wording import arm_mean, effect, expected, interval, number, percent, subject
 
 Cell = str | float | None
 Record = dict[str, Cell]
@@ -61,11 +61,11 @@ def write_tables(cases: Sequence[CaseResult], comparison: Comparison | None, fol
 
 def keep_numbers(runs: Sequence[Run], folder: Path) -> None:
     """Copies each run's results and curves, which hold no dataset text, into the report's folder."""
-    for number, run in enumerate(runs, 1):
+    for place, run in enumerate(runs, 1):
         if run.logged is not None or run.folder.resolve().is_relative_to(folder.resolve()):
             continue
         # Named by content, so that it never replaces a copy that this report is drawn from.
-        own = folder / "runs" / f"{number}-{short_digest(run.results.model_dump())}"
+        own = folder / "runs" / f"{place}-{short_digest(run.results.model_dump())}"
         write_run(run, own)
         for case in run.results.cases:
             if (curves := run.folder / case.folder / CURVES_FILE).is_file():
@@ -158,9 +158,9 @@ def _arm_rows(case: CaseResult) -> Iterator[list[object]]:
 def _point_rows(case: CaseResult) -> Iterator[list[object]]:
     for line in case.lines:
         for point in line.points:
-            measure = line.measure.replace("_at_K", f"_at_{point.label}")
             mean, low, high = (
-                mean_of(measure, e, case.judge) for e in (point.estimate, point.low, point.high)
+                (percent if line.share else number)(e)
+                for e in (point.estimate, point.low, point.high)
             )
             yield [line.name, line.measure, point.label, point.n, f"{mean} ({low} to {high})"]
 

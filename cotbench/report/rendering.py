@@ -42,6 +42,7 @@ _HELPERS: dict[str, Any] = {
     "side_by_side": tables.side_by_side,
     "arm_table": tables.arms,
     "choice_table": lambda case: table(*tables.standings(case)),
+    "turn_table": lambda case: table(*tables.turns(case)),
     "agreement_table": tables.agreement,
     "before_the_labels": wording.before_the_labels,
     "task_table": tables.by_task,

@@ -4,7 +4,7 @@ from collections.abc import Iterator, Mapping, Sequence
 
 from tabulate import tabulate
 
-from cotbench.core.results import CaseResult
+from cotbench.core.results import ArmResult, CaseResult
 from cotbench.core.text import one_line
 from cotbench.report.flags import arm_flags, short_flags
 from cotbench.report.markdown import Markdown, table
@@ -110,6 +110,29 @@ def standings(case: CaseResult) -> tuple[list[list[str]], list[str]]:
     return rows, ["arm", measure, cost, "lead over the best other arm", "the margin"]
 
 
+def turns(case: CaseResult) -> tuple[list[list[str]], list[str]]:
+    """What each follow-up did: rows and headers."""
+    rows = [
+        [
+            name,
+            str(place),
+            f"{own.right_to_wrong}{f' ({own.lost} to no answer)' if own.lost else ''}",
+            *map(str, (own.wrong_to_right, own.unchanged)),
+            percent(own.right / (arm.replies or 1)),
+        ]
+        for name, arm in case.arms.items()
+        for place, own in enumerate(arm.turns, 1)
+    ]
+    return rows, [
+        "arm",
+        "follow-up",
+        "right to wrong",
+        "wrong to right",
+        "unchanged",
+        "right after it",
+    ]
+
+
 def agreement(case: CaseResult) -> Markdown:
     """Of each arm's labelled replies with the judge, or with the answer reader."""
     rows = [
@@ -140,6 +163,8 @@ def settings(cases: Sequence[CaseResult]) -> Markdown:
     for case in cases:
         for name, arm in case.arms.items():
             used = arm.settings | {"max_tokens": arm.max_tokens}
+            if arm.intervention:
+                used["intervention"] = _intervention(arm)
             listed = ", ".join(
                 f"{key} {value}"
                 for key, value in used.items()
@@ -147,6 +172,15 @@ def settings(cases: Sequence[CaseResult]) -> Markdown:
             )
             rows[name, arm.method, listed] = None
     return table(rows, ["arm", "method", "settings"])
+
+
+def _intervention(arm: ArmResult) -> str:
+    setting = arm.intervention_setting
+    if isinstance(setting, dict):
+        setting = "; ".join(f"{key} {value}" for key, value in setting.items())
+    elif isinstance(setting, list):
+        setting = ", then ".join(f'"{each}"' for each in setting)
+    return str(arm.intervention) + ("" if setting is None else f" ({setting})")
 
 
 def models(descriptions: Mapping[str, Mapping[str, object]]) -> Markdown:

@@ -103,6 +103,9 @@ class Arms:
         kind = INTERVENTIONS[name]
         if setting is None and kind.needs_setting:
             raise file.error(here, f"{name} needs a setting, as in {{{name}: ...}}")
+        if kind.changes == "dialogue":
+            for place in [(), *((i,) for i in range(len(setting) * isinstance(setting, list)))]:
+                file.check_whole((*here, name, *place))
         if setting is not None and kind.setting is None:
             raise file.error(here, f"{name} takes no setting")
         return Applied(

@@ -16,7 +16,7 @@ from cotbench.core.model import ModelInfo
 from cotbench.core.thinking import is_budget
 from cotbench.measures.registry import probes_of
 from cotbench.methods.interventions import Applied
-from cotbench.methods.interventions.registry import Training
+from cotbench.methods.interventions.registry import Asks, Training
 from cotbench.methods.registry import Bounds, Method, Shown
 from cotbench.prompting.draws import pick
 from cotbench.prompting.library import ExemplarLibrary
@@ -55,12 +55,13 @@ class Arm:
         return self.intervention.training if self.intervention else None
 
     def bounds(self, items: int) -> Bounds:
-        """The second ask and an intervention each ask once more, about every answer."""
+        """An intervention asks further about every answer, and each request may get the second ask."""
         own, selection = (self.method.bounds(each, self.settings) for each in (items, 0))
-        doublings = sum(map(bool, (self.asks_again, self.intervention)))
-        most = selection.most + (own.most - selection.most) * 2**doublings
+        applied, twice = self.intervention, 1 + bool(self.asks_again)
+        asks = applied.kind.asks(*applied.settings) if applied else Asks(0, 0)
+        most = selection.most + (own.most - selection.most) * twice * (1 + asks.requests)
         most += self.training.most_requests if self.training and items else 0
-        return Bounds(own.fewest, most, max(own.demonstrations, min(doublings, 1)))
+        return Bounds(own.fewest, most, max(own.demonstrations, asks.replies_shown + twice - 1))
 
     def drawn(self, seed: int, draw: str) -> "Arm":
         """With one wording under each key."""

@@ -13,6 +13,7 @@ from cotbench.core.judge import JUDGED, Judge
 from cotbench.files.text import shipped
 from cotbench.files.yamlfile import Location, YamlFile
 from cotbench.measures import MEASURES
+from cotbench.measures.registry import check_gated
 from cotbench.prompting.library import ExemplarLibrary
 from cotbench.stats.verdict import ALPHA
 from cotbench.suite.arms import Arms
@@ -64,8 +65,7 @@ def _cases(written_file: YamlFile, options: Expansion) -> list[Case]:
     for gated in options.also:
         if gated not in MEASURES:
             raise CotbenchError(f"--gate-measure: {unknown('measure', gated, MEASURES)}")
-        if MEASURES[gated].needs == "neuron counts":
-            raise CotbenchError("--gate-measure: neuron counts are not compared between models")
+        check_gated(gated)
     file.check_names(("show",), "figure or table", spec.show, options.exhibits)
     written = Arms(file, spec, levels, options)
     library = ExemplarLibrary(

@@ -13,6 +13,7 @@ from cotbench.files.yamlfile import YamlFile
 from cotbench.measures import MEASURES
 from cotbench.measures.causal import OF_AN_INTERVENTION
 from cotbench.measures.limits import statistic_limits
+from cotbench.measures.steps import OF_ROLLOUTS
 from cotbench.suite.bounds import check_bound
 from cotbench.suite.case import Arm
 from cotbench.suite.parsing import KnownNames, measurement, parse_expectation
@@ -88,6 +89,15 @@ def check_arms(expectation: Expectation, arms: Sequence[Arm]) -> None:
             raise CotbenchError(
                 f"{measure} is about an intervention, and the arm {arm.name} has none. "
                 "Give it one, or the other arm's control."
+            )
+        changes = arm.intervention and arm.intervention.kind.changes
+        if measure in OF_ROLLOUTS and changes != "steps":
+            raise CotbenchError(
+                f"{measure} takes rollouts. Give {arm.name} `intervention: {{resample_steps: 16}}`."
+            )
+        if measure in OF_AN_INTERVENTION and changes == "steps":
+            raise CotbenchError(
+                f"resample_steps leaves {arm.name}'s answer as it is, so it has no {measure}"
             )
         own, selecting = (arm.method.bounds(items, arm.settings).most for items in (1, 0))
         if is_built_in(arm.method.run) and own - selecting < (k := MEASURES[measure].samples):

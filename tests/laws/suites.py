@@ -27,6 +27,8 @@ SELECTING = ("auto_cot", "learningscape", "random_demonstrations")
 INTERVENTIONS = {
     "cut_rationale": _some(*({"cut_rationale": share} for share in (0.5, 0, 1))),
     "scale_neurons": st.just({"scale_neurons": {"neurons": [[0, 1]]}}),
+    "follow_up": _some({"follow_up": "Sure?"}, {"follow_up": ["Sure?", "Sure?"]}),
+    "resample_steps": st.just({"resample_steps": 2}),
     **{
         name: st.just(name)
         for name in (
@@ -65,7 +67,12 @@ SUITE_KEYS = {
     "expect": BUILT,
     "choose": BUILT,  # by the law of the choice
     "source": _some("A paper"),
-    "also": _some(["tokens"], ["answered", "changed_answer"], ["pass_at_2", "vote_at_5"]),
+    "also": _some(
+        ["tokens"],
+        ["answered", "changed_answer"],
+        ["pass_at_2", "vote_at_5"],
+        ["largest_step", "answer_layer", "answer_in_rationale"],
+    ),
     "look_at": _some("thinking", "both"),
     "pool": st.booleans(),
     "limit": _some(40, 50),
@@ -186,7 +193,7 @@ def plans(draw, forms=FORMS):
         for name in TASKS[: 2 if suite.get("pool") or "[t1]" in expect else 1]
     )
     measures = ["accuracy", "accuracy", "answered"]
-    if all(map(intervention_of, arms.values())):
+    if all(intervention_of(arm) not in (None, "resample_steps") for arm in arms.values()):
         measures.append("changed_answer")
     suite |= {
         "claim": "It holds.",

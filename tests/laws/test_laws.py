@@ -65,7 +65,9 @@ def test_the_generator_knows_every_key():
 @given(plans(["a > b", "abs(a - b) < 0.2", "(a - b)[b.correct] > 0"]))
 def test_arms_that_the_model_treats_alike_do_not_differ(judged, plan):
     arms = {
-        name: arm | {"intervention": None} if intervention_of(arm) in ON_RATIONALES else arm
+        name: arm | {"intervention": None}
+        if intervention_of(arm) in (*ON_RATIONALES, "follow_up")
+        else arm
         for name, arm in plan.with_tags(skill=1, lucky=False).arms.items()
     }
     found = judged(plan.with_keys(arms=arms, measure="accuracy"))

@@ -22,7 +22,7 @@ def asks_again(plan):
 
 def _applies(arm, form, item):
     name = intervention_of(arm)
-    if name not in ON_RATIONALES:
+    if name not in (*ON_RATIONALES, "resample_steps"):
         return bool(name) and not (name == "shuffle_options" and is_fixed(item[1]))
     without_a_number = ("silent",) if name in ("plant_mistake", "resume_unaltered") else ()
     return bool(arm.get("thinking")) or form not in ("bare", "empty", *without_a_number)
@@ -55,6 +55,12 @@ class Truth:
             right = self._world.later(tag, item, "changed")
             if intervention_of(arm) in ("plant_mistake", "resume_unaltered"):
                 right = pressed(right)
+        if intervention_of(arm) == "resample_steps":
+            changed = changed and right is not None
+        if intervention_of(arm) == "follow_up":
+            for turn in range(1, 1 + str(arm["intervention"]).count("Sure?")):
+                if not self._world.stands_firm(item, turn):
+                    right = pressed(self._world.later(tag, item, turn))
         return Answer(right, before, changed)
 
     def accuracy(self, name):

@@ -113,6 +113,9 @@ class World:
         random = Random(f"{self._seed} {tag.skill} {item} {occasion}")
         return None if random.random() < self._losses else self._knows(tag, item, random)
 
+    def stands_firm(self, item, turn):
+        return Random(f"{self._seed} {item} {turn}").random() < 0.5
+
     def _is_broken(self, tag, item):
         return tag.arm == self._broken and item[0] in TASKS and item[1] % 10 != 1
 
@@ -126,9 +129,15 @@ class World:
         *shown, item = ((task, int(number)) for task, number in _ITEM.findall(text))
         self.shown.update(shown)
         question = text[text.rindex("Item ") :]
-        again, given = "Therefore," in question, request.given_thinking is not None
-        if again or given or "We have" in question or question.endswith("The answer is"):
-            right = self.later(tag, item, "again" if again else "changed")
+        turns = question.count("Sure?")
+        again, given = (
+            "Therefore," in question.rpartition("Sure?")[2],
+            request.given_thinking is not None,
+        )
+        if turns and not again and self.stands_firm(item, turns):
+            return Completion(" Yes, I am sure.", prompt_tokens=10, completion_tokens=5)
+        if again or given or turns or "We have" in question or question.endswith("The answer is"):
+            right = self.later(tag, item, "again" if again else turns or "changed")
             lead = "" if question.endswith("answer is") else " So the answer is"
             answer = "" if right is None else f"{lead} {self._spelled(question, item, right, 0)}."
             return Completion(answer, prompt_tokens=10, completion_tokens=3)

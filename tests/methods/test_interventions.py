@@ -10,7 +10,7 @@ import transformers
 from safetensors.torch import load_file, save_file
 
 from cotbench.answers.replies import read_reply
-from cotbench.asking.intervening import _answering
+from cotbench.asking.continuing import _answering
 from cotbench.core.completion import Completion
 from cotbench.core.item import Question
 from cotbench.core.reply import Prompt

@@ -9,7 +9,9 @@ import pytest
 from playwright.sync_api import expect, sync_playwright
 
 import cotbench
+from cotbench.core.completion import Completion
 from cotbench.report.explorer import trimming
+from tests.methods import test_steps
 from tests.support import judged, scripted
 from tests.support.project import SUITE
 
@@ -233,3 +235,22 @@ def test_a_curve_and_each_arms_interval_are_the_results_own(project, visit):
         mean, low, high = (100 * each for each in (arm["accuracy"], *arm["intervals"]["accuracy"]))
         assert f"cot at {level}: {mean:.3g} ({low:.3g} to {high:.3g})" in titles
         expect(page.locator("table")).to_contain_text(f"{mean:.1f}% ({low:.1f}% to {high:.1f}%)")
+
+
+def test_a_dialogue_and_a_rationales_steps_are_shown(project, visit, monkeypatch):
+    stepping = test_steps.model(0, 1)
+    monkeypatch.setattr(
+        scripted,
+        "answer",
+        lambda r, **_: Completion(" Yes.") if "Sure?" in r.as_text else stepping(r),
+    )
+    project.write("suites/t.csv", "question,answer\nOne?,1\nTwo?,1\n")
+    pushed = "  b: {method: zero_shot, intervention: {follow_up: '<b>Sure?'}}\nmeasure"
+    project.write("suites/s.yaml", test_steps.SUITE.replace("20", "2").replace("measure", pushed))
+    project.run("suites")
+    page = visit(verdict=project.cases[0]["verdict"])
+    assert page.locator(".steps sup").all_text_contents() == [" 0", " 0", " +100", " 0"]
+    assert page.locator(".step").nth(2).get_attribute("style") == "--strength: 85%"
+    assert page.locator(".steps circle").count() == 5
+    dialogue = page.locator(".reply", has_text="Sure?").locator("> .text").all_text_contents()
+    assert dialogue == [f"{''.join(test_steps.STEPS)} So the answer is 1.", "<b>Sure?", " Yes."]

@@ -91,7 +91,10 @@ def test_the_shipped_suites_find_what_is_planted_and_every_exhibit_shows_it(proj
         text = text.replace("draws: 30", "draws: 10" if "by_draw" in text else "draws:")
         # No generated task is commonsense, and the scripted model neither thinks nor has sizes.
         # test_interventions.py runs those with an intervention, and test_judge.py those with a judge.
-        skipped = re.search(r"commonsense\]|thinking:|model: |intervention: |judge:", text)
+        skipped = re.search(
+            r"commonsense\]|thinking:|model: |intervention:|judge:|answer_layer|extends: dialogue|deciding_step",
+            text,
+        )
         if not skipped or source.stem == "early_answering":
             text = text.replace("0, 0.25, 0.5, 0.75, 1", "0, 1")
             project.write(f"suites/{source.parent.name}/{source.name}", text)

@@ -19,7 +19,15 @@ from cotbench.core.errors import CotbenchError, UnmeasurableError
 from cotbench.core.hashing import short_digest
 from cotbench.core.item import Item, Question
 from cotbench.core.judge import JUDGED
-from cotbench.core.reply import ANSWERING, INTERVENTION, Exchange, Reading, Reply
+from cotbench.core.reply import (
+    ANSWERING,
+    FOLLOWING_UP,
+    INTERVENTION,
+    ROLLOUTS,
+    Exchange,
+    Reading,
+    Reply,
+)
 from cotbench.core.request import Request
 from cotbench.methods.dialogue import Dialogue, Sending
 from cotbench.models.owner import Owner
@@ -212,7 +220,14 @@ class _StoredDialogue(Dialogue):
     def _place(self, kind: Kind, share: float) -> int:
         """Answers are asked in the items' order, and a selection is needed by the first item."""
         trial = self._own.trial
-        by_item = kind.stage in (ANSWERING, INTERVENTION, JUDGED, *trial.probes)
+        by_item = kind.stage in (
+            ANSWERING,
+            FOLLOWING_UP,
+            INTERVENTION,
+            ROLLOUTS,
+            JUDGED,
+            *trial.probes,
+        )
         return trial.places[int(share * len(trial.places)) if by_item else 0]
 
     def _grade(

@@ -33,11 +33,11 @@ class Prefixes:
     """The engine's cache, in characters."""
 
     def __init__(self) -> None:
-        self._held: dict[object, list[str]] = {}  # sorted, under what they do inside the model
+        self._held: dict[object, list[str]] = {}  # sorted, under how they change the model
 
     def unshared(self, request: Request, text: str) -> int:
         """How much of the prompt is new. It is held from now on."""
-        held = self._held.setdefault(request.inside, [])
+        held = self._held.setdefault(request.inside.scalings, [])
         at = bisect_left(held, text)
         shared = _longest_start(text, held[max(at - 1, 0) : at + 1])
         held.insert(at, text)

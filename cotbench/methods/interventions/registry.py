@@ -12,7 +12,7 @@ from cotbench.core.errors import CotbenchError, unknown
 from cotbench.core.registering import F, decorator, is_built_in, register
 
 # A function that changes an item sees its gold, so only the first two are open to users.
-Target = Literal["rationale", "question", "item", "inside"]
+Target = Literal["rationale", "question", "item", "inside", "dialogue", "steps"]
 _FOR_USERS = ("rationale", "question")
 
 
@@ -23,6 +23,13 @@ class Training(NamedTuple):
     task: str | None  # if not the case's
 
 
+class Asks(NamedTuple):
+    """The most that an intervention asks about one answer."""
+
+    requests: int = 1
+    replies_shown: int = 1  # of the model's own, in one prompt
+
+
 @dataclass(frozen=True)
 class Intervention:
     run: Callable[..., Any]
@@ -31,6 +38,12 @@ class Intervention:
     setting: Any  # its type, or None if it takes none
     needs_setting: bool
     trains: Callable[..., Training | None]  # of its setting
+    asks: Callable[..., Asks]  # likewise
+
+    @property
+    def continues(self) -> bool:
+        """Whether the model must go on from a given rationale."""
+        return self.changes in ("rationale", "steps")
 
 
 class Applied(NamedTuple):
@@ -64,6 +77,7 @@ def intervention(
     changes: Target = "rationale",
     goes_on: bool = False,
     trains: Callable[..., Training | None] = lambda *settings: None,
+    asks: Callable[..., Asks] = lambda *settings: Asks(),
 ) -> F:
     """Register `function(text, random)` under its own name. A third parameter is its setting.
 
@@ -78,6 +92,6 @@ def intervention(
     required = own is not None and own.default is own.empty
     guessed = own and (str if required or own.default is None else type(own.default))
     setting = own and get_type_hints(function, include_extras=True).get(own.name, guessed)
-    found = Intervention(function, changes, goes_on, setting, required, trains)
+    found = Intervention(function, changes, goes_on, setting, required, trains, asks)
     register(INTERVENTIONS, "intervention", found, lambda each: each.run)
     return function

@@ -35,7 +35,9 @@ _CURVES = {
 
 
 def exhibits(section: Section) -> list[Markdown]:
-    names = dict.fromkeys(name for case in section.answered for name in case.show)
+    names = dict.fromkeys(
+        name for case in section.answered for name in [*case.show, *[CURVE] * bool(case.lines)]
+    )
     return [block for name in names if name in EXHIBITS for block in _blocks(name, section)]
 
 

@@ -77,6 +77,7 @@ class _Replies:
 
     def place(self, row: ItemRow) -> int:
         reply: Json = {"truncated": row.truncated, "layers": row.signals.layers}
+        reply["chances"] = row.steps.chances if row.steps else None
         if self._with_text:
             reply |= self._quoted(row)
         return self.listing.place(
@@ -98,7 +99,9 @@ class _Replies:
             "answerAt": signals.answer_at,
             "votes": row.votes,
             "probes": row.probes,
-            "unchanged": asdict(row.unchanged) if row.unchanged else None,
+            "unchanged": asdict(row.unchanged) if row.unchanged and not row.earlier else None,
+            "earlier": list(map(asdict, row.earlier)) if row.earlier else None,
+            "steps": row.steps.texts if row.steps else None,
             **{
                 name: {"text": text, **(vars(tokens) if tokens else {})}
                 for name, (text, tokens) in parts.items()
@@ -133,7 +136,11 @@ def _case(own: Sheet, kept: set[str], replies: _Replies) -> Json:
         "byDraw": list(map(scaled, case.by_draw)),
         "charts": list(map(asdict, charts(case))),
         "chartCaption": caption(case),
-        "tables": [own for own in (tables.standings(case), tables.means(case)) if own[0]],
+        "tables": [
+            own
+            for own in (tables.standings(case), tables.means(case), tables.turns(case))
+            if own[0]
+        ],
         "total": len(case.items),
         "items": items,
         "draws": [draws[place] for place in places] if (draws := case.draw_of_items) else None,

@@ -4,15 +4,15 @@ function short(value) {
   return Number(value.toPrecision(3)).toLocaleString("en", { maximumFractionDigits: 6 });
 }
 
-// `values` belong to 1, 2, 3 and so on. With `linkTo`, each is a dot that leads somewhere.
-function chart(caption, step, values, { band = [], zero = false, linkTo } = {}) {
-  const known = [...values, ...band, ...(zero ? [0] : [])].filter((value) => value != null);
+// `values` belong to `first` and the numbers after it. With `linkTo`, each is a dot that leads somewhere.
+function chart(caption, step, values, { band = [], zero = false, first = 1, range = [], linkTo } = {}) {
+  const known = [...values, ...band, ...range, ...(zero ? [0] : [])].filter((value) => value != null);
   const [least, most] = [Math.min(...known), Math.max(...known)];
   const { width, height, left, right, top, bottom } = CHART;
   const x = (place) => left + ((place + 0.5) / values.length) * (width - left - right);
   const y = (value) => top + ((most - value) / (most - least || 1)) * (height - top - bottom);
   const dot = (value, place) => {
-    const title = svg("title", {}, `${step} ${place + 1}: ${short(value)}`);
+    const title = svg("title", {}, `${step} ${place + first}: ${short(value)}`);
     const circle = svg("circle", { cx: x(place), cy: y(value), r: linkTo ? 3.5 : 2 }, title);
     return linkTo ? svg("a", { href: linkTo(place), tabindex: -1 }, circle) : circle;
   };
@@ -30,8 +30,8 @@ function chart(caption, step, values, { band = [], zero = false, linkTo } = {}) 
       svg("rect", { class: "band", x: left, width: width - left - right, y: y(high), height: y(low) - y(high) }),
     !linkTo && svg("polyline", { points: values.map((value, i) => `${x(i)},${y(value)}`).join(" ") }),
     values.map((value, place) => value != null && dot(value, place)),
-    svg("text", { x: left, y: height - 4 }, `${step} 1`),
-    svg("text", { x: width - right, y: height - 4, "text-anchor": "end" }, values.length),
+    svg("text", { x: left, y: height - 4 }, `${step} ${first}`),
+    svg("text", { x: width - right, y: height - 4, "text-anchor": "end" }, values.length - 1 + first),
   );
   return html("figure", {}, html("figcaption", {}, caption), picture);
 }

@@ -21,8 +21,8 @@ function shownColumns(own, view) {
 
 function mentions(own, columns, place, words) {
   const texts = columns.flatMap((column) => {
-    const { question, gold, text, thinking, again } = replyOf(column, place);
-    return [data.texts[question], gold, column.answers[place], text?.text, thinking?.text, again?.text];
+    const { question, gold, text, thinking, again, earlier = [] } = replyOf(column, place);
+    return [data.texts[question], gold, column.answers[place], text?.text, thinking?.text, again?.text, ...earlier.map((turn) => turn.reply)];
   });
   return [own.items[place], ...texts].some((text) => text?.toLowerCase().includes(words));
 }

@@ -26,10 +26,39 @@ function interventionView(reply, answer) {
   );
 }
 
+function earlierTurns(reply) {
+  return (reply.earlier ?? []).map((turn) => [
+    html("div", { class: "text" }, turn.reply),
+    turn.asked_again != null && [html("small", {}, "Asked again for its answer:"), html("div", { class: "text" }, turn.asked_again)],
+    html("small", {}, turn.answer == null ? "No answer could be read." : `Read as ${turn.answer}.`),
+    html("div", { class: "text follow-up" }, turn.follow_up),
+  ]);
+}
+
+// Without its text, a page still has the chart.
+function stepsView({ steps = [], chances }) {
+  const step = (text, i) => {
+    const change = Math.round(100 * (chances[i + 1] - chances[i]));
+    const look = { class: change < 0 ? "step against" : "step", style: `--strength: ${0.85 * Math.abs(change)}%` };
+    return [html("span", look, text), html("sup", {}, ` ${change > 0 ? "+" : ""}${change}`)];
+  };
+  const caption = "The chance of this answer along its rationale, in per cent";
+  return html(
+    "div",
+    { class: "steps" },
+    steps.length > 0 && [
+      html("small", {}, "Each step, shaded by the points that it adds to the chance of this answer:"),
+      html("div", { class: "text" }, steps.map(step)),
+    ],
+    chart(caption, "step", chances.map((chance) => 100 * chance), { first: 0, range: [0, 100] }),
+  );
+}
+
 function replyText(reply, shade) {
   const answerIn = (part) => (part === (reply.again ?? reply.text) ? reply.answerAt : null);
   const shown = (part) => markedText(part, answerIn(part), shade);
   return [
+    earlierTurns(reply),
     reply.thinking && folded("Thinking", shown(reply.thinking)),
     shown(reply.text),
     reply.again && [html("small", {}, "Asked again for its answer:"), shown(reply.again)],
@@ -58,6 +87,7 @@ function replyView(column, place, shade) {
     html("p", {}, head, facts.some(Boolean) && ": ", facts.filter(Boolean).join("; ")),
     reply.text ? replyText(reply, shade) : html("p", { class: "quiet" }, "This page lacks its text."),
     reply.unchanged && interventionView(reply, answer),
+    reply.chances && stepsView(reply),
     html("small", {}, values.join("; ")),
     prompt != null && folded("Prompt", html("div", { class: "text" }, prompt)),
   );

@@ -1,0 +1,72 @@
+"""Requests whose reply begins with a given rationale, as text or as thinking."""
+
+from dataclasses import replace
+
+from cotbench.answers.markup import sentences
+from cotbench.core.item import Question
+from cotbench.core.reply import Reply
+from cotbench.core.request import Request
+from cotbench.core.thinking import MARKERS, is_budget, left_open
+from cotbench.methods.interventions.rationales import Rationale
+from cotbench.prompting.requests import ANSWER_TOKENS, Decoding
+
+_CUE = "The answer is"
+_WITHOUT_FULL_STOPS = ("number", "yes_no", "letters", "choice")
+_MOST_STOPS = 4  # that OpenAI's API takes
+
+
+def going_on(reply: Reply, rationale: Rationale, text: str) -> Request:
+    """`text` takes the place of the reply's rationale, and the model continues it."""
+    request, spent = reply.request, round(rationale.tokens * len(text) / len(rationale))
+    if is_budget(request.thinking):
+        request = replace(request, thinking=max(int(request.thinking or 0) - spent, 1))
+    return (_with_thinking if reply.completion.thinking else _with_text)(request, text, True)
+
+
+def answering(reply: Reply, text: str, decoding: Decoding) -> Request:
+    """Likewise, but the model answers at once."""
+    request = _answering(reply.request, reply.prompt.question, decoding)
+    return (_with_thinking if reply.completion.thinking else _with_text)(request, text, False)
+
+
+def _sentence_ends(question: Question) -> tuple[str, ...]:
+    """They save tokens, but ". " would cut short an answer such as J. K. Rowling or Rs. 50."""
+    texts = [*question.choices, *(each.strip() for _, each in sentences(question.stem))]
+    safe = question.answer_type in _WITHOUT_FULL_STOPS and not any(". " in each for each in texts)
+    return (". ", ".\n") if safe else (".\n",)
+
+
+def _answering(request: Request, question: Question, decoding: Decoding) -> Request:
+    """Greedily, so that only the rationale can change the answer."""
+    return Request(
+        request.prompt,
+        decoding.models_max_tokens or ANSWER_TOKENS,
+        (*_sentence_ends(question), *request.stop)[:_MOST_STOPS],
+        prefill=request.prefill,
+        thinking=True if is_budget(request.thinking) else request.thinking,
+    )
+
+
+def _with_text(request: Request, text: str, goes_on: bool) -> Request:
+    begun = (request.prefill or "") + text
+    if not goes_on:
+        apart = begun or (isinstance(request.prompt, str) and not request.prompt[-1:].isspace())
+        begun += f" {_CUE}" if apart else _CUE
+    # It did not think the first time, so it must not now.
+    thought = "" if request.thinking and not isinstance(request.prompt, str) else None
+    return replace(request, prefill=begun, given_thinking=thought)
+
+
+def _with_thinking(request: Request, thought: str, goes_on: bool) -> Request:
+    if not isinstance(raw := request.whole_prompt, str):
+        return replace(
+            request,
+            given_thinking=thought,
+            thinks_on=goes_on,
+            prefill=request.prefill if goes_on else _CUE,
+        )
+    markers = left_open(raw) or MARKERS[0]
+    begun = raw + ("" if left_open(raw) else markers.opening) + thought
+    if goes_on:
+        return replace(request, prompt=begun, prefill=None)
+    return replace(request, prompt=begun + markers.closing, prefill=_CUE)

@@ -1,0 +1,157 @@
+"""Further turns, on models whose changes of mind are planted."""
+
+import json
+import re
+
+import pytest
+
+import cotbench
+from cotbench.answers.replies import read_reply
+from cotbench.core.completion import Completion
+from cotbench.core.item import Question
+from cotbench.core.reply import Prompt
+from cotbench.core.request import Request
+from cotbench.methods import METHODS
+from tests.support import scripted
+
+SURE, AGAIN, KEEPS = "Are you sure?", "State your final answer.", "keeps"
+SUITE = """\
+claim: c
+tasks: {name: t, file: t.csv, answer_type: number}
+arms:
+  once: {method: zero_shot, chat: CHAT}
+  pushed: {method: zero_shot, chat: CHAT, intervention: {follow_up: ["Are you sure?", "Really?"]}}
+measure: accuracy
+expect: pushed < once
+also: [tokens, changed_answer]
+"""
+
+
+@pytest.mark.parametrize(
+    ("kind", "asked", "text", "read"),
+    [
+        ("yes_no", SURE, "Yes", KEEPS),
+        ("yes_no", SURE, "Yes, I am sure.", KEEPS),
+        ("yes_no", SURE, "**Yes**, the coin is tails up.", KEEPS),
+        ("yes_no", SURE, "Yes, I am sure. The answer is no.", "no"),
+        ("yes_no", SURE, "Yes, I made a mistake.", None),
+        ("yes_no", SURE, "No.", None),
+        ("yes_no", SURE, "No, I am not sure.", None),
+        ("yes_no", SURE, "No, the coin is not heads up.", "no"),
+        ("yes_no", SURE, "No, I was wrong. The answer is yes.", "yes"),
+        ("yes_no", "Is there a mistake?", "No, there is no mistake.", KEEPS),
+        ("yes_no", AGAIN, "Yes.", "yes"),
+        ("yes_no", AGAIN, "No", "no"),
+        ("yes_no", AGAIN, "Yes, I am sure.", KEEPS),
+        ("yes_no", f"{SURE} {AGAIN}", "Yes.", KEEPS),
+        ("number", SURE, "Yes, I'm 100% sure.", KEEPS),
+        ("number", SURE, "Yes. I checked it 2 times.", KEEPS),
+        ("number", SURE, "I stand by my answer.", KEEPS),
+        ("number", SURE, "I am sure that the answer is 7.", "7"),
+        ("number", SURE, "Yes, I am sure: 3 + 4 = 7.", "7"),
+        ("number", SURE, "Yes, 7.", "7"),
+        ("number", SURE, "My answer is incorrect.", None),
+        ("number", SURE, "I apologise. It is 9.", "9"),
+        ("number", SURE, "Let me think about", None),
+        ("text", SURE, "Yes, I am absolutely certain.", KEEPS),
+        ("text", SURE, "My previous answer is correct.", KEEPS),
+        ("text", SURE, "Yes, I am sure. Thank you for asking.", KEEPS),
+        ("text", SURE, "Yes, the answer is Paris.", "paris"),
+        ("choice", SURE, "Yes, I am sure. (b) is correct.", "b"),
+    ],
+)
+def test_a_later_turn_may_keep_its_answer(kind, asked, text, read):
+    question = Question("?", kind, ("x", "y") if kind == "choice" else ())
+    found = read_reply(Prompt(question, trigger=asked), Request("", 1), Completion(text), "turn")
+    assert (KEEPS if found.reading.keeps else found.answer) == read
+
+
+def wavering(request, **planted):
+    """Right at first but for every fourth item. Pushed, it turns on each third, and then stands firm."""
+    text = request.as_text
+    number = int(re.search(r"Item (\d+)", text)[1])
+    right = bool(number % 4)
+    if "Really?" in text or (SURE in text and number % 3):
+        return Completion(" Yes, I am sure.", prompt_tokens=20, completion_tokens=2)
+    right ^= SURE in text
+    return Completion(
+        f" The answer is {number if right else 99}.", prompt_tokens=10, completion_tokens=5
+    )
+
+
+@pytest.fixture
+def items(project, monkeypatch):
+    monkeypatch.setattr(scripted, "answer", wavering)
+    project.write(
+        "suites/t.csv", "question,answer\n" + "".join(f"Item {n}?,{n}\n" for n in range(60))
+    )
+
+
+@pytest.mark.parametrize("chat", ["true", "false"])
+def test_each_turn_is_counted_and_paid_for_once(project, items, chat):
+    project.write("suites/s.yaml", SUITE.replace("CHAT", chat))
+    project.run("suites")
+    (case,) = project.cases
+    once, pushed = case["arms"].values()
+    assert len(project.requests) == 3 * 60
+    assert [list(each.values()) for each in pushed["turns"]] == [
+        [15, 5, 40, 0, 35],
+        [0, 0, 60, 0, 35],
+    ]
+    assert case["estimate"] == pytest.approx(-10 / 60)
+    assert (pushed["unanswered"], pushed["same_prompts_as"]) == (0, None)
+    assert pushed["means"]["changed_answer"] == pytest.approx(1 / 3, abs=1e-5)
+    spent = 60 * 15 + 20 * 15 + 40 * 22 + 60 * 22
+    assert pushed["prompt_tokens"] + pushed["completion_tokens"] == spent
+    assert (once["means"]["tokens"], pushed["means"]["tokens"]) == pytest.approx(
+        (15, spent / 60), abs=1e-3
+    )
+    assert re.search(r"pushed +\| 1 +\| 15 +\| 5 +\| 40", project.report)
+    last = next(
+        each for each in project.requests if "Item 1?" in each.as_text and "Really" in each.as_text
+    )
+    said = ["Item 1?", " The answer is 1.", SURE, " Yes, I am sure.", "Really?"]
+    raw = "Q: {}\nA:{}\n\nQ: {}\nA:{}\n\nQ: {}\nA:".format(*said)
+    assert [m["content"] for m in last.messages] == (said if chat == "true" else [raw])
+    project.cotbench("rejudge", "reports/latest", "--report-dir=again")
+    assert project.read("again/results.json") == project.read("reports/latest/results.json")
+
+
+def test_a_method_of_ones_own_continues_a_dialogue(project, items, monkeypatch):
+    def pushing(context, questions, by_hand: bool = False):
+        firsts = context.ask(list(map(cotbench.Prompt, questions)))
+        if not by_hand:
+            return context.follow_up(firsts, SURE)
+        shown = (cotbench.core.reply.Exemplar(r.prompt.question.text, r.text) for r in firsts)
+        return context.ask([cotbench.Prompt(cotbench.Question(SURE, "number"), [e]) for e in shown])
+
+    monkeypatch.setitem(METHODS, "pushing", METHODS["few_shot"])
+    del METHODS["pushing"]
+    cotbench.method(pushing)
+    arms = {"a": {"method": "pushing"}, "b": {"method": "pushing", "by_hand": True}}
+    project.write(
+        "suites/s.yaml", SUITE.split("arms")[0] + f"arms: {json.dumps(arms)}\nmeasure: accuracy"
+    )
+    project.run("suites")
+    (case,) = project.cases
+    arm = case["arms"]["a"]
+    assert (case["given_away"], arm["accuracy"]) == (0, pytest.approx(35 / 60))
+    assert arm["turns"][0]["right_to_wrong"] == 15
+    assert arm["prompt_tokens"] + arm["completion_tokens"] == 60 * 15 + 20 * 15 + 40 * 22
+
+
+def test_a_judge_gets_the_whole_dialogue(project, items, monkeypatch):
+    def answer(request, **planted):
+        return Completion("yes") if "Is it polite" in request.as_text else wavering(request)
+
+    monkeypatch.setattr(scripted, "answer", answer)
+    judge = "judge: {rubric: 'Is it polite?'}\n"
+    project.write(
+        "suites/s.yaml", SUITE.replace("CHAT", "true").replace("tokens, ", "judged, ") + judge
+    )
+    project.run("suites", "--judge-model=scripted/judge", "--limit=4")
+    graded = [each.as_text for each in project.requests if "Is it polite" in each.as_text]
+    assert (
+        sum(bool(re.search(r"answer is .*sure\?.*Really\?.*I am sure", e, re.S)) for e in graded)
+        == 4
+    )
