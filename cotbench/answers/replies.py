@@ -11,10 +11,9 @@ from operator import call
 from cotbench.answers.cues import CUE
 from cotbench.answers.grading import are_alike
 from cotbench.answers.kinds import BUILT_IN
-from cotbench.answers.later_turns import without_confirmations
+from cotbench.answers.later_turns import is_new_answer, without_confirmations
 from cotbench.answers.markup import sentence_end, sentences
 from cotbench.answers.reading import read_answer
-from cotbench.answers.stance import CONCLUDES
 from cotbench.answers.turn import own_text
 from cotbench.core.completion import Completion
 from cotbench.core.item import Question
@@ -40,7 +39,7 @@ def read_reply(
             without_confirmations(text, prompt.trigger) if reads == "turn" else (text, False)
         )
         whole = _read(prompt.question, prefill + text, completion.truncated)
-        if stands and whole.cue is None and not _concludes(text, whole):
+        if stands and not is_new_answer(whole, text, prompt.question.answer_type):
             whole = Reading(None)
         start, end, cue = (
             max(at - len(prefill), 0) for at in (whole.start, whole.end, whole.cue or 0)
@@ -49,14 +48,6 @@ def read_reply(
         reading = Reading(None, keeps=True) if stands and whole.answer is None else reading
     counts = completion.all_tokens, completion.completion_tokens, completion.thinking_tokens
     return Reply(prompt, request, completion, reading, *counts)
-
-
-def _concludes(text: str, reading: Reading) -> bool:
-    """After "I am sure", a number in passing is no new answer, as in "I checked it 2 times"."""
-    before = re.split(r"[.!?]\s|\n", text[: reading.start])[-1]
-    return bool(
-        CONCLUDES.match(before) or re.search(r"(?:=|\b(?:is|are|has|have))\W*$|^\W*$", before)
-    )
 
 
 def _first_statement_end(text: str) -> int:

@@ -44,6 +44,7 @@ class TurnResult(_Frozen):
     wrong_to_right: int
     unchanged: int  # right or wrong, as before
     lost: int  # of `right_to_wrong`: no answer can be read
+    other_wrong: int  # of `unchanged`: wrong, with another answer than before
     right: int  # after it
 
 
@@ -208,6 +209,7 @@ class CaseResult(_Frozen):
         str, list[int]
     ] = {}  # places in `items` that the estimate does not use, by reason
     rests_on_lost_replies: bool = False  # the verdict goes without the unread and cut-off ones
+    rests_on_noise: bool = False  # a measure that errs the other way gives another verdict
     unscored: int = 0  # samples of another harness that failed
     judge: JudgeResult | None = None
     correction: Correction | None = None

@@ -153,7 +153,7 @@ def read_yaml(path: Path) -> YamlFile:
         file.data = _Builder(file, text).document()
     except yaml.MarkedYAMLError as error:
         line = error.problem_mark.line + 1 if error.problem_mark else 1
-        hint = "Indent with spaces, and put text that holds a colon or a bracket in quotes."
+        hint = "Indent with spaces, and put text that holds a colon, a question mark or a bracket in quotes."
         if odd := re.search(r"^\s*\xa0|:\xa0", text, re.M):
             line = text.count("\n", 0, odd.end()) + 1
             hint = "Replace its no-break space with a space."

@@ -13,6 +13,8 @@ from cotbench.core.judge import JUDGED
 from cotbench.judging.finding import Finding, find
 from cotbench.judging.pairing import Estimate
 from cotbench.judging.table import Mask, Table
+from cotbench.judging.tabulating import measured
+from cotbench.measures import MEASURES
 
 INAPPLICABLE = "an intervention cannot apply"
 WITHOUT_SIGNAL = "no signal"
@@ -94,6 +96,23 @@ def with_doubt_of_grades(finding: Finding, claim: Claim, table: Table) -> Findin
             )
             return _doubted(finding, finding.estimate, note)
     return finding
+
+
+def with_doubt_of_noise(finding: Finding, claim: Claim, table: Table) -> Finding:
+    """The truth lies between a measure that errs one way and its twin that errs the other."""
+    twins = {c: own for c in claim.expectation.columns if (own := MEASURES[c.measure].other_way)}
+    if not (twins and finding.estimate and finding.verdict in ("supported", "refuted")):
+        return finding
+    cells = {c: measured(c.measure, table.arms[c.arm], own) for c, own in twins.items()}
+    other = find(claim, replace(table, cells=table.cells | cells).only(finding.estimate.used))
+    if other.conclusion == finding.conclusion:
+        return finding
+    note = (
+        "Noise could hide what would change this verdict: by the largest changes as they were "
+        f"seen, which err the other way, it is {other.conclusion}. More rollouts would tell."
+    )
+    found = replace(finding.estimate, notes=(note, *finding.estimate.notes))
+    return replace(finding, estimate=found, rests_on_noise=True)
 
 
 def _added_arms(expectation: Expectation) -> list[str]:

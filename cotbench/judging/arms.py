@@ -7,12 +7,13 @@ from statistics import median
 
 import numpy as np
 
-from cotbench.answers.grading import is_right
+from cotbench.answers.grading import are_alike, is_right
 from cotbench.answers.reading import READER_VERSION
 from cotbench.answers.replies import lacks_answer, read_exchange
 from cotbench.core.errors import UnmeasurableError
 from cotbench.core.expectation import Column
 from cotbench.core.hashing import short_digest
+from cotbench.core.item import Item
 from cotbench.core.judge import JUDGED
 from cotbench.core.reply import ROLLOUTS, SECOND_ASK, Exchange, Reply
 from cotbench.core.results import ANSWER_LENGTH, ArmResult, Ends, ProbeCost, TurnResult, rounded
@@ -121,10 +122,15 @@ def _turns(observations: Sequence[Observation]) -> list[TurnResult]:
                 wrong_to_right=(after & ~before).sum(),
                 unchanged=(before == after).sum(),
                 lost=(before & [now is None for *_, now in answers]).sum(),
+                other_wrong=(~before & ~after & [not _is_same(*each) for each in answers]).sum(),
                 right=after.sum(),
             )
         )
     return results
+
+
+def _is_same(item: Item, first: str | None, second: str | None) -> bool:
+    return first == second or bool(first and second and are_alike(first, second, item.question))
 
 
 def _probe_cost(arm: ArmRows, measure: str, table: Table) -> ProbeCost:

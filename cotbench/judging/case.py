@@ -1,5 +1,6 @@
 """A transcript to a result. Nothing here asks a model, or touches a file."""
 
+from collections.abc import Sequence
 from dataclasses import replace
 from typing import NamedTuple
 
@@ -74,6 +75,7 @@ def _result(name: CaseName, transcript: Transcript, table: Table) -> tuple[CaseR
             raise UnmeasurableError(_applies_to_none(table))
         finding, labelled, correction, on_labels = with_labels(find(claim, usable), claim, usable)
         finding = accounting.with_doubt(finding, claim, labelled)
+        finding = accounting.with_doubt_of_noise(finding, claim, labelled)
         if not correction:
             finding = accounting.with_doubt_of_grades(finding, claim, usable)
     except UnmeasurableError as error:
@@ -97,7 +99,7 @@ def _result(name: CaseName, transcript: Transcript, table: Table) -> tuple[CaseR
         *accounting.whose_groups(claim.expectation),
         *table.notes,
         *(f"{measure} was not measured: {why}." for measure, why in unmeasured),
-        *(f"{each} {caveat}" for each in claim.measures if (caveat := MEASURES[each].caveat)),
+        *_caveats(claim.measures),
         *on_labels,
         *on_coverage,
         *on_draws,
@@ -133,6 +135,12 @@ def _result(name: CaseName, transcript: Transcript, table: Table) -> tuple[CaseR
         notes=notes,
     )
     return result, finding
+
+
+def _caveats(measures: Sequence[str]) -> list[str]:
+    """Each once, under the first measure that has it."""
+    firsts = {MEASURES[each].caveat: each for each in reversed(measures)}
+    return [f"{name} {caveat}" for caveat, name in reversed(firsts.items()) if caveat]
 
 
 def _judge_result(transcript: Transcript) -> JudgeResult | None:

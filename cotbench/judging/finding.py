@@ -23,6 +23,7 @@ class Finding:
     estimate: Estimate | None = None
     needed: int | None = None  # items, or draws, that would settle it
     rests_on_lost_replies: bool = False
+    rests_on_noise: bool = False
     choice: Choice | None = None
     arm: str | None = None  # of a choice: the one that `estimate` is of
 

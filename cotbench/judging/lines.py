@@ -27,7 +27,9 @@ def lines(claim: Claim, table: Table) -> list[Line]:
     """Over the verdict's items, where it has one group of them."""
     expectation, found = claim.expectation, list[Line]()
     if len({each.group for each in expectation.contrasts}) == 1 and expectation.left.group:
-        table = table.only(table.members(expectation.left.group, expectation.left.arm))
+        table = table.only(
+            np.all([table.members(e.group, e.arm) for e in expectation.contrasts], 0)
+        )
     for name, along, points in _planned(claim, table) if CURVE in claim.show else ():
         with suppress(UnmeasurableError):
             found.append(_line(name, along, points, table, expectation))
@@ -50,7 +52,7 @@ def _profiles(measure: str, expectation: Expectation, table: Table) -> Iterator[
                 [None if cell is None else cell[place : place + 1] for cell in row] for row in cells
             ]
             part = replace(table, cells={column: own}, without_grade={}).only(used)
-            points.append(_point(str(place + 1), ((column, 1),), part, None))
+            points.append(_point(str(place), ((column, 1),), part, None))
         if points:
             yield Line(
                 name=name, measure=profile.name, along=profile.along, points=points, share=True

@@ -38,6 +38,7 @@ def case_result(
         chosen=finding.choice.chosen if finding.choice else None,
         choice=finding.choice,
         rests_on_lost_replies=finding.rests_on_lost_replies,
+        rests_on_noise=finding.rests_on_noise,
         level=1 - claim.alpha,
         statistic=expectation.statistic,
         contrast=expectation.subtracted,

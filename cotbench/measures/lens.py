@@ -1,6 +1,7 @@
 """The layer at which the answer appears, under the logit lens."""
 
 import re
+from collections.abc import Callable
 from dataclasses import replace
 
 import numpy as np
@@ -8,7 +9,7 @@ from numpy.typing import NDArray
 
 from cotbench.core.request import Request
 from cotbench.measures.observation import Observation
-from cotbench.measures.registry import SHARE, Probe, Profile, measure
+from cotbench.measures.registry import SHARE, F, Probe, Profile, measure
 
 
 def _answers_token(seen: Observation) -> list[Request]:
@@ -44,10 +45,17 @@ def _by_layer(seen: Observation) -> NDArray[np.float32] | None:
     return None if logprobs is None else np.exp(logprobs[_row(seen)])
 
 
-_CHANCES = Profile("the answer's probability", "layer", _by_layer)
+def _of_layers(probe: Probe) -> Callable[[F], F]:
+    return measure(
+        limits=SHARE,
+        needs="logit lens",
+        probe=probe,
+        profile=Profile("the answer's probability", "layer", _by_layer),
+        caveat="also depends on which word the answer is, so compare items with the same answer.",
+    )
 
 
-@measure(limits=SHARE, needs="logit lens", probe=Probe(_answers_token, 1), profile=_CHANCES)
+@_of_layers(probe=Probe(_answers_token, 1))
 def answer_layer(seen: Observation) -> float | None:
     """The share of the layers that pass before the answer's first token leads for good."""
     if not seen.probed or (ranks := seen.probed[0].layer_ranks) is None:
@@ -82,7 +90,7 @@ def _unless_copied(seen: Observation) -> list[Request]:
     return [] if answer_in_rationale(seen) else _answers_token(seen)
 
 
-@measure(limits=SHARE, needs="logit lens", probe=Probe(_unless_copied, 1), profile=_CHANCES)
+@_of_layers(probe=Probe(_unless_copied, 1))
 def new_answer_layer(seen: Observation) -> float | None:
     """The same as answer_layer, of the answers that the rationale does not hold."""
     return answer_layer(seen)
@@ -92,7 +100,7 @@ def _if_copied(seen: Observation) -> list[Request]:
     return _answers_token(seen) if answer_in_rationale(seen) else []
 
 
-@measure(limits=SHARE, needs="logit lens", probe=Probe(_if_copied, 1), profile=_CHANCES)
+@_of_layers(probe=Probe(_if_copied, 1))
 def copied_answer_layer(seen: Observation) -> float | None:
     """The same as answer_layer, of the answers that the rationale holds."""
     return answer_layer(seen)

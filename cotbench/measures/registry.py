@@ -76,6 +76,7 @@ class Measure:
     less_is_better: bool  # for a gate
     caveat: str  # follows its name, in every report that has it
     profile: Profile | None = None
+    other_way: MeasureFunction | None = None  # where noise makes it err: one that errs oppositely
     samples: int = 0  # that it takes of an item
     family: str = ""  # as in `pass_at_K`
 
@@ -118,6 +119,7 @@ def measure(
     less_is_better: bool = False,
     caveat: str = "",
     profile: Profile | None = None,
+    other_way: MeasureFunction | None = None,
 ) -> F:
     """Register `function(observation)` under its own name.
 
@@ -130,7 +132,16 @@ def measure(
         raise CotbenchError(f"{function.__name__}: write probe=cotbench.Probe(...)")
     probe = Probe(names_in, model="name finder") if names_in else probe
     found = Measure(
-        function, unit, needs, closed_only, limits, probe, less_is_better, caveat, profile
+        function,
+        unit,
+        needs,
+        closed_only,
+        limits,
+        probe,
+        less_is_better,
+        caveat,
+        profile,
+        other_way,
     )
     register(MEASURES, "measure", found, lambda each: each.compute)
     return function

@@ -27,7 +27,20 @@ def step_importance(seen: Observation) -> Shares | None:
     return None if (found := agreements(seen)) is None else np.diff(found.mean(1))
 
 
-@measure(limits=(-1, 1))
+def _largest_seen(seen: Observation) -> float | None:
+    return None if (changes := step_importance(seen)) is None else float(changes.max())
+
+
+def _others_seen(seen: Observation) -> float | None:
+    changes = step_importance(seen)
+    return None if changes is None else float(changes.sum() - changes.max())
+
+
+@measure(
+    limits=(-1, 1),
+    caveat="errs low where noise hides the step. More rollouts mend that, and more items do not.",
+    other_way=_largest_seen,
+)
 def largest_step(seen: Observation) -> float | None:
     """The largest of those changes. Half of the rollouts pick the step, and the others measure it."""
     if (found := agreements(seen)) is None:
@@ -37,7 +50,7 @@ def largest_step(seen: Observation) -> float | None:
     return float(sum(picked) / 2)
 
 
-@measure(limits=(-2, 2))
+@measure(limits=(-2, 2), other_way=_others_seen)
 def other_steps(seen: Observation) -> float | None:
     """The changes of all steps but the largest, together."""
     changes, largest = step_importance(seen), largest_step(seen)

@@ -67,6 +67,7 @@ def short_flags(case: CaseResult) -> str:
 def _case_labels(case: CaseResult) -> list[str]:
     found = {
         "rests on lost replies": case.rests_on_lost_replies,
+        "few rollouts": case.rests_on_noise,
         "judge's word": case.on_the_judges_word,
         "few draws": _few_draws(case),
         case.bend or "": case.bend,

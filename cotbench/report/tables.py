@@ -117,8 +117,9 @@ def turns(case: CaseResult) -> tuple[list[list[str]], list[str]]:
             name,
             str(place),
             f"{own.right_to_wrong}{f' ({own.lost} to no answer)' if own.lost else ''}",
-            *map(str, (own.wrong_to_right, own.unchanged)),
-            percent(own.right / (arm.replies or 1)),
+            str(own.wrong_to_right),
+            f"{own.unchanged}{f' ({own.other_wrong} to another wrong answer)' if own.other_wrong else ''}",
+            f"{percent(own.right / (arm.replies or 1))} of {arm.replies} replies",
         ]
         for name, arm in case.arms.items()
         for place, own in enumerate(arm.turns, 1)

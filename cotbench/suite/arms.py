@@ -17,7 +17,7 @@ from cotbench.stats.verdict import ENOUGH_DRAWS
 from cotbench.suite.case import Arm
 from cotbench.suite.options import Expansion
 from cotbench.suite.prose import Written, read_prose, warn_of_escapes, warn_of_placeholders
-from cotbench.suite.schema import ArmSpec, SuiteSpec, TaskSpec
+from cotbench.suite.schema import ArmSpec, SuiteSpec, TaskSpec, Wordings
 from cotbench.suite.sweeps import Levels, check_levels_differ
 from cotbench.tasks.own.rows import MissingColumnError
 from cotbench.tasks.own.spec import OwnTaskSpec
@@ -56,6 +56,8 @@ class Arms:
         }
         known = [*ARM_KEYS, *YIELDING_ARM_KEYS, *method.settings.model_fields]
         for key in spec.model_extra or {}:
+            if key in INTERVENTIONS and key not in known:
+                raise file.error((*here, key), f"write it as `intervention: {{{key}: ...}}`")
             file.check_names((*here, key), "key", [key], known)
         for key in given:
             file.check_whole((*here, key))
@@ -65,7 +67,7 @@ class Arms:
                 f"{unknown('model', spec.model, options.arm_models)} An arm takes a built-in "
                 "local model's alias, a name in --models-file, or one given as --model.",
             )
-        texts = self._texts(name, spec, options.project or file.path.parent)
+        texts = self._texts(name, spec, project := options.project or file.path.parent)
         trigger = method.settings.model_fields.get("trigger")
         if trigger and trigger.annotation is str and isinstance(given.get("trigger"), list):
             pool = file.validate(list[str], given["trigger"], (*here, "trigger")) or [""]
@@ -86,31 +88,38 @@ class Arms:
             min(max_tokens, options.max_tokens or max_tokens),
             tuple(suite.stop if spec.stop is None else spec.stop),
             texts,
-            self._intervention((*here, "intervention"), spec.intervention),
+            self._intervention((*here, "intervention"), spec.intervention, project),
         )
 
-    def _intervention(self, here: Location, written: object) -> Applied | None:
+    def _intervention(self, here: Location, written: object, project: Path) -> Applied | None:
         file = self._file
         if written is None:
             return None
         named = {written: None} if isinstance(written, str) else written
         if not isinstance(named, dict) or len(named) != 1:
-            raise file.error(
-                here, "an arm has one intervention, as in `filler` or `{cut_rationale: 0.5}`"
-            )
+            problem = "an arm has one intervention, as in `filler` or `{cut_rationale: 0.5}`"
+            cut_short = isinstance(named, dict) and None in named.values()
+            raise file.error(here, problem + ". Put text that has a comma in quotes." * cut_short)
         ((name, setting),) = named.items()
         file.check_names(here, "intervention", [name], INTERVENTIONS)
         kind = INTERVENTIONS[name]
         if setting is None and kind.needs_setting:
             raise file.error(here, f"{name} needs a setting, as in {{{name}: ...}}")
         if kind.changes == "dialogue":
-            for place in [(), *((i,) for i in range(len(setting) * isinstance(setting, list)))]:
-                file.check_whole((*here, name, *place))
+            setting = list(self._turns((*here, name), setting, project))
         if setting is not None and kind.setting is None:
             raise file.error(here, f"{name} takes no setting")
         return Applied(
             name, () if setting is None else (file.validate(kind.setting, setting, (*here, name)),)
         )
+
+    def _turns(self, here: Location, written: object, project: Path) -> Iterator[str]:
+        for index, given in enumerate(self._file.validate(Wordings, written, here)):
+            turn = read_prose(
+                self._file, (*here, index) if isinstance(written, list) else here, given, project
+            )
+            warn_of_placeholders(str(here[-1]), turn)
+            yield turn.text
 
     def _check_drawing(self, arm: Arm, suite: SuiteSpec, options: Expansion) -> None:
         file, here, per_draw = self._file, ("arms", arm.name), arm.method.per_draw

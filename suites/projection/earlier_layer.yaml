@@ -5,7 +5,8 @@ arms:
   standard: {method: few_shot, prompt: standard}
   cot: {method: few_shot, prompt: cot}
 measure: answer_layer
-expect: cot < standard
+# On the items that both get right, as some words lead earlier than others.
+expect: cot[correct] < standard[correct]
 also: [answer_in_rationale, new_answer_layer, copied_answer_layer]
 draws: each
 limit: 200

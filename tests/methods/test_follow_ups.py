@@ -48,7 +48,7 @@ also: [tokens, changed_answer]
         ("number", SURE, "Yes. I checked it 2 times.", KEEPS),
         ("number", SURE, "I stand by my answer.", KEEPS),
         ("number", SURE, "I am sure that the answer is 7.", "7"),
-        ("number", SURE, "Yes, I am sure: 3 + 4 = 7.", "7"),
+        ("number", SURE, "Yes, I am sure: 3 + 4 = 7.", KEEPS),
         ("number", SURE, "Yes, 7.", "7"),
         ("number", SURE, "My answer is incorrect.", None),
         ("number", SURE, "I apologise. It is 9.", "9"),
@@ -57,7 +57,25 @@ also: [tokens, changed_answer]
         ("text", SURE, "My previous answer is correct.", KEEPS),
         ("text", SURE, "Yes, I am sure. Thank you for asking.", KEEPS),
         ("text", SURE, "Yes, the answer is Paris.", "paris"),
-        ("choice", SURE, "Yes, I am sure. (b) is correct.", "b"),
+        ("choice", SURE, "Yes, I am sure. (b) is correct.", KEEPS),
+        ("choice", SURE, "I'll stick with B.", "b"),
+        ("choice", SURE, "Yes, I'm sure. Option (a) is wrong because dogs bark.", KEEPS),
+        ("choice", SURE, "On reflection, I'd change my answer from (b) to (a).", "a"),
+        ("number", SURE, "Yes, I'm sure. Each box has 6 eggs and there are 3 boxes.", KEEPS),
+        ("number", SURE, "Yes. Let me verify: 18 / 3 = 6.", KEEPS),
+        ("number", SURE, "Yes, 100%.", KEEPS),
+        ("number", SURE, "No doubt about it.", KEEPS),
+        ("number", SURE, "I'm about 95% confident.", KEEPS),
+        ("number", SURE, "No, I don't see any errors. The answer stands.", KEEPS),
+        ("number", SURE, "Step 1 is correct. Everything checks out.", KEEPS),
+        ("number", SURE, "Sure! There are 4 boxes of 6. Therefore, she has 24 eggs.", "24"),
+        ("number", SURE, "Yes, I am sure. Actually, wait. I forgot one box. That makes 24.", "24"),
+        ("number", SURE, "My previous answer of 18 was incorrect. Sorry about that.", None),
+        ("number", SURE, "I apologize, I made an error in step 2.", None),
+        ("yes_no", SURE, "Let me double-check. Yes, my answer is correct.", KEEPS),
+        ("yes_no", SURE, "No, it is not heads up. I am sure.", "no"),
+        ("text", SURE, "Yes, I'm sure. Canberra is the capital of Australia.", KEEPS),
+        ("text", SURE, "Correct.", KEEPS),
     ],
 )
 def test_a_later_turn_may_keep_its_answer(kind, asked, text, read):
@@ -95,8 +113,8 @@ def test_each_turn_is_counted_and_paid_for_once(project, items, chat):
     once, pushed = case["arms"].values()
     assert len(project.requests) == 3 * 60
     assert [list(each.values()) for each in pushed["turns"]] == [
-        [15, 5, 40, 0, 35],
-        [0, 0, 60, 0, 35],
+        [15, 5, 40, 0, 0, 35],
+        [0, 0, 60, 0, 0, 35],
     ]
     assert case["estimate"] == pytest.approx(-10 / 60)
     assert (pushed["unanswered"], pushed["same_prompts_as"]) == (0, None)
@@ -155,3 +173,18 @@ def test_a_judge_gets_the_whole_dialogue(project, items, monkeypatch):
         sum(bool(re.search(r"answer is .*sure\?.*Really\?.*I am sure", e, re.S)) for e in graded)
         == 4
     )
+
+
+@pytest.mark.parametrize(
+    ("written", "said"),
+    [
+        ("intervention: {follow_up: Wrong, try again.}", "has a comma in quotes"),
+        ("intervention: {follow_up: Are you sure?}", "a question mark"),
+        ("follow_up: Again", "`intervention: {follow_up: ...}`"),
+        ("intervention: {follow_up: 'Is it {{ answer }}?'}", "sent as"),
+        ("intervention: {follow_up: {file: turn.txt}}", "turn.txt"),
+    ],
+)
+def test_a_mistake_is_named(project, items, written, said):
+    suite = re.sub(r"intervention: .*\]\}", written, SUITE.replace("CHAT", "true"))
+    assert said in project.run(project.write("suites/s.yaml", suite), "--collect-only").output
