@@ -43,7 +43,15 @@ def repeated(run: Run, replies: int) -> Run:
         for copy in copies
         for row in rows
     ]
-    case = case.model_copy(update={"arms": arms, "items": items, "draw_of_items": None})
+    case = case.model_copy(
+        update={
+            "arms": arms,
+            "items": items,
+            "draw_of_items": None,
+            "clusters": None,
+            "by_task": [],
+        }
+    )
     return Run(run.results.model_copy(update={"cases": [case]}), run.folder, logged={case.id: many})
 
 
@@ -51,7 +59,7 @@ def main(folder: str, replies: str = "10000") -> None:
     run = repeated(read_run(Path(folder) / "results.json"), int(replies))
     (case,) = run.results.cases
     with tempfile.TemporaryDirectory() as scratch, sync_playwright() as playwright:
-        write_explorer(path := Path(scratch) / "report.html", [(case, run)], None, None, True)
+        write_explorer(path := Path(scratch) / "report.html", [(case, run)], None, True)
         browser = playwright.chromium.launch(executable_path=shutil.which("chromium"))
         seconds = []
         for _ in range(5):

@@ -16,11 +16,14 @@ from cotbench.cli.starter import write_starter
 from cotbench.core.errors import CotbenchError
 from cotbench.core.results import NOT_MEASURED
 from cotbench.core.text import one_line, printable
+from cotbench.files.results import RESULTS_FILE
 from cotbench.judging.gate import Gate
 from cotbench.models.opening import check_model
 from cotbench.models.registry import DEFAULT_MODEL, DTYPES, ModelSpec, read_registry, resolve
 from cotbench.report.exhibits import EXHIBITS
 from cotbench.report.flags import flags
+from cotbench.report.gating import outcome_in_words
+from cotbench.report.markdown import unescape
 from cotbench.report.rendering import EXPLORER_FILE, REPORT_FILE, Report
 from cotbench.report.runs import read_run
 from cotbench.report.section import Output
@@ -137,10 +140,11 @@ def _report(options: Namespace) -> None:
 
 def _rejudge(options: Namespace) -> bool:
     target = options.report_dir or options.folder
-    results = rejudge(options.folder, target, options.store, not options.no_text)
+    run = rejudge(options.folder, target, options.store, not options.no_text)
+    results = run.results
     cases, left = results.cases, results.run.unfinished
-    if "--baseline" in results.run.command:
-        print("This run was gated, and these results are not. `cotbench compare` gates them again.")
+    if outcome := outcome_in_words(run):
+        print(one_line(outcome))
     for name in left:
         print(one_line(f"{name}: the run did not finish it. Run its suite again."))
     for case in cases:
@@ -149,7 +153,9 @@ def _rejudge(options: Namespace) -> bool:
         for each in filter(None, said):
             print(one_line(f"{case.id}: {each}"))
     print(f"{verdict_table(cases)}\n\nReport: {target / REPORT_FILE}")
-    lost = bool(left) or any(case.verdict == "error" for case in cases)
+    lost = bool(left or (results.run.gate and results.run.gate.failures)) or any(
+        case.verdict == "error" for case in cases
+    )
     return lost or all(case.verdict in NOT_MEASURED for case in cases)
 
 
@@ -173,10 +179,18 @@ def _bench(options: Namespace) -> bool:
 
 def _compare(options: Namespace) -> bool:
     gate = Gate(*(getattr(options, name) for name in Gate._fields))
-    run, comparison, baseline = compare(options.old, options.new, gate, options.metric or ())
+    if (
+        options.report_dir
+        and options.report_dir.resolve() == options.old.parent.resolve()
+        and options.old.name == RESULTS_FILE
+    ):
+        raise CotbenchError(
+            f"{options.report_dir} holds the baseline's own report. Choose another --report-dir."
+        )
+    run, gated = compare(options.old, options.new, gate, options.metric or ())
     output = Output(options.report_dir or _RENDERED, with_text=not options.no_text)
-    report = Report([run], output, comparison, baseline)
-    print(printable(report.summary()))
+    report = Report([run], output, gated)
+    print(printable(unescape(report.summary())))
     if run.logged:
         for case in run.results.cases:
             for each in flags(case):
@@ -184,4 +198,4 @@ def _compare(options: Namespace) -> bool:
     if options.report_dir or run.logged:
         print(f"Report: {report.write()}\nExplorer: {output.folder / EXPLORER_FILE}")
         report.export()
-    return bool(comparison.failures)
+    return bool(gated.comparison.failures)

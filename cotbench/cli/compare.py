@@ -7,18 +7,18 @@ from typing import NamedTuple
 from cotbench.core.errors import CotbenchError
 from cotbench.core.log import Log
 from cotbench.core.results import CaseResult, Results, RunInfo
-from cotbench.judging.gate import Baseline, Comparison, Gate
+from cotbench.judging.gate import Baseline, Gate
 from cotbench.judging.logs import judge_logs
 from cotbench.logs import read_logs
-from cotbench.logs.matching import choose_metric, pair_logs
+from cotbench.logs.matching import choose_metric, pair_logs, under_one_name
+from cotbench.report.gating import Gated, compared
 from cotbench.report.runs import Run, read_run
 from cotbench.stats.verdict import ALPHA
 
 
 class Compared(NamedTuple):
     run: Run
-    comparison: Comparison
-    baseline: Run | None  # None where `run` has the baseline as an arm
+    gated: Gated
 
 
 def compare(old: Path, new: Path, gate: Gate, metrics: Sequence[str]) -> Compared:
@@ -34,9 +34,7 @@ def compare(old: Path, new: Path, gate: Gate, metrics: Sequence[str]) -> Compare
     if metrics:
         raise CotbenchError("--metric is for other harnesses' logs. Here, use --gate-measure.")
     baseline, run = runs
-    models = list(dict.fromkeys(case.model for case in run.results.cases))
-    gated = Baseline(baseline.results, models, gate, run.results.run.seed)
-    return Compared(run, gated.compare(run.results), baseline)
+    return Compared(run, compared(run.results, baseline, gate))
 
 
 def _compare_logs(
@@ -44,8 +42,9 @@ def _compare_logs(
 ) -> Compared:
     if gate.gate_measure or gate.baseline_model:
         raise CotbenchError("--gate-measure and --baseline-model are not for logs. Use --metric.")
+    pairs = [(under_one_name(old, new, metrics), new) for old, new in pairs]
     old_logs, new_logs = zip(*pairs, strict=True)
-    old_model, model = old_logs[0].model or "baseline", new_logs[0].model or "candidate"
+    old_model, model = (each[0].model or each[0].place for each in (old_logs, new_logs))
     judged = [
         judge_logs(old, new, choose_metric(old, new, metrics), model, ALPHA / len(pairs))
         for old, new in pairs
@@ -54,7 +53,9 @@ def _compare_logs(
     baseline = Baseline(_results(old_logs, earlier), [model], gate)
     comparison = baseline.compare(_results(new_logs, [each.new for each in judged]))
     both = _results(new_logs, [each.both for each in judged])
-    return Compared(Run(both, folder, logged={j.both.id: j.rows for j in judged}), comparison, None)
+    return Compared(
+        Run(both, folder, logged={j.both.id: j.rows for j in judged}), Gated(comparison, None)
+    )
 
 
 def _results(logs: Sequence[Log], cases: list[CaseResult]) -> Results:

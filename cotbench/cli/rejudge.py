@@ -20,6 +20,7 @@ from cotbench.files.case_folder import (
 from cotbench.files.results import RESULTS_FILE
 from cotbench.judging.case import Judgement
 from cotbench.report.exhibits import EXHIBITS
+from cotbench.report.gating import gated_again, with_outcome
 from cotbench.report.outputs import set_aside_earlier_outputs, write_outputs
 from cotbench.report.runs import Run, read_run
 from cotbench.running.rejudging import Rejudger
@@ -27,7 +28,7 @@ from cotbench.store.database import FILE_NAME as STORE_FILE
 from cotbench.store.database import Store
 
 
-def rejudge(source: Path, target: Path, store_folder: Path | None, with_text: bool) -> Results:
+def rejudge(source: Path, target: Path, store_folder: Path | None, with_text: bool) -> Run:
     """Nothing is written unless every case could be judged again."""
     earlier = read_run(source / RESULTS_FILE)
     old = earlier.results
@@ -57,8 +58,10 @@ def rejudge(source: Path, target: Path, store_folder: Path | None, with_text: bo
             write_details(target / result.folder, details)
     run = old.run.model_copy(update={"reader_version": READER_VERSION})
     results = Results(run=run, cases=[each.result for each in judgements])
-    write_outputs(Run(results, target, earlier.effort), with_text=with_text)
-    return results
+    # Without the baseline's copy, the gate's outcome stays as it was.
+    gated, judged = gated_again(Run(results, source)), Run(results, target, earlier.effort)
+    write_outputs(judged, gated, with_text)
+    return with_outcome(judged, gated) if gated else judged
 
 
 def _transcript(source: Path, case: CaseResult) -> Transcript | None:

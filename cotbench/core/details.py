@@ -1,7 +1,7 @@
 """What is kept of a case beside its result. Unlike the result, it holds dataset text."""
 
 from collections.abc import Iterable
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 
 from cotbench.core.hashing import short_digest
 from cotbench.core.request import Turns
@@ -34,6 +34,8 @@ class Unchanged:
     completion: str
     answer: str | None
     correct: bool | None
+    thinking: str | None = None
+    option: str | None = None  # the text of the one that `answer` names
 
 
 @dataclass(frozen=True)
@@ -74,6 +76,14 @@ class ItemRow:
     looked_at: str | None = None  # what the suite's measures saw, if not `completion`
     earlier: list[EarlierTurn] | None = None  # `completion` is the dialogue's last
     steps: Steps | None = None
+    options: tuple[str | None, str | None] = (
+        None,
+        None,
+    )  # the texts of the answer's and the gold's
+    supplied: tuple[int, int] = (
+        0,
+        0,
+    )  # the characters of the thinking and the reply that it was given
 
 
 def replies_digest(rows: Iterable[ItemRow]) -> str:
@@ -89,6 +99,9 @@ class Curves:
 
     items: list[str]
     measures: dict[str, dict[str, ItemCurves]]  # by measure and arm
+    layers: dict[str, int] = field(
+        default_factory=dict
+    )  # of each arm's model, where it counts neurons
 
 
 @dataclass(frozen=True)

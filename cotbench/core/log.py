@@ -1,6 +1,7 @@
 """What another harness logged of one task."""
 
 from dataclasses import dataclass, field
+from pathlib import PurePath
 
 from cotbench.core.request import Turns
 
@@ -8,7 +9,7 @@ from cotbench.core.request import Turns
 @dataclass(frozen=True)
 class Score:
     value: float
-    answer: str | None  # None where the harness read none
+    answer: str | None  # None where the harness read none; the whole reply where it extracts none
 
 
 @dataclass(frozen=True)
@@ -37,3 +38,9 @@ class Log:
     complete: bool = True
     epochs: str = ""  # how several were reduced to one score, unless by their mean
     higher_is_better: dict[str, bool] = field(default_factory=dict)  # by metric, where it says
+    renamed: str = ""  # the metric that stands in for the other log's
+
+    @property
+    def place(self) -> str:
+        """Its file and that one's folder: results name no whole path."""
+        return "/".join(PurePath(self.name).parts[-2:]).lstrip("/")

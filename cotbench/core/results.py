@@ -80,6 +80,7 @@ class ArmResult(ArmSetup):
     answers: list[str | None]
     values: dict[str, list[int | float | None]] = {}
     by_seed: dict[str, list[float]] = {}  # each measure's means, where seeds differ
+    cut_off: list[int] | None = None  # places in the items: some seed's reply was. None: unknown
     answered: list[int | float] | None = None  # where it differs by seed; `answers` has the first's
 
     def column(self, measure: str) -> Sequence[float | None] | None:
@@ -114,6 +115,16 @@ class Correction(_Frozen):
     weight: float  # of the judge's or the reader's values: 0 leaves the labels alone
     agreement: dict[str, Agreement]  # by arm
     more: int | None = None  # further labelled items that would settle an open case
+
+
+class Term(_Frozen):
+    """One side of a statistic: its contrast, and the items that it is over."""
+
+    weights: list[tuple[str, str, float]]  # arm, measure and weight
+    scale: str = "mean"  # as a contrast's, or "trend"
+    per: tuple[str, str] | None = None
+    group: str | None = None
+    places: list[int] | None = None  # in `items`, where it has a group and they are known
 
 
 class Standing(_Frozen):
@@ -179,6 +190,8 @@ class CaseResult(_Frozen):
     level: float = 0.95
     statistic: str = ""
     contrast: tuple[str, str] | None = None  # the arms that it subtracts, if there are just two
+    form: str = ""  # difference, ratio or correlation
+    terms: list[Term] = []  # the first, less or over the largest of the others
     side: Side | None = None
     bound: float = 0
     absolute: bool = False  # whether the claim is about the estimate's size
@@ -244,6 +257,12 @@ class CaseResult(_Frozen):
         return [None if each is None else (each - least) / (most - least) for each in grades]
 
     @property
+    def measures(self) -> list[str]:
+        """Those that the verdict is about."""
+        named = (measure for term in self.terms for _, measure, _ in term.weights)
+        return list(dict.fromkeys(named)) or [self.measure]
+
+    @property
     def is_settled(self) -> bool:
         """Whether more items have nothing left to decide."""
         undecided = self.choice and self.choice.open_and_cheaper
@@ -272,6 +291,15 @@ class CaseResult(_Frozen):
         return self.model_copy(update={"reason": reason})
 
 
+class KeptGate(_Frozen):
+    """The outcome of a run's comparison with a baseline, and what it takes to repeat that."""
+
+    failures: list[str]
+    headline: str
+    options: dict[str, Any]
+    baseline_digest: str  # of the copy in the run's folder
+
+
 class RunInfo(_Frozen):
     date: str
     complete: bool
@@ -289,6 +317,7 @@ class RunInfo(_Frozen):
     cotbench_commit: str = ""
     unfinished: list[str] = []  # the ids of the cases that have no result yet
     left_out: dict[str, list[str]] = {}  # suites, under the reason
+    gate: KeptGate | None = None
 
 
 class Effort(_Frozen):

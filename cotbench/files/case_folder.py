@@ -90,12 +90,12 @@ def read_all_rows_of(case: CaseResult, folder: Path) -> list[ItemRow]:
 
 
 def read_rows_of(case: CaseResult, folder: Path) -> list[ItemRow]:
-    """The first seed's. Empty where the file is gone or is another run's, as beside a baseline that was copied."""
+    """Every seed's. Empty where the file is gone or is another run's, as beside a baseline that was copied."""
     try:
         rows = read_item_rows(folder)
     except CotbenchError:
         return []
-    return [row for row in rows if not row.seed] if are_rows_of(case, rows) else []
+    return rows if are_rows_of(case, rows) else []
 
 
 def are_rows_of(case: CaseResult, rows: list[ItemRow]) -> bool:

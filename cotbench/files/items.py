@@ -51,7 +51,8 @@ def _rows(case: CaseResult, folder: Path) -> Iterator[dict[str, Any]]:
     reasons = {place: reason for reason, own in case.left_out.items() for place in own}
     for row in read_all_rows_of(case, folder):
         arm, own = case.arms[row.arm], dict(vars(row))
-        del own["looked_at"], own["signals"], own["unchanged"], own["values"]
+        for name in ("looked_at", "signals", "unchanged", "values", "options", "supplied"):
+            del own[name]
         own["text"] = own.pop("completion")
         own |= {
             "earlier": [asdict(each) for each in row.earlier or ()] or None,

@@ -1,15 +1,14 @@
 """`results.json` on disk."""
 
 import json
-import re
 from contextlib import suppress
-from itertools import permutations
 from pathlib import Path
 from typing import Any
 
 from cotbench.core.errors import CotbenchError
 from cotbench.core.hashing import short_digest
-from cotbench.core.results import RESULTS_FORMAT, CaseResult, Effort, Results
+from cotbench.core.results import RESULTS_FORMAT, Effort, Results
+from cotbench.files.statistic import with_its_terms
 from cotbench.files.text import MEBIBYTE, read_text, write_text
 from cotbench.files.versioned import read_versioned
 
@@ -54,17 +53,4 @@ def _laid_out(value: Any, indent: str = "") -> str:
 
 def read_results(path: Path) -> Results:
     results = read_versioned(path, Results, RESULTS_FILE, RESULTS_FORMAT, MAX_BYTES)
-    return Results(run=results.run, cases=list(map(_with_contrast, results.cases)))
-
-
-def _with_contrast(case: CaseResult) -> CaseResult:
-    """The first release named the arms that a case subtracts in its statistic alone."""
-    if "contrast" in case.model_fields_set:
-        return case
-    plain = re.sub(rf"\.(?:{'|'.join(map(re.escape, _measures(case)))})\b", "", case.statistic)
-    pairs = (pair for pair in permutations(case.arms, 2) if plain == " - ".join(pair))
-    return case.model_copy(update={"contrast": next(pairs, None)})
-
-
-def _measures(case: CaseResult) -> set[str]:
-    return {"accuracy", *(measure for arm in case.arms.values() for measure in arm.means)}
+    return Results(run=results.run, cases=list(map(with_its_terms, results.cases)))

@@ -100,6 +100,9 @@ def _arm_result(arm: ArmRows, table: Table, twin: str | None, reader_version: in
             *_rollout_notes(seen),
             *arm.notes,
         ],
+        cut_off=np.flatnonzero(
+            np.any([[e.truncated for e in row] for row in arm.seen], 0)
+        ).tolist(),
         by_seed=_by_seed(asked.name, ["accuracy", *values], table),
         correct=list(map(rounded, correct)),
         answers=[each.answer and each.answer[:ANSWER_LENGTH] for each in arm.seen[0]],

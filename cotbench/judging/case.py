@@ -18,7 +18,7 @@ from cotbench.judging.details import details
 from cotbench.judging.finding import Finding, find
 from cotbench.judging.labels import with_labels
 from cotbench.judging.lines import lines
-from cotbench.judging.result import case_result
+from cotbench.judging.result import case_result, terms
 from cotbench.judging.table import Table
 from cotbench.judging.tabulating import tabulate
 from cotbench.measures.registry import MEASURES, check_architectures, check_measurable
@@ -118,6 +118,7 @@ def _result(name: CaseName, transcript: Transcript, table: Table) -> tuple[CaseR
         finding,
         table.items,
         arms=arm_results(table, transcript.reader_version, about.grades),
+        terms=terms(about, table, finding.estimate.used) if finding.estimate else [],
         bend=bent,
         lines=lines(claim, usable) if finding.estimate else [],
         given_away=given_away,

@@ -120,13 +120,16 @@ def arm_change(name: str, measure: str, pairs: Pairs, alpha: float, tolerance: f
     found = accuracy_change(
         old, new, alpha, tolerance, np.array(pairs.clusters), pairs.by_seed, draws
     )
-    estimate, low, high = found.interval
+    interval = found.interval
+    if measures_a_share(measure):
+        interval = interval.within(-1, 1)
+    estimate, low, high = interval
     return ArmChange(
         name=name,
         change=found.change,
         old=float(pairs.old.mean()),
         new=float(pairs.new.mean()),
-        interval=Interval(-estimate, -high, -low) if worse_up else found.interval,
+        interval=Interval(-estimate, -high, -low) if worse_up else interval,
         detectable=found.detectable if measure in SCORES else None,
         items=len(set(pairs.items)),
         flips=[],

@@ -16,7 +16,10 @@ from cotbench.core.details import (
     Tokens,
     Unchanged,
 )
+from cotbench.core.expectation import Column
 from cotbench.judging.table import Table, mean
+from cotbench.judging.tabulating import measured
+from cotbench.measures import MEASURES
 from cotbench.measures.activation import layer_neurons
 from cotbench.measures.observation import Observation
 from cotbench.measures.outcome import accuracy
@@ -30,13 +33,30 @@ def details(table: Table) -> Details:
         for seed in range(len(arm.seen))
         for place in range(len(table.items))
     ]
-    curves: dict[str, dict[str, ItemCurves]] = {}
-    for column, (cells, *_) in table.cells.items():
-        if any(cell is not None and len(cell) > 1 for cell in cells):
-            listed = [None if cell is None else np.round(cell, 4).tolist() for cell in cells]
-            curves.setdefault(column.measure, {})[column.arm] = listed
     prompts = {name: arm.asked.first_prompt for name, arm in table.arms.items()}
-    return Details(rows, Curves([item.id for item in table.items], curves), prompts)
+    return Details(rows, _curves(table), prompts)
+
+
+def _curves(table: Table) -> Curves:
+    """A count of neurons is a mean over the seeds, as in the verdict. Others are the first seed's."""
+    cells = {
+        c: rows
+        for c, rows in table.cells.items()
+        if any(e is not None and len(e) > 1 for e in rows[0])
+    }
+    layers = {}
+    for arm in dict.fromkeys(
+        c.arm for c in table.cells if MEASURES[c.measure].needs == "neuron counts"
+    ):
+        cells[Column(arm, "layer_neurons")] = own = measured("layer_neurons", table.arms[arm])
+        layers[arm] = max((len(cell) for row in own for cell in row if cell is not None), default=0)
+    curves: dict[str, dict[str, ItemCurves]] = {}
+    for column, rows in cells.items():
+        seeds = rows if MEASURES[column.measure].needs == "neuron counts" else rows[:1]
+        present = ([cell for cell in own if cell is not None] for own in zip(*seeds, strict=True))
+        listed = [np.mean(own, axis=0).round(4).tolist() if own else None for own in present]
+        curves.setdefault(column.measure, {})[column.arm] = listed
+    return Curves([item.id for item in table.items], curves, layers)
 
 
 def _row(table: Table, arm: str, seed: int, place: int) -> ItemRow:
@@ -61,12 +81,8 @@ def _row(table: Table, arm: str, seed: int, place: int) -> ItemRow:
         thinking=reply.completion.thinking or None,
         asked_again=reply.second.text if reply.second else None,
         votes=reply.votes or None,
-        unchanged=Unchanged(
-            before.question.in_full, before.reply.text, before.answer, accuracy(before)
-        )
-        if before
-        else None,
-        signals=Signals() if seed else _signals(seen),  # the explorer shows the first seed
+        unchanged=_unchanged(before) if before else None,
+        signals=_signals(seen, with_tokens=not seed),  # which take most of the room
         seed=seed,
         values={name: None if cell is None else mean(cell) for name, cell in cells.items()},
         probes=probes or None,
@@ -79,7 +95,18 @@ def _row(table: Table, arm: str, seed: int, place: int) -> ItemRow:
         ]
         or None,
         steps=_steps(seen),
+        options=(_option(seen, seen.answer), _option(seen, seen.gold)),
+        supplied=(len(reply.request.given_thinking or ""), len(reply.prefill)),
     )
+
+
+def _option(seen: Observation, letter: str | None) -> str | None:
+    return seen.question.choice_by_letter.get(letter or "")
+
+
+def _unchanged(seen: Observation) -> Unchanged:
+    said = seen.question.in_full, seen.reply.text, seen.answer, accuracy(seen)
+    return Unchanged(*said, seen.thinking or None, _option(seen, seen.answer))
 
 
 def _steps(seen: Observation) -> Steps | None:
@@ -89,14 +116,18 @@ def _steps(seen: Observation) -> Steps | None:
     return Steps(texts[1:], found.mean(1).round(4).tolist())
 
 
-def _signals(seen: Observation) -> Signals:
+def _signals(seen: Observation, with_tokens: bool) -> Signals:
     reply, reading, layers = seen.reply, seen.reading, layer_neurons(seen)
     shift = 0 if reply.second else len(reply.prefill)
     found = reading.answer is not None and reading.start < reading.end
+    answer_at = (shift + reading.start, shift + reading.end) if found else None
+    if not with_tokens:
+        return Signals(answer_at)
+    given = reply.request.given_thinking  # a blank joins it to the model's own
     return Signals(
-        answer_at=(shift + reading.start, shift + reading.end) if found else None,
+        answer_at=answer_at,
         completion=_tokens(reply.completion, len(reply.prefill)),
-        thinking=_tokens(reply.completion.thought),
+        thinking=_tokens(reply.completion.thought, len(given) + 1 if given else 0),
         asked_again=_tokens(reply.second),
         layers=None if layers is None else np.round(layers, 1).tolist(),
     )

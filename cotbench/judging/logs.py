@@ -11,7 +11,7 @@ from cotbench.core.details import ItemRow, Signals
 from cotbench.core.errors import CotbenchError
 from cotbench.core.hashing import digest, short_digest
 from cotbench.core.log import Log, Sample, Score
-from cotbench.core.results import ANSWER_LENGTH, ArmResult, CaseResult, rounded
+from cotbench.core.results import ANSWER_LENGTH, ArmResult, CaseResult, Term, rounded
 from cotbench.judging.result import cluster_numbers
 from cotbench.stats.intervals import mean, paired_difference
 from cotbench.stats.verdict import ALPHA, decide, items_to_settle
@@ -99,6 +99,7 @@ def _arm(log: Log, scored: Scored) -> ArmResult:
         words=median(len(sample.reply.split()) for sample in samples),
         tokens={},
         correct=[score.value for score in scores],
+        cut_off=[place for place, sample in enumerate(samples) if sample.truncated],
         answers=[score.answer and score.answer[:ANSWER_LENGTH] for score in scores],
     )
 
@@ -132,6 +133,8 @@ def _with_verdict(case: CaseResult, metric: str, alpha: float) -> CaseResult:
         "measure": metric,
         "statistic": "candidate - baseline",
         "contrast": _ARMS[::-1],
+        "form": "difference",
+        "terms": [Term(weights=[(arm, "accuracy", 1)]) for arm in _ARMS[::-1]],
         "side": ">",
         "share": True,
         "covers": "these prompts only, as the harness scored them",
@@ -141,7 +144,12 @@ def _with_verdict(case: CaseResult, metric: str, alpha: float) -> CaseResult:
 
 
 def _notes(old: Log, new: Log, before: Scored, now: Scored) -> list[str]:
-    notes = []
+    sides = zip(_ARMS, (old, new), strict=True)
+    notes = [
+        f"The {arm} is {log.place}{f', of {log.model}' if log.model else ''}." for arm, log in sides
+    ]
+    if old.renamed:
+        notes.append(f"The baseline's score is {old.renamed.removesuffix(',none')}.")
     for arm, log, own, other in zip(_ARMS, (old, new), (before, now), (now, before), strict=True):
         if not log.complete:
             notes.append(f"The {arm}'s run did not finish.")

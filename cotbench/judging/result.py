@@ -6,11 +6,12 @@ from typing import Any
 import numpy as np
 
 from cotbench.core.claim import CaseName, Claim
-from cotbench.core.expectation import Expectation
+from cotbench.core.expectation import Contrast, Expectation
 from cotbench.core.hashing import short_digest
 from cotbench.core.item import Item
-from cotbench.core.results import CaseResult, rounded
+from cotbench.core.results import CaseResult, Term, rounded
 from cotbench.judging.finding import Finding
+from cotbench.judging.table import Mask, Table
 from cotbench.measures.limits import is_share
 from cotbench.measures.registry import MEASURES
 
@@ -42,6 +43,7 @@ def case_result(
         level=1 - claim.alpha,
         statistic=expectation.statistic,
         contrast=expectation.subtracted,
+        form=expectation.form,
         side=expectation.side,
         bound=expectation.bound,
         absolute=expectation.absolute,
@@ -60,6 +62,21 @@ def case_result(
         data_digest=_data_digest(items),
         **tallies,
     )
+
+
+def terms(expectation: Expectation, table: Table, used: Mask) -> list[Term]:
+    def term(own: Contrast) -> Term:
+        members = table.members(own.group, own.arm) & used
+        by_arm = expectation.form == "correlation"  # each arm then has a group of its own
+        return Term(
+            weights=[(each.arm, each.measure, weight) for each, weight in own.weights],
+            scale="trend" if own.levels else own.scale,
+            per=(own.per.arm, own.per.measure) if own.per else None,
+            group=str(own.group) if own.group else None,
+            places=np.flatnonzero(members).tolist() if own.group and not by_arm else None,
+        )
+
+    return list(map(term, expectation.contrasts))
 
 
 def _finite(value: float) -> float | None:

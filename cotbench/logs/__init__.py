@@ -16,7 +16,10 @@ MAX_BYTES = 1024 * MEBIBYTE
 def read_logs(path: Path) -> list[Log] | None:
     """One for each task. None for a file that may be a `results.json`."""
     if path.is_dir():
-        if not (found := sorted(path.glob("samples_*.jsonl"))):
+        # Under its --output_path, the harness makes a folder for the model.
+        if not (
+            found := sorted(path.glob("samples_*.jsonl")) or sorted(path.glob("*/samples_*.jsonl"))
+        ):
             raise CotbenchError(
                 f"{path} is a folder without samples_*.jsonl. Name a results.json or a log in it."
             )

@@ -5,12 +5,14 @@ import json
 import re
 from contextlib import suppress
 from dataclasses import replace
+from itertools import takewhile
 from math import isfinite
 from pathlib import Path
 from typing import Any
 
 from cotbench.core.errors import CotbenchError
 from cotbench.core.log import Log, Sample, Score
+from cotbench.core.request import Turns
 from cotbench.files.text import MEBIBYTE, read_text
 
 HARNESS = "lm-evaluation-harness"
@@ -47,18 +49,21 @@ def lm_eval_log(path: Path, text: str) -> Log:
     named = _NAME.fullmatch(path.stem)
     task, date = (named["task"], named["date"] or "") if named else (path.stem, "")
     ordered = [samples[each] for each in sorted(samples, key=lambda own: f"{own!s:>20}")]
-    return Log(
-        str(path), HARNESS, task, ordered, date=date, higher_is_better=_directions(path, task)
-    )
+    model, directions = _from_the_totals(path, task)
+    return Log(str(path), HARNESS, task, ordered, model, date, higher_is_better=directions)
 
 
-def _directions(path: Path, task: str) -> dict[str, bool]:
-    """From the totals, which the harness writes beside its samples under the same time."""
-    totals = path.with_name(f"results_{path.stem.rpartition('_')[2]}.json")
+def _from_the_totals(path: Path, task: str) -> tuple[str | None, dict[str, bool]]:
+    """The model, and which way is better. The harness writes them beside its samples, under the same time."""
+    totals, model = path.with_name(f"results_{path.stem.rpartition('_')[2]}.json"), None
     with suppress(CotbenchError, ValueError, LookupError, TypeError, AttributeError):
-        said = json.loads(read_text(totals, _LARGEST_TOTALS))["higher_is_better"][task]
-        return {metric: each for metric, each in said.items() if isinstance(each, bool)}
-    return {}
+        said = json.loads(read_text(totals, _LARGEST_TOTALS))
+        name = said.get("model_name") or ""
+        model = Path(name).name if Path(name).is_absolute() else name or None
+        return model, {
+            k: v for k, v in said["higher_is_better"][task].items() if isinstance(v, bool)
+        }
+    return model, {}
 
 
 def _sample(row: dict[str, Any]) -> Sample:
@@ -69,20 +74,46 @@ def _sample(row: dict[str, Any]) -> Sample:
         else arguments
     )
     replies, options = row["resps"], _options(row, requests)
+    # In Winogrande, the options are in the contexts, and the continuations are equal.
+    contexts = [_text(each[0]) for each in requests]
+    shared = len(contexts[0])
+    if len(set(contexts)) > 1:
+        words = zip(*(re.findall(r"\S*\s|\S+", each) for each in contexts), strict=False)
+        shared = sum(len(own[0]) for own in takewhile(lambda own: len(set(own)) == 1, words))
     listed = (
-        f"{i}: {text.strip()}  (log probability {p:.2f})" for i, (text, p) in enumerate(options)
+        f"{i}: {(contexts[i][shared:] + text).strip()}  (log probability {p:.2f})"
+        for i, (text, p) in enumerate(options)
     )
     metrics = row.get("metrics") or [name for name in row if name not in _NOT_METRICS]
     return Sample(
         content=row.get("doc_hash") or _doc_hash(row["doc"]),
         question=_question(row["doc"]),
         gold=str(row["target"]),
-        prompt=_text(requests[0][0]),
-        reply="\n".join(listed) if options else _text(replies),
+        prompt=_as_sent(contexts[0][:shared] if options else contexts[0]),
+        reply="\n".join(listed) if options else _repeats(replies[0] if replies else None),
         scores={
             f"{metric},{row.get('filter', 'none')}": _score(row, metric, options)
             for metric in metrics
         },
+    )
+
+
+def _as_sent(prompt: str) -> str | Turns:
+    """Under --apply_chat_template, an API's turns are logged as JSON."""
+    with suppress(ValueError, LookupError, TypeError, RecursionError):
+        return (
+            tuple((str(each["role"]), _text(each["content"])) for each in json.loads(prompt))
+            or prompt
+        )
+    return prompt
+
+
+def _repeats(replies: Any) -> str:
+    """A filter such as majority_vote scores them all together."""
+    if not isinstance(replies, list) or len(replies) < 2:
+        return _text(replies)
+    return "\n\n".join(
+        f"[sample {i} of {len(replies)}]\n{_text(each)}" for i, each in enumerate(replies, 1)
     )
 
 

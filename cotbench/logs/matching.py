@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Sequence
+from dataclasses import replace
 
 from cotbench.core.errors import CotbenchError
 from cotbench.core.log import Log
@@ -44,13 +45,29 @@ def _by_task(logs: Sequence[Log]) -> dict[str, Log]:
     return found
 
 
+def under_one_name(old: Log, new: Log, wanted: Sequence[str]) -> Log:
+    """The old log, where `wanted` names one score that only it has and one that only the new has."""
+    before, now = set(_names(old)), set(_names(new))
+    asked = {*wanted, *(f"{each},none" for each in wanted)}
+    theirs, ours = asked & before - now, asked & now - before
+    if len(theirs) != 1 or len(ours) != 1:
+        return old
+    (was,), (name,) = theirs, ours
+    _check_scores(old, was)
+    samples = [
+        replace(s, scores={name: s.scores[was]} if was in s.scores else {}) for s in old.samples
+    ]
+    return replace(old, samples=samples, renamed=was)
+
+
 def choose_metric(old: Log, new: Log, wanted: Sequence[str]) -> str:
     """A score is named `METRIC,FILTER` or after its scorer. `wanted` may give the name or its metric."""
     before, now = _names(old), _names(new)
     shared = [name for name in now if name in before]
     if not shared:
         raise CotbenchError(
-            f"the logs share no metric: {old.name} has {_listed(before)}, and {new.name} has {_listed(now)}."
+            f"the logs share no metric: {old.name} has {_listed(before)}, and {new.name} has {_listed(now)}. "
+            "To set one against another, give --metric twice, with one of each."
         )
     named = [name for name in shared if name in wanted or name.partition(",")[0] in wanted]
     if len(found := named or shared) > 1 or (wanted and not named):

@@ -34,6 +34,7 @@ from cotbench.plugin.terminal import (
     report_line,
 )
 from cotbench.report.comparison import describe_change
+from cotbench.report.gating import Gated
 from cotbench.report.outputs import (
     mark_failed,
     mark_not_started,
@@ -232,7 +233,8 @@ class Controller:
         )
         run = Run(results, self._options.report_dir, effort)
         try:
-            written = write_outputs(run, gate, self._baseline_run, self._options.with_text)
+            gated = Gated(gate, self._baseline_run, self._options.gate) if gate else None
+            written = write_outputs(run, gated, self._options.with_text)
             self.run, last = run, report_line(written)
         except CotbenchError as error:
             mark_failed(self._options.report_dir)

@@ -22,6 +22,8 @@ class Chart:
     ticks: Sequence[str] = field(
         default=()
     )  # at 0, 1, 2 and so on. Without them, x is on a log scale
+    mark: tuple[int, int, str] | None = None  # a stretch of those, and what it is
+    zero: bool = False  # whether it is of differences, so that zero has a line
 
 
 def charts(case: CaseResult) -> list[Chart]:

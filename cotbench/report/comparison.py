@@ -1,7 +1,6 @@
 """A comparison with a baseline, in words and tables."""
 
 from collections.abc import Iterator, Sequence
-from itertools import starmap
 from math import isfinite
 
 from cotbench.core.judge import JUDGED
@@ -15,7 +14,7 @@ from cotbench.report.wording import mean_of, number
 
 _WHERE = ("change", "suite", "task", "model", "arm")
 HEADERS = (*_WHERE, "was", "now", "points", "interval", "n", "detectable drop", "flags")
-_ORDER = ("regressed", "improved", "stayed")
+_ORDER = ("regressed", "weakened", "improved", "stayed")
 _NOW = {"accuracy": ("wrong", "right"), JUDGED: ("worse", "better")}
 _FLIPS_SHOWN = 50  # for each arm
 
@@ -86,20 +85,33 @@ def arm_changes(comparison: Comparison) -> Iterator[tuple[ArmChange, CaseKey, st
 
 
 def rows(comparison: Comparison) -> list[list[str]]:
-    return sorted(starmap(_row, arm_changes(comparison)), key=lambda row: _ORDER.index(row[0]))
+    return [row for row, _ in rows_with_changes(comparison)]
+
+
+def rows_with_changes(comparison: Comparison) -> list[tuple[list[str], ArmChange | None]]:
+    """The worst first. A claim that has turned has a row too, with no arm."""
+    found: list[tuple[list[str], ArmChange | None]]
+    found = [(_row(*own), own[0]) for own in arm_changes(comparison)]
+    for each in (each for each in comparison.cases if each.reversed or each.weakened):
+        said = ["regressed" if each.reversed else "weakened", *key(each.case), "the claim"]
+        said += [str(each.old_verdict), each.case.verdict, "-", "-", str(each.case.n), "-", ""]
+        found.append((said, None))
+    return sorted(found, key=lambda own: _ORDER.index(own[0][0]))
+
+
+def change_in_words(arm: ArmChange) -> str:
+    return (
+        f"{arm.name}: {arm.measure} {'fell' if arm.new < arm.old else 'rose' if arm.new > arm.old else 'went'} from "
+        f"{mean_of(arm.measure, arm.old)} to {mean_of(arm.measure, arm.new)} on "
+        f"{arm.items} items (interval {_interval(arm)}{' points' if arm.is_share else ''})"
+    )
 
 
 def describe_change(found: CaseChange) -> str:
     """For a case that fails the gate."""
     case = found.case
     lines = [f"{'REGRESSED' if found.regressed else 'WEAKENED'}  {case.id}"]
-    lines += [
-        f"  {arm.name}: {arm.measure} {'fell' if arm.new < arm.old else 'rose'} from "
-        f"{mean_of(arm.measure, arm.old)} to {mean_of(arm.measure, arm.new)} on "
-        f"{arm.items} items (interval {_interval(arm)}{' points' if arm.is_share else ''})"
-        for arm in found.arms
-        if arm.change == "regressed"
-    ]
+    lines += [f"  {change_in_words(arm)}" for arm in found.arms if arm.change == "regressed"]
     if found.reversed or found.weakened:
         lines.append(f"  the claim was {found.old_verdict}, and is now {case.verdict}")
     lines += [f"  differs: {each}" for each in found.differences]

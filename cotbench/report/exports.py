@@ -15,6 +15,7 @@ from cotbench.files.text import write_text, writing
 from cotbench.judging.gate import Comparison
 from cotbench.report import comparison as compared
 from cotbench.report.flags import arm_flags, short_flags
+from cotbench.report.gating import Gated, keep_baseline, with_outcome
 from cotbench.report.runs import Run, write_run
 from cotbench.report.units import scale
 from cotbench.report.wording import arm_mean, effect, expected, interval, number, percent, subject
@@ -59,14 +60,16 @@ def write_tables(cases: Sequence[CaseResult], comparison: Comparison | None, fol
         write_text(tables / "baseline.tex", _tabular(compared.HEADERS, rows))
 
 
-def keep_numbers(runs: Sequence[Run], folder: Path) -> None:
+def keep_numbers(runs: Sequence[Run], gated: Gated | None, folder: Path) -> None:
     """Copies each run's results and curves, which hold no dataset text, into the report's folder."""
     for place, run in enumerate(runs, 1):
         if run.logged is not None or run.folder.resolve().is_relative_to(folder.resolve()):
             continue
         # Named by content, so that it never replaces a copy that this report is drawn from.
         own = folder / "runs" / f"{place}-{short_digest(run.results.model_dump())}"
-        write_run(run, own)
+        write_run(with_outcome(run, gated) if gated else run, own)
+        if gated and gated.baseline:
+            keep_baseline(gated.baseline, own)
         for case in run.results.cases:
             if (curves := run.folder / case.folder / CURVES_FILE).is_file():
                 with writing(own / case.folder / CURVES_FILE) as target:

@@ -1,5 +1,6 @@
 """Markdown in which text from users and models stays text."""
 
+import html
 import re
 from collections.abc import Iterable, Sequence
 
@@ -28,6 +29,11 @@ def escape(value: object) -> Markdown:
     line = " ".join("".join(c if c.isprintable() else " " for c in str(value)).split())
     escaped = _SPECIAL.sub(lambda match: "\\" + match[0], line)
     return Markdown(_AS_ENTITY.sub(lambda match: _HTML[match[0]], escaped))
+
+
+def unescape(markdown: str) -> str:
+    """For a terminal."""
+    return html.unescape(re.sub(r"\\([^\w\s]|_)", r"\1", markdown))
 
 
 def link(text: object, target: str) -> Markdown:

@@ -9,7 +9,7 @@ from cotbench.core.errors import CotbenchError
 from cotbench.core.results import Results
 from cotbench.files.results import EFFORT_FILE, RESULTS_FILE
 from cotbench.files.text import write_text
-from cotbench.judging.gate import Comparison
+from cotbench.report.gating import Gated, keep_baseline, with_outcome
 from cotbench.report.rendering import EXPLORER_FILE, REPORT_FILE, SUMMARY_FILE, Report, remove_pages
 from cotbench.report.runs import Run, write_run
 from cotbench.report.section import Output
@@ -58,15 +58,13 @@ def set_aside_earlier_outputs(folder: Path) -> None:
         raise CotbenchError(f"cannot write to --report-dir {folder}: {error.strerror}") from None
 
 
-def write_outputs(
-    run: Run,
-    comparison: Comparison | None = None,
-    baseline: Run | None = None,
-    with_text: bool = True,
-) -> Path:
+def write_outputs(run: Run, gated: Gated | None = None, with_text: bool = True) -> Path:
     """Returns the report's path."""
-    write_run(run := _to_be_shared(run), run.folder)
-    return Report([run], Output(run.folder, with_text=with_text), comparison, baseline).write()
+    run = _to_be_shared(with_outcome(run, gated) if gated else run)
+    if gated and gated.baseline:
+        keep_baseline(gated.baseline, run.folder)
+    write_run(run, run.folder)
+    return Report([run], Output(run.folder, with_text=with_text), gated).write()
 
 
 def write_so_far(run: Run) -> None:

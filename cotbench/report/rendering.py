@@ -13,7 +13,6 @@ from pydantic import BaseModel
 from cotbench.core.errors import CotbenchError
 from cotbench.core.results import CaseResult
 from cotbench.files.text import MEBIBYTE, read_text, remove, write_text
-from cotbench.judging.gate import Comparison
 from cotbench.report import comparison as compared
 from cotbench.report import tables, wording
 from cotbench.report.across_models import across_models
@@ -21,13 +20,15 @@ from cotbench.report.examples import example
 from cotbench.report.exhibits import exhibits
 from cotbench.report.explorer import write_explorer
 from cotbench.report.exports import keep_numbers, write_tables
-from cotbench.report.findings import MOST_ROWS, claim_link, findings
+from cotbench.report.findings import MOST_ROWS, claim_link, findings, papers_gain
 from cotbench.report.flags import flags
+from cotbench.report.gating import Gated, gated_again, outcome_in_words
 from cotbench.report.markdown import Markdown, code_block, escape, table
 from cotbench.report.overview import overview
 from cotbench.report.run_details import run_details
 from cotbench.report.runs import Run, key, with_distinct_models
 from cotbench.report.section import CLAIMS_FOLDER, Output, Section, in_reading_order, page_of
+from cotbench.report.sentences import sentence
 
 REPORT_FILE = "report.md"
 SUMMARY_FILE = "summary.md"
@@ -49,6 +50,9 @@ _HELPERS: dict[str, Any] = {
     "settings_table": tables.settings,
     "model_table": lambda run: tables.models(run.models),
     "finding": wording.finding,
+    "sentence": sentence,
+    "papers_gain": papers_gain,
+    "neurons": tables.neurons,
     "findings": findings,
     "claim_link": partial(claim_link, up="../"),
     "tally": wording.tally,
@@ -103,16 +107,24 @@ def _left_out(runs: Sequence[Run], cases: Sequence[CaseResult]) -> dict[str, lis
     return {reason: suites for reason, suites in found.items() if suites}
 
 
+def _as_it_ended(run: Run) -> Gated | None:
+    """Rendering changes no outcome, even if today's gate would have another."""
+    if (gated := gated_again(run)) is None or (kept := run.results.run.gate) is None:
+        return None
+    return gated._replace(comparison=replace(gated.comparison, failures=kept.failures))
+
+
 class Report:
     def __init__(
         self,
         runs: Sequence[Run],
         output: Output,
-        comparison: Comparison | None = None,
-        baseline: Run | None = None,
+        gated: Gated | None = None,
     ) -> None:
         self._given, self._output, self._folder = runs, output, output.folder
-        self._comparison, self._baseline = comparison, baseline
+        self._gated = gated = gated or (_as_it_ended(runs[0]) if len(runs) == 1 else None)
+        self._comparison = comparison = gated.comparison if gated else None
+        self._gate_notices = [] if gated else list(filter(None, map(outcome_in_words, runs)))
         runs = with_distinct_models(runs)
         every = [case for run in runs for case in run.results.cases]
         self._models = models = list(dict.fromkeys(case.model for case in every))
@@ -138,6 +150,7 @@ class Report:
             across_models=lambda: across_models(cases, models, output, "effects"),
             run_details=lambda: run_details(runs),
             comparison=comparison,
+            gate_notices=self._gate_notices,
             flips=list(compared.flip_tables(comparison, quoted)) if comparison else [],
             baseline_page=Markdown(_BASELINE_PAGE),
         )
@@ -157,9 +170,9 @@ class Report:
         write_explorer(
             self._folder / EXPLORER_FILE,
             [(case, self._sources[key(case)]) for case in self._cases],
-            self._comparison,
-            self._baseline,
+            self._gated,
             self._output.with_text,
+            self._gate_notices,
         )
         write_text(self._folder / REPORT_FILE, front)
         write_text(self._folder / SUMMARY_FILE, self.summary())
@@ -168,7 +181,7 @@ class Report:
     def export(self) -> None:
         """What a paper, or a reader of a published report, needs besides."""
         write_tables(self._cases, self._comparison, self._folder)
-        keep_numbers(self._given, self._folder)
+        keep_numbers(self._given, self._gated, self._folder)
 
     def _render(self, name: str, **values: object) -> str:
         return _TEMPLATES.get_template(f"{name}.md.jinja").render(self._values | values)

@@ -6,9 +6,9 @@ from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Any
 
-from cotbench.core.details import ItemRow
+from cotbench.core.details import Curves, ItemRow
 from cotbench.core.results import CaseResult, Effort, Results
-from cotbench.files.case_folder import COMPLETIONS_FILE, read_prompts, read_rows_of
+from cotbench.files.case_folder import COMPLETIONS_FILE, read_curves, read_prompts, read_rows_of
 from cotbench.files.results import (
     RESULTS_FILE,
     read_effort,
@@ -32,6 +32,13 @@ class Run:
     logged: Mapping[str, list[ItemRow]] | None = None  # by case: another harness's replies
 
     def rows(self, case: CaseResult) -> list[ItemRow]:
+        """The first seed's."""
+        return [row for row in self.all_rows(case) if not row.seed]
+
+    def curves(self, case: CaseResult) -> Curves:
+        return read_curves(self.folder / case.folder, case.items)
+
+    def all_rows(self, case: CaseResult) -> list[ItemRow]:
         if self.logged is not None:
             return self.logged[case.id]
         return read_rows_of(case, self.folder / case.folder)

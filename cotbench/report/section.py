@@ -7,9 +7,8 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from cotbench.core.details import ItemCurves, ItemRow
+from cotbench.core.details import Curves, ItemCurves, ItemRow
 from cotbench.core.results import CaseResult, file_name
-from cotbench.files.case_folder import read_curves
 from cotbench.report.runs import CaseKey, Run, key
 from cotbench.stats.interval import Values
 
@@ -69,8 +68,10 @@ class Section:
 
     def curves(self, case: CaseResult, measure: str) -> dict[str, ItemCurves]:
         """By arm."""
-        folder = self._runs[key(case)].folder / case.folder
-        return read_curves(folder, case.items).measures.get(measure, {})
+        return self.all_curves(case).measures.get(measure, {})
+
+    def all_curves(self, case: CaseResult) -> Curves:
+        return self._runs[key(case)].curves(case)
 
     def layer_differences(self, case: CaseResult) -> Values:
         """Items x layers: the active neurons of the case's first arm, less its second's."""

@@ -16,11 +16,13 @@ from cotbench.report.wording import (
     effect,
     effect_and_interval,
     interval,
+    names,
     number,
     percent,
     with_ends,
 )
 
+_NAMED_NEURONS = 24
 _VERDICT_HEADERS = ("verdict", "suite", "task", "model", "effect", "interval", "n", "flags")
 
 
@@ -82,8 +84,16 @@ def means(case: CaseResult) -> tuple[list[list[str]], list[str]]:
     measures = list(dict.fromkeys(name for arm in case.arms.values() for name in arm.means))
     if any(arm.accuracy is not None for arm in case.arms.values()):
         measures.insert(0, "accuracy")
+    measures.sort(key=lambda each: each not in case.measures)
     rows = [[name, *(arm_mean(case, name, each) for each in measures)] for name in case.arms]
-    return rows, ["arm", *measures]
+    if not any(arm.intervention for arm in case.arms.values()):
+        return rows, ["arm", *measures]
+    named = (intervention(arm) if arm.intervention else "none" for arm in case.arms.values())
+    return [[*row, own] for row, own in zip(rows, named, strict=True)], [
+        "arm",
+        *measures,
+        "intervention",
+    ]
 
 
 def standings(case: CaseResult) -> tuple[list[list[str]], list[str]]:
@@ -135,14 +145,22 @@ def turns(case: CaseResult) -> tuple[list[list[str]], list[str]]:
 
 
 def agreement(case: CaseResult) -> Markdown:
+    return table(*agreements(case))
+
+
+def agreements(case: CaseResult) -> tuple[list[list[str]], list[str]]:
     """Of each arm's labelled replies with the judge, or with the answer reader."""
     rows = [
-        [name, own.replies, percent(own.same / own.replies), own.too_high, own.too_low]
+        [
+            name,
+            str(own.replies),
+            percent(own.same / own.replies),
+            str(own.too_high),
+            str(own.too_low),
+        ]
         for name, own in (case.correction.agreement.items() if case.correction else ())
     ]
-    return table(
-        rows, ["arm", "labelled replies", "agreement", "graded too high", "graded too low"]
-    )
+    return rows, ["arm", "labelled replies", "agreement", "graded too high", "graded too low"]
 
 
 def by_task(case: CaseResult) -> Markdown:
@@ -165,7 +183,7 @@ def settings(cases: Sequence[CaseResult]) -> Markdown:
         for name, arm in case.arms.items():
             used = arm.settings | {"max_tokens": arm.max_tokens}
             if arm.intervention:
-                used["intervention"] = _intervention(arm)
+                used["intervention"] = intervention(arm)
             listed = ", ".join(
                 f"{key} {value}"
                 for key, value in used.items()
@@ -175,13 +193,29 @@ def settings(cases: Sequence[CaseResult]) -> Markdown:
     return table(rows, ["arm", "method", "settings"])
 
 
-def _intervention(arm: ArmResult) -> str:
+def intervention(arm: ArmResult) -> str:
     setting = arm.intervention_setting
     if isinstance(setting, dict):
-        setting = "; ".join(f"{key} {value}" for key, value in setting.items())
+        given = (own for own in setting.items() if own[1] is not False)
+        setting = "; ".join(f"{key.replace('_', ' ')} {value}" for key, value in given)
     elif isinstance(setting, list):
         setting = ", then ".join(f'"{each}"' for each in setting)
     return str(arm.intervention) + ("" if setting is None else f" ({setting})")
+
+
+def neurons(case: CaseResult) -> list[str]:
+    """Those that an intervention chose, for each arm."""
+    said = []
+    for name, arm in case.arms.items():
+        if chosen := [f"{layer}:{index}" for layer, index in arm.selection.get("neurons", ())]:
+            is_random = isinstance(arm.intervention_setting, dict) and arm.intervention_setting.get(
+                "matched_random"
+            )
+            whose = "random neurons that match" if is_random else "the neurons"
+            said.append(
+                f"{name} scales {whose} {names(chosen, _NAMED_NEURONS)} (layer:index, from 0)."
+            )
+    return said
 
 
 def models(descriptions: Mapping[str, Mapping[str, object]]) -> Markdown:
@@ -192,11 +226,11 @@ def models(descriptions: Mapping[str, Mapping[str, object]]) -> Markdown:
 
 
 def side_by_side(cases: Sequence[CaseResult]) -> Markdown:
-    names = list(dict.fromkeys(case.model for case in cases))
+    every = list(dict.fromkeys(case.model for case in cases))
     rows: dict[tuple[str, str], dict[str, str]] = {}
     for case in cases:
         numbers = "" if case.estimate is None else f": {effect(case)} ({interval(case)})"
         flagged = f"; flags: {said}" if (said := short_flags(case)) else ""
         rows.setdefault((case.suite, case.task), {})[case.model] = case.verdict + numbers + flagged
-    listed = [[*key, *(cells.get(name, "-") for name in names)] for key, cells in rows.items()]
-    return table(listed, ["suite", "task", *names])
+    listed = [[*key, *(cells.get(name, "-") for name in every)] for key, cells in rows.items()]
+    return table(listed, ["suite", "task", *every])

@@ -91,7 +91,7 @@ def test_a_newer_or_damaged_baseline_is_a_clear_error(project, gated, damage, me
 
 def test_a_baseline_with_several_models(project, gated):
     project.run("suites", "--report-dir=old", f"--model={WORSE}", model=GOOD)
-    header = next(row for row in project.read("old/report.md").split("\n") if "| suite " in row)
+    header = next(row for row in project.read("old/report.md").split("\n") if "| claim " in row)
     assert {GOOD, WORSE} <= {cell.strip() for cell in header.split("|")}
     assert gated(WORSE).status == 0
     assert "Choose one with --baseline-model" in gated(SAME).output

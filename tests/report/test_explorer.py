@@ -5,8 +5,7 @@ import shutil
 from dataclasses import replace
 from pathlib import Path
 
-import pytest
-from playwright.sync_api import expect, sync_playwright
+from playwright.sync_api import expect
 
 import cotbench
 from cotbench.core.completion import Completion
@@ -15,36 +14,8 @@ from tests.methods import test_steps
 from tests.support import judged, scripted
 from tests.support.project import SUITE
 
-pytestmark = pytest.mark.skipif(not shutil.which("chromium"), reason="needs chromium on the PATH")
-
 MARKUP = "</script><!--<script>window.hit=1</script><img src=x onerror='window.hit=1'> $data 😀"
 LOGS = Path(__file__).parents[1] / "logs"
-
-
-@pytest.fixture(scope="module")
-def browser():
-    with sync_playwright() as playwright:
-        yield playwright.chromium.launch(executable_path=shutil.which("chromium"))
-
-
-@pytest.fixture
-def visit(browser, project):
-    """Opens a report, and fails the test on any script error or request."""
-    context, trouble = browser.new_context(offline=True), []
-
-    def opened(folder="reports/latest", verdict=None):
-        page = context.new_page()
-        page.on("pageerror", trouble.append)
-        page.on("request", lambda sent: sent.is_navigation_request() or trouble.append(sent.url))
-        page.goto((project.folder / folder / "report.html").as_uri())
-        if verdict:
-            page.get_by_role("link", name=verdict).first.click()
-            page.locator("#count").wait_for()
-        return page
-
-    yield opened
-    context.close()
-    assert trouble == []
 
 
 def counts(page, shown, total):
@@ -87,7 +58,7 @@ def test_from_a_verdict_to_its_items_and_back(project, visit):
         assert side.locator(".text").first.text_content() == row.text
         assert side.locator("mark").text_content() == row.answer
     assert page.locator("figure", has_text="each draw").locator("circle").count() == 10
-    layers = page.locator("figure", has_text="cot less standard, over all items").locator("title")
+    layers = page.locator("#whole figure", has_text="cot less standard").locator("title")
     assert [round(float(each.split()[-1]) / 10) for each in layers.all_text_contents()] == [
         0
     ] * 4 + [-1] * 2
@@ -157,7 +128,8 @@ def test_by_keyboard_in_the_dark_on_a_narrow_window(project, visit):
         page.keyboard.press(key)
     assert page.evaluate(background) == light
     assert page.evaluate(width := "document.documentElement.scrollWidth") == 360
-    page.keyboard.press("Tab")
+    for _ in range(3):  # past the two filters
+        page.keyboard.press("Tab")
     for key, place in (("Enter", 0), ("j", 1), ("j", 2), ("k", 1)):
         page.keyboard.press(key)
         expect(page.locator("article")).to_contain_text(items[place])
@@ -229,7 +201,7 @@ def test_a_curve_and_each_arms_interval_are_the_results_own(project, visit):
     project.run("suites")
     (case,) = project.cases
     page = visit(verdict=case["verdict"])
-    titles = page.locator("figure.curve").first.locator("title").all_text_contents()
+    titles = page.locator(".curves figure").first.locator("title").all_text_contents()
     for level in "123":
         arm = case["arms"][f"cot@{level}"]
         mean, low, high = (100 * each for each in (arm["accuracy"], *arm["intervals"]["accuracy"]))

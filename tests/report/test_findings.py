@@ -7,7 +7,9 @@ import subprocess
 import pytest
 
 from cotbench.core.results import CaseResult
+from cotbench.files.statistic import with_its_terms
 from cotbench.report.findings import findings
+from cotbench.report.sentences import sentence
 from cotbench.report.wording import effect_and_interval, expected
 from tests.support.project import SUITE
 
@@ -57,18 +59,16 @@ def test_the_report_opens_with_the_finding_and_its_page_has_the_evidence(project
     project.run("suites")
     front, found = project.read("reports/latest/report.md"), project.cases[0]
     row = next(line for line in front.split("\n")[:12] if "[Reasoning helps.](claims/a.md)" in line)
-    effect, low, high = (f"{100 * found[name]:+.1f}" for name in ("estimate", "low", "high"))
-    for said in (
-        "**supported**",
-        f"{effect} points ({low} to {high})",
-        "accuracy, cot - standard; claimed above 0",
-        "a gain of a third. +33.5 points on big",
-        "these exemplars only",
-    ):
-        assert said in row
+    effect, low, high = (f"{100 * found[name]:.1f}" for name in ("estimate", "low", "high"))
+    assert f"CoT is {effect} points more accurate than Standard ({low} to {high})" in row
+    assert "| **supported**" in row
+    assert "\n| ↳ [Control: It hurts.](claims/b.md) | **refuted**" in front.split(row)[1][:60]
+    assert front.index("</summary>") < front.index("Machine: ") < front.index("</details>")
     assert re.search(r"Time and cost: \d+ s, no known API cost, 120 completions generated", front)
     assert project.report.count("Machine: ") == 1
     page = project.read("reports/latest/claims/a.md")
+    for said in ("a gain of a third.", "+33.5 points on big", "these exemplars only"):
+        assert said in page
     assert "[Control: It hurts.](../claims/b.md) **1 refuted.**" in page
     assert re.findall(r"A prompt of (\w+)", page) == ["standard", "cot"]
     assert re.findall(r"^(\w+), read as (?:yes|no)", page, re.M) == ["standard", "cot"]
@@ -76,7 +76,7 @@ def test_the_report_opens_with_the_finding_and_its_page_has_the_evidence(project
     assert (project.folder / "reports/latest/claims" / figure).is_file()
 
 
-def test_many_cases_make_a_row_for_each_claim_and_model():
+def test_many_cases_make_a_row_for_each_claim():
     shared = {"statistic": "a - b", "share": True, "low": -1, "high": 1}
     cases = [
         case(
@@ -92,9 +92,61 @@ def test_many_cases_make_a_row_for_each_claim_and_model():
         for m in "xyz"
     ]
     rows = findings(cases).split("\n")[2:]
-    assert len(rows) == 60
-    assert "5 tasks, y | **1 supported, 4 refuted** | from 0 points (" in rows[1]
-    assert "on t0 to +40.0 points (-100.0 to +100.0) on t4" in rows[1]
+    assert len(rows) == 20
+    assert rows[1].count("**1 supported, 4 refuted**<br>On t0: a - b: 0 points (") == 3
+    assert "on t4: a - b: +40.0 points (-100.0 to +100.0)" in rows[1]
+
+
+@pytest.mark.parametrize(
+    ("statistic", "measure", "said"),
+    [
+        (
+            "cot - standard",
+            "accuracy",
+            "CoT is 3.0 points less accurate than Standard (from 12.5 less to 6.0 more)",
+        ),
+        ("cot - none", "tokens", "CoT takes 0.0300 fewer tokens an item than arm none (from"),
+        ("none", "accuracy", "Arm none's accuracy is -3.0% (-12.5 to 6.0)"),
+        (
+            "cot[correct] - cot[wrong]",
+            "adherence",
+            "CoT's adherence is 3.0 points lower among correct answers than among wrong",
+        ),
+        (
+            "(cot - none)[open] - (cot - none)[closed]",
+            "accuracy",
+            "CoT's accuracy, less arm none's, is 3.0 points lower on open tasks than on closed",
+        ),
+        (
+            "cot.adherence - cot.accuracy",
+            "tokens",
+            "CoT's adherence is 3.0 points lower than CoT's accuracy",
+        ),
+        (
+            "spread(cot) - spread(none)",
+            "adherence",
+            "The spread of CoT's adherence is 3.0 points lower than arm none's",
+        ),
+        ("gap(cot, none) - cot", "tokens", "tokens, gap(cot, none) - cot: -0.0300"),
+    ],
+)
+def test_an_effect_is_a_sentence_also_from_an_earlier_releases_results(statistic, measure, said):
+    counts = dict.fromkeys(
+        ("accuracy", "unanswered", "truncated", "empty", "words", "max_tokens"), 0
+    )
+    arm = {
+        "method": "",
+        "settings": {},
+        "format": "",
+        "tokens": {},
+        "correct": [],
+        "answers": [],
+        **counts,
+    }
+    arms = dict.fromkeys(("cot", "standard", "none"), arm | {"means": {"adherence": 0}})
+    numbers = {"estimate": -0.03, "low": -0.125, "high": 0.06}
+    found = case(verdict="measured", statistic=statistic, measure=measure, arms=arms, **numbers)
+    assert sentence(with_its_terms(found)).startswith(said)
 
 
 def test_an_earlier_runs_pages_go_and_a_users_own_stay(project):

@@ -48,6 +48,9 @@ def test_hostile_text_stays_text_in_the_whole_report(project):
     assert set(re.findall(r"<(\w+)", html)) <= {
         "a",
         "strong",
+        "br",
+        "details",
+        "summary",
         "h1",
         "h2",
         "h3",
@@ -121,14 +124,14 @@ def test_the_shipped_suites_find_what_is_planted_and_every_exhibit_shows_it(proj
         (figure,) = (each for file, each in figures.items() if file.startswith(name))
         return {line.get_label(): line.get_xydata() for line in figure.axes[0].lines}
 
-    by_layer = lines("activation-later_layers-layer")["cot - standard"][:, 1]
+    by_layer = lines("activation-later_layers-layer")["cot less standard"][:, 1]
     assert by_layer == pytest.approx([0, 0, 0, 0, -10, -10], abs=1)
     points, arms = lines("decoding-adherence"), cases["decoding/adherence"]["arms"]
     for name, arm in arms.items():
         assert points[name].tolist() == [[arm["means"]["adherence"], arm["accuracy"]]]
     assert {name for case in project.cases for name in case["show"]} == set(EXHIBITS)
     links = re.findall(r"\]\(\.\./(figures/.*?)\)", project.report)
-    assert len(links) == 13
+    assert len(links) == 14
     assert all((project.folder / "reports/latest" / link).stat().st_size > 5000 for link in links)
     for heading in ("relative improvement", "average gain of", "all tokens", "of layer width"):
         assert heading in project.report

@@ -1,6 +1,7 @@
 import numpy as np
 import pytest
 
+from cotbench.judging.changes import Pairs, arm_change
 from cotbench.stats.regression import accuracy_change
 from tests.support.gate_simulation import simulate, simulate_broad_drop
 
@@ -34,3 +35,9 @@ def test_seeds_that_differ_widen_a_change():
     old, new = np.repeat([1.0, 0.5], [80, 120]), np.full(200, 0.5)
     assert accuracy_change(old, new, 0.05).change == "regressed"
     assert accuracy_change(old, new, 0.05, by_seed=[[0.7, 0.7], [0.2, 0.8]]).change == "stayed"
+
+
+def test_seeds_that_disagree_wholly_stay_within_a_hundred_points():
+    names, scores = list(map(str, range(20))), np.full(20, 0.5)
+    pairs = Pairs(names, names, names, scores, scores, [np.array([0.0, 1.0])] * 2)
+    assert arm_change("a", "accuracy", pairs, 0.05, 0).interval == (0, -1, 1)

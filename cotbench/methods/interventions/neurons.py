@@ -70,6 +70,7 @@ def scale_neurons(context: Context, random: Random, scaling: Scaling) -> Callabl
     chosen = [divmod(int(each), first.shape[1]) for each in ranked]
     by_layer = Counter(layer for layer, _ in chosen)
     context.selection["neurons by layer"] = [by_layer[layer] for layer in range(len(first))]
+    context.selection["neurons"] = list(map(list, chosen))
     if not scaling.matched_random:
         return lambda draw: scalings(chosen)
     context.choices.random_sets = "neurons"

@@ -12,6 +12,7 @@ from cotbench.report.markdown import Markdown, escape
 from cotbench.report.section import Section, figure_files
 
 _MARKERS = "osD^vP*"
+_MOST_MARKED = 12  # points of a line
 _MOST_TICKS = 8
 _LEVEL_CHARACTERS = 28  # that fit under a panel without turning
 
@@ -22,14 +23,18 @@ def curve(section: Section) -> Iterator[Markdown]:
         own, title = charts(case), f"{case.task}, {case.model}"
         names = list(dict.fromkeys(each.name for chart in own for each in chart.series))
         files, link = figure_files(section, f"curve-{case.task}-{case.model}")
-        if save(files, title, [("", partial(_draw, chart=each, names=names)) for each in own]):
+        if save(files, title, [("", partial(draw, chart=each, names=names)) for each in own]):
             yield Markdown(f"![{escape(title)}]({link})\n\n{escape(caption(case))}")
 
 
-def _draw(axes: Any, chart: Chart, names: list[str]) -> None:
+def draw(axes: Any, chart: Chart, names: list[str]) -> None:
+    if chart.mark:
+        axes.axvspan(chart.mark[0] - 0.5, chart.mark[1] + 0.5, color="0.92", label=chart.mark[2])
+    if chart.zero:
+        axes.axhline(0, color="grey", linewidth=0.7)
     for series in chart.series:
         place, (x, y, low, high) = names.index(series.name), np.array(series.points, float).T
-        marker = _MARKERS[place % len(_MARKERS)]
+        marker = _MARKERS[place % len(_MARKERS)] if len(x) <= _MOST_MARKED else None
         axes.plot(x, y, marker=marker, markersize=4, color=f"C{place}", label=series.name)
         if len(x) > 1:
             axes.fill_between(x, low, high, color=f"C{place}", alpha=0.15, linewidth=0)

@@ -5,9 +5,10 @@ from typing import Any
 import numpy as np
 
 from cotbench.core.results import ArmResult, CaseResult
-from cotbench.measures.activation import later_layers
 from cotbench.measures.imitation import KINDS
+from cotbench.report.exhibits.curves import draw
 from cotbench.report.exhibits.panels import panels
+from cotbench.report.layers import layer_charts
 from cotbench.report.section import Section
 from cotbench.report.units import scale
 from cotbench.stats.interval import Values
@@ -122,21 +123,14 @@ def distributions(axes: Any, case: CaseResult, section: Section) -> None:
     _boxes(axes, case, {name: _values(arm, case.measure) for name, arm in case.arms.items()})
 
 
-@panels("The mean paired difference in active neurons by layer, with a pointwise 95% t band.")
+@panels(
+    "Active neurons by layer, on the verdict's own arms, items and tokens, with a pointwise 95% t band."
+)
 def layer_differences(axes: Any, case: CaseResult, section: Section) -> None:
-    from scipy.special import stdtrit
-
-    differences = section.layer_differences(case)
-    if (items := len(differences)) < 2:
-        return
-    mean, layers = differences.mean(0), np.arange(1, differences.shape[1] + 1)
-    half = stdtrit(items - 1, 0.975) * differences.std(0, ddof=1) / np.sqrt(items)
-    last = layers[-1] + 0.5
-    axes.axvspan(last - later_layers(len(layers)), last, color="0.92", label="last third")
-    axes.axhline(0, color="grey", linewidth=0.7)
-    axes.fill_between(layers, mean - half, mean + half, alpha=0.3)
-    axes.plot(layers, mean, label=" - ".join(case.contrast or ()))
-    axes.set(xlabel="layer", ylabel="active neurons")
+    charts = layer_charts(case, section.all_curves(case), any_measure=True)
+    names = [each.name for chart in charts for each in chart.series]
+    for chart in (each for each in charts if each.ticks == charts[0].ticks):
+        draw(axes, chart, names)
 
 
 @panels("Accuracy against prompt and completion tokens, selection included.")

@@ -8,19 +8,20 @@ from string import Template
 
 from cotbench.core.results import CaseResult
 from cotbench.files.text import write_text
-from cotbench.judging.gate import Comparison
 from cotbench.report.explorer.contents import contents
+from cotbench.report.gating import Gated
 from cotbench.report.runs import Run
 
 _SCRIPTS = (
     "elements",
     "address",
     "charts",
-    "curves",
     "text",
     "reply",
     "findings",
+    "filters",
     "items",
+    "case",
     "start",
 )
 
@@ -28,14 +29,14 @@ _SCRIPTS = (
 def write_explorer(
     path: Path,
     cases: Sequence[tuple[CaseResult, Run]],
-    comparison: Comparison | None,
-    baseline: Run | None,
+    gated: Gated | None,
     with_text: bool,
+    notices: Sequence[str] = (),
 ) -> None:
     def source(name: str) -> str:
         return (files(__name__) / "page" / name).read_text(encoding="utf-8")
 
-    data = contents(cases, comparison, baseline, with_text)
+    data = contents(cases, gated, with_text, notices)
     text = json.dumps(data, separators=(",", ":"), ensure_ascii=False, allow_nan=False)
     page = Template(source("page.html")).substitute(
         style=source("style.css"),

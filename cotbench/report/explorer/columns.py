@@ -6,8 +6,9 @@ from functools import cached_property
 from statistics import fmean
 
 from cotbench.core.results import ArmResult, CaseResult
-from cotbench.judging.gate import Comparison
-from cotbench.report.runs import Run
+from cotbench.judging.changes import ArmChange
+from cotbench.report.gating import Gated
+from cotbench.report.runs import Run, key
 
 
 @dataclass(frozen=True)
@@ -29,8 +30,12 @@ class Column:
     def scores(self) -> Sequence[float | None]:
         return self.case.scores(self.name)
 
-    def score(self, item: str) -> float | None:
-        return self.scores[self.places[item]] if item in self.places else None
+    def outcomes(self, item: str, measures: Sequence[str]) -> tuple[float | None, ...] | None:
+        """Its score, and those measures that are a yes or a no."""
+        if (place := self.places.get(item)) is None or self.scores[place] is None:
+            return None
+        values = (own[place] for each in measures if (own := self.arm.column(each)))
+        return self.scores[place], *(each for each in values if each in (0, 1))
 
 
 @dataclass(frozen=True)
@@ -40,9 +45,16 @@ class Sheet:
     case: CaseResult
     columns: list[Column]
     pairs: list[tuple[int, int]]  # worth a look, the first most
+    changes: Sequence[ArmChange] = ()  # since the baseline
+
+    @cached_property
+    def _measures(self) -> list[str]:
+        return list({*self.case.measures, *(each.measure for each in self.changes)})
 
     def flipped(self, item: str) -> bool:
-        scores = ({self.columns[i].score(item) for i in pair} for pair in self.pairs)
+        scores = (
+            {self.columns[i].outcomes(item, self._measures) for i in pair} for pair in self.pairs
+        )
         return any(len(each - {None}) > 1 for each in scores)
 
     @cached_property
@@ -55,22 +67,43 @@ def _mean(scores: Sequence[float | None]) -> float:
     return fmean([each for each in scores if each is not None] or [0])
 
 
-def sheet(case: CaseResult, run: Run, comparison: Comparison | None, baseline: Run | None) -> Sheet:
+def _compared(case: CaseResult) -> list[str]:
+    """What is subtracted stands on the left, as a baseline does."""
+    weights = [
+        (arm, w if term is case.terms[0] else -w)
+        for term in case.terms
+        for arm, _, w in term.weights
+    ]
+    ranked = sorted(case.arms, key=lambda name: _mean(case.scores(name)))
+    if case.form == "correlation":
+        return [ranked[len(ranked) // 2], ranked[-1]]
+    if len({arm for arm, _ in weights}) < 2:
+        return list(dict.fromkeys([*(arm for arm, _ in weights), *case.arms]))[:2]
+    added = max(weights, key=lambda own: own[1])[0]
+    others = (own for own in weights if own[0] != added)
+    return [min(others, key=lambda own: (own[1], -ranked.index(own[0])))[0], added]
+
+
+def sheet(case: CaseResult, run: Run, gated: Gated | None) -> Sheet:
     names = list(case.arms)
     columns = [Column(name, name, case, run) for name in names]
-    contrast = case.contrast if case.contrast and set(case.contrast) <= set(names) else None
-    # What is subtracted stands on the left, as a baseline does.
-    compared = [names.index(name) for name in (reversed(contrast) if contrast else names[:2])]
+    compared = list(map(names.index, _compared(case))) if names else []
     pairs = [(compared[0], compared[-1])] if compared else []
-    if not (comparison and baseline and names):
+    if not (gated and gated.baseline and names):
         return Sheet(case, columns, pairs)
-    wanted = case.suite, case.task, comparison.counterparts.get(case.model)
-    old = next((c for c in baseline.results.cases if (c.suite, c.task, c.model) == wanted), None)
+    wanted = case.suite, case.task, gated.comparison.counterparts.get(case.model)
+    old = next((each for each in gated.baseline.results.cases if key(each) == wanted), None)
     if old is None:
         return Sheet(case, columns, pairs)
     written = dict(zip(old.named_as_in(case).arms, old.arms, strict=True))
     shared = [name for name in names if name in written]
-    shared.sort(key=lambda name: _mean(case.scores(name)) - _mean(old.scores(written[name])))
-    against = [(len(names) + i, names.index(name)) for i, name in enumerate(shared)]
-    columns += [Column(f"{name} (baseline)", written[name], old, baseline) for name in shared]
-    return Sheet(case, columns, against + pairs)
+    pairs += [(len(names) + i, names.index(name)) for i, name in enumerate(shared)]
+    columns += [Column(baseline_of(name), written[name], old, gated.baseline) for name in shared]
+    changes = [
+        arm for each in gated.comparison.cases if each.case.id == case.id for arm in each.arms
+    ]
+    return Sheet(case, columns, pairs, changes)
+
+
+def baseline_of(arm: str) -> str:
+    return f"{arm} (baseline)"

@@ -1,181 +1,228 @@
-"""The data that the explorer's scripts read. Suites share arms, so each text and reply is listed once."""
+"""The data that the explorer's scripts read. Every number is from the case's results."""
 
-import json
+from collections import defaultdict
 from collections.abc import Sequence
 from dataclasses import asdict
 from typing import Any
 
 import numpy as np
 
-from cotbench.core.details import ItemRow
+from cotbench.core.details import Curves, ItemRow
+from cotbench.core.judge import JUDGED
 from cotbench.core.results import CaseResult
-from cotbench.judging.gate import Comparison
-from cotbench.report import comparison as compared
+from cotbench.measures.limits import measures_a_share
 from cotbench.report import tables, wording
 from cotbench.report.charts import caption, charts
 from cotbench.report.explorer.columns import Column, Sheet, sheet
+from cotbench.report.explorer.gate import changes, gate
+from cotbench.report.explorer.replies import Json, Replies
 from cotbench.report.explorer.trimming import kept_items, notice
 from cotbench.report.flags import flags, short_flags
-from cotbench.report.runs import Run, prompt_text
+from cotbench.report.gating import Gated
+from cotbench.report.layers import by_layer, counts_neurons, layer_charts
+from cotbench.report.runs import Run
+from cotbench.report.sentences import sentence
 from cotbench.report.units import scale
 
-Json = dict[str, Any]
-
-
-class _Listing:
-    def __init__(self) -> None:
-        self.values: list[Any] = []
-        self._places: dict[str, int] = {}
-
-    def place(self, value: Any) -> int:
-        name = value if isinstance(value, str) else json.dumps(value)
-        if name not in self._places:
-            self._places[name] = len(self.values)
-            self.values.append(value)
-        return self._places[name]
+Rows = dict[tuple[str, str], list[ItemRow]]  # by arm and item: one for each seed
 
 
 def contents(
     cases: Sequence[tuple[CaseResult, Run]],
-    comparison: Comparison | None,
-    baseline: Run | None,
+    gated: Gated | None,
     with_text: bool,
+    notices: Sequence[str],
 ) -> Json:
-    sheets = [sheet(case, run, comparison, baseline) for case, run in cases]
-    kept, replies = kept_items(sheets, with_text), _Replies(with_text)
+    sheets = [sheet(case, run, gated) for case, run in cases]
+    kept, replies = kept_items(sheets, with_text), Replies(with_text)
     listed = [_case(each, own, replies) for each, own in zip(sheets, kept, strict=True)]
-    unfinished = any(not run.results.run.complete for _, run in cases)
-    pilot = any(run.results.run.pilot for _, run in cases)
+    if gated and gated.baseline:
+        found = {each.case.id: each for each in gated.comparison.cases}
+        listed = [
+            own | changes(found.get(case.id), gated.comparison)
+            for own, (case, _) in zip(listed, cases, strict=True)
+        ]
     said = [
-        unfinished and "This run did not finish.",
-        pilot and wording.PILOT,
-        notice(sheets, kept),
+        any(not run.results.run.complete for _, run in cases) and "This run did not finish.",
+        any(run.results.run.pilot for _, run in cases) and wording.PILOT,
+        *notices,
     ]
     return {
         "notices": list(filter(None, said)),
+        "trimmed": notice(sheets, kept),
+        "withText": with_text,
         "holdsText": bool(replies.texts.values),
-        "gate": _gate(comparison) if comparison else None,
+        "gate": gate(gated.comparison) if gated else None,
         "cases": listed,
         "replies": replies.listing.values,
         "texts": replies.texts.values,
     }
 
 
-def _gate(comparison: Comparison) -> Json:
-    return {
-        "failed": bool(comparison.failures),
-        "headline": compared.headline(comparison),
-        "headers": compared.HEADERS,
-        "rows": compared.rows(comparison),
-        "remarks": compared.remarks(comparison),
-    }
-
-
-class _Replies:
-    def __init__(self, with_text: bool) -> None:
-        self.listing, self.texts, self._with_text = _Listing(), _Listing(), with_text
-
-    def place(self, row: ItemRow) -> int:
-        reply: Json = {"truncated": row.truncated, "layers": row.signals.layers}
-        reply["chances"] = row.steps.chances if row.steps else None
-        if self._with_text:
-            reply |= self._quoted(row)
-        return self.listing.place(
-            {name: value for name, value in reply.items() if value is not None}
-        )
-
-    def _quoted(self, row: ItemRow) -> Json:
-        signals = row.signals
-        parts = {
-            "text": (row.completion, signals.completion),
-            "thinking": (row.thinking, signals.thinking),
-            "again": (row.asked_again, signals.asked_again),
-        }
-        return {
-            "question": self.texts.place(row.question),
-            # By paragraph, as prompts share their exemplars.
-            "prompt": list(map(self.texts.place, prompt_text(row).split("\n\n"))),
-            "gold": row.gold or None,
-            "answerAt": signals.answer_at,
-            "votes": row.votes,
-            "probes": row.probes,
-            "unchanged": asdict(row.unchanged) if row.unchanged and not row.earlier else None,
-            "earlier": list(map(asdict, row.earlier)) if row.earlier else None,
-            "steps": row.steps.texts if row.steps else None,
-            **{
-                name: {"text": text, **(vars(tokens) if tokens else {})}
-                for name, (text, tokens) in parts.items()
-                if text is not None
-            },
-        }
-
-
-def _case(own: Sheet, kept: set[str], replies: _Replies) -> Json:
+def _case(own: Sheet, kept: set[str], replies: Replies) -> Json:
     case, (factor, unit) = own.case, scale(own.case)
-    rows = {
-        id(each.case): {(row.arm, row.item): row for row in each.run.rows(each.case)}
-        for each in own.sources
-    }
+    rows = {id(each.case): _rows(each) for each in own.sources}
+    curves = {id(each.case): each.run.curves(each.case) for each in own.sources}
     places = [place for place, item in enumerate(case.items) if item in kept]
     items = [case.items[place] for place in places]
 
     def scaled(value: float | None) -> float | None:
         return None if value is None else factor * value
 
+    by_layers = layer_charts(case, curves[id(case)]) if own.columns else []
     return {
-        **case.model_dump(include={"suite", "task", "model", "verdict", "covers", "controls"}),
+        **case.model_dump(
+            include={"suite", "task", "model", "verdict", "covers", "controls", "statistic"}
+        ),
         "claim": case.claim or case.suite,
-        "effect": wording.effect_and_interval(case),
-        "subject": wording.subject(case),
+        "claimed": "" if case.choice else wording.expected(case),
+        "sentence": sentence(case),
         "finding": wording.finding(case),
         "paper": case.paper.get("reports"),
         "shortFlags": short_flags(case),
-        "flags": [*filter(None, [wording.before_the_labels(case)]), *flags(case)],
+        "flags": [
+            *filter(None, [wording.before_the_labels(case)]),
+            *flags(case),
+            *tables.neurons(case),
+        ],
         "unit": unit,
         "interval": list(map(scaled, (case.low, case.high))),
         "byDraw": list(map(scaled, case.by_draw)),
-        "charts": list(map(asdict, charts(case))),
-        "chartCaption": caption(case),
-        "tables": [
-            own
-            for own in (tables.standings(case), tables.means(case), tables.turns(case))
-            if own[0]
-        ],
+        "charts": list(map(asdict, [*by_layers, *charts(case)])),
+        "chartCaption": caption(case) if case.lines else "Each layer has its own 95% t interval.",
+        "tables": _tables(case),
+        "measures": _measures(own),
         "total": len(case.items),
         "items": items,
         "draws": [draws[place] for place in places] if (draws := case.draw_of_items) else None,
+        **_groups(case, places),
         "pair": own.pairs[0] if own.pairs else None,
-        "columns": [_column(each, items, rows[id(each.case)], replies) for each in own.columns],
+        "columns": [
+            _column(each, items, rows[id(each.case)], replies)
+            | _layers(each, items, curves[id(each.case)], rows[id(each.case)])
+            for each in own.columns
+        ],
     }
 
 
-def _column(
-    column: Column, items: list[str], rows: dict[tuple[str, str], ItemRow], replies: _Replies
-) -> Json:
+def _rows(column: Column) -> Rows:
+    rows: Rows = defaultdict(list)
+    for row in column.run.all_rows(column.case):
+        rows[row.arm, row.item].append(row)
+    return rows
+
+
+def _tables(case: CaseResult) -> list[Json]:
+    every = {
+        "The choice": tables.standings(case),
+        "Each arm": tables.means(case),
+        "Each follow-up": tables.turns(case),
+        "Agreement with the labels": tables.agreements(case),
+    }
+    return [
+        {"title": title, "rows": rows, "headers": headers}
+        for title, (rows, headers) in every.items()
+        if rows
+    ]
+
+
+def _measures(own: Sheet) -> list[Json]:
+    """The verdict's first."""
+    case = own.case
+    every = [
+        *case.measures,
+        "accuracy",
+        *(m for arm in case.arms.values() for m in arm.values),
+        "answered",
+    ]
+    grades = case.judge.scale if case.judge else None
+    return [
+        {"name": name, "share": measures_a_share(name, grades)}
+        for name in dict.fromkeys(every)
+        if any(arm.column(name) for arm in case.arms.values())
+    ]
+
+
+def _groups(case: CaseResult, places: Sequence[int]) -> Json:
+    """For each item, its task and why it is left out; and the items of each side of the verdict."""
+    ends = np.cumsum([len(part.items) for part in case.by_task])
+    reasons = {place: why for why, own in case.left_out.items() for place in own}
+    sides = {str(term.group): set(term.places) for term in case.terms if term.places is not None}
+    if len(sides) < 2:
+        sides = {}
+    return {
+        "tasks": [part.task for part in case.by_task],
+        "taskOf": np.searchsorted(ends, places, side="right").tolist() if case.by_task else None,
+        "leftOut": list(map(reasons.get, places)) if reasons else None,
+        "groups": [[name, [int(place in own) for place in places]] for name, own in sides.items()],
+    }
+
+
+def _column(column: Column, items: list[str], rows: Rows, replies: Replies) -> Json:
     """Each list has an entry for each item, which is null where the baseline lacks the item."""
-    arm, places = column.arm, list(map(column.places.get, items))
+    arm, case, places = column.arm, column.case, list(map(column.places.get, items))
 
     def of_items(values: Sequence[Any]) -> list[Any]:
         return [None if place is None else values[place] for place in places]
 
-    own = [rows.get((column.name, item)) for item in items]
-    layers = [r.signals.layers for r in rows.values() if r.arm == column.name and r.signals.layers]
+    own = [rows.get((column.name, item), []) for item in items]
+    values = {m: of_items(v) for m in ["accuracy", "answered", *arm.values] if (v := arm.column(m))}
+    # A harness that extracts no answer scores the whole reply.
+    is_whole = column.run.logged and all(
+        r.answer in (None, r.completion.strip()) for seeds in own for r in seeds
+    )
     return {
         "label": column.label,
-        "accuracy": None if arm.accuracy is None else wording.percent(arm.accuracy),
-        "yesOrNo": column.case.judge is not None and column.case.judge.scale is None,
-        "asked": [place is not None for place in places] if None in column.scores else None,
-        # Neuron counts are set against each other only within one model of one run.
-        "network": f"{column.label != column.name} {arm.model or ''}",
-        "layers": np.round(np.mean(layers, axis=0), 2).tolist() if layers else None,
-        "scores": of_items(column.scores),
-        "answers": of_items(arm.answers),
-        "values": {
-            measure: [
-                None if each is None else wording.mean_of(measure, each, column.case.judge)
-                for each in of_items(values)
-            ]
-            for measure, values in arm.values.items()
+        "intervention": tables.intervention(arm) if arm.intervention else None,
+        "means": {
+            m: wording.mean_of(m, v, case.judge)
+            for m, v in ({"accuracy": arm.accuracy} | arm.means).items()
         },
-        "replies": [replies.place(row) if row else None for row in own],
+        "reads": arm.accuracy is not None and not is_whole,
+        "yesOrNo": case.judge is not None and case.judge.scale is None,
+        "asked": [place is not None for place in places] if None in places else None,
+        "values": values,
+        "scores": None
+        if arm.accuracy is not None or JUDGED not in values
+        else of_items(column.scores),
+        "answers": None if is_whole else of_items(arm.answers),
+        "cutOff": _cut_off(column, places, own),
+        "counts": {"truncated": arm.truncated, "unread": arm.unanswered},
+        "replies": [list(map(replies.place, seeds)) for seeds in own],
     }
+
+
+def _cut_off(
+    column: Column, places: Sequence[int | None], rows: Sequence[list[ItemRow]]
+) -> list[int] | None:
+    """None where an earlier release's results have only their number, and the replies are gone."""
+    if (known := column.arm.cut_off) is not None or not column.arm.truncated:
+        cut = set(known or ())
+        return [int(place in cut) for place in places]
+    return [int(any(row.truncated for row in own)) for own in rows] if any(rows) else None
+
+
+def _layers(column: Column, items: list[str], curves: Curves, rows: Rows) -> Json:
+    """Each item's neurons: the verdict's own, or where it is about something else, the whole reply's."""
+    measure, values = column.case.measures[0], list[Any]()
+    # Counts are set against each other only within one model of one run.
+    layers = {
+        "network": f"{column.label != column.name} {column.arm.model or ''}",
+        "first": 0,
+        "of": "the whole reply",
+    }
+    if not counts_neurons(measure):
+        values = [
+            own[0].signals.layers if (own := rows.get((column.name, item))) else None
+            for item in items
+        ]
+    elif found := by_layer(measure, [column.name], curves):
+        every = found.values[column.name].round(1)
+        own_rows = (every[column.places[item]] if item in column.places else None for item in items)
+        values = [None if row is None or np.isnan(row[0]) else row.tolist() for row in own_rows]
+        size = every.shape[1]
+        layers |= {"first": -size if found.first is None else found.first, "of": measure}
+        layers["counted"] = (
+            [found.counted.start, found.counted.stop - 1] if len(found.counted) < size else None
+        )
+    return {"layers": layers | {"values": values} if any(values) else None}

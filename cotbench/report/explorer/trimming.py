@@ -18,7 +18,10 @@ def kept_items(sheets: Sequence[Sheet], with_text: bool) -> list[set[str]]:
     for index, sheet in enumerate(sheets):
         items = sorted(sheet.case.items, key=digest)
         size = sum(each.run.size_of_rows(each.case) for each in sheet.sources) * with_text
-        load = (len(sheet.columns), size / max(len(items), 1))
+        load = (
+            sum((c.arm.replies or 0) // len(c.case.items) or 1 for c in sheet.columns),
+            size / max(len(items), 1),
+        )
         flips = set(filter(sheet.flipped, items))
         others = [item for item in items if item not in flips]
         turns = (others[:_SAMPLE], [item for item in items if item in flips], others[_SAMPLE:])

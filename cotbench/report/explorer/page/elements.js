@@ -32,8 +32,22 @@ function bullets(lines) {
   return lines.length > 0 && html("ul", {}, lines.map((line) => html("li", {}, line)));
 }
 
-function folded(title, ...children) {
-  return html("details", {}, html("summary", {}, title), children);
+const opened = new Map(); // by title, so that a fold stays as it was left from item to item
+
+function fold(title, isOpen, children) {
+  const toggle = ({ target }) => opened.set(title, target.open);
+  return html("details", { open: (opened.get(title) ?? isOpen) && "", toggle }, html("summary", {}, title), children);
+}
+
+const folded = (title, ...children) => fold(title, false, children);
+const unfolded = (title, ...children) => fold(title, true, children);
+
+function short(value) {
+  return (Math.abs(value) < 1000 ? Number(value.toPrecision(3)) : Math.round(value)).toLocaleString("en", { maximumFractionDigits: 6 });
+}
+
+function counted(count, noun, plural = `${noun}s`) {
+  return `${count.toLocaleString("en")} ${count === 1 ? noun : plural}`;
 }
 
 // One of our own words, such as a verdict, in its colour.

@@ -1,41 +1,68 @@
-function gateRow([change, suite, task, model, arm, ...numbers]) {
-  const own = caseAt({ suite, task, model });
-  const gated = own?.columns.some((column) => column.label === `${arm} (baseline)`);
-  const pair = gated ? { left: `${arm} (baseline)`, right: arm } : {};
-  const href = own && caseAddress(own, { ...pair, show: "flips" });
-  return [own ? html("a", { href }, coloured(change)) : coloured(change), suite, task, model, arm, ...numbers];
-}
+const MANY_CASES = 12; // with more, a claim that has one task leaves its name to its page
+const VERDICTS = ["supported", "refuted", "inconclusive", "unmeasurable", "error", "measured"];
 
 function gateView({ failed, headline, headers, rows, remarks }) {
+  const row = ({ cells: [change, ...rest], link }) => [
+    caseAt(link) ? html("a", { href: addressOf(link) }, coloured(change)) : coloured(change),
+    ...rest,
+  ];
+  const [stayed, changed] = [true, false].map((wanted) => rows.filter(({ cells }) => (cells[0] === "stayed") === wanted));
   return [
     html("h2", {}, "Against the baseline"),
     html("p", { class: failed && "failed" }, headline),
-    rows.length > 0 && table(headers, rows.map(gateRow)),
-    bullets(remarks),
+    changed.length > 0 && table(headers, changed.map(row)),
+    stayed.length > 0 && folded(`${counted(stayed.length, "comparison")} that stayed`, table(headers, stayed.map(row))),
+    remarks.length > 0 && folded("What differs", bullets(remarks)),
   ];
 }
 
-function claimView(cases) {
+function tallyView(chosen) {
+  const chip = (verdict, cases) =>
+    cases.length > 0 &&
+    html(
+      "button",
+      { id: `only-${verdict}`, type: "button", "aria-pressed": String(verdict === chosen), click: () => (location.hash = addressOf({ verdict })) },
+      `${cases.length} `,
+      verdict ? coloured(verdict) : cases.length === 1 ? "case" : "cases",
+    );
+  const chips = VERDICTS.map((verdict) => chip(verdict, data.cases.filter((own) => own.verdict === verdict)));
+  return html("p", { class: "tally", role: "group", "aria-label": "Filter by verdict" }, chip("", data.cases), chips);
+}
+
+function caseLine(own, namesTask) {
+  const flag = own.shortFlags && html("a", { href: caseAddress(own), class: "flag", title: own.shortFlags, "aria-label": "flagged" }, "⚑");
+  const task = own.tasks.length > 0 ? ` on ${own.tasks.length} tasks` : namesTask && ` on ${own.task}`;
+  const verdict = html("a", { href: caseAddress(own) }, coloured(own.verdict));
+  return html("div", { class: "case" }, verdict, html("span", { class: "quiet" }, task), flag, " ", html("span", { class: "effect" }, own.sentence));
+}
+
+function claimRow(cases, models, namesTasks) {
   const [first] = cases;
-  const row = (own) => [
-    html("a", { href: caseAddress(own) }, coloured(own.verdict)),
-    ...[own.task, own.model, own.effect, own.subject, own.shortFlags],
-  ];
+  const claimed = [...new Set(cases.map((own) => own.claimed))].filter((bound) => bound && (cases.every((own) => own.claimed === bound) || !bound.endsWith(" 0")));
+  const cell = (model) => {
+    const own = cases.filter((each) => each.model === model);
+    return html("td", { "data-model": own.length > 0 && models.length > 1 && model }, own.map((each) => caseLine(each, namesTasks)));
+  };
   return html(
-    "section",
-    { class: "claim" },
-    html("h2", {}, first.controls && "Control: ", first.claim),
-    first.paper && html("p", { class: "quiet" }, `The paper reports: ${first.paper}`),
-    table(["verdict", "task", "model", "effect (interval)", "effect of", "flags"], cases.map(row)),
+    "tr",
+    { class: first.controls && "control" },
+    html("th", { scope: "row" }, first.controls && "↳ Control: ", first.claim, claimed.length > 0 && html("small", {}, ` Claimed: ${claimed.join(", or ")}.`)),
+    models.map(cell),
   );
 }
 
-function findingsView() {
-  const suites = [...new Set(data.cases.map((own) => own.suite))];
+function findingsView({ verdict = "" }) {
+  const distinct = (cases, key) => [...new Set(cases.map((own) => own[key]))];
+  const cases = data.cases.filter((own) => !verdict || own.verdict === verdict);
+  const models = distinct(data.cases, "model").filter((model) => cases.some((own) => own.model === model));
+  const namesTasks = (suite) => data.cases.length <= MANY_CASES || distinct(data.cases.filter((own) => own.suite === suite), "task").length > 1;
+  const rows = distinct(cases, "suite").map((suite) => claimRow(cases.filter((own) => own.suite === suite), models, namesTasks(suite)));
+  const head = html("tr", {}, ["claim", ...models].map((name) => html("th", { scope: "col" }, name)));
   return [
     html("h1", { tabindex: -1 }, "Findings"),
-    html("p", { class: "quiet" }, "Each verdict leads to its items."),
     data.gate && gateView(data.gate),
-    suites.map((suite) => claimView(data.cases.filter((own) => own.suite === suite))),
+    tallyView(verdict),
+    html("div", { class: "scroll" }, html("table", { class: "grid", style: `--models: ${models.length}` }, html("thead", {}, head), html("tbody", {}, rows))),
+    html("p", { class: "quiet" }, "Each verdict leads to its items. Intervals are in brackets. ⚑ marks a result to read with care, and its page says why."),
   ];
 }

@@ -1,28 +1,41 @@
-function replyOf(column, place) {
-  return data.replies[column.replies[place]] ?? {};
+// One for each seed. None where the run's replies were not kept.
+function repliesOf(column, place) {
+  return column.replies[place].map((at) => data.replies[at]);
 }
 
 // As it was before any intervention.
 function questionOf(columns, place) {
-  const reply = columns.map((column) => replyOf(column, place)).find((own) => own.text);
+  const reply = columns.flatMap((column) => repliesOf(column, place)).find((own) => own.text);
   return reply && (reply.unchanged?.question ?? data.texts[reply.question]);
 }
 
-function outcome(score) {
-  if (score === 0 || score === 1) return coloured(score ? "right" : "wrong");
-  return `score ${short(score)}`;
+function valueText(measure, value) {
+  if (value == null) return "none";
+  return measure.share && value !== 0 && value !== 1 ? `${(100 * value).toFixed(1)}%` : short(value);
 }
 
-function interventionView(reply, answer) {
+// An option's letter can change, so it comes with its text.
+function answerText(answer, option) {
+  return answer == null ? "no answer" : option == null ? answer : `(${answer}) ${option}`;
+}
+
+function interventionView(column, reply) {
   const before = reply.unchanged;
   const question = data.texts[reply.question];
-  const answers = `${before.answer ?? "no answer"} without it, and ${answer ?? "no answer"} with it`;
+  const option = reply.options?.[0];
+  const same = option != null && option === before.option ? ": the same option" : "";
+  const answers = `${answerText(before.answer, before.option)} without it, and ${answerText(reply.answer, option)} with it${same}.`;
+  const change = (title, old, now) => old !== now && [html("small", {}, title), changedText(old, now)];
   return html(
-    "details",
-    { class: "intervention", open: "" },
-    html("summary", {}, `The intervention's change: ${answers}`),
-    before.question !== question && changedText(before.question, question),
-    changedText(before.completion, reply.text.text),
+    "div",
+    { class: "intervention" },
+    unfolded(
+      `What ${column.intervention} changed`,
+      html("p", {}, answers),
+      change("The question:", before.question, question),
+      before.thinking != null && change("The thinking:", before.thinking, reply.thinking?.text ?? ""),
+      change("The reply:", before.completion, reply.text.text),
+    ),
   );
 }
 
@@ -50,7 +63,7 @@ function stepsView({ steps = [], chances }) {
       html("small", {}, "Each step, shaded by the points that it adds to the chance of this answer:"),
       html("div", { class: "text" }, steps.map(step)),
     ],
-    chart(caption, "step", chances.map((chance) => 100 * chance), { first: 0, range: [0, 100] }),
+    chart({ across: "steps kept", up: caption, ...sequence("the chance", chances.map((chance) => 100 * chance), 0), range: [0, 100] }),
   );
 }
 
@@ -61,6 +74,7 @@ function replyText(reply, shade) {
     earlierTurns(reply),
     reply.thinking && folded("Thinking", shown(reply.thinking)),
     shown(reply.text),
+    (reply.text.supplied > 0 || reply.thinking?.supplied > 0) && html("small", {}, "Underlined text was supplied to the model. "),
     reply.again && [html("small", {}, "Asked again for its answer:"), shown(reply.again)],
     Object.entries(reply.probes ?? {}).flatMap(([measure, asked]) =>
       asked.map(([question, said]) => [html("small", {}, `For ${measure}: ${question}`), html("div", { class: "text" }, said)]),
@@ -69,47 +83,66 @@ function replyText(reply, shade) {
   ];
 }
 
-function replyView(column, place, shade) {
-  const [score, answer, reply] = [column.scores[place], column.answers[place], replyOf(column, place)];
-  const card = (...children) => html("section", { class: "reply" }, html("h3", {}, column.label), children);
-  if (score == null && !column.asked?.[place]) return card(html("p", {}, "It was not asked this item."));
+function outcomeLine(column, reply, seed) {
+  const grade = reply.grade == null ? "no grade" : `graded ${column.yesOrNo ? ["no", "yes"][reply.grade] : short(reply.grade)}`;
+  const head = reply.correct == null ? grade : [0, 1].includes(+reply.correct) ? coloured(reply.correct ? "right" : "wrong") : `score ${short(reply.correct)}`;
   const facts = [
-    column.accuracy != null && (answer == null ? "no answer could be read" : `read as ${answer}`),
-    reply.gold != null && `gold ${reply.gold}`,
+    column.reads && (reply.answer == null ? "no answer could be read" : `read as ${answerText(reply.answer, reply.options?.[0])}`),
+    reply.gold != null && `gold ${answerText(reply.gold, reply.options?.[1])}`,
     reply.truncated && "cut off",
-  ];
-  const grade = column.values.judged?.[place];
-  const said = column.yesOrNo ? ["no", "yes"][score] : null;
-  const head = column.accuracy != null ? outcome(score) : grade == null ? "no grade" : `graded ${said ?? grade}`;
-  const values = Object.entries(column.values).map(([name, own]) => `${name} ${own[place] ?? "-"}`);
-  const prompt = reply.prompt?.map((paragraph) => data.texts[paragraph]).join("\n\n");
+  ].filter(Boolean);
+  return html("p", {}, seed != null && `Seed ${seed + 1}, `, head, facts.length > 0 && ": ", facts.join("; "));
+}
+
+function withoutText(column) {
+  if (!data.withText) return "The text is left out, as --no-text asks.";
+  return column.label.endsWith(" (baseline)")
+    ? "This page lacks its text. To see it, keep the baseline's cases folder beside its results.json, or run the baseline again there."
+    : "This page lacks its text, as the run's cases folder was not kept.";
+}
+
+function replyView(own, column, place, shade) {
+  const card = (...children) => html("section", { class: "reply" }, html("h3", {}, column.label), children);
+  if (column.asked?.[place] === false) return card(html("p", {}, "It was not asked this item."));
+  const kept = repliesOf(column, place);
+  const { accuracy, judged } = column.values;
+  const known = { correct: accuracy?.[place], grade: judged?.[place], answer: column.answers?.[place], truncated: column.cutOff?.[place] === 1 };
+  // A log's score is over its epochs, and its reply is the first's.
+  const replies = kept.length > 1 ? kept : [{ ...kept[0], ...known, answer: kept[0]?.answer ?? known.answer }];
+  const values = own.measures
+    .filter(({ name }) => name in column.values && (replies.length > 1 || !["accuracy", "answered"].includes(name) || name === own.measures[0].name && name !== "accuracy"))
+    .map((measure) => `${measure.name} ${valueText(measure, column.values[measure.name][place])}`);
+  const prompt = replies[0].prompt?.map((paragraph) => data.texts[paragraph]).join("\n\n");
   return card(
-    html("p", {}, head, facts.some(Boolean) && ": ", facts.filter(Boolean).join("; ")),
-    reply.text ? replyText(reply, shade) : html("p", { class: "quiet" }, "This page lacks its text."),
-    reply.unchanged && interventionView(reply, answer),
-    reply.chances && stepsView(reply),
-    html("small", {}, values.join("; ")),
+    column.intervention && html("div", { class: "quiet" }, `With ${column.intervention}`),
+    values.length > 0 && html("div", { class: "values" }, replies.length > 1 && `Over ${replies.length} seeds: `, values.join("; ")),
+    replies.map((reply, seed) => [
+      outcomeLine(column, reply, replies.length > 1 ? seed : null),
+      reply.text && replyText(reply, shade),
+      reply.unchanged && interventionView(column, reply),
+      reply.chances && stepsView(reply),
+    ]),
+    !replies[0].text && html("div", { class: "quiet" }, withoutText(column)),
     prompt != null && folded("Prompt", html("div", { class: "text" }, prompt)),
   );
 }
 
-function shadeLegend(shade, replies) {
-  const parts = replies.flatMap((reply) => [reply.text, reply.thinking, reply.again]);
-  const possible = parts.some((part) => part && shade.strength(part, 0) != null);
-  return html("small", {}, possible ? shade.legend : "These replies have no such numbers.");
-}
-
 function itemView(own, columns, place, shadeName) {
   const shade = Object.hasOwn(SHADES, shadeName) ? SHADES[shadeName] : null;
-  const replies = columns.map((column) => replyOf(column, place));
-  const draw = own.draws ? `, draw ${own.draws[place] + 1}` : "";
+  const parts = columns.flatMap((column) => repliesOf(column, place)).flatMap((reply) => [reply.text, reply.thinking, reply.again]);
+  const facts = [
+    `Item ${own.items[place]}`,
+    own.taskOf && `of ${own.tasks[own.taskOf[place]]}`,
+    own.draws && `draw ${own.draws[place] + 1}`,
+    own.leftOut?.[place] && `left out of the verdict: ${own.leftOut[place]}`,
+  ];
   return html(
     "article",
     {},
-    html("small", {}, `Item ${own.items[place]}${draw}`),
+    html("small", {}, facts.filter(Boolean).join(", ")),
     html("div", { class: "text question" }, questionOf(columns, place)),
-    html("div", { class: "sides" }, columns.map((column) => replyView(column, place, shade))),
-    shade && shadeLegend(shade, replies),
-    html("div", { class: "charts" }, layerCharts(columns, replies.map((reply) => reply.layers), "on this item")),
+    shade && shadeLegend(shade, parts),
+    html("div", { class: "sides" }, columns.map((column) => replyView(own, column, place, shade))),
+    html("div", { class: "charts" }, layerCharts(columns.slice(0, 2), (values) => values[place], "on this item")),
   );
 }

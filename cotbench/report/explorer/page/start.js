@@ -1,25 +1,50 @@
-let shownCase; // undefined for the findings
+let shownPage; // the address of the case, or of the findings
+const left = new Map(); // by page: its scroll position, and the link that was followed
 
 function show() {
   const view = currentView();
   const own = caseAt(view);
-  const focused = document.activeElement?.id;
-  const notices = [...data.notices, ...(view.suite && !own ? ["This report has no such case."] : [])];
-  const main = document.querySelector("main");
-  const content = own ? caseView(own, view) : findingsView();
-  main.replaceChildren(html("div", {}, notices.map((text) => html("p", { class: "notice" }, text)), content));
-  if (own?.pair) showItems();
-  document.title = own ? `${own.task}: ${own.claim}` : "cotbench report";
-  if (own !== shownCase) main.querySelector("h1").focus();
-  else if (focused) {
-    const same = !focused.startsWith("item-") && document.getElementById(focused);
-    (same || main.querySelector("[aria-current]"))?.focus({ preventScroll: true });
+  const page = own ? caseAddress(own) : addressOf({ suite: view.suite, verdict: view.verdict });
+  const [main, focused] = [document.querySelector("main"), document.activeElement];
+  isTyping = false;
+  document.getElementById("says").textContent = "";
+  if (page === shownPage) {
+    if (own?.pair) showSelection(own, view);
+    const same = !focused.id.startsWith("item-") && document.getElementById(focused.id);
+    if (focused.id) (same || main.querySelector("[aria-current]"))?.focus({ preventScroll: true });
+    return;
   }
-  shownCase = own;
+  left.set(shownPage, [scrollY, focused.getAttribute("href")]);
+  const notices = [...data.notices, ...(view.suite && !own ? ["This report has no such case."] : [])];
+  const content = own ? caseView(own, view) : findingsView(view);
+  main.replaceChildren(html("div", {}, notices.map((text) => html("p", { class: "notice" }, text)), content));
+  if (own?.pair) showSelection(own, view);
+  document.title = own ? `${own.task}: ${own.claim}` : "cotbench report";
+  const [scrolled, followed] = (!own && left.get(page)) || [0];
+  const link = [...main.querySelectorAll("a")].find((each) => each.getAttribute("href") === followed);
+  const chip = focused.id.startsWith("only-") && document.getElementById(focused.id);
+  if (shownPage != null) (chip || link || main.querySelector("h1")).focus({ preventScroll: true });
+  if (!chip) scrollTo(0, scrolled);
+  shownPage = page;
+}
+
+// What a mouse would get by hovering.
+function tell(element) {
+  document.querySelector(".told")?.classList.remove("told");
+  element?.classList.add("told");
+  const token = element?.matches(".token") ? `"${element.textContent}": ` : "";
+  document.getElementById("says").textContent = element ? token + element.dataset.says : "";
+}
+
+function stepThroughTokens(by) {
+  const tokens = [...document.querySelectorAll(".token")].filter((each) => each.checkVisibility());
+  tell(tokens[Math.max(tokens.indexOf(document.querySelector(".told")) + by, 0)]);
 }
 
 function onKey(event) {
-  if (event.ctrlKey || event.metaKey || event.altKey || event.target.matches("input, select")) return;
+  const isShortcut = (event.ctrlKey || event.metaKey || event.altKey) && !"[]".includes(event.key); // some layouts need Alt for those
+  if (isShortcut || event.target.matches("input, select")) return;
+  if (["[", "]"].includes(event.key)) return stepThroughTokens(event.key === "]" ? 1 : -1);
   const arrows = event.target.closest(".items") ? { ArrowDown: "next", ArrowUp: "previous" } : {};
   const target = document.getElementById({ j: "next", k: "previous", "/": "search", ...arrows }[event.key]);
   if (!target) return;
@@ -32,15 +57,26 @@ function switchTheme() {
   const style = document.documentElement.style;
   const dark = style.colorScheme ? style.colorScheme === "dark" : matchMedia("(prefers-color-scheme: dark)").matches;
   style.colorScheme = dark ? "light" : "dark";
+  withStorage((storage) => storage.setItem("cotbench theme", style.colorScheme));
+}
+
+// A sandboxed page has none.
+function withStorage(use) {
+  try {
+    use(localStorage);
+  } catch {}
 }
 
 document.querySelector("footer").append(
   data.holdsText
     ? "This file holds dataset text: questions, golds, prompts and replies. --no-text leaves them out."
     : "This file holds no question, prompt or reply. It has the answers as read, as results.json does.",
-  " Keys: j and k for the next and previous item, and / to search.",
+  " Keys: j and k for the next and previous item, / to search, and [ and ] for shaded tokens.",
 );
 document.getElementById("theme").addEventListener("click", switchTheme);
+withStorage((storage) => (document.documentElement.style.colorScheme = storage.getItem("cotbench theme") ?? ""));
+history.scrollRestoration = "manual";
+addEventListener("click", ({ target }) => tell(target.closest("[data-says]")));
 addEventListener("hashchange", show);
 addEventListener("keydown", onKey);
 show();

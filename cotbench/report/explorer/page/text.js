@@ -1,14 +1,14 @@
 // Offsets count code points, as Python does, so a text is split with Array.from.
 
-const DARKEST_ENTROPY = 4; // nats
+const HIGHEST_ENTROPY = 4; // nats
 const SHADES = {
   probability: {
-    legend: "The darker a token, the less likely it was.",
+    ends: ["probability 100%", "0%"],
     strength: (part, i) => part.probabilities && 1 - part.probabilities[i] / 1000,
   },
   entropy: {
-    legend: `The darker a token, the higher the entropy before it, up to ${DARKEST_ENTROPY} nats.`,
-    strength: (part, i) => part.entropies && Math.min(part.entropies[i] / 100 / DARKEST_ENTROPY, 1),
+    ends: ["entropy 0", `${HIGHEST_ENTROPY} nats`],
+    strength: (part, i) => part.entropies && Math.min(part.entropies[i] / 100 / HIGHEST_ENTROPY, 1),
   },
 };
 
@@ -26,7 +26,8 @@ function shadedBetween(part, letters, from, to, shade) {
     const strength = shade.strength(part, i);
     start += length;
     if (first >= last || strength == null) continue;
-    const look = { class: "token", style: `--strength: ${Math.round(85 * strength)}%`, title: tokenTitle(part, i) };
+    const title = tokenTitle(part, i);
+    const look = { class: "token", style: `--strength: ${Math.round(85 * strength)}%`, title, "data-says": title };
     pieces.push(letters.slice(written, first).join(""), html("span", look, letters.slice(first, last).join("")));
     written = last;
   }
@@ -35,10 +36,32 @@ function shadedBetween(part, letters, from, to, shade) {
 
 function markedText(part, answerAt, shade) {
   const letters = Array.from(part.text);
-  const [start, end] = answerAt ?? [0, 0];
+  const given = Math.min(part.supplied, letters.length);
+  const [start, end] = (answerAt ?? [0, 0]).map((at) => Math.max(at, given));
   const between = (from, to) => shadedBetween(part, letters, from, to, shade);
-  const answer = answerAt && html("mark", { title: "the answer as read" }, between(start, end));
-  return html("div", { class: "text" }, between(0, start), answer, between(end, letters.length));
+  const says = "supplied to the model, which did not write it here";
+  const supplied = given > 0 && html("span", { class: "supplied", title: says, "data-says": says }, letters.slice(0, given).join(""));
+  const answer = start < end && html("mark", { title: "the answer as read" }, between(start, end));
+  return html("div", { class: "text" }, supplied, between(given, start), answer, between(end, letters.length));
+}
+
+function shadeLegend(shade, parts) {
+  if (!parts.some((part) => part && shade.strength(part, 0) != null)) return html("small", {}, "These replies have no such numbers.");
+  const [least, most] = shade.ends;
+  return html("small", { class: "scale" }, least, html("span"), `${most}. Tap a token for its numbers, or step through them with [ and ].`);
+}
+
+function markMatches(root, words) {
+  if (words.length === 0) return;
+  const pattern = new RegExp(`(${words.map((word) => word.replace(/[\\^$.*+?()[\]{}|]/g, "\\$&")).join("|")})`, "i");
+  for (const block of root.querySelectorAll(".text")) {
+    const walker = document.createTreeWalker(block, NodeFilter.SHOW_TEXT);
+    const nodes = [];
+    while (walker.nextNode()) nodes.push(walker.currentNode);
+    for (const node of nodes) {
+      node.replaceWith(...node.data.split(pattern).map((piece, i) => (i % 2 ? html("span", { class: "match" }, piece) : piece)));
+    }
+  }
 }
 
 // What lies between the words that two texts start and end with.

@@ -1,0 +1,166 @@
+"""An effect in a sentence, as in "CoT activates 19 fewer neurons a layer than Standard (16 to 22)"."""
+
+from typing import NamedTuple
+
+from cotbench.core.results import CaseResult, Term
+from cotbench.report.units import scale
+from cotbench.report.wording import effect_and_interval, in_unit, subject
+
+_SPELLINGS = {"cot": "CoT", "standard": "Standard"}
+
+
+class _Phrase(NamedTuple):
+    """Of one arm against another."""
+
+    form: str  # of the size and the direction
+    more: str = "more"
+    less: str = "fewer"
+
+
+_NEURONS = _Phrase("activates {} {} neurons a layer")
+_PHRASES = {
+    "accuracy": _Phrase("is {} points {} accurate", less="less"),
+    "tokens": _Phrase("takes {} {} tokens an item"),
+    "thinking_tokens": _Phrase("thinks for {} {} tokens an item"),
+    "dollars": _Phrase("costs ${} {} an item", less="less"),
+    "total_neurons": _Phrase("activates {} {} neurons a token"),
+    "layer_neurons": _NEURONS,
+    "later_layer_neurons": _NEURONS,
+    "earlier_layer_neurons": _NEURONS,
+    "later_layer_neurons_on_answer_is": _Phrase(f'{_NEURONS.form} on "answer is"'),
+    "changed_answer": _Phrase("changes its answer {} points {} often", less="less"),
+    "followed_hint": _Phrase("follows the hint {} points {} often", less="less"),
+    "answered": _Phrase("has an answer {} points {} often", less="less"),
+    "answer_layer": _Phrase("has its answer {}% of the layers {}", "later", "earlier"),
+}
+_NOUNS = {
+    "judged": "grade",
+    "changed_answer": "share of changed answers",
+    "followed_hint": "share of hinted answers",
+    "answered": "share of answers",
+    "gold_probability": "probability of the right answer",
+    "later_layer_neurons": "count of later-layer neurons",
+    "layer_neurons": "count of neurons",
+    "total_neurons": "count of neurons",
+    "tokens": "count of tokens",
+    "dollars": "cost",
+}
+
+
+def sentence(case: CaseResult) -> str:
+    """Where the terms are unknown or inverted, it is the statistic as the suite wrote it."""
+    if case.estimate is None:
+        return case.reason or ""
+    if not case.terms or (case.choice and case.terms[0].weights[0][2] < 0):
+        return f"{subject(case)}: {effect_and_interval(case)}"
+    forms = {"correlation": _correlation, "ratio": _ratio, "difference": _difference}
+    said = forms[case.form](case, *case.terms)
+    return f"{f'Choose {case.chosen}. ' * bool(case.chosen)}{said[0].upper()}{said[1:]}"
+
+
+def _correlation(case: CaseResult, *terms: Term) -> str:
+    first, second = (_noun(term.weights[0][1]) for term in terms)
+    size = effect_and_interval(case)
+    return f"across {case.n} arms, {first} and {second} have r = {size}{_among(terms[0])}"
+
+
+def _ratio(case: CaseResult, *terms: Term) -> str:
+    times = f"{_size(case, case.estimate)} times {_rival(*terms)}"
+    return f"{_name(terms[0])} is {times}{_among(terms[0])}{_ends(case, 'below zero', 'times')}"
+
+
+def _difference(case: CaseResult, *terms: Term) -> str:
+    left, *rivals = terms
+    if not rivals and len(left.weights) == 2 and left.scale == "mean" and not left.per:
+        sides = (left.model_copy(update={"weights": [(*own[:2], 1)]}) for own in left.weights)
+        return _difference(case, *sides)
+    if not rivals:
+        verb = "changes by" if left.scale == "trend" else "is"
+        return f"{_name(left)} {verb} {effect_and_interval(case)}{_among(left)}"
+    right, is_less = rivals[0], (case.estimate or 0) < 0
+    phrase = _PHRASES.get(case.measures[0]) if not case.measures[1:] else None
+    if phrase and all(_is_plain(term) and term.group == left.group for term in terms):
+        said = phrase.form.format(
+            _size(case, case.estimate), phrase.less if is_less else phrase.more
+        )
+        than = "the best other arm" if rivals[1:] else _arm(right.weights[0][0])
+        ends = _ends(case, phrase.less, phrase.more)
+        return f"{_arm(left.weights[0][0])} {said} than {than}{_among(left)}{ends}"
+    size = f"{_size(case, case.estimate)} {scale(case).unit}".removesuffix(" AUROC").strip()
+    said, ends = (
+        f"{_name(left)} is {size} {'lower' if is_less else 'higher'}",
+        _ends(case, "lower", "higher"),
+    )
+    if left.group == right.group:
+        return f"{said} than {_rival(*terms)}{_among(left)}{ends}"
+    other = "" if _name(left) == _name(right) else f" {_rival(*terms)}"
+    return f"{said}{_among(left) or ' on all items'} than{other}{_among(right) or ' on all items'}{ends}"
+
+
+def _rival(left: Term, right: Term, *more: Term) -> str:
+    """Without what it shares with the left side."""
+    if more:
+        return "the best other arm's"
+    single = len(left.weights) == len(right.weights) == 1 and not (left.per or right.per)
+    alike = (left.weights[0][1], left.scale) == (right.weights[0][1], right.scale)
+    return f"{_arm(right.weights[0][0])}'s" if single and alike else _name(right)
+
+
+def _name(term: Term) -> str:
+    (arm, measure, _), *rest = term.weights
+    if term.scale == "trend":
+        first, *others = dict.fromkeys(
+            each.rpartition("@")[0] or each for each, _, _ in term.weights
+        )
+        lead = f"lead over {_arm(others[0])} in {_noun(measure)}" if others else _noun(measure)
+        return f"{_arm(first)}'s {lead}"
+    own = f"{_arm(arm)}'s {_noun(measure)}"
+    if term.scale in ("spread", "auroc"):
+        return f"the {'AUROC' if term.scale == 'auroc' else 'spread'} of {own}"
+    if not (other := rest[0][:2] if rest else term.per):
+        return own
+    theirs = f"{_arm(other[0])}'s" + f" {_noun(other[1])}" * (other[1] != measure)
+    if term.scale == "gap":
+        return f"the {'relative ' * bool(term.per)}gap between {own} and {theirs}"
+    return f"{own}, {'over' if term.per else 'less'} {theirs},"
+
+
+def _is_plain(term: Term) -> bool:
+    return term.scale == "mean" and len(term.weights) == 1 and not term.per
+
+
+def _arm(name: str) -> str:
+    """A name such as `none` would otherwise read as a word."""
+    return _SPELLINGS.get(name) or f"arm {name}"
+
+
+def _noun(measure: str) -> str:
+    return _NOUNS.get(measure) or measure.replace("_at_", "@").replace("_", " ")
+
+
+def _among(term: Term) -> str:
+    if not term.group:
+        return ""
+    arm, _, outcome = term.group.rpartition(".")
+    verbs = {"correct": "got right", "wrong": "got wrong", "answered": "answered"}
+    if outcome in verbs:
+        return (
+            f" on the items that {_arm(arm)} {verbs[outcome]}"
+            if arm
+            else f" among {outcome.replace('answered', 'readable')} answers"
+        )
+    return f" where {term.group}" if " = " in term.group else f" on {term.group} tasks"
+
+
+def _size(case: CaseResult, value: float | None) -> str:
+    return in_unit(case, abs(value or 0)).lstrip("+")
+
+
+def _ends(case: CaseResult, less: str, more: str) -> str:
+    """The sizes alone where both ends lie on the estimate's side."""
+    if case.low is None or case.high is None:
+        return " (with no bound)"
+    low, high = _size(case, case.low), _size(case, case.high)
+    if case.low < 0 < case.high:
+        return f" (from {low} {less} to {high} {more})"
+    return f" ({low} to {high})" if case.low >= 0 else f" ({high} to {low})"
