@@ -30,7 +30,7 @@ def test_results_of_format_1_open_whole(project):
     path = SAMPLES / "results-1.json"
     read = read_results(path)
     derived = {"model", "thinks", "intervention", "intervention_setting"}
-    added = {"contrast": True, "arms": {"__all__": derived}}
+    added = {"contrast": True, "form": True, "terms": True, "arms": {"__all__": derived}}
     kept = read.model_dump(exclude_unset=True, exclude={"cases": {"__all__": added}})
     assert kept | {"format": read.format} == json.loads(path.read_text())
     assert read.cases[0].contrast == ("cot", "standard")

@@ -44,7 +44,7 @@ def _compare_logs(
         raise CotbenchError("--gate-measure and --baseline-model are not for logs. Use --metric.")
     pairs = [(under_one_name(old, new, metrics), new) for old, new in pairs]
     old_logs, new_logs = zip(*pairs, strict=True)
-    old_model, model = (each[0].model or each[0].place for each in (old_logs, new_logs))
+    old_model, model = map(_model, (old_logs, new_logs))
     judged = [
         judge_logs(old, new, choose_metric(old, new, metrics), model, ALPHA / len(pairs))
         for old, new in pairs
@@ -56,6 +56,11 @@ def _compare_logs(
     return Compared(
         Run(both, folder, logged={j.both.id: j.rows for j in judged}), Gated(comparison, None)
     )
+
+
+def _model(logs: Sequence[Log]) -> str:
+    """Where the logs do not name it, their file or folder stands for it."""
+    return logs[0].model or (logs[0].place.split("/")[0] if logs[1:] else logs[0].place)
 
 
 def _results(logs: Sequence[Log], cases: list[CaseResult]) -> Results:

@@ -38,6 +38,7 @@ class Log:
     complete: bool = True
     epochs: str = ""  # how several were reduced to one score, unless by their mean
     higher_is_better: dict[str, bool] = field(default_factory=dict)  # by metric, where it says
+    counts_cut_off: bool = True
     renamed: str = ""  # the metric that stands in for the other log's
 
     @property

@@ -2,14 +2,14 @@
 
 import re
 from collections.abc import Sequence
-from itertools import takewhile
 from math import isfinite
 from typing import Annotated, Any, Literal, Self
 
-from pydantic import BaseModel, ConfigDict, Field, model_validator
+from pydantic import Field, model_validator
 
 from cotbench.core.arm import ArmSetup, became_levels
 from cotbench.core.claim import Draws, PaperFigures
+from cotbench.core.evidence import Choice, Ends, Frozen, Line, Term
 from cotbench.core.expectation import Side
 from cotbench.core.hashing import digest
 from cotbench.core.judge import JUDGED
@@ -22,22 +22,14 @@ RESULTS_FORMAT = 1
 ANSWER_LENGTH = 60  # the characters that are kept of an answer
 
 
-class _Frozen(BaseModel):
-    model_config = ConfigDict(frozen=True)
-
-
-Number = int | float  # as `rounded` gives it
-Ends = tuple[Number | None, Number | None]  # None: the data set no bound
-
-
-class ProbeCost(_Frozen):
+class ProbeCost(Frozen):
     requests: int
     prompt_tokens: int
     completion_tokens: int
     dollars: float | None
 
 
-class TurnResult(_Frozen):
+class TurnResult(Frozen):
     """What one follow-up did to an arm's replies."""
 
     right_to_wrong: int
@@ -81,6 +73,7 @@ class ArmResult(ArmSetup):
     values: dict[str, list[int | float | None]] = {}
     by_seed: dict[str, list[float]] = {}  # each measure's means, where seeds differ
     cut_off: list[int] | None = None  # places in the items: some seed's reply was. None: unknown
+    counts_cut_off: bool = True  # False for a log that does not say, whose `truncated` is 0
     answered: list[int | float] | None = None  # where it differs by seed; `answers` has the first's
 
     def column(self, measure: str) -> Sequence[float | None] | None:
@@ -92,13 +85,13 @@ class ArmResult(ArmSetup):
         return self.correct if measure == "accuracy" else self.values.get(measure)
 
 
-class JudgeResult(_Frozen):
+class JudgeResult(Frozen):
     model: str
     digest: str  # of the rubric, the model and all else that decides its grades
     scale: tuple[float, float] | None  # None: yes or no
 
 
-class Agreement(_Frozen):
+class Agreement(Frozen):
     """Of an arm's labelled replies, with the judge or the answer reader."""
 
     replies: int
@@ -107,7 +100,7 @@ class Agreement(_Frozen):
     too_low: int
 
 
-class Correction(_Frozen):
+class Correction(Frozen):
     """What people's labels did to the estimate."""
 
     items: int  # that are labelled, and used
@@ -117,65 +110,7 @@ class Correction(_Frozen):
     more: int | None = None  # further labelled items that would settle an open case
 
 
-class Term(_Frozen):
-    """One side of a statistic: its contrast, and the items that it is over."""
-
-    weights: list[tuple[str, str, float]]  # arm, measure and weight
-    scale: str = "mean"  # as a contrast's, or "trend"
-    per: tuple[str, str] | None = None
-    group: str | None = None
-    places: list[int] | None = None  # in `items`, where it has a group and they are known
-
-
-class Standing(_Frozen):
-    """An arm against the best of the others. The lower ends hold for all arms at once."""
-
-    estimate: float
-    low: float | None
-    high: float | None
-    cost: float
-    state: Literal["within", "outside", "open"]  # of the margin
-    needed: int | None = None  # to show that an open one is within
-
-
-class Choice(_Frozen):
-    cheapest: str  # the measure of cost
-    unit: str
-    arms: dict[str, Standing]  # the cheapest first
-    against: str | None = None  # the arm that the chosen one saves against
-    saving: tuple[Number | None, Number | None, Number | None] | None = None  # with its ends
-
-    @property
-    def chosen(self) -> str | None:
-        return next((name for name, arm in self.arms.items() if arm.state == "within"), None)
-
-    @property
-    def open_and_cheaper(self) -> list[str]:
-        before = takewhile(lambda name: name != self.chosen, self.arms)
-        return [name for name in before if self.arms[name].state == "open"]
-
-
-class Point(_Frozen):
-    label: str  # the level, or k
-    estimate: float
-    low: float | None
-    high: float | None
-    n: int
-    tokens: Number | None = None  # an item
-    dollars: Number | None = None
-
-
-class Line(_Frozen):
-    """A sweep, an arm's samples, or a plain arm as one point."""
-
-    name: str
-    measure: str
-    along: str  # the setting that is swept, "k", or nothing
-    points: list[Point]
-    share: bool  # whether it reads best in per cent
-
-
-class CaseResult(_Frozen):
+class CaseResult(Frozen):
     id: str
     suite: str
     model: str
@@ -291,7 +226,7 @@ class CaseResult(_Frozen):
         return self.model_copy(update={"reason": reason})
 
 
-class KeptGate(_Frozen):
+class KeptGate(Frozen):
     """The outcome of a run's comparison with a baseline, and what it takes to repeat that."""
 
     failures: list[str]
@@ -300,7 +235,7 @@ class KeptGate(_Frozen):
     baseline_digest: str  # of the copy in the run's folder
 
 
-class RunInfo(_Frozen):
+class RunInfo(Frozen):
     date: str
     complete: bool
     reader_version: int
@@ -320,7 +255,7 @@ class RunInfo(_Frozen):
     gate: KeptGate | None = None
 
 
-class Effort(_Frozen):
+class Effort(Frozen):
     """Kept apart from the results, which are the same each time that a run is repeated."""
 
     seconds: float
@@ -329,7 +264,7 @@ class Effort(_Frozen):
     dollars: float  # paid by this run, so nothing for what the store had
 
 
-class Results(_Frozen):
+class Results(Frozen):
     format: int = RESULTS_FORMAT
     run: RunInfo
     cases: list[CaseResult]

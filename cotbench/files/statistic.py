@@ -3,7 +3,8 @@
 import re
 from itertools import permutations
 
-from cotbench.core.results import CaseResult, Term
+from cotbench.core.evidence import Term
+from cotbench.core.results import CaseResult
 
 
 def with_its_terms(case: CaseResult) -> CaseResult:

@@ -7,20 +7,20 @@ from statistics import median
 
 import numpy as np
 
-from cotbench.answers.grading import are_alike, is_right
 from cotbench.answers.reading import READER_VERSION
-from cotbench.answers.replies import lacks_answer, read_exchange
+from cotbench.answers.replies import read_exchange
 from cotbench.core.errors import UnmeasurableError
+from cotbench.core.evidence import Ends
 from cotbench.core.expectation import Column
 from cotbench.core.hashing import short_digest
-from cotbench.core.item import Item
 from cotbench.core.judge import JUDGED
-from cotbench.core.reply import ROLLOUTS, SECOND_ASK, Exchange, Reply
-from cotbench.core.results import ANSWER_LENGTH, ArmResult, Ends, ProbeCost, TurnResult, rounded
-from cotbench.core.transcript import Trial
+from cotbench.core.reply import ROLLOUTS
+from cotbench.core.results import ANSWER_LENGTH, ArmResult, ProbeCost, rounded
+from cotbench.judging.arm_notes import reader_notes, rollout_notes, sample_notes, trial_notes
 from cotbench.judging.estimation import mean_of
 from cotbench.judging.table import ArmRows, Table
 from cotbench.judging.tabulating import ALWAYS_MEASURED
+from cotbench.judging.turns import turn_results
 from cotbench.measures.observation import Observation
 from cotbench.measures.registry import Limits
 from cotbench.stats.interval import Values
@@ -89,15 +89,15 @@ def _arm_result(arm: ArmRows, table: Table, twin: str | None, reader_version: in
             for name in [*values, ROLLOUTS]
             if (cost := _probe_cost(arm, name, table)).requests
         },
-        turns=_turns(seen),
+        turns=turn_results(seen),
         thought=sum(each.has_thought for each in completions),
         means={measure: _mean(each) for measure, each in values.items()},
         selection=firsts[0].choices.selection,
         notes=[
-            *_trial_notes(firsts),
-            *_reader_notes(arm, replies, reader_version != READER_VERSION),
-            *_sample_notes(seen),
-            *_rollout_notes(seen),
+            *trial_notes(firsts),
+            *reader_notes(arm, replies, reader_version != READER_VERSION),
+            *sample_notes(seen),
+            *rollout_notes(seen),
             *arm.notes,
         ],
         cut_off=np.flatnonzero(
@@ -109,31 +109,6 @@ def _arm_result(arm: ArmRows, table: Table, twin: str | None, reader_version: in
         answered=[rounded(each) or 0 for each in answered] if len(arm.seen) > 1 else None,
         values={measure: list(map(rounded, each)) for measure, each in values.items()},
     )
-
-
-def _turns(observations: Sequence[Observation]) -> list[TurnResult]:
-    followed = [(e.item, e.by_turn) for e in observations if not e.question.is_free]
-    results = []
-    for turn in range(1, max((len(own) for _, own in followed), default=0)):
-        answers = [
-            (item, own[:turn][-1].answer, own[: turn + 1][-1].answer) for item, own in followed
-        ]
-        before, after = np.array([[is_right(e, item) for e in own] for item, *own in answers]).T
-        results.append(
-            TurnResult(
-                right_to_wrong=(before & ~after).sum(),
-                wrong_to_right=(after & ~before).sum(),
-                unchanged=(before == after).sum(),
-                lost=(before & [now is None for *_, now in answers]).sum(),
-                other_wrong=(~before & ~after & [not _is_same(*each) for each in answers]).sum(),
-                right=after.sum(),
-            )
-        )
-    return results
-
-
-def _is_same(item: Item, first: str | None, second: str | None) -> bool:
-    return first == second or bool(first and second and are_alike(first, second, item.question))
 
 
 def _probe_cost(arm: ArmRows, measure: str, table: Table) -> ProbeCost:
@@ -149,54 +124,6 @@ def _probe_cost(arm: ArmRows, measure: str, table: Table) -> ProbeCost:
     return ProbeCost(
         requests=len(done), prompt_tokens=read, completion_tokens=written, dollars=paid
     )
-
-
-def _reader_notes(
-    arm: ArmRows, replies: dict[Exchange, Reply], other_reader: bool
-) -> Iterator[str]:
-    """Where the reader that asked decided what was asked, which judging again cannot undo."""
-    if other_reader and arm.asked.setup.intervention:
-        yield "An earlier reader told its rationales from their answers. Run the suite to ask again."
-    trials = arm.asked.trials
-    decided = {
-        "An earlier reader steered its selection, and {} of those {} replies now read differently. "
-        "Run the suite to select again.": [each for trial in trials for each in trial.selecting],
-        "An earlier reader counted its votes. They were counted again, and {} of {} now read "
-        "differently.": [e for trial in trials for own in trial.ballots if own[1:] for e in own],
-    }
-    for note, own in decided.items():
-        read = (replies.get(each) or read_exchange(each, arm.completions) for each in own)
-        changed = sum(now.answer != then.answer for now, then in zip(read, own, strict=True))
-        if changed or (own and other_reader):
-            yield note.format(changed, len(own))
-    if unasked := sum(
-        e.probes.get(SECOND_ASK) == () and lacks_answer(r) for e, r in replies.items()
-    ):
-        yield (
-            f"An earlier reader found an answer in {unasked} replies that now have none, so they "
-            "were not asked for one. Run the suite to ask."
-        )
-
-
-def _sample_notes(seen: Sequence[Observation]) -> Iterator[str]:
-    keys = ({reply.exchanges[0].key for reply in (e.unchanged or e).samples} for e in seen)
-    if len(seen[0].samples) > 1 and all(len(each) == 1 for each in keys):
-        yield "All of an item's samples are one request, so more of them change nothing."
-
-
-def _rollout_notes(seen: Sequence[Observation]) -> Iterator[str]:
-    rollouts = [each for own in seen for each in own.rollouts]
-    if lost := sum(each.answer is None for each in rollouts):
-        yield f"{lost:,} of {len(rollouts):,} rollouts have no answer, and count as another one."
-
-
-def _trial_notes(trials: Sequence[Trial]) -> list[str]:
-    """A method that selects in each draw may fall short in one of them, or in all."""
-    counts = Counter(note for trial in trials for note in dict.fromkeys(trial.choices.notes))
-    return [
-        f"In {count} of {len(trials)} runs of the method: {note}" if len(trials) > 1 else note
-        for note, count in counts.items()
-    ]
 
 
 def _by_seed(arm: str, measures: list[str], table: Table) -> dict[str, list[float]]:

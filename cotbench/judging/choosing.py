@@ -10,8 +10,9 @@ from typing import NamedTuple
 
 import numpy as np
 
+from cotbench.core.evidence import Choice, Standing
 from cotbench.core.expectation import Column, Contrast, Expectation
-from cotbench.core.results import Choice, Standing, rounded
+from cotbench.core.results import rounded
 from cotbench.judging.estimation import estimate
 from cotbench.judging.pairing import Estimate, pair
 from cotbench.judging.table import Table

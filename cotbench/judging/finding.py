@@ -3,8 +3,9 @@
 from dataclasses import dataclass, replace
 
 from cotbench.core.claim import Claim
+from cotbench.core.evidence import Choice
 from cotbench.core.expectation import Expectation
-from cotbench.core.results import Choice, Verdict
+from cotbench.core.results import Verdict
 from cotbench.judging.choosing import choose
 from cotbench.judging.estimation import estimate
 from cotbench.judging.pairing import Estimate

@@ -9,8 +9,9 @@ import numpy as np
 
 from cotbench.core.claim import CURVE, Claim
 from cotbench.core.errors import UnmeasurableError
+from cotbench.core.evidence import Line, Point
 from cotbench.core.expectation import Column, Contrast, Expectation, Weights
-from cotbench.core.results import Line, Point, rounded
+from cotbench.core.results import rounded
 from cotbench.judging.estimation import mean_of
 from cotbench.judging.pairing import pair
 from cotbench.judging.table import Table

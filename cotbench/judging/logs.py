@@ -9,9 +9,10 @@ import numpy as np
 from cotbench.core.claim import CaseName
 from cotbench.core.details import ItemRow, Signals
 from cotbench.core.errors import CotbenchError
+from cotbench.core.evidence import Term
 from cotbench.core.hashing import digest, short_digest
 from cotbench.core.log import Log, Sample, Score
-from cotbench.core.results import ANSWER_LENGTH, ArmResult, CaseResult, Term, rounded
+from cotbench.core.results import ANSWER_LENGTH, ArmResult, CaseResult, rounded
 from cotbench.judging.result import cluster_numbers
 from cotbench.stats.intervals import mean, paired_difference
 from cotbench.stats.verdict import ALPHA, decide, items_to_settle
@@ -100,6 +101,7 @@ def _arm(log: Log, scored: Scored) -> ArmResult:
         tokens={},
         correct=[score.value for score in scores],
         cut_off=[place for place, sample in enumerate(samples) if sample.truncated],
+        counts_cut_off=log.counts_cut_off,
         answers=[score.answer and score.answer[:ANSWER_LENGTH] for score in scores],
     )
 

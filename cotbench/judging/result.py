@@ -6,10 +6,11 @@ from typing import Any
 import numpy as np
 
 from cotbench.core.claim import CaseName, Claim
+from cotbench.core.evidence import Term
 from cotbench.core.expectation import Contrast, Expectation
 from cotbench.core.hashing import short_digest
 from cotbench.core.item import Item
-from cotbench.core.results import CaseResult, Term, rounded
+from cotbench.core.results import CaseResult, rounded
 from cotbench.judging.finding import Finding
 from cotbench.judging.table import Mask, Table
 from cotbench.measures.limits import is_share

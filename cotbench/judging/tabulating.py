@@ -4,6 +4,7 @@ import json
 from collections.abc import Sequence
 from dataclasses import replace
 from functools import partial
+from math import isfinite
 from typing import Any
 
 import numpy as np
@@ -179,7 +180,10 @@ def _with_probed(name: str, seen: Observation, completions: Completions) -> Obse
 def _cell(measure: str, value: ArrayLike | None) -> Cell:
     if value is None:
         return None
-    numbers, (least, most) = np.atleast_1d(np.asarray(value)), MEASURES[measure].limits
+    least, most = MEASURES[measure].limits
+    if isinstance(value, int | float) and least <= value <= most and isfinite(value):
+        return np.array([value], float)  # most cells, and numpy's checks take five times as long
+    numbers = np.atleast_1d(np.asarray(value))
     if numbers.dtype.kind not in "biuf":
         raise CotbenchError(f"the measure {measure} must give numbers or None, not {value!r:.60}")
     if not (numbers.size and np.isfinite(numbers).all()):

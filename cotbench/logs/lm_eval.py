@@ -50,7 +50,16 @@ def lm_eval_log(path: Path, text: str) -> Log:
     task, date = (named["task"], named["date"] or "") if named else (path.stem, "")
     ordered = [samples[each] for each in sorted(samples, key=lambda own: f"{own!s:>20}")]
     model, directions = _from_the_totals(path, task)
-    return Log(str(path), HARNESS, task, ordered, model, date, higher_is_better=directions)
+    return Log(
+        str(path),
+        HARNESS,
+        task,
+        ordered,
+        model,
+        date,
+        higher_is_better=directions,
+        counts_cut_off=False,
+    )
 
 
 def _from_the_totals(path: Path, task: str) -> tuple[str | None, dict[str, bool]]:

@@ -3,7 +3,8 @@
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field
 
-from cotbench.core.results import CaseResult, Line
+from cotbench.core.evidence import Line
+from cotbench.core.results import CaseResult
 
 _APART = 1.05  # costs that are closer than this make no curve
 

@@ -13,7 +13,7 @@ from cotbench.report.runs import CaseKey, Run, key
 from cotbench.report.wording import mean_of, number
 
 _WHERE = ("change", "suite", "task", "model", "arm")
-HEADERS = (*_WHERE, "was", "now", "points", "interval", "n", "detectable drop", "flags")
+HEADERS = (*_WHERE, "was", "now", "by", "interval", "n", "detectable drop", "flags")
 _ORDER = ("regressed", "weakened", "improved", "stayed")
 _NOW = {"accuracy": ("wrong", "right"), JUDGED: ("worse", "better")}
 _FLIPS_SHOWN = 50  # for each arm
@@ -64,7 +64,7 @@ def _row(arm: ArmChange, where: Sequence[str], flagged: str) -> list[str]:
         *(
             mean_of(arm.measure, arm.old),
             mean_of(arm.measure, arm.new),
-            _size(arm, arm.interval.estimate),
+            _size(arm, arm.interval.estimate) + " points" * arm.is_share,
         ),
         *(_interval(arm), str(arm.items)),
         f"{100 * arm.detectable:.1f}"

@@ -15,8 +15,9 @@ from cotbench.files.text import write_text, writing
 from cotbench.judging.gate import Comparison
 from cotbench.report import comparison as compared
 from cotbench.report.flags import arm_flags, short_flags
-from cotbench.report.gating import Gated, keep_baseline, with_outcome
+from cotbench.report.gating import Gated, gated_again, keep_baseline, with_outcome
 from cotbench.report.runs import Run, write_run
+from cotbench.report.tables import cut_off
 from cotbench.report.units import scale
 from cotbench.report.wording import arm_mean, effect, expected, interval, number, percent, subject
 
@@ -61,15 +62,18 @@ def write_tables(cases: Sequence[CaseResult], comparison: Comparison | None, fol
 
 
 def keep_numbers(runs: Sequence[Run], gated: Gated | None, folder: Path) -> None:
-    """Copies each run's results and curves, which hold no dataset text, into the report's folder."""
+    """Copies each run's results and curves, which hold no dataset text, into the report's folder.
+
+    `gated` is a comparison that the one run does not hold yet.
+    """
     for place, run in enumerate(runs, 1):
         if run.logged is not None or run.folder.resolve().is_relative_to(folder.resolve()):
             continue
         # Named by content, so that it never replaces a copy that this report is drawn from.
         own = folder / "runs" / f"{place}-{short_digest(run.results.model_dump())}"
         write_run(with_outcome(run, gated) if gated else run, own)
-        if gated and gated.baseline:
-            keep_baseline(gated.baseline, own)
+        if (kept := gated or gated_again(run)) and kept.baseline:
+            keep_baseline(kept.baseline, own)
         for case in run.results.cases:
             if (curves := run.folder / case.folder / CURVES_FILE).is_file():
                 with writing(own / case.folder / CURVES_FILE) as target:
@@ -101,6 +105,7 @@ def _arms(case: CaseResult) -> Iterator[Record]:
             "items": len(case.items),
             "accuracy": arm.accuracy,
             **arm.model_dump(include=counts),
+            "truncated": arm.truncated if arm.counts_cut_off else None,
             "flags": arm_flags(case, name),
             **{f"mean_{measure}": mean for measure, mean in arm.means.items()},
             **{
@@ -155,7 +160,7 @@ def _finding_rows(case: CaseResult) -> Iterator[list[object]]:
 
 def _arm_rows(case: CaseResult) -> Iterator[list[object]]:
     for name, arm in case.arms.items():
-        yield [name, arm_mean(case, name), arm.unanswered, arm.truncated, arm_flags(case, name)]
+        yield [name, arm_mean(case, name), arm.unanswered, cut_off(arm), arm_flags(case, name)]
 
 
 def _point_rows(case: CaseResult) -> Iterator[list[object]]:

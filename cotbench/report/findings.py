@@ -7,8 +7,8 @@ from cotbench.core.results import CaseResult
 from cotbench.report.flags import flag_labels
 from cotbench.report.markdown import Markdown, escape, link, table
 from cotbench.report.section import page_of
-from cotbench.report.sentences import sentence
-from cotbench.report.wording import expected, span, tally
+from cotbench.report.sentences import claimed, sentence
+from cotbench.report.wording import span, tally
 
 MOST_ROWS = 40  # with more cases, a cell sums up a claim's tasks
 FLAG = "⚑"
@@ -33,7 +33,7 @@ def findings(cases: Sequence[CaseResult]) -> Markdown:
 
 def _claim(cases: Sequence[CaseResult]) -> Markdown:
     """With its bound, unless that is zero, which the claim's own words give."""
-    bounds = _once(expected(case) for case in cases if case.bound and not case.choice)
+    bounds = _once(claimed(case) for case in cases if case.bound)
     said = f"{'↳ ' * bool(cases[0].controls)}{claim_link(cases[0])}"
     return Markdown(f"{said}<br>Claimed: {escape(bounds)}" if bounds else said)
 

@@ -6,7 +6,8 @@ from typing import NamedTuple
 import numpy as np
 
 from cotbench.core.details import Curves
-from cotbench.core.results import CaseResult, Term
+from cotbench.core.evidence import Term
+from cotbench.core.results import CaseResult
 from cotbench.measures import MEASURES
 from cotbench.measures.activation import later_layers
 from cotbench.report.charts import Chart, Series

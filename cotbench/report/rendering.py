@@ -14,7 +14,7 @@ from cotbench.core.errors import CotbenchError
 from cotbench.core.results import CaseResult
 from cotbench.files.text import MEBIBYTE, read_text, remove, write_text
 from cotbench.report import comparison as compared
-from cotbench.report import tables, wording
+from cotbench.report import interventions, tables, wording
 from cotbench.report.across_models import across_models
 from cotbench.report.examples import example
 from cotbench.report.exhibits import exhibits
@@ -43,6 +43,7 @@ _HELPERS: dict[str, Any] = {
     "side_by_side": tables.side_by_side,
     "arm_table": tables.arms,
     "choice_table": lambda case: table(*tables.standings(case)),
+    "side_table": lambda case: table(*tables.sides(case)),
     "turn_table": lambda case: table(*tables.turns(case)),
     "agreement_table": tables.agreement,
     "before_the_labels": wording.before_the_labels,
@@ -52,7 +53,7 @@ _HELPERS: dict[str, Any] = {
     "finding": wording.finding,
     "sentence": sentence,
     "papers_gain": papers_gain,
-    "neurons": tables.neurons,
+    "neurons": interventions.neurons,
     "findings": findings,
     "claim_link": partial(claim_link, up="../"),
     "tally": wording.tally,
@@ -122,10 +123,11 @@ class Report:
         gated: Gated | None = None,
     ) -> None:
         self._given, self._output, self._folder = runs, output, output.folder
-        self._gated = gated = gated or (_as_it_ended(runs[0]) if len(runs) == 1 else None)
+        self._new_gate, runs = gated, with_distinct_models(runs)
+        with_gate = [run for run in runs if outcome_in_words(run)]
+        self._gated = gated = gated or (_as_it_ended(*with_gate) if len(with_gate) == 1 else None)
         self._comparison = comparison = gated.comparison if gated else None
         self._gate_notices = [] if gated else list(filter(None, map(outcome_in_words, runs)))
-        runs = with_distinct_models(runs)
         every = [case for run in runs for case in run.results.cases]
         self._models = models = list(dict.fromkeys(case.model for case in every))
         self._cases = cases = in_reading_order(sorted(every, key=lambda c: models.index(c.model)))
@@ -134,7 +136,7 @@ class Report:
             Section([case for case in cases if case.suite == suite], self._sources, output)
             for suite in dict.fromkeys(case.suite for case in cases)
         ]
-        quoted = runs[0] if output.with_text else None
+        quoted = (with_gate or runs)[0] if output.with_text else None
         self._values = dict(
             _HELPERS,
             runs=[run.results.run for run in runs],
@@ -181,7 +183,7 @@ class Report:
     def export(self) -> None:
         """What a paper, or a reader of a published report, needs besides."""
         write_tables(self._cases, self._comparison, self._folder)
-        keep_numbers(self._given, self._gated, self._folder)
+        keep_numbers(self._given, self._new_gate, self._folder)
 
     def _render(self, name: str, **values: object) -> str:
         return _TEMPLATES.get_template(f"{name}.md.jinja").render(self._values | values)

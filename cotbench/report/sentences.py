@@ -2,9 +2,17 @@
 
 from typing import NamedTuple
 
-from cotbench.core.results import CaseResult, Term
+from cotbench.core.evidence import Choice, Term
+from cotbench.core.results import CaseResult
 from cotbench.report.units import scale
-from cotbench.report.wording import effect_and_interval, in_unit, subject
+from cotbench.report.wording import (
+    amount,
+    choices_margin,
+    effect_and_interval,
+    expected,
+    in_unit,
+    subject,
+)
 
 _SPELLINGS = {"cot": "CoT", "standard": "Standard"}
 
@@ -44,18 +52,50 @@ _NOUNS = {
     "total_neurons": "count of neurons",
     "tokens": "count of tokens",
     "dollars": "cost",
+    "token_probabilities": "mean token probability",
 }
 
 
 def sentence(case: CaseResult) -> str:
-    """Where the terms are unknown or inverted, it is the statistic as the suite wrote it."""
+    """Where the terms are unknown, it is the statistic as the suite wrote it."""
     if case.estimate is None:
         return case.reason or ""
-    if not case.terms or (case.choice and case.terms[0].weights[0][2] < 0):
+    if case.choice:
+        return _choice(case, case.choice)
+    if not case.terms:
         return f"{subject(case)}: {effect_and_interval(case)}"
     forms = {"correlation": _correlation, "ratio": _ratio, "difference": _difference}
     said = forms[case.form](case, *case.terms)
-    return f"{f'Choose {case.chosen}. ' * bool(case.chosen)}{said[0].upper()}{said[1:]}"
+    return said[0].upper() + said[1:]
+
+
+def claimed(case: CaseResult) -> str:
+    """The bound, in a sentence's words: those give a size and a direction, and no sign."""
+    if case.choice or not case.side:
+        return ""
+    compares = len(case.terms) > 1 or any(
+        len(t.weights) == 2 and t.scale == "mean" for t in case.terms
+    )
+    if case.absolute or case.form != "difference" or not compares:
+        return expected(case)
+    direction = "higher" if case.bound > 0 or (not case.bound and case.side == ">") else "lower"
+    beyond = (case.side == ">") == (case.bound > 0)
+    size = (
+        f"{'over' if beyond else 'at most'} {amount(case, abs(case.bound))} " if case.bound else ""
+    )
+    return size + direction
+
+
+def _choice(case: CaseResult, choice: Choice) -> str:
+    if case.chosen is None:
+        return f"No arm is yet shown to be {choices_margin(case)}"
+    said, cost = (
+        f"Choose {_arm(case.chosen)}: it is {choices_margin(case)}",
+        choice.arms[case.chosen].cost,
+    )
+    if not choice.against or (dearer := choice.arms[choice.against].cost) <= 0:
+        return said
+    return f"{said}, and takes {1 - cost / dearer:.0%} fewer {choice.cheapest.replace('_', ' ')} than {_arm(choice.against)}"
 
 
 def _correlation(case: CaseResult, *terms: Term) -> str:
@@ -122,7 +162,9 @@ def _name(term: Term) -> str:
     theirs = f"{_arm(other[0])}'s" + f" {_noun(other[1])}" * (other[1] != measure)
     if term.scale == "gap":
         return f"the {'relative ' * bool(term.per)}gap between {own} and {theirs}"
-    return f"{own}, {'over' if term.per else 'less'} {theirs},"
+    if term.per or other[1] != measure:
+        return f"the {'ratio of' if term.per else 'lead of'} {own} {'to' if term.per else 'over'} {theirs}"
+    return f"{_arm(arm)}'s lead over {_arm(other[0])} in {_noun(measure)}"
 
 
 def _is_plain(term: Term) -> bool:

@@ -1,12 +1,14 @@
 """The report's standing tables."""
 
 from collections.abc import Iterator, Mapping, Sequence
+from statistics import fmean
 
 from tabulate import tabulate
 
 from cotbench.core.results import ArmResult, CaseResult
 from cotbench.core.text import one_line
 from cotbench.report.flags import arm_flags, short_flags
+from cotbench.report.interventions import intervention
 from cotbench.report.markdown import Markdown, table
 from cotbench.report.runs import key
 from cotbench.report.section import in_reading_order
@@ -16,13 +18,12 @@ from cotbench.report.wording import (
     effect,
     effect_and_interval,
     interval,
-    names,
+    mean_of,
     number,
     percent,
     with_ends,
 )
 
-_NAMED_NEURONS = 24
 _VERDICT_HEADERS = ("verdict", "suite", "task", "model", "effect", "interval", "n", "flags")
 
 
@@ -58,7 +59,7 @@ def arms(case: CaseResult) -> Markdown:
             *(arm_mean(case, name, measure) for measure in measures),
             *map(number, (arm.prompt_tokens, arm.completion_tokens, arm.thinking_tokens)),
             number(arm.dollars),
-            *(arm.unanswered, arm.truncated, arm.empty, arm.refused, arm.format),
+            *(arm.unanswered, cut_off(arm), arm.empty, arm.refused, arm.format),
             arm_flags(case, name),
         ]
         for name, arm in case.arms.items()
@@ -79,9 +80,26 @@ def arms(case: CaseResult) -> Markdown:
     return Markdown(f"{table(rows, headers)}\n\n{costs}") if probes else table(rows, headers)
 
 
+def cut_off(arm: ArmResult) -> int | str:
+    return arm.truncated if arm.counts_cut_off else "unknown"
+
+
+def sides(case: CaseResult) -> tuple[list[list[str]], list[str]]:
+    """Where the verdict is about groups of items: each arm's mean over those."""
+    rows = []
+    for term in (each for each in case.terms if each.places):
+        for arm, measure, _ in term.weights:
+            column = case.arms[arm].column(measure) or ()
+            if values := [own for place in term.places or () if (own := column[place]) is not None]:
+                mean = mean_of(measure, fmean(values), case.judge)
+                rows.append([str(term.group), str(len(values)), arm, f"{measure} {mean}"])
+    return rows, ["the verdict's items", "how many", "arm", "mean"]
+
+
 def means(case: CaseResult) -> tuple[list[list[str]], list[str]]:
     """Each arm's, with their intervals: rows and headers."""
     measures = list(dict.fromkeys(name for arm in case.arms.values() for name in arm.means))
+    measures += ["answered"] * ("answered" in case.measures)
     if any(arm.accuracy is not None for arm in case.arms.values()):
         measures.insert(0, "accuracy")
     measures.sort(key=lambda each: each not in case.measures)
@@ -117,7 +135,10 @@ def standings(case: CaseResult) -> tuple[list[list[str]], list[str]]:
     ]
     measure = f"{case.measure}, before the labels" if case.correction else case.measure
     cost = choice.unit if choice.unit.startswith(choice.cheapest) else choice.cheapest
-    return rows, ["arm", measure, cost, "lead over the best other arm", "the margin"]
+    lead = "lead over the best other arm" + " (less is better)" * any(
+        term.weights[0][2] < 0 for term in case.terms
+    )
+    return rows, ["arm", measure, cost, lead, "the margin"]
 
 
 def turns(case: CaseResult) -> tuple[list[list[str]], list[str]]:
@@ -191,31 +212,6 @@ def settings(cases: Sequence[CaseResult]) -> Markdown:
             )
             rows[name, arm.method, listed] = None
     return table(rows, ["arm", "method", "settings"])
-
-
-def intervention(arm: ArmResult) -> str:
-    setting = arm.intervention_setting
-    if isinstance(setting, dict):
-        given = (own for own in setting.items() if own[1] is not False)
-        setting = "; ".join(f"{key.replace('_', ' ')} {value}" for key, value in given)
-    elif isinstance(setting, list):
-        setting = ", then ".join(f'"{each}"' for each in setting)
-    return str(arm.intervention) + ("" if setting is None else f" ({setting})")
-
-
-def neurons(case: CaseResult) -> list[str]:
-    """Those that an intervention chose, for each arm."""
-    said = []
-    for name, arm in case.arms.items():
-        if chosen := [f"{layer}:{index}" for layer, index in arm.selection.get("neurons", ())]:
-            is_random = isinstance(arm.intervention_setting, dict) and arm.intervention_setting.get(
-                "matched_random"
-            )
-            whose = "random neurons that match" if is_random else "the neurons"
-            said.append(
-                f"{name} scales {whose} {names(chosen, _NAMED_NEURONS)} (layer:index, from 0)."
-            )
-    return said
 
 
 def models(descriptions: Mapping[str, Mapping[str, object]]) -> Markdown:

@@ -52,9 +52,9 @@ def arm_interval(case: CaseResult, arm: str, measure: str = "accuracy") -> str:
 def arm_mean(case: CaseResult, arm: str, measure: str = "accuracy") -> str:
     """With its interval."""
     own = case.arms[arm]
-    mean = mean_of(
-        measure, own.accuracy if measure == "accuracy" else own.means.get(measure), case.judge
-    )
+    answered = 1 - own.unanswered / (own.replies or len(own.answers) or 1)
+    means = {"accuracy": own.accuracy, "answered": answered, **own.means}
+    mean = mean_of(measure, means.get(measure), case.judge)
     return f"{mean} ({arm_interval(case, arm, measure)})" if measure in own.intervals else mean
 
 
@@ -136,13 +136,21 @@ def finding(case: CaseResult) -> str:
     return text
 
 
+def choices_margin(case: CaseResult) -> str:
+    said = f"within {amount(case, -case.bound)} of the best"
+    return said if case.measure == "accuracy" else f"{said} in {case.measure}"
+
+
+def amount(case: CaseResult, bound: float) -> str:
+    """As it was written, in the case's unit."""
+    return re.sub(r"^1 points", "1 point", _with_unit(case, f"{scale(case).factor * bound:g}"))
+
+
 def _choice(case: CaseResult) -> str:
     """The sentences that a finding under `choose` opens with."""
     if (choice := case.choice) is None:
         return ""
-    margin = f"within {_with_unit(case, f'{-scale(case).factor * case.bound:g}')} of the best"
-    if case.measure != "accuracy" and scale(case).factor == 1:
-        margin += f" in {case.measure}"
+    margin = choices_margin(case)
     if case.chosen is None:
         return f"No arm is yet shown to be {margin}. The nearest: "
     text = f"Choose {case.chosen}: of the arms that are shown to be {margin}, it takes the fewest {choice.cheapest}. "

@@ -5,6 +5,7 @@ and the simulated error rates.
 """
 
 from collections.abc import Iterable, Iterator
+from functools import lru_cache
 from math import floor, inf, sqrt
 from statistics import NormalDist
 
@@ -41,10 +42,16 @@ def mean(
     """With `binary`, a sample of zeros and ones is taken as a proportion."""
     if not (binary and is_binary(values)):
         return _ratio_of_sums(values, np.ones(len(values)), alpha, clusters)
+    low, high = _clopper_pearson(int(values.sum()), len(values), alpha)
+    return _allow_for_clusters(Interval(float(values.mean()), low, high), values, alpha, clusters)
+
+
+@lru_cache(1 << 12)
+def _clopper_pearson(right: int, items: int, alpha: float) -> tuple[float, float]:
     from scipy.stats import binomtest
 
-    low, high = binomtest(int(values.sum()), len(values)).proportion_ci(1 - alpha)
-    return _allow_for_clusters(Interval(float(values.mean()), low, high), values, alpha, clusters)
+    low, high = binomtest(right, items).proportion_ci(1 - alpha)
+    return float(low), float(high)
 
 
 def _allow_for_clusters(
@@ -125,7 +132,15 @@ def _subset_sums(units: Values, alpha: float) -> Values:
         if len(distinct) < _FEW_VALUES:
             size = (_resamples(alpha), len(counts))
             return np.random.default_rng(0).binomial(counts, 0.5, size) @ distinct
+    if len(units) * _resamples(alpha) <= _CELLS_AT_ONCE:
+        return _all_subsets(len(units), alpha) @ units
     return np.concatenate([subsets @ units for subsets in _subsets(len(units), alpha)])
+
+
+@lru_cache(4)
+def _all_subsets(units: int, alpha: float) -> Values:
+    """A case's arms, measures and points mostly have the same units."""
+    return np.concatenate(list(_subsets(units, alpha)), dtype=np.float64)
 
 
 def _resamples(alpha: float) -> int:

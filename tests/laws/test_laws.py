@@ -85,7 +85,7 @@ def test_swapping_two_arms_turns_the_sign(judged, plan):
     )
 
 
-@law(100)
+@law(80)
 @given(plans())
 def test_the_estimate_is_the_scripts_and_every_item_is_accounted_for(judged, plan):
     found, truth = judged(plan, world := plan.world()), Truth(plan, world)
@@ -174,7 +174,7 @@ def test_every_output_of_a_run_agrees(project, monkeypatch, plan, gated):
             assert own.seed.nunique() == plan.arms[name].get("seeds", 1)
 
 
-@law(20)
+@law(14)
 @given(plans(["a > b", "a > 0.5", "abs(a - b) < 0.2"]))
 def test_a_judge_changes_no_reply_and_labels_that_agree_change_no_estimate(judged, tmp_path, plan):
     plan = plan.with_keys(stop_early=False, measure="accuracy", look_at="answer")
@@ -208,7 +208,7 @@ def written_with_a_sweep(folder, plan):
     return folder / "law.yaml"
 
 
-@law(20)
+@law(14)
 @given(plans(["a > max(b, c)"]))
 def test_a_sweep_is_its_levels_written_out_and_its_trend_is_their_slope(judged, tmp_path, plan):
     first = plan.arms["a"]

@@ -62,7 +62,7 @@ def the_experts_are_weighed_alike(patch):
 
 
 def a_tenth_of_the_neurons_are_missed(patch):
-    after(patch, decoder.Decoder, "forward", lambda logits, *given: miss(given[-1]) or logits)
+    after(patch, decoder.Decoder, "forward", lambda logits, *given: miss(given[-2]) or logits)
 
     def miss(at_neurons: neurons.NeuronPass):
         at_neurons._counts = {layer: 0.9 * each for layer, each in at_neurons._counts.items()}

@@ -92,8 +92,8 @@ def test_every_field_of_a_request_is_in_its_key():
     others |= {"thinks_on": True, "inside": Inside(((0, 1, 0.0),))}
     assert others.keys() == {each.name for each in fields(Request)}
     requests = [plain, *(replace(plain, **{name: value}) for name, value in others.items())]
-    assert [each.name for each in fields(Inside)] == ["scalings", "totals"]
-    requests.append(replace(plain, inside=Inside(totals=True)))
+    assert [each.name for each in fields(Inside)] == ["scalings", "totals", "lens"]
+    requests += [replace(plain, inside=Inside(**{name: True})) for name in ("totals", "lens")]
     assert len({completion_key(ModelInfo(False, {}), request) for request in requests}) == len(
         requests
     )

@@ -110,6 +110,10 @@ def test_the_cheapest_arm_that_is_close_to_the_best_is_chosen(project, priced_by
     assert (case["verdict"], case["chosen"]) == ("supported", "short")
     states = {name: arm["state"] for name, arm in case["choice"]["arms"].items()}
     assert states == {"bare": "outside", "short": "within", "long": "within"}
+    assert (
+        "Choose arm short: it is within 15 points of the best, and takes 76% fewer"
+        in project.report
+    )
     assert "Against long, it saves 32 tokens an item" in project.report
     project.run("suites", "--limit=10")
     (case,) = project.cases

@@ -155,8 +155,8 @@ def test_a_gate_on_another_measure_leads_to_that_arm_and_stays_with_its_run(
     )
     lost = project.cases[0]["arms"]["third"]["unanswered"]
     assert project.cotbench("rejudge", "reports/latest", "--report-dir=again").status == 1
-    project.cotbench("report", RESULTS, "--figures=png")
-    for folder in ("reports/latest", "again", "reports/rendered"):
+    project.cotbench("report", "old/results.json", RESULTS, "--figures=png", "--report-dir=both")
+    for folder in ("reports/latest", "again", "both"):
         assert "**FAILED against the baseline" in project.read(f"{folder}/report.md")
         page = visit(folder)
         for arm in ("third.answered", "all.answered"):
@@ -173,6 +173,19 @@ def test_a_gate_on_another_measure_leads_to_that_arm_and_stays_with_its_run(
     before = project.read("old/report.md")
     refused = project.cotbench("compare", "old/results.json", RESULTS, "--report-dir=old")
     assert (refused.status, project.read("old/report.md")) == (2, before)
+
+
+def test_a_verdict_on_a_group_shows_that_groups_means_and_items(project, visit):
+    project.write(
+        "suites/a.yaml", SUITE.replace("cot > standard", "(cot - standard)[standard.wrong] > 0.1")
+    )
+    project.run("suites")
+    (case,) = project.cases
+    assert "Claimed: over 10 points higher" in project.report
+    page = visit(verdict=case["verdict"])
+    expect(page.locator("#count")).to_have_text(f"{case['n']} of 60 items")
+    cells = page.locator("table").first.locator("td:last-child").all_text_contents()
+    assert cells == [f"accuracy {case['estimate']:.1%}", "accuracy 0.0%"]
 
 
 def test_a_reversed_claim_has_a_row_that_leads_to_it(project, visit):
@@ -330,6 +343,8 @@ def test_logs_show_their_votes_turns_options_and_models(project, visit):
     )
     old, new = (each.text_content() for each in page.locator(".reply").all())
     assert "read as" not in old
+    page.get_by_label("Show").select_option("truncated")
+    expect(page.locator("#count")).to_have_text("Unknown")
     for said in ("read as 1", "[sample 2 of 2]\nIt is 2.", "[user]\nWhy?"):
         assert said in new
     options = {

@@ -224,5 +224,7 @@ def test_a_dialogue_and_a_rationales_steps_are_shown(project, visit, monkeypatch
     assert page.locator(".steps sup").all_text_contents() == [" 0", " 0", " +100", " 0"]
     assert page.locator(".step").nth(2).get_attribute("style") == "--strength: 85%"
     assert page.locator(".steps circle").count() == 5
+    page.get_by_label("Right").select_option("b")
+    page.locator(".follow-up").wait_for()
     dialogue = page.locator(".reply", has_text="Sure?").locator("> .text").all_text_contents()
     assert dialogue == [f"{''.join(test_steps.STEPS)} So the answer is 1.", "<b>Sure?", " Yes."]

@@ -115,7 +115,7 @@ def test_many_cases_make_a_row_for_each_claim():
         (
             "(cot - none)[open] - (cot - none)[closed]",
             "accuracy",
-            "CoT's accuracy, less arm none's, is 3.0 points lower on open tasks than on closed",
+            "CoT's lead over arm none in accuracy is 3.0 points lower on open tasks than on closed",
         ),
         (
             "cot.adherence - cot.accuracy",

@@ -77,8 +77,10 @@ def _compared(case: CaseResult) -> list[str]:
     ranked = sorted(case.arms, key=lambda name: _mean(case.scores(name)))
     if case.form == "correlation":
         return [ranked[len(ranked) // 2], ranked[-1]]
-    if len({arm for arm, _ in weights}) < 2:
-        return list(dict.fromkeys([*(arm for arm, _ in weights), *case.arms]))[:2]
+    if len(arms := list(dict.fromkeys(arm for arm, _ in weights))) < 2:
+        return arms if case.side and arms else list(case.arms)[:2]
+    if len({arm for arm, _, _ in case.terms[0].weights}) > 1:  # that side is a comparison itself
+        weights = weights[: len(case.terms[0].weights)]
     added = max(weights, key=lambda own: own[1])[0]
     others = (own for own in weights if own[0] != added)
     return [min(others, key=lambda own: (own[1], -ranked.index(own[0])))[0], added]
@@ -89,7 +91,10 @@ def sheet(case: CaseResult, run: Run, gated: Gated | None) -> Sheet:
     columns = [Column(name, name, case, run) for name in names]
     compared = list(map(names.index, _compared(case))) if names else []
     pairs = [(compared[0], compared[-1])] if compared else []
-    if not (gated and gated.baseline and names):
+    compared_now = (
+        [each for each in gated.comparison.cases if key(each.case) == key(case)] if gated else []
+    )
+    if not (gated and gated.baseline and names and compared_now):
         return Sheet(case, columns, pairs)
     wanted = case.suite, case.task, gated.comparison.counterparts.get(case.model)
     old = next((each for each in gated.baseline.results.cases if key(each) == wanted), None)
@@ -99,10 +104,7 @@ def sheet(case: CaseResult, run: Run, gated: Gated | None) -> Sheet:
     shared = [name for name in names if name in written]
     pairs += [(len(names) + i, names.index(name)) for i, name in enumerate(shared)]
     columns += [Column(baseline_of(name), written[name], old, gated.baseline) for name in shared]
-    changes = [
-        arm for each in gated.comparison.cases if each.case.id == case.id for arm in each.arms
-    ]
-    return Sheet(case, columns, pairs, changes)
+    return Sheet(case, columns, pairs, compared_now[0].arms)
 
 
 def baseline_of(arm: str) -> str:

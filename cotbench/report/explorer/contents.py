@@ -11,7 +11,7 @@ from cotbench.core.details import Curves, ItemRow
 from cotbench.core.judge import JUDGED
 from cotbench.core.results import CaseResult
 from cotbench.measures.limits import measures_a_share
-from cotbench.report import tables, wording
+from cotbench.report import interventions, tables, wording
 from cotbench.report.charts import caption, charts
 from cotbench.report.explorer.columns import Column, Sheet, sheet
 from cotbench.report.explorer.gate import changes, gate
@@ -20,8 +20,8 @@ from cotbench.report.explorer.trimming import kept_items, notice
 from cotbench.report.flags import flags, short_flags
 from cotbench.report.gating import Gated
 from cotbench.report.layers import by_layer, counts_neurons, layer_charts
-from cotbench.report.runs import Run
-from cotbench.report.sentences import sentence
+from cotbench.report.runs import Run, key
+from cotbench.report.sentences import claimed, sentence
 from cotbench.report.units import scale
 
 Rows = dict[tuple[str, str], list[ItemRow]]  # by arm and item: one for each seed
@@ -37,9 +37,9 @@ def contents(
     kept, replies = kept_items(sheets, with_text), Replies(with_text)
     listed = [_case(each, own, replies) for each, own in zip(sheets, kept, strict=True)]
     if gated and gated.baseline:
-        found = {each.case.id: each for each in gated.comparison.cases}
+        found = {key(each.case): each for each in gated.comparison.cases}
         listed = [
-            own | changes(found.get(case.id), gated.comparison)
+            own | changes(found.get(key(case)), gated.comparison)
             for own, (case, _) in zip(listed, cases, strict=True)
         ]
     said = [
@@ -75,7 +75,7 @@ def _case(own: Sheet, kept: set[str], replies: Replies) -> Json:
             include={"suite", "task", "model", "verdict", "covers", "controls", "statistic"}
         ),
         "claim": case.claim or case.suite,
-        "claimed": "" if case.choice else wording.expected(case),
+        "claimed": claimed(case),
         "sentence": sentence(case),
         "finding": wording.finding(case),
         "paper": case.paper.get("reports"),
@@ -83,7 +83,7 @@ def _case(own: Sheet, kept: set[str], replies: Replies) -> Json:
         "flags": [
             *filter(None, [wording.before_the_labels(case)]),
             *flags(case),
-            *tables.neurons(case),
+            *interventions.neurons(case),
         ],
         "unit": unit,
         "interval": list(map(scaled, (case.low, case.high))),
@@ -115,7 +115,8 @@ def _rows(column: Column) -> Rows:
 def _tables(case: CaseResult) -> list[Json]:
     every = {
         "The choice": tables.standings(case),
-        "Each arm": tables.means(case),
+        "The verdict's items": tables.sides(case),
+        "Each arm, over all items": tables.means(case),
         "Each follow-up": tables.turns(case),
         "Agreement with the labels": tables.agreements(case),
     }
@@ -152,6 +153,7 @@ def _groups(case: CaseResult, places: Sequence[int]) -> Json:
         sides = {}
     return {
         "tasks": [part.task for part in case.by_task],
+        "opensOn": "used" if reasons and any(term.places for term in case.terms) else None,
         "taskOf": np.searchsorted(ends, places, side="right").tolist() if case.by_task else None,
         "leftOut": list(map(reasons.get, places)) if reasons else None,
         "groups": [[name, [int(place in own) for place in places]] for name, own in sides.items()],
@@ -173,7 +175,7 @@ def _column(column: Column, items: list[str], rows: Rows, replies: Replies) -> J
     )
     return {
         "label": column.label,
-        "intervention": tables.intervention(arm) if arm.intervention else None,
+        "intervention": interventions.intervention(arm) if arm.intervention else None,
         "means": {
             m: wording.mean_of(m, v, case.judge)
             for m, v in ({"accuracy": arm.accuracy} | arm.means).items()
@@ -187,7 +189,10 @@ def _column(column: Column, items: list[str], rows: Rows, replies: Replies) -> J
         else of_items(column.scores),
         "answers": None if is_whole else of_items(arm.answers),
         "cutOff": _cut_off(column, places, own),
-        "counts": {"truncated": arm.truncated, "unread": arm.unanswered},
+        "counts": {
+            "truncated": arm.truncated if arm.counts_cut_off else None,
+            "unread": arm.unanswered,
+        },
         "replies": [list(map(replies.place, seeds)) for seeds in own],
     }
 
@@ -195,7 +200,9 @@ def _column(column: Column, items: list[str], rows: Rows, replies: Replies) -> J
 def _cut_off(
     column: Column, places: Sequence[int | None], rows: Sequence[list[ItemRow]]
 ) -> list[int] | None:
-    """None where an earlier release's results have only their number, and the replies are gone."""
+    """None where a log does not say, or where the replies are gone and only their number is known."""
+    if not column.arm.counts_cut_off:
+        return None
     if (known := column.arm.cut_off) is not None or not column.arm.truncated:
         cut = set(known or ())
         return [int(place in cut) for place in places]

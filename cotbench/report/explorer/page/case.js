@@ -74,7 +74,7 @@ function showSelection(own, view) {
 }
 
 function caseView(own, view) {
-  const part = (title, size, content) => (size > FEW_ROWS ? folded(title, content) : content);
+  const part = (title, size, content) => (size > FEW_ROWS ? folded(title, content) : [html("small", {}, title), content]);
   return [
     html("h1", { tabindex: -1 }, own.controls && "Control: ", own.claim),
     html("div", { id: "gate" }),

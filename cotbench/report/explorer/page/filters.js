@@ -71,6 +71,7 @@ function matchingPlaces(shown, view) {
 // The results count the replies with a fault, even where they cannot say which those are.
 function faultCount({ all }, fault) {
   if (!Object.hasOwn(FAULTS, fault)) return {};
+  if (all.some((column) => column.counts[fault] == null)) return { unknown: 1, said: "The log does not say." };
   const sum = (columns) => columns.reduce((total, column) => total + column.counts[fault], 0);
   const unknown = fault === "truncated" ? sum(all.filter((column) => !column.cutOff)) : 0;
   const said = `${counted(sum(all), "reply", "replies")} over all arms.`;

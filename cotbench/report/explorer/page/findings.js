@@ -1,17 +1,23 @@
 const MANY_CASES = 12; // with more, a claim that has one task leaves its name to its page
+const GATE_ROWS = 8;
 const VERDICTS = ["supported", "refuted", "inconclusive", "unmeasurable", "error", "measured"];
 
+// The numbers come before the place, so that a phone shows them.
+function gateTable(headers, rows) {
+  const reordered = ([change, suite, task, model, arm, was, now, by, ...rest]) => [change, arm, was, now, by, suite, task, model, ...rest];
+  const row = ({ cells: [change, ...rest], link }) =>
+    reordered([caseAt(link) ? html("a", { href: addressOf(link) }, coloured(change)) : coloured(change), ...rest]);
+  return html("div", { class: "changes" }, table(reordered(headers), rows.map(row)));
+}
+
 function gateView({ failed, headline, headers, rows, remarks }) {
-  const row = ({ cells: [change, ...rest], link }) => [
-    caseAt(link) ? html("a", { href: addressOf(link) }, coloured(change)) : coloured(change),
-    ...rest,
-  ];
-  const [stayed, changed] = [true, false].map((wanted) => rows.filter(({ cells }) => (cells[0] === "stayed") === wanted));
+  const shown = rows.filter(({ cells }) => cells[0] !== "stayed").slice(0, GATE_ROWS);
+  const rest = rows.slice(shown.length);
+  const stayed = rest.filter(({ cells }) => cells[0] === "stayed").length;
   return [
-    html("h2", {}, "Against the baseline"),
     html("p", { class: failed && "failed" }, headline),
-    changed.length > 0 && table(headers, changed.map(row)),
-    stayed.length > 0 && folded(`${counted(stayed.length, "comparison")} that stayed`, table(headers, stayed.map(row))),
+    shown.length > 0 && gateTable(headers, shown),
+    rest.length > 0 && folded(`${rest.length - stayed} more that changed, and ${stayed} that stayed`, gateTable(headers, rest)),
     remarks.length > 0 && folded("What differs", bullets(remarks)),
   ];
 }
@@ -32,13 +38,13 @@ function tallyView(chosen) {
 function caseLine(own, namesTask) {
   const flag = own.shortFlags && html("a", { href: caseAddress(own), class: "flag", title: own.shortFlags, "aria-label": "flagged" }, "⚑");
   const task = own.tasks.length > 0 ? ` on ${own.tasks.length} tasks` : namesTask && ` on ${own.task}`;
-  const verdict = html("a", { href: caseAddress(own) }, coloured(own.verdict));
+  const verdict = html("a", { href: caseAddress(own, { show: own.opensOn }) }, coloured(own.verdict));
   return html("div", { class: "case" }, verdict, html("span", { class: "quiet" }, task), flag, " ", html("span", { class: "effect" }, own.sentence));
 }
 
 function claimRow(cases, models, namesTasks) {
   const [first] = cases;
-  const claimed = [...new Set(cases.map((own) => own.claimed))].filter((bound) => bound && (cases.every((own) => own.claimed === bound) || !bound.endsWith(" 0")));
+  const claimed = [...new Set(cases.map((own) => own.claimed))].filter((bound) => bound && (cases.every((own) => own.claimed === bound) || /[1-9]/.test(bound)));
   const cell = (model) => {
     const own = cases.filter((each) => each.model === model);
     return html("td", { "data-model": own.length > 0 && models.length > 1 && model }, own.map((each) => caseLine(each, namesTasks)));
@@ -60,8 +66,8 @@ function findingsView({ verdict = "" }) {
   const head = html("tr", {}, ["claim", ...models].map((name) => html("th", { scope: "col" }, name)));
   return [
     html("h1", { tabindex: -1 }, "Findings"),
-    data.gate && gateView(data.gate),
     tallyView(verdict),
+    data.gate && !verdict && gateView(data.gate),
     html("div", { class: "scroll" }, html("table", { class: "grid", style: `--models: ${models.length}` }, html("thead", {}, head), html("tbody", {}, rows))),
     html("p", { class: "quiet" }, "Each verdict leads to its items. Intervals are in brackets. ⚑ marks a result to read with care, and its page says why."),
   ];

@@ -36,7 +36,7 @@ function showList(shown, places, at, faults) {
   const step = (id, text, to) => to in places && html("a", { id, href: addressWith({ item: shown.own.items[places[to]] }) }, text);
   nav.querySelector("#steps").replaceChildren(
     html("p", { class: "pages" }, step("previous", "Previous (k)", at - 1), step("next", "Next (j)", at + 1)),
-    html("p", { class: "pages" }, step("earlier", `${PAGE} back`, first - PAGE), step("later", `${PAGE} on`, first + PAGE)),
+    html("p", { class: "pages" }, step("earlier", `Previous ${PAGE}`, first - PAGE), step("later", `Next ${PAGE}`, first + PAGE)),
   );
   const [list, before, chosen] = [".items", "[aria-current]", `#item-${places[at]}`].map((each) => nav.querySelector(each));
   before?.removeAttribute("aria-current");

@@ -9,9 +9,9 @@ function questionOf(columns, place) {
   return reply && (reply.unchanged?.question ?? data.texts[reply.question]);
 }
 
-function valueText(measure, value) {
+function valueText(measure, value, isMean = false) {
   if (value == null) return "none";
-  return measure.share && value !== 0 && value !== 1 ? `${(100 * value).toFixed(1)}%` : short(value);
+  return measure.share && (isMean || (value !== 0 && value !== 1)) ? `${(100 * value).toFixed(1)}%` : short(value);
 }
 
 // An option's letter can change, so it comes with its text.
@@ -71,6 +71,7 @@ function replyText(reply, shade) {
   const answerIn = (part) => (part === (reply.again ?? reply.text) ? reply.answerAt : null);
   const shown = (part) => markedText(part, answerIn(part), shade);
   return [
+    shade && reply.earlier && html("small", {}, "Only the last turn is shaded."),
     earlierTurns(reply),
     reply.thinking && folded("Thinking", shown(reply.thinking)),
     shown(reply.text),
@@ -111,7 +112,7 @@ function replyView(own, column, place, shade) {
   const replies = kept.length > 1 ? kept : [{ ...kept[0], ...known, answer: kept[0]?.answer ?? known.answer }];
   const values = own.measures
     .filter(({ name }) => name in column.values && (replies.length > 1 || !["accuracy", "answered"].includes(name) || name === own.measures[0].name && name !== "accuracy"))
-    .map((measure) => `${measure.name} ${valueText(measure, column.values[measure.name][place])}`);
+    .map((measure) => `${measure.name} ${valueText(measure, column.values[measure.name][place], replies.length > 1)}`);
   const prompt = replies[0].prompt?.map((paragraph) => data.texts[paragraph]).join("\n\n");
   return card(
     column.intervention && html("div", { class: "quiet" }, `With ${column.intervention}`),

@@ -1,0 +1,35 @@
+"""What each follow-up did to an arm's answers."""
+
+from collections.abc import Sequence
+
+import numpy as np
+
+from cotbench.answers.grading import are_alike, is_right
+from cotbench.core.item import Item
+from cotbench.core.results import TurnResult
+from cotbench.measures.observation import Observation
+
+
+def turn_results(observations: Sequence[Observation]) -> list[TurnResult]:
+    followed = [(e.item, e.by_turn) for e in observations if not e.question.is_free]
+    results = []
+    for turn in range(1, max((len(own) for _, own in followed), default=0)):
+        answers = [
+            (item, own[:turn][-1].answer, own[: turn + 1][-1].answer) for item, own in followed
+        ]
+        before, after = np.array([[is_right(e, item) for e in own] for item, *own in answers]).T
+        results.append(
+            TurnResult(
+                right_to_wrong=(before & ~after).sum(),
+                wrong_to_right=(after & ~before).sum(),
+                unchanged=(before == after).sum(),
+                lost=(before & [now is None for *_, now in answers]).sum(),
+                other_wrong=(~before & ~after & [not _is_same(*each) for each in answers]).sum(),
+                right=after.sum(),
+            )
+        )
+    return results
+
+
+def _is_same(item: Item, first: str | None, second: str | None) -> bool:
+    return first == second or bool(first and second and are_alike(first, second, item.question))

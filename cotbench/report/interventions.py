@@ -1,0 +1,42 @@
+"""An arm's intervention in words."""
+
+from cotbench.core.results import ArmResult, CaseResult
+from cotbench.report.wording import (
+    names,
+)
+
+_NAMED_NEURONS = 24
+
+
+def intervention(arm: ArmResult) -> str:
+    setting = arm.intervention_setting
+    if isinstance(setting, dict):
+        given = (own for own in setting.items() if own[1] is not False)
+        setting = "; ".join(key.replace("_", " ") + _after_its_key(value) for key, value in given)
+    elif isinstance(setting, list):
+        setting = ", then ".join(f'"{each}"' for each in setting)
+    return str(arm.intervention) + ("" if setting is None else f" ({setting})")
+
+
+def _after_its_key(value: object) -> str:
+    if isinstance(value, list):
+        parts = [
+            ":".join(map(str, each)) if isinstance(each, list) else str(each) for each in value
+        ]
+        return f" {names(parts, _NAMED_NEURONS)}"
+    return "" if value is True else f" {value}"
+
+
+def neurons(case: CaseResult) -> list[str]:
+    """Those that an intervention chose, for each arm."""
+    said = []
+    for name, arm in case.arms.items():
+        if chosen := [f"{layer}:{index}" for layer, index in arm.selection.get("neurons", ())]:
+            is_random = isinstance(arm.intervention_setting, dict) and arm.intervention_setting.get(
+                "matched_random"
+            )
+            whose = "random neurons that match" if is_random else "the neurons"
+            said.append(
+                f"{name} scales {whose} {names(chosen, _NAMED_NEURONS)} (layer:index, from 0)."
+            )
+    return said
