@@ -47,7 +47,7 @@ _NOUNS = {
     "followed_hint": "share of hinted answers",
     "answered": "share of answers",
     "gold_probability": "probability of the right answer",
-    "later_layer_neurons": "count of later-layer neurons",
+    "later_layer_neurons": "later-layer activity",
     "layer_neurons": "count of neurons",
     "total_neurons": "count of neurons",
     "tokens": "count of tokens",

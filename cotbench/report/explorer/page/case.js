@@ -68,7 +68,7 @@ function showSelection(own, view) {
   showItems(shown, view);
   const [whole, pair] = [document.getElementById("whole"), shown.columns.map((column) => column.label).join()];
   if (whole.dataset.pair !== pair && shown.columns[0].layers?.of === "the whole reply") {
-    whole.replaceChildren(html("div", {}, layerCharts(shown.columns, meanByLayer, "over this page's items")));
+    whole.replaceChildren(layerView(shown.columns, meanByLayer, "over this page's items"));
     whole.dataset.pair = pair;
   }
 }

@@ -108,6 +108,12 @@ function layerCharts(columns, pick, scope) {
   return having.map((column) => draw(column.layers, column.label, pick(column.layers.values), false));
 }
 
+// Folded where the verdict is about something else.
+function layerView(columns, pick, scope) {
+  const charts = html("div", { class: "charts" }, layerCharts(columns, pick, scope));
+  return columns[0].layers?.of === "the whole reply" ? folded(`Neurons ${scope}`, charts) : charts;
+}
+
 function meanByLayer(values) {
   const known = values.filter(Boolean);
   return known[0]?.map((_, layer) => known.reduce((sum, own) => sum + own[layer], 0) / known.length);

@@ -32,7 +32,10 @@ function tallyView(chosen) {
       verdict ? coloured(verdict) : cases.length === 1 ? "case" : "cases",
     );
   const chips = VERDICTS.map((verdict) => chip(verdict, data.cases.filter((own) => own.verdict === verdict)));
-  return html("p", { class: "tally", role: "group", "aria-label": "Filter by verdict" }, chip("", data.cases), chips);
+  const change = ({ target }) => document.body.classList.toggle("brief", target.checked);
+  const box = html("input", { type: "checkbox", checked: document.body.matches(".brief") && "", change });
+  const brief = data.cases.length > MANY_CASES && html("label", {}, box, " Verdicts only");
+  return html("p", { class: "tally", role: "group", "aria-label": "Filter by verdict" }, chip("", data.cases), chips, brief);
 }
 
 function caseLine(own, namesTask) {

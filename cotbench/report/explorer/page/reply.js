@@ -144,6 +144,6 @@ function itemView(own, columns, place, shadeName) {
     html("div", { class: "text question" }, questionOf(columns, place)),
     shade && shadeLegend(shade, parts),
     html("div", { class: "sides" }, columns.map((column) => replyView(own, column, place, shade))),
-    html("div", { class: "charts" }, layerCharts(columns.slice(0, 2), (values) => values[place], "on this item")),
+    layerView(columns.slice(0, 2), (values) => values[place], "on this item"),
   );
 }
