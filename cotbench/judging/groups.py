@@ -1,5 +1,7 @@
 """The difference between two groups of items."""
 
+from itertools import compress
+
 import numpy as np
 
 from cotbench.core.expectation import Contrast
@@ -17,8 +19,7 @@ def between_groups(left: Contrast, right: Contrast, table: Table, alpha: float) 
         require(len(both), "questions have the signal in both tasks")
         a, b = (_by_cluster(side, np.isin(side.clusters, both)) for side in (first, second))
         used &= np.isin(table.clusters, both)
-        fewer = min(len(first.clusters), len(second.clusters))
-        questions = fewer if table.draws else len(both)
+        questions = _shared_questions(first, second, table) if table.draws else len(both)
         interval = intervals.paired_difference(a, b, alpha)
         return Estimate(interval, wanted, used, units=questions)
     values, clusters = (first.values[0], second.values[0]), (first.clusters, second.clusters)
@@ -41,6 +42,12 @@ def _ask_the_same_questions(left: Contrast, right: Contrast, table: Table) -> bo
     groups = [table.groups.get(each.group or "") for each in (left, right)]
     asked = [set(table.clusters[members]) for members in groups if members is not None]
     return len(asked) == 2 and asked[0] == asked[1]
+
+
+def _shared_questions(first: Paired, second: Paired, table: Table) -> int | None:
+    """Numbered draws pair any two tasks. None where their questions differ all the same."""
+    asked = [{item.cluster for item in compress(table.items, e.wanted)} for e in (first, second)]
+    return min(len(first.clusters), len(second.clusters)) if asked[0] == asked[1] else None
 
 
 def _by_cluster(side: Paired, kept: Mask | slice = slice(None)) -> Values:
