@@ -3,6 +3,7 @@
 import json
 from contextlib import suppress
 from dataclasses import fields
+from functools import cache
 from pathlib import Path
 from typing import Any
 
@@ -29,8 +30,20 @@ def _as_json(value: object, compact: bool = False) -> str:
 
 
 def _fields(own: Any) -> dict[str, Any]:
-    is_a_model = isinstance(own, BaseModel)
-    return dict(own) if is_a_model else {f.name: getattr(own, f.name) for f in fields(own)}
+    if isinstance(own, BaseModel):
+        return dict(own)
+    return {name: getattr(own, name) for name in _field_names(type(own))}
+
+
+@cache
+def _field_names(kind: Any) -> list[str]:
+    return [each.name for each in fields(kind)]
+
+
+@cache
+def _adapter(kind: Any) -> TypeAdapter[Any]:
+    """Making one takes longer than reading a small case."""
+    return TypeAdapter(kind)
 
 
 def write_transcript(folder: Path, transcript: Transcript) -> None:
@@ -66,7 +79,7 @@ def read_prompts(folder: Path) -> dict[str, str]:
 def read_curves(folder: Path, items: list[str]) -> Curves:
     """Empty where the file is gone or is of other items: a report renders without it."""
     with suppress(CotbenchError, ValidationError):
-        curves = TypeAdapter(Curves).validate_json(read_text(folder / CURVES_FILE, _LARGEST))
+        curves = _adapter(Curves).validate_json(read_text(folder / CURVES_FILE, _LARGEST))
         if curves.items == items:
             return curves
     return Curves(items, {})
@@ -75,9 +88,7 @@ def read_curves(folder: Path, items: list[str]) -> Curves:
 def read_item_rows(folder: Path) -> list[ItemRow]:
     lines = read_text(path := folder / COMPLETIONS_FILE, _LARGEST).split("\n")
     try:
-        return TypeAdapter(list[ItemRow]).validate_python(
-            list(map(json.loads, filter(None, lines)))
-        )
+        return _adapter(list[ItemRow]).validate_python(list(map(json.loads, filter(None, lines))))
     except ValueError:
         raise CotbenchError(f"{path} is damaged. `cotbench rejudge` writes it again.") from None
 
