@@ -153,10 +153,9 @@ def _rejudge(options: Namespace) -> bool:
         for each in filter(None, said):
             print(one_line(f"{case.id}: {each}"))
     print(f"{verdict_table(cases)}\n\nReport: {target / REPORT_FILE}")
-    lost = bool(left or (results.run.gate and results.run.gate.failures)) or any(
-        case.verdict == "error" for case in cases
-    )
-    return lost or all(case.verdict in NOT_MEASURED for case in cases)
+    lost = bool(left) or any(case.verdict == "error" for case in cases)
+    regressed = bool(results.run.gate and results.run.gate.failures)
+    return lost or regressed or all(case.verdict in NOT_MEASURED for case in cases)
 
 
 def _label(options: Namespace) -> None:
@@ -181,11 +180,10 @@ def _compare(options: Namespace) -> bool:
     gate = Gate(*(getattr(options, name) for name in Gate._fields))
     if (
         options.report_dir
-        and options.report_dir.resolve() == options.old.parent.resolve()
-        and options.old.name == RESULTS_FILE
+        and (options.report_dir / RESULTS_FILE).resolve() == options.old.resolve()
     ):
         raise CotbenchError(
-            f"{options.report_dir} holds the baseline's own report. Choose another --report-dir."
+            f"{options.report_dir} holds the baseline and its report. Choose another --report-dir."
         )
     run, gated = compare(options.old, options.new, gate, options.metric or ())
     output = Output(options.report_dir or _RENDERED, with_text=not options.no_text)

@@ -32,7 +32,7 @@ def _as_json(value: object, compact: bool = False) -> str:
 def _fields(own: Any) -> dict[str, Any]:
     if isinstance(own, BaseModel):
         return dict(own)
-    return {name: getattr(own, name) for name in _field_names(type(own))}
+    return {name: getattr(own, name) for name in _field_names(own.__class__)}
 
 
 @cache

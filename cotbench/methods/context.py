@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
+from functools import cached_property
 from typing import Any
 
 import numpy as np
@@ -80,15 +81,20 @@ class Context:
     ) -> list[Reply]:
         """With `twice`, a reply without a readable answer is asked for its final answer."""
         prompts = [replace(each, exemplars=tuple(map(_own, each.exemplars))) for each in prompts]
-        shown, own = ({e for prompt in prompts for e in prompt.exemplars}, self._own_replies())
+        shown = [each for prompt in prompts for each in prompt.exemplars]
+        own = self._own_replies({each.answer.strip() for each in shown})
         self.revealed.update(e.asked for e in shown if (e.question, e.answer.strip()) not in own)
         return self.dialogue.ask(prompts, self.seed, stage, twice)
 
-    def _own_replies(self) -> set[tuple[str, str]]:
+    def _own_replies(self, texts: set[str]) -> set[tuple[str, str]]:
         """To test questions. Shown again, they give nothing away: no gold has chosen them."""
-        asked = {(e.prompt.question.text, e.text.strip()) for e in self.dialogue.exchanges}
-        trained = {item.question.text for item in self.train} if asked else set()
-        return {each for each in asked if each[0] not in trained}
+        asked = (each for each in self.dialogue.exchanges if each.text.strip() in texts)
+        replies = {(each.prompt.question.text, each.text.strip()) for each in asked}
+        return {each for each in replies if each[0] not in self._training_questions}
+
+    @cached_property
+    def _training_questions(self) -> set[str]:
+        return {item.question.text for item in self.train}
 
     def follow_up(self, replies: Sequence[Reply], text: str) -> list[Reply]:
         """The replies to one more user turn after each. Of a vote, every voter is asked."""

@@ -168,7 +168,7 @@ class Case:
     def request_bounds(self, counted: dict[str, Bounds]) -> Bounds:
         """An estimate, before any dataset is read and before the store is asked.
 
-        Suites share arms, and arms share samples. What `counted` has is left out, and the rest is added to it.
+        Suites share arms, and arms share samples. So only what `counted` lacks counts, and joins it.
         """
         fewest = most = 0
         for task, arm in product(self.tasks, self.arms):
@@ -176,7 +176,8 @@ class Case:
             asking = (arm.spec.method, settings | {arm.method.samples: None}, self.draws)
             work = repr((self.model_of(arm), task.name, self._items(task), asking))
             for name, probe in probes_of(self.claim.measures).items():
-                asked = f"{work} {settings.get(arm.method.samples)} {name} {self.claim.judge if probe.model == 'judge' else None}"
+                judge = self.claim.judge if probe.model == "judge" else None
+                asked = repr((work, settings.get(arm.method.samples), name, judge))
                 if probe.model != "name finder" and asked not in counted:
                     counted[asked] = Bounds(0, 0)
                     each = probe.most_for(_MOST_OPTIONS if task.domain == "closed" else 0)
