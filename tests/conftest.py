@@ -1,3 +1,4 @@
+import gc
 import os
 import shutil
 import sys
@@ -17,6 +18,13 @@ settings.load_profile("seeded")
 os.environ.setdefault("CUDA_VISIBLE_DEVICES", "")
 if not os.environ["CUDA_VISIBLE_DEVICES"]:
     os.environ["TRITON_INTERPRET"] = "1"  # read as Triton is imported
+
+
+@pytest.fixture(scope="module", autouse=True)
+def _settled_imports():
+    """Or every collection, as when a model is dropped, goes through all of torch and litellm."""
+    gc.collect()
+    gc.freeze()
 
 
 @pytest.fixture(scope="session")
