@@ -241,7 +241,7 @@ class RunInfo(Frozen):
     reader_version: int
     seed: int = 0
     quick: bool = False
-    pilot: bool = False  # on training items
+    pilot: bool = False  # on training items, or on those set aside for it
     limit: int | str | None = None
     own_prompts: bool = False
     models: dict[str, dict[str, Any]] = {}

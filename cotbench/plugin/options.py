@@ -132,7 +132,7 @@ def add_options(parser: pytest.Parser) -> None:
         type=_seed,
     )
     add("--quick", None, "only the suites with a quick: block, in that form")
-    add("--pilot", None, "ask training items in place of the test items, to plan a run")
+    add("--pilot", None, "ask training items, or a suite's pilot_share, to plan a run")
     add("--extended", None, "also run the suites marked extended")
     add("--limit", "N|all", "items for each task, over the suite's own limit", type=_limit)
     add("--max-tokens", "N", "a cap on the suites' completion lengths", type=count)

@@ -11,7 +11,11 @@ from pathlib import Path
 import pytest
 
 import cotbench
+from cotbench.files.results import EFFORT_FILE, RESULTS_FILE
 from cotbench.plugin.options import Options
+from cotbench.report.gating import GATE_FOLDER
+from cotbench.report.rendering import EXPLORER_FILE, REPORT_FILE, SUMMARY_FILE
+from cotbench.report.section import CLAIMS_FOLDER
 
 # Only these are recorded, so that another plugin's option cannot bring a secret in.
 _VALUES = (
@@ -21,6 +25,10 @@ _VALUES = (
 _SWITCHES = ("quick", "pilot", "extended", "fail_inconclusive", "strict_gate", "fail_weakened")
 _FILES = {"models_file": "FILE", "prompts": "DIR", "data_dir": "DIR", "baseline": "FILE"}
 _ADDRESSES = {"api_base": "URL", "ray": "ADDRESS"}
+_OUTPUTS = (
+    *(f"*{name}" for name in (RESULTS_FILE, EFFORT_FILE, REPORT_FILE, EXPLORER_FILE, SUMMARY_FILE)),
+    *(f"{name}/**" for name in ("cases", "figures", "tables", CLAIMS_FOLDER, GATE_FOLDER)),
+)
 
 
 def command(config: pytest.Config, options: Options) -> str:
@@ -62,7 +70,7 @@ def _settings(config: pytest.Config, options: Options) -> Iterator[str]:
 
 
 def commit(folder: Path, watched: str = ".") -> str:
-    """Empty outside a repository. Reports are left out of `watched`, as each run changes them."""
+    """Empty outside a repository. What runs write under `reports` is no edit, but a suite there is."""
 
     def git(*arguments: str) -> str:
         return (
@@ -77,8 +85,9 @@ def commit(folder: Path, watched: str = ".") -> str:
             .strip()
         )
 
+    outputs = [f":(exclude,glob)reports/**/{name}" for name in _OUTPUTS]
     with suppress(OSError, subprocess.SubprocessError):
-        changed = git("status", "--porcelain", "--untracked-files=no", "--", watched, ":!reports")
+        changed = git("status", "--porcelain", "--untracked-files=no", "--", watched, *outputs)
         sources = (f"{watched}/*.{ending}" for ending in ("yaml", "yml", "py"))
         changed += git("ls-files", "--others", "--exclude-standard", "--", *sources, ":!*cases/*")
         return git("rev-parse", "HEAD") + ("-modified" if changed else "")

@@ -14,9 +14,7 @@ from cotbench.report.flags import flags, short_flags
 from cotbench.report.units import scale
 
 _NAMED_ARMS = 3
-PILOT = (
-    "This is a pilot on training items. It serves to plan a run, and its verdicts are no findings."
-)
+PILOT = "This is a pilot, on items that the run itself does not ask. It serves to plan a run, and its verdicts are no findings."
 
 
 def number(value: float | None, signed: bool = False) -> str:

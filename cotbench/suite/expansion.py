@@ -37,7 +37,7 @@ from cotbench.tasks.catalogue import builtin_task
 from cotbench.tasks.own.rows import MissingColumnError
 from cotbench.tasks.own.spec import Further, OwnTaskSpec
 from cotbench.tasks.own.task import own_task
-from cotbench.tasks.sampling import for_a_pilot
+from cotbench.tasks.sampling import items_for_a_run
 from cotbench.tasks.task import Task
 
 _TRIED_ITEMS = 20  # on which templates are tried at collection
@@ -186,7 +186,7 @@ def _tasks(
         arms.check_on(task, sample, library)
         if judge:
             check_rubric(file, judge, entry, task)
-    return [for_a_pilot(task) if options.pilot else task for task in tasks.values()]
+    return [items_for_a_run(task, options.pilot, spec.pilot_share) for task in tasks.values()]
 
 
 def _prompt_folders(file: YamlFile, options: Expansion) -> list[Path]:

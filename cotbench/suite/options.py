@@ -21,6 +21,6 @@ class Expansion:
     project: Path | None = None  # where a suite's texts may lie; by default, beside the suite
     arm_models: Mapping[str, ModelSpec] | None = None  # what an arm may name; None admits any
     also: tuple[str, ...] = ()  # further measures for every suite
-    pilot: bool = False  # whether training items are asked in place of the test items
+    pilot: bool = False  # whether other items are asked in place of the test items
     judge_model: str | None = None  # in place of each suite's
     exemplar_files: dict[Path, Prompts] = field(default_factory=dict)  # read once for all suites

@@ -181,6 +181,7 @@ class SuiteSpec(Schema):
     look_at: ReplyPart = "answer"
     pool: bool = False
     limit: Limit = None
+    pilot_share: Annotated[float, Field(gt=0, lt=1)] | None = None
     draws: Annotated[Draws, BeforeValidator(_draws)] | None = None
     stop_early: bool = False
     max_tokens: PositiveInt = 300

@@ -6,6 +6,7 @@ from collections.abc import Iterable, Sequence
 from dataclasses import replace
 from difflib import SequenceMatcher
 from functools import lru_cache
+from random import Random
 
 from cotbench.core.errors import CotbenchError, UnmeasurableError
 from cotbench.core.hashing import digest
@@ -31,13 +32,38 @@ def split(task: Task, seed: int, needs_train: bool) -> tuple[Sequence[Item], Seq
     return [i for i in test if i.cluster not in taken], [i for i in test if i.cluster in taken]
 
 
-def for_a_pilot(task: Task) -> Task:
+@lru_cache(64)
+def items_for_a_run(task: Task, pilot: bool, pilot_share: float | None) -> Task:
+    """The task with what a pilot asks as its test side, or with what is left for the run itself."""
+    if pilot_share and not task.load_train:
+        return _by_share(task, pilot_share, pilot)
+    return _on_training_items(task) if pilot else task
+
+
+def _by_share(task: Task, share: float, pilot: bool) -> Task:
+    def is_set_aside(item: Item) -> bool:
+        # By its own text alone, so that no seed and no further row can move it into the run.
+        return Random(digest("pilot", item.cluster)).random() < share
+
+    def load() -> list[Item]:
+        if own := [item for item in task.load_test() if is_set_aside(item) == pilot]:
+            return own
+        raise UnmeasurableError(
+            f"pilot_share: {share:g} leaves no item of {task.name} for the {'pilot' if pilot else 'run'}"
+        )
+
+    size = task.size and round(task.size * (share if pilot else 1 - share))
+    return replace(task, load_test=load, size=size)
+
+
+def _on_training_items(task: Task) -> Task:
     """Half of the training side takes the test side's place. Methods select from the other half."""
 
     def half(wanted: int) -> list[Item]:
         if task.load_train is None:
             raise UnmeasurableError(
-                f"{task.name} has no training side, and a pilot asks no test item"
+                f"{task.name} has no training side, and a pilot asks no test item. "
+                "Add pilot_share: 0.2 to the suite, to keep a fifth of its items for pilots alone"
             )
         train = task.load_train()
         clusters = sorted({item.cluster for item in train}, key=lambda each: digest("pilot", each))

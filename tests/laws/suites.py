@@ -76,6 +76,7 @@ SUITE_KEYS = {
     "look_at": _some("thinking", "both"),
     "pool": st.booleans(),
     "limit": _some(40, 50),
+    "pilot_share": _some(0.1),
     "draws": _some("each", 8),
     "stop_early": st.booleans(),
     "max_tokens": _some(100),

@@ -186,6 +186,9 @@ def test_the_recorded_command_repeats_the_run_and_names_no_place(project, tmp_pa
             ["git", *identity, *arguments], cwd=project.folder, text=True
         )
 
+    def is_modified():
+        return json.loads(project.read(RESULTS))["run"]["commit"].endswith("-modified")
+
     suite = project.write("suites/a.yaml", SUITE)
     for step in ("init", "add .", "commit -m suites"):
         git(*step.split())
@@ -212,4 +215,12 @@ def test_the_recorded_command_repeats_the_run_and_names_no_place(project, tmp_pa
     assert all(project.cases[0][name] != before[name] for name in ("suite_digest", "data_digest"))
     git("checkout", "suites")
     project.run(project.write("suites/untracked.yaml", SUITE), "--limit=4")
-    assert "with uncommitted changes" in project.report
+    assert is_modified() and "with uncommitted changes" in project.report
+    planned = project.write("reports/study/suites/b.yaml", SUITE)
+    for step in ("add -f suites reports", "commit -m study"):
+        git(*step.split())
+    project.run(planned, "--limit=5")  # which rewrites the committed report
+    assert not is_modified()
+    project.write("reports/study/suites/b.yaml", SUITE + "max_tokens: 77\n")
+    project.run(planned, "--limit=5")
+    assert is_modified()

@@ -1,0 +1,2 @@
+extends: decoding/adherence
+limit: 10
