@@ -1,2 +1,0 @@
-extends: decoding/adherence
-limit: 10
