@@ -15,6 +15,7 @@ from cotbench.prompting.exemplars import Prompts, read_exemplars
 from cotbench.prompting.styles import STYLES, restyled
 from cotbench.tasks.catalogue import builtin_task
 from cotbench.tasks.pools import builtin_pool
+from cotbench.tasks.sampling import items_for_a_run
 from cotbench.tasks.task import Task
 
 _WORKED_PROMPTS = ("cot", "standard", *STYLES)
@@ -91,6 +92,8 @@ class ExemplarLibrary:
             return Pool(self.find(prompt, *names))
         generated = not borrowed and task.prompts
         source = task if generated else builtin_task(names[-1], self.data_dir)
+        if task.is_halved and not generated and source.name == task.name and source.load_train:
+            source = items_for_a_run(source, True, None)
         return _builtin_pool(source, prompt == "cot")
 
 

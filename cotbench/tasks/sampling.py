@@ -70,7 +70,7 @@ def _on_training_items(task: Task) -> Task:
         own = set(clusters[wanted::2])
         return [item for item in train if item.cluster in own]
 
-    return replace(task, load_test=lambda: half(0), load_train=lambda: half(1))
+    return replace(task, load_test=lambda: half(0), load_train=lambda: half(1), is_halved=True)
 
 
 def _shuffled(items: Sequence[Item], seed: int) -> list[Item]:

@@ -44,6 +44,7 @@ class Task:
     has_choices: bool = False
     has_passage: bool = False
     is_free: bool = False  # whether no answer is read
+    is_halved: bool = False  # for a pilot, which asks the other half of its training side
 
     @property
     def without_test_side(self) -> "Task":

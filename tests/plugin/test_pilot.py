@@ -80,3 +80,9 @@ def test_a_share_that_holds_no_item_says_so(project):
     write_sums(project, 4)
     project.run(project.write("suites/a.yaml", OWN.replace("0.25", "0.0001")), "--pilot")
     assert "leaves no item of sums for the pilot" in project.cases[0]["reason"]
+
+
+def test_a_pilot_draws_no_exemplar_from_the_half_that_it_asks(project, data_dir):
+    suite = SUITE.replace("coin_flip_generated", "aqua") + "draws: each\n"
+    project.run(project.write("suites/a.yaml", suite), "--pilot", f"--data-dir={data_dir}")
+    assert (project.cases[0]["n"], project.cases[0]["given_away"]) == (60, 0)
