@@ -1,3 +1,2 @@
 extends: projection/answer_entropy
 pilot_share: 0.2
-limit: 10

@@ -1,4 +1,3 @@
 extends: controls/same_words
-controls:
+controls: later_layers
 pilot_share: 0.2
-limit: 10

@@ -1,0 +1,2 @@
+extends: decoding/adherence
+draws: # one prompt for each task, as in the paper

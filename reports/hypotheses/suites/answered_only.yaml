@@ -1,0 +1,3 @@
+extends: controls/answered_only
+controls: adherence
+draws:

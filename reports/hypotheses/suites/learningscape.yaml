@@ -1,0 +1,3 @@
+extends: selection/learningscape
+tasks: [svamp]
+pilot_share: 0.2
