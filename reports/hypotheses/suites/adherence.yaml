@@ -1,2 +1,3 @@
 extends: decoding/adherence
 draws: # one prompt for each task, as in the paper
+limit: 100

@@ -1,3 +1,4 @@
 extends: controls/answered_only
 controls: adherence
 draws:
+limit: 100
