@@ -38,6 +38,7 @@ _PLANS = re.compile(
 )
 _LISTED = re.compile(r"(?:[\s${},;]|and|or)*+(?:[a-z](?:_\{?\w\}?)?\s*=\s*)?[\s$]*")
 _OPTION = re.compile(r"\W*+[A-Za-z][)]")
+_LETTER_ALONE = re.compile(r"\W*+(?:(?:option|choice)\W++)?[a-j]\W*+", re.I)
 _BOLD = re.compile(r"\*\*(?![Ss]tep)([^*\n]{1,60}+)(?<!:)\*\*(?!:)")
 
 
@@ -238,10 +239,10 @@ class Prose:
         ):
             return self._endorsed(said) or NO_READING  # it lists the options
         found = self._concluded(last)
-        if found is None and self.answer_type in ("number", "date") and len(said) > 1:
-            last_at, last = said[
-                -2
-            ]  # a last remark may follow a conclusion in words, but not a step
+        is_a_remark = found is None and not _announces_a_letter(last)
+        if is_a_remark and self.answer_type in ("number", "date") and len(said) > 1:
+            # A last remark may follow a conclusion in words, but not a step.
+            last_at, last = said[-2]
             is_a_step = "=" in last or _PLANS.match(last) or DECLINES.search(last) or "?" in last
             found = None if is_a_step else self._concluded(last)
         found = self._emphasised(found, text, last_at, last_at + len(last))
@@ -267,6 +268,11 @@ def _bounded(at: int, sentence: str) -> tuple[int, str]:
     if len(sentence) - start > LONGEST:
         start = sentence.find(" ", len(sentence) - LONGEST) % (len(sentence) + 1)
     return at + start, sentence[start:]
+
+
+def _announces_a_letter(sentence: str) -> bool:
+    """As a model does whose exemplars had options, though its question has none."""
+    return any(_LETTER_ALONE.fullmatch(sentence, cue.end()) for cue in CUE.finditer(sentence))
 
 
 def _leads(rest: str, answer_type: str) -> bool:

@@ -116,3 +116,19 @@ PIECES = [
 def test_any_text_is_read_within_its_bounds(pieces, kind):
     reading = read_answer(text := "".join(pieces), kind, OPTIONS)
     assert 0 <= reading.start <= reading.end <= len(text)
+
+
+@pytest.mark.parametrize(
+    ("ending", "is_read"),
+    [
+        ("So the answer is (a).", False),
+        ("Answer: B", False),
+        ("The answer is **option C**.", False),
+        (r"The answer is $\boxed{D}$.", False),
+        ("I hope that the answer is clear.", True),
+    ],
+)
+@pytest.mark.parametrize(("value", "answer_type"), [("18", "number"), ("06/01/2019", "date")])
+def test_a_letter_is_no_reason_to_take_an_earlier_value(ending, is_read, value, answer_type):
+    graded = grade(f"She wrote down {value}. {ending}", value, answer_type)
+    assert (graded.answer is not None, graded.correct) == (is_read, is_read)

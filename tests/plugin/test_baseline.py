@@ -1,4 +1,5 @@
 import json
+import re
 
 import pytest
 
@@ -53,7 +54,7 @@ def test_whatever_differs_is_named(project, gated):
     project.write("mine/coin_flip.yaml", "cot: [{question: a, answer: So the answer is no.}]")
     project.write("suites/helps.yaml", SUITE + "max_tokens: 99\n")
     project.write("suites/added.yaml", SUITE)
-    project.write(OLD, project.read(OLD).replace('"reader_version": 3', '"reader_version": 1'))
+    project.write(OLD, re.sub(r'(?<="reader_version": )\d+', "1", project.read(OLD)))
     run = gated(GOOD, "--prompts=mine", "--limit=60", "-k", "not hurts")
     assert run.status == 0
     for words in [
