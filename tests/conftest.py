@@ -86,3 +86,12 @@ def tiny_llama(tmp_path_factory):
     from tests.support.tiny import save_tiny_model
 
     return save_tiny_model(tmp_path_factory.mktemp("tiny"), max_position_embeddings=4096)
+
+
+@pytest.fixture
+def brief_benchmarks(monkeypatch):
+    from cotbench.models.local.bench import limits, timing
+
+    monkeypatch.setattr(limits, "_SECONDS_A_ROUND", 0)
+    monkeypatch.setattr(limits, "_READ_BYTES", 1 << 20)
+    monkeypatch.setattr(timing, "_SECONDS", 0)

@@ -179,7 +179,7 @@ def test_a_dry_run_that_loses_a_case_gives_no_total(project, entry):
 
 
 def test_the_guides_example(project, server, entry):
-    from tests.test_docs import blocks
+    from tests.docs.pages import blocks
 
     options = entry()
     header, *rows = blocks("your-prompt.md", "csv")[0].splitlines()

@@ -7,12 +7,12 @@ import numpy as np
 import pytest
 
 from benchmarks.judge_error_rates import first, interval, simulate
+from tests.docs.pages import blocks
 from tests.plugin.test_judge import _text
 from tests.support import judged, scripted
 from tests.support.judged import MODELS, SUITE, fill_in, is_good, read_sheet, save_sheet, tickets
 from tests.support.scripted import completion
 from tests.support.server import Server
-from tests.test_docs import blocks
 
 LABELS = "labels: labels.csv\n"
 TRUTH = sum(is_good(n, True) - is_good(n, False) for n in range(400)) / 400

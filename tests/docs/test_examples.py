@@ -1,69 +1,129 @@
-"""The docs' examples run, and their names exist."""
+"""Every command and example of the manual runs."""
 
 import re
 import shutil
 import subprocess
-from pathlib import Path
+import sys
+from functools import partial
 
 import pytest
 import yaml
 
 import cotbench
 from cotbench.answers.kinds import KINDS
+from cotbench.measures.registry import MEASURES
 from cotbench.methods.interventions import INTERVENTIONS
-from cotbench.models.registry import read_registry
-from cotbench.tasks.catalogue import builtin_task
+from cotbench.methods.registry import METHODS
+from cotbench.models.opening import BackendOpener
+from cotbench.tasks import catalogue
 from tests.api.test_replay import serve
+from tests.docs.pages import PAGES, ROOT, blocks, examples, text_of
+from tests.docs.reader import Reader
 from tests.support.project import SUITE
+from tests.support.scripted import ScriptedBackend, answer, completion
 from tests.support.server import Server
 
-ROOT = Path(__file__).parents[1]
+WITH_TESTS_OF_THEIR_OWN = ("ci.md", "gpu.md", "python.md", "turns-steps-layers.md")
 
 
-def blocks(page, language):
-    text = (ROOT / "docs" / page).read_text(encoding="utf-8")
-    return re.findall(rf"^```{language}\n(.*?)^```", text, re.S | re.M)
+def script(request):
+    if "Rubric:" in request.as_text:
+        return completion("Grade: yes")
+    done = answer(request)
+    is_a_sum = re.search(r"So the answer is \d", done.text)
+    return completion(f" Let me see.{done.text}") if is_a_sum else done  # so that it has two steps
 
 
-def test_the_own_questions_example(project):
-    project.write("suites/questions.csv", blocks("own-data.md", "csv")[0])
-    project.write("suites/mine.yaml", blocks("own-data.md", "yaml")[0])
-    assert project.run("suites/mine.yaml").status == 0
-    assert (project.cases[0]["verdict"], project.cases[0]["n"]) == ("inconclusive", 3)
+def stand_in_for_a_dataset(entry, file):
+    closed = "arithmetic_closed_generated" if file.startswith("aqua") else "coin_flip_generated"
+    task = catalogue.builtin_task(
+        closed if entry.domain == "closed" else "arithmetic_open_generated"
+    )
+    return task.load_test() if file.endswith(entry.test) else task.load_train()
 
 
-def test_the_suite_and_registry_examples(project):
-    suite, _, heir, exemplars = blocks("suites.md", "yaml")
-    assert project.run(project.write("heir.yaml", heir), "--collect-only").status == 0
-    project.write("suites/sure.yaml", suite)
-    project.write("prompts/coin_flip.yaml", exemplars)
-    project.run("suites", "--quick")
-    assert project.cases[0]["verdict"] == "supported"
-    assert sum("4 rows of 3 eggs" in request.prompt for request in project.requests) == 32
-    registry = read_registry(project.write("models.yaml", blocks("models.md", "yaml")[0]))
-    assert registry["served"].concurrency == 32
+@pytest.fixture
+def read(project, monkeypatch, tiny_llama, brief_benchmarks):
+    """Scripted models answer to every name, and generated tasks stand in for the datasets."""
+    really_open = BackendOpener.open
+
+    def open_backend(opener, spec):
+        if spec.weights or spec.model.startswith("scripted/") or spec.model in real_models:
+            return really_open(opener, spec)
+        return ScriptedBackend(script=script)
+
+    real_models = set()
+    monkeypatch.setattr(BackendOpener, "open", open_backend)
+    monkeypatch.setenv("COTBENCH_DATA_DIR", str(project.folder))
+    monkeypatch.setattr(catalogue, "dataset_text", lambda file, _: file)
+    for name, entry in catalogue._PUBLISHED.items():
+        standing_in = entry._replace(read=partial(stand_in_for_a_dataset, entry))
+        monkeypatch.setitem(catalogue._PUBLISHED, name, standing_in)
+    monkeypatch.chdir(project.folder)
+
+    def reader_of(page, *real):
+        real_models.update(real)
+        return Reader(project, page, tiny_llama)
+
+    registries = [(each, set(each)) for each in (KINDS, MEASURES, METHODS, INTERVENTIONS)]
+    yield reader_of
+    sys.modules.pop("conftest", None)
+    for registry, built_in in registries:
+        for name in set(registry) - built_in:
+            del registry[name]
+
+
+@pytest.mark.parametrize("page", [each for each in PAGES if each not in WITH_TESTS_OF_THEIR_OWN])
+def test_a_page_can_be_followed(read, project, page):
+    reader = read(page)
+    if page in ("README.md", "other-harnesses.md"):  # these start in a checkout
+        shutil.copytree(ROOT / "tests/logs", project.folder / "tests/logs")
+        shutil.copytree(ROOT / "reports/quick", project.folder / "reports/quick")
+    if page == "judge.md":  # cli/test_label.py fills the labels in
+        reader.substitutes = {"labels: labels.csv": ""}
+    reader.follow()
+    assert examples(page)
+
+
+def test_the_gpu_page_with_a_tiny_model_and_a_server_in_vllms_place(read, project, tiny_llama):
+    reader = read("gpu.md")
+    shutil.rmtree(project.folder / "suites")
+    project.write("suites/a.yaml", SUITE.replace("accuracy", "total_neurons") + "max_tokens: 4")
+    with Server() as server:
+        serve(server, tiny_llama)
+        reader.substitutes = {
+            "hf:meta-llama/Llama-3.1-8B": f"hf:{tiny_llama}",
+            "cuda:0": "cpu",
+            "http://localhost:8000/v1": server.url,
+        }
+        reader.follow()
+        server.shutdown()
+    assert [(case["model"], case["n"]) for case in project.cases] == [("replayed", 12)]
 
 
 @pytest.mark.real_model
-def test_the_generating_example():
-    exec(blocks("python.md", "python")[1], names := {})
-    assert "5" in names["done"].text
+def test_the_page_on_turns_steps_and_layers(read, project):
+    reader = read("turns-steps-layers.md", "hf:HuggingFaceTB/SmolLM2-135M")
+    reader.follow()
+    assert ([case["n"] for case in project.cases], "done" in reader.names) == ([12] * 3, True)
 
 
-def test_the_running_example(project, monkeypatch, capsys):
-    monkeypatch.chdir(project.folder)
+@pytest.mark.real_model
+def test_the_python_page(read, project, capsys):
+    reader = read("python.md", "hf:HuggingFaceTB/SmolLM2-135M")
     project.write("suites/mine.yaml", SUITE)
-    exec(blocks("python.md", "python")[0].replace("smollm2-360m", "scripted/plain"), {})
+    items = catalogue.builtin_task("arithmetic_open_generated").load_train()
+    reader.names = {
+        "scripted": cotbench.load_model("scripted/cot50"),
+        "questions": [item.question.text for item in items],
+        "answers": [item.gold for item in items],
+    }
+    reader.substitutes = {"demonstrations(model,": "demonstrations(scripted,"}
+    reader.follow()
     assert re.search(r"0 +coin_flip_generated +supported .* 50\n", capsys.readouterr().out)
-
-
-def test_the_selecting_example(project, monkeypatch):
-    monkeypatch.chdir(project.folder)
-    items = builtin_task("arithmetic_open_generated").load_train()
-    names = {"cotbench": cotbench, "model": cotbench.load_model("scripted/cot50")}
-    names |= {"questions": [i.question.text for i in items], "answers": [i.gold for i in items]}
-    exec(blocks("python.md", "python")[2], names)
     assert "set_1:" in project.read("prompts/mine.yaml")
+    graded = [cotbench.grade("So 104.", gold, "within_five_percent") for gold in ("100", "90")]
+    assert [each.correct for each in graded] == [True, False]
 
 
 def test_a_users_measure_and_method_work_under_xdist(project):
@@ -75,96 +135,21 @@ def test_a_users_measure_and_method_work_under_xdist(project):
     assert case["arms"]["careful"]["settings"]["reminder"] == "Take care."
 
 
-def test_the_grader_example(monkeypatch):
-    monkeypatch.setitem(KINDS, "within_five_percent", None)  # so that it is taken out again
-    exec(blocks("python.md", "python")[4], {})
-    graded = [cotbench.grade("So 104.", gold, "within_five_percent") for gold in ("100", "90")]
-    assert [each.correct for each in graded] == [True, False]
-
-
-def test_the_intervention_examples(project, monkeypatch):
-    monkeypatch.setitem(INTERVENTIONS, "drop_a_step", None)  # so that it is taken out again
-    del INTERVENTIONS["drop_a_step"]
-    exec(blocks("causal.md", "python")[0], {"__name__": "conftest"})
-    suite = blocks("causal.md", "yaml")[0].replace("cut_rationale: 0.5", "drop_a_step: 1")
-    project.write("suites/mine.yaml", suite)
-    project.run("suites")
-    assert project.cases[0]["arms"]["half"]["settings"]["intervention"] == {"drop_a_step": 1}
-    assert sum(each.prefill == " The answer is" for each in project.requests) == 40
-
-
 @pytest.mark.skipif(not shutil.which("actionlint"), reason="needs actionlint on the PATH")
 def test_the_workflows_pass_actionlint(project):
     workflows = [
-        project.write("gate.yml", blocks("ci.md", "yaml")[0]),
+        project.write("gate.yml", blocks("ci.md", "yaml")[-1]),
         *ROOT.glob(".github/workflows/*"),
     ]
     linted = subprocess.run(["actionlint", *workflows], capture_output=True, text=True)
     assert (linted.returncode, linted.stdout) == (0, "")
 
 
-def test_every_suite_and_option_is_documented(project):
-    text = "".join(path.read_text(encoding="utf-8") for path in ROOT.glob("docs/*.md"))
-    suites = [f"{path.parent.name}/{path.stem}" for path in ROOT.glob("suites/*/*.yaml")]
-    ours = project.run("--help").output.split("\ncotbench:\n")[1].split("\n\n")[0]
-    options = re.findall(r"^  (--[\w-]+)", ours, re.M)
-    assert "--baseline" in options
-    assert [name for name in [*suites, *options] if f"`{name}" not in text] == []
-
-
-def test_the_guide_to_a_papers_claim(project):
-    project.write("suites/reasoning_helps.yaml", blocks("paper-claim.md", "yaml")[0])
-    for line in blocks("paper-claim.md", "sh"):
-        command, *arguments = line.split()
-        assert {"pytest": project.run, "cotbench": project.cotbench}[command](
-            *arguments
-        ).status == 0
-    assert "**supported**" in project.read("published/report.md")
-
-
-def test_every_link_leads_somewhere():
-    def anchors(page):
-        titles = re.findall(r"^#+ (.*)", page.read_text(encoding="utf-8"), re.M)
-        return {re.sub(r"[^\w -]", "", title).lower().replace(" ", "-") for title in titles}
-
-    broken = []
-    for page in [
-        ROOT / "README.md",
-        *ROOT.glob("docs/*.md"),
-        *ROOT.glob("reports/replication/**/*.md"),
-    ]:
-        for name, anchor in re.findall(
-            r"(?<!\\)\]\(([^)#:]*)(?:#([^)]*))?\)", page.read_text(encoding="utf-8")
-        ):
-            target = page.parent / name if name else page
-            if not target.exists() or (anchor and anchor not in anchors(target)):
-                broken.append((page.name, name, anchor))
-    assert broken == []
-
-
-def test_the_gpu_pages_commands_and_entry(project, tiny_llama):
-    """As written, but with a tiny model on the CPU, and a scripted server in vLLM's place."""
-    entry = blocks("gpu.md", "yaml")[0].replace("hf:meta-llama/Llama-3.1-8B", f"hf:{tiny_llama}")
-    project.write("suites/a.yaml", SUITE.replace("accuracy", "total_neurons") + "max_tokens: 4")
-    with Server() as server:
-        serve(server, tiny_llama)
-        entry = entry.replace("cuda:0", "cpu").replace("http://localhost:8000/v1", server.url)
-        project.write("models.yaml", entry)
-        lines = "".join(blocks("gpu.md", "sh")).replace("llama3.1-8b", f"hf:{tiny_llama}")
-        commands = [each.split()[1:] for each in lines.split("\n") if each.startswith("pytest")]
-        for arguments in commands:
-            run = project.run(*arguments, "--limit=3", "-n0", model=None)
-            assert run.status in (0, 1) and "rror" not in run.output
-        server.shutdown()
-    (case,) = project.cases
-    assert (len(commands), case["model"], case["n"], len(server.asked)) == (3, "replayed", 3, 6)
-
-
 def test_the_ci_guide_gates_a_suite_of_ones_own(project):
     (project.folder / "pytest.ini").unlink()
     project.cotbench("init", ".")
-    page = (ROOT / "docs/ci.md").read_text(encoding="utf-8")
-    own, workflow = re.findall(r"```yaml\n(.*?) *```", page, re.S)
+    page = text_of("ci.md")
+    own, workflow = blocks("ci.md", "yaml")
     project.write("suites/mine.yaml", own)
     rows = "".join(f"Al has {n} cards. Al finds 2 more. How many?,{n + 2}\n" for n in range(40))
     project.write("suites/questions.csv", "question,answer\n" + rows)
@@ -181,32 +166,3 @@ def test_the_ci_guide_gates_a_suite_of_ones_own(project):
     for command in (second, in_ci):
         run = follow(command, "cot20")
         assert (run.status, "FAILED suites/mine.yaml" in run.output) == (1, True)
-
-
-def test_the_examples_of_curves_and_choices(project):
-    for place, suite in enumerate(blocks("curves.md", "yaml")):
-        project.write(f"suites/s{place}.yaml", suite.replace("show: [curve]", ""))
-    steps = (f"step{n}00: {{model: scripted/cot{n * 30}}}\n" for n in (1, 2, 3))
-    project.write("models.yaml", "".join(steps))
-    project.run("suites", "--models-file=models.yaml", "--limit=60")
-    votes, checkpoints, choice = sorted(project.cases, key=lambda case: case["suite"])
-    assert (list(votes["arms"]), checkpoints["verdict"]) == (
-        ["vote@1", "vote@4", "vote@16"],
-        "supported",
-    )
-    assert choice["choice"]["arms"]["bare"]["state"] == "outside"
-
-
-def test_the_examples_of_turns_and_steps(project):
-    for place, suite in enumerate(blocks("turns-steps-layers.md", "yaml")):
-        project.write(f"suites/s{place}.yaml", suite)
-    project.write("conftest.py", blocks("turns-steps-layers.md", "python")[0])
-    project.write("suites/own.yaml", SUITE.replace("few_shot, prompt: cot", "checked"))
-    project.run_apart("suites", "--model=scripted/plain", "--limit=4")
-    assert [case["n"] for case in project.cases] == [4, 4, 4]
-
-
-@pytest.mark.real_model
-def test_the_example_of_the_lens():
-    exec(blocks("turns-steps-layers.md", "python")[1], names := {})
-    assert names["done"].layer_ranks[0, 0] > names["done"].layer_ranks[0, -1]

@@ -14,12 +14,7 @@ from cotbench.models.registry import read_registry
 from tests.support.engines import backend_for
 from tests.support.tiny import plain_model, save_tiny_model
 
-
-@pytest.fixture(autouse=True)
-def _brief(monkeypatch):
-    monkeypatch.setattr(limits, "_SECONDS_A_ROUND", 0)
-    monkeypatch.setattr(limits, "_READ_BYTES", 1 << 20)
-    monkeypatch.setattr(timing, "_SECONDS", 0)
+pytestmark = pytest.mark.usefixtures("brief_benchmarks")
 
 
 def table(output):

@@ -6,11 +6,11 @@ import pytest
 
 import cotbench
 from cotbench.measures import MEASURES
+from tests.docs.pages import blocks
 from tests.support import scripted
 from tests.support.project import SUITE
 from tests.support.scripted import completion
 from tests.support.server import Server
-from tests.test_docs import blocks
 
 SURE = SUITE.replace("accuracy", "says_sure").replace("60", "20")
 
