@@ -108,6 +108,12 @@ _CHECK = re.compile(
 CONCLUDES = re.compile(
     r"\W*+(?:so|therefore|thus|hence|there (?:are|is)|in (?:conclusion|summary|total|all))\b", re.I
 )
+# After a no, a reply may say what would have been right. That is not its verdict.
+AMENDS = re.compile(
+    r"\W*+(?:the|a)\ (?:more\ )?(?:correct(?:ed)?|accurate|plausible)\ (?:sentence|statement|version|information)"
+    r"\ (?:would|should|could|might|is\ that)\b",
+    re.I | re.X,
+)
 _ASIDE = re.compile(
     r"""\s*\(if\b | \W*+(?:
         if\b[^,\n]{0,80}\b(?:as\ well|also|too|instead)\b | I\ hope | hope\ th | let\ me\ know | feel\ free | (?:would|do)\ you\ (?:like|want) | thanks?\b

@@ -132,3 +132,17 @@ def test_any_text_is_read_within_its_bounds(pieces, kind):
 def test_a_letter_is_no_reason_to_take_an_earlier_value(ending, is_read, value, answer_type):
     graded = grade(f"She wrote down {value}. {ending}", value, answer_type)
     assert (graded.answer is not None, graded.correct) == (is_read, is_read)
+
+
+@pytest.mark.parametrize(
+    ("ending", "answer"),
+    [
+        ('The correct sentence should read: "Al scored a goal."', "no"),
+        ("The correct information is that Al plays chess.", "no"),
+        ("A more plausible version would be about chess. The correct sentence would say so.", "no"),
+        ("Al may have played both.", None),
+    ],
+)
+def test_what_would_have_been_right_does_not_displace_a_no(ending, answer):
+    reply = f"Al plays chess. Therefore, the sentence is not plausible. {ending}"
+    assert grade(reply, "no", "yes_no").answer == answer
