@@ -1,0 +1,74 @@
+"""Writes the grid of README.md from the parts' results: python reports/hypotheses/grid.py"""
+
+import json
+import re
+from pathlib import Path
+from typing import Any
+
+HERE = Path(__file__).parent
+MODELS = {
+    "smollm2-1.7b": "SmolLM2 1.7B",
+    "granite4-350m-instruct": "Granite 4.0 350M",
+    "olmo2-1b-instruct": "OLMo 2 1B",
+    "granite3.1-1b-a400m-instruct": "Granite 3.1 experts",
+}
+TASKS = {
+    "gsm8k": "GSM8K",
+    "bamboogle": "Bamboogle",
+    "coin_flip": "Coin Flip",
+    "aqua": "AQuA",
+    "sports": "Sports",
+    "svamp": "SVAMP",
+}
+FAMILIES = list(MODELS)[:3]
+CLOSED = ("coin_flip", "aqua", "sports")
+SIGNS = {"gsm8k": "below 0", "bamboogle": "below 0"} | dict.fromkeys(CLOSED, "above 0")
+# The suite, its heading, the paper's figure for each task, the planned models and the decimals.
+CLAIMS = [
+    ("adherence", "Adherence goes with accuracy, r", {"gsm8k": "0.75 to 0.92"}, FAMILIES, 2),
+    ("answer_entropy", "CoT lowers entropy, nats", dict.fromkeys(CLOSED, "below 0"), FAMILIES, 2),
+    ("later_layers", "Later layers, neurons a layer", SIGNS, list(MODELS), 0),
+    ("learningscape", "Learningscape's lead, points", {"svamp": "+8"}, FAMILIES[1:2], 0),
+]
+
+
+def cell(case: dict[str, Any] | None, decimals: int) -> str:
+    if case is None:
+        return "not run yet"
+    if case["estimate"] is None:
+        return str(case["verdict"])
+    scale = 100 if case["share"] else 1
+    estimate, low, high = (
+        signed(scale * case[key], decimals) for key in ("estimate", "low", "high")
+    )
+    return f"**{case['verdict']}**<br>{estimate} ({low} to {high})"
+
+
+def signed(value: float, decimals: int) -> str:
+    """With enough decimals to show on which side of zero it lies."""
+    while value and not round(value, decimals):
+        decimals += 1
+    return f"{value:+.{decimals}f}".replace("-", "−")
+
+
+def grid() -> str:
+    runs = [json.loads(path.read_bytes()) for path in sorted(HERE.glob("parts/*/results.json"))]
+    cases = {
+        (each["suite"], each["task"], each["model"]): each for run in runs for each in run["cases"]
+    }
+    rows = [["claim", "dataset", "the paper", *MODELS.values()], ["---"] * (3 + len(MODELS))]
+    for suite, heading, figures, planned, decimals in CLAIMS:
+        for place, (task, figure) in enumerate(figures.items()):
+            found = (cases.get((suite, task, model)) for model in MODELS)
+            cells = [
+                cell(case, decimals) if model in planned else ""
+                for model, case in zip(MODELS, found, strict=True)
+            ]
+            rows.append([heading if place == 0 else "", TASKS[task], figure, *cells])
+    return "".join(f"| {' | '.join(row)} |\n" for row in rows)
+
+
+if __name__ == "__main__":
+    page = HERE / "README.md"
+    text = re.sub(r"^\| claim \| dataset.*\n(\|.*\n)*", grid(), page.read_text("utf-8"), flags=re.M)
+    page.write_text(text, "utf-8")
