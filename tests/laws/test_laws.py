@@ -185,7 +185,9 @@ def test_a_judge_changes_no_reply_and_labels_that_agree_change_no_estimate(judge
     assert [a.correct for a in found.arms.values()] == [
         a.correct for a in judged(plan).arms.values()
     ]
-    assert all(row.values["judged"] == shows_work(row.completion) for row in details.rows)
+    for row in details.rows:  # the judge sees every turn
+        turns = [row.completion, *(turn.reply for turn in row.earlier or ())]
+        assert row.values["judged"] == any(map(shows_work, turns))
     write_details(tmp_path / found.folder, details)
     run = RunInfo(date="", complete=True, reader_version=0)
     write_results(Results(run=run, cases=[found]), tmp_path / "results.json")

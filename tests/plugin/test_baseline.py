@@ -3,6 +3,7 @@ import re
 
 import pytest
 
+from cotbench.answers import READER_VERSION
 from tests.support.project import SUITE
 
 GOOD, SAME, WORSE = "scripted/cot90-standard40", "scripted/cot90-standard40-luck1", "scripted/cot60"
@@ -61,7 +62,7 @@ def test_whatever_differs_is_named(project, gated):
         "items: 200 in the baseline, 60 now, 60 in both",
         "cot's exemplars",
         "max_tokens: 300 in the baseline, 99 now",
-        "reader version: 1 in the baseline, 3 now",
+        f"reader version: 1 in the baseline, {READER_VERSION} now",
         "New, so not compared: added[",
         "Unchecked: hurts[",
     ]:
