@@ -241,8 +241,8 @@ class Prose:
         ):
             return self._endorsed(said) or NO_READING  # it lists the options
         found = self._concluded(last)
-        is_a_remark = found is None and not _announces_a_letter(last)
-        if is_a_remark and self.answer_type in ("number", "date") and len(said) > 1:
+        may_look_back = found is None and self.answer_type in ("number", "date") and len(said) > 1
+        if may_look_back and not _announces_a_letter(last):
             # A last remark may follow a conclusion in words, but not a step.
             last_at, last = said[-2]
             is_a_step = "=" in last or _PLANS.match(last) or DECLINES.search(last) or "?" in last
