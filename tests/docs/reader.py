@@ -14,7 +14,6 @@ class Reader:
         self.project, self.page, self.tiny_model = project, page, tiny_model
         self.names = {}  # of the page's Python examples
         self.unused = []  # suites and model files that no command has run yet
-        self.last = None  # command's outcome
         self.substitutes = {}  # for what a test cannot have, such as a GPU
         if "cotbench init evals\n" not in text_of(page):
             (project.folder / "pytest.ini").unlink()
@@ -55,21 +54,21 @@ class Reader:
 
     def pytest(self, *arguments):
         few = [] if any(each.startswith("--limit") for each in arguments) else ["--limit=12"]
-        self.last = self.project.run(*arguments, *few, "-n0", model=None)
-        assert self.last.status in (0, 1), self.last.output
+        run = self.project.run(*arguments, *few, "-n0", model=None)
+        assert run.status in (0, 1), run.output
         if "--dry-run" in arguments:
-            assert self.last.status == 0, self.last.output
+            assert run.status == 0, run.output
             return
-        verdicts = set(re.findall(r"^(error|unmeasurable|Report)\b", self.last.output, re.M))
-        assert verdicts == {"Report"}, self.last.output
+        verdicts = set(re.findall(r"^(error|unmeasurable|Report)\b", run.output, re.M))
+        assert verdicts == {"Report"}, run.output
         self.unused = [name for name in self.unused if name not in " ".join(arguments)]
 
     def cotbench(self, command, *arguments):
         if command in ("check", "bench"):
             arguments = (*arguments, f"--model=hf:{self.tiny_model}")
-        self.last = self.project.cotbench(command, *arguments)
-        gate_failed = command == "compare" and self.last.status == 1
-        assert self.last.status == 0 or gate_failed, self.last.output
+        run = self.project.cotbench(command, *arguments)
+        gate_failed = command == "compare" and run.status == 1
+        assert run.status == 0 or gate_failed, run.output
         if command == "init":
             self._drop_unnamed_suites(self.project.folder / arguments[0] / "suites")
 

@@ -15,6 +15,7 @@ from cotbench.measures.registry import MEASURES
 from cotbench.methods.interventions import INTERVENTIONS
 from cotbench.methods.registry import METHODS
 from cotbench.models.opening import BackendOpener
+from cotbench.models.registry import read_registry
 from cotbench.tasks import catalogue
 from tests.api.test_replay import serve
 from tests.docs.pages import PAGES, ROOT, blocks, examples, text_of
@@ -166,3 +167,58 @@ def test_the_ci_guide_gates_a_suite_of_ones_own(project):
     for command in (second, in_ci):
         run = follow(command, "cot20")
         assert (run.status, "FAILED suites/mine.yaml" in run.output) == (1, True)
+
+
+def test_the_own_questions_example(project):
+    project.write("suites/questions.csv", blocks("own-data.md", "csv")[0])
+    project.write("suites/mine.yaml", blocks("own-data.md", "yaml")[0])
+    assert project.run("suites/mine.yaml").status == 0
+    assert (project.cases[0]["verdict"], project.cases[0]["n"]) == ("inconclusive", 3)
+
+
+def test_the_suite_and_registry_examples(project):
+    suite, _, heir, exemplars = blocks("suites.md", "yaml")
+    assert project.run(project.write("heir.yaml", heir), "--collect-only").status == 0
+    project.write("suites/sure.yaml", suite)
+    project.write("prompts/coin_flip.yaml", exemplars)
+    project.run("suites", "--quick")
+    assert project.cases[0]["verdict"] == "supported"
+    assert sum("4 rows of 3 eggs" in request.prompt for request in project.requests) == 32
+    registry = read_registry(project.write("models.yaml", blocks("models.md", "yaml")[0]))
+    assert registry["served"].concurrency == 32
+
+
+def test_the_intervention_examples(project, monkeypatch):
+    monkeypatch.setitem(INTERVENTIONS, "drop_a_step", None)  # so that it is taken out again
+    del INTERVENTIONS["drop_a_step"]
+    exec(blocks("causal.md", "python")[0], {"__name__": "conftest"})
+    suite = blocks("causal.md", "yaml")[0].replace("cut_rationale: 0.5", "drop_a_step: 1")
+    project.write("suites/mine.yaml", suite)
+    project.run("suites")
+    assert project.cases[0]["arms"]["half"]["settings"]["intervention"] == {"drop_a_step": 1}
+    assert sum(each.prefill == " The answer is" for each in project.requests) == 40
+
+
+def test_the_guide_to_a_papers_claim(project):
+    project.write("suites/reasoning_helps.yaml", blocks("paper-claim.md", "yaml")[0])
+    for line in blocks("paper-claim.md", "sh"):
+        command, *arguments = line.split()
+        assert {"pytest": project.run, "cotbench": project.cotbench}[command](
+            *arguments
+        ).status == 0
+    assert "**supported**" in project.read("published/report.md")
+
+
+def test_the_examples_of_curves_and_choices(project):
+    suites = [each for each in blocks("curves.md", "yaml") if each.startswith("claim:")]
+    for place, suite in enumerate(suites):
+        project.write(f"suites/s{place}.yaml", suite.replace("show: [curve]", ""))
+    steps = (f"step{n}00: {{model: scripted/cot{n * 30}}}\n" for n in (1, 2, 3))
+    project.write("models.yaml", "".join(steps))
+    project.run("suites", "--models-file=models.yaml", "--limit=60")
+    votes, checkpoints, choice = sorted(project.cases, key=lambda case: case["suite"])
+    assert (list(votes["arms"]), checkpoints["verdict"]) == (
+        ["vote@1", "vote@4", "vote@16"],
+        "supported",
+    )
+    assert choice["choice"]["arms"]["bare"]["state"] == "outside"
