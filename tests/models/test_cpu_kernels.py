@@ -7,6 +7,7 @@ from cotbench.models.local.attention.base import Scoring, Shape
 from cotbench.models.local.attention.cpu import CpuAttention
 from cotbench.models.local.attention.gathered import GatheredAttention
 from cotbench.models.local.attention.trial import trial
+from cotbench.models.local.cpu import tile
 from cotbench.models.local.cpu.elementwise import gate_by_silu
 from cotbench.models.local.cpu.products import PackedWeights
 from cotbench.models.local.linear import bytes_per_weight, projection
@@ -31,6 +32,22 @@ def test_attention_equals_plain_operations(sizes):
     torch.testing.assert_close(ours, plain, atol=2e-4, rtol=0)
 
 
+@pytest.mark.parametrize("sizes", [(9, 3, 64), (4, 4, 128), (2, 2, 80), (7, 1, 9)])
+def test_a_bfloat16_cache_is_half_the_size_and_loses_nothing(sizes):
+    class Widened(CpuAttention):
+        def attend(self, layer, projected):
+            return super().attend(layer, projected.bfloat16().float()).bfloat16()
+
+    shape = Shape(*sizes, [Scoring(0.2), Scoring(3.0, 70), Scoring(0.2, 5, 2.0)])
+    narrow = CpuAttention(shape, torch.device("cpu"), torch.bfloat16)
+    wide = Widened(shape, torch.device("cpu"), torch.float32)
+    narrow.reserve(9, 9)
+    for pages in narrow.states:
+        pages.fill_(-1)  # a NaN, wherever nothing is written
+    assert torch.equal(trial(narrow), trial(wide))
+    assert 2 * narrow.page_bytes == wide.page_bytes
+
+
 @pytest.mark.parametrize(("outputs", "inputs"), [(1, 2), (33, 510), (64, 514), (100, 1536)])
 def test_a_product_is_right_and_the_same_in_any_batch(outputs, inputs):
     weight, bias = torch.randn(outputs, inputs).bfloat16().float(), torch.randn(outputs)
@@ -38,6 +55,16 @@ def test_a_product_is_right_and_the_same_in_any_batch(outputs, inputs):
     whole = multiply(rows)
     torch.testing.assert_close(whole, rows @ weight.T + bias, atol=3e-4, rtol=0)
     assert all(torch.equal(multiply(rows[:count]), whole[:count]) for count in (*range(1, 14), 97))
+
+
+def test_without_bfloat16_instructions_the_sums_are_rounded_only_once(monkeypatch):
+    monkeypatch.setattr(tile, "LACKS_BFLOAT16", True)
+    weight, bias, rows = (
+        torch.randint(-99, 99, size).bfloat16() for size in [(33, 600), (33,), (9, 600)]
+    )
+    multiply = projection(weight, bias)
+    assert isinstance(multiply, PackedWeights)
+    assert torch.equal(multiply(rows), (rows.long() @ weight.long().T + bias.long()).bfloat16())
 
 
 def test_each_group_of_rows_has_its_own_weights():

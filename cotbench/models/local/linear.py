@@ -104,11 +104,20 @@ def _fits(weight: Tensor, dtype: torch.dtype) -> bool:
 
 def _in_bfloat16(weights: Tensor, bias: Tensor | None) -> "PackedWeights | None":
     """The arithmetic stays in float32. A step with few rows is bound by reading the weights."""
-    if weights.shape[2] % 2 or not _fits(weights, torch.bfloat16):
+    if weights.shape[2] % 2 or not (_fits(weights, torch.bfloat16) or _torch_is_slow_at(weights)):
         return None
     from cotbench.models.local.cpu.products import PackedWeights
 
     return PackedWeights(weights, bias)
+
+
+def _torch_is_slow_at(weights: Tensor) -> bool:
+    """Its bfloat16 products need the CPU's own instructions for them."""
+    if weights.dtype != torch.bfloat16 or not weights.is_cpu:
+        return False
+    from cotbench.models.local.cpu import tile
+
+    return tile.LACKS_BFLOAT16
 
 
 def _in_float16(weight: Tensor, bias: Tensor | None) -> Projection | None:

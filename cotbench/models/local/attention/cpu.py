@@ -1,6 +1,7 @@
 """The cache and the steps, as the CPU kernel wants them."""
 
 import numpy as np
+import torch
 from torch import Tensor
 
 from cotbench.models.local.attention.base import NO_WINDOW, Layout, PagedAttention
@@ -14,7 +15,10 @@ class CpuAttention(PagedAttention):
 
     def _new_pages(self, count: int) -> Tensor:
         self._lines = -(-self.shape.width // kernel.PAGE) * kernel.PAGE
-        return unwritten(count, self.shape.key_heads, 2, self._lines, kernel.PAGE)
+        lines = count, self.shape.key_heads, 2, self._lines
+        if self.dtype == torch.bfloat16:  # reading the cache bounds a step, so it is not widened
+            return unwritten(*lines, kernel.PAGE // 2).view(torch.int16)
+        return unwritten(*lines, kernel.PAGE)
 
     def _plan(self, layout: Layout) -> None:
         heads, key_heads, _, scorings = self.shape
@@ -35,9 +39,13 @@ class CpuAttention(PagedAttention):
     def attend(self, layer: int, projected: Tensor) -> Tensor:
         scale, window, softcap = self.shape.scorings[layer]
         output = unwritten(len(projected), self.shape.heads, self.shape.width)
+        floats = projected.float()
+        halved = self.dtype == torch.bfloat16
+        to_store = projected.bfloat16().view(torch.int16) if halved else floats
         with ONE_AT_A_TIME:
             kernel.attend(
-                projected.float().numpy(),
+                floats.numpy(),
+                to_store.numpy(),
                 self.states[layer].numpy(),
                 self._slots,
                 *self._by_window[window],

@@ -1,9 +1,11 @@
 """Paged attention on a CPU, compiled by numba. It reads the pages where they lie.
 
-A page has PAGE tokens, and is a run of lines of PAGE floats. A line of keys is one dimension of
+A page has PAGE tokens, and is a run of lines of PAGE numbers. A line of keys is one dimension of
 all its tokens, and a line of values is PAGE dimensions of one token. So scores and outputs are
 both weighted sums of lines. A block of query vectors takes each page together where they share it:
 the heads of a group, a row's tokens, and rows with one prefix.
+
+The numbers are float32, or the bits of bfloat16 as int16. The arithmetic is float32 for both.
 """
 
 from typing import Any
@@ -12,7 +14,7 @@ import numpy as np
 from numba import njit, prange
 
 from cotbench.models.local.cpu.lanes import LANES, exp, larger, load, multiply_add, spread, store
-from cotbench.models.local.cpu.tile import PANEL, ROWS, multiply_tile
+from cotbench.models.local.cpu.tile import PANEL, ROWS, WORDS, multiply_tile
 
 PAGE = 32
 BLOCK = 24  # query vectors
@@ -144,15 +146,25 @@ def _attend_block(
 
 
 @_helper
+def _column(page: Any, at: int) -> int:
+    """Where a line holds its number `at`. A tile reads bfloat16 in pairs."""
+    if page.itemsize == 4:
+        return at
+    return at // PANEL * PANEL + at % WORDS * 2 + at % PANEL // WORDS
+
+
+@_helper
 def _write(key: Any, value: Any, page: Any, offset: int) -> None:
+    column = _column(page, offset)
     for at in range(len(key)):
-        page[0, at, offset] = key[at]
-        page[1, at // PAGE * PAGE + offset, at % PAGE] = value[at]
+        page[0, at, column] = key[at]
+        page[1, at // PAGE * PAGE + offset, _column(page, at % PAGE)] = value[at]
 
 
 @njit(parallel=True, nogil=True, cache=True)
 def attend(
     projected: Any,  # tokens, query and key and value heads, width
+    to_store: Any,  # the same, in the type of `states`
     states: Any,  # pages, key heads, keys or values, lines, PAGE
     slots: Any,
     vectors: Any,  # each with its row, the keys that a window hides, and the keys up to itself
@@ -168,7 +180,7 @@ def attend(
     for token in prange(len(slots)):
         page, offset = divmod(slots[token], PAGE)
         for head in range(key_heads):
-            key, value = projected[token, heads + head], projected[token, heads + key_heads + head]
+            key, value = to_store[token, heads + head], to_store[token, heads + key_heads + head]
             _write(key, value, states[page, head], offset)
     blocks = len(bounds) - 1
     for thread in prange(threads):

@@ -37,17 +37,16 @@ class PackedWeights:
             target.view(by_line.shape).copy_(by_line)
 
     def __call__(self, rows: Tensor, ends: Tensor | None = None) -> Tensor:
-        """`ends` says where each group's rows end."""
+        """`ends` says where each group's rows end. The sums are rounded once, to the rows' dtype."""
         count = rows.shape[0]
         output = unwritten(count, self._padded)
         limits = np.array([count]) if ends is None else ends.numpy()
+        floats = rows.float().contiguous()
         with ONE_AT_A_TIME:
-            _multiply(
-                output.numpy(), rows.contiguous().numpy(), self._words, limits, thread_count()
-            )
+            _multiply(output.numpy(), floats.numpy(), self._words, limits, thread_count())
         if self._padded != self._outputs:
             output = output[:, : self._outputs].contiguous()
-        return output if self._bias is None else output.add_(self._bias)
+        return (output if self._bias is None else output.add_(self._bias)).to(rows.dtype)
 
 
 @njit(_nrt=False, error_model="numpy")

@@ -13,9 +13,12 @@ from numba.extending import intrinsic
 
 from cotbench.models.local.cpu.lanes import emit_call, emit_fma, emit_spread
 
+_HOST = binding.get_host_cpu_features()
+LACKS_BFLOAT16 = _HOST.get("avx2", False) and not (_HOST.get("avx512bf16") or _HOST.get("amx-bf16"))
+
 # Six rows of two vectors fill 12 of AVX2's 16 registers, and keep AVX-512's units busy too.
 ROWS = 6
-WORDS = 16 if binding.get_host_cpu_features().get("avx512f") else 8
+WORDS = 16 if _HOST.get("avx512f") else 8
 PANEL = 2 * WORDS  # outputs
 
 _INDEX, _WORD = ir.IntType(64), ir.IntType(32)
@@ -45,7 +48,7 @@ def _line_of(builder: Any, weights: _Strided, line: Any, paired: bool) -> list[A
 
 
 def _emit(
-    builder: Any, rows: int, places: list[_Strided], count: Any, adds: Any, *, paired: bool
+    builder: Any, rows: int, places: list[_Strided], count: Any, adds: Any, *, held_as: Any
 ) -> None:
     sums, inputs, weights, ahead = places
     homes = [sums.at(builder, _INDEX(row), at) for row in range(rows) for at in (0, WORDS)]
@@ -54,7 +57,7 @@ def _emit(
         for home, own in zip(homes, held, strict=True):
             builder.store(_load(builder, home), own)
     starts = [inputs.at(builder, _INDEX(row)) for row in range(rows)]
-    unrolled = 2 if paired else 1
+    paired, unrolled = held_as != types.float32, 2 if held_as == types.int32 else 1
     with cgutils.for_range(builder, builder.sdiv(count, _INDEX(unrolled))) as loop:
         first = builder.mul(loop.index, _INDEX(unrolled))
         for step in range(unrolled):
@@ -81,7 +84,8 @@ def multiply_tile(
 
     Each of the first four is an array, where in its memory to start, and the gap between lines.
     `ahead` is fetched into the cache meanwhile, and may lie outside its array. Weights are float32,
-    or else bfloat16 in pairs: outputs i and WORDS + i share a word, and `count` is even.
+    or else bfloat16 in pairs: outputs i and WORDS + i share a word. Those come as int16, or as
+    int32 where `count` is even, and are then taken two lines at a time.
     """
 
     def emit(context: Any, builder: Any, signature: Any, arguments: Any) -> None:
@@ -90,10 +94,9 @@ def multiply_tile(
             array, start, gap = cgutils.unpack_tuple(builder, each)
             data = context.make_array(kind[0])(context, builder, array).data
             places.append(_Strided(builder.gep(data, [start]), gap))
-        paired = signature.args[2][0].dtype != types.float32
         for each in range(1, ROWS + 1):
             with builder.if_then(builder.icmp_signed("==", arguments[4], _INDEX(each))):
-                _emit(builder, each, places, *arguments[5:], paired=paired)
+                _emit(builder, each, places, *arguments[5:], held_as=signature.args[2][0].dtype)
 
     given = [
         types.Tuple([each[0], types.intp, types.intp]) for each in (sums, inputs, weights, ahead)
