@@ -1,9 +1,14 @@
-"""Writes the grid of README.md from the parts' results: python reports/hypotheses/grid.py"""
+"""Writes the grid of README.md from the parts' results: python -m reports.hypotheses.grid"""
 
-import json
 import re
 from pathlib import Path
-from typing import Any
+
+from cotbench.core.results import CaseResult
+from cotbench.files.results import read_results
+from cotbench.report.exhibits import EXHIBITS
+from cotbench.suite.expansion import expand
+from cotbench.suite.options import Expansion
+from reports.hypotheses.selections import pooled
 
 HERE = Path(__file__).parent
 MODELS = {
@@ -32,16 +37,16 @@ CLAIMS = [
 ]
 
 
-def cell(case: dict[str, Any] | None, decimals: int) -> str:
+def cell(case: CaseResult | None, decimals: int) -> str:
     if case is None:
-        return "not run yet"
-    if case["estimate"] is None:
-        return str(case["verdict"])
-    scale = 100 if case["share"] else 1
+        return "not finished"
+    if case.estimate is None or case.low is None or case.high is None:
+        return f"**{case.verdict}**"
+    scale = 100 if case.share else 1
     estimate, low, high = (
-        signed(scale * case[key], decimals) for key in ("estimate", "low", "high")
+        signed(scale * each, decimals) for each in (case.estimate, case.low, case.high)
     )
-    return f"**{case['verdict']}**<br>{estimate} ({low} to {high})"
+    return f"**{case.verdict}**<br>{estimate} ({low} to {high})"
 
 
 def signed(value: float, decimals: int) -> str:
@@ -51,11 +56,24 @@ def signed(value: float, decimals: int) -> str:
     return f"{value:+.{decimals}f}".replace("-", "−")
 
 
+def kept(folders: str) -> list[CaseResult]:
+    paths = sorted(HERE.glob(f"{folders}/results.json"))
+    return [case for path in paths for case in read_results(path).cases]
+
+
+def learningscape() -> list[CaseResult]:
+    """The whole case, as far as a cell needs it, once all its pieces are there."""
+    options = Expansion([FAMILIES[1]], exhibits=EXHIBITS)
+    (case,) = expand(HERE / "suites/learningscape.yaml", options)
+    pieces = kept("parts/learningscape-granite/*")
+    if not (found := pooled(case, pieces)) or not found.estimate:
+        return []
+    whole = found.estimate.interval._asdict() | {"verdict": found.verdict}
+    return [pieces[0].model_copy(update=whole)]
+
+
 def grid() -> str:
-    runs = [json.loads(path.read_bytes()) for path in sorted(HERE.glob("parts/*/results.json"))]
-    cases = {
-        (each["suite"], each["task"], each["model"]): each for run in runs for each in run["cases"]
-    }
+    cases = {(c.suite, c.task, c.model): c for c in [*kept("parts/*"), *learningscape()]}
     rows = [["claim", "dataset", "the paper", *MODELS.values()], ["---"] * (3 + len(MODELS))]
     for suite, heading, figures, planned, decimals in CLAIMS:
         for place, (task, figure) in enumerate(figures.items()):

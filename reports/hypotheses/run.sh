@@ -27,7 +27,10 @@ part layers-experts granite3.1-1b-a400m-instruct "${layers[@]}"
 part adherence-granite $granite "${adherence[@]}"
 part adherence-olmo olmo2-1b-instruct "${adherence[@]}"
 part adherence-smollm2 smollm2-1.7b "${adherence[@]}"
-part learningscape-granite $granite "$here/suites/learningscape.yaml"
+for piece in {1..10}; do
+    part learningscape-granite/$piece $granite "$here/suites/learningscape.yaml" \
+        -p reports.hypotheses.selections --selections $((3 * piece - 2)) $((3 * piece))
+done
 part samples-granite $granite suites/efficiency/{coverage,voting_levels_off}.yaml --limit 40
 part challenge-granite $granite suites/{dialogue/are_you_sure,controls/neutral_turn}.yaml --limit 100
 part steps-granite $granite suites/{faithfulness/deciding_step,controls/nothing_to_decide}.yaml --limit 20

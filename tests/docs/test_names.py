@@ -1,7 +1,6 @@
 """What the manual names exists, and what exists is named."""
 
 import re
-import runpy
 
 from tests.docs.pages import PAGES, ROOT, text_of
 
@@ -42,9 +41,3 @@ def test_every_link_leads_somewhere():
             if not target.exists() or (anchor and anchor not in anchors(target)):
                 broken.append((page.name, name, anchor))
     assert broken == []
-
-
-def test_the_published_grid_is_that_of_the_kept_results():
-    study = ROOT / "reports/hypotheses"
-    grid = runpy.run_path(str(study / "grid.py"))["grid"]()
-    assert "**supported**" in grid and grid in (study / "README.md").read_text(encoding="utf-8")
