@@ -100,6 +100,7 @@ def test_the_gpu_page_with_a_tiny_model_and_a_server_in_vllms_place(read, projec
         reader.follow()
         server.shutdown()
     assert [(case["model"], case["n"]) for case in project.cases] == [("replayed", 12)]
+    assert len([body for body in server.asked if "coin" in body["prompt"].lower()]) == 24
 
 
 @pytest.mark.real_model
