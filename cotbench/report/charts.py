@@ -1,7 +1,7 @@
 """A case's lines, laid out as charts. The report and the explorer both draw these."""
 
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass
 
 from cotbench.core.evidence import Line
 from cotbench.core.results import CaseResult
@@ -20,11 +20,10 @@ class Chart:
     across: str
     up: str
     series: list[Series]
-    ticks: Sequence[str] = field(
-        default=()
-    )  # at 0, 1, 2 and so on. Without them, x is on a log scale
+    ticks: Sequence[str] = ()  # at 0, 1, 2 and so on. Without them, x is on a log scale
     mark: tuple[int, int, str] | None = None  # a stretch of those, and what it is
     zero: bool = False  # whether it is of differences, so that zero has a line
+    counts: bool = False  # whether x takes a few whole numbers, which each have a tick
 
 
 def charts(case: CaseResult) -> list[Chart]:
@@ -57,9 +56,8 @@ def _charts(lines: Sequence[Line]) -> Iterator[Chart]:
         )
 
     if by_k:
-        yield Chart(
-            lines[0].along, up, [series(e, [float(p.label) for p in e.points]) for e in lines]
-        )
+        drawn = [series(e, [float(p.label) for p in e.points]) for e in lines]
+        yield Chart(lines[0].along, up, drawn, counts=True)
     for across, ticks in dict.fromkeys(_axis(line) for line in lines if line.along and not by_k):
         own = (line for line in lines if not line.along or _axis(line) == (across, ticks))
         yield Chart(across, up, [series(line, range(len(ticks))) for line in own], ticks)

@@ -53,5 +53,5 @@ def draw(axes: Any, chart: Chart, names: list[str]) -> None:
         ticks = [
             float(f"{x:.{2 + (max(xs) < 2 * min(xs))}g}") for x in np.geomspace(min(xs), max(xs), 4)
         ]
-        ticks = sorted(set(xs)) if chart.across.startswith("k,") else ticks
+        ticks = sorted(set(xs)) if chart.counts else ticks
         axes.set_xticks(ticks, [f"{x:,.0f}" if x >= 1000 else f"{x:g}" for x in ticks])

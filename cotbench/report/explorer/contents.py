@@ -8,7 +8,6 @@ from typing import Any
 import numpy as np
 
 from cotbench.core.details import Curves, ItemRow
-from cotbench.core.judge import JUDGED
 from cotbench.core.results import CaseResult
 from cotbench.measures.limits import measures_a_share
 from cotbench.report import interventions, tables, wording
@@ -184,9 +183,6 @@ def _column(column: Column, items: list[str], rows: Rows, replies: Replies) -> J
         "yesOrNo": case.judge is not None and case.judge.scale is None,
         "asked": [place is not None for place in places] if None in places else None,
         "values": values,
-        "scores": None
-        if arm.accuracy is not None or JUDGED not in values
-        else of_items(column.scores),
         "answers": None if is_whole else of_items(arm.answers),
         "cutOff": _cut_off(column, places, own),
         "counts": {
