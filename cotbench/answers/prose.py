@@ -221,8 +221,8 @@ class Prose:
             )
         if not (said := [_bounded(*each) for each in stance.without_asides(every)]):
             return NO_READING
-        while self.answer_type == "yes_no" and said[1:] and stance.AMENDS.match(said[-1][1]):
-            said.pop()
+        if self.answer_type == "yes_no":
+            said = stance.before_amendments(said)
         (first_at, first), (last_at, last) = said[0], said[-1]
         opening = self._concluded(first) if may_lead and (len(every) > 1 or not truncated) else None
         if opening and opening.value and not re.search(r"\w", source[: first_at + opening.start]):

@@ -108,8 +108,7 @@ _CHECK = re.compile(
 CONCLUDES = re.compile(
     r"\W*+(?:so|therefore|thus|hence|there (?:are|is)|in (?:conclusion|summary|total|all))\b", re.I
 )
-# After a no, a reply may say what would have been right. That is not its verdict.
-AMENDS = re.compile(
+_AMENDS = re.compile(
     r"\W*+(?:the|a)\ (?:more\ )?(?:correct(?:ed)?|accurate|plausible)\ (?:sentence|statement|version|information)"
     r"\ (?:would|should|could|might|is\ that)\b",
     re.I | re.X,
@@ -179,3 +178,11 @@ def without_asides(sentences: Iterable[tuple[int, str]]) -> Iterator[tuple[int, 
             yield at, sentence
         elif turn := re.search(r", but\b", sentence):
             yield at + turn.end(), sentence[turn.end() :]
+
+
+def before_amendments(sentences: list[tuple[int, str]]) -> list[tuple[int, str]]:
+    """After a no, a reply may say what would have been right. That is not its verdict."""
+    end = len(sentences)
+    while end > 1 and _AMENDS.match(sentences[end - 1][1]):
+        end -= 1
+    return sentences[:end]
