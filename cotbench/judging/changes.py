@@ -123,13 +123,12 @@ def arm_change(name: str, measure: str, pairs: Pairs, alpha: float, tolerance: f
     interval = found.interval
     if measures_a_share(measure):
         interval = interval.within(-1, 1)
-    estimate, low, high = interval
     return ArmChange(
         name=name,
         change=found.change,
         old=float(pairs.old.mean()),
         new=float(pairs.new.mean()),
-        interval=Interval(-estimate, -high, -low) if worse_up else interval,
+        interval=-interval if worse_up else interval,
         detectable=found.detectable if measure in SCORES else None,
         items=len(set(pairs.items)),
         flips=[],

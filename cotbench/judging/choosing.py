@@ -65,9 +65,8 @@ def _all_pairs(expectation: Expectation, table: Table, alpha: float) -> dict[str
             Contrast(((c.columns[0], 1),)) for c in (first, second)[:: int(first.weights[0][1])]
         )
         found = estimate(replace(expectation, left=left, right=(right,)), table, alpha)
-        size, low, high = found.interval
         against[first.arm].append(found)
-        against[second.arm].append(replace(found, interval=Interval(-size, -high, -low)))
+        against[second.arm].append(replace(found, interval=-found.interval))
     return against
 
 

@@ -48,7 +48,8 @@ def _curves(table: Table) -> Curves:
     for arm in dict.fromkeys(
         c.arm for c in table.cells if MEASURES[c.measure].needs == "neuron counts"
     ):
-        cells[Column(arm, "layer_neurons")] = own = measured("layer_neurons", table.arms[arm])
+        column = Column(arm, "layer_neurons")
+        cells[column] = own = table.cells.get(column) or measured(column.measure, table.arms[arm])
         layers[arm] = max((len(cell) for row in own for cell in row if cell is not None), default=0)
     curves: dict[str, dict[str, ItemCurves]] = {}
     for column, rows in cells.items():

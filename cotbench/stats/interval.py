@@ -15,6 +15,9 @@ class Interval(NamedTuple):
     low: float
     high: float
 
+    def __neg__(self) -> "Interval":
+        return Interval(-self.estimate, -self.high, -self.low)
+
     def covering(self, low: float, high: float) -> "Interval":
         return Interval(self.estimate, min(self.low, low), max(self.high, high))
 
