@@ -11,7 +11,8 @@ from tests.support.project import SUITE
 
 
 def test_the_published_grid_is_that_of_the_kept_results():
-    assert "**supported**" in grid() and grid() in (HERE / "README.md").read_text(encoding="utf-8")
+    table = grid()
+    assert "**supported**" in table and table in (HERE / "README.md").read_text(encoding="utf-8")
 
 
 def test_selections_in_pieces_ask_and_find_what_the_whole_case_does(project):
