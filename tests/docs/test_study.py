@@ -1,5 +1,10 @@
 """The scripts behind the published study."""
 
+import json
+import os
+import shutil
+import subprocess
+
 import pytest
 
 from cotbench.files.results import read_results
@@ -34,3 +39,51 @@ def test_selections_in_pieces_ask_and_find_what_the_whole_case_does(project):
     assert pooled(case, pieces[:1]) is None
     with pytest.raises(ValueError, match="in two pieces"):
         pooled(case, [*pieces, pieces[0]])
+
+
+@pytest.fixture
+def run_parts(tmp_path):
+    """run.sh in an empty folder. Its Python notes each part, and leaves the results given."""
+    if os.name != "posix" or not shutil.which("bash"):
+        pytest.skip("needs bash")
+    python, asked = tmp_path / "python", tmp_path / "asked"
+    python.write_text(
+        "#!/bin/sh\nfor last; do :; done; folder=${last#*=}\n"
+        'echo "${folder#*parts/}" >> asked; mkdir -p "$folder"; cp results.json "$folder"; exit 1\n'
+    )
+    python.chmod(0o755)
+
+    def run(*names, complete=True, verdict="refuted"):
+        results = {"run": {"complete": complete}, "cases": [{"verdict": verdict}]}
+        (tmp_path / "results.json").write_text(json.dumps(results))
+        asked.write_text("")
+        done = subprocess.run(
+            ["bash", HERE / "run.sh", *names],
+            cwd=tmp_path,
+            env=os.environ | {"PATH": f"{tmp_path}:{os.environ['PATH']}"},
+            capture_output=True,
+            text=True,
+        )
+        return done.returncode, asked.read_text().split(), done.stderr
+
+    return run
+
+
+def test_a_folders_name_runs_the_pieces_that_are_left(run_parts):
+    pieces = [f"learningscape-granite/{each}" for each in range(1, 11)]
+    assert run_parts(pieces[0]) == (0, pieces[:1], "")
+    assert run_parts("learningscape-granite") == (0, pieces[1:], "")
+    assert len(run_parts()[1]) == 13
+
+
+def test_an_unknown_part_is_refused_before_any_runs(run_parts):
+    status, asked, said = run_parts("open-olmo", "open")
+    assert (status, asked) == (2, []) and said.startswith("There is no part open.")
+
+
+@pytest.mark.parametrize("ending", [{"complete": False}, {"verdict": "error"}])
+def test_the_study_stops_at_a_part_that_did_not_finish_and_resumes_it(run_parts, ending):
+    both = ["open-olmo", "lens-granite"]
+    status, asked, said = run_parts(*both, **ending)
+    assert (status, asked) == (2, both[:1]) and "open-olmo is not finished" in said
+    assert run_parts(*both) == (0, both, "")
