@@ -7,6 +7,10 @@ from pathlib import Path
 import pytest
 from hypothesis import settings
 
+from cotbench.answers.kinds import KINDS
+from cotbench.measures.registry import MEASURES
+from cotbench.methods.interventions import INTERVENTIONS
+from cotbench.methods.registry import METHODS
 from cotbench.models.language import LanguageTools
 from cotbench.store.database import Store
 from tests.support.project import Project
@@ -25,6 +29,16 @@ def _settled_imports():
     """Or every collection, as when a model is dropped, goes through all of torch and litellm."""
     gc.collect()
     gc.freeze()
+
+
+@pytest.fixture(autouse=True)
+def _own_registries():
+    """What a test registers is gone before the next one."""
+    registries = [(each, set(each)) for each in (KINDS, MEASURES, METHODS, INTERVENTIONS)]
+    yield
+    for registry, before in registries:
+        for name in set(registry) - before:
+            del registry[name]
 
 
 @pytest.fixture(scope="session")

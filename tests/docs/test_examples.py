@@ -10,10 +10,6 @@ import pytest
 import yaml
 
 import cotbench
-from cotbench.answers.kinds import KINDS
-from cotbench.measures.registry import MEASURES
-from cotbench.methods.interventions import INTERVENTIONS
-from cotbench.methods.registry import METHODS
 from cotbench.models.opening import BackendOpener
 from cotbench.models.registry import read_registry
 from cotbench.tasks import catalogue
@@ -66,12 +62,8 @@ def read(project, monkeypatch, tiny_llama, brief_benchmarks):
         real_models.update(real)
         return Reader(project, page, tiny_llama)
 
-    registries = [(each, set(each)) for each in (KINDS, MEASURES, METHODS, INTERVENTIONS)]
     yield reader_of
     sys.modules.pop("conftest", None)
-    for registry, built_in in registries:
-        for name in set(registry) - built_in:
-            del registry[name]
 
 
 @pytest.mark.parametrize("page", [each for each in PAGES if each not in WITH_TESTS_OF_THEIR_OWN])
@@ -189,9 +181,7 @@ def test_the_suite_and_registry_examples(project):
     assert registry["served"].concurrency == 32
 
 
-def test_the_intervention_examples(project, monkeypatch):
-    monkeypatch.setitem(INTERVENTIONS, "drop_a_step", None)  # so that it is taken out again
-    del INTERVENTIONS["drop_a_step"]
+def test_the_intervention_examples(project):
     exec(blocks("causal.md", "python")[0], {"__name__": "conftest"})
     suite = blocks("causal.md", "yaml")[0].replace("cut_rationale: 0.5", "drop_a_step: 1")
     project.write("suites/mine.yaml", suite)
