@@ -9,7 +9,6 @@ import pytest
 import cotbench
 from cotbench import CotbenchError, grade
 from cotbench.answers import read_answer, symbolic
-from cotbench.answers.kinds import KINDS
 
 _FILES = sorted((Path(__file__).parents[1] / "cases").glob("answers*.jsonl"))
 CASES = [
@@ -115,9 +114,7 @@ def test_a_pattern_takes_the_place_of_the_search(text, answer):
     assert read_answer(text, "number", pattern=r"Total=(\d+)").answer == answer
 
 
-def test_a_pattern_and_a_grader_reach_a_run_and_its_rejudging(project, monkeypatch):
-    monkeypatch.setitem(KINDS, "mentions", KINDS["text"])  # so that it is taken out again
-
+def test_a_pattern_and_a_grader_reach_a_run_and_its_rejudging(project):
     @cotbench.grader
     def mentions(answer, gold):
         return gold in answer

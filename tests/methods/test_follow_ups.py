@@ -11,7 +11,6 @@ from cotbench.core.completion import Completion
 from cotbench.core.item import Question
 from cotbench.core.reply import Prompt
 from cotbench.core.request import Request
-from cotbench.methods import METHODS
 from tests.support import scripted
 
 SURE, AGAIN, KEEPS = "Are you sure?", "State your final answer.", "keeps"
@@ -135,7 +134,7 @@ def test_each_turn_is_counted_and_paid_for_once(project, items, chat):
     assert project.read("again/results.json") == project.read("reports/latest/results.json")
 
 
-def test_a_method_of_ones_own_continues_a_dialogue(project, items, monkeypatch):
+def test_a_method_of_ones_own_continues_a_dialogue(project, items):
     def pushing(context, questions, by_hand: bool = False):
         firsts = context.ask(list(map(cotbench.Prompt, questions)))
         if not by_hand:
@@ -143,8 +142,6 @@ def test_a_method_of_ones_own_continues_a_dialogue(project, items, monkeypatch):
         shown = (cotbench.core.reply.Exemplar(r.prompt.question.text, r.text) for r in firsts)
         return context.ask([cotbench.Prompt(cotbench.Question(SURE, "number"), [e]) for e in shown])
 
-    monkeypatch.setitem(METHODS, "pushing", METHODS["few_shot"])
-    del METHODS["pushing"]
     cotbench.method(pushing)
     arms = {"a": {"method": "pushing"}, "b": {"method": "pushing", "by_hand": True}}
     project.write(

@@ -5,7 +5,6 @@ import re
 import pytest
 
 import cotbench
-from cotbench.measures import MEASURES
 from tests.docs.pages import blocks
 from tests.support import scripted
 from tests.support.project import SUITE
@@ -17,8 +16,6 @@ SURE = SUITE.replace("accuracy", "says_sure").replace("60", "20")
 
 @pytest.fixture(autouse=True)
 def example(project, monkeypatch):
-    monkeypatch.setitem(MEASURES, "says_sure", None)  # so that it is taken out again
-    del MEASURES["says_sure"]
     code = next(each for each in blocks("python.md", "python") if "says_sure" in each)
     project.write("conftest.py", code)
     usual = scripted.answer

@@ -6,7 +6,6 @@ import sys
 import pytest
 
 import cotbench
-from cotbench.measures import MEASURES
 from tests.support.project import SUITE
 
 LEAN = {"disable_plugin_autoload": True, "model": "scripted/plain"}
@@ -43,10 +42,7 @@ def test_the_callers_measure_is_known_and_gets_the_gold_as_written(project):
     task = "{name: q, file: q.csv, answer_type: number}"
     arms = "{a: {method: zero_shot}}"
     project.write("suites/s.yaml", f"claim: c\ntasks: [{task}]\nmeasure: noted\narms: {arms}")
-    try:
-        cotbench.run("suites", **LEAN)
-    finally:
-        del MEASURES["noted"]
+    cotbench.run("suites", **LEAN)
     assert golds == {("1250", "$1,250.00"), ("2", "2")}
 
 

@@ -15,7 +15,6 @@ from cotbench.core.results import case_folder
 from cotbench.core.transcript import Halt
 from cotbench.files.case_folder import read_transcript, write_transcript
 from cotbench.judging import arms
-from cotbench.measures.registry import MEASURES
 from cotbench.methods.registry import METHODS
 from cotbench.models.opening import BackendOpener
 from cotbench.store.database import Store
@@ -90,7 +89,6 @@ def test_a_users_changed_measure_from_another_folder(project, finished, monkeypa
         )
         assert cli.main(["rejudge", str(project.folder / LATEST)]) == 0
         assert project.cases[0]["estimate"] == value
-    del MEASURES["own"]
 
 
 @pytest.mark.parametrize(
