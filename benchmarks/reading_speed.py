@@ -22,6 +22,7 @@ LOOPS = [
     "A is correct. ",
     "\nUser: ",
     "**1** ",
+    "It is not true. ",
 ]
 
 

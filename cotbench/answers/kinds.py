@@ -5,7 +5,7 @@ from dataclasses import dataclass, replace
 from operator import eq
 from typing import Any, NamedTuple
 
-from cotbench.answers import choices, dates, maths, numbers, words
+from cotbench.answers import choices, dates, maths, numbers, words, yes_no
 from cotbench.answers.values import Found, plain_words
 from cotbench.core.errors import CotbenchError, unknown
 from cotbench.core.item import FREE
@@ -64,9 +64,7 @@ KINDS = {
         "an option's letter or its text",
         endorsed=_with_choices(choices.endorsed),
     ),
-    "yes_no": _kind(
-        "yes or no", words.stated_yes_no, words.concluded_yes_no, words.yes_no_gold, eq
-    ),
+    "yes_no": _kind("yes or no", yes_no.stated, yes_no.concluded, yes_no.gold, eq),
     "date": _kind(
         "a date, such as 05/31/2021 (month first), 2021-05-31 or May 31, 2021",
         dates.stated,

@@ -11,7 +11,7 @@ from dataclasses import replace
 from functools import partial
 from typing import NamedTuple
 
-from cotbench.answers import stance
+from cotbench.answers import stance, yes_no
 from cotbench.answers.cues import CUE
 from cotbench.answers.kinds import Setting, kind_of
 from cotbench.answers.markup import (
@@ -23,7 +23,7 @@ from cotbench.answers.markup import (
     without_markup,
 )
 from cotbench.answers.stance import CORRECTION, DECLINES, DENIAL, Stance
-from cotbench.answers.values import RANGE, Found
+from cotbench.answers.values import NO_ANSWER, RANGE, Found
 from cotbench.core.reply import Reading
 
 LONGEST = 1000  # characters of a statement or a sentence
@@ -222,7 +222,7 @@ class Prose:
         if not (said := [_bounded(*each) for each in stance.without_asides(every)]):
             return NO_READING
         if self.answer_type == "yes_no":
-            said = stance.before_amendments(said)
+            said = yes_no.without_amendments(said)
         (first_at, first), (last_at, last) = said[0], said[-1]
         opening = self._concluded(first) if may_lead and (len(every) > 1 or not truncated) else None
         if opening and opening.value and not re.search(r"\w", source[: first_at + opening.start]):
@@ -240,6 +240,8 @@ class Prose:
             and all(_OPTION.match(s) for _, s in said[-2:])
         ):
             return self._endorsed(said) or NO_READING  # it lists the options
+        if self.answer_type == "yes_no":
+            last_at, last = yes_no.deciding(said)
         found = self._concluded(last)
         may_look_back = found is None and self.answer_type in ("number", "date") and len(said) > 1
         if may_look_back and not _announces_a_letter(last):
@@ -261,7 +263,8 @@ class Prose:
 
     def _concluded(self, sentence: str) -> Found | None:
         plain = sentence if self.kind.keeps_markup else without_braces(sentence)
-        return self.kind.concluded(plain, self.setting)
+        found = self.kind.concluded(plain, self.setting)
+        return NO_ANSWER if found and stance.rules_out(plain, found.start) else found
 
 
 def _bounded(at: int, sentence: str) -> tuple[int, str]:

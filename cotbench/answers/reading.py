@@ -14,7 +14,7 @@ from cotbench.core.item import FREE
 from cotbench.core.reply import Reading
 
 # Raise it with any change that can alter a reading: baselines compare it.
-READER_VERSION = 4
+READER_VERSION = 5
 
 _SECONDS_FOR_A_PATTERN = 5
 

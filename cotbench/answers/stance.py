@@ -67,8 +67,20 @@ _NEW_CLAUSE = re.compile(
 )
 CONTRAST = re.compile(r"\b(?:but|however|yet|whereas)\b|;")
 
+_DEGREE = r"(?:(?:probab|definite|certain|clear|sure|like|obvious|actual|real|possib)ly )?"
 DENIAL = re.compile(
-    rf"[\s:]*+(?:{phrases('denials')}|NOT)(?![a-zа-я])(?!\s+(?:true|false|plausible))"
+    rf"[\s:]*+(?:almost |most )?{_DEGREE}(?:{phrases('denials')}|NOT|unlikely to be)(?![a-zа-я])"
+    r"(?!\s+(?:true|false|plausible))"
+)
+_DISBELIEF = (
+    rf"\b(?:I|we) {_DEGREE}(?:(?:do|would)(?: not|n['’]t) {_DEGREE}(?:think|believe|say)|doubt)"
+)
+_DISBELIEVES = re.compile(rf"{_DISBELIEF} (?:that )?(?:the |my )?(?:\w+ )?$", re.I)
+_RULES_OUT = re.compile(
+    rf"(?:{_DISBELIEF} (?:\w+ ){{0,5}}(?:is|are|be|it['’]s)"
+    rf"|(?:\b(?:(?:can)?not|never|unlikely)|n['’]t) {_DEGREE}(?:seem |appear )?(?:to )?be)"
+    r" (?:option )?\W*$",
+    re.I,
 )
 _LATE_DENIAL = re.compile(LATE_DENIALS)
 CORRECTION = re.compile(
@@ -108,17 +120,13 @@ _CHECK = re.compile(
 CONCLUDES = re.compile(
     r"\W*+(?:so|therefore|thus|hence|there (?:are|is)|in (?:conclusion|summary|total|all))\b", re.I
 )
-_AMENDS = re.compile(
-    r"\W*+(?:the|a)\ (?:more\ )?(?:correct(?:ed)?|accurate|plausible)\ (?:sentence|statement|version|information)"
-    r"\ (?:would|should|could|might|is\ that)\b",
-    re.I | re.X,
-)
 _ASIDE = re.compile(
     r"""\s*\(if\b | \W*+(?:
         if\b[^,\n]{0,80}\b(?:as\ well|also|too|instead)\b | I\ hope | hope\ th | let\ me\ know | feel\ free | (?:would|do)\ you\ (?:like|want) | thanks?\b
       | (?:my\ )?(?:confidence|certainty|probability|score|rating|source|reference|note|p\.?s\b|tip|difficulty|steps?\ (?:used|taken)|time\ taken|tokens)
             (?:\ \w+){0,2}\W{0,3}(?:[:=|(]|\bis\b|\d)
       | I(?:\ am|['’]m)\ (?:about\ |\w+ly\ )?\d+\s?%\ (?:sure|confident|certain)\W*$
+      | no\ (?:correction|change|revision)s?\ (?:is\ |are\ )?(?:needed|necessary|required)\W*$
       | (?:that|this|it)\ took\ (?:me\ )?\w+\ steps | (?:by\ the\ way|incidentally|for\ comparison|fun\ fact)\b
       | (?:if|had|were)\b[^\n]{0,200}?\bit\ would\b
       | (?:had\ \w|if\b[^,\n]{0,80}\b(?:were|had\ been|instead)\b)[^\n]{0,200}\bwould\b
@@ -145,6 +153,8 @@ def stance(cues: Sequence[re.Match[str]], text: str, end: int) -> Stance:
         return "mentioned" if boxed else "supposed"
     if re.search(r"\w\W{0,3}\?\W*$", statement[len(cue[0]) :][-9:]):
         return "supposed"
+    if _DISBELIEVES.search(clause):
+        return "denied"
     reported = _SAID.search(clause) and not _OWN_VOICE.search(clause)
     if reported and _AGREES.search(text, cue.end(), end + 40):
         return "asserted"
@@ -163,6 +173,11 @@ def denies(cue: re.Match[str], statement: str) -> bool:
     return bool(cue["denied"] or cue["refused"] or said)
 
 
+def rules_out(sentence: str, start: int) -> bool:
+    """Whether it says that the result is not what stands at `start`."""
+    return bool(_RULES_OUT.search(sentence[max(start - _NEARBY, 0) : start]))
+
+
 def without_asides(sentences: Iterable[tuple[int, str]]) -> Iterator[tuple[int, str]]:
     """A check runs on until the reply concludes again."""
     checking, first = False, True
@@ -178,11 +193,3 @@ def without_asides(sentences: Iterable[tuple[int, str]]) -> Iterator[tuple[int, 
             yield at, sentence
         elif turn := re.search(r", but\b", sentence):
             yield at + turn.end(), sentence[turn.end() :]
-
-
-def before_amendments(sentences: list[tuple[int, str]]) -> list[tuple[int, str]]:
-    """After a no, a reply may say what would have been right. That is not its verdict."""
-    end = len(sentences)
-    while end > 1 and _AMENDS.match(sentences[end - 1][1]):
-        end -= 1
-    return sentences[:end]

@@ -1,46 +1,16 @@
-"""Answers in words: yes or no, a string of letters, and free text."""
+"""Answers in words: a string of letters, and free text."""
 
 import re
 import unicodedata
 
 from cotbench.answers.dates import find_dates
-from cotbench.answers.values import NO_ANSWER, Found, hedged, plain_words
+from cotbench.answers.values import NO_ANSWER, Found, plain_words
 
-_YES_NO = re.compile(
-    r"""\b(?:
-        (?P<no>no\b(?!\s+(?!because|since|as|or|and|it|the|he|she|they|i\b)[a-z])|false|untrue|implausible
-               |(?:never|not\ the\ case\ that(?:\ \w+){1,9}?|not|\w+n['’]t)\s+(?:true|plausible))
-      | (?P<yes>yes|true|plausible|(?:not|\w+n['’]t)\s+(?:false|implausible))
-    )\b(?!,\ (?:I\ am|I['’]m)\ (?:\w+\ )?(?:sure|certain|confident)|,\ I\ apologi|,\ you(?:\ are|['’]re)\ right)""",
-    re.X | re.I,
-)
-_GOLDS = dict.fromkeys(["yes", "y", "true", "1", "plausible"], "yes")
-_GOLDS |= dict.fromkeys(["no", "n", "false", "0", "implausible"], "no")
-_HALF_ANSWER = re.compile(
-    r"\byes\s*(?:/|and)\s*no\b|\bpart(?:ial)?ly\s+(?:yes|no|true|false|plausible)\b|\bbut (?:\w+ ){0,2}not (?:certain|sure)\b",
-    re.I,
-)
 _SPELLED_OUT = r"[^\W\d_](?:[\"']?(?:\s*[-,+]\s*|\s)[\"']?[^\W\d_]\b)+"
 _LETTERS = re.compile(
     rf"[\s:\"'“‘(]*(?P<letters>{_SPELLED_OUT}|[^\W\d_]+)[\s\"'”’)]*(?P<rest>.*)", re.S
 )
 _QUOTED = re.compile(r"[\"“'‘]([^\W\d_](?:[^\W\d_]|[ ,-])*)[.,]?[\"”'’]")
-
-
-def _yes_or_no(text: str) -> list[Found]:
-    return [Found(match.lastgroup, *match.span()) for match in _YES_NO.finditer(text)]
-
-
-def stated_yes_no(text: str) -> Found | None:
-    found = _yes_or_no(text)
-    if hedged(text, found) or _HALF_ANSWER.search(text):
-        return NO_ANSWER
-    return next(iter(found), None)
-
-
-def concluded_yes_no(sentence: str) -> Found | None:
-    said = {each.value for each in _yes_or_no(sentence)}
-    return stated_yes_no(sentence) if len(said) == 1 else None
 
 
 def _letters_at(match: re.Match[str], group: int | str) -> Found:
@@ -82,10 +52,6 @@ def concluded_text(sentence: str) -> Found | None:
     lead = re.match(r".*\b(?:is|was|are|were)\s", sentence)
     start = lead.end() if lead else 0
     return stated_text(" " * start + sentence[start:])
-
-
-def yes_no_gold(text: str) -> str | None:
-    return _GOLDS.get(text.lower().rstrip("."))
 
 
 def only_letters(text: str) -> str:

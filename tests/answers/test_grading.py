@@ -135,14 +135,37 @@ def test_a_letter_is_no_reason_to_take_an_earlier_value(ending, is_read, value, 
 
 
 @pytest.mark.parametrize(
-    ("ending", "answer"),
+    ("answer_type", "value", "other"),
+    [("number", "12", "13"), ("choice", "(b)", "(c)"), ("date", "06/01/2019", "06/02/2019")],
+)
+@pytest.mark.parametrize(
+    "denial",
     [
-        ('The correct sentence should read: "Al scored a goal."', "no"),
-        ("The correct information is that Al plays chess.", "no"),
-        ("A more plausible version would be about chess. The correct sentence would say so.", "no"),
-        ("Al may have played both.", None),
+        "I don't think the answer is",
+        "I do not really believe that the correct answer is",
+        "I doubt that the answer is",
+        "The answer is probably not",
+        "The answer is almost certainly not",
+        "The answer is unlikely to be",
+        "It cannot be",
+        "The result does not seem to be",
+        "I don't think it is",
     ],
 )
-def test_what_would_have_been_right_does_not_displace_a_no(ending, answer):
-    reply = f"Al plays chess. Therefore, the sentence is not plausible. {ending}"
-    assert grade(reply, "no", "yes_no").answer == answer
+def test_a_value_that_is_ruled_out_is_no_answer(denial, answer_type, value, other):
+    options = OPTIONS if answer_type == "choice" else ()
+    assert grade(f"{denial} {value}.", value, answer_type, options).answer is None
+    assert grade(f"{denial} {value}. It is {other}.", other, answer_type, options).correct
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        "The number of people who don't believe in ghosts is 12.",
+        "I don't think we need more, the answer is 12.",
+        "It cannot be 11, so it is 12.",
+        "The number that cannot be sold is 12.",
+    ],
+)
+def test_a_negation_of_something_else_leaves_the_answer(text):
+    assert grade(text, "12", "number").correct

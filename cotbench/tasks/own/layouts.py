@@ -12,7 +12,7 @@ from pydantic import BeforeValidator
 
 from cotbench.answers.kinds import Setting, kind_of
 from cotbench.answers.maths import last_box
-from cotbench.answers.words import yes_no_gold
+from cotbench.answers.yes_no import gold as yes_no_gold
 from cotbench.core.errors import CotbenchError
 from cotbench.core.hashing import digest
 from cotbench.core.item import Item, column_key, option_letters
