@@ -4,12 +4,13 @@ import runpy
 import sys
 from collections.abc import Sequence
 from contextlib import closing
+from datetime import UTC, datetime
 from importlib import import_module
 from pathlib import Path
 
 from cotbench.answers.reading import READER_VERSION
 from cotbench.core.errors import CotbenchError
-from cotbench.core.results import CaseResult, Results
+from cotbench.core.results import CaseResult, Rejudging, Results
 from cotbench.core.transcript import Origin, Transcript
 from cotbench.files.case_folder import (
     TRANSCRIPT_FILE,
@@ -19,6 +20,7 @@ from cotbench.files.case_folder import (
 )
 from cotbench.files.results import RESULTS_FILE
 from cotbench.judging.case import Judgement
+from cotbench.report.commits import commit, cotbench_commit
 from cotbench.report.exhibits import EXHIBITS
 from cotbench.report.gating import gated_again, with_outcome
 from cotbench.report.outputs import set_aside_earlier_outputs, write_outputs
@@ -50,18 +52,30 @@ def rejudge(source: Path, target: Path, store_folder: Path | None, with_text: bo
             rejudger.rejudge(transcript) if transcript else Judgement(case)
             for transcript, case in zip(transcripts, old.cases, strict=True)
         ]
+    results = _results(old, [each.result for each in judgements], project)
     set_aside_earlier_outputs(target)
     for transcript, (result, details) in zip(transcripts, judgements, strict=True):
         if transcript:
             if not target.samefile(source):
                 write_transcript(target / result.folder, transcript)
             write_details(target / result.folder, details)
-    run = old.run.model_copy(update={"reader_version": READER_VERSION})
-    results = Results(run=run, cases=[each.result for each in judgements])
     # Without the baseline's copy, the gate's outcome stays as it was.
     gated, judged = gated_again(Run(results, source)), Run(results, target, earlier.effort)
     write_outputs(judged, gated, with_text)
     return with_outcome(judged, gated) if gated else judged
+
+
+def _results(old: Results, cases: list[CaseResult], project: Path) -> Results:
+    """Results that the run's own commit would not give must say where they came from."""
+    run = old.run.model_copy(update={"reader_version": READER_VERSION})
+    if (results := Results(run=run, cases=cases)).model_dump_json() == old.model_dump_json():
+        return results
+    rejudged = Rejudging(
+        date=datetime.now(UTC).strftime("%Y-%m-%d"),
+        commit=commit(project),
+        cotbench_commit=cotbench_commit(),
+    )
+    return Results(run=run.model_copy(update={"rejudged": rejudged}), cases=cases)
 
 
 def _transcript(source: Path, case: CaseResult) -> Transcript | None:

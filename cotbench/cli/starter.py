@@ -11,6 +11,7 @@ from cotbench.suite.layers import SUITES_FOLDER
 
 _CONFIGURATION = "[pytest]\naddopts = -p cotbench.plugin\n"
 _ALONE = f"{_CONFIGURATION}testpaths = {SUITES_FOLDER}\n"
+_IGNORED = ".cotbench/\nreports/latest/\n"
 _SIGNS_OF_A_PROJECT = (
     *("pytest.ini", ".pytest.ini", "pytest.toml", ".pytest.toml", "pyproject.toml", "tox.ini"),
     *("setup.cfg", "*.py", "*/test_*.py", "*/*_test.py", "test", "tests"),
@@ -29,6 +30,9 @@ def write_starter(folder: Path) -> list[str]:
     alone = alone or not any(any(folder.glob(sign)) for sign in _SIGNS_OF_A_PROJECT)
     # Inside suites/, the configuration applies to `pytest suites/` and to no other run.
     files = {own: _ALONE} if alone else {suites / "pytest.ini": _CONFIGURATION}
+    ignoring = folder / ".gitignore"
+    has_own_list = ignoring.is_file() and ignoring.read_bytes() != _IGNORED.encode()
+    files[ignoring] = _IGNORED
     files[suites / "suite.schema.json"] = json.dumps(json_schema(EXHIBITS), indent=1) + "\n"
     for name in (SUITES_FOLDER, "prompts"):
         for source in sorted(shipped(name).rglob("*.yaml")):
@@ -37,6 +41,8 @@ def write_starter(folder: Path) -> list[str]:
     for path in files.keys() - kept:
         write_text(path, files[path])
     lines = [f"Wrote {len(files) - len(kept)} files, and left {len(kept)} that were there already."]
+    if has_own_list:
+        lines.append(f"Runs write replies, so add {' and '.join(_IGNORED.split())} to .gitignore.")
     if not alone:
         lines.append(
             "The configuration is in suites/pytest.ini, apart from this project's own tests. "

@@ -235,6 +235,14 @@ class KeptGate(Frozen):
     baseline_digest: str  # of the copy in the run's folder
 
 
+class Rejudging(Frozen):
+    """The last time that `cotbench rejudge` changed a run's results."""
+
+    date: str
+    commit: str = ""
+    cotbench_commit: str = ""
+
+
 class RunInfo(Frozen):
     date: str
     complete: bool
@@ -250,6 +258,7 @@ class RunInfo(Frozen):
     command: str = ""  # without what changes no result, and with placeholders for places
     commit: str = ""  # of the project that holds the suites
     cotbench_commit: str = ""
+    rejudged: Rejudging | None = None
     unfinished: list[str] = []  # the ids of the cases that have no result yet
     left_out: dict[str, list[str]] = {}  # suites, under the reason
     gate: KeptGate | None = None

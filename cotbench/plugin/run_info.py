@@ -9,8 +9,9 @@ import pytest
 
 from cotbench.answers import READER_VERSION
 from cotbench.core.results import RunInfo
+from cotbench.plugin.command import command
 from cotbench.plugin.options import Options
-from cotbench.plugin.provenance import command, commit, cotbench_commit
+from cotbench.report.commits import commit, cotbench_commit
 
 _LIBRARIES = ("cotbench", "torch", "transformers", "litellm", "scipy", "spacy")
 

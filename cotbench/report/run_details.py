@@ -3,12 +3,16 @@
 from collections.abc import Callable, Sequence
 
 from cotbench.core.hashing import short_digest
-from cotbench.core.results import Effort
+from cotbench.core.results import Effort, Rejudging
 from cotbench.report.markdown import Markdown, code_block, escape, table
 from cotbench.report.runs import Run
 from cotbench.report.tables import models
 
 _SHORT_COMMIT = 12
+_REJUDGED = (
+    "Where a run was judged again, its results differ from those that its command gave. "
+    "To repeat them, also run cotbench rejudge with the later suites and cotbench."
+)
 
 
 def run_details(runs: Sequence[Run]) -> list[Markdown]:
@@ -22,7 +26,8 @@ def run_details(runs: Sequence[Run]) -> list[Markdown]:
         blocks.append(table(rows, ["run", *(name.lower() for name in differing)]))
     if len(runs) > 1 and all(efforts := [run.effort for run in runs]):
         total = {name: sum(getattr(each, name) for each in efforts) for name in Effort.model_fields}
-        blocks.append(escape(f"In all: {_effort(Effort(**total))}."))
+        reused = " What an earlier run spent on those is not counted." if total["reused"] else ""
+        blocks.append(escape(f"In all: {_effort(Effort(**total))}.{reused}"))
     if described := {name: own for run in runs for name, own in run.results.run.models.items()}:
         blocks.append(models(described))
     return [*blocks, *_repeating(runs)]
@@ -44,6 +49,7 @@ def _facts(run: Run) -> dict[str, str]:
         "Settings": settings if ours else "",
         "Commit": _commit(info.commit),
         "Commit of cotbench": "" if same_commit else _commit(info.cotbench_commit),
+        "Judged again": _rejudged(info.rejudged) if info.rejudged else "",
         "Digest of the suites": digest_of(lambda case: case.suite_digest),
         "Digest of the data": digest_of(lambda case: case.data_digest),
         "Machine": info.machine,
@@ -54,6 +60,12 @@ def _facts(run: Run) -> dict[str, str]:
 def _commit(commit: str) -> str:
     name, _, modified = commit.partition("-")
     return name[:_SHORT_COMMIT] + (", with uncommitted changes" if modified else "")
+
+
+def _rejudged(when: Rejudging) -> str:
+    own = when.cotbench_commit if when.cotbench_commit != when.commit else ""
+    commits = {"at commit": when.commit, "by cotbench at": own}
+    return ", ".join([when.date, *(f"{how} {_commit(at)}" for how, at in commits.items() if at)])
 
 
 def _effort(effort: Effort) -> str:
@@ -74,4 +86,5 @@ def _repeating(runs: Sequence[Run]) -> list[Markdown]:
     advice = f"To repeat it, run this in the project's folder{where}"
     placeholders = any(word in " ".join(commands) for word in ("DIR", "FILE", "URL", "ADDRESS"))
     advice += ". Put your own values for the words in capitals" if placeholders else ""
-    return [escape(f"{advice}:"), code_block("\n".join(lines))]
+    blocks = [escape(f"{advice}:"), code_block("\n".join(lines))]
+    return [*blocks, escape(_REJUDGED)] if any(r.results.run.rejudged for r in runs) else blocks

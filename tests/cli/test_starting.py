@@ -69,3 +69,18 @@ def test_the_schema_takes_the_shipped_suites_and_refuses_a_misspelt_key(project)
     validator.validate(yaml.safe_load(SUITE.replace("coin_flip_generated", own)))
     for word in ("limit", "prompt"):
         assert not validator.is_valid(yaml.safe_load(SUITE.replace(word, word[1:])))
+
+
+def test_a_new_project_commits_no_replies_by_accident(empty):
+    empty.cotbench("init", ".")
+    empty.run("suites/", "--quick", "-k", "entropy")
+    empty.git("init")
+    untracked = empty.git("ls-files", "--others", "--exclude-standard")
+    assert "pytest.ini" in untracked
+    assert "completions" not in untracked
+
+
+def test_init_says_what_a_projects_own_gitignore_needs(empty):
+    empty.write(".gitignore", "build/\n")
+    assert "add .cotbench/ and reports/latest/ to .gitignore" in empty.cotbench("init", ".").output
+    assert empty.read(".gitignore") == "build/\n"

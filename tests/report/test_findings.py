@@ -2,7 +2,6 @@
 
 import json
 import re
-import subprocess
 
 import pytest
 
@@ -180,18 +179,12 @@ def test_no_text_leaves_the_dataset_out_of_every_page(project):
 
 
 def test_the_recorded_command_repeats_the_run_and_names_no_place(project, tmp_path_factory):
-    def git(*arguments):
-        identity = ["-c", "user.name=test", "-c", "user.email=test@example.org"]
-        return subprocess.check_output(
-            ["git", *identity, *arguments], cwd=project.folder, text=True
-        )
-
     def is_modified():
         return json.loads(project.read(RESULTS))["run"]["commit"].endswith("-modified")
 
     suite = project.write("suites/a.yaml", SUITE)
     for step in ("init", "add .", "commit -m suites"):
-        git(*step.split())
+        project.git(*step.split())
     elsewhere = tmp_path_factory.mktemp("private")
     given = ["-k", "coin or x", "--seed=3", "--limit=9", f"--data-dir={elsewhere}"]
     project.run(suite, *given, f"--store={elsewhere}", "--api-base=http://me:hush@localhost/v1")
@@ -201,7 +194,7 @@ def test_the_recorded_command_repeats_the_run_and_names_no_place(project, tmp_pa
         "pytest suites/a.yaml -k 'coin or x' --model=scripted/plain --seed=3 --limit=9 "
         "--data-dir=DIR --api-base=URL"
     )
-    assert run["commit"] == git("rev-parse", "HEAD").strip()
+    assert run["commit"] == project.git("rev-parse", "HEAD").strip()
     assert run["command"] in project.report
     for text in (first, project.report, project.read("reports/latest/report.html")):
         assert not re.search(rf"hush|private|{project.folder.name}", text)
@@ -213,14 +206,41 @@ def test_the_recorded_command_repeats_the_run_and_names_no_place(project, tmp_pa
     project.write("suites/a.yaml", SUITE + "max_tokens: 77\n")
     project.run(suite, "--limit=9")
     assert all(project.cases[0][name] != before[name] for name in ("suite_digest", "data_digest"))
-    git("checkout", "suites")
+    project.git("checkout", "suites")
     project.run(project.write("suites/untracked.yaml", SUITE), "--limit=4")
     assert is_modified() and "with uncommitted changes" in project.report
     planned = project.write("reports/study/suites/b.yaml", SUITE)
     for step in ("add -f suites reports", "commit -m study"):
-        git(*step.split())
+        project.git(*step.split())
     project.run(planned, "--limit=5")  # which rewrites the committed report
     assert not is_modified()
     project.write("reports/study/suites/b.yaml", SUITE + "max_tokens: 77\n")
     project.run(planned, "--limit=5")
     assert is_modified()
+
+
+def test_a_bound_that_moved_after_the_run_does_not_pass_for_the_commits(project):
+    project.write("suites/a.yaml", SUITE)
+    for step in ("init", "add .", "commit -m suites"):
+        project.git(*step.split())
+    project.run("suites")
+    first, head = project.read(RESULTS), project.git("rev-parse", "HEAD").strip()
+    project.cotbench("rejudge", "reports/latest")
+    assert project.read(RESULTS) == first and "Judged again" not in project.report
+    project.write("suites/a.yaml", SUITE.replace("cot > standard", "cot - standard > 0.9"))
+    for _ in range(2):  # the second changes nothing, and must not clear the record
+        project.cotbench("rejudge", "reports/latest")
+        run = json.loads(project.read(RESULTS))["run"]
+        assert project.cases[0]["verdict"] == "refuted"
+        assert (run["commit"], run["rejudged"]["commit"]) == (head, f"{head}-modified")
+        assert re.search(f"Judged again: .*{head[:12]}, with uncommitted changes", project.report)
+
+
+def test_the_note_on_quick_runs_says_whether_all_were_quick(project):
+    project.write("suites/a.yaml", SUITE + "quick: {}\n")
+    project.run("suites", "--quick", "--report-dir=quick")
+    project.run("suites", "--report-dir=full", model="scripted/other")
+    project.cotbench("report", "quick/results.json", "full/results.json", "--report-dir=both")
+    assert "This run used --quick" in project.pages("quick")
+    assert "used --quick" not in project.pages("full")
+    assert "Some of these runs used --quick" in project.pages("both")

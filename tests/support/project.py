@@ -92,6 +92,10 @@ class Project:
         output, _ = process.communicate(timeout=300)
         return Outcome(process.returncode, output)
 
+    def git(self, *arguments):
+        identity = ["-c", "user.name=test", "-c", "user.email=test@example.org"]
+        return subprocess.check_output(["git", *identity, *arguments], cwd=self.folder, text=True)
+
     def read(self, name):
         return (self.folder / name).read_text(encoding="utf-8")
 

@@ -1,21 +1,12 @@
-"""The command and the commits of a run, with no path of this machine and no address."""
+"""The command of a run, with no path of this machine and no address."""
 
-import json
 import shlex
-import subprocess
 from collections.abc import Iterator
-from contextlib import suppress
-from importlib.metadata import PackageNotFoundError, distribution
 from pathlib import Path
 
 import pytest
 
-import cotbench
-from cotbench.files.results import EFFORT_FILE, RESULTS_FILE
 from cotbench.plugin.options import Options
-from cotbench.report.gating import GATE_FOLDER
-from cotbench.report.rendering import EXPLORER_FILE, REPORT_FILE, SUMMARY_FILE
-from cotbench.report.section import CLAIMS_FOLDER
 
 # Only these are recorded, so that another plugin's option cannot bring a secret in.
 _VALUES = (
@@ -25,10 +16,6 @@ _VALUES = (
 _SWITCHES = ("quick", "pilot", "extended", "fail_inconclusive", "strict_gate", "fail_weakened")
 _FILES = {"models_file": "FILE", "prompts": "DIR", "data_dir": "DIR", "baseline": "FILE"}
 _ADDRESSES = {"api_base": "URL", "ray": "ADDRESS"}
-_OUTPUTS = (
-    *(f"*{name}" for name in (RESULTS_FILE, EFFORT_FILE, REPORT_FILE, EXPLORER_FILE, SUMMARY_FILE)),
-    *(f"{name}/**" for name in ("cases", "figures", "tables", CLAIMS_FOLDER, GATE_FOLDER)),
-)
 
 
 def command(config: pytest.Config, options: Options) -> str:
@@ -67,39 +54,3 @@ def _settings(config: pytest.Config, options: Options) -> Iterator[str]:
             option = f"--{name.replace('_', '-')}"
             yield option if name in _SWITCHES else f"{option}={_ADDRESSES.get(name, value)}"
     yield from (f"--gate-measure={name}" for name in options.gate.gate_measure or ())
-
-
-def commit(folder: Path, watched: str = ".") -> str:
-    """Empty outside a repository. What runs write under `reports` is no edit, but a suite there is."""
-
-    def git(*arguments: str) -> str:
-        return (
-            subprocess.run(
-                ["git", "--no-optional-locks", *arguments],
-                cwd=folder,
-                capture_output=True,
-                check=True,
-                timeout=20,
-            )
-            .stdout.decode(errors="replace")
-            .strip()
-        )
-
-    outputs = [f":(exclude,glob)reports/**/{name}" for name in _OUTPUTS]
-    with suppress(OSError, subprocess.SubprocessError):
-        changed = git("status", "--porcelain", "--untracked-files=no", "--", watched, *outputs)
-        sources = (f"{watched}/*.{ending}" for ending in ("yaml", "yml", "py"))
-        changed += git("ls-files", "--others", "--exclude-standard", "--", *sources, ":!*cases/*")
-        return git("rev-parse", "HEAD") + ("-modified" if changed else "")
-    return ""
-
-
-def cotbench_commit() -> str:
-    """Known in a checkout, and after an install from a git URL."""
-    root = Path(cotbench.__file__).parents[1]
-    if (root / ".git").exists():
-        return commit(root, "cotbench")
-    with suppress(PackageNotFoundError):
-        origin = json.loads(distribution("cotbench").read_text("direct_url.json") or "{}")
-        return str(origin.get("vcs_info", {}).get("commit_id", ""))
-    return ""
