@@ -31,6 +31,9 @@ _RELATIVE_AFTER = re.compile(
     r"\s+(?:(?:more|less|fewer) than|out of|times|plus|minus)\b(?=[^,.]{0,30}\d)"
 )
 _RESTATED = re.compile(r"[,(]\s*(?:which is|that is|i\.e\.|or|so|giving|making)\W+$")
+_EQUALS = re.compile(
+    r"\b(?:is|equals?|gives|makes|comes to|for a total of)(?: equal to| us| a total of)?\s+(?=\\?\$?-?\d)"
+)
 _LARGEST_FACTORIAL = 100
 
 
@@ -45,8 +48,11 @@ def same_number(answer: str, gold: str) -> bool:
 
 
 def _result(text: str, found: list[Found]) -> Found | None:
-    """The number after the last equals sign."""
+    """The number after the last equals sign, or else after the words for one that follow a sum."""
     equals = max(text.rfind("="), text.rfind("≈"))
+    if equals < 0 and (sums := [each for each in found if _ARITHMETIC.match(text, each.end)]):
+        worded = _EQUALS.search(text, sums[-1].end)
+        equals = worded.start() if worded else equals
     after = [each for each in found if each.start > equals]
     if equals < 0 or not after or _ARITHMETIC.match(text, after[0].end):
         return None
@@ -138,7 +144,8 @@ def concluded(sentence: str) -> Found | None:
         alone = len(spelled) == 1 and (spelled[0].value != "1" or len(sentence.split()) == 1)
         return spelled[0] if alone and is_whole(sentence, spelled[0]) else None
     if "=" in sentence or any(_ARITHMETIC.match(sentence, each.end) for each in found):
-        return _result(sentence, found)
+        # A sum without its result is no closing remark, so no earlier number may stand in.
+        return _result(sentence, found) or (None if "=" in sentence else NO_ANSWER)
     between = len(found) > 1 and re.search(r"\bbetween\s+$", sentence[: found[-2].start])
     if hedged(sentence, found[-2:]) or _is_range(sentence, found[-2:]) or between:
         return NO_ANSWER

@@ -122,7 +122,7 @@ CONCLUDES = re.compile(
 )
 _ASIDE = re.compile(
     r"""\s*\(if\b | \W*+(?:
-        if\b[^,\n]{0,80}\b(?:as\ well|also|too|instead)\b | I\ hope | hope\ th | let\ me\ know | feel\ free | (?:would|do)\ you\ (?:like|want) | thanks?\b
+        if\b[^,\n]{0,80}\b(?:as\ well(?!\ as)|also|too|instead)\b | I\ hope | hope\ th | let\ me\ know | feel\ free | (?:would|do)\ you\ (?:like|want) | thanks?\b
       | (?:my\ )?(?:confidence|certainty|probability|score|rating|source|reference|note|p\.?s\b|tip|difficulty|steps?\ (?:used|taken)|time\ taken|tokens)
             (?:\ \w+){0,2}\W{0,3}(?:[:=|(]|\bis\b|\d)
       | I(?:\ am|['’]m)\ (?:about\ |\w+ly\ )?\d+\s?%\ (?:sure|confident|certain)\W*$

@@ -169,3 +169,18 @@ def test_a_value_that_is_ruled_out_is_no_answer(denial, answer_type, value, othe
 )
 def test_a_negation_of_something_else_leaves_the_answer(text):
     assert grade(text, "12", "number").correct
+
+
+@pytest.mark.parametrize(
+    ("ending", "answer"),
+    [
+        ("So the total time is 5 minutes + 3 minutes, which is 8 minutes.", "8"),
+        ("So the answer is 5 + 3, which equals 8.", "8"),
+        ("Then $5 + $3 makes $8.", "8"),
+        ("If she plays it as well as the first, she needs 8 minutes.", "8"),
+        ("So the total time is 5 minutes + 3 minutes.", None),
+        ("So the total is 5 + 3, which is 2 * 4.", None),
+    ],
+)
+def test_a_conclusion_is_not_passed_over_for_an_earlier_step(ending, answer):
+    assert grade(f"The second song takes 3 minutes. {ending}", "8", "number").answer == answer
