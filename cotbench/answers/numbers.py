@@ -14,12 +14,13 @@ _OPEN_RANGE = re.compile(
 )
 
 _ARITHMETIC = re.compile(
-    r"\s*+[a-z%]{0,20}\s*+(?:[-+*/×÷x·]|\\times|\\div|\\cdot)\s*+[($]*+\s*+[.,]?\d", re.I
+    r"\)?\s*+[a-z%]{0,20}\s*+(?:[-+*/×÷x·]|\\times|\\div|\\cdot)\s*+[($]*+\s*+[.,]?\d", re.I
 )
 _GIVEN = re.compile(
     r"\b(?:the|all|each|every|these|those|his|her|its|their|both|than|not|who\ is)\s+$", re.I
 )
 _CIRCUMSTANCE = re.compile(r"\b(?:for|after|in|over|on|with|from|per|at|into|among)\s+$", re.I)
+_PURPOSE = re.compile(r"(?:\b(?:needed|required)|\bneeds? \d[^,]{0,30}) to \w+\s+$")
 _COMPARED = re.compile(r"%?\s+(?:more|less|fewer)\s+than\b|\s?%\s+(?:sure|confiden|certain)")
 _BOUND = re.compile(r"\b(?:at (?:least|most)|up to|over|under)\s+$")
 _REMARK = re.compile(r"\((?=[^()]{0,80}[A-Za-z]{2})[^()]{1,80}\)|(?<=\s)\[\d{1,2}\]")
@@ -152,3 +153,17 @@ def concluded(sentence: str) -> Found | None:
     last = _central(sentence, found)[-1]
     denied = re.search(r"(?:\bnot|n['’]t)\s+$", sentence[: last.start])
     return last if is_whole(sentence, last) and not denied else NO_ANSWER
+
+
+def worked_out(last: Found, sentence: str, working: Sequence[str]) -> Found:
+    """In "3 trucks are needed to carry 80 stones", 80 is not the result if the working had it before."""
+    known = {found.value for each in working for found in find_numbers(each, words=False)}
+    if last.value not in known or "=" in sentence:
+        return last
+    central = _central(sentence, find_numbers(sentence, words=False))
+    others = [each for each in central if each.value != last.value and is_whole(sentence, each)]
+    equation = next((each for each in reversed(working) if "=" in each), "")
+    result = (_result(equation, find_numbers(equation, words=False)) or NO_ANSWER).value
+    if len(others) == 1 and result != last.value and _PURPOSE.search(sentence[: last.start]):
+        return others[0]
+    return next((each for each in others if each.value == result), last)

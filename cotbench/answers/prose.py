@@ -11,7 +11,7 @@ from dataclasses import replace
 from functools import partial
 from typing import NamedTuple
 
-from cotbench.answers import stance, yes_no
+from cotbench.answers import numbers, stance, yes_no
 from cotbench.answers.cues import CUE
 from cotbench.answers.kinds import Setting, kind_of
 from cotbench.answers.markup import (
@@ -30,6 +30,7 @@ LONGEST = 1000  # characters of a statement or a sentence
 NO_READING = Reading(None)
 _NEARBY = 200
 _MOST_BOXES = 20
+_MOST_STEPS = 60
 _UNFINISHED = re.compile(
     r"(?:[-+*/=×,:(?？]|\b(?:and|or|the|of|to|is|are|by|then|so|has|with|we|he|she|they))$"
 )
@@ -249,6 +250,9 @@ class Prose:
             last_at, last = said[-2]
             is_a_step = "=" in last or _PLANS.match(last) or DECLINES.search(last) or "?" in last
             found = None if is_a_step else self._concluded(last)
+        if self.answer_type == "number" and found and found.value:
+            working = [without_braces(each) for at, each in said[-_MOST_STEPS:] if at < last_at]
+            found = numbers.worked_out(found, without_braces(last), working)
         found = self._emphasised(found, text, last_at, last_at + len(last))
         closing = reading_of(found, last_at)
         if closing.answer is not None and stance.CONCLUDES.match(last):

@@ -180,7 +180,25 @@ def test_a_negation_of_something_else_leaves_the_answer(text):
         ("If she plays it as well as the first, she needs 8 minutes.", "8"),
         ("So the total time is 5 minutes + 3 minutes.", None),
         ("So the total is 5 + 3, which is 2 * 4.", None),
+        ("So the total is (1/3) × 24 minutes.", None),
     ],
 )
 def test_a_conclusion_is_not_passed_over_for_an_earlier_step(ending, answer):
     assert grade(f"The second song takes 3 minutes. {ending}", "8", "number").answer == answer
+
+
+@pytest.mark.parametrize(
+    ("ending", "answer"),
+    [
+        ("So 4 vans are needed to move 60 crates.", "4"),
+        ("So she hires 4 vans to move 60 crates in 1 trip.", "4"),
+        ("With a spare, she will need 5 vans to move 60 crates.", "5"),
+        ("So 4 vans cost 90 dollars.", "90"),
+        ("So 3 drivers need to move 60 crates.", "60"),
+        ("So with 4 vans, she moves 60 crates.", "60"),
+        ("So 4 vans move **60** crates.", "60"),
+    ],
+)
+def test_a_given_number_does_not_displace_the_result_before_it(ending, answer):
+    reply = f"There are 60 crates, and 15 fit in a van. 60 / 15 = 4 vans.\n\n{ending}"
+    assert grade(reply, "4", "number").answer == answer
