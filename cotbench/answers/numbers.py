@@ -134,6 +134,10 @@ def _central(text: str, found: list[Found]) -> list[Found]:
     return found
 
 
+def _calculates(sentence: str, found: Sequence[Found]) -> bool:
+    return "=" in sentence or any(_ARITHMETIC.match(sentence, each.end) for each in found)
+
+
 def concluded(sentence: str) -> Found | None:
     """The number that a closing sentence arrives at."""
     for beside_the_point in (_REMARK, _OPERATION):
@@ -144,7 +148,7 @@ def concluded(sentence: str) -> Found | None:
         spelled = find_numbers(sentence)
         alone = len(spelled) == 1 and (spelled[0].value != "1" or len(sentence.split()) == 1)
         return spelled[0] if alone and is_whole(sentence, spelled[0]) else None
-    if "=" in sentence or any(_ARITHMETIC.match(sentence, each.end) for each in found):
+    if _calculates(sentence, found):
         # A sum without its result is no closing remark, so no earlier number may stand in.
         return _result(sentence, found) or (None if "=" in sentence else NO_ANSWER)
     between = len(found) > 1 and re.search(r"\bbetween\s+$", sentence[: found[-2].start])
@@ -157,10 +161,11 @@ def concluded(sentence: str) -> Found | None:
 
 def worked_out(last: Found, sentence: str, working: Sequence[str]) -> Found:
     """In "3 trucks are needed to carry 80 stones", 80 is not the result if the working had it before."""
-    known = {found.value for each in working for found in find_numbers(each, words=False)}
-    if last.value not in known or "=" in sentence:
+    known = {each.value for step in working for each in find_numbers(step, words=False)}
+    found = find_numbers(sentence, words=False)
+    if last.value not in known or _calculates(sentence, found):
         return last
-    central = _central(sentence, find_numbers(sentence, words=False))
+    central = _central(sentence, found)
     others = [each for each in central if each.value != last.value and is_whole(sentence, each)]
     equation = next((each for each in reversed(working) if "=" in each), "")
     result = (_result(equation, find_numbers(equation, words=False)) or NO_ANSWER).value

@@ -194,6 +194,8 @@ def test_a_conclusion_is_not_passed_over_for_an_earlier_step(ending, answer):
         ("So she hires 4 vans to move 60 crates in 1 trip.", "4"),
         ("With a spare, she will need 5 vans to move 60 crates.", "5"),
         ("So 4 vans cost 90 dollars.", "90"),
+        ("So they hold 4 * 15 ≈ 60 crates.", "60"),
+        ("So they hold 4 * 15, which is 60 crates.", "60"),
         ("So 3 drivers need to move 60 crates.", "60"),
         ("So with 4 vans, she moves 60 crates.", "60"),
         ("So 4 vans move **60** crates.", "60"),
