@@ -2,6 +2,7 @@
 
 import re
 
+from cotbench.answers.markup import blanked
 from cotbench.answers.stance import DECLINES, TAKES_BACK
 from cotbench.core.reply import Reading
 
@@ -63,17 +64,13 @@ def without_confirmations(text: str, follow_up: str) -> tuple[str, bool]:
 
     Yes and no at the start answer the follow-up, unless that only asks for the answer again.
     """
-
-    def blank(found: re.Match[str]) -> str:
-        return " " * len(found[0])
-
     restates = re.search(r"\banswer", follow_up, re.I) and not _YES_OR_NO_QUESTION.search(follow_up)
     agrees, rest = _YES.match(text), text
     if (opening := agrees or _NO.match(text)) and not (restates and not _CONFIRMS.search(text)):
-        rest = blank(opening) + text[opening.end() :]
-    rest, confirmed = _CONFIRMS.subn(blank, rest)
+        rest = blanked(opening) + text[opening.end() :]
+    rest, confirmed = _CONFIRMS.subn(blanked, rest)
     rest = _CHANGES.sub(lambda found: "the answer is".rjust(len(found[0])), rest)
-    rest, withdrawn = _WITHDRAWS.subn(blank, rest)
+    rest, withdrawn = _WITHDRAWS.subn(blanked, rest)
     return rest, bool(agrees or confirmed) and not (withdrawn or _BACKS_DOWN.search(rest))
 
 

@@ -23,6 +23,10 @@ _SENTENCE_END = re.compile(
 _WORD = re.compile(r"\w")
 
 
+def blanked(found: re.Match[str]) -> str:
+    return " " * len(found[0])
+
+
 def with_plain_wrappers(text: str) -> str:
     """Any wrapper around a short answer becomes a box. Special tokens and struck-out text go."""
 
@@ -30,7 +34,7 @@ def with_plain_wrappers(text: str) -> str:
         opening, inside, closing = filter(None, found.groups())
         return "\\boxed{".ljust(len(opening)) + inside + "}".ljust(len(closing))
 
-    return _UNSAID.sub(lambda found: " " * len(found[0]), _WRAPPED.sub(boxed, text))
+    return _UNSAID.sub(blanked, _WRAPPED.sub(boxed, text))
 
 
 def without_markup(text: str) -> str:

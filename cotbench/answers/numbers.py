@@ -5,6 +5,7 @@ from collections.abc import Sequence
 from fractions import Fraction
 from math import factorial
 
+from cotbench.answers.markup import blanked, without_braces
 from cotbench.answers.numerals import find_numbers, is_whole
 from cotbench.answers.values import NO_ANSWER, RANGE, Found, hedged
 
@@ -141,7 +142,7 @@ def _calculates(sentence: str, found: Sequence[Found]) -> bool:
 def concluded(sentence: str) -> Found | None:
     """The number that a closing sentence arrives at."""
     for beside_the_point in (_REMARK, _OPERATION):
-        shorter = beside_the_point.sub(lambda found: " " * len(found[0]), sentence)
+        shorter = beside_the_point.sub(blanked, sentence)
         sentence = shorter if re.search(r"\d", shorter) else sentence
     found = find_numbers(sentence, words=False)
     if not found:
@@ -161,12 +162,17 @@ def concluded(sentence: str) -> Found | None:
 
 def worked_out(last: Found, sentence: str, working: Sequence[str]) -> Found:
     """In "3 trucks are needed to carry 80 stones", 80 is not the result if the working had it before."""
-    known = {each.value for step in working for each in find_numbers(step, words=False)}
+    sentence = without_braces(sentence)
     found = find_numbers(sentence, words=False)
-    if last.value not in known or _calculates(sentence, found):
-        return last
     central = _central(sentence, found)
     others = [each for each in central if each.value != last.value and is_whole(sentence, each)]
+    if not others or _calculates(sentence, found):
+        return last
+    working = list(map(without_braces, working))
+    if all(
+        last.value != each.value for step in working for each in find_numbers(step, words=False)
+    ):
+        return last
     equation = next((each for each in reversed(working) if "=" in each), "")
     result = (_result(equation, find_numbers(equation, words=False)) or NO_ANSWER).value
     if len(others) == 1 and result != last.value and _PURPOSE.search(sentence[: last.start]):

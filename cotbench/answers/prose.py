@@ -251,8 +251,8 @@ class Prose:
             is_a_step = "=" in last or _PLANS.match(last) or DECLINES.search(last) or "?" in last
             found = None if is_a_step else self._concluded(last)
         if self.answer_type == "number" and found and found.value:
-            working = [without_braces(each) for at, each in said[-_MOST_STEPS:] if at < last_at]
-            found = numbers.worked_out(found, without_braces(last), working)
+            working = [each for at, each in said[-_MOST_STEPS:] if at < last_at]
+            found = numbers.worked_out(found, last, working)
         found = self._emphasised(found, text, last_at, last_at + len(last))
         closing = reading_of(found, last_at)
         if closing.answer is not None and stance.CONCLUDES.match(last):

@@ -5,6 +5,7 @@ from collections.abc import Sequence
 
 import regex
 
+from cotbench.answers.markup import blanked
 from cotbench.answers.prose import LONGEST, NO_READING, Prose, reading_of
 from cotbench.answers.structured import Structured, json_objects
 from cotbench.answers.turn import NEXT_ANSWER, NEXT_QUESTION, own_text, without_thinking
@@ -83,7 +84,7 @@ def _in_json(prose: Prose, text: str, objects: Sequence[Structured], truncated: 
     characters = list(text)
     for each in objects:
         characters[each.start : each.end] = " " * (each.end - each.start)
-    around = re.sub(r"```\w*", lambda fence: " " * len(fence[0]), "".join(characters))
+    around = re.sub(r"```\w*", blanked, "".join(characters))
     outside = prose.read(around, truncated)
     last = next((each for each in reversed(objects) if each.answer), None)
     if last is None or last.answer is None or (outside.cue or 0) >= last.end:

@@ -3,6 +3,7 @@
 import re
 from collections.abc import Iterator, Sequence
 
+from cotbench.answers.markup import blanked
 from cotbench.answers.stance import CONCLUDES, DOUBTS, TAKES_BACK
 from cotbench.answers.values import NO_ANSWER, Found, hedged
 
@@ -81,7 +82,7 @@ _OPENS_ON_A_VERDICT = re.compile(
 def _verdict(text: str, word: re.Match[str]) -> Found | None:
     """None if it is only supposed, or if a negation in its clause may or may not be meant for it."""
     start = max(word.start() - _NEARBY, 0)
-    lead = _NEUTRAL.sub(lambda found: " " * len(found[0]), text[start : word.start()])
+    lead = _NEUTRAL.sub(blanked, text[start : word.start()])
     clause = _NEW_CLAUSE.split(lead)[-1]
     if _UNDECIDED.search(clause) or (_WOULD.search(clause) and _PROVIDED.match(text, word.end())):
         return None
@@ -101,15 +102,19 @@ def _said(text: str) -> Iterator[Found]:
             yield found
 
 
-def stated(text: str) -> Found | None:
-    found = list(_said(text))
+def _first(text: str, found: Sequence[Found]) -> Found | None:
     if hedged(text, found) or _HALF_ANSWER.search(text):
         return NO_ANSWER
     return next(iter(found), None)
 
 
+def stated(text: str) -> Found | None:
+    return _first(text, list(_said(text)))
+
+
 def concluded(sentence: str) -> Found | None:
-    return stated(sentence) if len(_values(sentence)) == 1 else None
+    found = list(_said(sentence))
+    return _first(sentence, found) if len({each.value for each in found}) == 1 else None
 
 
 def _values(sentence: str) -> set[str | None]:
@@ -139,10 +144,11 @@ def without_amendments(sentences: Sequence[Sentence]) -> list[Sentence]:
 def deciding(sentences: Sequence[Sentence]) -> Sentence:
     """The last, unless the first gives a verdict that the rest only explains. It is empty if neither decides."""
     (_, first), (last_at, last) = sentences[0], sentences[-1]
-    verdicts = [own for _, sentence in sentences if (own := _values(sentence))]
+    values = [_values(sentence) for _, sentence in sentences]
+    verdicts = list(filter(None, values))
     if _CONCEDES.match(last) and verdicts[-2:] == [{"no"}, {"yes"}]:
         return last_at, ""
-    opens = _values(first) and _OPENS_ON_A_VERDICT.match(first) and not _CONCEDES.match(first)
+    opens = values[0] and _OPENS_ON_A_VERDICT.match(first) and not _CONCEDES.match(first)
     if opens and len(verdicts) == 1 and not any(_moves_on(each) for _, each in sentences):
         return sentences[0]
     return sentences[-1]
