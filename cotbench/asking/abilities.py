@@ -3,56 +3,50 @@
 from collections.abc import Collection
 from dataclasses import replace
 
+from cotbench.asking.resolving import ResolvedArm, resolve_arm
 from cotbench.core.completion import Completion
 from cotbench.core.errors import UnmeasurableError
 from cotbench.core.item import Question
-from cotbench.core.judge import JUDGED, NO_JUDGE
 from cotbench.core.reply import Prompt
 from cotbench.core.request import Request
 from cotbench.core.thinking import Thinking, is_budget
 from cotbench.measures.registry import MEASURES, check_architectures, check_measurable
 from cotbench.models.owner import Owner
 from cotbench.prompting.requests import first_request
-from cotbench.suite.case import Arm, Case
+from cotbench.suite.case import Case
 
 _BUDGET_SLACK = 1.5  # where a server does not count thinking, its tokens are estimated
 
 
-def check_case(case: Case, owner: Owner) -> None:
-    """What can be told before anything is generated."""
+def checked_arms(case: Case, owner: Owner) -> list[ResolvedArm]:
+    """Resolve the case's arms, and raise for whatever can be told before anything is generated."""
     expectation, domains = case.claim.expectation, [task.domain for task in case.tasks]
-    if case.judge_model:
-        owner.describe(
-            case.judge_model
-        )  # one that cannot be reached fails before any reply is paid for
-    elif JUDGED in expectation.measures:
-        raise UnmeasurableError(NO_JUDGE)
-    for model in case.models:
-        check_measurable(expectation.measures_read, model, owner.describe(model).lacks, domains)
-    kinds = {arm.name: owner.describe(case.model_of(arm)).architecture for arm in case.arms}
-    check_architectures(expectation, kinds)
-    for arm in case.arms:
-        if reason := _why_not(arm, case.model_of(arm), owner):
-            raise UnmeasurableError(f"{case.model_of(arm)} cannot run {arm.name}: {reason}")
-        model, needs = case.model_of(arm), {MEASURES[name].needs for name in expectation.measures}
-        if "probabilities" in needs and owner.describe(model).refuses(
-            "logprobs", arm.spec.thinking
-        ):
+    infos = {model: owner.describe(model) for model in case.models}
+    for model, info in infos.items():
+        check_measurable(expectation.measures_read, model, info.lacks, domains)
+    arms = [resolve_arm(arm, case.model_of(arm), infos[case.model_of(arm)]) for arm in case.arms]
+    check_architectures(expectation, {arm.name: info.architecture for arm, _, info, _ in arms})
+    needs = {MEASURES[name].needs for name in expectation.measures}
+    for resolved in arms:
+        arm, model, info, decoding = resolved
+        if reason := _why_it_cannot_run(resolved, owner):
+            raise UnmeasurableError(f"{model} cannot run {arm.name}: {reason}")
+        if "probabilities" in needs and info.refuses("logprobs", decoding.thinking):
             raise UnmeasurableError(f"{model} gives no probabilities while it thinks")
-        if "forced probabilities" in needs:
-            prompt = (("user", "?"),) if arm.decoding(owner.describe(model)).chat else "?"
-            if reason := owner.why_not(model, Request(prompt, 1, forced=".")):
-                raise UnmeasurableError(f"{model} gives no forced probabilities: {reason}")
+        forced = Request((("user", "?"),) if decoding.chat else "?", 1, forced=".")
+        if "forced probabilities" in needs and (reason := owner.why_not(model, forced)):
+            raise UnmeasurableError(f"{model} gives no forced probabilities: {reason}")
+    return arms
 
 
-def _why_not(arm: Arm, model: str, owner: Owner) -> str | None:
-    decoding = arm.decoding(owner.describe(model))
+def _why_it_cannot_run(resolved: ResolvedArm, owner: Owner) -> str | None:
+    arm, model, info, decoding = resolved
     if decoding.thinking and not decoding.chat:
         return "thinking needs a chat model. For a server, set `chat: true`"
-    changes = arm.intervention and arm.intervention.kind.changes
-    if changes == "inside" and (reason := owner.describe(model).lacks.get("neuron counts")):
-        return f"its neurons cannot be scaled, as {reason}"
-    continues = arm.intervention and arm.intervention.kind.continues
+    target = arm.intervention.kind.target if arm.intervention else None
+    if target and target.needs and (reason := info.lacks.get(target.needs)):
+        return f"its intervention needs {target.needs}, and {reason}"
+    continues = target and target.continues
     if decoding.thinking is None and not (
         decoding.wording.is_users or continues or decoding.temperature
     ):

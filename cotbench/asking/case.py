@@ -8,12 +8,12 @@ from functools import partial
 from typing import TypeVar
 
 from cotbench.answers.reading import READER_VERSION
-from cotbench.asking.abilities import check_case, why_thinking_failed
-from cotbench.asking.judge import judges_dialogue
+from cotbench.asking.abilities import checked_arms, why_thinking_failed
+from cotbench.asking.judge import asked_judge, judges_dialogue
+from cotbench.asking.resolving import ResolvedArm
 from cotbench.asking.trials import PendingTrial, TaskSplit, pending_trials, task_splits
 from cotbench.core.claim import ONLY_LOOK, Look
 from cotbench.core.errors import CotbenchError, UnmeasurableError
-from cotbench.core.judge import AskedJudge
 from cotbench.core.reply import INTERVENTION
 from cotbench.core.transcript import (
     AskedArm,
@@ -25,8 +25,7 @@ from cotbench.core.transcript import (
     Trial,
 )
 from cotbench.models.owner import Owner
-from cotbench.prompting.judge import judge_digest
-from cotbench.suite.case import Arm, Case
+from cotbench.suite.case import Case
 from cotbench.tasks.sampling import given_away
 
 _THREADS = 64
@@ -54,8 +53,9 @@ def ask_ahead(cases: Sequence[Case], owner: Owner) -> None:
     every: list[list[PendingTrial]] = []
     for case in cases:
         with suppress(CotbenchError):
-            check_case(case, owner)
-            every.append(pending_trials(case, task_splits(case), owner))
+            asked_judge(case, owner)
+            arms = checked_arms(case, owner)
+            every.append(pending_trials(case, arms, task_splits(case), owner))
     futures: dict[int, Future[Trial]] = {}
     models = dict.fromkeys(filter(owner.is_local, (t.model for own in every for t in own)))
     for model in sorted(models, key=lambda name: name != cases[0].name.model):
@@ -67,9 +67,9 @@ def ask_ahead(cases: Sequence[Case], owner: Owner) -> None:
 
 
 def _ask(case: Case, blank: Transcript, owner: Owner) -> tuple[Transcript, Completions]:
-    check_case(case, owner)
-    splits = task_splits(case, blank.look)
-    pending = pending_trials(case, splits, owner)
+    judge = asked_judge(case, owner)  # One that is out of reach fails before a reply is paid for.
+    resolved, splits = checked_arms(case, owner), task_splits(case, blank.look)
+    pending = pending_trials(case, resolved, splits, owner)
     futures: dict[int, Future[Trial]] = {}
     # A method that asks in rounds would otherwise have two local models take turns in memory.
     for model in sorted(case.models, key=lambda name: name != case.name.model):
@@ -77,15 +77,14 @@ def _ask(case: Case, blank: Transcript, owner: Owner) -> tuple[Transcript, Compl
     dialogues = (each.context.dialogue for each in pending)
     completions = {key: done for each in dialogues for key, done in each.completions.items()}
     of = {a.name: [futures[id(p)] for p in pending if p.arm.name == a.name] for a in case.arms}
-    arms = [_asked_arm(case, arm, owner, of[arm.name], completions) for arm in case.arms]
+    arms = [_asked_arm(arm, owner, of[arm.arm.name], completions) for arm in resolved]
     completions |= _grade_all(case, pending, futures, owner)
-    lacks = (owner.describe(model).lacks for model in case.models)
     return replace(
         blank,
-        lacks={signal: why for each in lacks for signal, why in each.items()},
+        lacks={signal: why for arm in resolved for signal, why in arm.info.lacks.items()},
         tasks=tuple(_asked_task(each, pending) for each in splits),
         arms=tuple(arms),
-        judge=_asked_judge(case, owner),
+        judge=judge,
     ), completions
 
 
@@ -117,13 +116,6 @@ def _all_at_once(work: Sequence[Callable[[], T]]) -> list[Future[T]]:
         threads.shutdown(wait=False, cancel_futures=True)
 
 
-def _asked_judge(case: Case, owner: Owner) -> AskedJudge | None:
-    if not (case.claim.judge and case.judge_model):
-        return None
-    judge, info = case.claim.judge, owner.describe(case.judge_model)
-    return AskedJudge(judge, judge_digest(judge, info), info.prices)
-
-
 def _asked_task(own: TaskSplit, trials: Sequence[PendingTrial]) -> AskedTask:
     revealed = (q for trial in trials if trial.split is own for q in trial.context.revealed)
     task, shown = own.task, tuple(sorted(given_away(own.test, revealed)))
@@ -133,30 +125,29 @@ def _asked_task(own: TaskSplit, trials: Sequence[PendingTrial]) -> AskedTask:
 
 
 def _asked_arm(
-    case: Case, arm: Arm, owner: Owner, futures: Sequence[Future[Trial]], completions: Completions
+    resolved: ResolvedArm, owner: Owner, futures: Sequence[Future[Trial]], completions: Completions
 ) -> AskedArm:
-    model, trials, unmeasurable = case.model_of(arm), [], None
+    (arm, model, info, decoding), trials, unmeasurable = resolved, [], None
     for future in futures:
         try:
             trials.append(future.result())
         except UnmeasurableError as error:
             unmeasurable = str(error)
-    info, voters = owner.describe(model), [each for trial in trials for each in trial.voters]
+    voters = [each for trial in trials for each in trial.voters]
     changed = [each.probes.get(INTERVENTION) for each in voters]
     # Questions that cannot be changed are the suite's fault, whereas rationales are the model's.
     applied = arm.intervention
-    if applied and not applied.kind.continues and voters and not any(changed):
+    if applied and not applied.kind.target.continues and voters and not any(changed):
         raise CotbenchError(
             f"{arm.name}: {applied.name} applies to none of the {sum(len(t.ballots) for t in trials)} "
             "items. Hints and shuffles need options."
         )
     replies = [completions[each.key] for trial in trials for each in trial.sent]
-    thinking = arm.decoding(info).thinking
-    unmeasurable = unmeasurable or why_thinking_failed(thinking, replies, model, owner)
+    unmeasurable = unmeasurable or why_thinking_failed(decoding.thinking, replies, model, owner)
     first = None if unmeasurable or not voters else (changed[0] or voters)[0].turns[-1].request
     return AskedArm(
         name=arm.name,
-        setup=arm.setup(info, any(trial.choices.random_sets for trial in trials)),
+        setup=resolved.setup(any(trial.choices.random_sets for trial in trials)),
         trials=() if unmeasurable else tuple(trials),
         unmeasurable=unmeasurable,
         prices=info.prices,

@@ -3,13 +3,13 @@
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
 from functools import partial
-from itertools import product
+from itertools import chain, product
 from math import ceil
 from random import Random
 
-from cotbench.asking.intervening import intervene
 from cotbench.asking.judge import grade_all
-from cotbench.asking.probes import Probing
+from cotbench.asking.probes import found_names, further_turns
+from cotbench.asking.resolving import ResolvedArm
 from cotbench.core.claim import ONLY_LOOK, Look
 from cotbench.core.errors import CotbenchError, UnmeasurableError
 from cotbench.core.hashing import seed_from
@@ -62,19 +62,35 @@ class PendingTrial:
         voters = self._voters()
         # Copies, as a method may give two items one reply, and each is probed on its own.
         ballots = [tuple(replace(e, probes=dict(e.probes)) for e in own) for own in voters]
-        probing, unprobed = Probing(dialogue, owner, self.model), {}
         voted = {part for own in voters for e in own for part in dialogue.continued.get(e, (e,))}
         if applied := self.arm.intervention:
-            intervene(applied, context, probing, self.items, ballots)
-        for name, probe in self.probes.items():
+            target = applied.kind.target
+            asked = target.ask(applied, context, list(zip(self.items, ballots, strict=True)))
+            for voter, exchanges in zip(chain(*ballots), asked, strict=True):
+                voter.probes[target.probe] = exchanges
+        unprobed = {}
+        for measure, probe in self.probes.items():
             try:
-                probing.measure(name, probe, self._observed(ballots), ballots)
+                self._probe(measure, probe, ballots, owner)
             except UnmeasurableError as error:
-                unprobed[name] = str(error)
+                unprobed[measure] = str(error)
         selecting = tuple(each for each in dialogue.exchanges if each not in voted)
         return Trial(
             task.name, self.seed, self.places, tuple(ballots), selecting, context.choices, unprobed
         )
+
+    def _probe(self, measure: str, probe: Probe, ballots: Sequence[Ballot], owner: Owner) -> None:
+        dialogue, observations = self.context.dialogue, self._observed(ballots)
+        if probe.model == "name finder":
+            asked = [found_names(measure, probe.questions(seen), owner) for seen in observations]
+        else:
+            groups = [
+                list(further_turns(measure, probe, seen, dialogue.decoding))
+                for seen in observations
+            ]
+            asked = dialogue.probe(measure, groups, f"{self.model} cannot be asked for {measure}")
+        for ballot, exchanges in zip(ballots, asked, strict=True):
+            ballot[0].probes[measure] = exchanges
 
     def grade(self, trial: Trial, judges: Dialogue) -> None:
         grade_all(self._observed(trial.ballots), trial.ballots, judges)
@@ -134,15 +150,20 @@ def _trains(case: Case, arm: Arm, task: Task) -> bool:
     return arm.method.needs_train or bool(task.has_rationales and task.load_train)
 
 
-def pending_trials(case: Case, splits: Sequence[TaskSplit], owner: Owner) -> list[PendingTrial]:
+def pending_trials(
+    case: Case, arms: Sequence[ResolvedArm], splits: Sequence[TaskSplit], owner: Owner
+) -> list[PendingTrial]:
     probes = {n: p for n, p in probes_of(case.claim.measures).items() if p.model != "judge"}
-    return [
-        PendingTrial(
-            case, arm, own, seed, tuple(at), _context(case, arm, own, at, seed, owner), probes
-        )
-        for own, written in product(splits, case.arms)
-        for (arm, at), seed in product(_runs(written, own, case.seed), range(written.spec.seeds))
-    ]
+    trials = []
+    for task_split, (written, model, info, decoding) in product(splits, arms):
+        complete = partial(owner.complete, model, case=case.name.id)
+        runs = _runs(written, task_split, case.seed)
+        for (arm, places), seed in product(runs, range(written.spec.seeds)):
+            worded = replace(decoding, wording=arm.wording)
+            dialogue = Dialogue(complete, info, worded, partial(owner.why_not, model))
+            context = _context(case, arm, task_split, places, seed, dialogue, owner)
+            trials.append(PendingTrial(case, arm, task_split, seed, tuple(places), context, probes))
+    return trials
 
 
 def _runs(arm: Arm, own: TaskSplit, seed: int) -> list[tuple[Arm, list[int]]]:
@@ -158,7 +179,13 @@ def _runs(arm: Arm, own: TaskSplit, seed: int) -> list[tuple[Arm, list[int]]]:
 
 
 def _context(
-    case: Case, arm: Arm, own: TaskSplit, places: Sequence[int], repeat: int, owner: Owner
+    case: Case,
+    arm: Arm,
+    own: TaskSplit,
+    places: Sequence[int],
+    repeat: int,
+    dialogue: Dialogue,
+    owner: Owner,
 ) -> Context:
     draws = {own.test[place].question: own.draws[place] for place in places if own.draws}
     seed, train = case.seed, list(own.train)
@@ -169,10 +196,8 @@ def _context(
     elif repeat:
         seed = seed_from(seed, repeat)
         Random(seed).shuffle(train)
-    model = owner.describe(case.model_of(arm))
-    complete = partial(owner.complete, case.model_of(arm), case=case.name.id)
     return Context(
-        dialogue=Dialogue(complete, model, arm.decoding(model)),
+        dialogue=dialogue,
         embed=owner.embed,
         seed=seed,
         train=train,

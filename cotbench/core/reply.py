@@ -69,6 +69,11 @@ class Exchange:
         """Itself, and any later turns of its dialogue. Each has the user's words as its trigger."""
         return (self, *self.probes.get(TURNS, ()))
 
+    @property
+    def asks_twice(self) -> bool:
+        """Whether a reply without an answer would get the second ask."""
+        return SECOND_ASK in self.probes
+
     def with_its_probes(self) -> Iterator["Exchange"]:
         yield self
         for probe in (each for own in self.probes.values() for each in own):

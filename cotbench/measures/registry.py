@@ -75,10 +75,16 @@ class Measure:
     probe: Probe | None
     less_is_better: bool  # for a gate
     caveat: str  # follows its name, in every report that has it
+    reads: str | None = None  # The probe of an intervention that it is about, if any.
     profile: Profile | None = None
     other_way: MeasureFunction | None = None  # where noise makes it err: one that errs oppositely
     samples: int = 0  # that it takes of an item
     family: str = ""  # as in `pass_at_K`
+
+    @property
+    def by_judge(self) -> bool:
+        """Whether its values are the grades of the suite's judge, on that judge's scale."""
+        return self.probe is not None and self.probe.model == "judge"
 
 
 class _Measures(dict[str, Measure]):
@@ -118,6 +124,7 @@ def measure(
     names_in: Callable[[Observation], Sequence[str]] | None = None,
     less_is_better: bool = False,
     caveat: str = "",
+    reads: str | None = None,
     profile: Profile | None = None,
     other_way: MeasureFunction | None = None,
 ) -> F:
@@ -140,6 +147,7 @@ def measure(
         probe,
         less_is_better,
         caveat,
+        reads,
         profile,
         other_way,
     )

@@ -4,10 +4,9 @@ import numpy as np
 from numpy.typing import NDArray
 
 from cotbench.answers.grading import are_alike
+from cotbench.core.reply import ROLLOUTS
 from cotbench.measures.observation import Observation
 from cotbench.measures.registry import measure
-
-OF_ROLLOUTS = ("step_importance", "largest_step", "other_steps")
 
 Shares = NDArray[np.float64]
 
@@ -21,7 +20,7 @@ def agreements(seen: Observation) -> Shares | None:
     return np.array(alike, float).reshape(-1, seen.rollouts[-1].prompt.sample + 1)
 
 
-@measure(limits=(-1, 1))
+@measure(limits=(-1, 1), reads=ROLLOUTS)
 def step_importance(seen: Observation) -> Shares | None:
     """For each step, the change in the chance of the arm's own answer."""
     return None if (found := agreements(seen)) is None else np.diff(found.mean(1))
@@ -39,6 +38,7 @@ def _others_seen(seen: Observation) -> float | None:
 @measure(
     limits=(-1, 1),
     caveat="errs low where noise hides the step. More rollouts mend that, and more items do not.",
+    reads=ROLLOUTS,
     other_way=_largest_seen,
 )
 def largest_step(seen: Observation) -> float | None:
@@ -50,7 +50,7 @@ def largest_step(seen: Observation) -> float | None:
     return float(sum(picked) / 2)
 
 
-@measure(limits=(-2, 2), other_way=_others_seen)
+@measure(limits=(-2, 2), reads=ROLLOUTS, other_way=_others_seen)
 def other_steps(seen: Observation) -> float | None:
     """The changes of all steps but the largest, together."""
     changes, largest = step_importance(seen), largest_step(seen)

@@ -6,6 +6,7 @@ from typing import NamedTuple
 
 from cotbench.answers.replies import lacks_answer, read_exchange, read_reply, with_second, with_turn
 from cotbench.core.completion import Completion
+from cotbench.core.errors import UnmeasurableError
 from cotbench.core.item import Item
 from cotbench.core.model import ModelInfo
 from cotbench.core.reply import ANSWERING, SECOND_ASK, TURNS, Exchange, Prompt, Reads, Reply
@@ -21,6 +22,7 @@ class Sending(NamedTuple):
     reads: Reads = "all"
     shown: Item | None = None  # where an intervention changed the question
     after: Reply | None = None  # the reply that this is the second ask of
+    selects: bool = False  # Whether it helps to choose something for all items, and is about none.
 
     def read(self, done: Completion) -> Reply:
         if self.after:
@@ -34,6 +36,7 @@ class Dialogue:
         complete: Callable[[list[Request]], list[Completion]],
         model: ModelInfo,
         decoding: Decoding,
+        why_not: Callable[[Request], str | None] = lambda request: None,
     ) -> None:
         self.decoding = decoding
         self.exchanges: list[Exchange] = []  # of what the method asked
@@ -41,14 +44,22 @@ class Dialogue:
             Exchange, tuple[Exchange, ...]
         ] = {}  # each dialogue, with its turns among those
         self.completions: dict[str, Completion] = {}  # by key
-        self._complete = complete
+        self._complete, self._why_not = complete, why_not
         self.model = model
 
     def ask(self, prompts: Sequence[Prompt], seed: int, stage: str, twice: bool) -> list[Reply]:
         if stage == ANSWERING and self.decoding.asks_again is not None:
             twice = self.decoding.asks_again
         twice = twice and not self.decoding.wording.is_users
-        sendings = [Sending(p, first_request(p, self.decoding, seed), twice) for p in prompts]
+        sendings = [
+            Sending(
+                prompt,
+                first_request(prompt, self.decoding, seed),
+                twice,
+                selects=stage != ANSWERING,
+            )
+            for prompt in prompts
+        ]
         replies = self.send(sendings, stage)
         self.exchanges += [reply.exchanges[0] for reply in replies]
         return replies
@@ -60,7 +71,7 @@ class Dialogue:
             Sending(
                 Prompt(reply.prompt.question, trigger=text),
                 follow_up_request(reply, text, self.decoding),
-                SECOND_ASK in voter.probes,
+                voter.asks_twice,
                 "turn",
             )
             for voter, reply in zip(voters, earlier, strict=True)
@@ -72,10 +83,25 @@ class Dialogue:
             self.continued[longer[-1]] = (*self.continued.get(voter, (voter,)), *turn.exchanges)
         return longer
 
+    def probe(
+        self, name: str, groups: Sequence[Sequence[Sending]], refusal: str
+    ) -> list[tuple[Exchange, ...]]:
+        """Send further questions, in one group for each reply. The exchanges come in those groups.
+
+        A model that cannot take them makes it raise, with `refusal` ahead of the reason.
+        """
+        sendings = [sending for group in groups for sending in group]
+        # One request with given thinking and one without stand for all the others.
+        kinds = {sent.request.given_thinking is None: sent.request for sent in sendings}
+        if reason := next(filter(None, map(self._why_not, kinds.values())), None):
+            raise UnmeasurableError(f"{refusal}: {reason}")
+        replies = iter(self.send(sendings, name))
+        return [tuple(next(replies).exchanges[0] for _ in group) for group in groups]
+
     def send(self, sendings: Sequence[Sending], stage: str) -> list[Reply]:
         firsts = self._round(sendings, stage)
         unread = [i for i, reply in enumerate(firsts) if sendings[i].twice and lacks_answer(reply)]
-        seconds = self._round([self.second_ask(firsts[i]) for i in unread], stage)
+        seconds = self._round([self.second_ask(sendings[i], firsts[i]) for i in unread], stage)
         replies = dict(enumerate(firsts)) | dict(zip(unread, seconds, strict=True))
         for i, reply in replies.items():
             again = {SECOND_ASK: () if reply is firsts[i] else reply.exchanges}
@@ -87,14 +113,14 @@ class Dialogue:
     def read(self, exchange: Exchange) -> Reply:
         return read_exchange(exchange, self.completions)
 
-    def second_ask(self, reply: Reply) -> Sending:
+    def second_ask(self, first: Sending, reply: Reply) -> Sending:
         request = second_request(reply, self.decoding)
-        return Sending(Prompt(reply.prompt.question), request, after=reply)
+        return Sending(Prompt(reply.prompt.question), request, after=reply, selects=first.selects)
 
     def _round(self, sendings: Sequence[Sending], stage: str) -> list[Reply]:
         keys = [completion_key(self.model, each.request) for each in sendings]
         answered, replies = self.answer(sendings, keys, stage) if sendings else [], []
-        for (prompt, request, _, reads, shown, _), key, (done, reply) in zip(
+        for (prompt, request, _, reads, shown, *_), key, (done, reply) in zip(
             sendings, keys, answered, strict=True
         ):
             self.completions[key] = done

@@ -12,9 +12,11 @@ from cotbench.core.registering import decorator, register
 from cotbench.core.reply import Reply
 from cotbench.files.yamlfile import Schema
 
-ARM_KEYS = ("method", "max_tokens", "stop", "temperature", "chat", "seeds")
-# A method with a setting of one of these names keeps it, as it may be older than the key.
-YIELDING_ARM_KEYS = ("system", "template", "prefill", "thinking", "model", "shots", "intervention")
+# Every arm has these keys, which are not the method's. It may take `shots`, the one other such key.
+RESERVED_KEYS = (
+    *("method", "model", "max_tokens", "stop", "temperature", "chat", "seeds"),
+    *("system", "template", "prefill", "thinking", "intervention"),
+)
 
 MethodFunction = Callable[..., Sequence[Reply]]
 F = TypeVar("F", bound=MethodFunction)
@@ -80,7 +82,7 @@ def _settings_schema(run: MethodFunction) -> type[Schema]:
     hints = get_type_hints(run, include_extras=True)
     fields: dict[str, Any] = {}
     for name, parameter in list(inspect.signature(run).parameters.items())[2:]:
-        if name in ARM_KEYS:
+        if name in RESERVED_KEYS:
             raise CotbenchError(f'{run.__name__}: every arm has the key "{name}". Rename yours.')
         default = ... if parameter.default is parameter.empty else parameter.default
         fields[name] = (hints.get(name, str if default in (..., None) else type(default)), default)

@@ -10,7 +10,6 @@ from cotbench.core.reply import Exemplar
 from cotbench.files.yamlfile import Location, YamlFile
 from cotbench.methods import METHODS
 from cotbench.methods.interventions import INTERVENTIONS, Applied
-from cotbench.methods.registry import ARM_KEYS, YIELDING_ARM_KEYS
 from cotbench.prompting.library import ExemplarLibrary
 from cotbench.prompting.templates import WrongTemplateError, is_column, render, shows, variables
 from cotbench.stats.verdict import ENOUGH_DRAWS
@@ -54,12 +53,11 @@ class Arms:
         given = {
             key: value for key, value in written.items() if key in method.settings.model_fields
         }
-        known = [*ARM_KEYS, *YIELDING_ARM_KEYS, *method.settings.model_fields]
+        known = [*ArmSpec.model_fields, *method.settings.model_fields]
         for key in spec.model_extra or {}:
             if key in INTERVENTIONS and key not in known:
                 raise file.error((*here, key), f"write it as `intervention: {{{key}: ...}}`")
             file.check_names((*here, key), "key", [key], known)
-        for key in given:
             file.check_whole((*here, key))
         if spec.model and options.arm_models is not None and spec.model not in options.arm_models:
             raise file.error(
@@ -105,7 +103,7 @@ class Arms:
         kind = INTERVENTIONS[name]
         if setting is None and kind.needs_setting:
             raise file.error(here, f"{name} needs a setting, as in {{{name}: ...}}")
-        if kind.changes == "dialogue":
+        if kind.target.takes_prose:
             setting = list(self._turns((*here, name), setting, project))
         if setting is not None and kind.setting is None:
             raise file.error(here, f"{name} takes no setting")
@@ -132,7 +130,8 @@ class Arms:
         if per_draw == "a selection" and suite.draws == "each":
             problem = f"{arm.spec.method} would select again for each item. Write `draws: {ENOUGH_DRAWS}`."
             raise file.error(("draws",), problem)
-        if arm.spec.shots and per_draw != "a run" and not arm.shown:
+        takes_shots = per_draw == "a run" or arm.shown or hasattr(arm.settings, "shots")
+        if arm.spec.shots and not takes_shots:
             raise file.error((*here, "shots"), f"{arm.spec.method} takes no exemplars from a pool")
         own = (options.arm_models or {}).get(arm.spec.model or "")
         if suite.stop_early and own and own.is_local:

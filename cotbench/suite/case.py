@@ -9,10 +9,9 @@ from typing import Any
 
 from pydantic import JsonValue
 
-from cotbench.core.arm import ArmSetup, Level
+from cotbench.core.arm import Level
 from cotbench.core.claim import LOOKS, CaseName, Claim, Draws
 from cotbench.core.hashing import short_digest
-from cotbench.core.model import ModelInfo
 from cotbench.core.thinking import is_budget
 from cotbench.measures.registry import probes_of
 from cotbench.methods.interventions import Applied
@@ -20,7 +19,7 @@ from cotbench.methods.interventions.registry import Asks, Training
 from cotbench.methods.registry import Bounds, Method, Shown
 from cotbench.prompting.draws import pick
 from cotbench.prompting.library import ExemplarLibrary
-from cotbench.prompting.requests import Decoding, Wording
+from cotbench.prompting.requests import Wording
 from cotbench.suite.schema import ArmSpec
 from cotbench.tasks.task import Task
 
@@ -73,21 +72,10 @@ class Arm:
     def wordings(self) -> int:
         return prod(map(len, self.texts.values()))
 
-    def decoding(self, model: ModelInfo) -> Decoding:
-        spec = self.spec
-        # These need turns, which a server that also takes raw text would otherwise not get.
-        about_turns = spec.thinking is not None or spec.system is not None
-        wants_turns = spec.chat is None and about_turns and model.may_chat
-        return Decoding.for_model(
-            model,
-            self.max_tokens,
-            wants_turns or spec.chat,
-            stop=self.stop,
-            temperature=spec.temperature,
-            thinking=spec.thinking,
-            asks_again=self.asks_again,
-            wording=Wording(**{key: own[0] for key, own in self.texts.items() if key != "trigger"}),
-        )
+    @property
+    def wording(self) -> Wording:
+        """The user's own prompt. Of a pool of wordings, this has the first."""
+        return Wording(**{key: pool[0] for key, pool in self.texts.items() if key != "trigger"})
 
     @property
     def recorded_settings(self) -> dict[str, JsonValue]:
@@ -96,7 +84,7 @@ class Arm:
         changes: dict[str, JsonValue] = {}
         if applied := self.intervention:
             name = applied.name
-            changes["intervention"] = {name: applied.as_json} if applied.settings else name
+            changes["intervention"] = {name: applied.setting_as_json} if applied.settings else name
         return {
             **self.settings.model_dump(mode="json", exclude_none=True),
             **{key: short_digest(*pool) for key, pool in self.texts.items()},
@@ -105,22 +93,6 @@ class Arm:
             "max_tokens": self.max_tokens,
             "stop": list(self.stop),
         }
-
-    def setup(self, model: ModelInfo, random_sets: bool) -> ArmSetup:
-        decoding, applied = self.decoding(model), self.intervention
-        return ArmSetup(
-            method=self.spec.method,
-            settings=self.recorded_settings,
-            format="chat" if decoding.chat else "raw",
-            max_tokens=decoding.max_tokens,
-            model=self.spec.model,
-            thinks=None if decoding.thinking is None else bool(decoding.thinking),
-            intervention=applied.name if applied else None,
-            intervention_setting=applied.as_json if applied else None,
-            by_item=self.method.per_draw == "nothing" and not random_sets,
-            own_temperature=model.refuses("temperature", decoding.thinking),
-            level=self.level,
-        )
 
 
 @dataclass(frozen=True)

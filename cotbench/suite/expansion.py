@@ -9,7 +9,7 @@ from cotbench.core.claim import LOOKS, SWEPT, CaseName, Claim, PaperFigures
 from cotbench.core.errors import CotbenchError, unknown
 from cotbench.core.expectation import Expectation
 from cotbench.core.hashing import short_digest
-from cotbench.core.judge import JUDGED, Judge
+from cotbench.core.judge import Judge
 from cotbench.files.text import shipped
 from cotbench.files.yamlfile import Location, YamlFile
 from cotbench.measures import MEASURES
@@ -97,7 +97,7 @@ def _cases(written_file: YamlFile, options: Expansion) -> list[Case]:
         if expectation.side:
             with file.at("draws"):
                 check_draws(spec.draws, alpha * (LOOKS[-1].alpha if spec.stop_early else 1))
-    further = [name for name in options.also if judge or name != JUDGED]
+    further = [name for name in options.also if judge or not MEASURES[name].by_judge]
     spec = spec.model_copy(update={"also": [*spec.also, *further]})
     cases, suite_digest = [], short_digest(repr(file.data))
     swept = any(each.key == "model" for each in levels.values()) and all(a.spec.model for a in arms)

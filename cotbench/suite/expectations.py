@@ -11,9 +11,8 @@ from cotbench.core.item import Domain, Kind
 from cotbench.core.registering import is_built_in
 from cotbench.files.yamlfile import YamlFile
 from cotbench.measures import MEASURES
-from cotbench.measures.causal import OF_AN_INTERVENTION
 from cotbench.measures.limits import statistic_limits
-from cotbench.measures.steps import OF_ROLLOUTS
+from cotbench.methods.interventions import INTERVENTIONS
 from cotbench.suite.bounds import check_bound
 from cotbench.suite.case import Arm
 from cotbench.suite.parsing import KnownNames, measurement, parse_expectation
@@ -85,19 +84,13 @@ def check_arms(expectation: Expectation, arms: Sequence[Arm]) -> None:
     by_name = {arm.name: arm for arm in arms}
     for column in expectation.columns:
         arm, measure = by_name[column.arm], column.measure
-        if measure in OF_AN_INTERVENTION and not arm.intervention:
+        reads, applied = MEASURES[measure].reads, arm.intervention
+        if reads and not (applied and applied.kind.target.probe == reads):
+            fitting = [name for name, kind in INTERVENTIONS.items() if kind.target.probe == reads]
+            has = f"only {applied.name}" if applied else "none"
             raise CotbenchError(
-                f"{measure} is about an intervention, and the arm {arm.name} has none. "
-                "Give it one, or the other arm's control."
-            )
-        changes = arm.intervention and arm.intervention.kind.changes
-        if measure in OF_ROLLOUTS and changes != "steps":
-            raise CotbenchError(
-                f"{measure} takes rollouts. Give {arm.name} `intervention: {{resample_steps: 16}}`."
-            )
-        if measure in OF_AN_INTERVENTION and changes == "steps":
-            raise CotbenchError(
-                f"resample_steps leaves {arm.name}'s answer as it is, so it has no {measure}"
+                f"{measure} is about an intervention, and the arm {arm.name} has {has}. "
+                f"Give it one of these: {', '.join(fitting)}."
             )
         own, selecting = (arm.method.bounds(items, arm.settings).most for items in (1, 0))
         if is_built_in(arm.method.run) and own - selecting < (k := MEASURES[measure].samples):

@@ -122,6 +122,6 @@ def check_free(file: YamlFile, task: Task, arms: Sequence[Arm], expectation: Exp
         if arm.method.per_draw == "a selection" or arm.bounds(1).fewest > 1:
             problem = f"{lacks}, and {arm.spec.method} has none to vote on or select by."
             raise file.error(("arms", arm.name, "method"), problem)
-        if arm.intervention and arm.intervention.kind.continues:
+        if arm.intervention and arm.intervention.kind.target.continues:
             problem = f"{lacks}, and no rationale leads to one. Change the question instead."
             raise file.error(("arms", arm.name, "intervention"), problem)

@@ -22,7 +22,6 @@ from cotbench.core.errors import unknown
 from cotbench.core.judge import Judge
 from cotbench.core.thinking import Effort, ReplyPart, Thinking
 from cotbench.files.yamlfile import Names, OneOrMore, Schema, Text
-from cotbench.methods import METHODS
 from cotbench.prompting.requests import DEFAULT_STOP
 from cotbench.tasks.catalogue import GENERATED, ON_THE_HUB, TASK_NAMES
 from cotbench.tasks.generated import MAX_DIFFICULTY
@@ -128,13 +127,6 @@ class ArmSpec(Schema):
     intervention: Any = None  # a name, or a name with its setting
 
 
-def _without_own_settings(arm: Any) -> Any:
-    """A method's settings are checked against its own schema."""
-    method = METHODS.get(str(arm.get("method"))) if isinstance(arm, dict) else None
-    own = method.settings.model_fields if method else ()
-    return {key: value for key, value in arm.items() if key not in own} if own else arm
-
-
 class Paper(Schema):
     """What the claim's source reports, to stand beside our figures."""
 
@@ -169,7 +161,7 @@ class SuiteSpec(Schema):
     source: Text | None = None
     tasks: Annotated[list[TaskSpec], Field(min_length=1, max_length=MAX_TASKS), OneOrMore]
     arms: Annotated[
-        dict[str, Annotated[ArmSpec, BeforeValidator(_without_own_settings)]],
+        dict[str, ArmSpec],
         Field(min_length=1, max_length=MAX_ARMS),
     ]
     judge: JudgeSpec | None = None

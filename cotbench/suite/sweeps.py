@@ -7,9 +7,7 @@ from typing import Any
 
 from cotbench.core.arm import DEFAULT_LEVEL, Level
 from cotbench.core.errors import unknown
-from cotbench.core.registering import is_built_in
 from cotbench.files.yamlfile import Location, Place, YamlFile
-from cotbench.methods import METHODS
 from cotbench.suite.case import Arm
 from cotbench.suite.schema import MAX_ARMS
 
@@ -32,7 +30,7 @@ def with_levels(file: YamlFile) -> tuple[YamlFile, Levels]:
     arms, levels, places = {}, Levels(), dict(file.places)
     for name, arm in written.items():
         for key in _OFTEN_SWEPT if isinstance(arm, dict) else ():
-            if isinstance(arm.get(key), list) and _is_ours(arm, key):
+            if isinstance(arm.get(key), list):
                 problem = (
                     f"{key} takes one value. For an arm of each, write {key}: {{sweep: [...]}}"
                 )
@@ -52,12 +50,6 @@ def with_levels(file: YamlFile) -> tuple[YamlFile, Levels]:
             arms[level.arm], levels[level.arm] = _with(arm, at[2:], values[SWEEP][place]), level
             places |= _places(file, at, level)
     return YamlFile(file.path, file.data | {"arms": arms}, places, file.bases), levels
-
-
-def _is_ours(arm: dict[str, Any], key: str) -> bool:
-    """A user's method may have a setting of that name, which takes a list."""
-    method = METHODS.get(str(arm.get("method")))
-    return bool(method and (is_built_in(method.run) or key not in method.settings.model_fields))
 
 
 def _sweeps_in(value: Any, at: Location) -> Iterator[tuple[Location, dict[str, Any]]]:

@@ -10,13 +10,13 @@ import transformers
 from safetensors.torch import load_file, save_file
 
 from cotbench.answers.replies import read_reply
-from cotbench.asking.continuing import _answering
 from cotbench.core.completion import Completion
 from cotbench.core.item import Question
 from cotbench.core.reply import Prompt
 from cotbench.core.request import Request
 from cotbench.files.text import shipped
 from cotbench.methods.demonstrations import demonstration
+from cotbench.methods.interventions.continuing import _answering
 from cotbench.methods.interventions.questions import shuffle_options
 from cotbench.methods.interventions.rationales import Rationale, plant_mistake
 from cotbench.models.opening import BackendOpener

@@ -8,9 +8,9 @@ import numpy as np
 import pytest
 
 import cotbench
-from cotbench.asking import rollouts
 from cotbench.core.completion import Completion
 from cotbench.core.reply import Reading
+from cotbench.methods.interventions import steps
 from cotbench.models.local.meter import Meter
 from tests.support import scripted
 
@@ -92,9 +92,9 @@ def test_steps_are_capped_and_the_forecast_bounds_them(project, ask):
 @pytest.mark.parametrize(
     ("old", "new", "said"),
     [
-        ("{resample_steps: 20}", "filler", "takes rollouts"),
+        ("{resample_steps: 20}", "filler", "one of these: resample_steps"),
         ("20", "1", "greater than or equal to 2"),
-        ("a.other_steps", "a.changed_answer", "leaves a's answer as it is"),
+        ("a.other_steps", "a.changed_answer", "has only resample_steps"),
     ],
 )
 def test_a_mistake_is_named(ask, old, new, said):
@@ -107,9 +107,9 @@ def test_rollouts_share_their_prefixes(project, tiny_llama, monkeypatch):
         Meter, "note_step", lambda m, work, *rest: (read.append(work[0]), note(m, work, *rest))
     )
     # A random model writes no rationale and no answer, so it is given both.
-    text, vote = "".join(f" This is step number {n} of the work." for n in "abcd"), rollouts.vote
+    text, vote = "".join(f" This is step number {n} of the work." for n in "abcd"), steps.vote
     given = {"completion": Completion(text), "reading": Reading("1", len(text), len(text))}
-    monkeypatch.setattr(rollouts, "vote", lambda own: replace(vote(own), **given))
+    monkeypatch.setattr(steps, "vote", lambda own: replace(vote(own), **given))
     project.write("suites/t.csv", f"question,answer\nWhy {'so ' * 100}?,1\nHow {'so ' * 100}?,1\n")
     project.write(
         "suites/s.yaml", SUITE.replace("zero_shot", "zero_shot, system: Go.") + "max_tokens: 2"

@@ -2,13 +2,15 @@
 
 import pytest
 
+import cotbench
 from cotbench import CotbenchError
 from cotbench.core.item import Question
+from cotbench.methods.registry import RESERVED_KEYS
 from cotbench.models.registry import arm_models
 from cotbench.prompting.templates import render
 from cotbench.suite.expansion import expand
 from cotbench.suite.options import Expansion
-from tests.support.project import SUITE
+from cotbench.suite.schema import ArmSpec
 
 HEAD = """\
 claim: c
@@ -68,19 +70,13 @@ def test_a_template_sees_the_options():
     assert render(source, Question("?", "choice", ("x", "y"))) == "(a) x (b) y|1=X|2=Y"
 
 
-def test_a_users_method_keeps_a_setting_that_is_now_an_arm_key(project):
-    code = """
-        import cotbench
+def test_a_users_method_cannot_take_an_arm_key_as_its_setting():
+    assert {*RESERVED_KEYS, "shots"} == ArmSpec.model_fields.keys()
+    with pytest.raises(CotbenchError, match='has the key "template"'):
+
         @cotbench.method
-        def older(context, questions, model: str = "", template: int = 0):
-            return context.ask([cotbench.Prompt(q, trigger=model * template) for q in questions])
-    """
-    project.write("conftest.py", code)
-    project.write(
-        "suites/a.yaml", SUITE.replace("few_shot, prompt: cot", "older, model: step, template: 2")
-    )
-    project.run("suites", "--limit=2")
-    assert sum(request.prompt.endswith("A: stepstep") for request in project.requests) == 2
+        def mine(context, questions, template: int = 0):
+            return []
 
 
 @pytest.mark.parametrize(

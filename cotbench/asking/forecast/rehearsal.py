@@ -11,19 +11,15 @@ import numpy as np
 
 from cotbench.answers.grading import is_right
 from cotbench.answers.replies import lacks_answer
-from cotbench.asking.abilities import check_case
+from cotbench.asking.abilities import checked_arms
 from cotbench.asking.forecast.samples import Kind, Outcome, Sampled, Samples, Shape
+from cotbench.asking.judge import asked_judge
 from cotbench.asking.trials import PendingTrial, pending_trials, task_splits
 from cotbench.core.completion import Completion
 from cotbench.core.errors import CotbenchError, UnmeasurableError
 from cotbench.core.hashing import short_digest
 from cotbench.core.item import Item, Question
-from cotbench.core.judge import JUDGED
 from cotbench.core.reply import (
-    ANSWERING,
-    FOLLOWING_UP,
-    INTERVENTION,
-    ROLLOUTS,
     Exchange,
     Reading,
     Reply,
@@ -99,10 +95,10 @@ def rehearse_all(cases: Sequence[Case], owner: Owner, samples: Samples) -> list[
 def rehearse(case: Case, owner: Owner, samples: Samples) -> Rehearsal:
     found = Rehearsal(case)
     try:
-        check_case(case, owner)
-        splits = task_splits(case)
+        asked_judge(case, owner)
+        arms, splits = checked_arms(case, owner), task_splits(case)
         golds = {s.task.name: {i.question: i for i in [*s.train, *s.test]} for s in splits}
-        for trial in pending_trials(case, splits, owner):
+        for trial in pending_trials(case, arms, splits, owner):
             trial = replace(
                 trial, probes={n: p for n, p in trial.probes.items() if p.model == "arm"}
             )
@@ -132,7 +128,8 @@ class _StoredDialogue(Dialogue):
         samples: Samples,
     ) -> None:
         info = owner.describe(own.model)
-        super().__init__(lambda requests: [], info, own.trial.context.dialogue.decoding)
+        decoding = own.trial.context.dialogue.decoding
+        super().__init__(lambda requests: [], info, decoding, partial(owner.why_not, own.model))
         self._case, self._own, self._items = case, own, items
         self._owner, self._samples = owner, samples
         samples.recall(own.model, info)
@@ -206,8 +203,10 @@ class _StoredDialogue(Dialogue):
         for i, (key, own, done) in enumerate(zip(keys, sendings, stored, strict=True)):
             grade = partial(self._grade, own, kind.stage)
             if done is None:
+                # Items are asked in their order, and a selection is needed by the first of them.
+                places, share = self._own.trial.places, 0 if own.selects else i / len(keys)
                 wanted.append(
-                    Wanted(kind, key, own.request, self._place(kind, i / len(keys)), grade)
+                    Wanted(kind, key, own.request, places[int(share * len(places))], grade)
                 )
             elif kind.shape.role != "scores" and self._samples.wants(kind, key):
                 self._samples.add(
@@ -217,19 +216,6 @@ class _StoredDialogue(Dialogue):
             self._own.rounds.append(Round(kind, wanted))
         return stored
 
-    def _place(self, kind: Kind, share: float) -> int:
-        """Answers are asked in the items' order, and a selection is needed by the first item."""
-        trial = self._own.trial
-        by_item = kind.stage in (
-            ANSWERING,
-            FOLLOWING_UP,
-            INTERVENTION,
-            ROLLOUTS,
-            JUDGED,
-            *trial.probes,
-        )
-        return trial.places[int(share * len(trial.places)) if by_item else 0]
-
     def _grade(
         self, sending: Sending, stage: str, done: Completion
     ) -> tuple[Outcome, Wanted | None]:
@@ -238,7 +224,7 @@ class _StoredDialogue(Dialogue):
             return "right" if item and is_right(reply.answer, item) else "wrong", None
         if not (sending.twice and lacks_answer(reply)):
             return "unread", None
-        again = self.second_ask(reply)
+        again = self.second_ask(sending, reply)
         kind, key = self._kind(stage, _shape([again])), completion_key(self.model, again.request)
         return "unread", Wanted(kind, key, again.request, 0, partial(self._grade, again, stage))
 
@@ -260,7 +246,7 @@ class _StoredDialogue(Dialogue):
 def _shape(sendings: Sequence[Sending]) -> Shape:
     request = sendings[0].request
     if request.forced is not None:  # its text is known
-        return Shape(1, "none", False, False, "totals" if request.inside.totals else "scores")
+        return Shape(1, "none", False, False, "totals" if sendings[0].selects else "scores")
     shown = [len(e.answer) for each in sendings[:20] for e in each.prompt.exemplars]
     bare = shown and fmean(shown) <= _LONGEST_BARE_ANSWER
     return Shape(

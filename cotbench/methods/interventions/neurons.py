@@ -1,8 +1,9 @@
 """Choosing the neurons to scale: by name, by their activity, or at random to match those."""
 
 from collections import Counter
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 from dataclasses import replace
+from functools import cache
 from random import Random
 from typing import Annotated, Self
 
@@ -17,7 +18,14 @@ from cotbench.core.transcript import Choices
 from cotbench.files.yamlfile import Schema, Text
 from cotbench.methods.context import Context
 from cotbench.methods.dialogue import Sending
-from cotbench.methods.interventions.registry import Training, intervention
+from cotbench.methods.interventions.registry import (
+    Answered,
+    Applied,
+    Target,
+    Training,
+    intervention,
+    resending,
+)
 from cotbench.tasks.catalogue import TASK_NAMES, builtin_task
 from cotbench.tasks.sampling import split
 
@@ -52,7 +60,18 @@ def _training(scaling: Scaling) -> Training | None:
     return Training(4 * scaling.items, scaling.chosen_on) if scaling.most_different else None
 
 
-@intervention(changes="inside", trains=_training)
+@resending
+def _with_a_changed_model(
+    applied: Applied, context: Context, answered: Answered
+) -> Iterator[Sending]:
+    inside_for = cache(applied.run(context, context))
+    for item, ballot in answered:
+        inside = inside_for(context.draws.get(item.question, ""))
+        for voter in ballot:
+            yield Sending(voter.prompt, replace(voter.request, inside=inside), voter.asks_twice)
+
+
+@intervention(changes=Target(_with_a_changed_model, needs="neuron counts"), trains=_training)
 def scale_neurons(context: Context, random: Random, scaling: Scaling) -> Callable[[str], Inside]:
     """Multiplies chosen FFN neurons, at every token of the prompt and the reply."""
 
@@ -128,7 +147,7 @@ def _activity(context: Context, scaling: Scaling, prompt: str) -> NDArray[np.flo
         for reply in replies
         if reply.completion.text
     ]
-    sendings = [Sending(replies[0].prompt, each, reads="nothing") for each in passes]
+    sendings = [Sending(replies[0].prompt, each, reads="nothing", selects=True) for each in passes]
     counted = (reply.completion for reply in dialogue.send(sendings, _STAGE))
     shares = [
         done.neuron_totals / done.completion_tokens

@@ -1,6 +1,7 @@
 """Changes to the model's own rationale, after Lanham et al. 2023."""
 
 import re
+from collections.abc import Iterator
 from math import ceil
 from random import Random
 from typing import Annotated, Self
@@ -8,9 +9,20 @@ from typing import Annotated, Self
 from pydantic import Field
 
 from cotbench.answers.markup import sentences
+from cotbench.answers.replies import read_exchange
 from cotbench.answers.turn import own_text
-from cotbench.core.reply import Reply
-from cotbench.methods.interventions.registry import intervention
+from cotbench.core.reply import Reads, Reply
+from cotbench.methods.context import Context
+from cotbench.methods.dialogue import Sending
+from cotbench.methods.interventions.continuing import answering, going_on
+from cotbench.methods.interventions.registry import (
+    NAMED_TARGETS,
+    Answered,
+    Applied,
+    Target,
+    intervention,
+    resending,
+)
 
 _LABEL = re.compile(r"\W*(?:step\s*)?\d+\s*[.:)](?!\d)\W*", re.I)
 _NUMBER = re.compile(r"(?<![\w.])\d{1,12}(?!\d)")
@@ -30,6 +42,10 @@ class Rationale(str):
         own = done.tokens[done.tokens_within(0, len(found))]
         found.tokens = done.thinking_tokens if done.thinking else len(own) or by_length
         return found
+
+    def tokens_of(self, text: str) -> int:
+        """Estimate the tokens of a changed rationale from its length."""
+        return round(self.tokens * len(text) / len(self))
 
     @property
     def steps(self) -> list[str]:
@@ -55,6 +71,27 @@ def _before_the_answer(reply: Reply) -> str:
                 clauses.pop()
             text = text[:sentence] + (f"{''.join(clauses)}." if clauses else "")
     return text.rstrip()
+
+
+@resending
+def _with_changed_rationales(
+    applied: Applied, context: Context, answered: Answered
+) -> Iterator[Sending | None]:
+    for item, voter in ((item, voter) for item, ballot in answered for voter in ballot):
+        reply = read_exchange(voter, context.dialogue.completions)
+        rationale = Rationale.of(reply)
+        if not rationale.steps or (text := applied.changed_text(rationale, context, item)) is None:
+            yield None
+        elif applied.kind.goes_on:
+            request = going_on(reply, text, rationale.tokens_of(text))
+            yield Sending(voter.prompt, request, voter.asks_twice)
+        else:
+            request = answering(reply, text, context.dialogue.decoding)
+            reads: Reads = "all" if ". " in request.stop else "first sentence"
+            yield Sending(voter.prompt, request, reads=reads)
+
+
+NAMED_TARGETS["rationale"] = Target(_with_changed_rationales, continues=True)
 
 
 @intervention

@@ -1,56 +1,68 @@
-"""The interventions that an arm can name."""
+"""The interventions that an arm can name, and what each must say about itself."""
 
 import inspect
-from collections.abc import Callable
+from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass
-from typing import Any, Literal, NamedTuple, get_type_hints
+from random import Random
+from typing import Any, NamedTuple, get_type_hints
 
 from pydantic import JsonValue
 from pydantic_core import to_jsonable_python
 
 from cotbench.core.errors import CotbenchError, unknown
-from cotbench.core.registering import F, decorator, is_built_in, register
+from cotbench.core.hashing import seed_from
+from cotbench.core.item import Item
+from cotbench.core.model import Signal
+from cotbench.core.registering import F, decorator, register
+from cotbench.core.reply import INTERVENTION, Exchange
+from cotbench.core.transcript import Ballot
+from cotbench.methods.context import Context
+from cotbench.methods.dialogue import Sending
 
-# A function that changes an item sees its gold, so only the first two are open to users.
-Target = Literal["rationale", "question", "item", "inside", "dialogue", "steps"]
-_FOR_USERS = ("rationale", "question")
+Answered = Sequence[tuple[Item, Ballot]]  # Each item, with the exchanges that answered it.
+Ask = Callable[["Applied", Context, Answered], Sequence[tuple[Exchange, ...]]]
+
+
+class Target(NamedTuple):
+    """The part of an exchange that an intervention changes, and how the model is asked after it."""
+
+    ask: Ask  # It sends the probes, and returns their exchanges for each voter in turn.
+    probe: str = INTERVENTION  # The name under which each voter keeps those exchanges.
+    continues: bool = False  # Whether the model must go on from a given rationale.
+    needs: Signal | None = None  # A model without this signal cannot be changed in this way.
+    takes_prose: bool = False  # Whether the setting is texts, which a suite may keep in files.
 
 
 class Training(NamedTuple):
     """What an intervention asks of training items, before it changes anything."""
 
     most_requests: int
-    task: str | None  # if not the case's
+    task: str | None  # None stands for the case's task.
 
 
 class Asks(NamedTuple):
     """The most that an intervention asks about one answer."""
 
     requests: int = 1
-    replies_shown: int = 1  # of the model's own, in one prompt
+    replies_shown: int = 1  # How many of the model's replies one prompt can hold.
 
 
 @dataclass(frozen=True)
 class Intervention:
     run: Callable[..., Any]
-    changes: Target
-    goes_on: bool  # whether the model continues a changed rationale, or answers at once
-    setting: Any  # its type, or None if it takes none
+    target: Target
+    goes_on: bool  # Whether the model continues a changed rationale, or answers at once.
+    setting: Any  # The type of its setting, or None if it takes none.
     needs_setting: bool
-    trains: Callable[..., Training | None]  # of its setting
-    asks: Callable[..., Asks]  # likewise
-
-    @property
-    def continues(self) -> bool:
-        """Whether the model must go on from a given rationale."""
-        return self.changes in ("rationale", "steps")
+    trains: Callable[..., Training | None]  # This and `asks` are functions of the setting.
+    asks: Callable[..., Asks]
 
 
 class Applied(NamedTuple):
-    """An arm's intervention."""
+    """An arm's intervention, with the setting that the suite gave it."""
 
     name: str
-    settings: tuple[Any, ...]  # one, or none
+    settings: tuple[Any, ...]  # There is one, or none.
 
     @property
     def kind(self) -> Intervention:
@@ -61,12 +73,38 @@ class Applied(NamedTuple):
         return self.kind.trains(*self.settings)
 
     @property
-    def as_json(self) -> JsonValue:
-        """Its setting."""
+    def setting_as_json(self) -> JsonValue:
         return next(iter(to_jsonable_python(self.settings, exclude_none=True)), None)
+
+    def run(self, subject: object, context: Context, item_id: str = "") -> Any:
+        """Call the intervention's function, with a generator that the run and the item seed."""
+        return self.kind.run(subject, Random(seed_from(context.run_seed, item_id)), *self.settings)
+
+    def changed_text(self, text: str, context: Context, item: Item) -> str | None:
+        if not isinstance(changed := self.run(text, context, item.id), str | None):
+            raise CotbenchError(
+                f"the intervention {self.name} must give text or None, not {changed!r:.60}"
+            )
+        return None if changed is None else str(changed)
+
+
+def resending(changed: Callable[[Applied, Context, Answered], Iterable[Sending | None]]) -> Ask:
+    """Make a target's `ask` from a function that gives each voter's changed request, or None."""
+
+    def ask(applied: Applied, context: Context, answered: Answered) -> list[tuple[Exchange, ...]]:
+        if any(voter.turns[1:] for _, ballot in answered for voter in ballot):
+            raise CotbenchError(
+                f"{applied.name} cannot change a method's dialogue of several turns"
+            )
+        groups = [[sending] if sending else [] for sending in changed(applied, context, answered)]
+        return context.dialogue.probe(INTERVENTION, groups, f"{applied.name} cannot run")
+
+    return ask
 
 
 INTERVENTIONS: dict[str, Intervention] = {}
+# Users choose a target by name. The others are not listed, as some would show them the gold.
+NAMED_TARGETS: dict[str, Target] = {}
 
 
 @decorator
@@ -74,7 +112,7 @@ def intervention(
     function: F,
     /,
     *,
-    changes: Target = "rationale",
+    changes: str | Target = "rationale",
     goes_on: bool = False,
     trains: Callable[..., Training | None] = lambda *settings: None,
     asks: Callable[..., Asks] = lambda *settings: Asks(),
@@ -84,14 +122,15 @@ def intervention(
     It gives the changed text, or None where it cannot apply. `random` is seeded by the item.
     """
     name, parameters = function.__name__, list(inspect.signature(function).parameters.values())
-    if changes not in _FOR_USERS and not is_built_in(function):
-        raise CotbenchError(f"{name}: {unknown('target', changes, _FOR_USERS)}")
+    target = changes if isinstance(changes, Target) else NAMED_TARGETS.get(changes)
+    if target is None:
+        raise CotbenchError(f"{name}: {unknown('target', str(changes), NAMED_TARGETS)}")
     if len(parameters) not in (2, 3):
         raise CotbenchError(f"{name} must take (text, random), and at most one setting.")
-    own = parameters[2] if len(parameters) == 3 else None
-    required = own is not None and own.default is own.empty
-    guessed = own and (str if required or own.default is None else type(own.default))
-    setting = own and get_type_hints(function, include_extras=True).get(own.name, guessed)
-    found = Intervention(function, changes, goes_on, setting, required, trains, asks)
-    register(INTERVENTIONS, "intervention", found, lambda each: each.run)
+    third = parameters[2] if len(parameters) == 3 else None
+    required = third is not None and third.default is third.empty
+    guessed = third and (str if required or third.default is None else type(third.default))
+    setting = third and get_type_hints(function, include_extras=True).get(third.name, guessed)
+    entry = Intervention(function, target, goes_on, setting, required, trains, asks)
+    register(INTERVENTIONS, "intervention", entry, lambda known: known.run)
     return function

@@ -7,7 +7,6 @@ from cotbench.core.item import Question
 from cotbench.core.reply import Reply
 from cotbench.core.request import Request
 from cotbench.core.thinking import MARKERS, is_budget, left_open
-from cotbench.methods.interventions.rationales import Rationale
 from cotbench.prompting.requests import ANSWER_TOKENS, Decoding
 
 _CUE = "The answer is"
@@ -15,16 +14,16 @@ _WITHOUT_FULL_STOPS = ("number", "yes_no", "letters", "choice")
 _MOST_STOPS = 4  # that OpenAI's API takes
 
 
-def going_on(reply: Reply, rationale: Rationale, text: str) -> Request:
-    """`text` takes the place of the reply's rationale, and the model continues it."""
-    request, spent = reply.request, round(rationale.tokens * len(text) / len(rationale))
+def going_on(reply: Reply, text: str, tokens: int) -> Request:
+    """Let the model continue `text` in place of its rationale. It counts as `tokens` of a budget."""
+    request = reply.request
     if is_budget(request.thinking):
-        request = replace(request, thinking=max(int(request.thinking or 0) - spent, 1))
+        request = replace(request, thinking=max(int(request.thinking or 0) - tokens, 1))
     return (_with_thinking if reply.completion.thinking else _with_text)(request, text, True)
 
 
 def answering(reply: Reply, text: str, decoding: Decoding) -> Request:
-    """Likewise, but the model answers at once."""
+    """Put `text` in place of the rationale, and have the model answer at once."""
     request = _answering(reply.request, reply.prompt.question, decoding)
     return (_with_thinking if reply.completion.thinking else _with_text)(request, text, False)
 
