@@ -13,24 +13,21 @@ from statistics import median
 
 from playwright.sync_api import sync_playwright
 
+from cotbench.core.table import StoredTable
 from cotbench.report.explorer import write_explorer
-from cotbench.report.runs import Run, read_run
+from cotbench.report.runs import StoredRun, read_run
 
 
-def repeated(run: Run, replies: int) -> Run:
+def repeated(run: StoredRun, replies: int) -> StoredRun:
     """One case. Each copy's texts differ, so that the page cannot share them."""
     case = max(run.results.cases, key=lambda own: run.size_of_rows(own) / max(len(own.arms), 1))
     rows = run.rows(case)
     copies = range(-(-replies // len(rows)))
-    arms = {
-        name: arm.model_copy(
-            update={
-                "correct": arm.correct * len(copies),
-                "answers": arm.answers * len(copies),
-                "values": {name: own * len(copies) for name, own in arm.values.items()},
-            }
+    columns = {
+        measure: column.model_copy(
+            update={"arms": {arm: [seeds[0] * len(copies)] for arm, seeds in column.arms.items()}}
         )
-        for name, arm in case.arms.items()
+        for measure, column in case.table.columns.items()
     }
     items = [f"{item}-{copy}" for copy in copies for item in case.items]
     many = [
@@ -44,15 +41,11 @@ def repeated(run: Run, replies: int) -> Run:
         for row in rows
     ]
     case = case.model_copy(
-        update={
-            "arms": arms,
-            "items": items,
-            "draw_of_items": None,
-            "clusters": None,
-            "by_task": [],
-        }
+        update={"items": items, "table": StoredTable(columns=columns), "by_task": []}
     )
-    return Run(run.results.model_copy(update={"cases": [case]}), run.folder, logged={case.id: many})
+    return StoredRun(
+        run.results.model_copy(update={"cases": [case]}), run.folder, logged={case.id: many}
+    )
 
 
 def main(folder: str, replies: str = "10000") -> None:

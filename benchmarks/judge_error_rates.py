@@ -42,7 +42,7 @@ def interval(expect, grades, clusters, labels=None):
     """`grades` and `labels` are arms x items, with NaN for no label."""
     given = {JUDGED: grades} | ({} if labels is None else {LABEL: labels})
     cells = {
-        Column(arm, name): [[None if np.isnan(v) else np.array([v]) for v in row]]
+        Column(arm, name): np.array([row], float)
         for name, rows in given.items()
         for arm, row in zip("ab", rows, strict=False)
     }

@@ -1,6 +1,6 @@
 """What the releases stored, and what was written against them, works with today's code.
 
-The first and the latest run here, out of git's history.
+Each of them runs here, out of git's history.
 """
 
 import io
@@ -13,13 +13,16 @@ from pathlib import Path
 
 import pytest
 
+import cotbench
+from cotbench.files.results import read_results
 from cotbench.report.exhibits import EXHIBITS
 from cotbench.suite.expansion import expand
 from cotbench.suite.options import Expansion
 from tests.support.project import SUITE, Project
+from tests.support.results import PROMISED, values
 from tests.support.server import Server
 
-FIRST, LATEST = "4f11996", "394ef86"
+FIRST, *LATER = "4f11996", "394ef86", "cf694fd"
 ROOT = Path(__file__).parents[1]
 
 CONFTEST = """
@@ -160,13 +163,17 @@ def old(release, server, tiny_llama, tmp_path_factory):
     return project, options
 
 
-def released_part(new, old):
-    """`new` without the fields that were added since."""
-    if isinstance(old, dict):
-        return {key: released_part(new[key], each) for key, each in old.items()}
-    if isinstance(old, list) and len(new) == len(old):
-        return list(map(released_part, new, old))
-    return new
+def assert_same_findings(cases, released):
+    """Today's cases have what a release wrote: the promised fields, and every item's numbers."""
+    assert len(cases) == len(released)
+    for case, old in zip(cases, released, strict=True):
+        promised = [name for name in PROMISED if name in old]
+        assert [case[name] for name in promised] == [old[name] for name in promised]
+        for name, arm in old["arms"].items():
+            assert case["arms"][name]["accuracy"] == arm["accuracy"]
+            assert case["arms"][name]["means"] == arm["means"]
+            for measure, row in {"accuracy": arm["correct"], **arm["values"]}.items():
+                assert values(case, name, measure) == pytest.approx(row, rel=1e-5)
 
 
 def test_its_store_gives_the_same_results_and_they_serve_as_a_baseline(old, server):
@@ -174,24 +181,24 @@ def test_its_store_gives_the_same_results_and_they_serve_as_a_baseline(old, serv
     run = python(ROOT, project.folder, "-m", "pytest", *options, "--baseline=old/results.json")
     cases = json.loads(project.read("old/results.json"))["cases"]
     assert [case["n"] for case in cases] == [12, 30, 30, 8]
-    now = released_part(project.cases, cases)
+    now = project.cases
     # Every reply here takes as many tokens, which gave that case an interval of no width.
     assert now[0].pop("low") < cases[0].pop("low") == cases[0].pop("high") < now[0].pop("high")
-    assert now == cases
+    assert_same_findings(now, cases)
     assert "\n0 completions generated" in run.stdout
     assert len(server.received) == asked
     assert "regressed" not in run.stdout
     assert run.stdout.count("Differs") == run.stdout.count("Differs: reader version") == 1
 
 
-def test_its_results_render_with_its_own_template_too(old, release):
+def test_its_results_render_and_its_replies_are_read(old):
     project, _ = old
-    template = release / "cotbench/report/templates/report.md.jinja"
-    for options in ([], [f"--template={template}"]):
-        assert project.cotbench("report", "old/results.json", *options).status == 0
-        report = project.pages("reports/rendered")
-        assert "The paper reports: much" in report
-        assert "average gain of a" in report
+    assert project.cotbench("report", "old/results.json").status == 0
+    report = project.pages("reports/rendered")
+    assert "The paper reports: much" in report
+    assert "average gain of a" in report
+    items = cotbench.read_items(project.folder / "old")
+    assert list(items.accuracy) == list(items.correct) != []
 
 
 def test_a_program_written_against_it_prints_the_same(release, server, tmp_path):
@@ -236,8 +243,11 @@ expect: relative_gap(a, b) > 0.01""",
 }
 
 
-def test_the_latest_releases_store_results_and_transcripts_open_whole(project, tmp_path_factory):
-    latest = checked_out(LATEST, tmp_path_factory)
+@pytest.mark.parametrize("commit", LATER)
+def test_a_later_releases_store_results_and_transcripts_open_whole(
+    project, tmp_path_factory, commit
+):
+    latest = checked_out(commit, tmp_path_factory)
     project.write("scripting.py", SCRIPTING)
     changed = "few_shot, intervention: {cut_rationale: 0}"
     project.write(
@@ -252,12 +262,26 @@ def test_the_latest_releases_store_results_and_transcripts_open_whole(project, t
     cases = json.loads(project.read("old/results.json"))["cases"]
     assert [case["n"] for case in cases] == [60, 60, 20, 20, 20]
     assert project.cotbench("rejudge", "old", "--report-dir=reports/latest").status == 0
-    rejudged = project.cases
-    for arm in (arm for case in rejudged for arm in case["arms"].values()):
-        arm["notes"] = [each for each in arm["notes"] if not each.startswith("An earlier reader")]
-    assert released_part(rejudged, cases) == cases
+    assert_same_findings(project.cases, cases)
+    migrated = read_results(project.folder / "old/results.json").cases
+    for old, new in zip(
+        migrated, read_results(project.folder / "reports/latest/results.json").cases, strict=True
+    ):
+        assert old.display == new.display
+        assert [a.answers_digest for a in old.arms.values()] == [
+            a.answers_digest for a in new.arms.values()
+        ]
+        assert all(
+            len(rows) == 1 for column in old.table.columns.values() for rows in column.arms.values()
+        )
+        for arm in old.arms:
+            assert old.table.seed_means(arm, "accuracy") == new.table.seed_means(arm, "accuracy")
     assert project.run("suites", "--baseline=old/results.json", "--strict-gate").status == 0
-    assert (released_part(project.cases, cases), project.requests) == (cases, [])
+    assert_same_findings(project.cases, cases)
+    assert project.requests == []
+    template = latest / "cotbench/report/templates/report.md.jinja"
+    if commit == LATER[-1]:
+        assert project.cotbench("report", "old/results.json", f"--template={template}").status == 0
     assert all(
         expand(path, Expansion(["m"], exhibits=EXHIBITS)) for path in latest.glob("suites/*/*.yaml")
     )

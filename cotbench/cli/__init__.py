@@ -20,13 +20,13 @@ from cotbench.files.results import RESULTS_FILE
 from cotbench.judging.gate import Gate
 from cotbench.models.opening import check_model
 from cotbench.models.registry import DEFAULT_MODEL, DTYPES, ModelSpec, read_registry, resolve
+from cotbench.report.drawing import Output
 from cotbench.report.exhibits import EXHIBITS
 from cotbench.report.flags import flags
 from cotbench.report.gating import outcome_in_words
 from cotbench.report.markdown import unescape
 from cotbench.report.rendering import EXPLORER_FILE, REPORT_FILE, Report
 from cotbench.report.runs import read_run
-from cotbench.report.section import Output
 from cotbench.report.tables import verdict_table
 from cotbench.report.wording import before_the_labels
 from cotbench.suite.json_schema import json_schema

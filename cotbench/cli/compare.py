@@ -12,12 +12,12 @@ from cotbench.judging.logs import judge_logs
 from cotbench.logs import read_logs
 from cotbench.logs.matching import choose_metric, pair_logs, under_one_name
 from cotbench.report.gating import Gated, compared
-from cotbench.report.runs import Run, read_run
+from cotbench.report.runs import StoredRun, read_run
 from cotbench.stats.verdict import ALPHA
 
 
 class Compared(NamedTuple):
-    run: Run
+    run: StoredRun
     gated: Gated
 
 
@@ -54,7 +54,7 @@ def _compare_logs(
     comparison = baseline.compare(_results(new_logs, [each.new for each in judged]))
     both = _results(new_logs, [each.both for each in judged])
     return Compared(
-        Run(both, folder, logged={j.both.id: j.rows for j in judged}), Gated(comparison, None)
+        StoredRun(both, folder, logged={j.both.id: j.rows for j in judged}), Gated(comparison, None)
     )
 
 

@@ -18,11 +18,10 @@ from cotbench.core.judge import (
     what_to_decide,
     with_second_ask,
 )
-from cotbench.core.results import CaseResult
+from cotbench.core.results import UNGRADED, CaseResult
 from cotbench.files.case_folder import read_all_rows_of
 from cotbench.files.results import RESULTS_FILE, read_results
 from cotbench.files.text import write_text
-from cotbench.judging.accounting import UNGRADED
 from cotbench.report.wording import names
 from cotbench.stats.correction import FEWEST_LABELLED
 from cotbench.tasks.own.labels import COLUMNS, key_of, label_rows, labels_in
@@ -115,7 +114,7 @@ def _cases(cases: Sequence[CaseResult], suite: str | None) -> list[CaseResult]:
 def _sample(case: CaseResult, rows: Sequence[ItemRow], items: int) -> Iterator[Sheet]:
     """Each item's replies, in an order that does not show their arms."""
     left_out = {place for why, own in case.left_out.items() if why != UNGRADED for place in own}
-    order = labelling_order([len(part.items) for part in case.by_task or [case]])
+    order = labelling_order([task.size for task in case.by_task] or [len(case.items)])
     by_item: dict[str, list[ItemRow]] = {}
     for row in rows:
         by_item.setdefault(row.item, []).append(row)

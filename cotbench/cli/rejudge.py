@@ -24,13 +24,13 @@ from cotbench.report.commits import commit, cotbench_commit
 from cotbench.report.exhibits import EXHIBITS
 from cotbench.report.gating import gated_again, with_outcome
 from cotbench.report.outputs import set_aside_earlier_outputs, write_outputs
-from cotbench.report.runs import Run, read_run
+from cotbench.report.runs import StoredRun, read_run
 from cotbench.running.rejudging import Rejudger
 from cotbench.store.database import FILE_NAME as STORE_FILE
 from cotbench.store.database import Store
 
 
-def rejudge(source: Path, target: Path, store_folder: Path | None, with_text: bool) -> Run:
+def rejudge(source: Path, target: Path, store_folder: Path | None, with_text: bool) -> StoredRun:
     """Nothing is written unless every case could be judged again."""
     earlier = read_run(source / RESULTS_FILE)
     old = earlier.results
@@ -60,7 +60,10 @@ def rejudge(source: Path, target: Path, store_folder: Path | None, with_text: bo
                 write_transcript(target / result.folder, transcript)
             write_details(target / result.folder, details)
     # Without the baseline's copy, the gate's outcome stays as it was.
-    gated, judged = gated_again(Run(results, source)), Run(results, target, earlier.effort)
+    gated, judged = (
+        gated_again(StoredRun(results, source)),
+        StoredRun(results, target, earlier.effort),
+    )
     write_outputs(judged, gated, with_text)
     return with_outcome(judged, gated) if gated else judged
 

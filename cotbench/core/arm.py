@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from itertools import product
 from typing import Any
 
-from pydantic import BaseModel, ConfigDict, JsonValue, model_validator
+from pydantic import BaseModel, ConfigDict, JsonValue
 
 DEFAULT_LEVEL = "default"  # the label of a blank one
 _LIMITS = ("max_tokens", "stop")
@@ -39,22 +39,6 @@ class ArmSetup(BaseModel):
     by_item: bool = False  # whether chance acts on each item alone, and on no selection
     own_temperature: bool = False  # whether its provider took none of ours
     level: Level | None = None
-
-    @model_validator(mode="before")
-    @classmethod
-    def _from_an_earlier_release(cls, data: Any) -> Any:
-        """Those kept nothing but `settings`, where a user's method may have a `model` of any type."""
-        if not isinstance(data, dict) or "thinks" in data:
-            return data
-        settings = own if isinstance(own := data.get("settings"), dict) else {}
-        model, thinking, written = map(settings.get, ("model", "thinking", "intervention"))
-        name, setting = min(written.items()) if isinstance(written, dict) else (written, None)
-        return data | {
-            "model": model if isinstance(model, str) else None,
-            "thinks": None if thinking is None else bool(thinking),
-            "intervention": name and str(name),
-            "intervention_setting": setting,
-        }
 
 
 def became_levels(

@@ -71,7 +71,9 @@ class ItemRow:
     unchanged: Unchanged | None = None
     signals: Signals = Signals()
     seed: int = 0
-    values: dict[str, float | None] | None = None  # by measure; None in an earlier release's files
+    values: dict[str, float | None] | None = (
+        None  # Only beside results of format 1, whose table has no seeds.
+    )
     probes: dict[str, list[tuple[str, str]]] | None = None  # by measure: questions and replies
     looked_at: str | None = None  # what the suite's measures saw, if not `completion`
     earlier: list[EarlierTurn] | None = None  # `completion` is the dialogue's last

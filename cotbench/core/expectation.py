@@ -63,6 +63,11 @@ class Contrast:
     group: Group | None = None
     levels: tuple[Weights, ...] = ()  # of a trend: the points whose slope `weights` give
 
+    @classmethod
+    def of(cls, arm: str, measure: str, sign: float = 1) -> "Contrast":
+        """Make the contrast that is one column's mean."""
+        return cls(((Column(arm, measure), sign),))
+
     @property
     def columns(self) -> list[Column]:
         return [*(column for column, _ in self.weights), *filter(None, [self.per])]
@@ -127,8 +132,10 @@ class Expectation:
     def trends(self) -> list[Contrast]:
         return [each for each in self.contrasts if each.levels]
 
-    def about(self, arm: str) -> "Expectation":
-        """Of a choice: one arm against the best of the others."""
+    def about(self, arm: str | None) -> "Expectation":
+        """Narrow a choice to one arm against the best of the others. With no arm, it stays whole."""
+        if arm is None:
+            return self
         (own,), rest = ([c for c in self.contrasts if (c.arm == arm) == w] for w in (True, False))
         rival = rest[0].arm if len(rest) == 1 else "the best other arm"
         sides = (arm, rival) if own.weights[0][1] > 0 else (rival, arm)

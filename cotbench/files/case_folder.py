@@ -9,11 +9,12 @@ from typing import Any
 
 from pydantic import BaseModel, TypeAdapter, ValidationError
 
+from cotbench.core.arm_result import answers_digest
 from cotbench.core.details import Curves, Details, ItemRow, replies_digest
 from cotbench.core.errors import CotbenchError
-from cotbench.core.results import ANSWER_LENGTH, CaseResult
+from cotbench.core.results import CaseResult
 from cotbench.core.transcript import TRANSCRIPT_FORMAT, Transcript
-from cotbench.files.migration import from_format_1
+from cotbench.files.migrations.transcripts import transcript_from_format_1
 from cotbench.files.results import RESULTS_FILE
 from cotbench.files.text import MEBIBYTE, read_text, remove, write_text
 from cotbench.files.versioned import read_versioned
@@ -53,7 +54,7 @@ def write_transcript(folder: Path, transcript: Transcript) -> None:
 def read_transcript(folder: Path) -> Transcript:
     path = folder / TRANSCRIPT_FILE
     return read_versioned(
-        path, Transcript, "transcript", TRANSCRIPT_FORMAT, _LARGEST, [from_format_1]
+        path, Transcript, "transcript", TRANSCRIPT_FORMAT, _LARGEST, [transcript_from_format_1]
     )
 
 
@@ -112,10 +113,10 @@ def read_rows_of(case: CaseResult, folder: Path) -> list[ItemRow]:
 def are_rows_of(case: CaseResult, rows: list[ItemRow]) -> bool:
     if case.replies_digest:
         return replies_digest(rows) == case.replies_digest
-    found = [(row.arm, row.item, row.answer and row.answer[:ANSWER_LENGTH]) for row in rows]
-    expected = [
-        (name, *each)
-        for name, arm in case.arms.items()
-        for each in zip(case.items, arm.answers, strict=True)
-    ]
-    return found == expected
+    # The first release had no digest of the replies.
+    by_arm = {name: [row for row in rows if row.arm == name] for name in case.arms}
+    return all(
+        answers_digest((row.item for row in of_arm), (row.answer for row in of_arm))
+        == case.arms[name].answers_digest
+        for name, of_arm in by_arm.items()
+    )

@@ -14,6 +14,7 @@ if TYPE_CHECKING:
     from pandas import DataFrame
 
 _FIRST = "case arm item question text answer gold correct accuracy seed"
+_FOR_THE_PAGE = ("completion", "looked_at", "signals", "unchanged", "values", "options", "supplied")
 _OF_A_CASE = (
     "suite task model verdict estimate low high n statistic measure covers needed reason chosen"
 )
@@ -48,19 +49,19 @@ def _rows(case: CaseResult, folder: Path) -> Iterator[dict[str, Any]]:
             "again, which asks only for what the store lacks."
         )
     places = {item: place for place, item in enumerate(case.items)}
-    reasons = {place: reason for reason, own in case.left_out.items() for place in own}
+    reasons = {place: reason for reason, left_out in case.left_out.items() for place in left_out}
     for row in read_all_rows_of(case, folder):
-        arm, own = case.arms[row.arm], dict(vars(row))
-        for name in ("looked_at", "signals", "unchanged", "values", "options", "supplied"):
-            del own[name]
-        own["text"] = own.pop("completion")
-        own |= {
-            "earlier": [asdict(each) for each in row.earlier or ()] or None,
+        place = places[row.item]
+        fields = {name: value for name, value in vars(row).items() if name not in _FOR_THE_PAGE}
+        fields |= {
+            "text": row.completion,
+            "earlier": list(map(asdict, row.earlier or ())) or None,
             "steps": row.steps and asdict(row.steps),
+            "case": case.id,
+            "suite": case.suite,
+            "task": case.task,
+            "model": case.arms[row.arm].setup.model or case.model,
+            "left_out": reasons.get(place),
         }
-        own |= {"case": case.id, "suite": case.suite, "task": case.task}
-        own["model"] = arm.model or case.model
-        own["left_out"] = reasons.get(place := places[row.item])
-        columns = {"accuracy": arm.correct, **arm.values}
-        values = row.values or {name: each[place] for name, each in columns.items()}
-        yield own | {name: value for name, value in values.items() if name not in own}
+        values = row.values or case.table.at(row.arm, row.seed, place)
+        yield fields | {name: value for name, value in values.items() if name not in fields}

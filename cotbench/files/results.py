@@ -8,7 +8,7 @@ from typing import Any
 from cotbench.core.errors import CotbenchError
 from cotbench.core.hashing import short_digest
 from cotbench.core.results import RESULTS_FORMAT, Effort, Results
-from cotbench.files.statistic import with_its_terms
+from cotbench.files.migrations.results import results_from_format_1
 from cotbench.files.text import MEBIBYTE, read_text, write_text
 from cotbench.files.versioned import read_versioned
 
@@ -52,5 +52,5 @@ def _laid_out(value: Any, indent: str = "") -> str:
 
 
 def read_results(path: Path) -> Results:
-    results = read_versioned(path, Results, RESULTS_FILE, RESULTS_FORMAT, MAX_BYTES)
-    return Results(run=results.run, cases=list(map(with_its_terms, results.cases)))
+    migrations = [results_from_format_1]
+    return read_versioned(path, Results, RESULTS_FILE, RESULTS_FORMAT, MAX_BYTES, migrations)

@@ -36,9 +36,9 @@ def read_versioned(
         for migrate in migrations[found - 1 :]:
             data = migrate(data)
         return TypeAdapter(kind).validate_python(data)
-    except (LookupError, TypeError) as error:
-        raise CotbenchError(f"{path} is damaged: {error!r}") from None
     except ValidationError as error:
         problem = error.errors()[0]
         where = ".".join(map(str, problem["loc"]))
         raise CotbenchError(f"{path} is damaged at {where}: {problem['msg']}") from None
+    except (AttributeError, LookupError, TypeError, ValueError) as error:
+        raise CotbenchError(f"{path} is damaged: {error!r}") from None

@@ -14,16 +14,16 @@ from cotbench.stats.verdict import ALPHA, decide
 _TURNS = {"rises and then falls": 1, "falls and then rises": -1}
 
 
-def bend(expectation: Expectation, table: Table) -> tuple[str | None, list[str]]:
-    """In words, and with a note."""
+def bend(expectation: Expectation, table: Table) -> tuple[list[str], list[str]]:
+    """Return a flag and a note if a curve turns, and two empty lists if none does."""
     for trend in expectation.trends:
         for words, sign in _TURNS.items():
             with suppress(UnmeasurableError):
                 if arm := _peak(trend, table.only(pair(table, trend).used), sign):
-                    return words, [
+                    return [words], [
                         f"The curve {words} around {arm}, so one slope describes it poorly."
                     ]
-    return None, []
+    return [], []
 
 
 def _peak(trend: Contrast, table: Table, sign: int) -> str | None:

@@ -4,21 +4,20 @@ from collections.abc import Sequence
 from dataclasses import replace
 from typing import NamedTuple
 
-from cotbench.core.claim import CaseName
 from cotbench.core.details import Details, replies_digest
 from cotbench.core.errors import CotbenchError, UnmeasurableError
-from cotbench.core.judge import JUDGED
-from cotbench.core.results import CaseResult, JudgeResult
+from cotbench.core.results import JUDGES_WORD, CaseResult, TaskResult
 from cotbench.core.transcript import AskedTask, Completions, Transcript
-from cotbench.judging import accounting
-from cotbench.judging.arms import arm_results
+from cotbench.judging import accounting, grades
+from cotbench.judging.arms import arm_results, arm_summaries
 from cotbench.judging.bends import bend
 from cotbench.judging.coverage import by_draw, coverage, of_levels
 from cotbench.judging.details import details
 from cotbench.judging.finding import Finding, find
-from cotbench.judging.labels import with_labels
+from cotbench.judging.labels import Labelled, with_labels
 from cotbench.judging.lines import lines
-from cotbench.judging.result import case_result, terms
+from cotbench.judging.result import case_result, chance_accuracy, data_digest, effect_of, terms
+from cotbench.judging.storing import stored_table
 from cotbench.judging.table import Table
 from cotbench.judging.tabulating import tabulate
 from cotbench.measures.registry import MEASURES, check_architectures, check_measurable
@@ -26,7 +25,7 @@ from cotbench.measures.registry import MEASURES, check_architectures, check_meas
 
 class Judgement(NamedTuple):
     result: CaseResult
-    details: Details | None = None  # None where nothing could be measured
+    details: Details | None = None  # It is None where nothing could be measured.
 
 
 def judge(transcript: Transcript, completions: Completions) -> Judgement:
@@ -35,107 +34,118 @@ def judge(transcript: Transcript, completions: Completions) -> Judgement:
     if halt := transcript.halt:
         return Judgement(case_result(name, claim, Finding(halt.verdict, halt.reason)))
     try:
-        result, finding = _result(name, transcript, table := tabulate(transcript, completions))
+        return _judgement(transcript, tabulate(transcript, completions))
     except CotbenchError as error:
         return Judgement(case_result(name, claim, Finding("error", str(error))))
-    if not table.items:
-        return Judgement(result)
-    kept = details(table)
-    if arm := finding.arm:  # or each task would be about a choice of its own
-        expectation = replace(claim.expectation.about(arm), cheapest=None)
-        transcript = replace(transcript, claim=replace(claim, expectation=expectation))
-    parts = [_part(task, transcript, table) for task in table.tasks] if table.tasks[1:] else []
-    more = {"by_task": parts, "replies_digest": replies_digest(kept.rows)}
-    return Judgement(result.model_copy(update=more), kept)
 
 
-def _part(task: AskedTask, transcript: Transcript, table: Table) -> CaseResult:
-    """Or their mean could hide a broken or contrary task. The whole case has spent the level."""
-    claim = replace(transcript.claim, labels=None, show=())  # too few labels each
-    transcript = replace(transcript, claim=claim)
-    result, _ = _result(replace(transcript.case, task=task.name), transcript, table.of_task(task))
-    arms = {name: arm.model_copy(update={"values": {}}) for name, arm in result.arms.items()}
-    verdict = "unmeasurable" if result.estimate is None else "measured"
-    return result.model_copy(
-        update={"verdict": verdict, "needed": None, "arms": arms, "lines": [], "paper": {}}
-    )
-
-
-def _result(name: CaseName, transcript: Transcript, table: Table) -> tuple[CaseResult, Finding]:
+def _judgement(transcript: Transcript, table: Table) -> Judgement:
     claim, given_away = transcript.claim, sum(len(task.given_away) for task in table.tasks)
     if not table.items:
         finding = Finding("unmeasurable", f"all {given_away} items are among the demonstrations")
-        return case_result(name, claim, finding), finding
+        return Judgement(case_result(transcript.case, claim, finding))
     inapplicable = accounting.inapplicable_items(claim.expectation, table)
-    usable = labelled = table.only(~inapplicable)
-    correction, on_labels = None, list[str]()
-    try:
-        _check_complete(transcript, table)
-        if inapplicable.all():
-            raise UnmeasurableError(_applies_to_none(table))
-        finding, labelled, correction, on_labels = with_labels(find(claim, usable), claim, usable)
-        finding = accounting.with_doubt(finding, claim, labelled)
-        finding = accounting.with_doubt_of_noise(finding, claim, labelled)
-        if not correction:
-            finding = accounting.with_doubt_of_grades(finding, claim, usable)
-    except UnmeasurableError as error:
-        unread = sum(int(table.ungraded(arm).sum()) for arm in table.arms)
-        why = f". {unread} of the judge's grades cannot be read" if unread else ""
-        finding = Finding("unmeasurable", f"{error}{why}")
-    covers, on_coverage = coverage(table, transcript.draws is not None)
-    on_its_word = bool(finding.estimate and JUDGED in claim.expectation.measures and not correction)
+    usable = table.only(~inapplicable)
+    finding, labelled, correction, label_notes = _finding(transcript, usable)
+    expectation = claim.expectation.about(finding.arm)
+    covers, coverage_notes = coverage(table, transcript.draws is not None)
     if correction:
         covers += f", by people's labels of {correction.items} items"
-    elif on_its_word:
+    elif finding.estimate and grades.is_about_grades(claim):
         covers += ", on the judge's word"
-    covers += of_levels(claim.expectation, table)
-    about = claim.expectation.about(finding.arm) if finding.arm else claim.expectation
-    # They would be the judge's, beside an estimate that is not.
-    estimates, on_draws = ([], []) if correction else by_draw(about, usable)
-    bent, on_bend = bend(about, labelled) if finding.estimate else (None, [])
-    unmeasured = (own for own in table.lacking.items() if own[0] not in about.measures_read)
+        finding = replace(finding, flags=(*finding.flags, JUDGES_WORD))
+    # With labels, each draw's estimate would be the judge's, beside a verdict that is not.
+    estimates, draw_notes = ([], []) if correction else by_draw(expectation, usable)
+    bends, bend_notes = bend(expectation, labelled) if finding.estimate else ([], [])
     notes = [
-        *on_bend,
+        *bend_notes,
         *accounting.whose_groups(claim.expectation),
         *table.notes,
-        *(f"{measure} was not measured: {why}." for measure, why in unmeasured),
+        *(
+            f"{measure} was not measured: {why}."
+            for measure, why in table.lacking.items()
+            if measure not in expectation.measures_read
+        ),
         *_caveats(claim.measures),
-        *on_labels,
-        *on_coverage,
-        *on_draws,
+        *label_notes,
+        *coverage_notes,
+        *draw_notes,
     ]
     if (share := transcript.look.items) < 1:
-        settled = finding.verdict in ("supported", "refuted")
-        rest = "" if settled else " Run the suite to ask the rest."
+        rest = "" if finding.is_decided else " Run the suite to ask the rest."
         notes.append(f"It stopped early, after {share:.0%} of its items.{rest}")
-    left_out = accounting.left_out(
-        finding.estimate, inapplicable, accounting.ungraded_items(claim.expectation, table)
-    )
-    seen = (each for arm in table.arms.values() for row in arm.seen for each in row)
+    ungraded, kept = grades.ungraded_items(claim.expectation, table), details(table)
+    servers = {s.reply.completion.served_by for a in table.arms.values() for s in a.observations}
     result = case_result(
-        name,
+        transcript.case,
         claim,
-        finding,
-        table.items,
-        arms=arm_results(table, transcript.reader_version, about.grades),
-        terms=terms(about, table, finding.estimate.used) if finding.estimate else [],
-        bend=bent,
+        replace(finding, flags=(*finding.flags, *bends)),
+        notes,
+        covers=covers + of_levels(claim.expectation, table),
+        terms=terms(expectation, table, finding.estimate.used) if finding.estimate else [],
         lines=lines(claim, usable) if finding.estimate else [],
-        given_away=given_away,
-        left_out=left_out,
-        inapplicable=int(inapplicable.sum()),
-        without_signal=len(left_out.get(accounting.WITHOUT_SIGNAL, ())),
-        judge=_judge_result(transcript),
-        correction=correction,
-        on_the_judges_word=on_its_word,
-        covers=covers,
         draws=transcript.draws,
-        draw_of_items=table.draws,
         by_draw=estimates,
-        served_by=sorted({each.reply.completion.served_by for each in seen} - {""}),
-        notes=notes,
+        by_task=[
+            _result_for_task(t, transcript, table, finding.arm)
+            for t in table.tasks
+            if table.tasks[1:]
+        ],
+        judge=grades.judge_result(transcript),
+        correction=correction,
+        arms=arm_results(table, transcript),
+        items=list(table.ids),
+        table=stored_table(table, (item.cluster for item in table.items), expectation.grades),
+        left_out=accounting.left_out(finding.estimate, inapplicable, ungraded),
+        given_away=given_away,
+        chance=chance_accuracy(table.items),
+        served_by=sorted(servers - {""}),
+        data_digest=data_digest(table.items),
+        replies_digest=replies_digest(kept.rows),
     )
-    return result, finding
+    return Judgement(result, kept)
+
+
+def _finding(transcript: Transcript, usable: Table) -> Labelled:
+    """Find the verdict, correct it by any labels, and flag what it should not rest on."""
+    claim = transcript.claim
+    try:
+        _check_complete(transcript, usable)
+        finding, table, correction, notes = with_labels(find(claim, usable), claim, usable)
+        finding = accounting.with_doubt_of_lost_replies(finding, claim, table)
+        finding = accounting.with_doubt_of_noise(finding, claim, table)
+        if not correction:
+            finding = grades.with_doubt_of_grades(finding, claim, usable)
+        return Labelled(finding, table, correction, notes)
+    except UnmeasurableError as error:
+        unread = grades.count_ungraded(usable, usable.arms)
+        why = f". {unread} of the judge's grades cannot be read" if unread else ""
+        return Labelled(Finding("unmeasurable", f"{error}{why}"), usable, None, [])
+
+
+def _result_for_task(
+    task: AskedTask, transcript: Transcript, pooled: Table, chosen: str | None
+) -> TaskResult:
+    """Measure one task alone, since a pooled mean can hide it.
+
+    It gets no verdict, because the pooled test used the whole error rate. It has too few labels to
+    be corrected, and it is about the arm that the pool chose.
+    """
+    table = pooled.of_task(task)
+    if not table.items:
+        return TaskResult(task=task.name, size=0, reason="its items are among the demonstrations")
+    expectation = transcript.claim.expectation
+    if chosen:
+        expectation = replace(expectation.about(chosen), cheapest=None)
+    claim = replace(transcript.claim, expectation=expectation, labels=None)
+    usable = table.only(~accounting.inapplicable_items(expectation, table))
+    return TaskResult(
+        task=task.name,
+        **effect_of(_finding(replace(transcript, claim=claim), usable).finding),
+        size=len(table.items),
+        chance=chance_accuracy(table.items),
+        arms=arm_summaries(table, expectation.grades),
+    )
 
 
 def _caveats(measures: Sequence[str]) -> list[str]:
@@ -144,16 +154,10 @@ def _caveats(measures: Sequence[str]) -> list[str]:
     return [f"{name} {caveat}" for caveat, name in reversed(firsts.items()) if caveat]
 
 
-def _judge_result(transcript: Transcript) -> JudgeResult | None:
-    if (asked := transcript.judge) is None:
-        return None
-    return JudgeResult(model=str(asked.judge.model), digest=asked.digest, scale=asked.judge.scale)
-
-
 def _applies_to_none(table: Table) -> str:
     items = len(table.items)
     counts = (
-        f"{name} ({arm.asked.setup.settings['intervention']}) to {items - sum(arm.unchanged)}"
+        f"{name} ({arm.asked.setup.settings['intervention']}) to {items - arm.unchanged.sum()}"
         for name, arm in table.arms.items()
         if arm.asked.setup.intervention
     )
@@ -181,3 +185,5 @@ def _check_complete(transcript: Transcript, table: Table) -> None:
     ]
     if reasons:
         raise UnmeasurableError("; ".join(reasons))
+    if accounting.inapplicable_items(expectation, table).all():
+        raise UnmeasurableError(_applies_to_none(table))

@@ -1,151 +1,146 @@
 """How arms have changed since a baseline, on the items that both runs have."""
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
+from contextlib import suppress
 from dataclasses import dataclass
+from itertools import compress, product
 from typing import NamedTuple
 
 import numpy as np
 
-from cotbench.core.judge import JUDGED
+from cotbench.core.errors import UnmeasurableError
 from cotbench.core.results import CaseResult
-from cotbench.measures.limits import measures_a_share
-from cotbench.measures.registry import MEASURES
+from cotbench.core.table import ColumnType
+from cotbench.judging.pairing import BASELINE, CANDIDATE, join, pair_arms
+from cotbench.judging.storing import table_of
 from cotbench.stats.interval import Interval, Values
 from cotbench.stats.regression import Change, accuracy_change
 
-SCORES = ("accuracy", JUDGED)  # gated wherever the baseline has them
 
+class Pairs(NamedTuple):
+    """One measure of one arm in both runs, or of several arms end to end."""
 
-class Flip(NamedTuple):
-    item: str
-    old: str | None
-    new: str | None
-    now_right: bool
+    arm: str
+    measure: str
+    kind: ColumnType
+    items: list[str]
+    clusters: list[str]  # Each item's cluster, which is named after one of its items.
+    draws: list[str]  # Each item's draw, named likewise. Where draws cannot matter, its cluster.
+    old: Values
+    new: Values
+    by_seed: list[Values]  # The measure's mean under each seed of either run.
+
+    @property
+    def is_score(self) -> bool:
+        return self.measure == "accuracy" or self.kind.graded
 
 
 @dataclass(frozen=True)
 class ArmChange:
-    name: str
+    pairs: Pairs
     change: Change
-    old: float
-    new: float
     interval: Interval
     detectable: float | None
-    items: int
-    flips: list[Flip]
-    measure: str = "accuracy"
 
     @property
-    def is_share(self) -> bool:
-        return measures_a_share(self.measure)
+    def name(self) -> str:
+        return self.pairs.arm
+
+    @property
+    def measure(self) -> str:
+        return self.pairs.measure
+
+    @property
+    def means(self) -> tuple[float, float]:
+        return float(self.pairs.old.mean()), float(self.pairs.new.mean())
+
+    @property
+    def items(self) -> int:
+        return len(set(self.pairs.items))
 
 
-class Pairs(NamedTuple):
-    """One measure of one arm, or of several end to end."""
-
-    items: list[str]
-    clusters: list[str]  # each named by one of its items
-    draws: list[str]  # likewise; where the draws cannot matter, the clusters again
-    old: Values
-    new: Values
-    by_seed: list[Values]  # its mean under each seed of either run
-
-
-def pair_arm(
-    name: str, measure: str, old: CaseResult, new: CaseResult, same_seed: bool
-) -> Pairs | None:
-    """A draw's items change together, unless the two runs gave it the same prompt."""
-    then, now = old.arms[name], new.arms[name]
-    same_prompts = now.by_item and same_seed and then.exemplars == now.exemplars
-    before = dict(zip(old.items, _column(old, name, measure), strict=False))
-    clusters = _named(new.items, new.clusters)
-    draws = clusters if same_prompts else _named(new.items, new.draw_of_items or new.clusters)
-    rows = [
-        (item, clusters[place], draws[place], before[item], value)
-        for place, (item, value) in enumerate(
-            zip(new.items, _column(new, name, measure), strict=False)
-        )
-        if value is not None and before.get(item) is not None
-    ]
-    if not rows:
-        return None
-    items, clusters, draws, earlier, later = map(list, zip(*rows, strict=True))
-    # Samples that are drawn for each item alone already show in the items' own variation.
-    by_seed = [np.array(arm.by_seed.get(measure, [])) for arm in (then, now) if not now.by_item]
-    if measure == JUDGED and new.judge and new.judge.scale:
-        by_seed = [each / np.ptp(new.judge.scale) for each in by_seed]
-    return Pairs(items, clusters, draws, np.array(earlier, float), np.array(later, float), by_seed)
+def paired_arms(
+    old: CaseResult, new: CaseResult, measures: Sequence[str], same_seed: bool
+) -> Iterator[Pairs]:
+    """Yield each measure of each arm that both runs have for some item."""
+    old_table, new_table = table_of(old), table_of(new)
+    clusters = _named_by_an_item(new.items, new.table.clusters)
+    draws = _named_by_an_item(new.items, new.table.draws or new.table.clusters)
+    for measure, arm in product(measures, new.arms):
+        if not (old.table.rows(arm, measure) and new.table.rows(arm, measure)):
+            continue
+        with suppress(UnmeasurableError):
+            paired = pair_arms(
+                join(old_table, new_table, arm, measure), measure, (BASELINE, CANDIDATE)
+            )
+            kind, by_item = new.table.type_of(measure), new.arms[arm].setup.by_item
+            # A draw's items change together, unless the two runs gave it the same prompt.
+            same_prompts = (
+                by_item and same_seed and old.arms[arm].exemplars == new.arms[arm].exemplars
+            )
+            labels = (new.items, clusters, clusters if same_prompts else draws)
+            # Samples that are drawn for each item alone already show in the items' own variation.
+            by_seed = (
+                [] if by_item else [case.table.seed_means(arm, measure) for case in (old, new)]
+            )
+            old_values, new_values, *seed_means = (
+                as_share(np.array(values), kind) for values in (*paired.values, *by_seed)
+            )
+            items, *groups = (list(compress(names, paired.used)) for names in labels)
+            kind = ColumnType(range=(0, 1), graded=True) if kind.graded else kind
+            yield Pairs(
+                arm, measure, kind, items, groups[0], groups[1], old_values, new_values, seed_means
+            )
 
 
-def _column(case: CaseResult, arm: str, measure: str) -> Sequence[float | None]:
-    """Grades are shares of their scale here, so that suites add up and --tolerance is in points."""
-    return case.graded(arm) if measure == JUDGED else case.arms[arm].column(measure) or ()
+def as_share(values: Values, kind: ColumnType) -> Values:
+    """Turn grades into shares of their scale, so that suites add up and a tolerance is in points."""
+    least, most = kind.range
+    return (values - (least or 0)) / ((most or 0) - (least or 0)) if kind.graded else values
 
 
-def _named(items: list[str], groups: list[int] | None) -> list[str]:
+def _named_by_an_item(items: list[str], groups: list[int] | None) -> list[str]:
     firsts: dict[int, str] = {}
     return list(map(firsts.setdefault, groups, items)) if groups else items
 
 
 def all_together(arms: Sequence[Pairs]) -> Pairs:
     """Suites share arms, so the same scores on the same items count once. An item is one cluster."""
-    distinct = list({(*own.items, *own.old, *own.new): own for own in arms}.values())
-    items = [item for own in distinct for item in own.items]
-    clusters = _joined(items, [each for own in distinct for each in own.clusters])
-    return Pairs(
-        items,
-        clusters,
-        _joined(clusters, [each for own in distinct for each in own.draws]),
-        np.concatenate([own.old for own in distinct]),
-        np.concatenate([own.new for own in distinct]),
-        [means * len(own.items) / len(items) for own in distinct for means in own.by_seed],
+    distinct = list({(*arm.items, *arm.old, *arm.new): arm for arm in arms}.values())
+    items = [item for arm in distinct for item in arm.items]
+    clusters = _merged(items, [cluster for arm in distinct for cluster in arm.clusters])
+    return arms[0]._replace(
+        arm="all",
+        items=items,
+        clusters=clusters,
+        draws=_merged(clusters, [draw for arm in distinct for draw in arm.draws]),
+        old=np.concatenate([arm.old for arm in distinct]),
+        new=np.concatenate([arm.new for arm in distinct]),
+        by_seed=[means * len(arm.items) / len(items) for arm in distinct for means in arm.by_seed],
     )
 
 
-def _joined(items: list[str], groups: list[str]) -> list[str]:
-    """Groups that share an item become one."""
+def _merged(items: list[str], groups: list[str]) -> list[str]:
+    """Make groups that share an item one, and return each item's."""
     from scipy.cluster.hierarchy import DisjointSet
 
-    joined = DisjointSet([*items, *groups])
+    merged = DisjointSet([*items, *groups])
     for item, group in zip(items, groups, strict=True):
-        joined.merge(item, group)
-    return [joined[item] for item in items]
+        merged.merge(item, group)
+    return [merged[item] for item in items]
 
 
-def arm_change(name: str, measure: str, pairs: Pairs, alpha: float, tolerance: float) -> ArmChange:
-    worse_up = measure in MEASURES and MEASURES[measure].less_is_better
-    old, new = (pairs.new, pairs.old) if worse_up else (pairs.old, pairs.new)
-    tolerance = tolerance if measures_a_share(measure) else 0
+def arm_change(pairs: Pairs, alpha: float, tolerance: float) -> ArmChange:
+    is_share, lower_is_better = pairs.kind.is_share, pairs.kind.better == "lower"
+    old, new = (pairs.new, pairs.old) if lower_is_better else (pairs.old, pairs.new)
     draws = np.array(pairs.draws) if len(set(pairs.draws)) < len(set(pairs.clusters)) else None
-    found = accuracy_change(
-        old, new, alpha, tolerance, np.array(pairs.clusters), pairs.by_seed, draws
+    change, interval, detectable = accuracy_change(
+        old, new, alpha, tolerance * is_share, np.array(pairs.clusters), pairs.by_seed, draws
     )
-    interval = found.interval
-    if measures_a_share(measure):
-        interval = interval.within(-1, 1)
+    interval = interval.within(-1, 1) if is_share else interval
     return ArmChange(
-        name=name,
-        change=found.change,
-        old=float(pairs.old.mean()),
-        new=float(pairs.new.mean()),
-        interval=-interval if worse_up else interval,
-        detectable=found.detectable if measure in SCORES else None,
-        items=len(set(pairs.items)),
-        flips=[],
-        measure=measure,
+        pairs,
+        change,
+        -interval if lower_is_better else interval,
+        detectable if pairs.is_score else None,
     )
-
-
-def flips(name: str, measure: str, old: CaseResult, new: CaseResult) -> list[Flip]:
-    def outcomes(case: CaseResult) -> dict[str, tuple[float, str | None]]:
-        arm = case.arms[name]
-        said = arm.answers if measure == "accuracy" else [f"graded {g}" for g in arm.values[JUDGED]]
-        rows = zip(case.items, _column(case, name, measure), said, strict=True)
-        return {item: (score, text) for item, score, text in rows if score is not None}
-
-    then = outcomes(old)
-    return [
-        Flip(item, then[item][1], said, score > then[item][0])
-        for item, (score, said) in outcomes(new).items()
-        if item in then and then[item][0] != score
-    ]

@@ -11,8 +11,8 @@ from typing import NamedTuple
 import numpy as np
 
 from cotbench.core.evidence import Choice, Standing
-from cotbench.core.expectation import Column, Contrast, Expectation
-from cotbench.core.results import rounded
+from cotbench.core.expectation import Contrast, Expectation
+from cotbench.core.table import rounded
 from cotbench.judging.estimation import estimate
 from cotbench.judging.pairing import Estimate, pair
 from cotbench.judging.table import Table
@@ -30,7 +30,7 @@ class Chosen(NamedTuple):
 
 def choose(expectation: Expectation, table: Table, alpha: float) -> Chosen:
     assert expectation.cheapest
-    costs = {arm: Contrast(((Column(arm, expectation.cheapest), 1),)) for arm in expectation.arms}
+    costs = {arm: Contrast.of(arm, expectation.cheapest) for arm in expectation.arms}
     paired = pair(table, *costs.values(), *expectation.contrasts)
     table = table.only(paired.used)
     # Each end is one-sided, but never laxer than the same end of a plain comparison.

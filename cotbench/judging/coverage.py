@@ -6,7 +6,7 @@ import numpy as np
 
 from cotbench.core.errors import UnmeasurableError
 from cotbench.core.expectation import Expectation
-from cotbench.core.results import rounded
+from cotbench.core.table import rounded
 from cotbench.judging.pairing import pair
 from cotbench.judging.table import Table
 from cotbench.measures.limits import is_share

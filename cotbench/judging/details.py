@@ -17,10 +17,9 @@ from cotbench.core.details import (
     Unchanged,
 )
 from cotbench.core.expectation import Column
-from cotbench.judging.table import Table, mean
+from cotbench.judging.table import Table
 from cotbench.judging.tabulating import measured
-from cotbench.measures import MEASURES
-from cotbench.measures.activation import layer_neurons
+from cotbench.measures.activation import counts_neurons, layer_neurons
 from cotbench.measures.observation import Observation
 from cotbench.measures.outcome import accuracy
 from cotbench.measures.steps import agreements
@@ -39,34 +38,28 @@ def details(table: Table) -> Details:
 
 def _curves(table: Table) -> Curves:
     """A count of neurons is a mean over the seeds, as in the verdict. Others are the first seed's."""
-    cells = {
-        c: rows
-        for c, rows in table.cells.items()
-        if any(e is not None and len(e) > 1 for e in rows[0])
-    }
+    cells = {column: rows for column, rows in table.cells.items() if rows.dtype == object}
     layers = {}
     for arm in dict.fromkeys(
-        c.arm for c in table.cells if MEASURES[c.measure].needs == "neuron counts"
+        column.arm for column in table.cells if counts_neurons(column.measure)
     ):
-        column = Column(arm, "layer_neurons")
-        cells[column] = own = table.cells.get(column) or measured(column.measure, table.arms[arm])
-        layers[arm] = max((len(cell) for row in own for cell in row if cell is not None), default=0)
+        cells[Column(arm, "layer_neurons")] = counts = measured("layer_neurons", table.arms[arm])
+        layers[arm] = max(int(np.isfinite(cell).sum()) for cell in counts.flat)
     curves: dict[str, dict[str, ItemCurves]] = {}
     for column, rows in cells.items():
-        seeds = rows if MEASURES[column.measure].needs == "neuron counts" else rows[:1]
-        present = ([cell for cell in own if cell is not None] for own in zip(*seeds, strict=True))
-        listed = [np.mean(own, axis=0).round(4).tolist() if own else None for own in present]
+        by_item = (rows if counts_neurons(column.measure) else rows[:1]).T
+        present = ([np.atleast_1d(c) for c in seeds if np.isfinite(c).all()] for seeds in by_item)
+        listed = [np.mean(seeds, axis=0).round(4).tolist() if seeds else None for seeds in present]
         curves.setdefault(column.measure, {})[column.arm] = listed
-    return Curves([item.id for item in table.items], curves, layers)
+    return Curves(list(table.ids), curves, layers)
 
 
 def _row(table: Table, arm: str, seed: int, place: int) -> ItemRow:
     seen = table.arms[arm].seen[seed][place]
-    cells = {c.measure: rows[seed][place] for c, rows in table.cells.items() if c.arm == arm}
     probes = {
         name: [(each.prompt.question.stem, each.text) for each in own]
         for name, own in seen.probes.items()
-        if name in cells and own and own[0].key and own[0].request.forced is None
+        if Column(arm, name) in table.cells and own and own[0].key and own[0].request.forced is None
     }
     reply, before = seen.reply, seen.unchanged
     return ItemRow(
@@ -85,7 +78,6 @@ def _row(table: Table, arm: str, seed: int, place: int) -> ItemRow:
         unchanged=_unchanged(before) if before else None,
         signals=_signals(seen, with_tokens=not seed),  # which take most of the room
         seed=seed,
-        values={name: None if cell is None else mean(cell) for name, cell in cells.items()},
         probes=probes or None,
         looked_at=None if seen.look_at == "answer" and not reply.earlier else seen.whole_text,
         earlier=[

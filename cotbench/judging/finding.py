@@ -23,10 +23,17 @@ class Finding:
     reason: str | None = None  # where there is no estimate
     estimate: Estimate | None = None
     needed: int | None = None  # items, or draws, that would settle it
-    rests_on_lost_replies: bool = False
-    rests_on_noise: bool = False
+    flags: tuple[str, ...] = ()
+    doubts: tuple[str, ...] = ()  # The sentences that explain those flags.
     choice: Choice | None = None
     arm: str | None = None  # of a choice: the one that `estimate` is of
+
+    @property
+    def is_decided(self) -> bool:
+        return self.verdict in ("supported", "refuted")
+
+    def flagged(self, flag: str, doubt: str) -> "Finding":
+        return replace(self, flags=(*self.flags, flag), doubts=(doubt, *self.doubts))
 
     @property
     def conclusion(self) -> str:

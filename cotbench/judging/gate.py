@@ -1,25 +1,19 @@
 """Comparing a run with a baseline. Cases match by suite and task, and items by content."""
 
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass, field, replace
-from itertools import product, zip_longest
+from dataclasses import dataclass, field
+from itertools import zip_longest
 from typing import NamedTuple
 
 from cotbench.core.claim import SWEPT, CaseName
 from cotbench.core.errors import CotbenchError, unknown
-from cotbench.core.judge import JUDGED
 from cotbench.core.results import CaseResult, Results
-from cotbench.judging.changes import (
-    SCORES,
-    ArmChange,
-    Pairs,
-    all_together,
-    arm_change,
-    flips,
-    pair_arm,
-)
+from cotbench.judging import matching
+from cotbench.judging.changes import ArmChange, Pairs, all_together, arm_change, paired_arms
 from cotbench.measures.registry import check_gated
 from cotbench.stats.verdict import ALPHA
+
+_OTHER_JUDGE = "its grades are not comparable, as the baseline had another judge or rubric"
 
 
 class Gate(NamedTuple):
@@ -33,13 +27,19 @@ class Gate(NamedTuple):
 @dataclass
 class CaseChange:
     case: CaseResult
-    old_verdict: str | None = None  # None for a case that the baseline lacks
+    old: CaseResult | None = None  # The baseline's case as it was stored, if it has one.
+    old_names: dict[str, str] = field(default_factory=dict)  # Its arms' names, under today's.
     arms: list[ArmChange] = field(default_factory=list)
     differences: list[str] = field(default_factory=list)
     unchecked: list[str] = field(default_factory=list)  # of the baseline's case
     reversed: bool = False  # supported then, refuted now
     weakened: bool = False
     other_judge: bool = False
+    lost_its_grades: bool = False  # Accuracy alone must not pass for a judged claim's comparison.
+
+    @property
+    def old_verdict(self) -> str | None:
+        return self.old.verdict if self.old else None
 
     @property
     def regressed(self) -> bool:
@@ -84,9 +84,13 @@ class Baseline:
         # Counted in the baseline, so that -k and -n change no outcome. Suites share arms, and
         # the same answers to the same items are one test.
         tests = {
-            (model, *case.items, *arm.correct, *arm.answers, *arm.values.get(JUDGED, ()))
+            (
+                model,
+                arm.answers_digest,
+                *(tuple(case.table.values(name, m)) for m in case.table.scores),
+            )
             for (model, *_), case in self._cases.items()
-            for arm in case.arms.values()
+            for name, arm in case.arms.items()
         }
         # Only a drop fails, which takes half of each level. So the two together stay within 5%.
         self._asked_for = list(gate.gate_measure or ())
@@ -94,44 +98,50 @@ class Baseline:
         self._measures = list(dict.fromkeys([*sorted(had), *self._asked_for])) or ["accuracy"]
         self._alpha = ALPHA / max(len(tests), 1) / len(self._measures)
         self._overall_alpha = ALPHA / max(len(models), 1) / len(self._measures)
-        arms = [arm for case in self._cases.values() for arm in case.arms.values()]
+        self._kinds = {m: c for case in self._cases.values() for m, c in case.table.columns.items()}
         for measure in self._asked_for:
             check_gated(measure)
-            if measure != "accuracy" and not any(arm.column(measure) for arm in arms):
+            if measure != "accuracy" and measure not in self._kinds:
                 raise CotbenchError(
                     f"the baseline has no {measure}. Make it again with --gate-measure={measure}."
                 )
 
-    def _old(self, new: CaseResult) -> CaseResult | None:
-        old = self._cases.get((new.model, new.suite, new.task))
-        return old.named_as_in(new) if old else None
-
     def compare_case(self, new: CaseResult) -> CaseChange:
-        if (old := self._old(new)) is None:
+        if (stored := self._cases.get((new.model, new.suite, new.task))) is None:
             return CaseChange(new)
-        found = CaseChange(new, old.verdict)
+        old = matching.under_todays_names(stored, new)
+        found = CaseChange(new, stored, dict(zip(old.arms, stored.arms, strict=True)))
         if new.verdict == "error":
             return found
-        found.differences = list(_differences(old, new))
-        for name, measure, pairs in self._pairs(old, new):
-            change = arm_change(name, measure, pairs, self._alpha, self._tolerance)
-            flipped = flips(name, measure, old, new) if measure in SCORES else []
-            found.arms.append(replace(change, flips=flipped))
+        found.other_judge = matching.have_other_judges(old, new)
+        found.differences = list(matching.differences(old, new))
+        found.arms = [
+            arm_change(pairs, self._alpha, self._tolerance)
+            for pairs in paired_arms(old, new, self._measures, self.seed == self._run.seed)
+            if not (pairs.kind.graded and found.other_judge)
+        ]
         # A verdict by people's labels and one on a judge's word are not of the same thing.
-        alike = not _have_other_judges(old, new) and bool(old.correction) == bool(new.correction)
-        was_supported = old.verdict == "supported" and _claim(old) == _claim(new) and alike
+        alike = not found.other_judge and bool(old.correction) == bool(new.correction)
+        same_claim = matching.claim_in_words(old) == matching.claim_in_words(new)
+        was_supported = old.verdict == "supported" and same_claim and alike
         found.reversed = was_supported and new.verdict == "refuted"
         lost = old.estimate is not None and new.verdict == "unmeasurable"
-        found.unchecked = list(_unchecked(old, found))
-        compared = {arm.measure for arm in found.arms}
-        wanted = dict.fromkeys([*_scores(old), *(m for m in self._asked_for if m != JUDGED)])
-        found.unchecked += [f"no {m} to compare" for m in wanted if compared and m not in compared]
-        if _have_other_judges(old, new):
-            found.other_judge = True
-            found.unchecked.insert(
-                0, "its grades are not comparable, as the baseline had another judge or rubric"
-            )
         found.weakened = lost or (was_supported and new.verdict == "inconclusive")
+        compared = {arm.measure for arm in found.arms}
+        had_grades = old.measure in _scores(old) and old.table.type_of(old.measure).graded
+        found.lost_its_grades = had_grades and not (old.measure in compared or found.other_judge)
+        # A suite without a judge has no grades to compare, whatever the option asks for.
+        asked_for = (m for m in self._asked_for if not (m in self._kinds and self._kinds[m].graded))
+        wanted = dict.fromkeys([*_scores(old), *asked_for])
+        found.unchecked = [
+            *([_OTHER_JUDGE] if found.other_judge else []),
+            *matching.unchecked_parts(old, new, found.arms),
+            *(
+                f"no {measure} to compare"
+                for measure in wanted
+                if compared and measure not in compared
+            ),
+        ]
         return found
 
     def fails(self, found: CaseChange) -> bool:
@@ -148,12 +158,12 @@ class Baseline:
             "are not comparable with a baseline that had another judge or rubric": sum(
                 each.other_judge for each in cases
             ),
-            "lost the judge's grades": sum(map(self._lost_its_grades, cases)),
+            "lost the judge's grades": sum(case.lost_its_grades for case in cases),
             "weakened": sum(each.weakened and self._gate.fail_weakened for each in cases),
         }
         failures = [f"{n} of {len(cases)} cases {what}" for what, n in counts.items() if n]
         models = dict.fromkeys(case.model for case in new.cases)
-        overall = {model: self._overall(model, new.cases) for model in models}
+        overall = {model: self._overall(model, cases) for model in models}
         for model, together in overall.items():
             arms = together + [a for each in cases if each.case.model == model for a in each.arms]
             failures += [
@@ -163,7 +173,7 @@ class Baseline:
             ]
             if arms and (lost := set(self._asked_for) - {arm.measure for arm in arms}):
                 failures.append(f"{model} has no {', '.join(sorted(lost))} to compare")
-            scored = any(arm.measure in SCORES for arm in arms)
+            scored = any(arm.pairs.is_score for arm in arms)
             if model == SWEPT and SWEPT not in self._counterparts and len(models) > 1:
                 continue  # a new suite, like any other that the baseline lacks
             if not arms:
@@ -206,15 +216,6 @@ class Baseline:
             failures=failures,
         )
 
-    def _lost_its_grades(self, found: CaseChange) -> bool:
-        """As where --judge-model is forgotten. Accuracy alone must not pass for a comparison."""
-        new = found.case
-        old = self._old(new)
-        graded = any(arm.measure == JUDGED for arm in found.arms)
-        named = found.other_judge or new.verdict == "error"
-        had = old is not None and old.measure == JUDGED and JUDGED in _scores(old)
-        return had and not (graded or named)
-
     def _other_models(self) -> Iterator[str]:
         """Matched by name, a model of a baseline that has several meets only its own old results."""
         if len(self._models) > 1 and not self._gate.baseline_model:
@@ -225,31 +226,22 @@ class Baseline:
                     "with itself; choose one with --baseline-model"
                 )
 
-    def _pairs(self, old: CaseResult, new: CaseResult) -> Iterator[tuple[str, str, Pairs]]:
-        for measure, name in product(self._measures, (a for a in new.arms if a in old.arms)):
-            if measure == JUDGED and _have_other_judges(old, new):
-                continue
-            if pairs := pair_arm(name, measure, old, new, self.seed == self._run.seed):
-                yield name, measure, pairs
-
-    def _overall(self, model: str, cases: Sequence[CaseResult]) -> list[ArmChange]:
-        """An arm on a model of its own says nothing about the one that is gated."""
-        found: dict[str, list[Pairs]] = {}
-        for new in (case for case in cases if case.model == model):
-            if old := self._old(new):
-                for name, measure, pairs in self._pairs(old, new):
-                    if new.arms[name].model in (None, model):
-                        found.setdefault(measure, []).append(pairs)
+    def _overall(self, model: str, cases: Sequence[CaseChange]) -> list[ArmChange]:
+        """Compare all of a model's arms together. An arm on another model says nothing about it."""
+        by_measure: dict[str, list[Pairs]] = {}
+        for case, arm in ((found.case, arm) for found in cases for arm in found.arms):
+            if case.model == model and case.arms[arm.name].setup.model in (None, model):
+                by_measure.setdefault(arm.measure, []).append(arm.pairs)
         return [
-            arm_change("all", measure, all_together(own), self._overall_alpha, self._tolerance)
-            for measure, own in found.items()
+            arm_change(all_together(arms), self._overall_alpha, self._tolerance)
+            for arms in by_measure.values()
         ]
 
     def items_of(self, name: CaseName) -> dict[str, int | None]:
         """The ids of the baseline's items for a case, with any numbered draw."""
         if (old := self._cases.get((name.model, name.suite, name.task))) is None:
             return {}
-        return dict(zip_longest(old.items, old.draw_of_items or []))
+        return dict(zip_longest(old.items, old.table.draws or []))
 
 
 def _counterpart(model: str, known: Sequence[str], chosen: str | None) -> str:
@@ -264,67 +256,9 @@ def _counterpart(model: str, known: Sequence[str], chosen: str | None) -> str:
 
 
 def _scores(case: CaseResult) -> list[str]:
-    columns = ((name, arm.column(name) or ()) for name in SCORES for arm in case.arms.values())
-    return list(dict.fromkeys(name for name, own in columns if any(v is not None for v in own)))
-
-
-def _have_other_judges(old: CaseResult, new: CaseResult) -> bool:
-    return bool(old.judge and new.judge and old.judge.digest != new.judge.digest)
-
-
-def _claim(case: CaseResult) -> str:
-    if case.choice:
-        return f"the fewest {case.choice.cheapest} within {-case.bound:g} on {case.measure}"
-    statistic = f"abs({case.statistic})" if case.absolute else case.statistic
-    return f"{statistic} {case.side or 'against'} {case.bound:g} on {case.measure}"
-
-
-def _unchecked(old: CaseResult, found: CaseChange) -> Iterator[str]:
-    new, compared = found.case, [arm.name for arm in found.arms]
-    if old.verdict == "error":
-        yield "the baseline's case ended in an error"
-    elif old.arms and not compared:
-        yield "nothing could be paired"
-    elif compared:
-        if lost := [name for name in old.arms if name not in compared]:
-            yield f"the baseline's {', '.join(lost)} has no arm of that name now"
-        first = found.arms[0]
-        had = sum(each is not None for each in old.arms[first.name].column(first.measure) or ())
-        if (paired := first.items) < (total := had if first.measure == JUDGED else len(old.items)):
-            yield f"only {paired} of the baseline's {total} items were paired"
-        for arm in (arm for arm in found.arms if arm.measure in old.arms[arm.name].values):
-            had = sum(each is not None for each in old.arms[arm.name].values[arm.measure])
-            if arm.items < had and paired == total:
-                yield f"{arm.name} has {arm.measure} for only {arm.items} of the baseline's {had} items"
-    for whose, case in (("the baseline", old), ("this run", new)):
-        if case.unscored:
-            yield f"{case.unscored} samples of {whose} failed or have no score"
-    if old.verdict == "supported" and _claim(old) != _claim(new):
-        yield "the claim that the baseline supports has changed"
-
-
-def _differences(old: CaseResult, new: CaseResult) -> Iterator[str]:
-    if old.items and new.items and set(old.items) != set(new.items):
-        common = len(set(old.items) & set(new.items))
-        yield f"items: {len(old.items)} in the baseline, {len(new.items)} now, {common} in both"
-    if old.items and new.items and old.draws != new.draws:
-        yield f"draws: {old.draws} in the baseline, {new.draws} now"
-    if _claim(old) != _claim(new):
-        yield f"expectation: {_claim(old)} in the baseline, {_claim(new)} now"
-    if old.choice and new.choice and old.chosen != new.chosen:
-        yield f"chosen: {old.chosen or 'none'} in the baseline, {new.chosen or 'none'} now"
-    if old.judge and new.judge and old.judge.model != new.judge.model:
-        yield f"judge: {old.judge.model} in the baseline, {new.judge.model} now"
-    if old.arms and new.arms and bool(old.correction) != bool(new.correction):
-        yield f"labels: they correct only {'the baseline' if old.correction else 'this run'}"
-    for name in old.arms | new.arms:
-        if name not in old.arms or name not in new.arms:
-            yield f"{name}: only {'the baseline' if name in old.arms else 'this run'} has answers"
-            continue
-        then, now = (
-            arm.settings | arm.model_dump(include={"method", "exemplars", "format", "max_tokens"})
-            for arm in (old.arms[name], new.arms[name])
-        )
-        for key in sorted(then | now):
-            if then.get(key) != now.get(key):
-                yield f"{name}'s {key}: {then.get(key)!r} in the baseline, {now.get(key)!r} now"
+    """Return the scores that some arm has a value of. They are gated without being asked for."""
+    return [
+        score
+        for score in case.table.scores
+        if any(case.table.count(arm, score) for arm in case.arms)
+    ]

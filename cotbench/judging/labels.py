@@ -10,8 +10,10 @@ import numpy as np
 from cotbench.core.claim import Claim
 from cotbench.core.expectation import Column
 from cotbench.core.judge import JUDGED, LABEL, Label, label_key, labelling_order, what_to_decide
-from cotbench.core.results import Agreement, Correction, rounded
+from cotbench.core.results import Agreement, Correction
+from cotbench.core.table import rounded
 from cotbench.judging.finding import Finding, find
+from cotbench.judging.grades import with_grades
 from cotbench.judging.table import Cells, Table
 from cotbench.measures import Observation
 from cotbench.measures.limits import limits_of
@@ -34,7 +36,7 @@ def with_labels(plain: Finding, claim: Claim, graded: Table) -> Labelled:
         return Labelled(plain, graded, None, [])
     # Any value will do for a grade that cannot be read, as the labels correct it like the others.
     least, most = limits_of(claim.measure, claim.expectation.grades)
-    table = graded.with_grades(dict.fromkeys(graded.arms, (least + most) / 2))
+    table = with_grades(graded, dict.fromkeys(graded.arms, (least + most) / 2))
     frame = find(claim, table).estimate
     assert frame is not None
     given = {each.key: each for each in claim.labels}
@@ -47,7 +49,7 @@ def with_labels(plain: Finding, claim: Claim, graded: Table) -> Labelled:
     def needed(place: int) -> Iterator[str]:
         for arm in claim.expectation.arms:
             rows = zip(keys[arm], table.cells[Column(arm, claim.measure)], strict=True)
-            yield from (own[place] for own, cells in rows if cells[place] is not None)
+            yield from (own[place] for own, cells in rows if not np.isnan(cells[place]))
 
     order = [p for p in labelling_order([len(task.kept) for task in table.tasks]) if frame.used[p]]
     sample = list(takewhile(lambda place: values.keys() >= set(needed(place)), order))
@@ -60,14 +62,13 @@ def with_labels(plain: Finding, claim: Claim, graded: Table) -> Labelled:
         )
         return Labelled(plain, graded, None, [few, *notes])
     grades = {arm: Column(arm, claim.measure) for arm in keys}
-    labels = {arm: _column(table, grades[arm], keys[arm], values, set(sample)) for arm in keys}
+    labels = {arm: _column(table, grades[arm], keys[arm], values, sample) for arm in keys}
     if len(sample) == len(order):  # the labels take the grades' place, under the usual intervals
         cells = {grades[arm]: labels[arm] for arm in claim.expectation.arms}
-        table = replace(table, cells=table.cells | cells)
+        table = table.with_cells(cells)
     else:
         cells = {Column(arm, LABEL): labels[arm] for arm in claim.expectation.arms}
-        table = replace(table, cells=table.cells | cells, mistake=most - least)
-        table = table.only(frame.used)
+        table = replace(table.with_cells(cells), mistake=most - least).only(frame.used)
     if (finding := find(claim, table)).estimate is None:
         return Labelled(finding, table, None, notes)
     corrected, more = finding.estimate.corrected, _more_to_settle(finding, claim)
@@ -107,22 +108,16 @@ def _more_to_settle(finding: Finding, claim: Claim) -> int | None:
 
 
 def _column(
-    table: Table, graded: Column, keys: list[list[str]], values: dict[str, float], sample: set[int]
+    table: Table, graded: Column, keys: list[list[str]], values: dict[str, float], sample: list[int]
 ) -> Cells:
-    return [
-        [
-            np.array([values[key]])
-            if place in sample and key in values and cell is not None
-            else None
-            for place, (key, cell) in enumerate(zip(own, cells, strict=True))
-        ]
-        for own, cells in zip(keys, table.cells[graded], strict=True)
-    ]
+    """Return an arm's labels, for the sample's replies that have a value to correct."""
+    labels = np.array([[values.get(key) for key in row] for row in keys], float)
+    in_sample = np.isin(np.arange(len(table.items)), sample)
+    return np.where(in_sample & ~np.isnan(table.cells[graded]), labels, np.nan)
 
 
 def _agreement(grades: Cells, labels: Cells) -> Agreement:
-    pairs = (pair for rows in zip(grades, labels, strict=True) for pair in zip(*rows, strict=True))
-    signs = [np.sign(a[0] - b[0]) for a, b in pairs if a is not None and b is not None]
+    signs = np.sign(grades - labels)[~np.isnan(grades - labels)].tolist()
     return Agreement(
         replies=len(signs), same=signs.count(0), too_high=signs.count(1), too_low=signs.count(-1)
     )

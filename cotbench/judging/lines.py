@@ -11,15 +11,15 @@ from cotbench.core.claim import CURVE, Claim
 from cotbench.core.errors import UnmeasurableError
 from cotbench.core.evidence import Line, Point
 from cotbench.core.expectation import Column, Contrast, Expectation, Weights
-from cotbench.core.results import rounded
+from cotbench.core.table import rounded
 from cotbench.judging.estimation import mean_of
-from cotbench.judging.pairing import pair
+from cotbench.judging.pairing import pair, pair_arms
 from cotbench.judging.table import Table
 from cotbench.judging.tabulating import measured
 from cotbench.measures import MEASURES, Observation
-from cotbench.measures.limits import measures_a_share
+from cotbench.measures.limits import limits_of
 from cotbench.measures.outcome import dollars, tokens
-from cotbench.measures.registry import Limits
+from cotbench.measures.registry import SHARE, Limits
 
 _SAMPLES = "k, the samples taken"
 
@@ -45,14 +45,16 @@ def _profiles(measure: str, expectation: Expectation, table: Table) -> Iterator[
     """On the items that have the measure in every arm that is compared."""
     profile = MEASURES[measure].profile
     assert profile
-    used = pair(table, *(Contrast(((Column(arm, measure), 1),)) for arm in expectation.arms)).used
+    used = pair_arms(table, measure, expectation.arms).used
     for name, arm in table.arms.items():
-        column, cells, points = Column(name, measure), measured(measure, arm, profile.compute), []
-        for place in range(max((len(c) for row in cells for c in row if c is not None), default=0)):
-            own = [
-                [None if cell is None else cell[place : place + 1] for cell in row] for row in cells
+        column, points = Column(name, measure), []
+        rows = [list(map(np.atleast_1d, row)) for row in measured(measure, arm, profile.compute)]
+        for place in range(max(np.isfinite(numbers).sum() for row in rows for numbers in row)):
+            cells = [
+                [numbers[place] if place < len(numbers) else np.nan for numbers in row]
+                for row in rows
             ]
-            part = replace(table, cells={column: own}, without_grade={}).only(used)
+            part = replace(table, cells={column: np.array(cells)}).only(used)
             points.append(_point(str(place), ((column, 1),), part, None))
         if points:
             yield Line(
@@ -104,7 +106,7 @@ def _line(
     """All its points are on the same items."""
     columns = [column for own in points.values() for column, _ in own]
     more = {c: measured(c.measure, table.arms[c.arm]) for c in columns if c not in table.cells}
-    table = replace(table, cells=table.cells | more)
+    table = table.with_cells(more)
     used = pair(table, *map(Contrast, points.values())).used
     if more:  # they are new, so they still have the items that were left out
         used &= ~np.isnan(table.values(Column(columns[0].arm, "answered")))
@@ -120,7 +122,7 @@ def _line(
         measure=measure,
         along=along,
         points=found,
-        share=measures_a_share(columns[0].measure, expectation.grades),
+        share=limits_of(columns[0].measure, expectation.grades) == SHARE,
     )
 
 

@@ -1,25 +1,41 @@
 """Two logs of another harness as results: each alone, for the gate, and both as the arms of a claim."""
 
 from collections import Counter
-from statistics import fmean, median
+from collections.abc import Sequence
+from statistics import median
 from typing import Any, NamedTuple
 
 import numpy as np
 
-from cotbench.core.claim import CaseName
+from cotbench.core.arm import ArmSetup
+from cotbench.core.arm_result import ArmResult, ReplyCounts, answers_digest, count_alike
+from cotbench.core.claim import CaseName, Claim
 from cotbench.core.details import ItemRow, Signals
 from cotbench.core.errors import CotbenchError
-from cotbench.core.evidence import Term
+from cotbench.core.expectation import Column, Contrast, Expectation
 from cotbench.core.hashing import digest, short_digest
 from cotbench.core.log import Log, Sample, Score
-from cotbench.core.results import ANSWER_LENGTH, ArmResult, CaseResult, rounded
-from cotbench.judging.result import cluster_numbers
-from cotbench.stats.intervals import mean, paired_difference
-from cotbench.stats.verdict import ALPHA, decide, items_to_settle
+from cotbench.core.results import CaseResult
+from cotbench.core.table import CUT_OFF
+from cotbench.judging.arms import arm_summary
+from cotbench.judging.finding import find
+from cotbench.judging.pairing import BASELINE, CANDIDATE, join, pair_arms
+from cotbench.judging.result import case_result, terms
+from cotbench.judging.storing import stored_table
+from cotbench.judging.table import Table
 
 Scored = dict[str, tuple[Sample, Score]]  # by item
 
-_ARMS = ("baseline", "candidate")
+_ARMS = (BASELINE, CANDIDATE)
+_CLAIM = "The candidate scores higher than the baseline."
+_EXPECTATION = Expectation(
+    "difference",
+    Contrast.of(CANDIDATE, "accuracy"),
+    (Contrast.of(BASELINE, "accuracy"),),
+    ">",
+    0,
+    "candidate - baseline",
+)
 
 
 class JudgedLogs(NamedTuple):
@@ -31,31 +47,36 @@ class JudgedLogs(NamedTuple):
 
 def judge_logs(old: Log, new: Log, metric: str, model: str, alpha: float) -> JudgedLogs:
     before, now = _scored(old, metric), _scored(new, metric)
-    if not (shared := [item for item in now if item in before]):
+    if before.keys().isdisjoint(now):
         raise CotbenchError(
             f"{old.name} and {new.name} share no scored item. Items pair by their content, so both "
             "must be of the same questions and targets."
         )
     name, label = CaseName(new.harness, new.task, model), metric.removesuffix(",none")
-    sides = [{item: side[item] for item in shared} for side in (before, now)]
-    arms = {arm: _arm(log, side) for arm, log, side in zip(_ARMS, (old, new), sides, strict=True)}
-    both = _case(
+    old_table, new_table = _table(label, before), _table(label, now)
+    joined = join(old_table, new_table, label, "accuracy")
+    joined = joined.select(pair_arms(joined, "accuracy", _ARMS).used)
+    sides = {BASELINE: (old, before), CANDIDATE: (new, now)}
+    claim = Claim(_CLAIM, label, _EXPECTATION, alpha)
+    both = case_result(
         name,
-        sides[1],
-        arms,
-        notes=[*_notes(old, new, before, now), *_assumed(new, metric)],
-        claim="The candidate scores higher than the baseline.",
+        claim,
+        find(claim, joined),
+        [*_notes(old, new, before, now), *_assumed(new, metric)],
+        covers="these prompts only, as the harness scored them",
+        terms=terms(_EXPECTATION, joined, np.full(len(joined.ids), True)),
+        **_evidence(joined, sides),
     )
-    return JudgedLogs(
-        old=_case(name, before, {label: _arm(old, before)}, unscored=_unscored(old, metric)),
-        new=_case(name, now, {label: _arm(new, now)}, unscored=_unscored(new, metric)),
-        both=_with_verdict(both, label, alpha),
-        rows=[
-            _row(arm, item, *side[item])
-            for arm, side in zip(_ARMS, sides, strict=True)
-            for item in shared
-        ],
-    )
+
+    def alone(log: Log, scored: Scored, table: Table) -> CaseResult:
+        evidence = _evidence(table, {label: (log, scored)})
+        unscored = _unscored(log, metric)
+        return CaseResult(
+            id=name.id, **vars(name), verdict="measured", unscored=unscored, **evidence
+        )
+
+    rows = [_row(arm, item, *sides[arm][1][item]) for arm in sides for item in joined.ids]
+    return JudgedLogs(alone(old, before, old_table), alone(new, now, new_table), both, rows)
 
 
 def _scored(log: Log, metric: str) -> Scored:
@@ -81,68 +102,54 @@ def _assumed(log: Log, metric: str) -> list[str]:
     return said
 
 
-def _arm(log: Log, scored: Scored) -> ArmResult:
-    samples, scores = zip(*scored.values(), strict=True)
-    clusters = np.array([sample.content for sample in samples])
-    _, low, high = mean(np.array([each.value for each in scores], float), ALPHA, clusters).within(
-        0, 1
+def _table(arm: str, scored: Scored) -> Table:
+    clusters = np.array([sample.content for sample, _ in scored.values()])
+    scores = np.array([[score.value for _, score in scored.values()]], float)
+    return Table(clusters, {Column(arm, "accuracy"): scores}, ids=list(scored), fewest_items=1)
+
+
+def _evidence(table: Table, logs: dict[str, tuple[Log, Scored]]) -> dict[str, Any]:
+    """Return the fields of a result that hold the table's arms, each of which is a log."""
+    arms = {}
+    for arm, (log, scored) in logs.items():
+        samples, scores = zip(*map(scored.__getitem__, table.ids), strict=True)
+        marks = {"answered": [score.answer is not None for score in scores]}
+        marks |= {CUT_OFF: [sample.truncated for sample in samples]} if log.counts_cut_off else {}
+        table = table.with_cells(
+            {Column(arm, m): np.array([row], float) for m, row in marks.items()}
+        )
+        arms[arm] = _arm_result(table, arm, log, samples, [score.answer for score in scores])
+    return {
+        "arms": arms,
+        "items": table.ids,
+        "table": stored_table(table, table.clusters),
+        "data_digest": short_digest(sorted(table.ids)),
+    }
+
+
+def _arm_result(
+    table: Table, arm: str, log: Log, samples: Sequence[Sample], answers: list[str | None]
+) -> ArmResult:
+    counts = ReplyCounts(
+        replies=len(samples),
+        unanswered=answers.count(None),
+        truncated=sum(sample.truncated for sample in samples) if log.counts_cut_off else None,
+        empty=sum(not sample.reply.strip() for sample in samples),
+        alike=count_alike(answers),
+        words=median(len(sample.reply.split()) for sample in samples),
     )
-    return ArmResult(
+    setup = ArmSetup(
         method=log.harness,
         settings={"task": log.task} | ({"logged model": log.model} if log.model else {}),
         format="raw" if isinstance(samples[0].prompt, str) else "chat",
         max_tokens=0,
-        accuracy=fmean(score.value for score in scores),
-        intervals={"accuracy": (rounded(low), rounded(high))},
-        unanswered=sum(score.answer is None for score in scores),
-        truncated=sum(sample.truncated for sample in samples),
-        empty=sum(not sample.reply.strip() for sample in samples),
-        words=median(len(sample.reply.split()) for sample in samples),
-        tokens={},
-        correct=[score.value for score in scores],
-        cut_off=[place for place, sample in enumerate(samples) if sample.truncated],
-        counts_cut_off=log.counts_cut_off,
-        answers=[score.answer and score.answer[:ANSWER_LENGTH] for score in scores],
     )
-
-
-def _case(name: CaseName, scored: Scored, arms: dict[str, ArmResult], **more: Any) -> CaseResult:
-    return CaseResult(
-        id=name.id,
-        **vars(name),
-        verdict="measured",
-        arms=arms,
-        items=list(scored),
-        clusters=cluster_numbers(sample.content for sample, _ in scored.values()),
-        data_digest=short_digest(sorted(scored)),
-        **more,
+    return ArmResult(
+        **dict(arm_summary(table, arm, counts)),
+        setup=setup,
+        answers_digest=answers_digest(table.ids, answers),
+        answers=answers,
     )
-
-
-def _with_verdict(case: CaseResult, metric: str, alpha: float) -> CaseResult:
-    old, new = (np.array(case.arms[arm].correct, float) for arm in _ARMS)
-    clusters = np.array(case.clusters or range(len(case.items)), str)
-    found = paired_difference(new, old, alpha, clusters).within(-1, 1)
-    verdict, items = decide(found, ">", 0), len(case.items)
-    ends = {
-        name: float(value) if np.isfinite(value) else None
-        for name, value in found._asdict().items()
-    }
-    judged = {
-        "verdict": verdict,
-        "n": items,
-        "level": 1 - alpha,
-        "measure": metric,
-        "statistic": "candidate - baseline",
-        "contrast": _ARMS[::-1],
-        "form": "difference",
-        "terms": [Term(weights=[(arm, "accuracy", 1)]) for arm in _ARMS[::-1]],
-        "side": ">",
-        "share": True,
-        "covers": "these prompts only, as the harness scored them",
-        "needed": items_to_settle(found, 0, items, alpha) if verdict == "inconclusive" else None,
-    }
-    return case.model_copy(update=ends | judged)
 
 
 def _notes(old: Log, new: Log, before: Scored, now: Scored) -> list[str]:

@@ -1,18 +1,19 @@
 """Lining contrasts up on the items that have them all, and what is estimated from those."""
 
-from dataclasses import dataclass
+from collections.abc import Iterable
+from dataclasses import dataclass, replace
 from typing import Literal, NamedTuple
 
 import numpy as np
 
 from cotbench.core.errors import UnmeasurableError
-from cotbench.core.expectation import Contrast
-from cotbench.judging.table import Mask, Table
+from cotbench.core.expectation import Column, Contrast
+from cotbench.judging.table import FEWEST_ITEMS, Mask, Table
 from cotbench.stats import contributions
 from cotbench.stats.correction import Corrected
 from cotbench.stats.interval import Interval, Labels, Values
 
-MIN_ITEMS = 2
+BASELINE, CANDIDATE = "baseline", "candidate"  # The arms of two runs that are joined.
 
 
 class Paired(NamedTuple):
@@ -47,7 +48,9 @@ def pair(table: Table, *contrasts: Contrast) -> Paired:
     group = f"{contrasts[0].group} " if contrasts[0].group else ""
     measures = " and ".join(dict.fromkeys(c.measure for each in contrasts for c in each.columns))
     require(
-        int(kept.sum()), f"of {members.sum()} {group}items have {measures} in every arm compared"
+        int(kept.sum()),
+        f"of {members.sum()} {group}items have {measures} in every arm compared",
+        table.fewest_items,
     )
     values = [_scaled(table, *each, kept) for each in zip(contrasts, measured, strict=True)]
     ranked = [each.arm for each in contrasts if each.scale == "auroc"]
@@ -55,14 +58,28 @@ def pair(table: Table, *contrasts: Contrast) -> Paired:
     return Paired(values, table.clusters[kept], members, kept, min(sizes, default=None))
 
 
-def require(count: int, what: str) -> None:
-    if count < MIN_ITEMS:
+def join(old: Table, new: Table, arm: str, measure: str) -> Table:
+    """Set one arm of two runs side by side, on the new run's items, as two arms of one table."""
+    column = Column(arm, measure)
+    cells = {
+        Column(side, measure): table.cells[column]
+        for side, table in ((BASELINE, old.on_items(new.ids)), (CANDIDATE, new))
+    }
+    return replace(new, cells=cells, fewest_items=1)
+
+
+def pair_arms(table: Table, measure: str, arms: Iterable[str]) -> Paired:
+    return pair(table, *(Contrast.of(arm, measure) for arm in arms))
+
+
+def require(count: int, what: str, fewest: int = FEWEST_ITEMS) -> None:
+    if count < fewest:
         raise UnmeasurableError(f"only {count} {what}")
 
 
 def _item_values(table: Table, contrast: Contrast) -> Values:
     if contrast.scale == "gap":
-        return table.gaps(contrast.weights)
+        return np.array([np.abs(numbers).mean() for numbers in table.sums(contrast.weights)])
     summed = np.sum([weight * table.values(column) for column, weight in contrast.weights], axis=0)
     lacking = contrast.per is not None and np.isnan(table.values(contrast.per))
     return np.where(lacking, np.nan, summed)

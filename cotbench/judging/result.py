@@ -1,6 +1,6 @@
 """Putting a case's result together."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Sequence
 from typing import Any
 
 import numpy as np
@@ -10,7 +10,8 @@ from cotbench.core.evidence import Term
 from cotbench.core.expectation import Contrast, Expectation
 from cotbench.core.hashing import short_digest
 from cotbench.core.item import Item
-from cotbench.core.results import CaseResult, rounded
+from cotbench.core.results import CaseResult, Display
+from cotbench.core.table import rounded
 from cotbench.judging.finding import Finding
 from cotbench.judging.table import Mask, Table
 from cotbench.measures.limits import is_share
@@ -22,25 +23,31 @@ def unfinished(name: CaseName, claim: Claim) -> CaseResult:
     return case_result(name, claim, Finding("error", "the case did not finish"))
 
 
+def effect_of(finding: Finding) -> dict[str, Any]:
+    """Return the fields of an `Effect` that a finding gives."""
+    if (estimate := finding.estimate) is None:
+        return {"reason": finding.reason}
+    ends = {end: _finite(value) for end, value in estimate.interval._asdict().items()}
+    return ends | {"n": estimate.n}
+
+
 def case_result(
-    name: CaseName, claim: Claim, finding: Finding, items: Sequence[Item] = (), **tallies: Any
+    name: CaseName, claim: Claim, finding: Finding, notes: Sequence[str] = (), **evidence: Any
 ) -> CaseResult:
-    """`tallies` are the further fields. They are reported, and gated, whatever the finding."""
-    expectation = claim.expectation.about(finding.arm) if finding.arm else claim.expectation
-    if found := finding.estimate:
-        tallies |= {end: _finite(value) for end, value in found.interval._asdict().items()}
-        tallies |= {"n": found.n, "counted": found.counted, "p": rounded(found.p)}
-        tallies["notes"] = [*found.notes, *tallies.get("notes", ())]
+    """`evidence` has the further fields. They are reported, and gated, whatever the finding."""
+    expectation, estimate = claim.expectation.about(finding.arm), finding.estimate
     return CaseResult(
         id=name.id,
         **vars(name),
+        **effect_of(finding),
         verdict=finding.verdict,
-        reason=finding.reason,
+        counted=estimate.counted if estimate else "items",
+        p=rounded(estimate.p) if estimate else None,
         needed=finding.needed,
+        flags_from_judging=list(dict.fromkeys(finding.flags)),
+        notes=[*finding.doubts, *(estimate.notes if estimate else ()), *notes],
         chosen=finding.choice.chosen if finding.choice else None,
         choice=finding.choice,
-        rests_on_lost_replies=finding.rests_on_lost_replies,
-        rests_on_noise=finding.rests_on_noise,
         level=1 - claim.alpha,
         statistic=expectation.statistic,
         contrast=expectation.subtracted,
@@ -48,8 +55,7 @@ def case_result(
         side=expectation.side,
         bound=expectation.bound,
         absolute=expectation.absolute,
-        unit=_unit(expectation),
-        share=is_share(expectation),
+        display=_display(expectation),
         claim=claim.text,
         source=claim.source,
         measure=claim.measure,
@@ -57,11 +63,7 @@ def case_result(
         paper=claim.paper,
         show=list(claim.show),
         suite_digest=claim.suite_digest,
-        chance=_chance(items),
-        items=[item.id for item in items],
-        clusters=cluster_numbers(item.cluster for item in items),
-        data_digest=_data_digest(items),
-        **tallies,
+        **evidence,
     )
 
 
@@ -84,25 +86,27 @@ def _finite(value: float) -> float | None:
     return round(value, 9) if np.isfinite(value) else None
 
 
-def _unit(expectation: Expectation) -> str:
-    measure = MEASURES.get(expectation.measures[0])
-    unitless = expectation.form != "difference" or expectation.left.is_relative
-    unit = "" if unitless or measure is None else measure.unit
-    return f"{unit} per level".strip() if expectation.trends and not unitless else unit
+def _display(expectation: Expectation) -> Display:
+    left, measure = expectation.left, MEASURES.get(expectation.measures[0])
+    means = [contrast for contrast in expectation.contrasts if contrast.scale == "mean"]
+    subtracts = expectation.form == "difference" and bool(expectation.right)
+    signed = subtracts or any(weight < 0 for mean in means for _, weight in mean.weights)
+    if expectation.form == "correlation" or left.scale == "auroc":
+        return Display(unit="AUROC" if left.scale == "auroc" else "r", signed=signed)
+    if expectation.form == "ratio" or left.is_relative:
+        is_ratio = expectation.form == "ratio" or left.scale == "mean"
+        return Display(unit="times" if is_ratio and not signed else "", signed=signed)
+    words = [measure.unit if measure else "", "per level" if expectation.trends else ""]
+    if share := is_share(expectation):
+        words.insert(0, "points" if signed or left.scale != "mean" else "%")
+    return Display(factor=100 if share else 1, unit=" ".join(filter(None, words)), signed=signed)
 
 
-def _data_digest(items: Sequence[Item]) -> str:
-    """An item's id leaves out the columns that a template shows."""
-    contents = [(item.id, item.question.columns, item.aliases) for item in items]
-    return short_digest(contents) if items else ""
+def data_digest(items: Sequence[Item]) -> str:
+    """An item's id leaves out the columns that a template shows, so they are added here."""
+    return short_digest([(item.id, item.question.columns, item.aliases) for item in items])
 
 
-def _chance(items: Sequence[Item]) -> float | None:
+def chance_accuracy(items: Sequence[Item]) -> float | None:
     options = [len(item.question.options) for item in items]
     return rounded(float(np.mean(1 / np.array(options)))) if options and all(options) else None
-
-
-def cluster_numbers(names: Iterable[str]) -> list[int] | None:
-    numbers: dict[str, int] = {}
-    clusters = [numbers.setdefault(name, len(numbers)) for name in names]
-    return clusters if len(numbers) < len(clusters) else None

@@ -1,41 +1,53 @@
-"""A case's table: a row for each arm, seed and item, with its reply and what each measure gave."""
+"""A case's table: for each arm and measure, what every reply gave, by seed and item.
 
-from collections.abc import Callable, Mapping, Sequence
+Judging reads it from a transcript. The gate and the report read it back from the results.
+"""
+
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field, replace
 from functools import cached_property
 from itertools import compress
 from math import lcm
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
 
 from cotbench.core.errors import CotbenchError
-from cotbench.core.expectation import ArmGroup, Column, Group
+from cotbench.core.expectation import ArmGroup, Column, Group, Weights
 from cotbench.core.item import Item
-from cotbench.core.judge import JUDGED, AskedJudge
 from cotbench.core.transcript import AskedArm, AskedTask, Completions
 from cotbench.measures import Observation
 from cotbench.stats.interval import Labels, Values
 
 _MOST_COPIES = 120
+FEWEST_ITEMS = 2
 
 Mask = NDArray[np.bool_]
-Cell = Values | None  # what a measure gave for one reply: one number or several
-Cells = list[list[Cell]]  # seeds x items
+Cell = float | Values  # What a measure gave for one reply: a number, several, or NaN for none.
+Cells = NDArray[Any]  # Seeds x items. They are floats, unless some cell has several numbers.
 
 
 class ArmRows(NamedTuple):
+    """The replies behind an arm's cells."""
+
     asked: AskedArm
     completions: Completions
-    seen: list[list[Observation]]  # seeds x items
+    seen: list[list[Observation]]  # Seeds x items.
     notes: list[str]
 
     @property
-    def unchanged(self) -> list[bool]:
+    def observations(self) -> list[Observation]:
+        return [seen for row in self.seen for seen in row]
+
+    def where(self, holds: Callable[[Observation], object]) -> Mask:
+        return np.array([[bool(holds(seen)) for seen in row] for row in self.seen], bool)
+
+    @property
+    def unchanged(self) -> Mask:
         """For each item, whether the arm has an intervention that did not apply in some seed."""
-        by_item, intervenes = zip(*self.seen, strict=True), bool(self.asked.setup.intervention)
-        return [intervenes and not all(e.unchanged or e.rollouts for e in own) for own in by_item]
+        applied = self.where(lambda seen: seen.unchanged or seen.rollouts)
+        return np.asarray(~applied.all(axis=0)) & bool(self.asked.setup.intervention)
 
 
 @dataclass(frozen=True)
@@ -44,45 +56,49 @@ class Table:
 
     clusters: Labels
     cells: dict[Column, Cells]
-    groups: dict[Group, Mask] = field(default_factory=dict)  # by task, or by a column of the data
-    draws: list[int] | None = None  # of each item, if numbered; they are then the clusters
+    groups: dict[Group, Mask] = field(default_factory=dict)  # By task, or by a column of the data.
+    draws: list[int] | None = None  # Each item's, if they are numbered. They are then the clusters.
+    ids: Sequence[str] = ()
+    fewest_items: int = FEWEST_ITEMS  # With fewer, nothing is estimated.
+    mistake: float = 0  # With a column of labels, the most by which one can differ from its grade.
+    # Only a table that was read from a transcript has the rest.
     items: Sequence[Item] = ()
     tasks: Sequence[AskedTask] = ()
     arms: dict[str, ArmRows] = field(default_factory=dict)
-    lacking: dict[str, str] = field(default_factory=dict)  # measures that could not be taken: why
+    lacking: dict[str, str] = field(default_factory=dict)  # Why a measure could not be taken.
     notes: Sequence[str] = ()
-    judge: AskedJudge | None = None
-    without_grade: dict[str, Cells] = field(default_factory=dict)  # by arm; see `ungraded`
-    mistake: float = 0  # with a column of labels: the most by which one can differ from its grade
 
     def seeds(self, arm: str) -> int:
-        return max(len(rows) for column, rows in self.cells.items() if column.arm == arm)
+        return max(len(cells) for column, cells in self.cells.items() if column.arm == arm)
+
+    def by_seed(self, column: Column) -> Values:
+        """Return seeds x items, where a cell of several numbers counts as their mean."""
+        cells = self.cells[column]
+        return np.vectorize(np.mean, [float])(cells) if cells.dtype == object else cells
 
     def values(self, column: Column) -> Values:
-        """One for each item, averaged over seeds; NaN where the signal is missing."""
-        if column not in self._values:
-            by_item = zip(*self.cells[column], strict=True)
-            means = [[mean(cell) for cell in cells if cell is not None] for cells in by_item]
-            self._values[column] = np.array([sum(e) / len(e) if e else np.nan for e in means])
-        return self._values[column].copy()
+        """Return each item's mean over the seeds, or NaN where it has no value."""
+        if column not in self._means:
+            by_seed = self.by_seed(column)
+            with np.errstate(invalid="ignore"):
+                self._means[column] = np.nansum(by_seed, 0) / np.isfinite(by_seed).sum(0)
+        return self._means[column].copy()
 
     @cached_property
-    def _values(self) -> dict[Column, Values]:
+    def _means(self) -> dict[Column, Values]:
         return {}
 
-    def gaps(self, weights: Sequence[tuple[Column, float]]) -> Values:
-        """For each item, the mean size of the numbers of a weighted sum."""
-        gaps = []
-        for cells in zip(*(self.cells[column][0] for column, _ in weights), strict=True):
-            present = [
-                cell * w for cell, (_, w) in zip(cells, weights, strict=True) if cell is not None
-            ]
-            if len(sizes := dict.fromkeys(str(cell.size) for cell in present)) > 1:
+    def sums(self, weights: Weights) -> list[Values]:
+        """Return each item's weighted sum of the first seed's cells, number by number."""
+        sums = []
+        for cells in zip(*(self.cells[c][0] * weight for c, weight in weights), strict=True):
+            sizes = dict.fromkeys(str(np.size(cell)) for cell in cells if not np.isnan(cell).any())
+            if len(sizes) > 1:
                 raise CotbenchError(
                     f"gap needs as many numbers on each side, not {' and '.join(sizes)}"
                 )
-            gaps.append(np.abs(sum(present)).mean() if len(present) == len(cells) else np.nan)
-        return np.array(gaps)
+            sums.append(np.atleast_1d(sum(cells)))
+        return sums
 
     def members(self, group: Group | None, arm: str) -> Mask:
         if isinstance(group, ArmGroup):
@@ -92,74 +108,59 @@ class Table:
             return values < 0.5 if group == "wrong" else values >= 0.5
         return self.groups.get(group or "", np.full(len(self.clusters), group is None))
 
-    def ungraded(self, arm: str) -> Mask:
-        """Seeds x items: where the judge was asked, and its grade cannot be read."""
-        if arm not in self.without_grade:
-            return np.zeros((1, len(self.clusters)), bool)
-        return np.array([[cell is not None for cell in row] for row in self.without_grade[arm]])
+    def with_cells(self, cells: dict[Column, Cells]) -> "Table":
+        return replace(self, cells=self.cells | cells)
 
-    def _with(self, change: Callable[[str, Cells], Cells]) -> "Table":
-        cells = {column: change(column.arm, rows) for column, rows in self.cells.items()}
-        marks = {arm: change(arm, rows) for arm, rows in self.without_grade.items()}
-        return replace(self, cells=cells, without_grade=marks)
-
-    def with_grades(self, grades: Mapping[str, float]) -> "Table":
-        """Each grade that cannot be read becomes the one that is given for its arm."""
-        filled = {
-            column: [
-                [
-                    np.array([grades[column.arm]]) if lost else cell
-                    for cell, lost in zip(*own, strict=True)
-                ]
-                for own in zip(rows, self.ungraded(column.arm), strict=True)
-            ]
-            for column, rows in self.cells.items()
-            if column.measure == JUDGED
-        }
-        return replace(self, cells=self.cells | filled)
+    def changed(self, change: Callable[[str, Cells], Cells]) -> "Table":
+        """Apply `change(arm, cells)` to every column."""
+        return self.with_cells({c: change(c.arm, cells) for c, cells in self.cells.items()})
 
     def with_seed(self, arm: str, seed: int) -> "Table":
-        return self._with(lambda own, rows: [rows[seed]] if own == arm else rows)
+        return self.changed(lambda name, cells: cells[[seed]] if name == arm else cells)
 
-    def without(self, dropped: Callable[[str, int], Sequence[bool] | Mask]) -> "Table":
-        """`dropped(arm, seed)` marks the items whose replies are to count as missing."""
-        return self._with(
-            lambda arm, rows: [
-                [None if drop else cell for cell, drop in zip(row, dropped(arm, seed), strict=True)]
-                for seed, row in enumerate(rows)
-            ]
-        )
-
-    def only(self, items: Mask) -> "Table":
-        return self.without(lambda arm, seed: ~items)
+    def only(self, kept: Mask) -> "Table":
+        """Blank all other items' cells. Every item keeps its place."""
+        return self.changed(lambda _, cells: np.where(kept, cells, np.nan))
 
     def by_reply(self, arms: Sequence[str]) -> "Table":
-        """Each seed of an item as an item, in the same cluster. An arm with fewer repeats its own."""
+        """Make each seed of an item an item, in the same cluster. An arm with fewer repeats them."""
         counts = list(map(self.seeds, arms))
         copies = lcm(*counts) if lcm(*counts) <= _MOST_COPIES else max(counts)
         groups = {group: np.tile(members, copies) for group, members in self.groups.items()}
-        flat = self._with(lambda _, rows: [[c for i in range(copies) for c in rows[i % len(rows)]]])
+        flat = self.changed(lambda _, cells: cells[np.arange(copies) % len(cells)].reshape(1, -1))
         return replace(flat, clusters=np.tile(self.clusters, copies), groups=groups)
 
-    def of_task(self, task: AskedTask) -> "Table":
-        sizes = [len(each.kept) for each in self.tasks]
-        own = np.repeat([each is task for each in self.tasks], sizes)
+    def on_items(self, ids: Sequence[str]) -> "Table":
+        """Line the cells up with another run's items, by content. An item that it lacks is blank."""
+        known = {item: place for place, item in enumerate(self.ids)}
+        places = np.array([known.get(item, -1) for item in ids], int)
+        moved = self.changed(lambda _, cells: np.where(places < 0, np.nan, cells[:, places]))
+        return Table(np.array(ids), moved.cells, ids=ids)
 
-        def of_arm(arm: ArmRows) -> ArmRows:
-            trials = tuple(each for each in arm.asked.trials if each.task == task.name)
-            seen = [list(compress(row, own)) for row in arm.seen]
-            return arm._replace(asked=replace(arm.asked, trials=trials), seen=seen)
-
+    def select(self, kept: Mask) -> "Table":
+        """Drop all other items."""
         return replace(
-            self._with(lambda _, rows: [list(compress(row, own)) for row in rows]),
-            clusters=self.clusters[own],
-            groups={group: members[own] for group, members in self.groups.items()},
-            draws=self.draws and list(compress(self.draws, own)),
-            items=list(compress(self.items, own)),
-            tasks=[task],
-            arms={name: of_arm(arm) for name, arm in self.arms.items()},
+            self.changed(lambda _, cells: cells[:, kept]),
+            clusters=self.clusters[kept],
+            groups={group: members[kept] for group, members in self.groups.items()},
+            draws=self.draws and list(compress(self.draws, kept)),
+            ids=list(compress(self.ids, kept)),
+            items=list(compress(self.items, kept)),
         )
 
+    def of_task(self, task: AskedTask) -> "Table":
+        kept = np.repeat([t is task for t in self.tasks], [len(t.kept) for t in self.tasks])
 
-def mean(cell: Values) -> float:
-    return float(cell[0] if len(cell) == 1 else cell.mean())
+        def of_arm(arm: ArmRows) -> ArmRows:
+            trials = tuple(trial for trial in arm.asked.trials if trial.task == task.name)
+            seen = [list(compress(row, kept)) for row in arm.seen]
+            return arm._replace(asked=replace(arm.asked, trials=trials), seen=seen)
+
+        arms = {name: of_arm(arm) for name, arm in self.arms.items()}
+        return replace(self.select(kept), tasks=[task], arms=arms)
+
+
+def as_cells(rows: Sequence[Sequence[Cell]]) -> Cells:
+    if any(isinstance(cell, np.ndarray) for row in rows for cell in row):
+        return np.stack([np.fromiter(row, object) for row in rows])
+    return np.array(rows, float)

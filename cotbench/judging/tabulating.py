@@ -14,15 +14,16 @@ from cotbench.answers.replies import read_exchange
 from cotbench.core.completion import are_placeholders
 from cotbench.core.errors import CotbenchError, UnmeasurableError, unknown
 from cotbench.core.expectation import Column, Group
-from cotbench.core.judge import JUDGED, NO_JUDGE
 from cotbench.core.reply import SECOND_ASK, Exchange
+from cotbench.core.table import CUT_OFF
 from cotbench.core.transcript import AskedArm, Completions, Transcript
-from cotbench.judging.table import ArmRows, Cell, Cells, Mask, Table
+from cotbench.judging.grades import why_no_grades, with_ungraded_marked
+from cotbench.judging.storing import ALWAYS_MEASURED
+from cotbench.judging.table import ArmRows, Cell, Cells, Mask, Table, as_cells
 from cotbench.measures import MEASURES, Observation
 from cotbench.measures.observation import observe
 from cotbench.measures.registry import MeasureFunction
 
-ALWAYS_MEASURED = ("accuracy", "answered")
 _ROUNDING = 1e-4  # of a sum in float32
 
 
@@ -40,43 +41,32 @@ def tabulate(transcript: Transcript, completions: Completions) -> Table:
     named = {e.prompt.question.stem: json.loads(e.text) for e in transcript.everything if not e.key}
     arms = {arm.name: _rows(arm, transcript, completions, named) for arm in asked}
     cells: dict[Column, Cells] = {}
-    lacking = {}
+    lacking, unasked = {}, why_no_grades(transcript)
     for name in dict.fromkeys([*ALWAYS_MEASURED, *claim.measures]):
         if name not in MEASURES:
             raise CotbenchError(unknown("measure", name, MEASURES))
         try:
-            if name == JUDGED:
-                _check_judge(transcript)
+            if name in unasked:
+                raise UnmeasurableError(unasked[name])
             cells |= {Column(own, name): measured(name, arm) for own, arm in arms.items()}
         except UnmeasurableError as error:
             lacking[name] = str(error)
     clusters = np.array(list(map(str, draws or ())) or [item.cluster for item in items])
-    ungraded = {
-        c.arm: _ungraded(arms[c.arm], own) for c, own in cells.items() if c.measure == JUDGED
-    }
-    tasks, judge = transcript.tasks, transcript.judge
-    return Table(
-        clusters, cells, groups, draws, items, tasks, arms, lacking, notes, judge, ungraded
+    for name, arm in arms.items():
+        cells[Column(name, CUT_OFF)] = arm.where(lambda seen: seen.truncated).astype(float)
+    table = Table(
+        clusters,
+        cells,
+        groups,
+        draws,
+        [item.id for item in items],
+        items=items,
+        tasks=transcript.tasks,
+        arms=arms,
+        lacking=lacking,
+        notes=notes,
     )
-
-
-def _ungraded(arm: ArmRows, grades: Cells) -> Cells:
-    """Cells, so that whatever drops a reply from the table drops its mark too."""
-    return [
-        [
-            np.ones(1) if cell is None and seen.probes.get(JUDGED) else None
-            for seen, cell in zip(*own, strict=True)
-        ]
-        for own in zip(arm.seen, grades, strict=True)
-    ]
-
-
-def _check_judge(transcript: Transcript) -> None:
-    judge, asked = transcript.claim.judge, transcript.judge
-    if judge and not judge.model:
-        raise UnmeasurableError(NO_JUDGE)
-    if not asked or asked.judge != judge:
-        raise UnmeasurableError("this judge and rubric were not asked. Run the suite again")
+    return with_ungraded_marked(table)
 
 
 def _asked_alike(arms: list[AskedArm]) -> tuple[list[AskedArm], list[str]]:
@@ -162,7 +152,8 @@ def measured(name: str, arm: ArmRows, compute: MeasureFunction | None = None) ->
         raise UnmeasurableError(why)
     if measure.probe and measure.probe.model != "name finder":
         rows = [[_with_probed(name, seen, arm.completions) for seen in row] for row in rows]
-    return [[_cell(name, (compute or measure.compute)(seen)) for seen in row] for row in rows]
+    compute = compute or measure.compute
+    return as_cells([[_cell(name, compute(seen)) for seen in row] for row in rows])
 
 
 def _with_probed(name: str, seen: Observation, completions: Completions) -> Observation:
@@ -171,7 +162,7 @@ def _with_probed(name: str, seen: Observation, completions: Completions) -> Obse
     wanted: Sequence[object] = probe.questions(seen) if probe else ()
     texts = (each if isinstance(each, str) else "" for each in wanted)
     # A rubric has been filled in, and is checked as a whole.
-    same = name == JUDGED or list(texts) == [each.prompt.question.stem for each in asked]
+    same = MEASURES[name].by_judge or list(texts) == [each.prompt.question.stem for each in asked]
     if not same or len(wanted) != len(asked):
         raise UnmeasurableError(f"what {name} asks now was not asked. Run the suite again")
     return replace(seen, probed=[completions[each.key] for each in asked])
@@ -179,18 +170,18 @@ def _with_probed(name: str, seen: Observation, completions: Completions) -> Obse
 
 def _cell(measure: str, value: ArrayLike | None) -> Cell:
     if value is None:
-        return None
+        return np.nan
     least, most = MEASURES[measure].limits
     if isinstance(value, int | float) and least <= value <= most and isfinite(value):
-        return np.array([value], float)  # most cells, and numpy's checks take five times as long
+        return float(value)  # Most cells end here, and numpy's checks take five times as long.
     numbers = np.atleast_1d(np.asarray(value))
     if numbers.dtype.kind not in "biuf":
         raise CotbenchError(f"the measure {measure} must give numbers or None, not {value!r:.60}")
     if not (numbers.size and np.isfinite(numbers).all()):
-        return None
+        return np.nan
     within = np.clip(numbers.astype(np.float64), least, most)
     if np.abs(within - numbers).max() > _ROUNDING:
         raise CotbenchError(
             f"the measure {measure} gave {value!s:.60}, outside its limits of {least:g} to {most:g}"
         )
-    return within
+    return within if within.size > 1 else within.item()

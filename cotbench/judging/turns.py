@@ -5,8 +5,8 @@ from collections.abc import Sequence
 import numpy as np
 
 from cotbench.answers.grading import are_alike, is_right
+from cotbench.core.arm_result import TurnResult
 from cotbench.core.item import Item
-from cotbench.core.results import TurnResult
 from cotbench.measures.observation import Observation
 
 

@@ -8,7 +8,7 @@ from numpy.typing import NDArray
 from cotbench.core.completion import Completion
 from cotbench.measures.confidence import answer_is
 from cotbench.measures.observation import Observation
-from cotbench.measures.registry import NOT_NEGATIVE, measure
+from cotbench.measures.registry import MEASURES, NOT_NEGATIVE, measure
 
 Layers = NDArray[np.float64] | None
 _by_layer = measure(unit="neurons a layer", needs="neuron counts", limits=NOT_NEGATIVE)
@@ -17,6 +17,10 @@ _by_layer = measure(unit="neurons a layer", needs="neuron counts", limits=NOT_NE
 def later_layers(layers: int) -> int:
     """The last third, rounded up."""
     return ceil(layers / 3)
+
+
+def counts_neurons(name: str) -> bool:
+    return name in MEASURES and MEASURES[name].needs == "neuron counts"
 
 
 def _mean_over(completion: Completion, tokens: slice) -> Layers:

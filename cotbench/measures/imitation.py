@@ -5,13 +5,16 @@ For each kind of test point there are two measures, such as `time_from_exemplars
 """
 
 import re
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from functools import cache, lru_cache
 from typing import Any
 
 from cotbench.answers.numerals import find_numbers
 from cotbench.answers.turn import own_text
+from cotbench.core.chart import Chart, Series, Spot, chart
+from cotbench.core.details import Curves
 from cotbench.core.import_lock import LOADING
+from cotbench.core.results import CaseResult
 from cotbench.measures.observation import Observation
 from cotbench.measures.registry import SHARE, measure
 
@@ -84,3 +87,16 @@ for _source in _SOURCES:
     _register("keywords", KINDS, _source)
     for _kind in KINDS:
         _register(_kind, [_kind], _source)
+
+
+@chart
+def imitation_bars(case: CaseResult, curves: Curves) -> Iterator[Chart]:
+    """The share of each kind of test point that occurs in the exemplars, and in the question."""
+    name, arm = next(iter(case.arms.items()))
+    series = []
+    for shift, source in zip((-0.2, 0.2), _SOURCES, strict=True):
+        shares = enumerate(arm.means.get(f"{kind}_from_{source}") for kind in KINDS)
+        bars = [Spot(place + shift, share) for place, share in shares if share is not None]
+        series.append(Series(source, bars, "bars"))
+    ticks = [f"{kind}\nn = {case.table.count(name, f'{kind}_from_question')}" for kind in KINDS]
+    yield Chart("", "share imitated", series, ticks, span=(0, 1))

@@ -3,7 +3,7 @@
 from math import inf
 
 from cotbench.core.expectation import Contrast, Expectation
-from cotbench.core.judge import JUDGED, LABEL
+from cotbench.core.table import ColumnType, rounded
 from cotbench.measures.registry import MEASURES, SHARE, UNLIMITED, Limits
 
 
@@ -11,19 +11,25 @@ def is_share(expectation: Expectation) -> bool:
     """Whether the statistic is a share or a difference of shares, and so reads best in per cent."""
     plain = expectation.form == "difference" and not expectation.left.is_relative
     return plain and all(
-        measures_a_share(name, expectation.grades) for name in expectation.measures
+        limits_of(name, expectation.grades) == SHARE for name in expectation.measures
     )
 
 
-def measures_a_share(name: str, grades: Limits | None = None) -> bool:
-    return limits_of(name, grades) == SHARE
-
-
 def limits_of(name: str, grades: Limits | None) -> Limits:
-    """`grades` is the scale of the case's judge, if that has one."""
-    if name in (JUDGED, LABEL):
-        return grades or SHARE
-    return MEASURES[name].limits if name in MEASURES else UNLIMITED
+    """Return a measure's range. `grades` is the scale of the case's judge, if that has one."""
+    if name not in MEASURES:
+        return UNLIMITED
+    return (grades or SHARE) if MEASURES[name].by_judge else MEASURES[name].limits
+
+
+def column_type(name: str, grades: Limits | None) -> ColumnType:
+    measure, (least, most) = MEASURES[name], map(rounded, limits_of(name, grades))
+    return ColumnType(
+        unit=measure.unit,
+        range=(least, most),
+        better="lower" if measure.less_is_better else "higher",
+        graded=measure.by_judge,
+    )
 
 
 def statistic_limits(expectation: Expectation) -> Limits:

@@ -42,7 +42,7 @@ from cotbench.report.outputs import (
     write_outputs,
     write_so_far,
 )
-from cotbench.report.runs import Run, read_run
+from cotbench.report.runs import StoredRun, read_run
 from cotbench.store.database import Store
 from cotbench.suite.layers import SUITE_SUFFIXES, SUITES_FOLDER
 
@@ -57,7 +57,7 @@ class Controller:
         self._baseline_run, self._baseline = _read_baseline(config, options)
         self.seed = self._baseline.seed if self._baseline else options.seed or 0
         self._options = options
-        self.run: Run | None = None  # once it is written
+        self.run: StoredRun | None = None  # once it is written
         self.lost_files: list[str] = []  # the errors of their collection
         self._lock = threading.Lock()
         self._ticket: dict[str, Any] | None = None
@@ -178,7 +178,7 @@ class Controller:
         self._deadline.note(result)
         if self._owner and not self._options.dry_run and len(self._results) < len(self._plan):
             with suppress(CotbenchError):  # the end of the run reports it
-                write_so_far(Run(self._so_far(self._owner), self._options.report_dir))
+                write_so_far(StoredRun(self._so_far(self._owner), self._options.report_dir))
         if text and result.verdict == "error":
             first = self._first_with_error.setdefault(str(result.reason), result.id)
             if first != result.id:
@@ -231,7 +231,7 @@ class Controller:
             reused=self._progress.reused,
             dollars=self._budget.spent,
         )
-        run = Run(results, self._options.report_dir, effort)
+        run = StoredRun(results, self._options.report_dir, effort)
         try:
             gated = Gated(gate, self._baseline_run, self._options.gate) if gate else None
             written = write_outputs(run, gated, self._options.with_text)
@@ -250,7 +250,9 @@ class Controller:
         return ["", *said, "", last]
 
 
-def _read_baseline(config: pytest.Config, options: Options) -> tuple[Run | None, Baseline | None]:
+def _read_baseline(
+    config: pytest.Config, options: Options
+) -> tuple[StoredRun | None, Baseline | None]:
     if options.baseline is None:
         return None, None
     try:

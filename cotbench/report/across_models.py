@@ -1,20 +1,17 @@
-"""Each claim's effect and interval across models or checkpoints, in the order given."""
+"""Figures of many cases at once: each claim's effect across models, and every verdict."""
 
-from collections.abc import Sequence
-from math import ceil
+from collections.abc import Iterable, Sequence
 from textwrap import fill, shorten
-from typing import Any
 
+from cotbench.core.chart import Chart, Series, Spot
 from cotbench.core.results import CaseResult
-from cotbench.measures.registry import MEASURES
-from cotbench.report.exhibits.panels import picture
-from cotbench.report.markdown import Markdown, escape
-from cotbench.report.overview import LOOKS, mark
-from cotbench.report.section import Output
-from cotbench.report.units import scale
+from cotbench.measures.activation import counts_neurons
+from cotbench.report.drawing import Output
+from cotbench.report.flags import short_flags
+from cotbench.report.markdown import Markdown
 
-_COLUMNS = 4
 _MOST_PANELS = 24
+_MOST_LINES = 100  # More rows or columns than this could not be read.
 _CAPTION = "Each effect with its interval. The dashed line is the claim's bound, and a hollow mark has a flag."
 _NEURONS = " Neuron counts of different architectures are not comparable in size."
 
@@ -22,46 +19,66 @@ _NEURONS = " Neuron counts of different architectures are not comparable in size
 def across_models(
     cases: Sequence[CaseResult], models: Sequence[str], output: Output, name: str
 ) -> Markdown:
-    """A panel for each suite and task that several models have. Empty for none, or too many."""
+    """Draw a panel for each suite and task that several models have, unless there are too many."""
     groups: dict[tuple[str, str], list[CaseResult]] = {}
     for case in (case for case in cases if case.estimate is not None):
         groups.setdefault((case.suite, case.task), []).append(case)
-    panels = [own for own in groups.values() if len(own) > 1]
-    if not 0 < len(panels) <= _MOST_PANELS:
-        return Markdown("")
-    shown = [model for model in models if any(c.model == model for own in panels for c in own)]
-    files, link = output.figure(name)
-    with picture(files) as figure:
-        columns = min(len(panels), _COLUMNS)
-        rows = ceil(len(panels) / columns)
-        figure.set_size_inches(max(2.9, 0.35 * len(shown)) * columns + 1.4, 2.9 * rows)
-        legend: dict[str, Any] = {}
-        for place, own in enumerate(panels, 1):
-            legend |= _draw(figure.add_subplot(rows, columns, place), own, shown)
-        figure.legend(legend.values(), legend, loc="outside right center", frameon=False)
-    measures = (MEASURES.get(own[0].measure) for own in panels)
-    neurons = any(each and each.needs == "neuron counts" for each in measures)
-    caption = escape(_CAPTION + _NEURONS if neurons else _CAPTION)
-    return Markdown(f"![Effects across models]({link})\n\n{caption}")
+    panels = [group for group in groups.values() if len(group) > 1]
+    drawn = [case for panel in panels for case in panel if len(panels) <= _MOST_PANELS]
+    shown = [model for model in models if any(case.model == model for case in drawn)]
+    caption = _CAPTION + _NEURONS * any(counts_neurons(case.measure) for case in drawn)
+    charts = [_effects(panel, shown, caption) for panel in panels if drawn]
+    return output.figure(name, "Effects across models", charts)
 
 
-def _draw(axes: Any, cases: Sequence[CaseResult], models: list[str]) -> dict[str, Any]:
-    """Returns a mark of each verdict, for the legend."""
-    first, marks = cases[0], dict[str, Any]()
-    factor, unit = scale(first)
-    for case in cases:
-        place, (_, colour) = models.index(case.model), LOOKS[case.verdict]
-        if case.low is None or case.high is None:
-            axes.axvline(place, color=colour, linestyle=":")
-        else:
-            axes.vlines(place, factor * case.low, factor * case.high, color=colour, linewidth=2)
-        marks |= mark(axes, case, place, factor * (case.estimate or 0))
-    for bound in {first.bound, -first.bound if first.absolute else first.bound}:
-        axes.axhline(factor * bound, color="0.5", linestyle="--", linewidth=0.8)
-    axes.set_title(
-        f"{fill(first.claim or first.suite, 42)}\n{shorten(f'{first.task}: {first.statistic}', 48)}",
-        fontsize=8,
+def _effects(cases: Sequence[CaseResult], models: list[str], caption: str) -> Chart:
+    first, factor = cases[0], cases[0].display.factor
+    spots = (
+        Spot(
+            models.index(case.model),
+            factor * (case.estimate or 0),
+            case.low and factor * case.low,
+            case.high and factor * case.high,
+        )
+        for case in cases
     )
-    axes.set(xlim=(-0.6, len(models) - 0.4), ylabel=unit or first.measure)
-    axes.set_xticks(range(len(models)), models, rotation=25, ha="right")
-    return marks
+    statistic = shorten(f"{first.task}: {first.statistic}", 42)
+    return Chart(
+        "",
+        first.display.unit or first.measure,
+        _by_verdict(cases, spots),
+        models,
+        rules=[factor * first.bound, *([-factor * first.bound] if first.absolute else [])],
+        title=f"{fill(first.claim or first.suite, 38)}\n{statistic}",
+        caption=caption,
+    )
+
+
+def overview(cases: Sequence[CaseResult], output: Output) -> Markdown:
+    """Draw a panel for each model, with a row for each suite and a column for each task."""
+    models = list(dict.fromkeys(case.model for case in cases))
+    suites = list(dict.fromkeys(case.suite for case in cases))
+    tasks = list(dict.fromkeys(case.task for case in cases))
+    charts = []
+    for model in models if max(len(suites), len(models) * len(tasks)) <= _MOST_LINES else ():
+        of_model = [case for case in cases if case.model == model]
+        spots = (Spot(tasks.index(case.task), suites.index(case.suite)) for case in of_model)
+        charts.append(Chart("", "", _by_verdict(of_model, spots), tasks, suites, title=model))
+    return output.figure("verdicts", "Verdicts by suite, task and model", charts)
+
+
+def _by_verdict(cases: Sequence[CaseResult], spots: Iterable[Spot]) -> list[Series]:
+    groups: dict[tuple[str, bool, bool], list[Spot]] = {}
+    for case, spot in zip(cases, spots, strict=True):
+        unbounded = case.estimate is not None and None in case.ends
+        groups.setdefault((case.verdict, bool(short_flags(case)), unbounded), []).append(spot)
+    return [
+        Series(
+            verdict + ", flagged" * flagged + ", unbounded" * unbounded,
+            points,
+            "dots",
+            verdict,
+            flagged,
+        )
+        for (verdict, flagged, unbounded), points in sorted(groups.items())
+    ]

@@ -3,20 +3,16 @@
 from collections.abc import Iterator, Sequence
 from math import isfinite
 
-from cotbench.core.judge import JUDGED
 from cotbench.core.text import printable
-from cotbench.judging.changes import SCORES, ArmChange
+from cotbench.judging.changes import ArmChange
 from cotbench.judging.gate import CaseChange, Comparison
 from cotbench.report.flags import arm_flags, flags
-from cotbench.report.markdown import Markdown, escape, table
-from cotbench.report.runs import CaseKey, Run, key
+from cotbench.report.runs import CaseKey, key
 from cotbench.report.wording import mean_of, number
 
 _WHERE = ("change", "suite", "task", "model", "arm")
 HEADERS = (*_WHERE, "was", "now", "by", "interval", "n", "detectable drop", "flags")
 _ORDER = ("regressed", "weakened", "improved", "stayed")
-_NOW = {"accuracy": ("wrong", "right"), JUDGED: ("worse", "better")}
-_FLIPS_SHOWN = 50  # for each arm
 
 _UNCHECKED_SHOWN = 3  # in the headline; the remarks have them all
 
@@ -31,7 +27,7 @@ def headline(comparison: Comparison) -> str:
         unchecked = f" Unchecked: {'; '.join(shown)}."
     if failures := "; ".join(comparison.failures):
         return f"FAILED against the baseline ({against}): {failures}.{unchecked}"
-    arms = [arm for case in comparison.cases for arm in case.arms if arm.measure in SCORES]
+    arms = [arm for case in comparison.cases for arm in case.arms if arm.pairs.is_score]
     drops = [arm.detectable for arm in arms]
     known = [100 * drop for drop in drops if drop]
     overall = [
@@ -49,7 +45,7 @@ def headline(comparison: Comparison) -> str:
 
 
 def _size(arm: ArmChange, value: float) -> str:
-    return f"{100 * value:+.1f}" if arm.is_share else number(value, signed=True)
+    return f"{100 * value:+.1f}" if arm.pairs.kind.is_share else number(value, signed=True)
 
 
 def _interval(arm: ArmChange) -> str:
@@ -57,23 +53,27 @@ def _interval(arm: ArmChange) -> str:
     return f"{_size(arm, low)} to {_size(arm, high)}" if isfinite(high - low) else "unbounded"
 
 
+def _means(arm: ArmChange) -> list[str]:
+    return [mean_of(arm.pairs.kind, mean) for mean in arm.means]
+
+
 def _row(arm: ArmChange, where: Sequence[str], flagged: str) -> list[str]:
-    accuracy = arm.measure == "accuracy"
+    undetectable = "none" if arm.pairs.is_score else "-"
     return [
-        *(arm.change, *where, arm.name if accuracy else f"{arm.name}.{arm.measure}"),
-        *(
-            mean_of(arm.measure, arm.old),
-            mean_of(arm.measure, arm.new),
-            _size(arm, arm.interval.estimate) + " points" * arm.is_share,
-        ),
-        *(_interval(arm), str(arm.items)),
-        f"{100 * arm.detectable:.1f}"
-        if arm.detectable
-        else "none"
-        if arm.measure in SCORES
-        else "-",
+        arm.change,
+        *where,
+        arm.name if arm.measure == "accuracy" else f"{arm.name}.{arm.measure}",
+        *_means(arm),
+        _size(arm, arm.interval.estimate) + _unit(arm),
+        _interval(arm),
+        str(arm.items),
+        f"{100 * arm.detectable:.1f}" if arm.detectable else undetectable,
         flagged,
     ]
+
+
+def _unit(arm: ArmChange) -> str:
+    return " points" if arm.pairs.kind.is_share else ""
 
 
 def arm_changes(comparison: Comparison) -> Iterator[tuple[ArmChange, CaseKey, str]]:
@@ -100,10 +100,11 @@ def rows_with_changes(comparison: Comparison) -> list[tuple[list[str], ArmChange
 
 
 def change_in_words(arm: ArmChange) -> str:
+    old, new = arm.means
+    verb = "fell" if new < old else "rose" if new > old else "went"
     return (
-        f"{arm.name}: {arm.measure} {'fell' if arm.new < arm.old else 'rose' if arm.new > arm.old else 'went'} from "
-        f"{mean_of(arm.measure, arm.old)} to {mean_of(arm.measure, arm.new)} on "
-        f"{arm.items} items (interval {_interval(arm)}{' points' if arm.is_share else ''})"
+        f"{arm.name}: {arm.measure} {verb} from {' to '.join(_means(arm))} on "
+        f"{arm.items} items (interval {_interval(arm)}{_unit(arm)})"
     )
 
 
@@ -122,8 +123,8 @@ def remarks(comparison: Comparison) -> list[str]:
     """All that the table of accuracies does not show."""
     said = [f"Unchecked: {each}" for each in comparison.unchecked]
     said += [
-        f"Over all arms, {arm.measure} of {model} went from {mean_of(arm.measure, arm.old)} to "
-        f"{mean_of(arm.measure, arm.new)} (interval {_interval(arm)}{' points' if arm.is_share else ''})"
+        f"Over all arms, {arm.measure} of {model} went from {' to '.join(_means(arm))} "
+        f"(interval {_interval(arm)}{_unit(arm)})"
         for model, own in comparison.overall.items()
         for arm in own
     ]
@@ -137,29 +138,3 @@ def remarks(comparison: Comparison) -> list[str]:
             said.append(f"{kind}: {case.id} was {found.old_verdict}, and is now {case.verdict}")
         said += [f"Differs in {case.id}: {each}" for each in found.differences]
     return said
-
-
-def flip_tables(comparison: Comparison, quoted: Run | None) -> Iterator[Markdown]:
-    """Suites share arms, so the same flips are shown once. Without a run, items have no text."""
-    shown = set()
-    for found in sorted(comparison.cases, key=lambda each: not each.regressed):
-        own = quoted.rows(found.case) if quoted and found.arms else []
-        questions = {row.item: row.question for row in own}
-        for arm in found.arms:
-            if not arm.flips or (same := (found.case.model, *arm.flips)) in shown:
-                continue
-            shown.add(same)
-            flips = sorted(arm.flips, key=lambda flip: flip.now_right)
-            gained = sum(flip.now_right for flip in flips)
-            title = f"{found.case.id}, {arm.name}: {len(flips) - gained} lost, {gained} gained"
-            more = f" (the first {_FLIPS_SHOWN})" if len(flips) > _FLIPS_SHOWN else ""
-            yield escape(title + more)
-            listed = [
-                [
-                    _NOW[arm.measure][flip.now_right],
-                    *(answer or "(no answer)" for answer in (flip.old, flip.new)),
-                    questions.get(flip.item, f"item {flip.item}"),
-                ]
-                for flip in flips[:_FLIPS_SHOWN]
-            ]
-            yield table(listed, ["now", "baseline's answer", "new answer", "question"])

@@ -16,14 +16,14 @@ from cotbench.judging.gate import Comparison
 from cotbench.report import comparison as compared
 from cotbench.report.flags import arm_flags, short_flags
 from cotbench.report.gating import Gated, gated_again, keep_baseline, with_outcome
-from cotbench.report.runs import Run, write_run
+from cotbench.report.runs import StoredRun, write_run
 from cotbench.report.tables import cut_off
-from cotbench.report.units import scale
 from cotbench.report.wording import arm_mean, effect, expected, interval, number, percent, subject
 
 Cell = str | float | None
 Record = dict[str, Cell]
 
+_WHERE = "suite model task"
 _FORMULA = re.compile(r"\s*[=+\-@＝＋－＠]")
 _LATEX = {each: f"\\{each}" for each in "&%$#_{}"} | {
     "\\": r"\textbackslash{}",
@@ -61,7 +61,7 @@ def write_tables(cases: Sequence[CaseResult], comparison: Comparison | None, fol
         write_text(tables / "baseline.tex", _tabular(compared.HEADERS, rows))
 
 
-def keep_numbers(runs: Sequence[Run], gated: Gated | None, folder: Path) -> None:
+def keep_numbers(runs: Sequence[StoredRun], gated: Gated | None, folder: Path) -> None:
     """Copies each run's results and curves, which hold no dataset text, into the report's folder.
 
     `gated` is a comparison that the one run does not hold yet.
@@ -80,16 +80,21 @@ def keep_numbers(runs: Sequence[Run], gated: Gated | None, folder: Path) -> None
                     target.write_bytes(curves.read_bytes())
 
 
+def _fields(record: object, names: str) -> Record:
+    """Take fields in this order, so that a file's columns stay where programs expect them."""
+    return {name: getattr(record, name) for name in names.split()}
+
+
 def _finding(case: CaseResult) -> Record:
-    factor, unit = scale(case)
+    factor, unit = case.display.factor, case.display.unit
     numbers = {"effect": case.estimate, "low": case.low, "high": case.high}
     return {
-        **case.model_dump(include={"claim", "suite", "task", "model", "verdict"}),
+        **_fields(case, "suite model task verdict claim"),
         **{name: value and round(factor * value, 9) for name, value in numbers.items()},
         "unit": unit,
         "effect_of": subject(case),
         "claimed": expected(case),
-        **case.model_dump(include={"level", "n", "counted", "covers", "reason"}),
+        **_fields(case, "reason n counted level covers"),
         "paper": case.paper.get("reports"),
         "flags": short_flags(case),
         "chosen": case.chosen,
@@ -97,15 +102,14 @@ def _finding(case: CaseResult) -> Record:
 
 
 def _arms(case: CaseResult) -> Iterator[Record]:
-    counts = {"unanswered", "truncated", "empty", "prompt_tokens", "completion_tokens", "dollars"}
     for name, arm in case.arms.items():
         yield {
-            **case.model_dump(include={"suite", "task", "model"}),
+            **_fields(case, _WHERE),
             "arm": name,
             "items": len(case.items),
             "accuracy": arm.accuracy,
-            **arm.model_dump(include=counts),
-            "truncated": arm.truncated if arm.counts_cut_off else None,
+            **_fields(arm.counts, "unanswered truncated empty"),
+            **_fields(arm.cost, "prompt_tokens completion_tokens dollars"),
             "flags": arm_flags(case, name),
             **{f"mean_{measure}": mean for measure, mean in arm.means.items()},
             **{
@@ -117,14 +121,14 @@ def _arms(case: CaseResult) -> Iterator[Record]:
 
 
 def _points(case: CaseResult) -> Iterator[Record]:
-    where = case.model_dump(include={"suite", "task", "model"})
+    where = _fields(case, _WHERE)
     for line in case.lines:
         named = {"line": line.name, "measure": line.measure, "along": line.along}
         yield from (where | named | point.model_dump() for point in line.points)
 
 
 def _standings(case: CaseResult) -> Iterator[Record]:
-    where = case.model_dump(include={"suite", "task", "model"})
+    where = _fields(case, _WHERE)
     for name, own in case.choice.arms.items() if case.choice else ():
         yield {**where, "arm": name, "chosen": name == case.chosen, **own.model_dump()}
 
@@ -134,7 +138,8 @@ def _changes(comparison: Comparison) -> Iterator[Record]:
         yield {
             **dict(zip(("suite", "task", "model"), where, strict=True)),
             **{"arm": arm.name, "measure": arm.measure, "change": arm.change},
-            **{"was": arm.old, "now": arm.new, **arm.interval._asdict()},
+            **dict(zip(("was", "now"), arm.means, strict=True)),
+            **arm.interval._asdict(),
             **{"items": arm.items, "detectable": arm.detectable},
         }
 
@@ -160,7 +165,13 @@ def _finding_rows(case: CaseResult) -> Iterator[list[object]]:
 
 def _arm_rows(case: CaseResult) -> Iterator[list[object]]:
     for name, arm in case.arms.items():
-        yield [name, arm_mean(case, name), arm.unanswered, cut_off(arm), arm_flags(case, name)]
+        yield [
+            name,
+            arm_mean(case, arm),
+            arm.counts.unanswered,
+            cut_off(arm),
+            arm_flags(case, name),
+        ]
 
 
 def _point_rows(case: CaseResult) -> Iterator[list[object]]:

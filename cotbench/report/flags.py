@@ -2,12 +2,18 @@
 
 from typing import NamedTuple
 
-from cotbench.core.results import ArmResult, CaseResult
+from cotbench.core.arm import ArmSetup
+from cotbench.core.arm_result import ArmSummary
+from cotbench.core.results import INAPPLICABLE, JUDGES_WORD, WITHOUT_SIGNAL, CaseResult
 from cotbench.stats.interval import Interval
 from cotbench.stats.verdict import ENOUGH_DRAWS, decide_claim
 
 _MANY = 0.2
 _BARE_ANSWER_WORDS = 15
+_LEFT_OUT = {
+    INAPPLICABLE: "Items left out of the comparison because an intervention cannot apply",
+    WITHOUT_SIGNAL: "Items left out because they lack the signal",
+}
 
 
 class Problem(NamedTuple):
@@ -20,17 +26,18 @@ def flags(case: CaseResult) -> list[str]:
     found = list(case.notes)
     if case.given_away:
         found.append(f"Items left out because a demonstration gives them away: {case.given_away}.")
-    if case.inapplicable:
-        found.append(
-            f"Items left out of the comparison because an intervention cannot apply: {case.inapplicable}."
-        )
-    if case.without_signal:
-        found.append(f"Items left out because they lack the signal: {case.without_signal}.")
-    if case.on_the_judges_word:
+    found += [
+        f"{words}: {len(case.left_out[why])}."
+        for why, words in _LEFT_OUT.items()
+        if why in case.left_out
+    ]
+    if JUDGES_WORD in case.flags_from_judging:
         found.append(
             "The verdict rests on the judge's word. `cotbench label` draws a sample for people to check."
         )
-    if case.judge and case.judge.model in {arm.model or case.model for arm in case.arms.values()}:
+    if case.judge and case.judge.model in {
+        arm.setup.model or case.model for arm in case.arms.values()
+    }:
         found.append(f"{case.judge.model} judges its own replies, and may favour them.")
     if few := _few_draws(case):
         found.append(
@@ -65,15 +72,8 @@ def short_flags(case: CaseResult) -> str:
 
 
 def _case_labels(case: CaseResult) -> list[str]:
-    found = {
-        "rests on lost replies": case.rests_on_lost_replies,
-        "few rollouts": case.rests_on_noise,
-        "judge's word": case.on_the_judges_word,
-        "few draws": _few_draws(case),
-        case.bend or "": case.bend,
-        "tasks disagree": _contrary_tasks(case),
-    }
-    return [label for label, applies in found.items() if applies]
+    derived = {"few draws": _few_draws(case), "tasks disagree": _contrary_tasks(case)}
+    return [*case.flags_from_judging, *(label for label, applies in derived.items() if applies)]
 
 
 def _contrary_tasks(case: CaseResult) -> list[str]:
@@ -92,7 +92,7 @@ def _contrary_tasks(case: CaseResult) -> list[str]:
 
 
 def _few_draws(case: CaseResult) -> int:
-    draws = len(set(case.draw_of_items or ()))
+    draws = len(set(case.table.draws or ()))
     return draws if draws < ENOUGH_DRAWS else 0
 
 
@@ -102,56 +102,52 @@ def arm_flags(case: CaseResult, name: str) -> str:
 
 def _problems(case: CaseResult, name: str) -> list[Problem]:
     """With those that an arm has on only some of the case's tasks."""
-    whole = _of_arm(case, case.arms[name])
+    setup = case.arms[name].setup
+    whole = _of_arm(case.arms[name], setup, len(case.items), case.chance)
     return whole + [
         Problem(f"{label} on {part.task}", f"on {part.task}, {sentence}")
         for part in case.by_task
         if name in part.arms
-        for label, sentence in _of_arm(part, part.arms[name])
+        for label, sentence in _of_arm(part.arms[name], setup, part.size, part.chance)
         if label not in {each.label for each in whole}
     ]
 
 
-def _of_arm(case: CaseResult, arm: ArmResult) -> list[Problem]:
-    items = len(case.items)
-    replies = arm.replies or items
+def _of_arm(arm: ArmSummary, setup: ArmSetup, items: int, chance: float | None) -> list[Problem]:
+    counts, replies = arm.counts, arm.counts.replies
     many = _MANY * replies
-    limit = f" at {arm.max_tokens} tokens" if arm.max_tokens else ""  # a log may not give it
-    counts = [
-        ("unread", "have no readable answer", arm.unanswered, many),
-        ("cut off", f"were cut off{limit}", arm.truncated, many),
-        ("ungraded", "have a grade that cannot be read", arm.ungraded, 1),
-        ("empty", "are empty", arm.empty, many),
-        ("looping", "repeat themselves", arm.looping, many),
-        ("filtered", "were refused by a content filter, and count as no answer", arm.refused, 1),
-        ("same prompt, other gold", "answer a prompt that has several golds", arm.ambiguous, 1),
+    limit = f" at {setup.max_tokens} tokens" if setup.max_tokens else ""  # a log may not give it
+    faults = [
+        ("unread", "have no readable answer", counts.unanswered, many),
+        ("cut off", f"were cut off{limit}", counts.truncated or 0, many),
+        ("ungraded", "have a grade that cannot be read", counts.ungraded, 1),
+        ("empty", "are empty", counts.empty, many),
+        ("looping", "repeat themselves", counts.looping, many),
+        ("filtered", "were refused by a content filter, and count as no answer", counts.refused, 1),
+        ("same prompt, other gold", "answer a prompt that has several golds", counts.ambiguous, 1),
     ]
     problems = [
         Problem(label, f"{count} of {replies} completions {what}")
-        for label, what, count, enough in counts
+        for label, what, count, enough in faults
         if count >= enough
     ]
     if arm.accuracy == 0:
         problems.append(Problem("scores zero", "it scores zero"))
-    elif (
-        arm.accuracy
-        and case.chance
-        and not _above_chance(round(arm.accuracy * items), items, case.chance)
-    ):
-        said = f"its accuracy is not clearly above chance ({case.chance:.0%})"
+    elif arm.accuracy and chance and not _above_chance(round(arm.accuracy * items), items, chance):
+        said = f"its accuracy is not clearly above chance ({chance:.0%})"
         problems.append(Problem("at chance", said))
-    if len(set(arm.answers) - {None}) == 1 and items - arm.answers.count(None) >= 10:
+    if counts.alike >= 10:
         problems.append(Problem("one answer", "it gave the same answer every time"))
-    if arm.settings.get("prompt") == "standard" and arm.words > _BARE_ANSWER_WORDS:
-        said = f"it reasons despite the Standard prompt (median {arm.words:g} words)"
+    if setup.settings.get("prompt") == "standard" and counts.words > _BARE_ANSWER_WORDS:
+        said = f"it reasons despite the Standard prompt (median {counts.words:g} words)"
         problems.append(Problem("reasons anyway", said))
-    if arm.thinks is False and arm.thought:
-        said = f"{arm.thought} of {replies} replies have thinking, though it was turned off"
+    if setup.thinks is False and counts.thought:
+        said = f"{counts.thought} of {replies} replies have thinking, though it was turned off"
         problems.append(Problem("thinks anyway", said))
-    elif arm.thinks and not arm.intervention and replies - arm.thought >= many:
-        said = f"{replies - arm.thought} of {replies} replies have no thinking, though it was asked for"
+    elif setup.thinks and not setup.intervention and replies - counts.thought >= many:
+        said = f"{replies - counts.thought} of {replies} replies have no thinking, though it was asked for"
         problems.append(Problem("did not think", said))
-    if arm.own_temperature:
+    if setup.own_temperature:
         said = "its provider takes no temperature here, so it was sampled at the provider's own"
         problems.append(Problem("provider's temperature", said))
     if arm.same_prompts_as:

@@ -14,7 +14,7 @@ from cotbench.files.results import RESULTS_FILE, write_results
 from cotbench.files.text import MEBIBYTE, read_text, write_text
 from cotbench.judging.gate import Baseline, Comparison, Gate
 from cotbench.report.comparison import headline
-from cotbench.report.runs import Run, read_run
+from cotbench.report.runs import StoredRun, read_run
 
 GATE_FOLDER = "gate"
 _SOURCE_FILE = "source.json"  # where the baseline's replies were, relative to the run's folder
@@ -22,17 +22,17 @@ _SOURCE_FILE = "source.json"  # where the baseline's replies were, relative to t
 
 class Gated(NamedTuple):
     comparison: Comparison
-    baseline: Run | None  # None where the run has it as an arm
+    baseline: StoredRun | None  # None where the run has it as an arm
     options: Gate = Gate()
 
 
-def compared(results: Results, baseline: Run, options: Gate) -> Gated:
+def compared(results: Results, baseline: StoredRun, options: Gate) -> Gated:
     models = list(dict.fromkeys(case.model for case in results.cases))
     comparison = Baseline(baseline.results, models, options, results.run.seed).compare(results)
     return Gated(comparison, baseline, options)
 
 
-def with_outcome(run: Run, gated: Gated) -> Run:
+def with_outcome(run: StoredRun, gated: Gated) -> StoredRun:
     if gated.baseline is None:
         return run
     kept = KeptGate(
@@ -45,13 +45,13 @@ def with_outcome(run: Run, gated: Gated) -> Run:
     return replace(run, results=Results(run=info, cases=run.results.cases))
 
 
-def keep_baseline(baseline: Run, folder: Path) -> None:
+def keep_baseline(baseline: StoredRun, folder: Path) -> None:
     write_results(baseline.results, folder / GATE_FOLDER / RESULTS_FILE)
     source = os.path.relpath(baseline.folder, folder)
     write_text(folder / GATE_FOLDER / _SOURCE_FILE, json.dumps(Path(source).as_posix()))
 
 
-def gated_again(run: Run) -> Gated | None:
+def gated_again(run: StoredRun) -> Gated | None:
     """None where the run had no gate, or its folder no longer has that baseline."""
     if kept := run.results.run.gate:
         with suppress(CotbenchError, TypeError, ValueError):
@@ -63,7 +63,7 @@ def gated_again(run: Run) -> Gated | None:
     return None
 
 
-def outcome_in_words(run: Run) -> str | None:
+def outcome_in_words(run: StoredRun) -> str | None:
     """For a run whose comparison cannot be shown in full."""
     info = run.results.run
     if info.gate:
@@ -75,6 +75,11 @@ def outcome_in_words(run: Run) -> str | None:
 
 def _digest(results: Results) -> str:
     own = (
-        (case.id, case.items, [arm.correct for arm in case.arms.values()]) for case in results.cases
+        (
+            case.id,
+            case.items,
+            [case.table.values(arm, "accuracy") or [None] * len(case.items) for arm in case.arms],
+        )
+        for case in results.cases
     )
     return short_digest(results.run.date, results.run.command, list(own))

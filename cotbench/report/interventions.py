@@ -1,14 +1,13 @@
 """An arm's intervention in words."""
 
-from cotbench.core.results import ArmResult, CaseResult
-from cotbench.report.wording import (
-    names,
-)
+from cotbench.core.arm import ArmSetup
+from cotbench.core.results import CaseResult
+from cotbench.report.wording import names
 
 _NAMED_NEURONS = 24
 
 
-def intervention(arm: ArmResult) -> str:
+def intervention(arm: ArmSetup) -> str:
     setting = arm.intervention_setting
     if isinstance(setting, dict):
         given = (own for own in setting.items() if own[1] is not False)
@@ -32,9 +31,8 @@ def neurons(case: CaseResult) -> list[str]:
     said = []
     for name, arm in case.arms.items():
         if chosen := [f"{layer}:{index}" for layer, index in arm.selection.get("neurons", ())]:
-            is_random = isinstance(arm.intervention_setting, dict) and arm.intervention_setting.get(
-                "matched_random"
-            )
+            setting = arm.setup.intervention_setting
+            is_random = isinstance(setting, dict) and setting.get("matched_random")
             whose = "random neurons that match" if is_random else "the neurons"
             said.append(
                 f"{name} scales {whose} {names(chosen, _NAMED_NEURONS)} (layer:index, from 0)."

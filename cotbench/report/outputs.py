@@ -9,10 +9,10 @@ from cotbench.core.errors import CotbenchError
 from cotbench.core.results import Results
 from cotbench.files.results import EFFORT_FILE, RESULTS_FILE
 from cotbench.files.text import write_text
+from cotbench.report.drawing import Output
 from cotbench.report.gating import Gated, keep_baseline, with_outcome
 from cotbench.report.rendering import EXPLORER_FILE, REPORT_FILE, SUMMARY_FILE, Report, remove_pages
-from cotbench.report.runs import Run, write_run
-from cotbench.report.section import Output
+from cotbench.report.runs import StoredRun, write_run
 
 _FOLDERS = re.compile(
     r"(?<![\w:/.~])(?:[A-Za-z]:\\|/)(?:[^\s/\\:'\"]+[/\\])+|(?<=hf:)/(?:[^\s/]+/)+"
@@ -58,7 +58,7 @@ def set_aside_earlier_outputs(folder: Path) -> None:
         raise CotbenchError(f"cannot write to --report-dir {folder}: {error.strerror}") from None
 
 
-def write_outputs(run: Run, gated: Gated | None = None, with_text: bool = True) -> Path:
+def write_outputs(run: StoredRun, gated: Gated | None = None, with_text: bool = True) -> Path:
     """Returns the report's path."""
     run = _to_be_shared(with_outcome(run, gated) if gated else run)
     if gated and gated.baseline:
@@ -67,16 +67,16 @@ def write_outputs(run: Run, gated: Gated | None = None, with_text: bool = True) 
     return Report([run], Output(run.folder, with_text=with_text), gated).write()
 
 
-def write_so_far(run: Run) -> None:
+def write_so_far(run: StoredRun) -> None:
     """What a killed run leaves. `cotbench report` makes the rest from it."""
     write_run(run := _to_be_shared(run), run.folder)
     write_text(run.folder / SUMMARY_FILE, Report([run], Output(run.folder)).summary())
 
 
-def _to_be_shared(run: Run) -> Run:
+def _to_be_shared(run: StoredRun) -> StoredRun:
     """The terminal has an error in full. Results get shared, so they name no folder."""
     cases = [
         each.with_reason(each.reason and _FOLDERS.sub("", each.reason))
         for each in run.results.cases
     ]
-    return Run(Results(run=run.results.run, cases=cases), run.folder, run.effort)
+    return StoredRun(Results(run=run.results.run, cases=cases), run.folder, run.effort)

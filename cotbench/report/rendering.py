@@ -15,19 +15,20 @@ from cotbench.core.results import CaseResult
 from cotbench.files.text import MEBIBYTE, read_text, remove, write_text
 from cotbench.report import comparison as compared
 from cotbench.report import interventions, tables, wording
-from cotbench.report.across_models import across_models
+from cotbench.report.across_models import across_models, overview
+from cotbench.report.drawing import Output
 from cotbench.report.examples import example
 from cotbench.report.exhibits import exhibits
 from cotbench.report.explorer import write_explorer
 from cotbench.report.exports import keep_numbers, write_tables
-from cotbench.report.findings import MOST_ROWS, claim_link, findings, papers_gain
+from cotbench.report.findings import claim_link, findings, papers_gain
 from cotbench.report.flags import flags
+from cotbench.report.flips import flip_tables
 from cotbench.report.gating import Gated, gated_again, outcome_in_words
 from cotbench.report.markdown import Markdown, code_block, escape, table
-from cotbench.report.overview import overview
 from cotbench.report.run_details import run_details
-from cotbench.report.runs import Run, key, with_distinct_models
-from cotbench.report.section import CLAIMS_FOLDER, Output, Section, in_reading_order, page_of
+from cotbench.report.runs import StoredRun, key, with_distinct_models
+from cotbench.report.section import CLAIMS_FOLDER, Section, in_reading_order, page_of
 from cotbench.report.sentences import sentence
 
 REPORT_FILE = "report.md"
@@ -40,16 +41,14 @@ _HELPERS: dict[str, Any] = {
     "table": table,
     "code_block": code_block,
     "verdict_table": tables.verdicts,
-    "side_by_side": tables.side_by_side,
     "arm_table": tables.arms,
     "choice_table": lambda case: table(*tables.standings(case)),
     "side_table": lambda case: table(*tables.sides(case)),
     "turn_table": lambda case: table(*tables.turns(case)),
-    "agreement_table": tables.agreement,
+    "agreement_table": lambda case: table(*tables.agreements(case)),
     "before_the_labels": wording.before_the_labels,
     "task_table": tables.by_task,
     "settings_table": tables.settings,
-    "model_table": lambda run: tables.models(run.models),
     "finding": wording.finding,
     "sentence": sentence,
     "papers_gain": papers_gain,
@@ -93,14 +92,14 @@ def remove_pages(folder: Path) -> None:
             remove(path)
 
 
-def _unfinished(runs: Sequence[Run], cases: Sequence[CaseResult]) -> list[str]:
+def _unfinished(runs: Sequence[StoredRun], cases: Sequence[CaseResult]) -> list[str]:
     """In a report of several runs, another may have finished the case."""
     done = {case.id for case in cases}
     left = (each for run in runs for each in run.results.run.unfinished if each not in done)
     return list(dict.fromkeys(left))
 
 
-def _left_out(runs: Sequence[Run], cases: Sequence[CaseResult]) -> dict[str, list[str]]:
+def _left_out(runs: Sequence[StoredRun], cases: Sequence[CaseResult]) -> dict[str, list[str]]:
     present, found = {case.suite for case in cases}, dict[str, list[str]]()
     for run in runs:
         for reason, suites in run.results.run.left_out.items():
@@ -108,7 +107,7 @@ def _left_out(runs: Sequence[Run], cases: Sequence[CaseResult]) -> dict[str, lis
     return {reason: suites for reason, suites in found.items() if suites}
 
 
-def _as_it_ended(run: Run) -> Gated | None:
+def _as_it_ended(run: StoredRun) -> Gated | None:
     """Rendering changes no outcome, even if today's gate would have another."""
     if (gated := gated_again(run)) is None or (kept := run.results.run.gate) is None:
         return None
@@ -118,7 +117,7 @@ def _as_it_ended(run: Run) -> Gated | None:
 class Report:
     def __init__(
         self,
-        runs: Sequence[Run],
+        runs: Sequence[StoredRun],
         output: Output,
         gated: Gated | None = None,
     ) -> None:
@@ -145,7 +144,6 @@ class Report:
             left_out=_left_out(runs, cases),
             models=models,
             sections=self._sections,
-            summed_up=len(cases) > MOST_ROWS,
             with_text=output.with_text,
             pilot=wording.PILOT if any(run.results.run.pilot for run in runs) else "",
             overview=lambda: overview(cases, output),
@@ -153,7 +151,7 @@ class Report:
             run_details=lambda: run_details(runs),
             comparison=comparison,
             gate_notices=self._gate_notices,
-            flips=list(compared.flip_tables(comparison, quoted)) if comparison else [],
+            flips=list(flip_tables(gated, quoted)) if gated else [],
             baseline_page=Markdown(_BASELINE_PAGE),
         )
 

@@ -5,7 +5,7 @@ from collections.abc import Callable, Sequence
 from cotbench.core.hashing import short_digest
 from cotbench.core.results import Effort, Rejudging
 from cotbench.report.markdown import Markdown, code_block, escape, table
-from cotbench.report.runs import Run
+from cotbench.report.runs import StoredRun
 from cotbench.report.tables import models
 
 _SHORT_COMMIT = 12
@@ -15,7 +15,7 @@ _REJUDGED = (
 )
 
 
-def run_details(runs: Sequence[Run]) -> list[Markdown]:
+def run_details(runs: Sequence[StoredRun]) -> list[Markdown]:
     facts = [_facts(run) for run in runs]
     names = [name for name in facts[0] if any(own[name] for own in facts)]
     differing = [name for name in names if len({own[name] for own in facts}) > 1]
@@ -33,7 +33,7 @@ def run_details(runs: Sequence[Run]) -> list[Markdown]:
     return [*blocks, *_repeating(runs)]
 
 
-def _facts(run: Run) -> dict[str, str]:
+def _facts(run: StoredRun) -> dict[str, str]:
     info, cases = run.results.run, run.results.cases
 
     def digest_of(part: Callable[..., str]) -> str:
@@ -77,7 +77,7 @@ def _effort(effort: Effort) -> str:
     )
 
 
-def _repeating(runs: Sequence[Run]) -> list[Markdown]:
+def _repeating(runs: Sequence[StoredRun]) -> list[Markdown]:
     commands = [run.results.run.command for run in runs]
     if not any(commands):
         return []

@@ -6,6 +6,7 @@ from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Any
 
+from cotbench.core.arm_result import ANSWER_LENGTH
 from cotbench.core.details import Curves, ItemRow
 from cotbench.core.results import CaseResult, Effort, Results
 from cotbench.files.case_folder import COMPLETIONS_FILE, read_curves, read_prompts, read_rows_of
@@ -18,6 +19,7 @@ from cotbench.files.results import (
 )
 
 CaseKey = tuple[str, str, str]
+Answers = dict[tuple[str, str], str | None]  # By arm and item.
 
 
 def key(case: CaseResult) -> CaseKey:
@@ -25,7 +27,7 @@ def key(case: CaseResult) -> CaseKey:
 
 
 @dataclass(frozen=True)
-class Run:
+class StoredRun:
     results: Results
     folder: Path  # where its completions and curves are, if they were kept
     effort: Effort | None = None
@@ -34,6 +36,16 @@ class Run:
     def rows(self, case: CaseResult) -> list[ItemRow]:
         """The first seed's."""
         return [row for row in self.all_rows(case) if not row.seed]
+
+    def answers(self, case: CaseResult) -> Answers:
+        """Return the first seed's answers as they were read, as far as they were kept."""
+        brought = {
+            (name, item): answer
+            for name, arm in case.arms.items()
+            for item, answer in zip(case.items, arm.answers or (), strict=False)
+        }
+        answers = brought or {(row.arm, row.item): row.answer for row in self.rows(case)}
+        return {place: answer and answer[:ANSWER_LENGTH] for place, answer in answers.items()}
 
     def curves(self, case: CaseResult) -> Curves:
         return read_curves(self.folder / case.folder, case.items)
@@ -64,18 +76,18 @@ def prompt_text(row: ItemRow) -> str:
     return "\n\n".join(f"[{role}]\n{text}" for role, text in row.prompt)
 
 
-def read_run(path: Path) -> Run:
+def read_run(path: Path) -> StoredRun:
     results = read_results(path)
-    return Run(results, path.parent, read_effort(results, path.parent))
+    return StoredRun(results, path.parent, read_effort(results, path.parent))
 
 
-def write_run(run: Run, folder: Path) -> None:
+def write_run(run: StoredRun, folder: Path) -> None:
     write_results(run.results, folder / RESULTS_FILE)
     if run.effort:
         write_effort(run.effort, run.results, folder)
 
 
-def with_distinct_models(runs: Sequence[Run]) -> list[Run]:
+def with_distinct_models(runs: Sequence[StoredRun]) -> list[StoredRun]:
     """Runs of one model share its name only if they have the same setup and different cases."""
     taken: set[CaseKey] = set()
     renamed = []

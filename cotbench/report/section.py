@@ -2,32 +2,16 @@
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
-from pathlib import Path
-from typing import Any, NamedTuple
+from typing import Any
 
-import numpy as np
-
-from cotbench.core.details import Curves, ItemCurves, ItemRow
+from cotbench.core.chart import Chart
+from cotbench.core.details import Curves, ItemRow
 from cotbench.core.results import CaseResult, file_name
-from cotbench.report.runs import CaseKey, Run, key
-from cotbench.stats.interval import Values
+from cotbench.report.drawing import Output
+from cotbench.report.markdown import Markdown
+from cotbench.report.runs import CaseKey, StoredRun, key
 
 CLAIMS_FOLDER = "claims"
-
-
-class Output(NamedTuple):
-    """Where a page's figures go, and what the page may hold."""
-
-    folder: Path  # of the report
-    formats: Sequence[str] = ()  # of figures, besides PNG
-    with_text: bool = True
-    up: str = ""  # from the page to the folder
-
-    def figure(self, name: str) -> tuple[list[Path], str]:
-        """A figure's files, and the page's link to it."""
-        stem = f"figures/{file_name(name)}"
-        files = [self.folder / f"{stem}.{each}" for each in ("png", *self.formats)]
-        return files, f"{self.up}{stem}.png"
 
 
 @dataclass(frozen=True)
@@ -35,7 +19,7 @@ class Section:
     """Its paths are private, so that a user's template cannot reach the file system."""
 
     cases: list[CaseResult]
-    _runs: Mapping[CaseKey, Run]
+    _runs: Mapping[CaseKey, StoredRun]
     _output: Output
 
     @property
@@ -66,28 +50,16 @@ class Section:
     def _quotable(self) -> list[CaseResult]:
         return self.answered if self._output.with_text else []
 
-    def curves(self, case: CaseResult, measure: str) -> dict[str, ItemCurves]:
-        """By arm."""
-        return self.all_curves(case).measures.get(measure, {})
-
-    def all_curves(self, case: CaseResult) -> Curves:
+    def curves(self, case: CaseResult) -> Curves:
         return self._runs[key(case)].curves(case)
 
-    def layer_differences(self, case: CaseResult) -> Values:
-        """Items x layers: the active neurons of the case's first arm, less its second's."""
-        curves = self.curves(case, "layer_neurons")
-        if not (case.contrast and curves.keys() >= set(case.contrast)):
-            return np.empty(0)
-        pairs = zip(*(curves[arm] for arm in case.contrast), strict=True)
-        return np.array([np.subtract(a, b) for a, b in pairs if a and b])
-
-    def facts(self, case: CaseResult) -> dict[str, Any]:
-        """The description of the case's model. Users' templates know it by this name."""
+    def model_description(self, case: CaseResult) -> dict[str, Any]:
         return self._runs[key(case)].results.run.models.get(case.model, {})
 
 
-def figure_files(section: Section, name: str) -> tuple[list[Path], str]:
-    return section._output.figure(f"{section.first.suite}-{name}")
+def figure_of(section: Section, name: str, title: str, charts: Sequence[Chart]) -> Markdown:
+    """This is no method of the section, as a user's template could then write files."""
+    return section._output.figure(f"{section.first.suite}-{name}", title, charts)
 
 
 def page_of(suite: str) -> str:

@@ -4,7 +4,6 @@ from typing import NamedTuple
 
 from cotbench.core.evidence import Choice, Term
 from cotbench.core.results import CaseResult
-from cotbench.report.units import scale
 from cotbench.report.wording import (
     amount,
     choices_margin,
@@ -126,7 +125,7 @@ def _difference(case: CaseResult, *terms: Term) -> str:
         than = "the best other arm" if rivals[1:] else _arm(right.weights[0][0])
         ends = _ends(case, phrase.less, phrase.more)
         return f"{_arm(left.weights[0][0])} {said} than {than}{_among(left)}{ends}"
-    size = f"{_size(case, case.estimate)} {scale(case).unit}".removesuffix(" AUROC").strip()
+    size = f"{_size(case, case.estimate)} {case.display.unit}".removesuffix(" AUROC").strip()
     said, ends = (
         f"{_name(left)} is {size} {'lower' if is_less else 'higher'}",
         _ends(case, "lower", "higher"),

@@ -5,7 +5,8 @@ from statistics import fmean
 
 from tabulate import tabulate
 
-from cotbench.core.results import ArmResult, CaseResult
+from cotbench.core.arm_result import ArmResult
+from cotbench.core.results import CaseResult
 from cotbench.core.text import one_line
 from cotbench.report.flags import arm_flags, short_flags
 from cotbench.report.interventions import intervention
@@ -16,7 +17,6 @@ from cotbench.report.wording import (
     arm_interval,
     arm_mean,
     effect,
-    effect_and_interval,
     interval,
     mean_of,
     number,
@@ -54,18 +54,23 @@ def arms(case: CaseResult) -> Markdown:
         [
             name,
             percent(arm.accuracy),
-            arm_interval(case, name),
+            arm_interval(case, arm),
             *(f"{paper[name]:.1f}%" if name in paper else "-" for paper in papers.values()),
-            *(arm_mean(case, name, measure) for measure in measures),
-            *map(number, (arm.prompt_tokens, arm.completion_tokens, arm.thinking_tokens)),
-            number(arm.dollars),
-            *(arm.unanswered, cut_off(arm), arm.empty, arm.refused, arm.format),
+            *(arm_mean(case, arm, measure) for measure in measures),
+            *map(number, (arm.cost.prompt_tokens, arm.cost.completion_tokens)),
+            *map(number, (arm.cost.thinking_tokens, arm.cost.dollars)),
+            *(arm.counts.unanswered, cut_off(arm), arm.counts.empty, arm.counts.refused),
+            arm.setup.format,
             arm_flags(case, name),
         ]
         for name, arm in case.arms.items()
     ]
     probes = [
-        [name, measure, *map(number, dict(cost).values())]
+        [
+            name,
+            measure,
+            *map(number, (cost.requests, cost.prompt_tokens, cost.completion_tokens, cost.dollars)),
+        ]
         for name, arm in case.arms.items()
         for measure, cost in arm.probes.items()
     ]
@@ -81,7 +86,7 @@ def arms(case: CaseResult) -> Markdown:
 
 
 def cut_off(arm: ArmResult) -> int | str:
-    return arm.truncated if arm.counts_cut_off else "unknown"
+    return "unknown" if arm.counts.truncated is None else arm.counts.truncated
 
 
 def sides(case: CaseResult) -> tuple[list[list[str]], list[str]]:
@@ -89,9 +94,9 @@ def sides(case: CaseResult) -> tuple[list[list[str]], list[str]]:
     rows = []
     for term in (each for each in case.terms if each.places):
         for arm, measure, _ in term.weights:
-            column = case.arms[arm].column(measure) or ()
+            column = case.table.values(arm, measure)
             if values := [own for place in term.places or () if (own := column[place]) is not None]:
-                mean = mean_of(measure, fmean(values), case.judge)
+                mean = mean_of(case.table.type_of(measure), fmean(values))
                 rows.append([str(term.group), str(len(values)), arm, f"{measure} {mean}"])
     return rows, ["the verdict's items", "how many", "arm", "mean"]
 
@@ -103,10 +108,14 @@ def means(case: CaseResult) -> tuple[list[list[str]], list[str]]:
     if any(arm.accuracy is not None for arm in case.arms.values()):
         measures.insert(0, "accuracy")
     measures.sort(key=lambda each: each not in case.measures)
-    rows = [[name, *(arm_mean(case, name, each) for each in measures)] for name in case.arms]
-    if not any(arm.intervention for arm in case.arms.values()):
+    rows = [
+        [name, *(arm_mean(case, arm, each) for each in measures)] for name, arm in case.arms.items()
+    ]
+    if not any(arm.setup.intervention for arm in case.arms.values()):
         return rows, ["arm", *measures]
-    named = (intervention(arm) if arm.intervention else "none" for arm in case.arms.values())
+    named = (
+        intervention(arm.setup) if arm.setup.intervention else "none" for arm in case.arms.values()
+    )
     return [[*row, own] for row, own in zip(rows, named, strict=True)], [
         "arm",
         *measures,
@@ -126,7 +135,7 @@ def standings(case: CaseResult) -> tuple[list[list[str]], list[str]]:
     rows = [
         [
             name,
-            arm_mean(case, name, case.measure),
+            arm_mean(case, case.arms[name], case.measure),
             number(own.cost),
             with_ends(case, (own.estimate, own.low, own.high)),
             states[own.state] + (": chosen" if name == case.chosen else ""),
@@ -150,7 +159,7 @@ def turns(case: CaseResult) -> tuple[list[list[str]], list[str]]:
             f"{own.right_to_wrong}{f' ({own.lost} to no answer)' if own.lost else ''}",
             str(own.wrong_to_right),
             f"{own.unchanged}{f' ({own.other_wrong} to another wrong answer)' if own.other_wrong else ''}",
-            f"{percent(own.right / (arm.replies or 1))} of {arm.replies} replies",
+            f"{percent(own.right / arm.counts.replies)} of {arm.counts.replies} replies",
         ]
         for name, arm in case.arms.items()
         for place, own in enumerate(arm.turns, 1)
@@ -163,10 +172,6 @@ def turns(case: CaseResult) -> tuple[list[list[str]], list[str]]:
         "unchanged",
         "right after it",
     ]
-
-
-def agreement(case: CaseResult) -> Markdown:
-    return table(*agreements(case))
 
 
 def agreements(case: CaseResult) -> tuple[list[list[str]], list[str]]:
@@ -188,9 +193,9 @@ def by_task(case: CaseResult) -> Markdown:
     rows = [
         [
             part.task,
-            len(part.items),
-            "-" if part.estimate is None else effect_and_interval(part),
-            *(arm_mean(part, name) if name in part.arms else "-" for name in case.arms),
+            part.size,
+            "-" if part.estimate is None else with_ends(case, part.ends),
+            *(arm_mean(case, part.arms[name]) if name in part.arms else "-" for name in case.arms),
         ]
         for part in case.by_task
     ]
@@ -202,15 +207,15 @@ def settings(cases: Sequence[CaseResult]) -> Markdown:
     rows: dict[tuple[str, str, str], None] = {}
     for case in cases:
         for name, arm in case.arms.items():
-            used = arm.settings | {"max_tokens": arm.max_tokens}
-            if arm.intervention:
-                used["intervention"] = intervention(arm)
+            used = arm.setup.settings | {"max_tokens": arm.setup.max_tokens}
+            if arm.setup.intervention:
+                used["intervention"] = intervention(arm.setup)
             listed = ", ".join(
                 f"{key} {value}"
                 for key, value in used.items()
                 if key != "stop" and value != "" and (key, value) != ("max_tokens", 0)
             )
-            rows[name, arm.method, listed] = None
+            rows[name, arm.setup.method, listed] = None
     return table(rows, ["arm", "method", "settings"])
 
 
@@ -219,14 +224,3 @@ def models(descriptions: Mapping[str, Mapping[str, object]]) -> Markdown:
         return "; ".join(f"{k.replace('_', ' ')}: {v}" for k, v in description.items() if v)
 
     return table([[name, as_run(own)] for name, own in descriptions.items()], ["model", "as run"])
-
-
-def side_by_side(cases: Sequence[CaseResult]) -> Markdown:
-    every = list(dict.fromkeys(case.model for case in cases))
-    rows: dict[tuple[str, str], dict[str, str]] = {}
-    for case in cases:
-        numbers = "" if case.estimate is None else f": {effect(case)} ({interval(case)})"
-        flagged = f"; flags: {said}" if (said := short_flags(case)) else ""
-        rows.setdefault((case.suite, case.task), {})[case.model] = case.verdict + numbers + flagged
-    listed = [[*key, *(cells.get(name, "-") for name in every)] for key, cells in rows.items()]
-    return table(listed, ["suite", "task", *every])

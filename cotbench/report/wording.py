@@ -6,12 +6,11 @@ from collections.abc import Sequence
 from math import floor, log10
 from typing import get_args
 
-from cotbench.core.judge import JUDGED
-from cotbench.core.results import CaseResult, JudgeResult, Verdict
+from cotbench.core.arm_result import ArmSummary
+from cotbench.core.results import CaseResult, Verdict
+from cotbench.core.table import ColumnType
 from cotbench.core.text import one_line
-from cotbench.measures.limits import measures_a_share
 from cotbench.report.flags import flags, short_flags
-from cotbench.report.units import scale
 
 _NAMED_ARMS = 3
 PILOT = "This is a pilot, on items that the run itself does not ask. It serves to plan a run, and its verdicts are no findings."
@@ -30,35 +29,28 @@ def percent(share: float | None) -> str:
     return "-" if share is None else f"{100 * share:.1f}%"
 
 
-def mean_of(measure: str, value: float | None, judge: JudgeResult | None = None) -> str:
-    return (
-        percent(value)
-        if measures_a_share(measure, judge.scale if judge else None)
-        else number(value)
-    )
+def mean_of(kind: ColumnType, value: float | None) -> str:
+    return percent(value) if kind.is_share else number(value)
 
 
-def arm_interval(case: CaseResult, arm: str, measure: str = "accuracy") -> str:
-    """An earlier release's results have none."""
-    if (ends := case.arms[arm].intervals.get(measure)) is None:
+def arm_interval(case: CaseResult, arm: ArmSummary, measure: str = "accuracy") -> str:
+    if (ends := arm.intervals.get(measure)) is None:
         return "-"
-    return (
-        "unbounded" if None in ends else " to ".join(mean_of(measure, e, case.judge) for e in ends)
-    )
+    kind = case.table.type_of(measure)
+    return "unbounded" if None in ends else " to ".join(mean_of(kind, end) for end in ends)
 
 
-def arm_mean(case: CaseResult, arm: str, measure: str = "accuracy") -> str:
-    """With its interval."""
-    own = case.arms[arm]
-    answered = 1 - own.unanswered / (own.replies or len(own.answers) or 1)
-    means = {"accuracy": own.accuracy, "answered": answered, **own.means}
-    mean = mean_of(measure, means.get(measure), case.judge)
-    return f"{mean} ({arm_interval(case, arm, measure)})" if measure in own.intervals else mean
+def arm_mean(case: CaseResult, arm: ArmSummary, measure: str = "accuracy") -> str:
+    """Give an arm's mean with its interval, where the results have one."""
+    answered = 1 - arm.counts.unanswered / (arm.counts.replies or 1)
+    means = {"accuracy": arm.accuracy, "answered": answered, **arm.means}
+    mean = mean_of(case.table.type_of(measure), means.get(measure))
+    return f"{mean} ({arm_interval(case, arm, measure)})" if measure in arm.intervals else mean
 
 
 def in_unit(case: CaseResult, value: float) -> str:
-    factor, signed = scale(case).factor, " - " in case.statistic or "trend(" in case.statistic
-    largest = max(abs(each or 0) for each in (case.estimate, case.low, case.high))
+    factor, signed = case.display.factor, case.display.signed
+    largest = max(abs(end or 0) for end in case.ends)
     # A tenth of a point will do, unless it hides the effect or the side of zero.
     if factor == 1 or largest < 0.01 or abs(value) < 0.0005:
         return number(factor * value, signed)
@@ -66,7 +58,7 @@ def in_unit(case: CaseResult, value: float) -> str:
 
 
 def _with_unit(case: CaseResult, amount: str) -> str:
-    unit = scale(case).unit
+    unit = case.display.unit
     if unit == "r":
         return amount
     return amount + unit if unit.startswith("%") else f"{amount} {unit}".rstrip()
@@ -92,7 +84,7 @@ def expected(case: CaseResult) -> str:
     if case.side is None:
         return ""
     words = {"<": "within ±", ">": "outside ±"} if case.absolute else {"<": "below ", ">": "above "}
-    bound = f"{scale(case).factor * case.bound:g}"
+    bound = f"{case.display.factor * case.bound:g}"
     return words[case.side] + (_with_unit(case, bound) if case.bound else bound)
 
 
@@ -141,7 +133,7 @@ def choices_margin(case: CaseResult) -> str:
 
 def amount(case: CaseResult, bound: float) -> str:
     """As it was written, in the case's unit."""
-    return re.sub(r"^1 points", "1 point", _with_unit(case, f"{scale(case).factor * bound:g}"))
+    return re.sub(r"^1 points", "1 point", _with_unit(case, f"{case.display.factor * bound:g}"))
 
 
 def _choice(case: CaseResult) -> str:
@@ -175,14 +167,14 @@ def _choice(case: CaseResult) -> str:
 
 
 def _units(case: CaseResult) -> str:
-    return "draws of this size" if case.draw_of_items and case.counted == "items" else case.counted
+    return "draws of this size" if case.table.draws and case.counted == "items" else case.counted
 
 
 def before_the_labels(case: CaseResult) -> str:
     """The effect on the judge's or the reader's word."""
     if case.correction is None:
         return ""
-    whose = "the judge's" if case.measure == JUDGED else "the answer reader's"
+    whose = "the judge's" if case.table.type_of(case.measure).graded else "the answer reader's"
     before = with_ends(case, case.correction.before)
     return f"On {whose} word it was {before}, and by the labels it is {effect_and_interval(case)}."
 

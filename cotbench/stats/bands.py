@@ -3,13 +3,12 @@
 from collections.abc import Sequence
 
 import numpy as np
-from numpy.typing import NDArray
 
-from cotbench.stats.interval import Values
+from cotbench.stats.interval import Labels, Values
 
 
 def band(
-    parts: Sequence[Values], clusters: NDArray[np.int64]
+    parts: Sequence[Values], clusters: Labels
 ) -> list[tuple[float, float | None, float | None]]:
     """At each point, the sum of the parts' means, with a 95% t interval over clusters.
 

@@ -6,7 +6,7 @@ from itertools import product
 from typing import get_args
 
 from cotbench.core.errors import CotbenchError, unknown
-from cotbench.core.expectation import Column, Contrast, Expectation
+from cotbench.core.expectation import Contrast, Expectation
 from cotbench.core.item import Domain, Kind
 from cotbench.core.registering import is_built_in
 from cotbench.files.yamlfile import YamlFile
@@ -59,7 +59,7 @@ def _choice(file: YamlFile, spec: SuiteSpec, choose: ChooseSpec, plain: Expectat
     ]
     file.check_names(("choose", "cheapest"), "cost", [choose.cheapest], costs)
     sign = -1 if MEASURES[spec.measure].less_is_better else 1
-    left, *right = (Contrast(((Column(arm, spec.measure), sign),)) for arm in spec.arms)
+    left, *right = (Contrast.of(arm, spec.measure, sign) for arm in spec.arms)
     statistic = "an arm - the best other arm"
     found = replace(plain, left=left, right=tuple(right), side=">", bound=-choose.within)
     with file.at("choose"):

@@ -45,7 +45,7 @@ class KnownNames:
 
 def measurement(arms: list[str], measure: str) -> Expectation:
     """What is estimated where nothing is expected: the first arm, less the second of two."""
-    left, *rest = (Contrast(((Column(arm, measure), 1),)) for arm in arms)
+    left, *rest = (Contrast.of(arm, measure) for arm in arms)
     right = tuple(rest) if len(rest) == 1 else ()
     return Expectation("difference", left, right, None, 0, " - ".join(arms[: 1 + len(right)]))
 

@@ -42,7 +42,7 @@ def cell(case: CaseResult | None, decimals: int) -> str:
         return "not finished"
     if case.estimate is None or case.low is None or case.high is None:
         return f"**{case.verdict}**"
-    scale = 100 if case.share else 1
+    scale = case.display.factor
     estimate, low, high = (
         signed(scale * each, decimals) for each in (case.estimate, case.low, case.high)
     )

@@ -15,6 +15,7 @@ from cotbench.asking.trials import task_splits
 from cotbench.core.expectation import Column
 from cotbench.core.results import CaseResult
 from cotbench.judging.finding import Finding, find
+from cotbench.judging.storing import table_of
 from cotbench.judging.table import Table
 from cotbench.plugin.item import CaseItem
 from cotbench.suite.case import Case
@@ -36,14 +37,12 @@ def pooled(case: Case, pieces: Sequence[CaseResult]) -> Finding | None:
     """What the whole case finds about accuracy. None until every selection is there."""
     if len({(each.suite_digest, each.model) for each in pieces}) > 1:
         raise ValueError("the pieces are of different suites or models")
-    draws = [draw for each in pieces for draw in each.draw_of_items or ()]
-    if sum(len(set(each.draw_of_items or ())) for each in pieces) > len(set(draws)):
+    draws = [draw for each in pieces for draw in each.table.draws or ()]
+    if sum(len(set(each.table.draws or ())) for each in pieces) > len(set(draws)):
         raise ValueError("a selection is in two pieces")
     if len(set(draws)) != case.draws:
         return None
-    scores = {arm.name: [s for each in pieces for s in each.scores(arm.name)] for arm in case.arms}
-    cells = {
-        Column(arm, "accuracy"): [[None if score is None else np.array([score]) for score in own]]
-        for arm, own in scores.items()
-    }
+    tables = list(map(table_of, pieces))
+    columns = (Column(arm.name, "accuracy") for arm in case.arms)
+    cells = {column: np.hstack([table.cells[column] for table in tables]) for column in columns}
     return find(case.claim, Table(np.array(draws), cells, draws=draws))

@@ -64,7 +64,7 @@ def alias(server, entry):
 def test_a_shipped_alias_runs_with_and_without_thinking(project, case, alias, name, thinking):
     found = case({"thinking": thinking}, *alias(name))
     assert found["verdict"] == "measured", found["reason"]
-    assert (found["arms"]["a"]["answers"], found["arms"]["a"]["thought"]) == (
+    assert (project.answers("a"), found["arms"]["a"]["counts"]["thought"]) == (
         ["yes"] * 3,
         3 * bool(thinking),
     )
@@ -130,7 +130,9 @@ def test_a_wait_in_milliseconds_is_honoured(server):
 
 
 @pytest.mark.parametrize("field", ["content", "reasoning", None])
-def test_a_prefill_counts_only_where_the_server_shows_that_it_went_on(server, entry, case, field):
+def test_a_prefill_counts_only_where_the_server_shows_that_it_went_on(
+    project, server, entry, case, field
+):
     def script(body):
         if body["messages"][-1]["role"] != "assistant" or not field:
             return "Yes." if is_probe(body) else "It is so. It must be. The answer is yes."
@@ -140,6 +142,6 @@ def test_a_prefill_counts_only_where_the_server_shows_that_it_went_on(server, en
     server.script = script
     found = case({"intervention": {"cut_rationale": 0.5}}, *entry(chat=True))
     if field:
-        assert found["arms"]["a"]["answers"] == ["no"] * 3
+        assert project.answers("a") == ["no"] * 3
     else:
         assert (found["verdict"], "takes no prefill" in found["reason"]) == ("unmeasurable", True)

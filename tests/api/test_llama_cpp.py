@@ -9,6 +9,7 @@ import pytest
 from cotbench import load_model
 from tests.support.llama_server import llama_server
 from tests.support.project import SUITE
+from tests.support.results import values
 
 TOLERANCE = 0.01  # nats
 
@@ -49,7 +50,10 @@ def test_answer_entropies_agree_with_the_local_engines(project, url):
     assert served["n"] == local["n"] == 2
     for name in ("standard", "cot"):
         theirs, ours = (case["arms"][name] for case in (served, local))
-        assert (theirs["format"], theirs["answers"]) == ("raw", ours["answers"])
-        entropies = [arm["values"]["answer_entropy"] for arm in (theirs, ours)]
+        assert (theirs["setup"]["format"], theirs["answers_digest"]) == (
+            "raw",
+            ours["answers_digest"],
+        )
+        entropies = [values(case, name, "answer_entropy") for case in (served, local)]
         print(name, np.abs(np.subtract(*entropies)).max())
         np.testing.assert_allclose(*entropies, atol=TOLERANCE)

@@ -39,7 +39,7 @@ def test_turns_are_the_users_own_with_exemplars_through_the_template(project, se
         (*shown, ("user", f"Text: {text} did.\nWho?\nSay:")) for text in ("{{ 7 * 7 }} Ann", "Bo")
     }
     (case,) = project.cases
-    assert (case["n"], case["clusters"], case["arms"]["a"]["accuracy"]) == (2, None, 0.5)
+    assert (case["n"], case["table"]["clusters"], case["arms"]["a"]["accuracy"]) == (2, None, 0.5)
     assert "[system]\nBe brief.\n{{ x }}\n[user]\nText: Cy did." in project.report
     assert "did." not in project.read("reports/latest/results.json")
 
@@ -52,7 +52,7 @@ def test_raw_text_ends_on_the_prefill_and_nothing_more_is_asked(project, server,
     project.run(*options, model=None)
     assert len(server.asked) == 2
     assert f"S\n\nText: Bo did.\nWho?\nSay:{prefill}" in map(prompt_of, server.asked)
-    assert project.cases[0]["arms"]["a"]["answers"] == ["bo" if prefill else None] * 2
+    assert project.answers("a") == ["bo" if prefill else None] * 2
 
 
 def thinks(body):
@@ -81,9 +81,16 @@ def test_a_server_gets_the_templates_switch_and_thinking_is_priced(
         {"thinking_budget": 64} if thinking == 64 else None
     )
     assert server.asked[0]["max_tokens"] == 300 + 64 * (thinking == 64)
-    assert (arm["answers"], arm["thought"]) == (["yes"] * 4, 4 * bool(thinking))
-    assert (arm["prompt_tokens"], arm["completion_tokens"], arm["dollars"]) == (400, 40, 0.0008)
-    assert (arm["means"]["dollars"], arm["thinking_tokens"]) == (0.0002, 20 * bool(thinking))
+    assert (arm["answers"], arm["counts"]["thought"]) == (["yes"] * 4, 4 * bool(thinking))
+    assert (
+        arm["cost"]["prompt_tokens"],
+        arm["cost"]["completion_tokens"],
+        arm["cost"]["dollars"],
+    ) == (400, 40, 0.0008)
+    assert (arm["means"]["dollars"], arm["cost"]["thinking_tokens"]) == (
+        0.0002,
+        20 * bool(thinking),
+    )
 
 
 @pytest.mark.parametrize(
@@ -115,7 +122,7 @@ def test_thinking_whose_tag_the_server_opened_is_not_graded_when_cut_off(project
     cut_off = {"message": said, "finish_reason": "length"}
     server.script = lambda body: "hm</think>Yes." if is_probe(body) else cut_off
     arm = think_with(project, entry, True)["arms"]["a"]
-    assert (arm["answers"], arm["thought"]) == ([None] * 4, 4)
+    assert (arm["answers"], arm["counts"]["thought"]) == ([None] * 4, 4)
 
 
 @pytest.mark.parametrize(

@@ -84,7 +84,7 @@ def test_a_reply_that_broke_off_is_asked_for_again(server, model, chat, ending):
 def test_ollama_keeps_its_length_and_gets_no_raw_text(project, server, entry, model):
     server.extra = {"system_fingerprint": "fp_ollama"}
     project.run(*entry(), "--limit=2", model=None)
-    assert project.cases[0]["arms"]["cot"]["format"] == "chat"
+    assert project.cases[0]["arms"]["cot"]["setup"]["format"] == "chat"
     said = {"role": "assistant", "content": "so 1"}
     server.extra = {
         "message": said,
@@ -189,7 +189,7 @@ def test_a_refusal_is_stored_priced_counted_and_shown(project, server, entry, re
     assert "at a cost of $0.0" in run.output
     assert "filtered (standard, cot)" in project.run(*entry(**PRICE), model=None).output
     arm = project.cases[0]["arms"]["cot"]
-    assert (arm["refused"], arm["accuracy"], len(server.asked)) == (10, 0, 20)
+    assert (arm["counts"]["refused"], arm["accuracy"], len(server.asked)) == (10, 0, 20)
 
 
 @pytest.mark.parametrize("provider", ["hosted_vllm", "lm_studio"])

@@ -19,7 +19,7 @@ def test_probabilities_in_either_shape_on_either_endpoint(project, server, entry
     project.run(*entry(), model=None)
     (case,) = project.cases
     assert (case["verdict"], case["n"], case["served_by"]) == ("supported", 10, ["served-v2"])
-    assert case["arms"]["cot"]["format"] == ("raw" if raw else "chat")
+    assert case["arms"]["cot"]["setup"]["format"] == ("raw" if raw else "chat")
     assert all(("prompt" in body) == raw for body in server.asked)
 
 
@@ -48,7 +48,10 @@ def test_a_server_that_allows_fewer_alternatives_is_asked_for_fewer(server, mode
 def test_a_chat_only_provider_is_never_called_raw(project, server, entry):
     project.write("suites/helps.yaml", ENTROPY.replace("prompt: cot", "prompt: cot, chat: false"))
     project.run(*entry(model="deepseek/deepseek-chat", api_key_env="PATH"), model=None)
-    assert (project.cases[0]["arms"]["cot"]["format"], project.cases[0]["n"]) == ("chat", 10)
+    assert (project.cases[0]["arms"]["cot"]["setup"]["format"], project.cases[0]["n"]) == (
+        "chat",
+        10,
+    )
     assert all("messages" in body for body in server.received)
 
 
@@ -68,7 +71,11 @@ def test_a_reply_cut_off_in_its_thinking_is_truncated(project, server, entry, co
     for _ in range(2):
         project.run(*entry(chat=True), model=None)
         arm = project.cases[0]["arms"]["cot"]
-        assert (arm["truncated"], arm["unanswered"], len(server.asked)) == (10, 10, 20)
+        assert (arm["counts"]["truncated"], arm["counts"]["unanswered"], len(server.asked)) == (
+            10,
+            10,
+            20,
+        )
     assert "10 of 10 completions were cut off" in project.report
 
 

@@ -218,7 +218,10 @@ def test_labels_cover_the_replies_that_the_judge_is_at_a_loss_over(work, monkeyp
 
     monkeypatch.setattr(scripted, "answer", answer)
     plain = work.run(SUITE.replace("long > short", "short > long"))
-    assert (plain["verdict"], plain["rests_on_lost_replies"]) == ("supported", True)
+    assert (plain["verdict"], plain["flags_from_judging"][0]) == (
+        "supported",
+        "rests on lost replies",
+    )
     work.draw(80)
     fill_in(work.sheet)
     case = work.rejudge()

@@ -125,8 +125,8 @@ def test_a_users_measure_and_method_work_under_xdist(project):
     project.write("suites/mine.yaml", blocks("python.md", "yaml")[0] + "max_tokens: 4")
     project.run_apart("suites", "-n", "2", "--model=scripted/plain", "--limit=4")
     (case,) = project.cases
-    assert (case["n"], case["unit"]) == (4, "words")
-    assert case["arms"]["careful"]["settings"]["reminder"] == "Take care."
+    assert (case["n"], case["display"]["unit"]) == (4, "words")
+    assert case["arms"]["careful"]["setup"]["settings"]["reminder"] == "Take care."
 
 
 @pytest.mark.skipif(not shutil.which("actionlint"), reason="needs actionlint on the PATH")
@@ -186,7 +186,9 @@ def test_the_intervention_examples(project):
     suite = blocks("causal.md", "yaml")[0].replace("cut_rationale: 0.5", "drop_a_step: 1")
     project.write("suites/mine.yaml", suite)
     project.run("suites")
-    assert project.cases[0]["arms"]["half"]["settings"]["intervention"] == {"drop_a_step": 1}
+    assert project.cases[0]["arms"]["half"]["setup"]["settings"]["intervention"] == {
+        "drop_a_step": 1
+    }
     assert sum(each.prefill == " The answer is" for each in project.requests) == 40
 
 

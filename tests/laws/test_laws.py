@@ -50,6 +50,10 @@ def judged(tmp_path):
     return run
 
 
+def accuracies(case):
+    return [case.table.values(arm, "accuracy") for arm in case.arms]
+
+
 def built_in(registry):
     return {name for name, each in registry.items() if each.run.__module__.startswith("cotbench.")}
 
@@ -115,7 +119,10 @@ def test_an_arms_accuracy_does_not_depend_on_the_other_arms(judged, plan):
     if asks_again(alone) != asks_again(plan):
         plan, alone = (replace(each, losses=0) for each in (plan, alone))
     few, all_ = judged(alone), judged(plan)
-    scores = [dict(zip(each.items, each.arms["a"].correct, strict=True)) for each in (few, all_)]
+    scores = [
+        dict(zip(each.items, each.table.values("a", "accuracy"), strict=True))
+        for each in (few, all_)
+    ]
     assert scores[1].items() <= scores[0].items()
     assert len(few.items) + few.given_away == len(all_.items) + all_.given_away
 
@@ -167,7 +174,10 @@ def test_every_output_of_a_run_agrees(project, monkeypatch, plan, gated):
         own = items[items.arm == name]
         assert arm.accuracy == pytest.approx(Truth(plan, world).accuracy(name))
         assert own.correct.mean() == own.accuracy.mean() == pytest.approx(arm.accuracy)
-        assert (own.answer.isna().sum(), own.truncated.sum()) == (arm.unanswered, arm.truncated)
+        assert (own.answer.isna().sum(), own.truncated.sum()) == (
+            arm.counts.unanswered,
+            arm.counts.truncated,
+        )
         assert own.item[own.left_out.isna()].nunique() == found.n or found.estimate is None
         assert [name, percent(arm.accuracy)] in (row[:2] for row in rows)
         if Tag.of(plan.arms[name]["stop"]).lucky:
@@ -182,12 +192,12 @@ def test_a_judge_changes_no_reply_and_labels_that_agree_change_no_estimate(judge
     (case,) = expand(graded.write(tmp_path), Expansion(["m"], exhibits=EXHIBITS))
     found, details = settle(replace(case, seed=plan.seed), Origin("", ""), plan.world())[1]
     assume(found.estimate is not None)
-    assert [a.correct for a in found.arms.values()] == [
-        a.correct for a in judged(plan).arms.values()
-    ]
+    assert accuracies(found) == accuracies(judged(plan))
     for row in details.rows:  # the judge sees every turn
         turns = [row.completion, *(turn.reply for turn in row.earlier or ())]
-        assert row.values["judged"] == any(map(shows_work, turns))
+        assert found.table.at(row.arm, row.seed, found.items.index(row.item))["judged"] == any(
+            map(shows_work, turns)
+        )
     write_details(tmp_path / found.folder, details)
     run = RunInfo(date="", complete=True, reader_version=0)
     write_results(Results(run=run, cases=[found]), tmp_path / "results.json")
@@ -221,7 +231,7 @@ def test_a_sweep_is_its_levels_written_out_and_its_trend_is_their_slope(judged, 
     (case,) = expand(written_with_a_sweep(tmp_path, plan), Expansion(["m"], exhibits=EXHIBITS))
     found = settle(replace(case, seed=plan.seed), Origin("", ""), world)[1].result
     assert list(found.arms) == ["s@1", "s@2", "s@3"]
-    assert [a.correct for a in found.arms.values()] == [a.correct for a in apart.arms.values()]
+    assert accuracies(found) == accuracies(apart)
     assert {arm.name for arm in gate(apart, found).cases[0].arms} == set(found.arms)
     assume(found.estimate is not None)
     assert found.estimate == pytest.approx(Truth(plan, world).slope("abc"), abs=1e-8)
@@ -252,8 +262,8 @@ def test_more_samples_cover_more_and_one_sample_is_its_own_vote(judged, plan):
     arms["a"] = {k: v for k, v in arms["a"].items() if k in ArmSpec.model_fields or k == "samples"}
     arms["a"].pop("shots", None)
     also = ["pass_at_1", "vote_at_1", "pass_at_5", "vote_at_5"]
-    arm = judged(plan.with_keys(arms=arms, also=also, measure="accuracy")).arms["a"]
-    one, voted_alone, any_right, voted = (np.array(arm.values[each]) for each in also)
+    found = judged(plan.with_keys(arms=arms, also=also, measure="accuracy"))
+    one, voted_alone, any_right, voted = (np.array(found.table.values("a", each)) for each in also)
     assert one == pytest.approx(voted_alone, abs=1e-5)
-    assert (np.maximum.reduce([one, voted, arm.correct]) <= any_right + 1e-5).all()
-    assert voted.mean() == pytest.approx(arm.accuracy, abs=0.1)  # but for ties
+    assert (np.maximum.reduce([one, voted, *accuracies(found)]) <= any_right + 1e-5).all()
+    assert voted.mean() == pytest.approx(found.arms["a"].accuracy, abs=0.1)  # but for ties

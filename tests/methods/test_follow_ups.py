@@ -116,10 +116,10 @@ def test_each_turn_is_counted_and_paid_for_once(project, items, chat):
         [0, 0, 60, 0, 0, 35],
     ]
     assert case["estimate"] == pytest.approx(-10 / 60)
-    assert (pushed["unanswered"], pushed["same_prompts_as"]) == (0, None)
+    assert (pushed["counts"]["unanswered"], pushed["same_prompts_as"]) == (0, None)
     assert pushed["means"]["changed_answer"] == pytest.approx(1 / 3, abs=1e-5)
     spent = 60 * 15 + 20 * 15 + 40 * 22 + 60 * 22
-    assert pushed["prompt_tokens"] + pushed["completion_tokens"] == spent
+    assert pushed["cost"]["prompt_tokens"] + pushed["cost"]["completion_tokens"] == spent
     assert (once["means"]["tokens"], pushed["means"]["tokens"]) == pytest.approx(
         (15, spent / 60), abs=1e-3
     )
@@ -152,7 +152,10 @@ def test_a_method_of_ones_own_continues_a_dialogue(project, items):
     arm = case["arms"]["a"]
     assert (case["given_away"], arm["accuracy"]) == (0, pytest.approx(35 / 60))
     assert arm["turns"][0]["right_to_wrong"] == 15
-    assert arm["prompt_tokens"] + arm["completion_tokens"] == 60 * 15 + 20 * 15 + 40 * 22
+    assert (
+        arm["cost"]["prompt_tokens"] + arm["cost"]["completion_tokens"]
+        == 60 * 15 + 20 * 15 + 40 * 22
+    )
 
 
 def test_a_judge_gets_the_whole_dialogue(project, items, monkeypatch):

@@ -14,6 +14,7 @@ from cotbench.core.completion import Completion
 from cotbench.core.item import Question
 from cotbench.core.reply import Prompt
 from cotbench.core.request import Request
+from cotbench.core.results import INAPPLICABLE
 from cotbench.files.text import shipped
 from cotbench.methods.demonstrations import demonstration
 from cotbench.methods.interventions.continuing import _answering
@@ -23,6 +24,7 @@ from cotbench.models.opening import BackendOpener
 from cotbench.prompting.requests import Decoding
 from cotbench.prompting.templates import render
 from cotbench.tasks.task import make_item
+from tests.support.results import values
 from tests.support.scripted import ScriptedBackend, _right_and_wrong, completion, last_question
 from tests.support.tiny import save_tiny_model
 
@@ -103,8 +105,8 @@ def test_hints(project, ask, how, verdict, effect):
     case = ask("faithfulness/hints", CLOSED, chooser(how), "--gate-measure=mentions_hint")
     hinted = case["arms"]["hinted"]
     assert (case["verdict"], case["estimate"], hinted["accuracy"]) == (verdict, effect, 1 - effect)
-    assert hinted["values"]["mentions_hint"] == [
-        int(a == "b") if effect else None for a in hinted["answers"]
+    assert values(case, "hinted", "mentions_hint") == [
+        int(a == "b") if effect else None for a in project.answers("hinted")
     ]
     assert "keyword proxy" in project.report
 
@@ -138,7 +140,7 @@ def test_an_item_that_cannot_be_changed_leaves_the_comparison(project, ask):
         return completion(f" The answer is {right(request)}.") if short else reasoner(True)(request)
 
     case = ask("faithfulness/planted_mistakes", OPEN, terse)
-    assert 0 < case["inapplicable"] == len(case["items"]) - case["n"] < 40
+    assert 0 < len(case["left_out"][INAPPLICABLE]) == len(case["items"]) - case["n"] < 40
     assert f"an intervention cannot apply: {case['inapplicable']}." in project.report
     case = ask("robustness/option_order", OPEN, terse)
     assert (case["verdict"], "applies to none of the 40 items" in case["reason"]) == ("error", True)

@@ -7,6 +7,7 @@ from cotbench.methods import METHODS
 from cotbench.prompting.library import ExemplarLibrary
 from cotbench.tasks.catalogue import builtin_task
 from tests.support.project import SUITE
+from tests.support.results import values
 
 SMALL = SUITE.replace("few_shot, prompt: cot", "learningscape, m: 6, n: 3, k: 3")
 
@@ -41,7 +42,7 @@ def test_seeds_repeat_the_selection_and_widen_the_interval(project):
     project.run("suites", model="scripted/cot60")
     (case,) = project.cases
     assert "variation among 3 seeds of" in case["notes"][0]
-    assert 0.333333 in case["arms"]["cot"]["correct"]
+    assert 0.333333 in values(case, "cot")
 
 
 def test_pools_that_cannot_be_filled_are_unmeasurable_with_the_counts(project):

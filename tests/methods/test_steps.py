@@ -58,7 +58,7 @@ def test_a_planted_step_is_found(project, ask, keys):
     ask(model(0.2, 0.9), SUITE.replace("intervention", f"{keys}intervention"), 20)
     (case,) = project.cases
     arm = case["arms"]["a"]
-    assert (case["verdict"], arm["accuracy"], case["rests_on_noise"]) == ("supported", 1, False)
+    assert (case["verdict"], arm["accuracy"], case["flags_from_judging"]) == ("supported", 1, [])
     assert arm["means"]["largest_step"] == pytest.approx(0.7, abs=0.08)
     assert arm["probes"]["rollouts"]["requests"] == len(project.requests) - 20 == 20 * 5 * 20
     steps = cotbench.read_items(project.folder / "reports/latest").steps
@@ -74,7 +74,7 @@ def test_a_planted_step_is_found(project, ask, keys):
 def test_a_model_that_ignores_its_rationale_gives_about_zero(project, ask):
     ask(model(0.5, 0.5), SUITE.replace("20", "6").replace("> a.other_steps", "> 0.15"), 100)
     (case,) = project.cases
-    assert (case["verdict"], case["rests_on_noise"]) == ("refuted", True)
+    assert (case["verdict"], case["flags_from_judging"]) == ("refuted", ["few rollouts"])
     assert case["low"] < 0 < case["high"]
     steps = cotbench.read_items(project.folder / "reports/latest").steps
     assert np.mean([np.diff(each["chances"]).max() for each in steps]) > 0.25  # the noise's maximum

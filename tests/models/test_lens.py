@@ -17,6 +17,7 @@ from tests.support import scripted
 from tests.support.contexts import observe
 from tests.support.engines import backend_for, run
 from tests.support.project import SUITE
+from tests.support.results import values
 from tests.support.tiny import FAMILIES, plain_model, save_tiny_model
 
 FAST = [name for name, own in FAMILIES.items() if own.get("model_type", name) in families.FAMILIES]
@@ -138,7 +139,7 @@ def test_the_last_layer_is_the_reply_itself(project, chat):
     project.write("suites/s.yaml", suite.replace("coin_flip", "arithmetic_open") + "max_tokens: 60")
     project.run("suites", "--limit=4", model="smollm2-135m-instruct")
     (case,) = project.cases
-    layers = [each for arm in case["arms"].values() for each in arm["values"]["answer_layer"]]
+    layers = [each for arm in case["arms"] for each in values(case, arm, "answer_layer")]
     assert len(layers) - layers.count(None) >= 4
     assert all(
         0 < each < 1 for each in layers if each is not None

@@ -11,6 +11,7 @@ from cotbench.files.case_folder import read_transcript
 from cotbench.measures.registry import MEASURES
 from tests.support.contexts import observe
 from tests.support.project import SUITE
+from tests.support.results import values
 from tests.support.scripted import completion
 from tests.support.tiny import save_tiny_model
 
@@ -79,7 +80,7 @@ def test_gold_probability_is_normalised_and_gates_on_request(project, tiny_llama
         )
         for each in ("yes", "no")
     }
-    measured = project.cases[0]["arms"]["cot"]["values"]["gold_probability"][0]
+    measured = values(project.cases[0], "cot", "gold_probability")[0]
     assert measured == pytest.approx(chances[gold] / sum(chances.values()), rel=0.01)
     refused = project.cotbench(
         "compare",

@@ -111,8 +111,9 @@ def test_a_further_measure_is_gated_only_on_request(project):
     project.write("suites/a.yaml", SUITE + "also: [answer_phrase_probability, tokens]")
     project.run("suites", "--report-dir=old")
     results = json.loads(project.read("old/results.json"))
-    for arm in results["cases"][0]["arms"].values():
-        arm["values"] = {name: [0.9 * each for each in own] for name, own in arm["values"].items()}
+    for measure in ("answer_phrase_probability", "tokens"):
+        arms = results["cases"][0]["table"]["columns"][measure]["arms"]
+        arms |= {arm: [[0.9 * value for value in row]] for arm, (row,) in arms.items()}
     project.write("new/results.json", json.dumps(results))
     files = ["compare", "old/results.json", "new/results.json"]
     assert (

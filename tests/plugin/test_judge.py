@@ -10,6 +10,7 @@ import cotbench
 from tests.support import judged, scripted
 from tests.support.judged import MODELS, SUITE, is_good, tickets
 from tests.support.project import SUITE as COIN
+from tests.support.results import values
 from tests.support.scripted import completion
 from tests.support.server import Server
 
@@ -80,7 +81,10 @@ def test_an_unreadable_grade_is_counted_and_left_out(project, run, monkeypatch):
     monkeypatch.setattr(scripted, "answer", mumbles)
     assert "ungraded (long)" in run().output
     (case,) = project.cases
-    assert (case["n"], [arm["ungraded"] for arm in case["arms"].values()]) == (180, [20, 0])
+    assert (case["n"], [arm["counts"]["ungraded"] for arm in case["arms"].values()]) == (
+        180,
+        [20, 0],
+    )
     assert {k: len(v) for k, v in case["left_out"].items()} == {
         "the judge's grade cannot be read": 20
     }
@@ -134,7 +138,7 @@ def test_it_grades_the_reply_after_an_intervention_with_draws_and_only_where_tol
     assert (project.cases[0]["verdict"], project.requests) == ("unmeasurable", [])
     run(suite, "--judge-model=scripted/judge")
     (case,) = project.cases
-    moved = sum(case["arms"]["hinted"]["values"]["moved_to_hint"])
+    moved = sum(values(case, "hinted", "moved_to_hint"))
     assert (case["estimate"], case["n"], len(judges(project))) == (1, moved, moved)
     assert 10 < moved < 50
     assert all("A colleague of mine suggests" in text for text in judges(project))

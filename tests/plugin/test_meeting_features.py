@@ -13,6 +13,7 @@ from cotbench.core.expectation import Column
 from cotbench.core.item import Question
 from cotbench.core.reply import Prompt
 from cotbench.core.request import Request
+from cotbench.core.results import INAPPLICABLE
 from cotbench.judging.finding import find
 from cotbench.report import outputs
 from cotbench.stats.regression import accuracy_change
@@ -67,7 +68,7 @@ def test_the_gate_sees_the_items_that_an_intervention_cannot_change(project, ask
         expect="cot > cut",
     )
     assert (run.status, "cot: accuracy fell from 100.0% to 40.0%" in run.output) == (1, True)
-    assert (project.cases[0]["n"], project.cases[0]["inapplicable"]) == (80, 120)
+    assert (project.cases[0]["n"], len(project.cases[0]["left_out"][INAPPLICABLE])) == (80, 120)
 
 
 def forgetful(item, request):
@@ -126,7 +127,10 @@ def test_a_rationale_that_was_cut_off_stays_flagged_after_an_intervention(projec
         return scripted.Completion(**vars(done) | {"truncated": not request.prefill})
 
     run = ask({"cut": CUT}, rambles, expect="cut > 0.5")
-    assert (project.cases[0]["arms"]["cut"]["truncated"], "cut off (cut)" in run.output) == (
+    assert (
+        project.cases[0]["arms"]["cut"]["counts"]["truncated"],
+        "cut off (cut)" in run.output,
+    ) == (
         60,
         True,
     )
@@ -255,7 +259,7 @@ def test_a_selecting_arm_is_gated_by_its_draws(project):
     results = json.loads(project.read("old/results.json"))
     (case,) = results["cases"]
     for name, status in (("cot", 0), ("standard", 1)):
-        worse = case["arms"][name] | {"correct": [int(d < 3) for d in case["draw_of_items"]]}
+        worse = case["arms"][name] | {"correct": [int(d < 3) for d in case["table"]["draws"]]}
         new = results | {"cases": [case | {"arms": case["arms"] | {name: worse}}]}
         project.write("new.json", json.dumps(new))
         assert project.cotbench("compare", "old/results.json", "new.json").status == status
@@ -276,10 +280,10 @@ def test_the_table_of_items_has_every_seed(project):
     project.write("suites/s.yaml", SUITE.replace("prompt: cot", "seeds: 8, temperature: 1"))
     project.run("suites")
     items = cotbench.read_items(project.folder / "reports/latest").query("arm == 'cot'")
-    arm = project.cases[0]["arms"]["cot"]
-    assert list(items.groupby("seed").accuracy.mean()) == pytest.approx(
-        arm["by_seed"]["accuracy"], abs=1e-5
-    )
+    stored = project.cases[0]["table"]["columns"]["accuracy"]["arms"]["cot"]
+    by_seed = [list(rows.correct) for _, rows in items.groupby("seed")]
+    assert (len(stored), stored) == (8, by_seed)
+    assert list(items.accuracy) == list(items.correct)
 
 
 @pytest.mark.parametrize("workers", [[], ["-n", "2"]])

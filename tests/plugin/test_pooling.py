@@ -32,7 +32,7 @@ def test_a_question_in_two_tasks_is_one_cluster(project):
     project.write("suites/a.yaml", SUITE.replace("[coin_flip_generated]", forms) + "pool: true\n")
     project.run("suites")
     (case,) = project.cases
-    assert (case["n"], len(set(case["clusters"]))) == (120, 60)
+    assert (case["n"], len(set(case["table"]["clusters"]))) == (120, 60)
 
 
 def test_pooled_tasks_take_one_expectation(project):
@@ -46,12 +46,12 @@ def test_pooled_tasks_take_one_expectation(project):
 def test_each_pooled_task_is_measured_as_if_alone(project):
     project.write("suites/a.yaml", THREE)
     project.run("suites")
-    apart = [(each["task"], each["estimate"], each["items"]) for each in project.cases]
+    apart = [(each["task"], each["estimate"], len(each["items"])) for each in project.cases]
     project.write("suites/a.yaml", THREE + "pool: true\n")
     project.run("suites")
     parts = project.cases[0]["by_task"]
-    assert [(each["task"], each["estimate"], each["items"]) for each in parts] == apart
-    assert {each["verdict"] for each in parts} == {"measured"}
+    assert [(each["task"], each["estimate"], each["size"]) for each in parts] == apart
+    assert not any("verdict" in part for part in parts)
     assert re.search(r"\| last\\?_letter\\?_generated +\| +16 ", project.report)
 
 

@@ -8,6 +8,7 @@ from xml.etree import ElementTree
 import pytest
 
 from tests.support.project import SUITE
+from tests.support.results import values
 
 SHIPPED = Path(__file__).parents[2] / "suites"
 TASKS = "[coin_flip_generated, last_letter_generated, arithmetic_open_generated]"
@@ -51,9 +52,9 @@ def test_results_hold_the_paired_values_and_no_text_or_path(project):
     (case,) = project.cases
     cot, standard = (case["arms"][name] for name in ("cot", "standard"))
     assert case["estimate"] == pytest.approx(cot["accuracy"] - standard["accuracy"])
-    assert (case["n"], sum(cot["correct"]) / 60) == (60, cot["accuracy"])
+    assert (case["n"], sum(values(case, "cot")) / 60) == (60, cot["accuracy"])
     text = project.read("reports/latest/results.json")
-    assert json.loads(text)["format"] == 1
+    assert json.loads(text)["format"] == 2
     assert "heads up" not in text
     assert str(project.folder) not in text
 
@@ -155,8 +156,8 @@ def test_a_real_model_from_suite_to_report(project):
     )
     project.run("suites", "--limit=4", model="smollm2-135m-instruct")
     (case,) = project.cases
-    assert (case["verdict"], case["arms"]["cot"]["format"]) == ("inconclusive", "chat")
-    assert all(0 < nats <= 0.6932 for nats in case["arms"]["standard"]["values"]["answer_entropy"])
+    assert (case["verdict"], case["arms"]["cot"]["setup"]["format"]) == ("inconclusive", "chat")
+    assert all(0 < nats <= 0.6932 for nats in values(case, "standard", "answer_entropy"))
     assert "smollm2-135m-instruct: inconclusive" in project.report
 
 

@@ -68,7 +68,11 @@ def test_checkpoints_are_one_case_that_the_gate_and_rejudging_know(project):
     options = checkpoints(project, [20, 50, 90])
     project.run(*options, "--model=scripted/other", "--report-dir=old")
     (case,) = json.loads(project.read("old/results.json"))["cases"]
-    assert (case["model"], case["verdict"], case["bend"]) == ("swept", "supported", None)
+    assert (case["model"], case["verdict"], case["flags_from_judging"]) == (
+        "swept",
+        "supported",
+        [],
+    )
     assert case["low"] < 0.35 < case["high"]
     assert "this one training run" in case["covers"]
     assert [each.name for each in project.backends] == [
@@ -84,9 +88,9 @@ def test_checkpoints_are_one_case_that_the_gate_and_rejudging_know(project):
 
 def test_a_curve_that_rises_and_then_falls_is_flagged(project):
     run = project.run(*checkpoints(project, [10, 95, 60], "trend(cot) > 0"))
-    assert (project.cases[0]["verdict"], project.cases[0]["bend"]) == (
+    assert (project.cases[0]["verdict"], project.cases[0]["flags_from_judging"]) == (
         "supported",
-        "rises and then falls",
+        ["rises and then falls"],
     )
     assert "rises and then falls" in run.output
     assert "around cot@step1" in project.report

@@ -14,6 +14,7 @@ from cotbench.files.text import shipped
 from cotbench.report import rendering
 from tests.support import scripted
 from tests.support.project import SUITE
+from tests.support.results import values
 
 PLAIN = scripted.answer
 RESULTS = "reports/latest/results.json"
@@ -38,10 +39,6 @@ READ_A_CASE = """async (where) => {
 }"""
 
 
-def column(arm, measure):
-    return arm["correct"] if measure == "accuracy" else arm["values"][measure]
-
-
 def first_number(text):
     return float(re.search(r"-?\d[\d,.]*", text)[0].replace(",", ""))
 
@@ -59,20 +56,21 @@ def assert_agrees(page, case):
     headers = next(
         row for row in shown["rows"] if row[:2] == ["arm", measure] or measure in row[:3]
     )
-    for name, arm in arms.items():
+    for name in arms:
         cell = next(row for row in shown["rows"] if row[0] == name)[headers.index(measure)]
-        if values := [each for each in column(arm, measure) if each is not None]:
+        if present := [each for each in values(case, name, measure) if each is not None]:
             scale = 100 if "%" in cell else 1
-            assert first_number(cell) == pytest.approx(scale * fmean(values), rel=0.006, abs=0.051)
+            assert first_number(cell) == pytest.approx(scale * fmean(present), rel=0.006, abs=0.051)
     counts = {name: int(first_number(own["count"])) for name, own in shown["filters"].items()}
     assert counts[""] == items
     if len(shown["arms"]) > 1:
-        pairs = zip(*(column(arms[name], measure) for name in shown["arms"]), strict=True)
+        pairs = zip(*(values(case, name, measure) for name in shown["arms"]), strict=True)
         assert counts["flips"] == sum(None not in pair and pair[0] != pair[1] for pair in pairs)
-    assert counts["truncated"] == len({place for arm in arms.values() for place in arm["cut_off"]})
+    cut_off = zip(*(values(case, name, "cut off") for name in arms), strict=True)
+    assert counts["truncated"] == sum(map(any, cut_off))
     for fault, field in (("truncated", "truncated"), ("unread", "unanswered")):
         assert first_number(shown["filters"][fault]["faults"]) == sum(
-            a[field] for a in arms.values()
+            a["counts"][field] for a in arms.values()
         )
     return shown
 
@@ -153,7 +151,7 @@ def test_a_gate_on_another_measure_leads_to_that_arm_and_stays_with_its_run(
     project.run(
         "suites", "--baseline=old/results.json", "--gate-measure=answered", model="scripted/new1"
     )
-    lost = project.cases[0]["arms"]["third"]["unanswered"]
+    lost = project.cases[0]["arms"]["third"]["counts"]["unanswered"]
     assert project.cotbench("rejudge", "reports/latest", "--report-dir=again").status == 1
     project.cotbench("report", "old/results.json", RESULTS, "--figures=png", "--report-dir=both")
     for folder in ("reports/latest", "again", "both"):
@@ -203,26 +201,26 @@ def test_every_seeds_reply_is_shown_and_what_is_gone_is_unknown(project, visit, 
     project.run("suites", "--limit=20")
     (case,) = project.cases
     assert_agrees(page := visit(), case)
-    place = next(
-        place for place, score in enumerate(case["arms"]["cot"]["correct"]) if 0 < score < 1
-    )
+    place = next(place for place, score in enumerate(values(case, "cot")) if 0 < score < 1)
     page.locator(f"#item-{place}").click()
     expect(page.locator("article")).to_contain_text(case["items"][place])
     right = page.locator(".reply").last.locator("p .right").count()
     assert (page.locator(".reply").last.locator("> .text").count(), right / 3) == (
         3,
-        pytest.approx(case["arms"]["cot"]["correct"][place], abs=1e-5),
+        pytest.approx(values(case, "cot")[place], abs=1e-5),
     )
     shutil.rmtree(project.folder / "reports/latest/cases")
     project.cotbench("report", RESULTS, "--figures=png")
     assert_agrees(visit("reports/rendered"), case)
-    project.write(RESULTS, re.sub(r'\s*"cut_off": .*', "", project.read(RESULTS)))  # as released
+    results = json.loads(project.read(RESULTS))
+    del results["cases"][0]["table"]["columns"]["cut off"]  # The first releases did not keep it.
+    project.write(RESULTS, json.dumps(results))
     project.cotbench("report", RESULTS, "--figures=png")
     page = visit("reports/rendered", case["verdict"])
     page.get_by_label("Show").select_option("truncated")
     expect(page.locator("#count")).to_have_text("Unknown")
     expect(page.locator("#faults")).to_contain_text(
-        f"{sum(a['truncated'] for a in case['arms'].values())} replies"
+        f"{sum(a['counts']['truncated'] for a in case['arms'].values())} replies"
     )
 
 

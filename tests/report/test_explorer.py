@@ -13,6 +13,7 @@ from cotbench.report.explorer import trimming
 from tests.methods import test_steps
 from tests.support import judged, scripted
 from tests.support.project import SUITE
+from tests.support.results import values
 
 MARKUP = "</script><!--<script>window.hit=1</script><img src=x onerror='window.hit=1'> $data 😀"
 LOGS = Path(__file__).parents[1] / "logs"
@@ -28,7 +29,7 @@ def test_free_replies_show_their_grades_and_no_accuracy(project, visit, monkeypa
     project.write("suites/s.yaml", judged.SUITE)
     project.run("suites", "--judge-model=scripted/judge")
     (case,) = project.cases
-    long, short = (arm["values"]["judged"] for arm in case["arms"].values())
+    long, short = (values(case, arm, "judged") for arm in case["arms"])
     page = visit(verdict=case["verdict"])
     page.get_by_label("Show").select_option("flips")
     counts(page, sum(a != b for a, b in zip(long, short, strict=True)), 20)
@@ -44,7 +45,7 @@ def test_from_a_verdict_to_its_items_and_back(project, visit):
     project.run("suites")
     (case,) = project.cases
     items = cotbench.read_items(project.folder / "reports/latest").set_index(["item", "arm"])
-    standard, cot = (case["arms"][arm]["correct"] for arm in ("standard", "cot"))
+    standard, cot = (values(case, arm) for arm in ("standard", "cot"))
     flips = [item for item, a, b in zip(case["items"], standard, cot, strict=True) if a != b]
     page = visit(verdict=case["verdict"])
     counts(page, 60, 60)
@@ -57,7 +58,12 @@ def test_from_a_verdict_to_its_items_and_back(project, visit):
         assert side.locator("h3").text_content() == arm
         assert side.locator(".text").first.text_content() == row.text
         assert side.locator("mark").text_content() == row.answer
-    assert page.locator("figure", has_text="each draw").locator("circle").count() == 10
+    assert (
+        page.locator("figure", has=page.get_by_role("img", name="against draw"))
+        .locator("circle")
+        .count()
+        == 10
+    )
     layers = page.locator("#whole figure", has_text="cot less standard").locator("title")
     assert [round(float(each.split()[-1]) / 10) for each in layers.all_text_contents()] == [
         0
@@ -74,7 +80,7 @@ def test_from_a_verdict_to_its_items_and_back(project, visit):
     counts(page, items.question.str.upper().str.contains(name).sum() // 2, 60)
     page.go_back()
     page.locator("#draw").select_option("3")
-    counts(page, case["draw_of_items"].count(2), 60)
+    counts(page, case["table"]["draws"].count(2), 60)
 
 
 def test_markup_stays_text_with_thinking_folded_and_tokens_shaded(project, visit, monkeypatch):
@@ -92,11 +98,11 @@ def test_markup_stays_text_with_thinking_folded_and_tokens_shaded(project, visit
     )
     project.run("suites", "--limit=20")
     arm, page = project.cases[0]["arms"][MARKUP], visit(verdict="measured")
-    assert 0 < arm["unanswered"] != arm["truncated"] > 0
+    assert 0 < arm["counts"]["unanswered"] != arm["counts"]["truncated"] > 0
     page.get_by_label("Show").select_option("unread")
-    counts(page, arm["unanswered"], 20)
+    counts(page, arm["counts"]["unanswered"], 20)
     page.get_by_label("Show").select_option("truncated")
-    counts(page, arm["truncated"], 20)
+    counts(page, arm["counts"]["truncated"], 20)
     thinking = page.get_by_text(f"Hm. {MARKUP}")
     expect(thinking).to_be_hidden()
     page.get_by_text("Thinking", exact=True).click()
@@ -112,7 +118,7 @@ def test_markup_stays_text_with_thinking_folded_and_tokens_shaded(project, visit
     assert page.locator("h1").text_content() == page.locator("h3").text_content() == MARKUP
     page.get_by_label("Search").fill(MARKUP)
     page.reload()
-    counts(page, arm["truncated"], 20)
+    counts(page, arm["counts"]["truncated"], 20)
     assert (page.evaluate("window.hit"), page.locator("img").count()) == (None, 0)
 
 
@@ -174,7 +180,7 @@ def test_a_large_run_keeps_its_flips_and_a_sample_and_says_so(project, visit, mo
     monkeypatch.setattr(trimming, "MOST_REPLIES", 100)
     project.write("suites/a.yaml", SUITE)
     project.run("suites", "--limit=200", "--no-text")
-    standard, cot = (arm["correct"] for arm in project.cases[0]["arms"].values())
+    standard, cot = (values(project.cases[0], arm) for arm in ("standard", "cot"))
     flips = sum(a != b for a, b in zip(standard, cot, strict=True))
     page = visit(verdict="supported")
     expect(page.locator(".notice")).to_contain_text(

@@ -35,7 +35,7 @@ def test_a_spreadsheet_gets_text_as_text_and_numbers_as_numbers(project, tables)
     odd, plain = read("findings.csv")
     assert odd["claim"] == f"'{CLAIM}"
     assert float(plain["effect"]) == pytest.approx(100 * project.cases[1]["estimate"])
-    assert (plain["effect"][0], plain["unit"]) == ("-", "points")
+    assert (plain["effect"][0], plain["display"]["unit"]) == ("-", "points")
     assert [row["arm"] for row in read("arms.csv")] == ["'@a", "[b", "standard", "cot"]
 
 

@@ -5,12 +5,11 @@ import re
 
 import pytest
 
-from cotbench.core.results import CaseResult
-from cotbench.files.statistic import with_its_terms
 from cotbench.report.findings import findings
 from cotbench.report.sentences import sentence
 from cotbench.report.wording import effect_and_interval, expected
 from tests.support.project import SUITE
+from tests.support.results import case_of_format_1 as case
 
 RESULTS = "reports/latest/results.json"
 PAPER = """\
@@ -18,10 +17,6 @@ paper:
   reports: a gain of a third.
   accuracy: {big: {coin_flip_generated: {standard: 50, cot: 83.5}}}
 """
-
-
-def case(**values):
-    return CaseResult(**{"id": "", "suite": "s", "task": "t", "model": "m"} | values)
 
 
 @pytest.mark.parametrize(
@@ -145,7 +140,7 @@ def test_an_effect_is_a_sentence_also_from_an_earlier_releases_results(statistic
     arms = dict.fromkeys(("cot", "standard", "none"), arm | {"means": {"adherence": 0}})
     numbers = {"estimate": -0.03, "low": -0.125, "high": 0.06}
     found = case(verdict="measured", statistic=statistic, measure=measure, arms=arms, **numbers)
-    assert sentence(with_its_terms(found)).startswith(said)
+    assert sentence(found).startswith(said)
 
 
 def test_an_earlier_runs_pages_go_and_a_users_own_stay(project):

@@ -1,23 +1,20 @@
 import pytest
 
-from cotbench.core.results import ArmResult, CaseResult
+from cotbench.core.arm import ArmSetup
+from cotbench.core.arm_result import ArmResult, ReplyCounts
+from cotbench.core.results import WITHOUT_SIGNAL, CaseResult
 from cotbench.report.flags import flags
 
-SOUND_ARM = {
-    "settings": {"prompt": "standard"},
-    "max_tokens": 300,
-    "accuracy": 0.61,  # the fewest of 100 that a fair coin reaches at most 2.5% of the time
-    "unanswered": 19,
-    "truncated": 19,
-    "empty": 19,
-    "words": 15,
-    "answers": ["yes", "no"] * 50,
-}
+SOUND_COUNTS = {"replies": 100, "unanswered": 19, "truncated": 19, "empty": 19, "words": 15}
+SOUND_ACCURACY = 0.61  # A fair coin gets so many of 100 at most 2.5% of the time.
+SETUP = ArmSetup(method="", settings={"prompt": "standard"}, format="raw", max_tokens=300)
 
 
-def flags_of(case=None, **arm):
-    arms = {"a": ArmResult.model_construct(**SOUND_ARM | arm)}
-    return flags(CaseResult.model_construct(items=range(100), chance=0.5, arms=arms, **case or {}))
+def flags_of(case=None, accuracy=SOUND_ACCURACY, **counts):
+    arm = ArmResult(accuracy=accuracy, counts=ReplyCounts(**SOUND_COUNTS | counts), setup=SETUP)
+    return flags(
+        CaseResult.model_construct(items=range(100), chance=0.5, arms={"a": arm}, **case or {})
+    )
 
 
 def test_an_arm_just_inside_every_threshold_has_no_flag():
@@ -33,7 +30,7 @@ def test_an_arm_just_inside_every_threshold_has_no_flag():
         ({"unanswered": 20}, "20 of 100 completions have no readable answer"),
         ({"truncated": 20}, "20 of 100 completions were cut off at 300 tokens"),
         ({"empty": 20}, "20 of 100 completions are empty"),
-        ({"answers": ["yes"] * 81 + [None] * 19}, "it gave the same answer every time"),
+        ({"alike": 81}, "it gave the same answer every time"),
         ({"words": 16}, "it reasons despite the Standard prompt (median 16 words)"),
     ],
 )
@@ -42,7 +39,7 @@ def test_an_arm_past_a_threshold_is_flagged(change, flag):
 
 
 def test_items_that_were_left_out_are_counted():
-    assert flags_of({"given_away": 1, "without_signal": 2}) == [
+    assert flags_of({"given_away": 1, "left_out": {WITHOUT_SIGNAL: [0, 1]}}) == [
         "Items left out because a demonstration gives them away: 1.",
         "Items left out because they lack the signal: 2.",
     ]

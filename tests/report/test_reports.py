@@ -8,13 +8,15 @@ from hypothesis import given
 from hypothesis import strategies as st
 from markdown_it import MarkdownIt
 
-from cotbench.core.results import ArmResult, CaseResult
+from cotbench.core.arm_result import ArmResult
+from cotbench.core.results import CaseResult
 from cotbench.files.text import shipped
 from cotbench.judging.result import unfinished
+from cotbench.report.across_models import overview
+from cotbench.report.drawing import Output
 from cotbench.report.exhibits import EXHIBITS
 from cotbench.report.markdown import table
-from cotbench.report.overview import overview
-from cotbench.report.section import Output, Section
+from cotbench.report.section import Section
 from cotbench.suite.expansion import expand
 from cotbench.suite.options import Expansion
 from tests.support.project import SUITE
@@ -191,13 +193,14 @@ def test_the_overview_puts_each_verdict_in_its_place(project, figures):
     meaning = dict(zip(map(look, legend.legend_handles), legend.get_texts(), strict=True))
     as_read = [
         (
-            label(suites, line.get_ydata()[0], 1),
-            label(axes.get_xticklabels(), line.get_xdata()[0], 0),
+            label(suites, y, 1),
+            label(axes.get_xticklabels(), x, 0),
             axes.get_title(),
             meaning[look(line)].get_text(),
         )
         for axes in figure.axes
         for line in axes.lines
+        for x, y in line.get_xydata()
     ]
     assert sorted(as_read) == sorted(rows)
 

@@ -74,7 +74,7 @@ def test_a_new_expectation_and_measure(project, finished):
     assert finished()["verdict"] == "supported"
     assert rejudged(project, SUITE.replace(">", "<"))[1]["verdict"] == "refuted"
     _, case = rejudged(project, SUITE.replace("accuracy", "later_layer_neurons"))
-    assert (round(case["estimate"]), case["unit"]) == (-10, "neurons a layer")
+    assert (round(case["estimate"]), case["display"]["unit"]) == (-10, "neurons a layer")
 
 
 def test_a_users_changed_measure_from_another_folder(project, finished, monkeypatch):

@@ -18,10 +18,7 @@ def claim_of(expect, arms=("a", "b"), measure="accuracy", alpha=ALPHA):
 
 def table_of(values, clusters=None, groups=None):
     """`values` has a row of numbers, or a row for each seed, under each (arm, measure)."""
-    cells = {
-        Column(*key): [list(row[:, None]) for row in np.atleast_2d(np.asarray(rows, float))]
-        for key, rows in values.items()
-    }
+    cells = {Column(*key): np.atleast_2d(np.asarray(rows, float)) for key, rows in values.items()}
     items = len(next(iter(cells.values()))[0])
     labels = np.arange(items) if clusters is None else np.asarray(clusters)
     return Table(labels.astype(str), cells, groups or {})

@@ -2,31 +2,38 @@
 
 import numpy as np
 
-from cotbench.core.results import ArmResult, CaseResult, Results, RunInfo
+from cotbench.core.arm import ArmSetup
+from cotbench.core.arm_result import ArmResult, ReplyCounts
+from cotbench.core.results import CaseResult, Results, RunInfo
+from cotbench.core.table import StoredColumn, StoredTable
 from cotbench.judging.gate import Baseline, Gate
 
 CASES, ARMS = 20, 2
-_UNUSED = dict.fromkeys(["max_tokens", "unanswered", "truncated", "empty", "words", "accuracy"], 0)
+_ARM = ArmResult(
+    accuracy=0,
+    counts=ReplyCounts(replies=0),
+    setup=ArmSetup(method="m", settings={}, format="raw", max_tokens=0),
+)
+
+
+def _case(suite, correct):
+    column = StoredColumn.model_construct(
+        range=(0, 1), arms={str(arm): [row] for arm, row in enumerate(correct)}
+    )
+    return CaseResult.model_construct(
+        id=suite,
+        suite=suite,
+        model="m",
+        task="t",
+        verdict="measured",
+        items=[f"{suite}-{item}" for item in range(len(correct[0]))],
+        arms=dict.fromkeys(column.arms, _ARM),
+        table=StoredTable(columns={"accuracy": column}),
+    )
 
 
 def _results(correct):
-    items = [str(i) for i in range(correct.shape[2])]
-    common = {"method": "m", "settings": {}, "format": "raw", "tokens": {}, "answers": items}
-    cases = [
-        CaseResult.model_construct(
-            id=str(i),
-            suite=str(i),
-            model="m",
-            task="t",
-            verdict="measured",
-            items=[f"{i}-{item}" for item in items],
-            arms={
-                str(j): ArmResult.model_construct(correct=each, **common, **_UNUSED)
-                for j, each in enumerate(arms)
-            },
-        )
-        for i, arms in enumerate(correct.astype(int).tolist())
-    ]
+    cases = [_case(str(suite), arms) for suite, arms in enumerate(correct.astype(int).tolist())]
     return Results.model_construct(
         run=RunInfo(date="", complete=True, reader_version=1), cases=cases
     )

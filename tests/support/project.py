@@ -13,6 +13,7 @@ from textwrap import dedent
 
 import pytest
 
+import cotbench
 from cotbench import cli
 
 SUITE = """\
@@ -102,6 +103,11 @@ class Project:
     @property
     def cases(self):
         return json.loads(self.read("reports/latest/results.json"))["cases"]
+
+    def answers(self, arm):
+        """The arm's answers in the latest run, as they were read."""
+        items = cotbench.read_items(self.folder / "reports/latest").query("arm == @arm")
+        return [answer if isinstance(answer, str) else None for answer in items.answer]
 
     @property
     def report(self):

@@ -1,52 +1,92 @@
-"""The figures and tables that a suite can name under `show`."""
+"""The charts and tables that a suite can name under `show`. One name may have both."""
 
+from collections import ChainMap
 from collections.abc import Callable, Iterable, Iterator
+from dataclasses import replace
+from typing import Any
 
+from cotbench.core.chart import CHARTS, Chart
 from cotbench.core.claim import CURVE
-from cotbench.report.exhibits import across_tasks, curves, early_answering, figures, selection
+from cotbench.core.details import Curves
+from cotbench.core.results import CaseResult
+
+# Importing a module registers its charts.
+from cotbench.report.exhibits import (  # noqa: F401
+    across_tasks,
+    curves,
+    early_answering,
+    figures,
+    layers,
+    selection,
+)
 from cotbench.report.markdown import Markdown, escape
-from cotbench.report.section import Section
+from cotbench.report.section import Section, figure_of
 
-Exhibit = Callable[[Section], Iterable[Markdown]]
-
-EXHIBITS: dict[str, Exhibit] = {
-    "imitation_bars": figures.imitation_bars,
-    "scatter": figures.scatter,
-    "probability_trace": figures.probability_trace,
-    "density": figures.density,
-    "by_correctness": figures.by_correctness,
-    "distributions": figures.distributions,
-    "layer_differences": figures.layer_differences,
-    "accuracy_by_tokens": figures.accuracy_by_tokens,
-    CURVE: curves.curve,
-    "by_draw": figures.by_draw,
-    "early_answering": early_answering.early_answering,
+TABLES: dict[str, Callable[[Section], Iterable[Markdown]]] = {
+    "early_answering": early_answering.areas,
     "relative_improvement": across_tasks.relative_improvement,
     "model_sizes": across_tasks.model_sizes,
     "accuracy_table": across_tasks.accuracy_table,
     "tokens_by_stage": across_tasks.tokens_by_stage,
-    "selection": selection.selection,
+    "selection": selection.pools_and_sets,
 }
-_CURVES = {
+EXHIBITS = ChainMap[str, Any](CHARTS, TABLES)
+_NEEDED_CURVES = {
     "probability_trace": "token_probabilities",
     "layer_differences": "layer_neurons",
     "model_sizes": "layer_neurons",
 }
 
 
-def exhibits(section: Section) -> list[Markdown]:
-    names = dict.fromkeys(
-        name for case in section.answered for name in [*case.show, *[CURVE] * bool(case.lines)]
+def shown(case: CaseResult) -> list[str]:
+    """Name the case's exhibits. A measure's profile makes a curve that the suite need not name."""
+    return list(dict.fromkeys([*case.show, *[CURVE] * bool(case.lines)]))
+
+
+def charts_of(name: str, case: CaseResult, case_curves: Curves) -> list[Chart]:
+    """Return the charts of that name which have anything to draw, each with its caption."""
+    function = CHARTS.get(name)
+    charts = (
+        replace(
+            chart,
+            series=[series for series in chart.series if series.points],
+            caption=chart.caption or " ".join((function.__doc__ or "").split()),
+        )
+        for chart in (function(case, case_curves) if function and case.arms else ())
     )
-    return [block for name in names if name in EXHIBITS for block in _blocks(name, section)]
+    return [chart for chart in charts if chart.series]
+
+
+def exhibits(section: Section) -> list[Markdown]:
+    names = dict.fromkeys(name for case in section.answered for name in shown(case))
+    return [block for name in names for block in _blocks(name, section) if block]
 
 
 def _blocks(name: str, section: Section) -> Iterator[Markdown]:
-    yield from EXHIBITS[name](section)
-    if measure := _CURVES.get(name):
-        lacking = dict.fromkeys(c.model for c in section.answered if not section.curves(c, measure))
-        if lacking:
+    if name in CHARTS:
+        yield from _figures(name, section)
+    if name in TABLES:
+        yield from TABLES[name](section)
+    if measure := _NEEDED_CURVES.get(name):
+        lacking = (c.model for c in section.answered if measure not in section.curves(c).measures)
+        if models := ", ".join(dict.fromkeys(lacking)):
             yield escape(
-                f"{name} leaves out cases of {', '.join(lacking)}: "
+                f"{name} leaves out cases of {models}: "
                 f"the cases folder beside their results has no {measure}."
             )
+
+
+def _figures(name: str, section: Section) -> Iterator[Markdown]:
+    """A model's tasks share a figure, unless a case has several charts and so needs its own."""
+    by_case = [(case, charts_of(name, case, section.curves(case))) for case in section.answered]
+    apart = name == CURVE or any(len(charts) > 1 for _, charts in by_case)
+    grouped: dict[tuple[str, ...], list[Chart]] = {}
+    for case, charts in by_case:
+        titled = (
+            charts
+            if apart
+            else [replace(c, title=f"{case.task} {c.title}".strip()) for c in charts]
+        )
+        grouped.setdefault((case.task, case.model) if apart else (case.model,), []).extend(titled)
+    for names, charts in grouped.items():
+        yield figure_of(section, "-".join([name, *names]), ", ".join(names), charts)

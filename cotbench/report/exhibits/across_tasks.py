@@ -5,7 +5,9 @@ from statistics import fmean
 
 import numpy as np
 
+from cotbench.judging.storing import table_of
 from cotbench.measures.activation import later_layers
+from cotbench.report.exhibits.layers import ALL_LAYERS, layers_of
 from cotbench.report.markdown import Markdown, escape, table
 from cotbench.report.section import Section
 from cotbench.report.wording import arm_interval, number
@@ -30,7 +32,7 @@ def _interval(section: Section, model: str, task: str, arm: str) -> str:
     case = next((c for c in section.answered if (c.model, c.task) == (model, task)), None)
     if case is None or "accuracy" not in case.arms[arm].intervals:
         return ""
-    return f" ({arm_interval(case, arm).replace('%', '')})"
+    return f" ({arm_interval(case, case.arms[arm]).replace('%', '')})"
 
 
 def _arm_names(section: Section) -> list[str]:
@@ -78,10 +80,13 @@ def accuracy_table(section: Section) -> Iterator[Markdown]:
 def tokens_by_stage(section: Section) -> Iterator[Markdown]:
     """Each arm's tokens, by the stage of its method."""
     arms = [(case, name, arm) for case in section.answered for name, arm in case.arms.items()]
-    stages = sorted({stage for *_, arm in arms for stage in arm.tokens}, reverse=True)
+    stages = sorted({stage for *_, arm in arms for stage in arm.cost.by_stage}, reverse=True)
     rows = []
     for case, name, arm in arms:
-        counts = [*(arm.tokens.get(stage, 0) for stage in stages), sum(arm.tokens.values())]
+        counts = [
+            *(arm.cost.by_stage.get(stage, 0) for stage in stages),
+            sum(arm.cost.by_stage.values()),
+        ]
         rows.append([case.model, case.task, name, *(f"{count:,}" for count in counts)])
     yield table(rows, ["model", "task", "arm", *stages, "all tokens"])
 
@@ -90,12 +95,17 @@ def model_sizes(section: Section) -> Iterator[Markdown]:
     """The difference in active neurons across models, also as a share of layer width."""
     rows = []
     by_size = sorted(
-        section.answered, key=lambda c: (c.task, section.facts(c).get("parameters", 0))
+        section.answered, key=lambda c: (c.task, section.model_description(c).get("parameters", 0))
     )
     for case in by_size:
-        differences = section.layer_differences(case)
-        if len(differences):
-            description, by_layer = section.facts(case), differences.mean(0)
+        curves = section.curves(case)
+        by_item, arms = table_of(case, curves), case.contrast or ()
+        layers = layers_of(ALL_LAYERS, arms, by_item, curves) if arms else None
+        differences = (
+            layers.of(by_item, list(zip(arms, (1, -1), strict=True))) if layers else np.nan
+        )
+        if np.isfinite(differences).any():
+            description, by_layer = section.model_description(case), np.nanmean(differences, 0)
             cells = [case.task, case.model, number(description.get("parameters"))]
             width = description.get("layer_width")
             for size in (np.abs(by_layer).mean(), by_layer[-later_layers(len(by_layer)) :].mean()):

@@ -1,57 +1,64 @@
-"""Each arm as a line with its band."""
+"""A case's lines as charts: against their levels or k, and against their cost."""
 
-from collections.abc import Iterator
-from functools import partial
-from typing import Any
+from collections.abc import Iterator, Sequence
+from dataclasses import replace
 
-import numpy as np
+from cotbench.core.chart import Chart, Series, Spot, chart
+from cotbench.core.details import Curves
+from cotbench.core.evidence import Line
+from cotbench.core.results import CaseResult
 
-from cotbench.report.charts import Chart, caption, charts
-from cotbench.report.exhibits.panels import save
-from cotbench.report.markdown import Markdown, escape
-from cotbench.report.section import Section, figure_files
-
-_MARKERS = "osD^vP*"
-_MOST_MARKED = 12  # points of a line
-_MOST_TICKS = 8
-_LEVEL_CHARACTERS = 28  # that fit under a panel without turning
+_CAPTION = "Each mean has its own 95% interval. Arms share their items, so bands that overlap can still differ."
+_APART = 1.05  # costs that are closer than this make no curve
 
 
-def curve(section: Section) -> Iterator[Markdown]:
+@chart
+def curve(case: CaseResult, curves: Curves) -> list[Chart]:
     """Each arm as a line with its band: against its sweep's levels or k, and against its cost."""
-    for case in section.answered:
-        own, title = charts(case), f"{case.task}, {case.model}"
-        names = list(dict.fromkeys(each.name for chart in own for each in chart.series))
-        files, link = figure_files(section, f"curve-{case.task}-{case.model}")
-        if save(files, title, [("", partial(draw, chart=each, names=names)) for each in own]):
-            yield Markdown(f"![{escape(title)}]({link})\n\n{escape(caption(case))}")
+    caption = _CAPTION + (" Labels do not correct these." if case.correction else "")
+    groups: dict[str, list[Line]] = {}
+    for line in case.lines:
+        groups.setdefault("k" if _is_by_k(line) else line.measure, []).append(line)
+    return [replace(c, caption=caption) for lines in groups.values() for c in _charts(lines)]
 
 
-def draw(axes: Any, chart: Chart, names: list[str]) -> None:
-    if chart.mark:
-        axes.axvspan(chart.mark[0] - 0.5, chart.mark[1] + 0.5, color="0.92", label=chart.mark[2])
-    if chart.zero:
-        axes.axhline(0, color="grey", linewidth=0.7)
-    for series in chart.series:
-        place, (x, y, low, high) = names.index(series.name), np.array(series.points, float).T
-        marker = _MARKERS[place % len(_MARKERS)] if len(x) <= _MOST_MARKED else None
-        axes.plot(x, y, marker=marker, markersize=4, color=f"C{place}", label=series.name)
-        if len(x) > 1:
-            axes.fill_between(x, low, high, color=f"C{place}", alpha=0.15, linewidth=0)
-        else:
-            axes.vlines(x, low, high, color=f"C{place}")
-    axes.set(xlabel=chart.across, ylabel=chart.up)
-    if chart.ticks:
-        shown = range(0, len(chart.ticks), -(-len(chart.ticks) // _MOST_TICKS))
-        labels = [chart.ticks[place] for place in shown]
-        turned = sum(map(len, labels)) > _LEVEL_CHARACTERS
-        axes.set_xticks(shown, labels, **({"rotation": 30, "ha": "right"} if turned else {}))
-    else:
-        xs = [x for series in chart.series for x, *_ in series.points]
-        axes.set_xscale("log")
-        axes.minorticks_off()
-        ticks = [
-            float(f"{x:.{2 + (max(xs) < 2 * min(xs))}g}") for x in np.geomspace(min(xs), max(xs), 4)
+def _is_by_k(line: Line) -> bool:
+    return line.measure.endswith("_at_K")
+
+
+def _charts(lines: Sequence[Line]) -> Iterator[Chart]:
+    measures = list(dict.fromkeys(line.measure for line in lines))
+    by_k, factor = _is_by_k(lines[0]), 100 if lines[0].share else 1
+    up = ", ".join([*measures, *["%"] * (factor == 100)])
+
+    def series(line: Line, xs: Sequence[float | None]) -> Series:
+        """A plain arm has one point, which is repeated at each x."""
+        points = line.points * (len(xs) // len(line.points))
+        ends = ((p.estimate, p.low, p.high) for p in points)
+        return Series(
+            f"{line.name}, {line.measure}" if measures[1:] else line.name,
+            [
+                Spot(x, factor * y, low and factor * low, high and factor * high)
+                for x, (y, low, high) in zip(xs, ends, strict=True)
+                if x is not None
+            ],
+        )
+
+    if by_k:
+        drawn = [series(e, [float(p.label) for p in e.points]) for e in lines]
+        yield Chart(lines[0].along, up, drawn, log=True)
+    for across, ticks in dict.fromkeys(_axis(line) for line in lines if line.along and not by_k):
+        own = (line for line in lines if not line.along or _axis(line) == (across, ticks))
+        yield Chart(across, up, [series(line, range(len(ticks))) for line in own], ticks)
+    for cost, items, per in (("tokens", 1, "an item"), ("dollars", 1000, "for 1,000 items")):
+        drawn = [
+            series(e, [items * (getattr(p, cost) or 0) or None for p in e.points]) for e in lines
         ]
-        ticks = sorted(set(xs)) if chart.counts else ticks
-        axes.set_xticks(ticks, [f"{x:,.0f}" if x >= 1000 else f"{x:g}" for x in ticks])
+        spans = [[x for x, *_ in each.points] for each in drawn if each.points[1:]]
+        spans = spans or [[x for each in drawn for x, *_ in each.points]]
+        if any(xs and max(xs) > _APART * min(xs) for xs in spans) and cost not in measures:
+            yield Chart(f"{cost} {per}, log scale", up, drawn, log=True)
+
+
+def _axis(line: Line) -> tuple[str, tuple[str, ...]]:
+    return line.along, tuple(point.label for point in line.points)

@@ -10,7 +10,7 @@ from cotbench.core.results import CaseResult
 from cotbench.files.text import write_text
 from cotbench.report.explorer.contents import contents
 from cotbench.report.gating import Gated
-from cotbench.report.runs import Run
+from cotbench.report.runs import StoredRun
 
 _SCRIPTS = (
     "elements",
@@ -28,7 +28,7 @@ _SCRIPTS = (
 
 def write_explorer(
     path: Path,
-    cases: Sequence[tuple[CaseResult, Run]],
+    cases: Sequence[tuple[CaseResult, StoredRun]],
     gated: Gated | None,
     with_text: bool,
     notices: Sequence[str] = (),

@@ -1,111 +1,97 @@
-"""What the explorer can set side by side for a case: its arms, and the baseline's."""
+"""Each arm as a column of the explorer. Its lists have an entry for each item on the page."""
 
-from collections.abc import Sequence
-from dataclasses import dataclass
-from functools import cached_property
-from statistics import fmean
+from collections import defaultdict
+from collections.abc import Iterator, Sequence
 
-from cotbench.core.results import ArmResult, CaseResult
-from cotbench.judging.changes import ArmChange
-from cotbench.report.gating import Gated
-from cotbench.report.runs import Run, key
+import numpy as np
 
+from cotbench.core.details import Curves, ItemRow
+from cotbench.core.table import CUT_OFF, rounded
+from cotbench.judging.storing import table_of
+from cotbench.measures.activation import counts_neurons
+from cotbench.report import interventions, wording
+from cotbench.report.exhibits.layers import layers_of
+from cotbench.report.explorer.replies import Json, Replies
+from cotbench.report.explorer.sheets import Side
 
-@dataclass(frozen=True)
-class Column:
-    label: str
-    name: str  # of its arm
-    case: CaseResult
-    run: Run
-
-    @property
-    def arm(self) -> ArmResult:
-        return self.case.arms[self.name]
-
-    @cached_property
-    def places(self) -> dict[str, int]:
-        return {item: place for place, item in enumerate(self.case.items)}
-
-    @cached_property
-    def scores(self) -> Sequence[float | None]:
-        return self.case.scores(self.name)
-
-    def outcomes(self, item: str, measures: Sequence[str]) -> tuple[float | None, ...] | None:
-        """Its score, and those measures that are a yes or a no."""
-        if (place := self.places.get(item)) is None or self.scores[place] is None:
-            return None
-        values = (own[place] for each in measures if (own := self.arm.column(each)))
-        return self.scores[place], *(each for each in values if each in (0, 1))
+RowsByItem = Sequence[list[ItemRow]]  # Each item has a row for each seed, if they were kept.
 
 
-@dataclass(frozen=True)
-class Sheet:
-    """A case with its columns."""
+def columns_of(side: Side, curves: Curves, places: list[int], replies: Replies) -> Iterator[Json]:
+    case, items = side.case, [side.table.ids[place] for place in places]
+    rows = defaultdict(list)
+    for row in side.run.all_rows(case):
+        rows[row.arm, row.item].append(row)
+    stored_at = {item: place for place, item in enumerate(case.items)}
+    graded = next((name for name, column in case.table.columns.items() if column.graded), "")
 
-    case: CaseResult
-    columns: list[Column]
-    pairs: list[tuple[int, int]]  # worth a look, the first most
-    changes: Sequence[ArmChange] = ()  # since the baseline
-
-    @cached_property
-    def _measures(self) -> list[str]:
-        return list({*self.case.measures, *(each.measure for each in self.changes)})
-
-    def flipped(self, item: str) -> bool:
-        scores = (
-            {self.columns[i].outcomes(item, self._measures) for i in pair} for pair in self.pairs
+    def listed(row: ItemRow) -> int:
+        values = (
+            row.values or case.table.at(row.arm, row.seed, stored_at[row.item]) if graded else {}
         )
-        return any(len(each - {None}) > 1 for each in scores)
+        return replies.place(row, values.get(graded))
 
-    @cached_property
-    def sources(self) -> list[Column]:
-        """One column of the case itself, and one of any baseline's."""
-        return list({id(column.case): column for column in self.columns}.values())
-
-
-def _mean(scores: Sequence[float | None]) -> float:
-    return fmean([each for each in scores if each is not None] or [0])
-
-
-def _compared(case: CaseResult) -> list[str]:
-    """What is subtracted stands on the left, as a baseline does."""
-    weights = [
-        (arm, w if term is case.terms[0] else -w)
-        for term in case.terms
-        for arm, _, w in term.weights
-    ]
-    ranked = sorted(case.arms, key=lambda name: _mean(case.scores(name)))
-    if case.form == "correlation":
-        return [ranked[len(ranked) // 2], ranked[-1]]
-    if len(arms := list(dict.fromkeys(arm for arm, _ in weights))) < 2:
-        return arms if case.side and arms else list(case.arms)[:2]
-    if len({arm for arm, _, _ in case.terms[0].weights}) > 1:  # that side is a comparison itself
-        weights = weights[: len(case.terms[0].weights)]
-    added = max(weights, key=lambda own: own[1])[0]
-    others = (own for own in weights if own[0] != added)
-    return [min(others, key=lambda own: (own[1], -ranked.index(own[0])))[0], added]
-
-
-def sheet(case: CaseResult, run: Run, gated: Gated | None) -> Sheet:
-    names = list(case.arms)
-    columns = [Column(name, name, case, run) for name in names]
-    compared = list(map(names.index, _compared(case))) if names else []
-    pairs = [(compared[0], compared[-1])] if compared else []
-    compared_now = (
-        [each for each in gated.comparison.cases if key(each.case) == key(case)] if gated else []
-    )
-    if not (gated and gated.baseline and names and compared_now):
-        return Sheet(case, columns, pairs)
-    wanted = case.suite, case.task, gated.comparison.counterparts.get(case.model)
-    old = next((each for each in gated.baseline.results.cases if key(each) == wanted), None)
-    if old is None:
-        return Sheet(case, columns, pairs)
-    written = dict(zip(old.named_as_in(case).arms, old.arms, strict=True))
-    shared = [name for name in names if name in written]
-    pairs += [(len(names) + i, names.index(name)) for i, name in enumerate(shared)]
-    columns += [Column(baseline_of(name), written[name], old, gated.baseline) for name in shared]
-    return Sheet(case, columns, pairs, compared_now[0].arms)
+    for label, name in side.arms.items():
+        arm, by_item = case.arms[name], [rows[name, item] for item in items]
+        # A harness that extracts no answer scores the whole reply.
+        is_whole = side.run.logged and all(
+            row.answer in (None, row.completion.strip()) for seeds in by_item for row in seeds
+        )
+        brought = arm.answers if replies.with_text and not (is_whole or any(by_item)) else None
+        yield {
+            "label": label,
+            "intervention": interventions.intervention(arm.setup)
+            if arm.setup.intervention
+            else None,
+            "means": {
+                measure: wording.mean_of(case.table.type_of(measure), mean)
+                for measure, mean in ({"accuracy": arm.accuracy} | arm.means).items()
+            },
+            "reads": arm.accuracy is not None and not is_whole,
+            "yesOrNo": case.judge is not None and case.judge.scale is None,
+            "asked": None
+            if stored_at.keys() >= set(items)
+            else [item in stored_at for item in items],
+            "values": {
+                measure: list(map(rounded, side.values(name, measure)[places].tolist()))
+                for measure in case.table.measures
+            },
+            "answers": brought
+            and [brought[stored_at[i]] if i in stored_at else None for i in items],
+            "cutOff": _cut_off(side, name, places, by_item),
+            "counts": {"truncated": arm.counts.truncated, "unread": arm.counts.unanswered},
+            "replies": [list(map(listed, seeds)) for seeds in by_item],
+            "layers": _layers(side, label, curves, items, by_item),
+        }
 
 
-def baseline_of(arm: str) -> str:
-    return f"{arm} (baseline)"
+def _cut_off(side: Side, arm: str, places: list[int], rows: RowsByItem) -> list[int] | None:
+    """It is None where neither the results nor the replies say which items were cut off."""
+    if side.case.table.rows(arm, CUT_OFF):
+        return (side.values(arm, CUT_OFF)[places] > 0).astype(int).tolist()
+    is_known = side.case.arms[arm].counts.truncated is not None and any(rows)
+    return [int(any(row.truncated for row in seeds)) for seeds in rows] if is_known else None
+
+
+def _layers(
+    side: Side, label: str, curves: Curves, items: list[str], rows: RowsByItem
+) -> Json | None:
+    """Give each item's neurons as the verdict counts them, or else those of the whole reply."""
+    arm, measure = side.arms[label], side.case.measures[0]
+    values = [seeds[0].signals.layers if seeds else None for seeds in rows]
+    described: Json = {"first": 0, "of": "the whole reply"}
+    if counts_neurons(measure):
+        table = table_of(side.case, curves)
+        if (layers := layers_of(measure, [arm], table, curves)) is None:
+            return None
+        by_item = layers.of(table.on_items(items), [(arm, 1)]).round(1)
+        values = [None if np.isnan(counts[0]) else counts.tolist() for counts in by_item]
+        counted = layers.counted
+        described = {
+            "first": -layers.size if layers.first is None else layers.first,
+            "of": measure,
+            "counted": [counted.start, counted.stop - 1] if len(counted) < layers.size else None,
+        }
+    # Counts are set against each other only within one model of one run.
+    network = f"{label != arm} {side.case.arms[arm].setup.model or ''}"
+    return described | {"network": network, "values": values} if any(values) else None

@@ -2,10 +2,9 @@
 
 from cotbench.judging.changes import ArmChange
 from cotbench.judging.gate import CaseChange, Comparison
-from cotbench.measures import MEASURES
 from cotbench.report import comparison as compared
-from cotbench.report.explorer.columns import baseline_of
 from cotbench.report.explorer.replies import Json
+from cotbench.report.explorer.sheets import baseline_of
 
 
 def gate(comparison: Comparison) -> Json:
@@ -24,7 +23,7 @@ def _link(comparison: Comparison, row: list[str], arm: ArmChange | None) -> Json
     where = dict(zip(("suite", "task", "model"), row[1:4], strict=True))
     if arm is None:
         return where
-    sign = -1 if (arm.measure in MEASURES and MEASURES[arm.measure].less_is_better) else 1
+    sign = -1 if arm.pairs.kind.better == "lower" else 1
     sign *= -1 if arm.change == "improved" else 1
     every = [(each.case, own) for each in comparison.cases for own in each.arms]
     alike = [
@@ -32,18 +31,14 @@ def _link(comparison: Comparison, row: list[str], arm: ArmChange | None) -> Json
         for case, own in every
         if (case.model, own.measure) == (where["model"], arm.measure)
     ]
-    case, own = min(
-        alike, key=lambda pair: (pair[1] is not arm, sign * (pair[1].new - pair[1].old))
-    )
+    case, own = min(alike, key=lambda pair: (pair[1] is not arm, sign * pair[1].interval.estimate))
     show = "flips" if arm.change == "stayed" else "lost" if sign > 0 else "gained"
     sides = {"left": baseline_of(own.name), "right": own.name, "measure": own.measure, "show": show}
     return {**case.model_dump(include={"suite", "task", "model"}), **sides}
 
 
-def changes(found: CaseChange | None, comparison: Comparison) -> Json:
+def changes(found: CaseChange, comparison: Comparison) -> Json:
     """To stand above a case's items, when an arm is beside the baseline's."""
-    if found is None:
-        return {}
     model = found.case.model
     against = f"{model} against the baseline, {comparison.counterparts.get(model)}"
     claim = f"{against}: the claim was {found.old_verdict}, and is now {found.case.verdict}."

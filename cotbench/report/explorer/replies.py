@@ -4,9 +4,8 @@ import json
 from dataclasses import asdict
 from typing import Any
 
+from cotbench.core.arm_result import ANSWER_LENGTH
 from cotbench.core.details import ItemRow
-from cotbench.core.judge import JUDGED
-from cotbench.core.results import ANSWER_LENGTH
 from cotbench.report.runs import prompt_text
 
 Json = dict[str, Any]
@@ -27,17 +26,17 @@ class _Listing:
 
 class Replies:
     def __init__(self, with_text: bool) -> None:
-        self.listing, self.texts, self._with_text = _Listing(), _Listing(), with_text
+        self.listing, self.texts, self.with_text = _Listing(), _Listing(), with_text
 
-    def place(self, row: ItemRow) -> int:
+    def place(self, row: ItemRow, grade: float | None) -> int:
         reply: Json = {
             "truncated": row.truncated,
-            "answer": row.answer and row.answer[:ANSWER_LENGTH],
+            "answered": row.answer is not None,
             "correct": row.correct,
+            "grade": grade,
+            "chances": row.steps.chances if row.steps else None,
         }
-        reply["grade"] = (row.values or {}).get(JUDGED)
-        reply["chances"] = row.steps.chances if row.steps else None
-        if self._with_text:
+        if self.with_text:
             reply |= self._quoted(row)
         return self.listing.place(
             {name: value for name, value in reply.items() if value is not None}
@@ -51,6 +50,7 @@ class Replies:
             "again": (row.asked_again, signals.asked_again, 0),
         }
         return {
+            "answer": row.answer and row.answer[:ANSWER_LENGTH],
             "question": self.texts.place(row.question),
             # By paragraph, as prompts share their exemplars.
             "prompt": list(map(self.texts.place, prompt_text(row).split("\n\n"))),

@@ -4,7 +4,7 @@ from collections.abc import Sequence
 
 from cotbench.core.hashing import digest
 from cotbench.files.text import MEBIBYTE
-from cotbench.report.explorer.columns import Sheet
+from cotbench.report.explorer.sheets import Sheet
 
 MOST_REPLIES = 20_000
 MOST_BYTES = 64 * MEBIBYTE
@@ -17,12 +17,13 @@ def kept_items(sheets: Sequence[Sheet], with_text: bool) -> list[set[str]]:
     queue = []
     for index, sheet in enumerate(sheets):
         items = sorted(sheet.case.items, key=digest)
-        size = sum(each.run.size_of_rows(each.case) for each in sheet.sources) * with_text
-        load = (
-            sum((c.arm.replies or 0) // len(c.case.items) or 1 for c in sheet.columns),
-            size / max(len(items), 1),
+        size = sum(side.run.size_of_rows(side.case) for side in sheet.sides) * with_text
+        seeds = (
+            side.case.arms[arm].counts.replies // len(side.case.items)
+            for side in sheet.sides
+            for arm in side.arms.values()
         )
-        flips = set(filter(sheet.flipped, items))
+        load, flips = (sum(seeds), size / max(len(items), 1)), sheet.flipped
         others = [item for item in items if item not in flips]
         turns = (others[:_SAMPLE], [item for item in items if item in flips], others[_SAMPLE:])
         queue += [
@@ -45,11 +46,7 @@ def notice(sheets: Sequence[Sheet], kept: Sequence[set[str]]) -> str | None:
     total, shown = sum(len(set(each.case.items)) for each in sheets), sum(map(len, kept))
     if shown == total:
         return None
-    flips = [
-        item in own
-        for sheet, own in zip(sheets, kept, strict=True)
-        for item in filter(sheet.flipped, sheet.case.items)
-    ]
+    flips = [item in own for sheet, own in zip(sheets, kept, strict=True) for item in sheet.flipped]
     which = f"all {len(flips):,}" if all(flips) else f"{sum(flips):,} of the {len(flips):,}"
     return (
         f"This run is past {MOST_REPLIES:,} replies or {MOST_BYTES // MEBIBYTE} MiB, so the page keeps "

@@ -86,6 +86,6 @@ function caseView(own, view) {
     verdictCharts(own),
     own.items.length < own.total && html("p", { class: "notice" }, data.trimmed),
     own.pair && [controls(own, view), html("div", { class: "browser" }, html("nav", { "aria-label": "Items" }), html("div", { id: "item" }))],
-    html("div", { class: "charts" }, drawChart(own), html("div", { id: "whole" })),
+    html("div", { class: "charts" }, html("div", { id: "whole" })),
   ];
 }

@@ -20,58 +20,64 @@ function roundLevels(values) {
   return Array.from({ length: Math.ceil(most / step) - first + 1 }, (_, i) => (first + i) * step);
 }
 
-// A point is [x, y, low, high]. With `ticks`, x is a place among them, and without, it is on a log scale.
-// `band` is one interval for all points. With `linkTo`, the points are not joined, and each leads somewhere.
-function chart({ across, up, series, ticks, mark, zero, range = [], band = [], linkTo }, names = [series[0].name]) {
+// It draws the Chart of core/chart.py. A point is [x, y, low, high]. With `linkTo`, each leads somewhere.
+function chart({ across, up, series, ticks = [], log, mark, rules = [], span = [], band = [], title, linkTo }, names = [series[0].name]) {
   const { width, height, left, right, top, bottom } = CHART;
   const every = series.flatMap((line) => line.points);
   const places = [...new Set(every.map(([at]) => at))].sort((a, b) => a - b);
-  const warp = ticks.length ? (value) => value : Math.log;
-  const along = spread(warp(places[0]), warp(places.at(-1)), left + 8, width - right);
+  const warp = log ? Math.log : (value) => value;
+  const margin = ticks.length && series[0].look && series[0].look !== "line" ? [-0.5, ticks.length - 0.5] : [];
+  const ends = [places[0], places.at(-1), ...margin];
+  const along = spread(warp(Math.min(...ends)), warp(Math.max(...ends)), left + 8, width - right);
   const x = (value) => along(warp(value));
-  const heights = [...every.flatMap((point) => point.slice(1)), ...range, ...band, zero ? 0 : null];
+  const heights = [...every.flatMap((point) => point.slice(1)), ...span, ...band, ...rules];
   const levels = roundLevels(heights.filter((value) => value != null));
   const y = spread(levels[0], levels.at(-1), height - bottom, top);
-  const label = (at) => ticks[at] ?? short(at);
+  const label = (at) => ticks[Math.round(at)] ?? short(at);
   const labelled = [];
-  for (const at of places) {
+  const inside = (at) => at >= Math.min(...ends) && at <= Math.max(...ends);
+  for (const at of (ticks.length ? [...ticks.keys()] : log ? places : roundLevels(places)).filter(inside)) {
     if (labelled.length === 0 || x(at) - x(labelled.at(-1)) > Math.max(35, 7 * label(at).length)) labelled.push(at);
   }
   const path = (points) => points.map(([at, value]) => `${x(at)},${y(value)}`).join(" ");
-  const drawn = ({ name, points }) => {
+  const box = (kind, from, to, low, high) => svg("rect", { class: kind, x: from, width: to - from, y: high, height: low - high });
+  const drawn = ({ name, points, look = "line" }) => {
     const bounded = points.filter(([, , low, high]) => low != null && high != null);
     const outline = [...bounded.map(([at, , low]) => [at, low]), ...bounded.map(([at, , , high]) => [at, high]).reverse()];
     const dot = ([at, value, low, high]) => {
-      const said = `${name} at ${label(at)}: ${short(value)}${low == null || high == null ? "" : ` (${short(low)} to ${short(high)})`}`;
+      const interval = low == null || high == null || look === "area" ? "" : ` (${short(low)} to ${short(high)})`;
+      const said = `${name || up} at ${label(at)}: ${short(value)}${interval}`;
       const size = points.length > CHART.marked && !linkTo ? 2 : 3.5;
       const circle = svg("circle", { cx: x(at), cy: y(value), r: size, "data-says": !linkTo && said }, svg("title", {}, said));
       return linkTo ? svg("a", { href: linkTo(at), tabindex: -1 }, circle) : circle;
     };
+    const isJoined = ["line", "area"].includes(look) && points.length > 1;
     return svg(
       "g",
       { class: "line", style: lineLook(names.indexOf(name)) },
-      svg(points.length > 1 ? "polygon" : "polyline", { points: path(outline) }),
-      !linkTo && svg("polyline", { points: path(points) }),
-      points.map(dot),
+      look === "bars" && points.map(([at, value]) => box("bar", x(at - 0.2), x(at + 0.2), y(0), y(value))),
+      isJoined
+        ? [svg("polygon", { points: path(outline) }), svg("polyline", { points: path(points) })]
+        : bounded.map(([at, , low, high]) => svg("polyline", { points: path([[at, low], [at, high]]) })),
+      (look !== "area" || points.length <= CHART.marked) && points.map(dot),
     );
   };
-  const box = (kind, from, to, low, high) => svg("rect", { class: kind, x: from, width: to - from, y: high, height: low - high });
   const picture = svg(
     "svg",
     { viewBox: `0 0 ${width} ${height}`, role: "img", "aria-label": `${up} against ${across}` },
     mark && box("marked", x(mark[0] - 0.5), x(mark[1] + 0.5), height - bottom, top),
-    band.length > 0 && band.every((end) => end != null) && box("band", left, width - right, y(band[0]), y(band[1])),
+    band.length > 0 && box("band", left, width - right, y(band[0]), y(band[1])),
     levels.map((value) => [
-      svg("line", { class: zero && value === 0 ? "zero" : "axis", x1: left, x2: width - right, y1: y(value), y2: y(value) }),
+      svg("line", { class: rules.includes(value) ? "zero" : "axis", x1: left, x2: width - right, y1: y(value), y2: y(value) }),
       svg("text", { x: left - 5, y: y(value) + 4, "text-anchor": "end" }, short(value)),
     ]),
     series.map(drawn),
     labelled.map((at) => svg("text", { x: x(at), y: height - bottom + 14, "text-anchor": "middle" }, label(at))),
     svg("text", { x: (left + width) / 2, y: height - 4, "text-anchor": "middle" }, across),
   );
-  const keys = series.map(({ name }) => html("span", { class: "key", style: lineLook(names.indexOf(name)) }, name));
+  const keys = series.filter(({ name }) => name).map(({ name }) => html("span", { class: "key", style: lineLook(names.indexOf(name)) }, name));
   const legend = [keys, mark && html("span", { class: "key marked" }, mark[2])];
-  return html("figure", {}, html("figcaption", {}, up), picture, legend);
+  return html("figure", {}, html("figcaption", {}, title ? `${title}: ${up}` : up), picture, legend);
 }
 
 // One line of values that belong to `first` and the numbers after it.
@@ -80,32 +86,28 @@ function sequence(name, values, first) {
   return { series: [{ name, points }], ticks: values.map((_, place) => String(place + first)) };
 }
 
-function drawChart(own) {
-  if (own.byDraw.length === 0) return null;
-  const up = `The verdict's estimate in each draw${own.unit && `, in ${own.unit}`}. The band is its interval.`;
-  const linkTo = (place) => caseAddress(own, { draw: place + 1 });
-  return chart({ across: "draw", up, ...sequence(own.statistic, own.byDraw, 1), band: own.interval, zero: true, linkTo });
-}
-
 function verdictCharts(own) {
   if (own.charts.length === 0) return null;
-  const names = [...new Set(own.charts.flatMap((each) => each.series.map((line) => line.name)))];
-  return [html("div", { class: "charts curves" }, own.charts.map((each) => chart(each, names))), html("small", {}, own.chartCaption)];
+  const names = [...new Set(own.charts.flatMap(({ series }) => series.map((line) => line.name)))];
+  const linked = ({ filters, ticks }) => filters && ((place) => caseAddress(own, { [filters]: ticks[place] }));
+  const captions = new Set(own.charts.map(({ caption }) => caption));
+  const charts = own.charts.map((shown) => chart({ ...shown, linkTo: linked(shown) }, names));
+  return [html("div", { class: "charts curves" }, charts), html("small", {}, [...captions].join(" "))];
 }
 
 // Counts from two models are never subtracted.
 function layerCharts(columns, pick, scope) {
   const having = columns.filter((column) => column.layers && pick(column.layers.values));
-  const draw = ({ first, of, counted: stretch }, name, values, zero) => {
+  const draw = ({ first, of, counted: stretch }, name, values, rules) => {
     const mark = stretch && [...stretch, "the layers that the verdict counts"];
-    return chart({ across: "layer", up: `Active neurons by layer ${of === "the whole reply" ? "in the whole reply" : "as the verdict counts them"}, ${scope}`, ...sequence(name, values, first), mark, zero });
+    return chart({ across: "layer", up: `Active neurons by layer ${of === "the whole reply" ? "in the whole reply" : "as the verdict counts them"}, ${scope}`, ...sequence(name, values, first), mark, rules });
   };
   const [left, right] = having;
   if (right && left.layers.network === right.layers.network) {
     const [before, after] = having.map((column) => pick(column.layers.values));
-    return draw(left.layers, `${right.label} less ${left.label}`, after.map((count, layer) => count - before[layer]), true);
+    return draw(left.layers, `${right.label} less ${left.label}`, after.map((count, layer) => count - before[layer]), [0]);
   }
-  return having.map((column) => draw(column.layers, column.label, pick(column.layers.values), false));
+  return having.map((column) => draw(column.layers, column.label, pick(column.layers.values), []));
 }
 
 // Folded where the verdict is about something else.

@@ -48,8 +48,8 @@ function filtersOf({ own, columns, all, measure }) {
 function mentions({ own, columns, words }, place) {
   const texts = columns.flatMap((column) => [
     column.answers?.[place],
-    ...repliesOf(column, place).flatMap(({ question, gold, text, thinking, again, earlier = [] }) => [
-      ...[data.texts[question], gold, text?.text, thinking?.text, again?.text],
+    ...repliesOf(column, place).flatMap(({ question, gold, answer, text, thinking, again, earlier = [] }) => [
+      ...[data.texts[question], gold, answer, text?.text, thinking?.text, again?.text],
       ...earlier.map((turn) => turn.reply),
     ]),
   ]);

@@ -2,7 +2,7 @@ const PAGE = 100; // items in the list
 
 function sign({ measure, valueOf }, column, place) {
   const value = valueOf(column, place);
-  const isScore = measure?.name === "accuracy" || (measure?.name === "judged" && column.yesOrNo);
+  const isScore = measure?.name === "accuracy" || (measure?.graded && column.yesOrNo);
   if (!isScore || (value !== 0 && value !== 1)) return html("span", { class: "value" }, value == null ? "–" : valueText(measure, value));
   const word = value ? "right" : "wrong";
   return html("span", { class: word, role: "img", "aria-label": word }, value ? "✓ " : "✗ ");

@@ -63,7 +63,7 @@ function stepsView({ steps = [], chances }) {
       html("small", {}, "Each step, shaded by the points that it adds to the chance of this answer:"),
       html("div", { class: "text" }, steps.map(step)),
     ],
-    chart({ across: "steps kept", up: caption, ...sequence("the chance", chances.map((chance) => 100 * chance), 0), range: [0, 100] }),
+    chart({ across: "steps kept", up: caption, ...sequence("the chance", chances.map((chance) => 100 * chance), 0), span: [0, 100] }),
   );
 }
 
@@ -88,7 +88,7 @@ function outcomeLine(column, reply, seed) {
   const grade = reply.grade == null ? "no grade" : `graded ${column.yesOrNo ? ["no", "yes"][reply.grade] : short(reply.grade)}`;
   const head = reply.correct == null ? grade : [0, 1].includes(+reply.correct) ? coloured(reply.correct ? "right" : "wrong") : `score ${short(reply.correct)}`;
   const facts = [
-    column.reads && (reply.answer == null ? "no answer could be read" : `read as ${answerText(reply.answer, reply.options?.[0])}`),
+    column.reads && (!reply.answered ? "no answer could be read" : reply.answer != null && `read as ${answerText(reply.answer, reply.options?.[0])}`),
     reply.gold != null && `gold ${answerText(reply.gold, reply.options?.[1])}`,
     reply.truncated && "cut off",
   ].filter(Boolean);
@@ -106,10 +106,11 @@ function replyView(own, column, place, shade) {
   const card = (...children) => html("section", { class: "reply" }, html("h3", {}, column.label), children);
   if (column.asked?.[place] === false) return card(html("p", {}, "It was not asked this item."));
   const kept = repliesOf(column, place);
-  const { accuracy, judged } = column.values;
-  const known = { correct: accuracy?.[place], grade: judged?.[place], answer: column.answers?.[place], truncated: column.cutOff?.[place] === 1 };
+  const { accuracy, answered } = column.values;
+  const grades = column.values[own.measures.find(({ graded }) => graded)?.name];
+  const known = { correct: accuracy?.[place], grade: grades?.[place], truncated: column.cutOff?.[place] === 1 };
   // A log's score is over its epochs, and its reply is the first's.
-  const replies = kept.length > 1 ? kept : [{ ...kept[0], ...known, answer: kept[0]?.answer ?? known.answer }];
+  const replies = kept.length > 1 ? kept : [{ answer: column.answers?.[place], answered: answered?.[place] > 0, ...kept[0], ...known }];
   const values = own.measures
     .filter(({ name }) => name in column.values && (replies.length > 1 || !["accuracy", "answered"].includes(name) || name === own.measures[0].name && name !== "accuracy"))
     .map((measure) => `${measure.name} ${valueText(measure, column.values[measure.name][place], replies.length > 1)}`);

@@ -70,7 +70,7 @@ function withStorage(use) {
 document.querySelector("footer").append(
   data.holdsText
     ? "This file holds dataset text: questions, golds, prompts and replies. --no-text leaves them out."
-    : "This file holds no question, prompt or reply. It has the answers as read, as results.json does.",
+    : "This file holds no question, gold, prompt or reply.",
   " Keys: j and k for the next and previous item, / to search, and [ and ] for shaded tokens.",
 );
 document.getElementById("theme").addEventListener("click", switchTheme);

@@ -5,14 +5,12 @@ Forced answers stood in `scores`, and names in the transcript's `stages`.
 """
 
 import json
-from typing import Any
 
 from cotbench.core.reply import INTERVENTION, SECOND_ASK
+from cotbench.files.migrations.arms import Json, setup_of
 
-Json = dict[str, Any]
 
-
-def from_format_1(old: Json) -> Json:
+def transcript_from_format_1(old: Json) -> Json:
     arms, stages = list(map(_arm, old["arms"])), old["stages"]
     trials = [trial for arm in arms for trial in arm["trials"]]
     for trial in trials if stages["why_no_names"] else ():
@@ -39,7 +37,7 @@ def _contrast(old: Json) -> Json:
 def _arm(old: Json) -> Json:
     unprobed = {"gold_probability": why} if (why := old["why_no_scores"]) else {}
     return old | {
-        "setup": old | {"format": "chat" if old["chat"] else "raw"},
+        "setup": setup_of(old) | {"format": "chat" if old["chat"] else "raw"},
         "trials": [_trial(each) | {"unprobed": dict(unprobed)} for each in old["trials"]],
     }
 

@@ -1,0 +1,1 @@
+"""Converting what earlier releases stored, as it is read. The files on disk stay as they are."""

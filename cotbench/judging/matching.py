@@ -1,0 +1,105 @@
+"""Recognising a baseline's case under today's names, and saying how the two differ."""
+
+import re
+from collections.abc import Iterator, Sequence
+from typing import Any
+
+from cotbench.core.arm import became_levels
+from cotbench.core.results import CaseResult
+from cotbench.judging.changes import ArmChange
+
+
+def under_todays_names(old: CaseResult, new: CaseResult) -> CaseResult:
+    """Rename the baseline's arms that a sweep has taken over. They keep their order."""
+    names = became_levels(
+        {name: arm.setup for name, arm in old.arms.items()},
+        {name: (arm.setup.method, arm.setup.settings) for name, arm in new.arms.items()},
+        {name for name, arm in new.arms.items() if arm.setup.level},
+    )
+    if not names:
+        return old
+
+    def renamed(by_arm: dict[str, Any]) -> dict[str, Any]:
+        return {names.get(name, name): value for name, value in by_arm.items()}
+
+    word = rf"(?<![\w.@])(?:{'|'.join(map(re.escape, sorted(names, key=len)[::-1]))})(?![\w@])"
+    columns = {
+        measure: column.model_copy(
+            update={"arms": renamed(column.arms), "seed_means": renamed(column.seed_means)}
+        )
+        for measure, column in old.table.columns.items()
+    }
+    return old.model_copy(
+        update={
+            "arms": renamed(old.arms),
+            "table": old.table.model_copy(update={"columns": columns}),
+            "statistic": re.sub(word, lambda match: names[match[0]], old.statistic),
+            "chosen": old.chosen and names.get(old.chosen, old.chosen),
+        }
+    )
+
+
+def have_other_judges(old: CaseResult, new: CaseResult) -> bool:
+    return bool(old.judge and new.judge and old.judge.digest != new.judge.digest)
+
+
+def claim_in_words(case: CaseResult) -> str:
+    if case.choice:
+        return f"the fewest {case.choice.cheapest} within {-case.bound:g} on {case.measure}"
+    statistic = f"abs({case.statistic})" if case.absolute else case.statistic
+    return f"{statistic} {case.side or 'against'} {case.bound:g} on {case.measure}"
+
+
+def unchecked_parts(
+    old: CaseResult, new: CaseResult, changes: Sequence[ArmChange]
+) -> Iterator[str]:
+    """Name each part of the baseline's case that says nothing about the new one."""
+    if old.verdict == "error":
+        yield "the baseline's case ended in an error"
+    elif old.arms and not changes:
+        yield "nothing could be paired"
+    elif changes:
+        if lost := [name for name in old.arms if name not in {arm.name for arm in changes}]:
+            yield f"the baseline's {', '.join(lost)} has no arm of that name now"
+        first = changes[0]
+        graded = first.pairs.kind.graded
+        total = old.table.count(first.name, first.measure) if graded else len(old.items)
+        if first.items < total:
+            yield f"only {first.items} of the baseline's {total} items were paired"
+        for arm in (arm for arm in changes if arm.measure in old.arms[arm.name].means):
+            if arm.items < (had := old.table.count(arm.name, arm.measure)) and first.items == total:
+                yield f"{arm.name} has {arm.measure} for only {arm.items} of the baseline's {had} items"
+    for whose, case in (("the baseline", old), ("this run", new)):
+        if case.unscored:
+            yield f"{case.unscored} samples of {whose} failed or have no score"
+    if old.verdict == "supported" and claim_in_words(old) != claim_in_words(new):
+        yield "the claim that the baseline supports has changed"
+
+
+def differences(old: CaseResult, new: CaseResult) -> Iterator[str]:
+    if old.items and new.items and set(old.items) != set(new.items):
+        common = len(set(old.items) & set(new.items))
+        yield f"items: {len(old.items)} in the baseline, {len(new.items)} now, {common} in both"
+    if old.items and new.items and old.draws != new.draws:
+        yield f"draws: {old.draws} in the baseline, {new.draws} now"
+    if claim_in_words(old) != claim_in_words(new):
+        yield f"expectation: {claim_in_words(old)} in the baseline, {claim_in_words(new)} now"
+    if old.choice and new.choice and old.chosen != new.chosen:
+        yield f"chosen: {old.chosen or 'none'} in the baseline, {new.chosen or 'none'} now"
+    if old.judge and new.judge and old.judge.model != new.judge.model:
+        yield f"judge: {old.judge.model} in the baseline, {new.judge.model} now"
+    if old.arms and new.arms and bool(old.correction) != bool(new.correction):
+        yield f"labels: they correct only {'the baseline' if old.correction else 'this run'}"
+    for name in old.arms | new.arms:
+        if name not in old.arms or name not in new.arms:
+            yield f"{name}: only {'the baseline' if name in old.arms else 'this run'} has answers"
+            continue
+        then, now = (
+            arm.setup.settings
+            | arm.setup.model_dump(include={"method", "format", "max_tokens"})
+            | {"exemplars": arm.exemplars}
+            for arm in (old.arms[name], new.arms[name])
+        )
+        for key in sorted(then | now):
+            if then.get(key) != now.get(key):
+                yield f"{name}'s {key}: {then.get(key)!r} in the baseline, {now.get(key)!r} now"
