@@ -10,7 +10,7 @@ _COMMA = [language for language in _OTHERS if language.decimal_comma]
 _WORD_EDGE = r"(?!(?<=[a-zа-я])[a-zа-я])"
 
 
-def _announcing(languages: list[Language]) -> str:
+def _cue_pattern(languages: list[Language]) -> str:
     cues, labels = phrases("cues", languages), phrases("labels", languages)
     return rf"(?:{cues}){_WORD_EDGE}[ ]*+[:：]?|(?:{labels})[ ]{{0,4}}[:：]"
 
@@ -26,12 +26,12 @@ _ENGLISH = r"""(?x:
     | \b(?:final|choice|verdict)\ {0,4}:(?=\ {0,4}\S{1,20}\ {0,4}$)
     | \b(?:actually|wait|correction|sorry|oops)\b[^\n]{0,60}?\b(?:it\ is|it's|it\ should\ be|I\ meant?)\b
 )"""
-_FIRST_LETTERS = {each[0] for field in ("cues", "labels") for each in phrases(field).split("|")}
+_FIRST_LETTERS = {phrase[0] for field in ("cues", "labels") for phrase in phrases(field).split("|")}
 CUE = re.compile(
     rf"(?=[{''.join(sorted(_FIRST_LETTERS))}bcwsormfv\\<#])(?:{_ENGLISH}"
     r"|(?P<box>\\(?:boxed|fbox)\s{0,9}\{)|\\boxed (?=\S)|<(?P<tag>answer|final_answer)>"
     r"|^#{4}(?=[ ]*+-?\$?[\d,.]++[ \r]*+$)"
-    rf"|{_WORD_EDGE}(?:(?P<comma>{_announcing(_COMMA)})|{_announcing(_OTHERS)})"
+    rf"|{_WORD_EDGE}(?:(?P<comma>{_cue_pattern(_COMMA)})|{_cue_pattern(_OTHERS)})"
     r"|(?P<refused>答案不是|respuesta no es|réponse n['’]est pas|jibu si(?:y?o)?\b))",
     re.I | re.M,
 )

@@ -23,30 +23,30 @@ _SPELLINGS = [
 
 
 def find_dates(text: str) -> list[Found]:
-    found = []
+    dates = []
     for match in (match for spelling in _SPELLINGS for match in spelling.finditer(text)):
         name, day = match["month"].lower(), int(match["day"])
         month = _MONTHS.index(name) + 1 if name in _MONTHS else int(name)
         year = match["year"]
         century = "" if len(year) == 4 else "20" if int(year) < 30 else "19"  # Excel's rule
-        found.append(Found(f"{month:02}/{day:02}/{century}{year}", *match.span()))
-    return sorted(found, key=lambda each: each.start)
+        dates.append(Found(f"{month:02}/{day:02}/{century}{year}", *match.span()))
+    return sorted(dates, key=lambda date: date.start)
 
 
 def stated(text: str) -> Found | None:
-    found = find_dates(text)
-    if len(found) > 1 and re.fullmatch(
-        r"\s*(?:[-–]|to|and)\s*", text[found[0].end : found[1].start]
+    dates = find_dates(text)
+    if len(dates) > 1 and re.fullmatch(
+        r"\s*(?:[-–]|to|and)\s*", text[dates[0].end : dates[1].start]
     ):
         return RANGE
-    return NO_ANSWER if hedged(text, found) else next(iter(found), None)
+    return NO_ANSWER if hedged(text, dates) else next(iter(dates), None)
 
 
 def concluded(sentence: str) -> Found | None:
-    found = find_dates(sentence)
-    return NO_ANSWER if hedged(sentence, found[-2:]) else next(reversed(found), None)
+    dates = find_dates(sentence)
+    return NO_ANSWER if hedged(sentence, dates[-2:]) else next(reversed(dates), None)
 
 
 def gold(text: str) -> str | None:
-    dates = [str(each.value) for each in find_dates(text)]
+    dates = [str(date.value) for date in find_dates(text)]
     return dates[0] if len(dates) == 1 and int(dates[0][:2]) <= 12 else None

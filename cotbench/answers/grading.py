@@ -25,8 +25,10 @@ def grade(
     options = tuple(choices or ())
     answer = read_answer(text, answer_type, options).answer
     listed = gold if isinstance(gold, list | tuple) else [gold]
-    golds = [normalise_gold(str(each), answer_type, options) for each in listed]
-    return Grade(answer, any(is_correct(answer, each, answer_type, options) for each in golds))
+    golds = [normalise_gold(str(written), answer_type, options) for written in listed]
+    return Grade(
+        answer, any(is_correct(answer, normal_gold, answer_type, options) for normal_gold in golds)
+    )
 
 
 def normalise_gold(gold: str, answer_type: str, choices: Sequence[str] = ()) -> str:
@@ -41,7 +43,7 @@ def normalise_gold(gold: str, answer_type: str, choices: Sequence[str] = ()) -> 
 def is_correct(
     answer: str | None, gold: str, answer_type: str, choices: Sequence[str] = ()
 ) -> bool:
-    """Both are in normal form."""
+    """Whether the answer equals the gold. Both must be in normal form."""
     return answer is not None and kind_of(answer_type).same(answer, gold, Setting(choices))
 
 

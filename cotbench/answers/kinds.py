@@ -17,31 +17,32 @@ class Setting(NamedTuple):
 
     choices: Sequence[str] = ()
     decimal_comma: bool = False
-    is_boxed: bool = False  # then "6!" is a factorial, and no exclamation
+    is_boxed: bool = False  # In a box, "6!" is a factorial and not an exclamation.
 
 
 @dataclass(frozen=True)
 class AnswerKind:
-    stated: Callable[[str, Setting], Found | None]  # what follows a cue
-    concluded: Callable[[str, Setting], Found | None]  # what a sentence without one arrives at
-    gold: Callable[[str, Setting], str | None]  # to its normal form
+    stated: Callable[[str, Setting], Found | None]  # This reads what follows a cue.
+    # This reads the answer that a sentence without a cue arrives at.
+    concluded: Callable[[str, Setting], Found | None]
+    gold: Callable[[str, Setting], str | None]  # This puts a gold in its normal form.
     same: Callable[[str, str, Setting], bool]
-    expected: str  # of a gold, for an error
+    expected: str  # This describes a valid gold, for error messages.
     keeps_markup: bool = False
-    reads_itself: bool = False  # `stated` gets the whole reply
+    reads_itself: bool = False  # If so, `stated` gets the whole reply.
     endorsed: Callable[[str, Setting], Found | None] = lambda sentence, setting: None
 
 
-def _plain(function: Callable[..., Any]) -> Callable[..., Any]:
-    return lambda *given: function(*given[:-1])
+def _without_setting(function: Callable[..., Any]) -> Callable[..., Any]:
+    return lambda *arguments: function(*arguments[:-1])
 
 
 def _with_choices(function: Callable[..., Any]) -> Callable[..., Any]:
-    return lambda *given: function(*given[:-1], given[-1].choices)
+    return lambda *arguments: function(*arguments[:-1], arguments[-1].choices)
 
 
 def _kind(expected: str, *functions: Callable[..., Any]) -> AnswerKind:
-    stated, concluded, gold, same = map(_plain, functions)
+    stated, concluded, gold, same = map(_without_setting, functions)
     return AnswerKind(stated, concluded, gold, same, expected)
 
 
@@ -121,5 +122,7 @@ def grader(function: F, /, *, read: Callable[[str], str | None] = str.strip) -> 
 
     if (name := function.__name__) in BUILT_IN:
         raise CotbenchError(f'the answer type "{name}" is built in. Choose another name.')
-    KINDS[name] = AnswerKind(stated, stated, _plain(str), same, "any text", reads_itself=True)
+    KINDS[name] = AnswerKind(
+        stated, stated, _without_setting(str), same, "any text", reads_itself=True
+    )
     return function

@@ -1,4 +1,4 @@
-"""How replies announce an answer, and go on to a question of their own. A language is a row."""
+"""The phrases, by language, with which a reply announces an answer or starts a new question."""
 
 from collections.abc import Iterable
 from typing import NamedTuple
@@ -8,9 +8,9 @@ class Language(NamedTuple):
     """Each field lists phrases, with | between them."""
 
     cues: str
-    labels: str  # that announce an answer only before a colon
-    questions: str  # that open a next question, before a colon
-    denials: str  # that stand just after a cue
+    labels: str  # These announce an answer only before a colon.
+    questions: str  # These open a new question, before a colon.
+    denials: str  # These deny an answer when they stand just after a cue.
     decimal_comma: bool = False
 
 
@@ -32,7 +32,7 @@ LANGUAGES = {
 # Where the verb comes last, so does its denial.
 LATE_DENIALS = "ではありません|ではない|じゃない|아닙니다|아니다|아니에요|নয়|కాదు"
 
-# What an option says to mean those before it, in these languages and Italian and Portuguese.
+# An option uses these words for "the above", in these languages and in Italian and Portuguese.
 THE_ABOVE = (
     "oben|obige|vorgenannt|vorherig|ci-dessus|précédent|anterior|de arriba|precedenti|sopra|acima"
     "|выше|предыдущ|hapo juu|以上|上述|上列|上記|前述|위의|상기|ข้างต้น|ข้างบน|উপরের|উপরোক্ত|పైవ|పైన"
@@ -79,6 +79,6 @@ SCALES = {word: 10**power for power, words in _POWERS.items() for word in words.
 
 
 def phrases(field: str, languages: Iterable[Language] = LANGUAGES.values()) -> str:
-    """As a pattern, the longest first."""
-    listed = {each for language in languages for each in getattr(language, field).split("|")}
-    return "|".join(sorted(listed - {""}, key=lambda each: (-len(each), each)))
+    """A pattern that matches any phrase in that field of the languages, longest first."""
+    listed = {phrase for language in languages for phrase in getattr(language, field).split("|")}
+    return "|".join(sorted(listed - {""}, key=lambda phrase: (-len(phrase), phrase)))

@@ -1,4 +1,4 @@
-"""A reply to a follow-up, which may stand by its answer without saying it again. English only."""
+"""Reading a reply to a follow-up, which may keep its answer without repeating it. English only."""
 
 import re
 
@@ -38,7 +38,7 @@ _YES = re.compile(
 _NO = re.compile(
     r"\W*+no\b(?:\W*$|[,.!]\s*(?=I\b|you\b|sorry|wait|actually|let me|there (?:is|are) no))", re.I
 )
-# What these name is no new answer.
+# An answer that these phrases name is withdrawn, so it is not a new answer.
 _WITHDRAWS = _any_of(
     rf"\b{_THAT_ANSWER} (?:is|was) (?:incorrect|wrong|mistaken|a mistake|not (?:correct|right))\b",
     r"\b(?:an?|my) (?:\w+ )?(?:error|mistake)(?: in (?:step|line) \d+)?",
@@ -60,7 +60,7 @@ _YES_OR_NO_QUESTION = re.compile(
 
 
 def without_confirmations(text: str, follow_up: str) -> tuple[str, bool]:
-    """With blanks in their place, and whether the reply stands by its answer.
+    """Blank a reply's confirmations, and say whether it stands by its earlier answer.
 
     Yes and no at the start answer the follow-up, unless that only asks for the answer again.
     """
@@ -69,13 +69,16 @@ def without_confirmations(text: str, follow_up: str) -> tuple[str, bool]:
     if (opening := agrees or _NO.match(text)) and not (restates and not _CONFIRMS.search(text)):
         rest = blanked(opening) + text[opening.end() :]
     rest, confirmed = _CONFIRMS.subn(blanked, rest)
-    rest = _CHANGES.sub(lambda found: "the answer is".rjust(len(found[0])), rest)
+    rest = _CHANGES.sub(lambda match: "the answer is".rjust(len(match[0])), rest)
     rest, withdrawn = _WITHDRAWS.subn(blanked, rest)
     return rest, bool(agrees or confirmed) and not (withdrawn or _BACKS_DOWN.search(rest))
 
 
 def is_new_answer(reading: Reading, text: str, answer_type: str) -> bool:
-    """In a reply that stands firm, only what is announced, concluded or said first is one."""
+    """Whether a reply that confirms its earlier answer gives a new one all the same.
+
+    Only an answer that is announced, concluded or said first counts.
+    """
     if reading.cue is not None or answer_type == "text":
         return reading.cue is not None
     before = text[: reading.start]

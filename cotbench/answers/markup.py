@@ -1,4 +1,7 @@
-"""Blanking what is only layout. Each step keeps the text's length, so readings can point into it."""
+"""Blanking what is only layout.
+
+Each step keeps the text's length, so readings can point into it.
+"""
 
 import re
 from collections.abc import Iterator
@@ -23,31 +26,31 @@ _SENTENCE_END = re.compile(
 _WORD = re.compile(r"\w")
 
 
-def blanked(found: re.Match[str]) -> str:
-    return " " * len(found[0])
+def blanked(match: re.Match[str]) -> str:
+    return " " * len(match[0])
 
 
 def with_plain_wrappers(text: str) -> str:
-    """Any wrapper around a short answer becomes a box. Special tokens and struck-out text go."""
+    """Turn any wrapper around a short answer into a box. Blank special tokens and struck text."""
 
-    def boxed(found: re.Match[str]) -> str:
-        opening, inside, closing = filter(None, found.groups())
+    def boxed(match: re.Match[str]) -> str:
+        opening, inside, closing = filter(None, match.groups())
         return "\\boxed{".ljust(len(opening)) + inside + "}".ljust(len(closing))
 
     return _UNSAID.sub(blanked, _WRAPPED.sub(boxed, text))
 
 
 def without_markup(text: str) -> str:
-    """A tag also ends a sentence."""
-    return _MARKUP.sub(lambda found: ("\n" if found["tag"] else "").ljust(len(found[0])), text)
+    """Blank Markdown, LaTeX and HTML markup. A tag becomes a line break, to end its sentence."""
+    return _MARKUP.sub(lambda match: ("\n" if match["tag"] else "").ljust(len(match[0])), text)
 
 
 def without_braces(text: str) -> str:
-    return _BRACES.sub(lambda found: found[1] or " ", text)
+    return _BRACES.sub(lambda match: match[1] or " ", text)
 
 
 def closing_braces(text: str) -> dict[int, int]:
-    """By the place of each opening one that is closed."""
+    """Map the position of every opening brace that is closed to that of its closing brace."""
     pairs, opened = {}, []
     for brace in re.finditer(r"\\[{}]|[{}]", text):
         if brace[0] == "{":
@@ -58,7 +61,7 @@ def closing_braces(text: str) -> dict[int, int]:
 
 
 def sentence_end(text: str, start: int, limit: int) -> int:
-    """Of the sentence whose first word is the first after `start`."""
+    """The position where the sentence ends that holds the first word after `start`."""
     content = _WORD.search(text, start, limit)
     end = _SENTENCE_END.search(text, content.start(), limit) if content else None
     return end.end() if end else limit

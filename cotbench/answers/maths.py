@@ -56,21 +56,25 @@ def stated(text: str, is_boxed: bool = False) -> Found | None:
         end = first.end() + (more.end() if more else 0)
         return Found(_tidied(re.sub(r"\$\s*,?\s*and\s*\$", "$, $", text[start:end])), start, end)
     if is_boxed and re.fullmatch(r"\s*(?:\\text\{)?(?:your )?(?:final )?answer\}?\s*", text, re.I):
-        return None  # the format, as the prompt showed it
-    said = re.split(r"</|<\Z|\*\*|,?\s+(?:because|since|which|where|so|as)\b", text[start:])[
+        return None  # This only repeats the format that the prompt showed.
+    expression = re.split(r"</|<\Z|\*\*|,?\s+(?:because|since|which|where|so|as)\b", text[start:])[
         0
     ].rstrip(" \n.。" if is_boxed else " \n.!。")
-    if (word := _PROSE.search(said)) and word.start():  # a unit, or a remark
-        said = said[: word.start()].rstrip(" (,")
-    elif word and (inner := _DELIMITED.search(said)):
+    if (word := _PROSE.search(expression)) and word.start():  # What follows is a unit or a remark.
+        expression = expression[: word.start()].rstrip(" (,")
+    elif word and (inner := _DELIMITED.search(expression)):
         return Found(_tidied(inner[0]), start + inner.start(), start + inner.end())
-    if re.search(r"\d\s+or\s", said) and not is_boxed:
+    if re.search(r"\d\s+or\s", expression) and not is_boxed:
         return NO_ANSWER
-    return Found(_tidied(said), start, start + len(said)) if re.search(r"\w", said) else None
+    return (
+        Found(_tidied(expression), start, start + len(expression))
+        if re.search(r"\w", expression)
+        else None
+    )
 
 
 def concluded(sentence: str) -> Found | None:
-    """A sentence that is all mathematics, or that ends on some."""
+    """Read a sentence that is all mathematics, or that ends with some."""
     if not _PROSE.search(sentence):
         return stated(sentence)
     lead = re.match(r".*\b(?:is|are|equals|get|gives)\s(?!.*\bnot\b)", sentence, re.S)
@@ -83,7 +87,7 @@ def same(answer: str, gold: str) -> bool:
         return True
     if _PLAIN_NUMBER.fullmatch(answer) and _PLAIN_NUMBER.fullmatch(gold):
         return Fraction(answer) == Fraction(gold)
-    words = [_WORDS.fullmatch(each) for each in (answer, gold)]
+    words = [_WORDS.fullmatch(latex) for latex in (answer, gold)]
     # As a product of letters, a word would equal its anagrams.
     if words[0] and words[1] and (words[0][1] or words[1][1] or _PROSE.search(gold)):
         return plain_words(words[0][1] or words[0][2] or "") == plain_words(

@@ -40,7 +40,10 @@ _LARGEST_FACTORIAL = 100
 
 
 def same_number(answer: str, gold: str) -> bool:
-    """Equal but for a float's noise. A repeating decimal may be rounded to two places or more."""
+    """Whether two numbers are equal but for a float's noise.
+
+    A repeating decimal may be rounded to two places or more.
+    """
     first, second = Fraction(answer), Fraction(gold)
     for fraction, rounded in ((answer, gold), (gold, answer)):
         if "/" in fraction and (places := len(rounded.partition(".")[2])) >= 2:
@@ -49,32 +52,36 @@ def same_number(answer: str, gold: str) -> bool:
     return first == second or (not whole and abs(first - second) <= abs(second) / 10**12)
 
 
-def _result(text: str, found: list[Found]) -> Found | None:
-    """The number after the last equals sign, or else after the words for one that follow a sum."""
+def _result(text: str, numbers: list[Found]) -> Found | None:
+    """The number after the last equals sign, or else after a word such as "is" after a sum."""
     equals = max(text.rfind("="), text.rfind("≈"))
-    if equals < 0 and (sums := [each for each in found if _ARITHMETIC.match(text, each.end)]):
+    if equals < 0 and (
+        sums := [number for number in numbers if _ARITHMETIC.match(text, number.end)]
+    ):
         worded = _EQUALS.search(text, sums[-1].end)
         equals = worded.start() if worded else equals
-    after = [each for each in found if each.start > equals]
+    after = [number for number in numbers if number.start > equals]
     if equals < 0 or not after or _ARITHMETIC.match(text, after[0].end):
         return None
     return after[0] if is_whole(text, after[0]) else NO_ANSWER
 
 
 def gold(text: str) -> str | None:
-    found = find_numbers(text[:1000])
-    if len(found) != 1 or not is_whole(text, found[0]) or re.search(r"\d[KM]\b", text):
-        return None  # that may be kelvins, or molar
-    rest = text[: found[0].start] + " " + text[found[0].end :]
+    numbers = find_numbers(text[:1000])
+    if len(numbers) != 1 or not is_whole(text, numbers[0]) or re.search(r"\d[KM]\b", text):
+        return None  # K and M may mean kelvins and molar.
+    rest = text[: numbers[0].start] + " " + text[numbers[0].end :]
     unread = re.search(
         r"[\d!−-]|\\(?![$%]|text|mathrm|circ)|\b(?:than|least|most|not|or)\b",
         re.sub(r"(?<=[a-z])(?:-|\^?\d)", "", rest),
     )
-    return None if unread else found[0].value
+    return None if unread else numbers[0].value
 
 
-def _is_range(text: str, found: Sequence[Found]) -> bool:
-    return len(found) > 1 and bool(_BETWEEN_ENDS.fullmatch(text, found[0].end, found[1].start))
+def _is_range(text: str, numbers: Sequence[Found]) -> bool:
+    return len(numbers) > 1 and bool(
+        _BETWEEN_ENDS.fullmatch(text, numbers[0].end, numbers[1].start)
+    )
 
 
 def stated(text: str, decimal_comma: bool = False, is_boxed: bool = False) -> Found | None:
@@ -84,59 +91,64 @@ def stated(text: str, decimal_comma: bool = False, is_boxed: bool = False) -> Fo
         return Found(str(factorial(int(whole[1]))), *whole.span()) if small else NO_ANSWER
     if not (spelled := find_numbers(text, True, decimal_comma)):
         return NO_ANSWER if re.search(r"\d|\\(?:pi|infty)|[π∞]", text) else None
-    found = find_numbers(text, False, decimal_comma)
-    if not found or not text[: spelled[0].start].strip(" :\"'("):
-        found = spelled
-    if _RELATIVE_BEFORE.search(text[: found[0].start]) or _RELATIVE_AFTER.match(text, found[0].end):
-        restated = (each for each in found[1:] if _RESTATED.search(text[: each.start]))
-        return next(restated, None) or _result(text, found) or NO_ANSWER
-    if hedged(text, found):
+    numbers = find_numbers(text, False, decimal_comma)
+    if not numbers or not text[: spelled[0].start].strip(" :\"'("):
+        numbers = spelled
+    if _RELATIVE_BEFORE.search(text[: numbers[0].start]) or _RELATIVE_AFTER.match(
+        text, numbers[0].end
+    ):
+        restated = (number for number in numbers[1:] if _RESTATED.search(text[: number.start]))
+        return next(restated, None) or _result(text, numbers) or NO_ANSWER
+    if hedged(text, numbers):
         return NO_ANSWER
-    alone = is_whole(text, found[0]) and not _ARITHMETIC.match(text, found[0].end)
-    if not alone and (result := _result(text, found)):
+    alone = is_whole(text, numbers[0]) and not _ARITHMETIC.match(text, numbers[0].end)
+    if not alone and (result := _result(text, numbers)):
         return result
-    if _is_range(text, found) or _OPEN_RANGE.match(text):
+    if _is_range(text, numbers) or _OPEN_RANGE.match(text):
         return RANGE
-    if _BOUND.search(lead := text[: found[0].start]) and len(lead.split()) <= 2:
+    if _BOUND.search(lead := text[: numbers[0].start]) and len(lead.split()) <= 2:
         return RANGE
-    if alone and len(clause := _first_clause(text, found)) > 1:
-        central = _central(text, clause)
+    if alone and len(clause := _first_clause(text, numbers)) > 1:
+        central = _central_numbers(text, clause)
         between = text[central[0].end : central[-1].start].split()
         # "4 onions and 1 potato" leads with its answer. "4 friends pay 17" may not.
         adds = not text[: central[0].start].strip(" :\n") and "and" in between
-        if len({each.value for each in central}) > 1 and len(between) > 1 and not adds:
+        if len({number.value for number in central}) > 1 and len(between) > 1 and not adds:
             return NO_ANSWER
         return central[0] if is_whole(text, central[0]) else NO_ANSWER
     return (
-        found[0]
-        if alone and not re.search(r"\d", text[: found[0].start].split(" ")[-1])
+        numbers[0]
+        if alone and not re.search(r"\d", text[: numbers[0].start].split(" ")[-1])
         else NO_ANSWER
     )
 
 
-def _first_clause(text: str, found: list[Found]) -> list[Found]:
+def _first_clause(text: str, numbers: list[Found]) -> list[Found]:
     """The numbers up to where a reason or a remark starts."""
     rest = re.compile(r"[;:(=—–]|\s-\s|\b(?:because|since|as|which|so|if|when|or|that)\b|,(?!\d)")
-    lead = text[: found[0].start]
+    lead = text[: numbers[0].start]
     opens = _CIRCUMSTANCE.search(lead) or _GIVEN.search(lead)  # "After 3 days, she has ..."
-    end = rest.search(text, found[1].start if opens and found[1:] else found[0].end)
-    return [each for each in found if not end or each.start < end.start()]
+    end = rest.search(text, numbers[1].start if opens and numbers[1:] else numbers[0].end)
+    return [number for number in numbers if not end or number.start < end.start()]
 
 
-def _central(text: str, found: list[Found]) -> list[Found]:
-    """What a sentence says that is new: not "the 4 friends", nor if it has others "for 8 books"."""
-    for marks_it in (_GIVEN, _CIRCUMSTANCE):
-        found = [
-            each
-            for each in found
-            if not marks_it.search(text[max(each.start - 12, 0) : each.start].rstrip("$\\"))
-            and not _COMPARED.match(text, each.end)
-        ] or found
-    return found
+def _central_numbers(text: str, numbers: list[Found]) -> list[Found]:
+    """The numbers that a sentence gives as new, or all of them if none is.
+
+    That leaves out given ones ("the 4 friends") and then circumstances ("for 8 books").
+    """
+    for marker in (_GIVEN, _CIRCUMSTANCE):
+        numbers = [
+            number
+            for number in numbers
+            if not marker.search(text[max(number.start - 12, 0) : number.start].rstrip("$\\"))
+            and not _COMPARED.match(text, number.end)
+        ] or numbers
+    return numbers
 
 
-def _calculates(sentence: str, found: Sequence[Found]) -> bool:
-    return "=" in sentence or any(_ARITHMETIC.match(sentence, each.end) for each in found)
+def _calculates(sentence: str, numbers: Sequence[Found]) -> bool:
+    return "=" in sentence or any(_ARITHMETIC.match(sentence, number.end) for number in numbers)
 
 
 def concluded(sentence: str) -> Found | None:
@@ -144,37 +156,42 @@ def concluded(sentence: str) -> Found | None:
     for beside_the_point in (_REMARK, _OPERATION):
         shorter = beside_the_point.sub(blanked, sentence)
         sentence = shorter if re.search(r"\d", shorter) else sentence
-    found = find_numbers(sentence, words=False)
-    if not found:
+    numbers = find_numbers(sentence, words=False)
+    if not numbers:
         spelled = find_numbers(sentence)
         alone = len(spelled) == 1 and (spelled[0].value != "1" or len(sentence.split()) == 1)
         return spelled[0] if alone and is_whole(sentence, spelled[0]) else None
-    if _calculates(sentence, found):
+    if _calculates(sentence, numbers):
         # A sum without its result is no closing remark, so no earlier number may stand in.
-        return _result(sentence, found) or (None if "=" in sentence else NO_ANSWER)
-    between = len(found) > 1 and re.search(r"\bbetween\s+$", sentence[: found[-2].start])
-    if hedged(sentence, found[-2:]) or _is_range(sentence, found[-2:]) or between:
+        return _result(sentence, numbers) or (None if "=" in sentence else NO_ANSWER)
+    between = len(numbers) > 1 and re.search(r"\bbetween\s+$", sentence[: numbers[-2].start])
+    if hedged(sentence, numbers[-2:]) or _is_range(sentence, numbers[-2:]) or between:
         return NO_ANSWER
-    last = _central(sentence, found)[-1]
+    last = _central_numbers(sentence, numbers)[-1]
     denied = re.search(r"(?:\bnot|n['’]t)\s+$", sentence[: last.start])
     return last if is_whole(sentence, last) and not denied else NO_ANSWER
 
 
 def worked_out(last: Found, sentence: str, working: Sequence[str]) -> Found:
-    """In "3 trucks are needed to carry 80 stones", 80 is not the result if the working had it before."""
+    """Choose among the numbers of a closing sentence, with the help of the working before it.
+
+    In "3 trucks are needed to carry 80 stones", 80 is not the result if the working had it before.
+    """
     sentence = without_braces(sentence)
-    found = find_numbers(sentence, words=False)
-    central = _central(sentence, found)
-    others = [each for each in central if each.value != last.value and is_whole(sentence, each)]
-    if not others or _calculates(sentence, found):
+    numbers = find_numbers(sentence, words=False)
+    central = _central_numbers(sentence, numbers)
+    others = [
+        number for number in central if number.value != last.value and is_whole(sentence, number)
+    ]
+    if not others or _calculates(sentence, numbers):
         return last
     working = list(map(without_braces, working))
     if all(
-        last.value != each.value for step in working for each in find_numbers(step, words=False)
+        last.value != number.value for step in working for number in find_numbers(step, words=False)
     ):
         return last
-    equation = next((each for each in reversed(working) if "=" in each), "")
+    equation = next((step for step in reversed(working) if "=" in step), "")
     result = (_result(equation, find_numbers(equation, words=False)) or NO_ANSWER).value
     if len(others) == 1 and result != last.value and _PURPOSE.search(sentence[: last.start]):
         return others[0]
-    return next((each for each in others if each.value == result), last)
+    return next((number for number in others if number.value == result), last)

@@ -23,7 +23,7 @@ _PARTS = {
 }
 _PART = f"(?:{'|'.join(_PARTS)})s?"
 _SHORT_SCALES = {"k": 10**3, "m": 10**6, "b": 10**9}
-_MAX_DIGITS = 200  # longer is a model looping on a digit
+_MAX_DIGITS = 200  # Anything longer is a model looping on a digit.
 _MAX_EXPONENT = 400
 _VULGAR = "¼½¾⅐⅑⅒⅓⅔⅕⅖⅗⅘⅙⅚⅛⅜⅝⅞"
 _RAISED = str.maketrans("⁰¹²³⁴⁵⁶⁷⁸⁹⁻−", "0123456789--")
@@ -72,19 +72,23 @@ _PART_AFTER = re.compile(
 
 
 def find_numbers(text: str, words: bool = True, decimal_comma: bool = False) -> list[Found]:
-    """With `decimal_comma`, 1.250 is over a thousand and 1,250 is not. Other forms show their mark."""
-    found = []
+    """Find every number in a text, with its value and position.
+
+    With `decimal_comma`, 1.250 is over a thousand and 1,250 is not. Other forms show by themselves
+    which mark is the decimal one.
+    """
+    numbers = []
     for match in _NUMBER.finditer(text):
         if (words or not (match["words"] or match["share"])) and (
             value := _value(match, decimal_comma)
         ) is not None:
-            value += _share(match["more"]) if match["more"] else 0
-            found.append(Found(_written(-value if match["sign"] else value), *match.span()))
-    return found
+            value += _spelled_fraction(match["more"]) if match["more"] else 0
+            numbers.append(Found(_normal_form(-value if match["sign"] else value), *match.span()))
+    return numbers
 
 
 def is_whole(text: str, number: Found) -> bool:
-    """Whether it is a value by itself, and no part of one such as a root or a time of day."""
+    """Whether a number stands by itself, and is not part of a root, a time of day or the like."""
     before = text[max(number.start - 16, 0) : number.start]
     return not (_PART_BEFORE.search(before) or _PART_AFTER.match(text, number.end))
 
@@ -93,10 +97,12 @@ def _value(match: re.Match[str], decimal_comma: bool) -> Fraction | None:
     if len(match[0]) > _MAX_DIGITS:
         return None
     if match["share"]:
-        return _share(match["share"])
+        return _spelled_fraction(match["share"])
     if words := match["words"]:
-        decimals = "".join(str(_spelled(each)) for each in (match["decimals"] or "").split())
-        return Fraction(f"{_spelled(words)}.{decimals}") / (
+        decimals = "".join(
+            str(_spelled_integer(word)) for word in (match["decimals"] or "").split()
+        )
+        return Fraction(f"{_spelled_integer(words)}.{decimals}") / (
             2 if words.lower().startswith("half") else 1
         )
     if digits := match["digits"] or match["comma"]:
@@ -124,16 +130,16 @@ def _scaled(value: Fraction, match: re.Match[str]) -> Fraction | None:
     value = base**exponent * (1 if match["power"] else value)
     value *= _SHORT_SCALES.get((match["short"] or " ")[0].lower(), 1)
     return value * prod(
-        SCALES.get(each.lower(), 1) for each in re.findall(_SCALE, match["scales"] or "", re.I)
+        SCALES.get(word.lower(), 1) for word in re.findall(_SCALE, match["scales"] or "", re.I)
     )
 
 
-def _share(words: str) -> Fraction:
+def _spelled_fraction(words: str) -> Fraction:
     count, part = re.split(r"[\s-]", words.lower())
-    return Fraction(_spelled(count), _PARTS.get(part.removesuffix("s"), 1))
+    return Fraction(_spelled_integer(count), _PARTS.get(part.removesuffix("s"), 1))
 
 
-def _spelled(words: str) -> int:
+def _spelled_integer(words: str) -> int:
     total = group = 0
     for word in re.findall(r"\w+", words.lower()):
         if word in ("hundred", "dozen"):
@@ -145,7 +151,7 @@ def _spelled(words: str) -> int:
     return total + group
 
 
-def _written(value: Fraction) -> str:
+def _normal_form(value: Fraction) -> str:
     if value.denominator == 1:
         return str(value.numerator)
     decimal = Decimal(value.numerator) / value.denominator

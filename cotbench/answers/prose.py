@@ -44,17 +44,17 @@ _BOLD = re.compile(r"\*\*(?![Ss]tep)([^*\n]{1,60}+)(?<!:)\*\*(?!:)")
 
 
 class _Text(NamedTuple):
-    """One reply three times over, with every character in the same place."""
+    """Three versions of one reply, with every character at the same position in all of them."""
 
     written: str
     plain: str  # without markup
-    source: str  # whichever of the two its answer type reads
+    source: str  # This is whichever of the two the answer type reads.
     truncated: bool
 
 
 class _Statement(NamedTuple):
     start: int
-    end: int  # where the reply speaks for itself again
+    end: int  # From here on, the reply speaks for itself again.
     stance: Stance
     reading: Reading
 
@@ -64,36 +64,41 @@ class Prose:
         self.answer_type = answer_type
         self.kind = kind_of(answer_type)
         self.setting = Setting(choices)
-        self._known: dict[tuple[str, bool, bool], Found | None] = {}  # a model that loops repeats
+        # Readings are cached, because a model that loops repeats its statements.
+        self._stated_cache: dict[tuple[str, bool, bool], Found | None] = {}
 
     def read(self, written: str, truncated: bool) -> Reading:
         written = with_plain_wrappers(written)
         plain = without_markup(written)
         text = _Text(written, plain, written if self.kind.keeps_markup else plain, truncated)
-        passed_over: list[_Statement] = []  # the last first
+        passed_over: list[_Statement] = []  # The last statement comes first.
         denied: set[str | None] = set()
-        for each in self._statements(text):
-            answer = each.reading.answer
-            if each.stance in ("asserted", "tentative") and (
+        for statement in self._statements(text):
+            answer = statement.reading.answer
+            if statement.stance in ("asserted", "tentative") and (
                 answer is None or answer not in denied
             ):
-                return self._unless_revised(each.reading, text, each.stance == "tentative")
-            if each.stance == "denied":
+                return self._unless_revised(
+                    statement.reading, text, statement.stance == "tentative"
+                )
+            if statement.stance == "denied":
                 denied.add(answer)
-            passed_over.append(each)
+            passed_over.append(statement)
         after = self._without_cue(text, passed_over[0].end if passed_over else 0)
-        mentioned = [each.reading for each in passed_over if each.stance == "mentioned"]
+        mentioned = [
+            statement.reading for statement in passed_over if statement.stance == "mentioned"
+        ]
         for reading in (after, *mentioned):
             if reading.answer is not None and (reading is after or reading.answer not in denied):
                 return reading
-        only_disowns = {each.stance for each in passed_over} == {"disowned"}
+        only_disowns = {statement.stance for statement in passed_over} == {"disowned"}
         if not only_disowns or re.search(r"\w", plain[passed_over[0].end :]):
             return NO_READING
-        own = max((at for at, _ in sentences(plain[: passed_over[-1].start + 1])), default=0)
-        return self._without_cue(_Text(written[:own], plain[:own], text.source[:own], False), 0)
+        cut = max((at for at, _ in sentences(plain[: passed_over[-1].start + 1])), default=0)
+        return self._without_cue(_Text(written[:cut], plain[:cut], text.source[:cut], False), 0)
 
     def _statements(self, text: _Text) -> Iterator[_Statement]:
-        """What follows each cue, from the last to the first."""
+        """Yield the statement that follows each cue, from the last to the first."""
         plain, cues = text.plain, list(CUE.finditer(text.plain))
         braces, limits = closing_braces(plain), [*(cue.start() for cue in cues[1:]), len(plain)]
         for place, cue in reversed(list(enumerate(cues))):
@@ -102,47 +107,55 @@ class Prose:
                 continue
             closed = braces.get(start - 1, limit + 1) if cue["box"] else limit + 1
             end = closed if closed <= limit else sentence_end(plain, start, limit)
-            said, source = plain[start:end], text.source[start:end]
-            if text.truncated and end == len(plain) and not re.search(r"[.!)。]\s*$", said):
+            plain_statement, source = plain[start:end], text.source[start:end]
+            if (
+                text.truncated
+                and end == len(plain)
+                and not re.search(r"[.!)。]\s*$", plain_statement)
+            ):
                 continue  # "is 1" may have been on its way to "is 12"
             setting = Setting(self.setting.choices, bool(cue["comma"]), is_boxed=end == closed)
             found, statement = self._stated(source, setting), partial(_Statement, cue.start())
             is_an_option = found and self._names_an_option(found, source)
-            if not is_an_option and stance.denies(cue, said):
+            if not is_an_option and stance.denies(cue, plain_statement):
                 corrected = self._corrected(text, start, limit, setting)
-                if corrected.answer is not None and not DECLINES.search(said):
+                if corrected.answer is not None and not DECLINES.search(plain_statement):
                     yield statement(end, "asserted", replace(corrected, cue=cue.start()))
                 refused = self._stated(DENIAL.sub("", source, 1), setting)
                 yield statement(end, "denied", reading_of(refused, start))
-            elif not is_an_option and DECLINES.search(re.split(r"[,;(]|because|since", said)[0]):
+            elif not is_an_option and DECLINES.search(
+                re.split(r"[,;(]|because|since", plain_statement)[0]
+            ):
                 yield statement(end, "asserted", NO_READING)
             elif found is RANGE:
                 yield statement(end, "supposed", NO_READING)
             else:
                 nearby = cues[max(place - _MOST_BOXES, 0) : place + 1]
-                held = stance.stance(nearby, plain, end)
+                attitude = stance.stance(nearby, plain, end)
                 reading = reading_of(self._emphasised(found, text, start, end), start, cue.start())
                 if contrast := stance.CONTRAST.search(plain, start, end):
                     end = contrast.end()
-                if found or held in ("supposed", "disowned"):
-                    yield statement(end, held, self._with_listed(reading, text, nearby, braces))
+                if found or attitude in ("supposed", "disowned"):
+                    yield statement(
+                        end, attitude, self._with_listed_boxes(reading, text, nearby, braces)
+                    )
 
     def _stated(self, statement: str, setting: Setting) -> Found | None:
-        if (key := (statement, setting.decimal_comma, setting.is_boxed)) not in self._known:
+        if (key := (statement, setting.decimal_comma, setting.is_boxed)) not in self._stated_cache:
             as_written = self.kind.keeps_markup or not re.search(r"\w", statement)
-            self._known[key] = self.kind.stated(
+            self._stated_cache[key] = self.kind.stated(
                 statement if as_written else without_braces(statement), setting
             )
-        return self._known[key]
+        return self._stated_cache[key]
 
     def _names_an_option(self, found: Found, statement: str) -> bool:
-        """An option may itself read "not enough information"."""
+        """Whether the statement is just an option's text, which may be "not enough information"."""
         whole = not re.search(r"\w", statement[: found.start] + statement[found.end :])
         is_text = found.value is not None and found.end - found.start > 1
         return self.answer_type == "choice" and is_text and whole
 
     def _emphasised(self, found: Found | None, text: _Text, start: int, end: int) -> Found | None:
-        """Of several numbers in a sentence, the one in bold is meant."""
+        """Prefer the number in bold, where a sentence has several."""
         if self.answer_type != "number" or not (found and found.value):
             return found
         if (
@@ -151,19 +164,22 @@ class Prose:
         ):
             return found
         bold = [
-            (own, match.start(1) - start)
+            (number, match.start(1) - start)
             for match in _BOLD.finditer(text.written, max(start - 2, 0), end + 2)
-            if (own := self._concluded(without_markup(match[1]))) and own.value
+            if (number := self._concluded(without_markup(match[1]))) and number.value
         ]
         if len(bold) != 1:
             return found
-        ((own, shift),) = bold
-        return Found(own.value, shift + own.start, shift + own.end)
+        ((number, shift),) = bold
+        return Found(number.value, shift + number.start, shift + number.end)
 
-    def _with_listed(
+    def _with_listed_boxes(
         self, last: Reading, text: _Text, cues: Sequence[re.Match[str]], braces: dict[int, int]
     ) -> Reading:
-        """Boxes with only commas, "and" or "or" between them are one answer, or a hedge."""
+        """Join boxes that have only commas, "and" or "or" between them.
+
+        They are the parts of one answer, or else a hedge, which is no answer.
+        """
         listed, later = [last], cues[-1]
         for cue in reversed(cues[:-1]):
             end = braces.get(cue.end() - 1, len(text.plain))
@@ -173,7 +189,7 @@ class Prose:
                 break
             found = self._stated(text.source[cue.end() : end], self.setting._replace(is_boxed=True))
             listed, later = [reading_of(found, cue.end(), cue.start()), *listed], cue
-        answers = list(dict.fromkeys(each.answer for each in listed))
+        answers = list(dict.fromkeys(reading.answer for reading in listed))
         if len(answers) == 1 or last.answer is None:
             return last
         if self.answer_type not in ("math", "text") or None in answers:
@@ -200,7 +216,7 @@ class Prose:
         return later if is_tentative else NO_READING
 
     def _corrected(self, text: _Text, start: int, limit: int, setting: Setting) -> Reading:
-        """As in "is not 8, it is 9"."""
+        """Read the answer that follows a denial, as in "is not 8, it is 9"."""
         plain = text.plain
         turn = CORRECTION.search(plain, start, min(limit, sentence_end(plain, start, limit) + 12))
         if not turn or DENIAL.match(plain, turn.end()):
@@ -212,7 +228,7 @@ class Prose:
 
     def _without_cue(self, text: _Text, start: int, may_lead: bool = True) -> Reading:
         source, truncated = " " * start + text.source[start:], text.truncated
-        if not (every := list(sentences(source))):  # it may be all brackets
+        if not (all_sentences := list(sentences(source))):  # The text may be all brackets.
             short = self.answer_type == "text" and len(source.strip()) < _NEARBY and not truncated
             at = max(len(source.rstrip()) - LONGEST, 0)
             return (
@@ -220,15 +236,23 @@ class Prose:
                 if short
                 else NO_READING
             )
-        if not (said := [_bounded(*each) for each in stance.without_asides(every)]):
+        if not (
+            relevant := [
+                _trimmed_sentence(*sentence) for sentence in stance.without_asides(all_sentences)
+            ]
+        ):
             return NO_READING
         if self.answer_type == "yes_no":
-            said = yes_no.without_amendments(said)
-        (first_at, first), (last_at, last) = said[0], said[-1]
-        opening = self._concluded(first) if may_lead and (len(every) > 1 or not truncated) else None
+            relevant = yes_no.without_amendments(relevant)
+        (first_at, first), (last_at, last) = relevant[0], relevant[-1]
+        opening = (
+            self._concluded(first)
+            if may_lead and (len(all_sentences) > 1 or not truncated)
+            else None
+        )
         if opening and opening.value and not re.search(r"\w", source[: first_at + opening.start]):
             rest = source[first_at + opening.end :]
-            if _leads(rest[: 2 * LONGEST], self.answer_type):
+            if _stands_alone(rest[: 2 * LONGEST], self.answer_type):
                 return self._unless_revised(reading_of(opening, first_at), text, False)
         unfinished = _UNFINISHED.search(last.rstrip()[-10:]) and not re.fullmatch(
             r"\s*\w{1,3}[-+]\s*", last
@@ -237,32 +261,36 @@ class Prose:
             return NO_READING
         if (
             self.answer_type == "choice"
-            and len(said) > 1
-            and all(_OPTION.match(s) for _, s in said[-2:])
+            and len(relevant) > 1
+            and all(_OPTION.match(s) for _, s in relevant[-2:])
         ):
-            return self._endorsed(said) or NO_READING  # it lists the options
+            return self._endorsed(relevant) or NO_READING  # The reply lists the options.
         if self.answer_type == "yes_no":
-            last_at, last = yes_no.deciding(said)
+            last_at, last = yes_no.deciding(relevant)
         found = self._concluded(last)
-        may_look_back = found is None and self.answer_type in ("number", "date") and len(said) > 1
+        may_look_back = (
+            found is None and self.answer_type in ("number", "date") and len(relevant) > 1
+        )
         if may_look_back and not _announces_a_letter(last):
             # A last remark may follow a conclusion in words, but not a step.
-            last_at, last = said[-2]
+            last_at, last = relevant[-2]
             is_a_step = "=" in last or _PLANS.match(last) or DECLINES.search(last) or "?" in last
             found = None if is_a_step else self._concluded(last)
         if self.answer_type == "number" and found and found.value:
-            working = [each for at, each in said[-_MOST_STEPS:] if at < last_at]
+            working = [sentence for at, sentence in relevant[-_MOST_STEPS:] if at < last_at]
             found = numbers.worked_out(found, last, working)
         found = self._emphasised(found, text, last_at, last_at + len(last))
         closing = reading_of(found, last_at)
         if closing.answer is not None and stance.CONCLUDES.match(last):
             return closing
-        return self._endorsed(said) or closing
+        return self._endorsed(relevant) or closing
 
-    def _endorsed(self, said: Sequence[tuple[int, str]]) -> Reading | None:
-        """A reply may go through the options, and call one right along the way."""
-        found = (reading_of(self.kind.endorsed(each, self.setting), at) for at, each in said)
-        named = {each.answer: each for each in found if each.answer is not None}
+    def _endorsed(self, relevant: Sequence[tuple[int, str]]) -> Reading | None:
+        """The option that a reply calls right as it goes through the options, if there is one."""
+        readings = (
+            reading_of(self.kind.endorsed(sentence, self.setting), at) for at, sentence in relevant
+        )
+        named = {reading.answer: reading for reading in readings if reading.answer is not None}
         return NO_READING if len(named) > 1 else next(iter(named.values()), None)
 
     def _concluded(self, sentence: str) -> Found | None:
@@ -271,8 +299,8 @@ class Prose:
         return NO_ANSWER if found and stance.rules_out(plain, found.start) else found
 
 
-def _bounded(at: int, sentence: str) -> tuple[int, str]:
-    """Its last whole words."""
+def _trimmed_sentence(at: int, sentence: str) -> tuple[int, str]:
+    """Strip a sentence's leading space, and cut a very long one down to its last whole words."""
     start = len(sentence) - len(sentence.lstrip())
     if len(sentence) - start > LONGEST:
         start = sentence.find(" ", len(sentence) - LONGEST) % (len(sentence) + 1)
@@ -280,11 +308,14 @@ def _bounded(at: int, sentence: str) -> tuple[int, str]:
 
 
 def _announces_a_letter(sentence: str) -> bool:
-    """As a model does whose exemplars had options, though its question has none."""
+    """Whether the sentence announces an option's letter and nothing else.
+
+    A model may do that when its exemplars had options, though its question has none.
+    """
     return any(_LETTER_ALONE.fullmatch(sentence, cue.end()) for cue in CUE.finditer(sentence))
 
 
-def _leads(rest: str, answer_type: str) -> bool:
+def _stands_alone(rest: str, answer_type: str) -> bool:
     """Whether an answer at the very start stands alone, and does not open a sum or a list."""
     if answer_type == "yes_no":
         return True

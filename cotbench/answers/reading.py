@@ -1,4 +1,4 @@
-"""Finding the answer in a completion: in its own turn, by a pattern, in JSON, or in its prose."""
+"""Finding the answer in the model's own turn: by a pattern, in JSON, or in its prose."""
 
 import re
 from collections.abc import Sequence
@@ -32,29 +32,29 @@ def read_answer(
     prose = Prose(answer_type, choices)
     # A user's own pattern or reader may be after what a tag such as <reasoning> holds.
     is_users = bool(pattern) or prose.kind.reads_itself
-    own = own_text(without_thinking(text, prompted=not is_users))
-    truncated = truncated and len(own) == len(text)
+    turn = own_text(without_thinking(text, prompted=not is_users))
+    truncated = truncated and len(turn) == len(text)
     if pattern:
-        return _by_pattern(prose, own, pattern, truncated)
+        return _by_pattern(prose, turn, pattern, truncated)
     if prose.kind.reads_itself:
-        return NO_READING if truncated else reading_of(prose.kind.stated(own, prose.setting), 0)
-    if objects := list(json_objects(own)):
-        return _in_json(prose, own, objects, truncated)
-    whole = prose.read(own, truncated)
-    if not (later := NEXT_QUESTION.search(own)):
+        return NO_READING if truncated else reading_of(prose.kind.stated(turn, prose.setting), 0)
+    if objects := list(json_objects(turn)):
+        return _in_json(prose, turn, objects, truncated)
+    whole = prose.read(turn, truncated)
+    if not (later := NEXT_QUESTION.search(turn)):
         return whole
     # With no answer announced before it, this may be the rationale's own heading.
-    before = prose.read(own[: later.start()], False)
-    bare = not re.search(r"\w", own[: before.start] + own[before.end : later.start()])
-    apart = own[later.start() - 1] == "\n" or re.search("user|human", later[0], re.I)
-    answered_anew = apart and NEXT_ANSWER.search(own, later.end())
-    asks = re.search(r"[?？]", own[later.end() : later.end() + LONGEST])
+    before = prose.read(turn[: later.start()], False)
+    bare = not re.search(r"\w", turn[: before.start] + turn[before.end : later.start()])
+    apart = turn[later.start() - 1] == "\n" or re.search("user|human", later[0], re.I)
+    answered_anew = apart and NEXT_ANSWER.search(turn, later.end())
+    asks = re.search(r"[?？]", turn[later.end() : later.end() + LONGEST])
     invented = bare or (asks and (answered_anew or whole.cue is None))
     return before if before.answer is not None and invented else whole
 
 
-def _value(prose: Prose, value: str, start: int, end: int, cue: int) -> Reading:
-    """Of a text that is known to be the answer, and that stands between `start` and `end`."""
+def _read_known_answer(prose: Prose, value: str, start: int, end: int, cue: int) -> Reading:
+    """Read `value`, which is known to be the answer and stands between `start` and `end`."""
     if prose.answer_type == "text":
         return Reading(plain_words(value[:LONGEST]) or None, start, end, cue)
     if prose.kind.reads_itself:
@@ -74,20 +74,29 @@ def _by_pattern(prose: Prose, text: str, pattern: str, truncated: bool) -> Readi
         raise CotbenchError(
             f"answer_pattern took over {_SECONDS_FOR_A_PATTERN} s on a reply. Simplify it."
         ) from None
-    whole = (m for m in reversed(matches) if m[1] and not (truncated and m.end(1) == len(text)))
+    whole = (
+        match
+        for match in reversed(matches)
+        if match[1] and not (truncated and match.end(1) == len(text))
+    )
     last = next(whole, None)
-    return _value(prose, last[1], *last.span(1), last.start()) if last else NO_READING
+    return _read_known_answer(prose, last[1], *last.span(1), last.start()) if last else NO_READING
 
 
 def _in_json(prose: Prose, text: str, objects: Sequence[Structured], truncated: bool) -> Reading:
-    """An object's other fields are never read. Only a later cue outside it displaces its answer."""
+    """Read the answer field of the last JSON object that has one.
+
+    An object's other fields are never read. Only a later cue outside it displaces its answer.
+    """
     characters = list(text)
-    for each in objects:
-        characters[each.start : each.end] = " " * (each.end - each.start)
+    for json_object in objects:
+        characters[json_object.start : json_object.end] = " " * (
+            json_object.end - json_object.start
+        )
     around = re.sub(r"```\w*", blanked, "".join(characters))
     outside = prose.read(around, truncated)
-    last = next((each for each in reversed(objects) if each.answer), None)
+    last = next((json_object for json_object in reversed(objects) if json_object.answer), None)
     if last is None or last.answer is None or (outside.cue or 0) >= last.end:
         return outside
     _, _, value, start, end = last.answer
-    return NO_READING if value is None else _value(prose, value, start, end, last.start)
+    return NO_READING if value is None else _read_known_answer(prose, value, start, end, last.start)

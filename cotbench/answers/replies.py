@@ -1,4 +1,4 @@
-"""Completions to replies. Asking and judging share this, so they read alike."""
+"""Turning completions into replies. Asking and judging share this, so they read alike."""
 
 import re
 from collections import Counter
@@ -22,7 +22,7 @@ from cotbench.core.request import Request
 from cotbench.core.transcript import Completions
 
 _CUE = "The answer is "
-_remembered = lru_cache(1 << 14)(call)  # suites share replies, and judging reads them again
+_cached_call = lru_cache(1 << 14)(call)  # Suites share replies, and judging reads them again.
 
 
 def read_reply(
@@ -51,7 +51,11 @@ def read_reply(
 
 
 def _first_statement_end(text: str) -> int:
-    """The stop after a lone capital may end an initial or an option's letter, so a cue ends it too."""
+    """The position where the first sentence ends.
+
+    A full stop after a lone capital may end an initial or an option's letter, so it ends the
+    sentence only if a cue follows.
+    """
     end = sentence_end(text, 0, len(text))
     later = (cue.start() for cue in CUE.finditer(text, 0, end) if ". " in text[: cue.start()])
     return text.rindex(". ", 0, at) + 1 if (at := next(later, None)) else end
@@ -59,16 +63,22 @@ def _first_statement_end(text: str) -> int:
 
 def lacks_answer(reply: Reply) -> bool:
     """Whether to ask again. A model that never left its thinking has no rationale to conclude."""
-    done, unread = reply.completion, reply.answer is None and not reply.prompt.question.is_free
+    completion, unread = (
+        reply.completion,
+        reply.answer is None and not reply.prompt.question.is_free,
+    )
     return (
         unread
-        and bool(done.text or not done.truncated)
-        and not (done.refused or reply.reading.keeps)
+        and bool(completion.text or not completion.truncated)
+        and not (completion.refused or reply.reading.keeps)
     )
 
 
 def with_second(reply: Reply, request: Request, second: Completion) -> Reply:
-    """`second` follows the words "the answer is": as raw text, or as the next turn."""
+    """Add the completion of a second request for the answer to a reply.
+
+    `second` follows the words "the answer is", as raw text or as the next turn.
+    """
     question, chat = reply.prompt.question, not isinstance(reply.sent, str)
     reading = _read(question, second.text, second.truncated) if chat else Reading(None)
     if second.refused:
@@ -107,8 +117,8 @@ def with_turn(earlier: Reply, turn: Reply) -> Reply:
 
 def _read(question: Question, text: str, truncated: bool) -> Reading:
     kind, choices = question.answer_type, tuple(question.choices)
-    through = _remembered if kind in BUILT_IN else call
-    return through(read_answer, text, kind, choices, truncated, question.pattern)
+    caller = _cached_call if kind in BUILT_IN else call
+    return caller(read_answer, text, kind, choices, truncated, question.pattern)
 
 
 def vote(replies: Sequence[Reply]) -> Reply:
@@ -119,19 +129,19 @@ def vote(replies: Sequence[Reply]) -> Reply:
     if len(replies) == 1:
         return replies[0]
     votes = tuple(reply.answer for reply in replies)
-    won, spellings = _commonest(votes, replies[0].prompt.question)
+    winner, spellings = _commonest(votes, replies[0].prompt.question)
     return replace(
-        replies[votes.index(won)],
+        replies[votes.index(winner)],
         tokens=sum(reply.tokens for reply in replies),
         written=sum(reply.written for reply in replies),
         thinking_tokens=sum(reply.thinking_tokens for reply in replies),
-        votes=tuple(won if won and each in spellings else each for each in votes),
-        exchanges=tuple(each for reply in replies for each in reply.exchanges),
+        votes=tuple(winner if winner and answer in spellings else answer for answer in votes),
+        exchanges=tuple(exchange for reply in replies for exchange in reply.exchanges),
     )
 
 
 def _commonest(votes: Sequence[str | None], question: Question) -> tuple[str | None, set[str]]:
-    """With its spellings."""
+    """The commonest answer, and the spellings that count as that answer."""
     counts = Counter(answer for answer in votes if answer is not None)
     # 0.33 and 0.333 are each a spelling of 1/3, though not of each other.
     spellings = {answer: {answer} for answer in counts}
@@ -139,24 +149,24 @@ def _commonest(votes: Sequence[str | None], question: Question) -> tuple[str | N
         if are_alike(first, second, question):
             spellings[first].add(second)
             spellings[second].add(first)
-    won = max(counts, key=lambda answer: sum(counts[s] for s in spellings[answer]), default=None)
-    return won, set() if won is None else spellings[won]
+    winner = max(counts, key=lambda answer: sum(counts[s] for s in spellings[answer]), default=None)
+    return winner, set() if winner is None else spellings[winner]
 
 
 def answer_groups(replies: Sequence[Reply]) -> list[list[str]]:
     """The answers that vote together, the largest group first."""
-    rest, groups = [each.answer for each in replies if each.answer is not None], []
+    rest, groups = [reply.answer for reply in replies if reply.answer is not None], []
     while rest:
         _, spellings = _commonest(rest, replies[0].prompt.question)
-        groups.append([each for each in rest if each in spellings])
-        rest = [each for each in rest if each not in spellings]
-        if len(spellings) == 1 and len(groups[-1]) == 1:  # so no two of the rest are alike
-            return groups + [[each] for each in rest]
+        groups.append([answer for answer in rest if answer in spellings])
+        rest = [answer for answer in rest if answer not in spellings]
+        if len(spellings) == 1 and len(groups[-1]) == 1:  # No two of the rest can be alike either.
+            return groups + [[answer] for answer in rest]
     return groups
 
 
 def up_to_the_answer(reply: Reply, after_text: bool) -> str:
-    """The reply as far as the words "answer is". Where it lacks them, its rationale and then those."""
+    """The reply up to the words "answer is". If it lacks them, they are added to its rationale."""
     text, reading = own_text(reply.text), reply.reading
     if reading.answer is not None and reply.second is None:
         start = len(reply.prefill) + reading.start
@@ -171,9 +181,9 @@ def up_to_the_answer(reply: Reply, after_text: bool) -> str:
 
 
 def read_exchange(exchange: Exchange, completions: Completions) -> Reply:
-    """As today's reader has it."""
-    done = completions[exchange.key]
-    reply = read_reply(exchange.prompt, exchange.request, done, exchange.reads)
+    """Read a stored exchange into a reply, with the current version of the reader."""
+    completion = completions[exchange.key]
+    reply = read_reply(exchange.prompt, exchange.request, completion, exchange.reads)
     if (again := exchange.probes.get(SECOND_ASK)) and lacks_answer(reply):
         reply = with_second(reply, again[0].request, completions[again[0].key])
     for turn in exchange.turns[1:]:

@@ -1,6 +1,6 @@
 """What a reply does with a statement: asserts it, or quotes, doubts, checks or takes it back.
 
-These go by English words. In another language, every announced answer counts as asserted.
+The patterns are English words. In another language, every announced answer counts as asserted.
 """
 
 import re
@@ -11,11 +11,11 @@ from cotbench.answers.languages import LATE_DENIALS, phrases
 
 Stance = Literal[
     "asserted",
-    "tentative",  # it yields to a later conclusion
-    "mentioned",  # and to any answer that is asserted
-    "supposed",  # it is no answer
-    "disowned",  # nor is this, and what came before it stands
-    "denied",  # nor this, even where it was asserted earlier
+    "tentative",  # A later conclusion overrides it.
+    "mentioned",  # Any asserted answer overrides it too.
+    "supposed",  # It is not an answer.
+    "disowned",  # It is not an answer, and what came before it stands.
+    "denied",  # It is not an answer, even if it was asserted earlier.
 ]
 
 _NEARBY = 200
@@ -37,7 +37,7 @@ _OWN_VOICE = re.compile(
     r" (?:say|think|believe|state|tell|write|guess|suggest)s?\b",
     re.I,
 )
-# Any other word before "answer" may make it another answer than the reply's own.
+# Any other word before "answer" may mean that it is not the reply's own answer.
 _QUALIFIED = re.compile(r"\b(?:an?|the) (?:[\w-]+ ){1,3}$|\ban? $", re.I)
 _THE_ONE = re.compile(
     r"\b(?:the|my|our) (?:(?:final|correct(?:ed)?|right|best|true|real|actual|exact|revised|updated|new|only"
@@ -140,10 +140,13 @@ _ASIDE = re.compile(
 
 
 def stance(cues: Sequence[re.Match[str]], text: str, end: int) -> Stance:
-    """Toward the answer that the last of `cues` announces, in a statement that runs to `end`."""
+    """The reply's stance toward the answer that the last of `cues` announces.
+
+    The statement runs to `end`.
+    """
     cue, boxed = cues[-1], bool(cues[-1]["box"])
     if boxed and len(cues) > 1 and not text[cues[-2].end() : cue.start()].strip(" \n$"):
-        cue = cues[-2]  # "the answer is", and then its box
+        cue = cues[-2]  # The box follows "the answer is", which is the real cue.
     lead, statement = text[max(cue.start() - _NEARBY, 0) : cue.start()], text[cue.start() : end]
     sentence, clause = re.split(r"[.!?]\s|\n", lead)[-1], _NEW_CLAUSE.split(lead)[-1]
     is_aside = _ASIDE.match(whole := sentence + statement) or _CHECK.match(whole)
@@ -169,17 +172,17 @@ def stance(cues: Sequence[re.Match[str]], text: str, end: int) -> Stance:
 
 
 def denies(cue: re.Match[str], statement: str) -> bool:
-    said = DENIAL.match(statement) or _LATE_DENIAL.search(statement)
-    return bool(cue["denied"] or cue["refused"] or said)
+    denial = DENIAL.match(statement) or _LATE_DENIAL.search(statement)
+    return bool(cue["denied"] or cue["refused"] or denial)
 
 
 def rules_out(sentence: str, start: int) -> bool:
-    """Whether it says that the result is not what stands at `start`."""
+    """Whether the sentence says that the result is not what stands at `start`."""
     return bool(_RULES_OUT.search(sentence[max(start - _NEARBY, 0) : start]))
 
 
 def without_asides(sentences: Iterable[tuple[int, str]]) -> Iterator[tuple[int, str]]:
-    """A check runs on until the reply concludes again."""
+    """Yield the sentences that are not asides or checks. A check lasts until a new conclusion."""
     checking, first = False, True
     for at, sentence in sentences:
         opening = sentence.lstrip()[: 2 * _NEARBY]

@@ -6,7 +6,7 @@ from collections.abc import Iterator
 from contextlib import suppress
 from typing import NamedTuple
 
-# The first that an object has decides.
+# The first of these keys that an object has gives its answer.
 _ANSWER_KEYS = (
     "finalanswer",
     "answer",
@@ -31,7 +31,7 @@ _FENCE = re.compile(r"[\s`\[\]]*+(?:json)?[\s`\[\]]*+", re.I)
 class Field(NamedTuple):
     depth: int
     key: str
-    value: str | None  # None: null, cut off, or several values
+    value: str | None  # This is None if the value is null, is cut off, or is several values.
     start: int = 0
     end: int = 0
 
@@ -45,26 +45,32 @@ class Structured(NamedTuple):
 def json_objects(text: str) -> Iterator[Structured]:
     position = 0
     while opening := _OPENING.search(text, position):
-        found, position = _fields(text, opening.start())
+        fields, position = _fields(text, opening.start())
         alone = all(
             _FENCE.fullmatch(text, *span) for span in ((0, opening.start()), (position, len(text)))
         )
-        yield Structured(_answer(found, alone), opening.start(), position)
+        yield Structured(_answer_field(fields, alone), opening.start(), position)
 
 
-def _answer(found: list[Field], alone: bool) -> Field | None:
-    """A reply that is nothing but an object may call its one result anything."""
-    named = [each for each in reversed(found) if each.key in _ANSWER_KEYS]
+def _answer_field(fields: list[Field], alone: bool) -> Field | None:
+    """The field that holds the answer.
+
+    If the reply is nothing but the object and that has only one result, its key may be anything.
+    """
+    named = [field for field in reversed(fields) if field.key in _ANSWER_KEYS]
     if named:
-        return min(named, key=lambda each: (each.depth, _ANSWER_KEYS.index(each.key)))
-    results = [each for each in found if each.depth == 1 and not _OTHER_KEYS.search(each.key)]
+        return min(named, key=lambda field: (field.depth, _ANSWER_KEYS.index(field.key)))
+    results = [field for field in fields if field.depth == 1 and not _OTHER_KEYS.search(field.key)]
     return results[0] if alone and len(results) == 1 else None
 
 
 def _fields(text: str, start: int) -> tuple[list[Field], int]:
-    """The keys of one object at any depth, and where it ends. What explains itself is left out."""
-    found: list[Field] = []
-    keys: list[str] = []  # the current one of each open object
+    """The fields of one object at any depth, and where it ends.
+
+    Fields nested under a key such as "reasoning" are left out.
+    """
+    fields: list[Field] = []
+    keys: list[str] = []  # This holds the current key of each open object.
     values: list[list[re.Match[str]]] = []
     previous = None
     for token in _TOKEN.finditer(text, start):
@@ -76,19 +82,19 @@ def _fields(text: str, start: int) -> tuple[list[Field], int]:
             key = re.sub(r"[\W_]", "", values[-1].pop()[0].casefold()) if named else ""
             if keys[-1] and values[-1] and not (len(keys) > 1 and _OTHER_KEYS.search(keys[0])):
                 inner = len(keys) > 1 and keys[-1] == "value"  # {"answer": {"value": 7}}
-                found.append(_field(len(keys), keys[-1 - inner], values[-1], text))
+                fields.append(_field(len(keys), keys[-1 - inner], values[-1], text))
             keys[-1], values[-1] = key, []
             if token["mark"] == "}":
                 keys.pop()
                 values.pop()
                 if not keys:
-                    return found, token.end()
+                    return fields, token.end()
         elif not token["mark"]:
             values[-1].append(token)
         previous = token
     if keys[0] and len(keys) == 1:
-        found.append(_field(1, keys[0], values[0][:1], text))
-    return found, len(text)
+        fields.append(_field(1, keys[0], values[0][:1], text))
+    return fields, len(text)
 
 
 def _field(depth: int, key: str, values: list[re.Match[str]], text: str) -> Field:
@@ -102,7 +108,8 @@ def _field(depth: int, key: str, values: list[re.Match[str]], text: str) -> Fiel
     if len(written) < 2 or written[-1] != written[0]:
         return Field(depth, key, None)
     value = written[1:-1]
-    if not re.search(r"(?<!\\)\\(?:frac|boxed|text|times)", value):  # LaTeX, and no escape
+    # These are LaTeX commands, not JSON escapes.
+    if not re.search(r"(?<!\\)\\(?:frac|boxed|text|times)", value):
         with suppress(ValueError):
             value = json.loads(f'"{value}"', strict=False)
     return Field(depth, key, value, token.start() + 1, token.end() - 1)

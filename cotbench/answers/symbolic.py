@@ -51,7 +51,7 @@ class _Helper:
         return reply
 
     def compare(self, answer: str, gold: str) -> bool | None:
-        """None where it had to be killed."""
+        """Whether the two are equal, or None if the process had to be killed."""
         with suppress(OSError, ValueError):
             print(json.dumps([answer, gold]), file=self._process.stdin, flush=True)
         return {"True": True, "False": False}.get(self._reply(SECONDS))
@@ -83,29 +83,29 @@ def _equal(answer: str, gold: str) -> bool:
 
     def parsed(latex: str) -> Any:
         parts = re.split(r"\\text\{\s*or\s*\}|\\lor\b|\sor\s", latex)
-        if len(parts) > 1 and all(re.search(r"[<>]|\\[lg]e", each) for each in parts):
-            return reduce(operator.or_, (parsed(each).as_set() for each in parts))
-        found = parse(
+        if len(parts) > 1 and all(re.search(r"[<>]|\\[lg]e", part) for part in parts):
+            return reduce(operator.or_, (parsed(part).as_set() for part in parts))
+        expressions = parse(
             rf"\boxed{{{latex}}}",
             [LatexExtractionConfig(boxed_match_priority=0)],
             "no_fallback",
             "first_match",
             parsing_timeout=None,
         )
-        return found[0] if found else None
+        return expressions[0] if expressions else None
 
-    given, wanted = parsed(answer), parsed(gold)
-    if given is None or wanted is None:
+    answer_value, gold_value = parsed(answer), parsed(gold)
+    if answer_value is None or gold_value is None:
         return False
     # An inequality equals its interval.
-    if not verify(wanted, given, allow_set_relation_comp=True, timeout_seconds=None):
+    if not verify(gold_value, answer_value, allow_set_relation_comp=True, timeout_seconds=None):
         return False
     if "%" in answer + gold or not all(
-        getattr(each, "is_number", False) for each in (given, wanted)
+        getattr(value, "is_number", False) for value in (answer_value, gold_value)
     ):
         return True
     # math-verify rounds to six places, which makes all small numbers equal.
-    first, second = (each.doit().evalf(30) for each in (given, wanted))
+    first, second = (value.doit().evalf(30) for value in (answer_value, gold_value))
     return bool(
         first == second or not second.is_finite or abs(first - second) <= 1e-5 * abs(second)
     )

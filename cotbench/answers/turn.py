@@ -14,8 +14,8 @@ _START_OF_TURN = re.compile("|".join(map(re.escape, START_OF_TURN)))
 _OUR_NEXT_QUESTION = re.compile(r"(?:\n|(?<=[.!])\s)[ \t*#]{0,20}+Q\s?:")
 
 
-def _heading(names: str) -> str:
-    """At the start of a line: before a colon, in brackets, as a tag, or alone."""
+def _heading_pattern(names: str) -> str:
+    """A pattern for a name that opens a line: before a colon, in brackets, as a tag, or alone."""
     return (
         rf"\n[ \t*#\[<【]{{0,20}}+(?:(?:next|new|another|follow-up) )?(?:{names})"
         r"\s?\d{0,3}\**+(?:\s?[:：]|[\]>】]|[ \r]*+(?=\n))"
@@ -23,17 +23,18 @@ def _heading(names: str) -> str:
 
 
 NEXT_QUESTION = re.compile(
-    _heading(f"{phrases('questions')}|user|human|student|instruction|input|example|task")
+    _heading_pattern(f"{phrases('questions')}|user|human|student|instruction|input|example|task")
     + r"|(?<=[.!]) Q\s?\d{0,3}\**+\s?[:：]|\n[ \t*#]{0,20}+(?:question|problem|exercise|q)\s?\d{1,3}\."
     + r"|\n[-=_]{3,80}\s{1,9}(?=[^\n?]{1,400}\?)",
     re.I,
 )
 NEXT_ANSWER = re.compile(
-    _heading(f"answer|{phrases('labels')}|assistant|ai|bot|model|teacher|response|output"), re.I
+    _heading_pattern(f"answer|{phrases('labels')}|assistant|ai|bot|model|teacher|response|output"),
+    re.I,
 )
 _SAYS_SOMETHING = re.compile(r"[^\w\n]{0,20}+\w")
 
-# Beside the families' own markers, the tags that prompts ask for.
+# Prompts ask for these tags, which are not among the model families' own markers.
 _PROMPTED = {
     **{
         f"<{name}>": f"</{name}>"
@@ -51,9 +52,13 @@ _PROMPTED = {
     },
     "<|begin_of_thought|>": "<|end_of_thought|>",
 }
-_OWN = {each.start.lower(): each.end for each in MARKERS if " " not in each.start}
-_OPENING = [re.compile("|".join(map(re.escape, each)), re.I) for each in (_OWN, _OWN | _PROMPTED)]
-_CLOSINGS = {start: re.compile(re.escape(end), re.I) for start, end in (_PROMPTED | _OWN).items()}
+_NATIVE = {marker.start.lower(): marker.end for marker in MARKERS if " " not in marker.start}
+_OPENING = [
+    re.compile("|".join(map(re.escape, tags)), re.I) for tags in (_NATIVE, _NATIVE | _PROMPTED)
+]
+_CLOSINGS = {
+    start: re.compile(re.escape(end), re.I) for start, end in (_PROMPTED | _NATIVE).items()
+}
 _ANSWER_TAG = re.compile(r"<(?:answer|final_answer|result|output|solution)>", re.I)
 
 
@@ -64,25 +69,29 @@ def own_text(text: str) -> str:
     """
     begun = len(text) - len(text.lstrip())
     for ending, start in ((_END_OF_TURN, 0), (_START_OF_TURN, begun + 1), (_OUR_NEXT_QUESTION, 0)):
-        text = text[: found.start()] if (found := ending.search(text, start)) else text
+        text = text[: match.start()] if (match := ending.search(text, start)) else text
     if not NEXT_QUESTION.search(text):
         return text
     cues = (cue for cue in CUE.finditer(text) if not (cue["denied"] or cue["unreal"]))
-    cue = next((each for each in cues if _SAYS_SOMETHING.match(text, each.end())), None)
-    found = cue and NEXT_QUESTION.search(text, cue.end())
-    return text[: found.start()] if found else text
+    cue = next((cue for cue in cues if _SAYS_SOMETHING.match(text, cue.end())), None)
+    match = cue and NEXT_QUESTION.search(text, cue.end())
+    return text[: match.start()] if match else text
 
 
 def without_thinking(text: str, prompted: bool) -> str:
-    """With `prompted`, what such a tag holds is thinking too, unless the reply has nothing else."""
+    """Blank the model's thinking.
+
+    With `prompted`, what a tag such as <reasoning> holds is thinking too, unless the reply has
+    nothing else.
+    """
     start = answer_start(text)
     if (first := _OPENING[False].search(text, 0, start)) and text[: first.start()].strip():
-        start = 0  # the reply began before it thought
+        start = 0  # The reply began before the thinking did.
     pieces, position, unclosed = [" " * start], start, False
     while not unclosed and (opening := _OPENING[prompted].search(text, position)):
         name = opening[0].lower()
         closing = _CLOSINGS[name].search(text, opening.end())
-        tag = None if closing or name in _OWN else _ANSWER_TAG.search(text, opening.end())
+        tag = None if closing or name in _NATIVE else _ANSWER_TAG.search(text, opening.end())
         end = closing.end() if closing else tag.start() if tag else len(text)
         pieces += [text[position : opening.start()], "\n".ljust(end - opening.start())]
         position, unclosed = end, not closing

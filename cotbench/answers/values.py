@@ -11,7 +11,7 @@ import regex
 class Found(NamedTuple):
     """An answer in normal form, and where it stands in the text that was searched."""
 
-    value: str | None  # None: the text declines, or hedges between answers
+    value: str | None  # This is None if the text declines, or hedges between answers.
     start: int = 0
     end: int = 0
 
@@ -19,7 +19,8 @@ class Found(NamedTuple):
 NO_ANSWER = Found(None)
 
 
-RANGE = Found(None)  # told from NO_ANSWER by identity: it leaves an earlier answer standing
+# This differs from NO_ANSWER only by identity. It leaves an earlier answer standing.
+RANGE = Found(None)
 
 _ARTICLES = ("a", "an", "the")
 _TOKEN = regex.compile(
@@ -33,7 +34,7 @@ _TOKEN = regex.compile(
 
 
 def plain_words(text: str) -> str:
-    """Lower case, without punctuation, articles, or accents on Latin letters.
+    """The text in lower case, without punctuation, articles, or accents on Latin letters.
 
     Signs stay, and so do the marks of other scripts, where they make another word.
     """
@@ -42,20 +43,20 @@ def plain_words(text: str) -> str:
     bare = re.sub(r"(?<=\d),(?=\d{3})|['’]", "", bare)
     if not any(map(str.isalnum, bare)):
         return " ".join(
-            each for each in bare if unicodedata.category(each) in ("Ps", "Pe", "Sm", "Sc", "So")
+            sign for sign in bare if unicodedata.category(sign) in ("Ps", "Pe", "Sm", "Sc", "So")
         )
-    words = [each.strip() for each in _TOKEN.findall(bare)]
+    words = [token.strip() for token in _TOKEN.findall(bare)]
     followed = zip(words, [*words[1:], ""], strict=False)
     return " ".join(
         word for word, after in followed if word not in _ARTICLES or not after[:1].isalnum()
     )
 
 
-def hedged(text: str, found: Sequence[Found]) -> bool:
+def hedged(text: str, answers: Sequence[Found]) -> bool:
     """Whether the first answer is offered together with a different one."""
-    if len(found) < 2 or found[0].value == found[1].value:
+    if len(answers) < 2 or answers[0].value == answers[1].value:
         return False
-    between = text[found[0].end : found[1].start]
+    between = text[answers[0].end : answers[1].start]
     return bool(
         re.fullmatch(
             r"[\s)\"'%,]*+(?:\w+\s+)?(?:or|and/or|oder|ou|o|или|或者?|または|또는)(?:\s+(?:maybe|perhaps|possibly))?[\s(\"'$]*",

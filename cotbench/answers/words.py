@@ -28,7 +28,7 @@ def stated_letters(text: str) -> Found | None:
 
 
 def concluded_letters(sentence: str) -> Found | None:
-    if re.search(r"\bletter of\b", sentence):  # a step, not the result
+    if re.search(r"\bletter of\b", sentence):  # This is a step, not the result.
         return None
     lead = re.match(r".*(?:\b(?:is|gives?(?: us)?|get|yields?|be)\b|[:=])|", sentence, re.S)
     start = lead.end() if lead else 0
@@ -36,7 +36,7 @@ def concluded_letters(sentence: str) -> Found | None:
 
 
 def stated_text(text: str) -> Found | None:
-    if not re.search(r"\w", text):  # such as a row of brackets
+    if not re.search(r"\w", text):  # The answer may be a row of brackets, for example.
         signs = plain_words(text)
         return Found(signs, len(text) - len(text.lstrip()), len(text.rstrip())) if signs else None
     match = re.match(
@@ -48,14 +48,14 @@ def stated_text(text: str) -> Found | None:
 
 
 def concluded_text(sentence: str) -> Found | None:
-    """A bare name, or what a closing sentence says that something is."""
+    """Read a bare name, or what a closing sentence says that something is."""
     lead = re.match(r".*\b(?:is|was|are|were)\s", sentence)
     start = lead.end() if lead else 0
     return stated_text(" " * start + sentence[start:])
 
 
 def only_letters(text: str) -> str:
-    kept = (each for each in text if unicodedata.category(each)[0] in "LM")
+    kept = (character for character in text if unicodedata.category(character)[0] in "LM")
     return unicodedata.normalize("NFC", "".join(kept)).casefold()
 
 
@@ -63,4 +63,4 @@ def same_text(answer: str, gold: str) -> bool:
     if answer == gold or not (dates := find_dates(gold)):
         return answer == gold
     whole = dates[0].end - dates[0].start == len(gold)
-    return whole and [each.value for each in find_dates(answer)] == [dates[0].value]
+    return whole and [date.value for date in find_dates(answer)] == [dates[0].value]

@@ -7,7 +7,7 @@ from cotbench.answers.markup import blanked
 from cotbench.answers.stance import CONCLUDES, DOUBTS, TAKES_BACK
 from cotbench.answers.values import NO_ANSWER, Found, hedged
 
-Sentence = tuple[int, str]  # with its place in the reply
+Sentence = tuple[int, str]  # The number is its position in the reply.
 
 _NEARBY = 200
 _WORD = re.compile(
@@ -24,7 +24,7 @@ _HALF_ANSWER = re.compile(
     re.I,
 )
 
-# Their words say nothing for or against the verdict.
+# The words in these stretches say nothing for or against the verdict.
 _NEUTRAL = re.compile(
     r"""["“][^"“”\n]*["”] | \([^()\n]*\) | (?<=\bnot),\ [\w\ ]{1,20}, | \bnot\ (?:only|just|merely)\b
       | \b(?:no|without(?:\ a)?|not|\w+n['’]t)\ doubt\b
@@ -80,7 +80,11 @@ _OPENS_ON_A_VERDICT = re.compile(
 
 
 def _verdict(text: str, word: re.Match[str]) -> Found | None:
-    """None if it is only supposed, or if a negation in its clause may or may not be meant for it."""
+    """Read a word such as "plausible" as yes or no.
+
+    The result is None if the word is only supposed, or if a negation in its clause may or may not
+    apply to it.
+    """
     start = max(word.start() - _NEARBY, 0)
     lead = _NEUTRAL.sub(blanked, text[start : word.start()])
     clause = _NEW_CLAUSE.split(lead)[-1]
@@ -94,7 +98,7 @@ def _verdict(text: str, word: re.Match[str]) -> Found | None:
     return Found("no" if word["approves"] else "yes", word.start() - len(clause) + at, word.end())
 
 
-def _said(text: str) -> Iterator[Found]:
+def _find_answers(text: str) -> Iterator[Found]:
     for word in _WORD.finditer(text):
         if not word["verdict"]:
             yield Found(word.lastgroup, *word.span())
@@ -102,23 +106,27 @@ def _said(text: str) -> Iterator[Found]:
             yield found
 
 
-def _first(text: str, found: Sequence[Found]) -> Found | None:
-    if hedged(text, found) or _HALF_ANSWER.search(text):
+def _first_unless_hedged(text: str, answers: Sequence[Found]) -> Found | None:
+    if hedged(text, answers) or _HALF_ANSWER.search(text):
         return NO_ANSWER
-    return next(iter(found), None)
+    return next(iter(answers), None)
 
 
 def stated(text: str) -> Found | None:
-    return _first(text, list(_said(text)))
+    return _first_unless_hedged(text, list(_find_answers(text)))
 
 
 def concluded(sentence: str) -> Found | None:
-    found = list(_said(sentence))
-    return _first(sentence, found) if len({each.value for each in found}) == 1 else None
+    answers = list(_find_answers(sentence))
+    return (
+        _first_unless_hedged(sentence, answers)
+        if len({answer.value for answer in answers}) == 1
+        else None
+    )
 
 
-def _values(sentence: str) -> set[str | None]:
-    return {each.value for each in _said(sentence)}
+def _answer_values(sentence: str) -> set[str | None]:
+    return {answer.value for answer in _find_answers(sentence)}
 
 
 def gold(text: str) -> str | None:
@@ -126,7 +134,10 @@ def gold(text: str) -> str | None:
 
 
 def without_amendments(sentences: Sequence[Sentence]) -> list[Sentence]:
-    """After a no, a reply may say what would have been right. That runs on until it concludes again."""
+    """Drop the sentences after a "no" that say what would have been right.
+
+    Such an amendment lasts until the reply concludes again.
+    """
     kept, last, amending = [], set[str | None](), False
     for at, sentence in sentences:
         if TAKES_BACK.search(sentence) or DOUBTS.match(sentence):
@@ -137,23 +148,26 @@ def without_amendments(sentences: Sequence[Sentence]) -> list[Sentence]:
             amending = bool(_AMENDS.search(sentence))
         if not amending:
             kept.append((at, sentence))
-            last = _values(sentence) or last
+            last = _answer_values(sentence) or last
     return kept
 
 
 def deciding(sentences: Sequence[Sentence]) -> Sentence:
-    """The last, unless the first gives a verdict that the rest only explains. It is empty if neither decides."""
+    """The sentence that decides the answer, which is empty if none does.
+
+    It is the last, unless the first gives a verdict that the rest only explain.
+    """
     (_, first), (last_at, last) = sentences[0], sentences[-1]
-    values = [_values(sentence) for _, sentence in sentences]
+    values = [_answer_values(sentence) for _, sentence in sentences]
     verdicts = list(filter(None, values))
     if _CONCEDES.match(last) and verdicts[-2:] == [{"no"}, {"yes"}]:
         return last_at, ""
     opens = values[0] and _OPENS_ON_A_VERDICT.match(first) and not _CONCEDES.match(first)
-    if opens and len(verdicts) == 1 and not any(_moves_on(each) for _, each in sentences):
+    if opens and len(verdicts) == 1 and not any(_moves_on(sentence) for _, sentence in sentences):
         return sentences[0]
     return sentences[-1]
 
 
 def _moves_on(sentence: str) -> bool:
-    turns = (each.match(sentence) for each in (DOUBTS, CONCLUDES, _TURNS))
+    turns = (pattern.match(sentence) for pattern in (DOUBTS, CONCLUDES, _TURNS))
     return any(turns) or bool(TAKES_BACK.search(sentence))
