@@ -20,7 +20,7 @@ class _Published(NamedTuple):
     entities: Entities
     test: str
     train: str | None = None
-    first: int | None = None  # where a paper uses only the first rows
+    first: int | None = None  # This is set where a paper uses only the first rows.
 
 
 class _Generated(NamedTuple):
@@ -99,7 +99,7 @@ _BBH = """
     tracking_shuffled_objects_seven_objects tracking_shuffled_objects_three_objects web_of_lies
     word_sorting
 """
-# As a suite would declare them.
+# These are written as a suite would declare them.
 ON_THE_HUB: dict[str, dict[str, Any]] = {
     "mmlu": {
         "dataset": "cais/mmlu",
@@ -121,7 +121,10 @@ TASK_NAMES = (*_PUBLISHED, *GENERATED, *ON_THE_HUB)
 
 
 def builtin_task(name: str, data_dir: Path | None = None, difficulty: int | None = None) -> Task:
-    """The same object for every suite, so that a dataset is read and split once."""
+    """The built-in task of that name.
+
+    Every suite gets the same object, so that a dataset is read and split once.
+    """
     return _task(name, None if name in GENERATED else data_dir, difficulty)
 
 

@@ -30,7 +30,7 @@ Generator = Callable[[Random, int], Item]
 
 
 def coin_flip(random: Random, difficulty: int) -> Item:
-    """`difficulty` people each flip the coin or leave it."""
+    """Make an item in which `difficulty` people each flip the coin or leave it."""
     flips = {name: random.random() < 0.5 for name in random.sample(_NAMES, difficulty)}
     moves = [
         f"{name} {'flips' if flip else 'does not flip'} the coin." for name, flip in flips.items()
@@ -45,7 +45,7 @@ def coin_flip(random: Random, difficulty: int) -> Item:
 
 
 def last_letter(random: Random, difficulty: int) -> Item:
-    """`difficulty` words."""
+    """Make an item that asks for the last letters of `difficulty` words."""
     names = random.sample(_NAMES, difficulty)
     question = f'Take the last letters of each words in "{" ".join(names)}" and concatenate them.'
     gold = "".join(name[-1] for name in names)
@@ -56,7 +56,7 @@ def last_letter(random: Random, difficulty: int) -> Item:
 
 
 def arithmetic(random: Random, difficulty: int) -> Item:
-    """From one step up to `difficulty` steps, with every number between 1 and 20."""
+    """Make a word problem of 1 to `difficulty` steps, with every number between 1 and 20."""
     name, things = random.choice(_NAMES), random.choice(_THINGS)
     count = random.randint(3, _LARGEST - 2)
     sentences = [f"{name} has {count} {things}."]
@@ -74,16 +74,19 @@ def arithmetic(random: Random, difficulty: int) -> Item:
 
 
 def arithmetic_with_options(random: Random, difficulty: int) -> Item:
-    """The questions of `arithmetic`, with five options."""
+    """Make the same question as `arithmetic`, with five options."""
     item = arithmetic(random, difficulty)
-    own = Random(item.question.stem)  # leaves `random` in step with the open form
-    options = own.sample([str(n) for n in range(1, _LARGEST + 1) if str(n) != item.gold], 4)
-    options.insert(own.randrange(5), item.gold)
+    # A separate generator leaves `random` in step with the open form.
+    option_random = Random(item.question.stem)
+    options = option_random.sample(
+        [str(n) for n in range(1, _LARGEST + 1) if str(n) != item.gold], 4
+    )
+    options.insert(option_random.randrange(5), item.gold)
     return make_item(item.question.stem, item.gold, "choice", options, rationale=item.rationale)
 
 
 def lookup(random: Random, difficulty: int) -> Item:
-    """One of `difficulty` stated facts, which takes no reasoning."""
+    """Make an item that asks for one of `difficulty` stated facts, which takes no reasoning."""
     name, things = random.choice(_NAMES), random.sample(_THINGS, min(difficulty, len(_THINGS)))
     counts = dict(zip(things, random.sample(range(2, _LARGEST + 1), len(things)), strict=True))
     facts = (f"{name} has {count} {thing}." for thing, count in counts.items())
@@ -98,15 +101,15 @@ def lookup(random: Random, difficulty: int) -> Item:
 
 
 def generate(generator: Generator, difficulty: int) -> tuple[list[Item], list[Item]]:
-    """The test and train sides, which share no question. The easiest tasks have fewer."""
+    """Make the test and train items, which share no question. The easiest tasks have fewer."""
     random = Random(difficulty)
-    wanted = TEST_SIZE + TRAIN_SIZE
+    total = TEST_SIZE + TRAIN_SIZE
     items: dict[str, Item] = {}
-    for _ in range(5 * wanted):
+    for _ in range(5 * total):
         item = generator(random, difficulty)
         items.setdefault(item.question.stem, item)
-        if len(items) == wanted:
+        if len(items) == total:
             break
     distinct = list(items.values())
-    boundary = len(distinct) * TEST_SIZE // wanted
+    boundary = len(distinct) * TEST_SIZE // total
     return distinct[:boundary], distinct[boundary:]

@@ -14,7 +14,7 @@ _CLOSING = re.compile(
 )
 
 
-def _lines(text: str) -> list[Any]:
+def _json_lines(text: str) -> list[Any]:
     return [json.loads(line) for line in text.split("\n") if line.strip()]
 
 
@@ -22,25 +22,28 @@ def _examples(text: str) -> list[Any]:
     return json.loads(text)["examples"]
 
 
-def _best(row: dict[str, Any]) -> str:
+def _best_target(row: dict[str, Any]) -> str:
     return max(row["target_scores"], key=row["target_scores"].get)
 
 
-def _unlabelled(option: str) -> str:
-    return re.sub(r"^\s*([A-Ea-e])\s?\)\s*(?:\1\s?\)\s*)?", "", option)  # some have it twice
+def _without_letter(option: str) -> str:
+    return re.sub(r"^\s*([A-Ea-e])\s?\)\s*(?:\1\s?\)\s*)?", "", option)  # Some have it twice.
 
 
 def gsm8k(text: str) -> list[Item]:
     items = []
-    for row in _lines(text):
+    for row in _json_lines(text):
         worked, _, gold = row["answer"].rpartition("#### ")
         rationale = re.sub(r"<<.*?>>", "", worked)
         items.append(make_item(row["question"], gold, "number", rationale=rationale))
     return items
 
 
-def _reasoning(rationale: str) -> str:
-    """Without its closing words, which name the option in many ways. Empty if it names it earlier."""
+def _without_conclusion(rationale: str) -> str:
+    """A rationale without its closing words, which name the option in many ways.
+
+    It is empty if the rationale names the option earlier.
+    """
     kept = _CLOSING.sub("", rationale.strip('" \n')).removeprefix("Explanation").strip(" :\n")
     return "" if re.search(r"\bans|\boption|\bchoice", kept, re.I) else kept
 
@@ -60,10 +63,10 @@ def aqua(text: str) -> list[Item]:
             row["question"],
             row["correct"],
             "choice",
-            list(map(_unlabelled, row["options"])),
-            rationale=_reasoning(row.get("rationale", "")),
+            list(map(_without_letter, row["options"])),
+            rationale=_without_conclusion(row.get("rationale", "")),
         )
-        for row in _lines(text)
+        for row in _json_lines(text)
     ]
 
 
@@ -83,8 +86,8 @@ def mathqa(text: str) -> list[Item]:
                 row["Problem"],
                 row["correct"],
                 "choice",
-                list(map(_unlabelled, options)),
-                rationale=_reasoning(row.get("Rationale", "")),
+                list(map(_without_letter, options)),
+                rationale=_without_conclusion(row.get("Rationale", "")),
             )
         )
     return items
@@ -94,40 +97,42 @@ def numglue(text: str) -> list[Item]:
     items = []
     for row in json.loads(text):
         question = row.get("question") or row["prompt"].split("Question:")[1].split("Reasoning:")[0]
-        named = str(row["answer"]).isalpha()  # a weekday, a month or a person
+        named = str(row["answer"]).isalpha()  # It is a weekday, a month or a person.
         items.append(make_item(question, row["answer"], "text" if named else "number"))
     return items
 
 
 def csqa(text: str) -> list[Item]:
     items = []
-    for row in _lines(text):
+    for row in _json_lines(text):
         choices = [choice["text"] for choice in row["question"]["choices"]]
         items.append(make_item(row["question"]["stem"], row["answerKey"], "choice", choices))
     return items
 
 
 def bamboogle(text: str) -> list[Item]:
-    return [make_item(row["question"], row["answer"], "text") for row in _lines(text)]
+    return [make_item(row["question"], row["answer"], "text") for row in _json_lines(text)]
 
 
 def strategyqa(text: str) -> list[Item]:
-    return [make_item(row["input"], _best(row), "yes_no") for row in _examples(text)]
+    return [make_item(row["input"], _best_target(row), "yes_no") for row in _examples(text)]
 
 
 def sports(text: str) -> list[Item]:
     return [
-        make_item(f'Is the following sentence plausible? "{row["input"]}."', _best(row), "yes_no")
+        make_item(
+            f'Is the following sentence plausible? "{row["input"]}."', _best_target(row), "yes_no"
+        )
         for row in _examples(text)
     ]
 
 
 def date(text: str) -> list[Item]:
-    """Asked without the options, as in paper 1."""
+    """Read the Date task, whose questions are asked without their options, as in paper 1."""
     return [
         make_item(
             row["input"],
-            _best(row),
+            _best_target(row),
             "date",
             story=row["input"].split(" What is the date")[0].strip(),
         )

@@ -14,7 +14,7 @@ from cotbench.core.item import ColumnValue, Item, Question
 from cotbench.tasks.task import Task, comparable
 
 TRAIN_SHARE = 0.4
-_SAME_STORY = 0.95  # leaves room for a misspelt word
+_SAME_STORY = 0.95  # This leaves room for a misspelt word.
 
 
 @lru_cache(64)
@@ -25,16 +25,20 @@ def split(task: Task, seed: int, needs_train: bool) -> tuple[Sequence[Item], Seq
         return test, []
     if task.load_train:
         return test, _shuffled(task.load_train(), seed)
-    clusters = sorted({item.cluster for item in test}, key=lambda each: digest(seed, "train", each))
+    clusters = sorted(
+        {item.cluster for item in test}, key=lambda cluster: digest(seed, "train", cluster)
+    )
     taken = set(clusters[: round(TRAIN_SHARE * len(clusters))])
     if not taken:
         raise CotbenchError(f"{task.name} has too few items to spare any for training.")
-    return [i for i in test if i.cluster not in taken], [i for i in test if i.cluster in taken]
+    return [item for item in test if item.cluster not in taken], [
+        item for item in test if item.cluster in taken
+    ]
 
 
 @lru_cache(64)
 def items_for_a_run(task: Task, pilot: bool, pilot_share: float | None) -> Task:
-    """The task with what a pilot asks as its test side, or with what is left for the run itself."""
+    """The task with only the pilot's items as its test side, or only those left for the run."""
     if pilot_share and not task.load_train:
         return _by_share(task, pilot_share, pilot)
     return _on_training_items(task) if pilot else task
@@ -42,12 +46,12 @@ def items_for_a_run(task: Task, pilot: bool, pilot_share: float | None) -> Task:
 
 def _by_share(task: Task, share: float, pilot: bool) -> Task:
     def is_set_aside(item: Item) -> bool:
-        # By its own text alone, so that no seed and no further row can move it into the run.
+        # Only its own text decides, so that no seed and no further row can move it into the run.
         return Random(digest("pilot", item.cluster)).random() < share
 
     def load() -> list[Item]:
-        if own := [item for item in task.load_test() if is_set_aside(item) == pilot]:
-            return own
+        if items := [item for item in task.load_test() if is_set_aside(item) == pilot]:
+            return items
         raise UnmeasurableError(
             f"pilot_share: {share:g} leaves no item of {task.name} for the {'pilot' if pilot else 'run'}"
         )
@@ -57,18 +61,20 @@ def _by_share(task: Task, share: float, pilot: bool) -> Task:
 
 
 def _on_training_items(task: Task) -> Task:
-    """Half of the training side takes the test side's place. Methods select from the other half."""
+    """The task with half of its training side as its test side. Methods select from the rest."""
 
-    def half(wanted: int) -> list[Item]:
+    def half(parity: int) -> list[Item]:
         if task.load_train is None:
             raise UnmeasurableError(
                 f"{task.name} has no training side, and a pilot asks no test item. "
                 "Add pilot_share: 0.2 to the suite, to keep a fifth of its items for pilots alone"
             )
         train = task.load_train()
-        clusters = sorted({item.cluster for item in train}, key=lambda each: digest("pilot", each))
-        own = set(clusters[wanted::2])
-        return [item for item in train if item.cluster in own]
+        clusters = sorted(
+            {item.cluster for item in train}, key=lambda cluster: digest("pilot", cluster)
+        )
+        chosen_clusters = set(clusters[parity::2])
+        return [item for item in train if item.cluster in chosen_clusters]
 
     return replace(task, load_test=lambda: half(0), load_train=lambda: half(1), is_halved=True)
 
@@ -82,9 +88,10 @@ def _shuffled(items: Sequence[Item], seed: int) -> list[Item]:
         variant = item.question.particulars if questions_by_stem[item.question.stem] > 1 else ""
         distinct.append(replace(item, repeat=seen[item], variant=variant))
         seen[item] += 1
-    # By the stem, so that the open and closed forms of a task pick the same questions.
+    # Sorting by the stem makes the open and closed forms of a task pick the same questions.
     return sorted(
-        distinct, key=lambda i: (digest(seed, i.question.stem + i.variant, i.repeat), i.id)
+        distinct,
+        key=lambda item: (digest(seed, item.question.stem + item.variant, item.repeat), item.id),
     )
 
 
@@ -97,14 +104,18 @@ def given_away(items: Sequence[Item], demonstrations: Iterable[Question]) -> set
 
     def is_shown(question: Question) -> bool:
         alike = shown.get(comparable(question.text), [])
-        return any(all(own.get(name) == cell for name, cell in question.columns) for own in alike)
+        return any(all(row.get(name) == cell for name, cell in question.columns) for row in alike)
 
     stories = {item.story for item in items if item.story and item.story in item.question.stem}
-    told = {story for story in stories if any(_opens(comparable(story), each) for each in shown)}
-    return {item.id for item in items if is_shown(item.question) or item.story in told}
+    told_stories = {
+        story
+        for story in stories
+        if any(_story_opens_question(comparable(story), text) for text in shown)
+    }
+    return {item.id for item in items if is_shown(item.question) or item.story in told_stories}
 
 
-def _opens(story: str, question: str) -> bool:
+def _story_opens_question(story: str, question: str) -> bool:
     opening = question[: len(story)]
     same_numbers = re.findall(r"\d+", opening) == re.findall(r"\d+", story)
     return (

@@ -29,31 +29,31 @@ def comparable(text: str) -> str:
 
 @dataclass(frozen=True)
 class Task:
-    """Its items load only when a case runs, so collection needs no dataset."""
+    """A named source of items. They load only when a case runs, so collection needs no dataset."""
 
     name: str
     domain: Domain
     kind: Kind | None
-    entities: Entities  # what adherence looks for
+    entities: Entities  # Adherence looks for these.
     load_test: Callable[[], list[Item]]
     load_train: Callable[[], list[Item]] | None = None
-    size: int | None = None  # of the test side, where it is known without loading
-    prompts: str = ""  # the task whose exemplars it uses, if not its own
-    pattern: str | None = None  # finds the answer in a reply
-    has_rationales: bool = False  # in the user's rows, so that its training side is a pool
+    size: int | None = None  # This counts the test items, where that is known without loading them.
+    prompts: str = ""  # This names the task whose exemplars it uses, if not its own.
+    pattern: str | None = None  # This finds the answer in a reply.
+    has_rationales: bool = False  # The user's rows have rationales, so the training side is a pool.
     has_choices: bool = False
     has_passage: bool = False
-    is_free: bool = False  # whether no answer is read
-    is_halved: bool = False  # for a pilot, which asks the other half of its training side
+    is_free: bool = False  # No answer is read.
+    is_halved: bool = False  # A pilot asks the other half of the training side.
 
     @property
     def without_test_side(self) -> "Task":
-        """For a method, which must not see a test item's gold."""
+        """A copy without test items, for a method, which must not see a test item's gold."""
         return replace(self, load_test=list)
 
     @property
     def names(self) -> tuple[str, ...]:
-        """Where its exemplars may be found."""
+        """The task names under which its exemplars may be found."""
         return tuple(dict.fromkeys([self.name, self.prompts or self.name]))
 
     @property

@@ -8,7 +8,7 @@ from typing import Any
 
 from cotbench.core.errors import CotbenchError
 
-NOT_CALCULATED = "#NOT CALCULATED!"  # stands for a formula whose value was not saved
+NOT_CALCULATED = "#NOT CALCULATED!"  # This stands for a formula whose value was not saved.
 _FORMULA_ERROR = re.compile(
     r"#(?:DIV/0!|N/A|NAME\?|NULL!|NUM!|REF!|VALUE!|SPILL!|CALC!|ERROR!)|Err:5\d\d"
 )
@@ -32,7 +32,7 @@ def without_errors(text: str, column: str) -> str:
 
 
 def unflattened(cell: Any) -> Any:
-    """A list or an object that was written out as JSON, or as Python prints it."""
+    """Parse a cell that holds a list or an object, written as JSON or as Python prints it."""
     if not (isinstance(cell, str) and _NESTED.match(cell)):
         return cell
     with suppress(ValueError, RecursionError):

@@ -13,11 +13,15 @@ from cotbench.core.item import column_key
 _DELIMITERS = ",;\t|"
 _QUOTED = re.compile(r'"(?:[^"]|"")*+"')
 
-Lines = Iterator[tuple[int, list[str]]]  # each with its number in the file
+Lines = Iterator[tuple[int, list[str]]]  # Each line comes with its number in the file.
 
 
 def delimited_lines(path: Path, text: str, delimiter: str, plain_quotes: bool = False) -> Lines:
-    """Many TSV files quote nothing. Where every line has as many tabs, no cell spans lines."""
+    """Split a text into numbered lines of cells.
+
+    Many TSV files quote nothing, so where every line has as many tabs, no cell is taken to span
+    lines.
+    """
     csv.field_size_limit(max(csv.field_size_limit(), len(text)))
     if delimiter == "\t":
         lines = [
@@ -49,7 +53,10 @@ def _quoted_lines(path: Path, text: str, delimiter: str) -> Lines:
 
 
 def find_header(text: str, columns: Sequence[str], within: int) -> tuple[int, str, list[str]]:
-    """Of the first lines under each delimiter, the one that names most of the columns."""
+    """Find the header's line number, delimiter and cells.
+
+    Of the first `within` lines under each delimiter, it is the one that names most of the columns.
+    """
     lines = islice(((n, line) for n, line in enumerate(io.StringIO(text)) if line.strip()), within)
     candidates = [
         (
@@ -62,7 +69,7 @@ def find_header(text: str, columns: Sequence[str], within: int) -> tuple[int, st
     ]
     return max(
         candidates,
-        key=lambda each: (named_in(each[2], columns), len(each[2]) > 1),
+        key=lambda candidate: (named_in(candidate[2], columns), len(candidate[2]) > 1),
         default=(0, ",", []),
     )
 

@@ -21,7 +21,9 @@ _SHORT_DATE = re.compile(
 
 def decimal_mark(answers: Sequence[str], point_is_usual: bool) -> str | None:
     """The mark that a file's answers show, or None where they leave it open."""
-    comma, point = (any(map(each.search, answers)) for each in (_ONLY_WITH_COMMA, _ONLY_WITH_POINT))
+    comma, point = (
+        any(map(pattern.search, answers)) for pattern in (_ONLY_WITH_COMMA, _ONLY_WITH_POINT)
+    )
     if comma != point:
         return "," if comma else "."
     return "." if point_is_usual and not comma else None
@@ -41,19 +43,19 @@ def plain_number(answer: str, mark: str | None) -> str:
 
 
 def date_order(answers: Sequence[str], questions: Sequence[str]) -> str | None:
-    """The order that a file shows, by a day above 12 or by asking for MM/DD."""
-    dates = [found for found in map(_SHORT_DATE.search, answers) if found]
-    day_first = any(int(found[1]) > 12 for found in dates)
-    month_first = any(int(found[2]) > 12 for found in dates) or "MM/DD" in " ".join(questions)
+    """The order of day and month that a file shows, by a day above 12 or by asking for MM/DD."""
+    dates = [match for match in map(_SHORT_DATE.search, answers) if match]
+    day_first = any(int(match[1]) > 12 for match in dates)
+    month_first = any(int(match[2]) > 12 for match in dates) or "MM/DD" in " ".join(questions)
     if day_first == month_first:
         return None
     return "day_first" if day_first else "month_first"
 
 
 def plain_date(answer: str, order: str | None) -> str:
-    if not (found := _SHORT_DATE.search(answer)):
+    if not (match := _SHORT_DATE.search(answer)):
         return answer
-    first, second, year = found.groups()
+    first, second, year = match.groups()
     if order is None and int(first) != int(second):
         raise CotbenchError(
             f'the order of day and month in "{answer:.60}" is in doubt. Write dates as 2021-05-31, '

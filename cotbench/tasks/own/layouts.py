@@ -1,4 +1,4 @@
-"""A published benchmark's row to an item. The layouts themselves are data, in `layouts.yaml`."""
+"""Turning a published benchmark's row into an item. The layouts are data, in `layouts.yaml`."""
 
 import re
 from contextlib import suppress
@@ -25,9 +25,9 @@ _WITHHELD = ("<unk>", "-1")
 _OPTIONS_WITHIN = re.compile(r"(?s)(.*)\nOptions:\s*\n(.*)")
 
 
-class Source(Schema):
-    path: str  # a column, and then the keys within it; a list is mapped over
-    keep: str | None = None  # a pattern, whose group is the value
+class CellPath(Schema):
+    path: str  # This is a column and then the keys within it. A list is mapped over.
+    keep: str | None = None  # The group of this pattern is the value.
     drop: str | None = None
     boxed: bool = False
 
@@ -38,9 +38,9 @@ class Source(Schema):
     def of(self, cells: dict[str, Any]) -> Any:
         value: Any = cells
         for key in self.path.split("."):
-            value = _within(value, key)
+            value = _value_at_key(value, key)
         return (
-            [self._tidied(each) for each in value]
+            [self._tidied(element) for element in value]
             if isinstance(value, list)
             else self._tidied(value)
         )
@@ -50,24 +50,26 @@ class Source(Schema):
             raise CotbenchError(f'"{self.path}" must hold text, not {value!r:.60}')
         text = "" if value is None or value != value else without_errors(str(value), self.column)
         if self.keep:
-            text = found[1] if (found := re.search(self.keep, text)) else ""
+            text = match[1] if (match := re.search(self.keep, text)) else ""
         if self.drop:
-            text = re.sub(self.drop, lambda found: " " * found[0].endswith(": "), text)
+            text = re.sub(self.drop, lambda match: " " * match[0].endswith(": "), text)
         return ((last_box(text) or "") if self.boxed else text).strip()
 
 
-def _within(value: Any, key: str) -> Any:
+def _value_at_key(value: Any, key: str) -> Any:
     if isinstance(value, list):
-        return [_within(each, key) for each in value]
+        return [_value_at_key(element, key) for element in value]
     if isinstance(value, str) and (nested := unflattened(value)) is not value:
-        return _within(nested, key)
+        return _value_at_key(nested, key)
     if not isinstance(value, dict):
         return value
-    return next((each for name, each in value.items() if column_key(name) == column_key(key)), None)
+    return next(
+        (inner for name, inner in value.items() if column_key(name) == column_key(key)), None
+    )
 
 
 Pathed = Annotated[
-    Source, BeforeValidator(lambda given: {"path": given} if isinstance(given, str) else given)
+    CellPath, BeforeValidator(lambda value: {"path": value} if isinstance(value, str) else value)
 ]
 
 
@@ -78,37 +80,40 @@ class Form(Schema):
     rationale: Pathed | None = None
     aliases: Pathed | None = None
     choices: Annotated[list[Pathed], OneOrMore] = []
-    labels: Pathed | None = None  # of the choices, which the answer names
-    answer_is: Literal["letter", "index", "first"] = "letter"  # "first": the choices need shuffling
-    no_option: str | None = None  # pads the choices
-    options_within: bool = False  # the question lists them, and the answer shows its own type
-    answer_without_options: Pathed | None = None  # mathematics, in a row that has no choices
+    labels: Pathed | None = None  # These are the labels of the choices, which the answer names.
+    # With "first", the choices need shuffling.
+    answer_is: Literal["letter", "index", "first"] = "letter"
+    no_option: str | None = None  # This text only pads the choices.
+    # The question lists the options, and the answer shows its own type.
+    options_within: bool = False
+    # This is the mathematical answer of a row that has no choices.
+    answer_without_options: Pathed | None = None
     answer_type: str | None = None
-    header: list[str] | None = None  # for a file that has none
+    header: list[str] | None = None  # This names the columns of a file that has no header.
     plain_quotes: bool = False
-    signs: list[str] = []  # further columns that tell such a file from a user's own
+    signs: list[str] = []  # These further columns tell such a file from a user's own.
 
     @property
     def columns(self) -> list[str]:
         sources = [self.question, self.answer, self.context, self.labels, *self.choices]
-        return list(dict.fromkeys(each.column for each in sources if each))
+        return list(dict.fromkeys(source.column for source in sources if source))
 
     @property
     def list_columns(self) -> list[str]:
-        """Those whose cell is a list, which a CSV can hold only as text."""
+        """The columns whose cells are lists, which a CSV can hold only as text."""
         listed = [self.aliases, self.answer if self.answer_is == "index" else None]
         listed += self.choices if len(self.choices) == 1 else []
-        return [column_key(each.column) for each in listed if each]
+        return [column_key(source.column) for source in listed if source]
 
     @property
     def optional_columns(self) -> list[str]:
-        return [each.column for each in (self.rationale, self.answer_without_options) if each]
+        return [source.column for source in (self.rationale, self.answer_without_options) if source]
 
 
 class Layout(Schema):
     answer_type: str
     forms: list[Form]
-    hides: list[str] = []  # how the names of further columns that give the answer away start
+    hides: list[str] = []  # Further columns give the answer away if their names start with these.
 
     def gives_away(self, column: str) -> bool:
         sources = [
@@ -128,20 +133,20 @@ def layouts() -> dict[str, Layout]:
 
 
 def layout_item(layout: Layout, form: Form, row: Row, answer_type: str | None) -> Item:
-    """`answer_type` is the task's own, which comes before the layout's."""
+    """Make an item from a row. The task's `answer_type`, if any, overrides the layout's."""
 
     flat = form.list_columns if row.is_flat else []
     cells = {name: unflattened(cell) if name in flat else cell for name, cell in row.cells.items()}
 
-    def with_blanks(source: Source | None) -> list[str]:
+    def with_blanks(source: CellPath | None) -> list[str]:
         value = source.of(cells) if source else []
         return value if isinstance(value, list) else [value]
 
-    def texts(source: Source | None) -> list[str]:
+    def texts(source: CellPath | None) -> list[str]:
         return list(filter(None, with_blanks(source)))
 
     question, golds = "\n\n".join(texts(form.question)), texts(form.answer)
-    options = [text for each in form.choices for text in with_blanks(each)]
+    options = [text for source in form.choices for text in with_blanks(source)]
     choices = list(filter(None, options))
     kind = form.answer_type or layout.answer_type
     if not choices and form.answer_without_options:
@@ -164,7 +169,7 @@ def layout_item(layout: Layout, form: Form, row: Row, answer_type: str | None) -
         gold = choices[option_letters(choices).index(gold.strip("()").lower())] if choices else gold
         kind = str(answer_type)
     item = make_item(question, gold, kind, choices, rationale="\n".join(texts(form.rationale)))
-    aliases = (kind_of(kind).gold(each, Setting(choices)) for each in texts(form.aliases))
+    aliases = (kind_of(kind).gold(alias, Setting(choices)) for alias in texts(form.aliases))
     item = replace(item, written=golds[0]) if kind == "choice" else item
     asked = replace(item.question, passage="\n".join(texts(form.context)))
     return replace(item, question=asked, aliases=tuple(dict.fromkeys(filter(None, aliases))))
@@ -173,12 +178,15 @@ def layout_item(layout: Layout, form: Form, row: Row, answer_type: str | None) -
 def _right_option(
     form: Form, question: str, options: list[str], golds: list[str], labels: list[str]
 ) -> tuple[list[str], str]:
-    """The gold names a place among all the options, so it is found before blank ones are dropped."""
+    """The options that are kept, and the letter of the right one.
+
+    The gold names a position among all the options, so it is found before blank ones are dropped.
+    """
     if len(golds) > 1:
         raise CotbenchError("it has several right options, and an item can have only one")
     if len(labels) not in (0, len(options)):
         raise CotbenchError(f"it has {len(options)} options and {len(labels)} labels")
-    right = 0 if form.answer_is == "first" else _place(form, golds[0], labels, len(options))
+    right = 0 if form.answer_is == "first" else _option_index(form, golds[0], labels, len(options))
     if not options[right]:
         raise CotbenchError(f'the answer "{golds[0]:.60}" names an empty option')
     kept = [i for i, text in enumerate(options) if i == right or text not in ("", form.no_option)]
@@ -189,7 +197,7 @@ def _right_option(
     return [options[place] for place in kept], ascii_lowercase[kept.index(right)]
 
 
-def _place(form: Form, gold: str, labels: list[str], options: int) -> int:
+def _option_index(form: Form, gold: str, labels: list[str], options: int) -> int:
     indices = form.answer_is == "index" and gold.isdecimal()
     names = labels or list(map(str, range(options)) if indices else ascii_uppercase[:options])
     if gold.upper() not in map(str.upper, names):
@@ -198,24 +206,27 @@ def _place(form: Form, gold: str, labels: list[str], options: int) -> int:
 
 
 def _with_options_within(text: str, gold: str) -> tuple[str, list[str], str]:
-    """A few published rows have a title for their target, and are read as text."""
-    if found := _OPTIONS_WITHIN.fullmatch(text):
-        lettered = [each.strip() for each in re.split(r"(?m)^\([A-Z]\)", found[2])[1:]]
-        dashed = re.findall(r"(?m)^- (.*\S)", found[2])
+    """Split a question that lists its options into the question, options and answer type.
+
+    A few published rows have a title as their target, and are read as text.
+    """
+    if match := _OPTIONS_WITHIN.fullmatch(text):
+        lettered = [option.strip() for option in re.split(r"(?m)^\([A-Z]\)", match[2])[1:]]
+        dashed = re.findall(r"(?m)^- (.*\S)", match[2])
         if len(lettered) > 1 and re.fullmatch(r"\([A-Z]\)", gold):
-            return found[1], lettered, "choice"
+            return match[1], lettered, "choice"
         if gold in dashed and not yes_no_gold(gold):
-            return found[1], dashed, "choice"
+            return match[1], dashed, "choice"
     if re.fullmatch(r"-?\d+", gold):
         return text, [], "number"
     return text, [], "yes_no" if gold.lower() in ("yes", "no", "true", "false") else "text"
 
 
 def looks_like(cells: dict[str, Any]) -> str | None:
-    """The layout of a row that also loads without one."""
+    """The name of the layout that a row seems to have, though it also loads without one."""
     for name, layout in layouts().items():
-        for form in (each for each in layout.forms if not each.header):
-            named = {column_key(each) for each in [*form.columns, *form.signs]}
+        for form in (form for form in layout.forms if not form.header):
+            named = {column_key(column) for column in [*form.columns, *form.signs]}
             nested = "." in form.answer.path and not isinstance(cells.get("answer"), dict)
             with suppress(CotbenchError):
                 if (

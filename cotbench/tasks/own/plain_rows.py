@@ -1,4 +1,4 @@
-"""A row with the user's own columns to an item."""
+"""Turning a row with the user's own columns into an item."""
 
 import ast
 import json
@@ -25,7 +25,10 @@ def plain_converter(spec: OwnTaskSpec, rows: Sequence[Row]) -> Callable[[Row], I
 
 
 def _gold_tidier(spec: OwnTaskSpec, rows: Sequence[Row]) -> Callable[[str], str]:
-    """How numbers and dates are written is judged from the whole file."""
+    """A function that puts a gold in plain form.
+
+    How numbers and dates are written is judged from the whole file.
+    """
     if spec.answer_type == FREE:
         return str
     questions, answers = (
@@ -40,20 +43,21 @@ def _gold_tidier(spec: OwnTaskSpec, rows: Sequence[Row]) -> Callable[[str], str]
 
 
 def is_filled(value: Any) -> bool:
-    return value is not None and value == value and bool(str(value).strip())  # NaN is unequal
+    # NaN is not equal to itself.
+    return value is not None and value == value and bool(str(value).strip())
 
 
 def column_value(cells: dict[str, Any], column: str) -> ColumnValue:
-    def text(each: Any) -> str:
-        if isinstance(each, dict | list | bool):
-            return json.dumps(each, ensure_ascii=False, default=str)
-        return without_errors(str(each).strip(), column) if is_filled(each) else ""
+    def text(cell: Any) -> str:
+        if isinstance(cell, dict | list | bool):
+            return json.dumps(cell, ensure_ascii=False, default=str)
+        return without_errors(str(cell).strip(), column) if is_filled(cell) else ""
 
     value = cells.get(column_key(column))
     return tuple(map(text, value)) if isinstance(value, list) else text(value)
 
 
-def _text(value: Any, column: str) -> str:
+def _required_text(value: Any, column: str) -> str:
     if not is_filled(value):
         raise CotbenchError(f'"{column}" is empty. Fill it in, or delete the row.')
     if isinstance(value, list | dict | bytes):
@@ -63,7 +67,7 @@ def _text(value: Any, column: str) -> str:
 
 def _item(spec: OwnTaskSpec, row: Row, tidy: Callable[[str], str]) -> Item:
     def cell(column: str) -> str:
-        return _text(row.cells.get(column_key(column)), column)
+        return _required_text(row.cells.get(column_key(column)), column)
 
     columns, choices = spec.columns, []
     question, is_free = cell(columns.question), spec.answer_type == FREE
@@ -75,7 +79,7 @@ def _item(spec: OwnTaskSpec, row: Row, tidy: Callable[[str], str]) -> Item:
         raise CotbenchError(f'"{question}" looks like a sum, not a question. Delete the row.')
     if spec.answer_type == "choice":
         choices = _choices([row.cells.get(column_key(name)) for name in columns.choices])
-        gold = _option(gold, choices, spec.first_option)
+        gold = _gold_option(gold, choices, spec.first_option)
     passage, rationale = (
         cell_text(column_value(row.cells, name)) if name else ""
         for name in (columns.context, columns.rationale)
@@ -85,7 +89,7 @@ def _item(spec: OwnTaskSpec, row: Row, tidy: Callable[[str], str]) -> Item:
 
 
 def _choices(cells: list[Any]) -> list[str]:
-    listed = _listed(cells[0]) if len(cells) == 1 else cells
+    listed = _choices_in_cell(cells[0]) if len(cells) == 1 else cells
     while listed and not is_filled(listed[-1]):
         listed = listed[:-1]
     if not 2 <= len(listed) <= MAX_CHOICES:
@@ -93,14 +97,14 @@ def _choices(cells: list[Any]) -> list[str]:
             f"a question needs 2 to {MAX_CHOICES} choices, not {len(listed)}. Give a list, texts "
             "with | between them, or a column for each."
         )
-    return [_text(each, f"choice {place}") for place, each in enumerate(listed, 1)]
+    return [_required_text(choice, f"choice {place}") for place, choice in enumerate(listed, 1)]
 
 
-def _listed(cell: Any) -> list[Any]:
+def _choices_in_cell(cell: Any) -> list[Any]:
     if isinstance(cell, dict):
-        return _listed(cell["text"]) if "text" in cell else list(cell.values())
+        return _choices_in_cell(cell["text"]) if "text" in cell else list(cell.values())
     if isinstance(cell, list):
-        return [each.get("text") if isinstance(each, dict) else each for each in cell]
+        return [choice.get("text") if isinstance(choice, dict) else choice for choice in cell]
     text = without_errors(str(cell or "").strip(), "choices")
     if not (text.startswith("[") and text.endswith("]")) or ("|" in text and "," not in text):
         return text.split("|")
@@ -109,25 +113,25 @@ def _listed(cell: Any) -> list[Any]:
         assert isinstance(parts, ast.List)
     except (SyntaxError, ValueError, RecursionError, MemoryError, AssertionError):
         raise CotbenchError(f"cannot read the list of choices {text:.60}") from None
-    quoted = [each.value if isinstance(each, ast.Constant) else None for each in parts.elts]
+    quoted = [node.value if isinstance(node, ast.Constant) else None for node in parts.elts]
     return [
-        value if isinstance(value, str) else ast.get_source_segment(text, each)
-        for value, each in zip(quoted, parts.elts, strict=True)
+        value if isinstance(value, str) else ast.get_source_segment(text, node)
+        for value, node in zip(quoted, parts.elts, strict=True)
     ]
 
 
-def _option(gold: str, choices: list[str], first: int | None) -> str:
+def _gold_option(gold: str, choices: list[str], first: int | None) -> str:
     letters, texts = option_letters(choices), [choice.casefold() for choice in choices]
     if first is not None:
         if gold not in map(str, range(first, first + len(choices))):
             raise CotbenchError(f'the answer "{gold:.60}" is no index of a choice, from {first}')
         return letters[int(gold) - first]
-    said = gold.casefold()
-    if said in texts and said in list(letters) and texts[letters.index(said)] != said:
+    folded = gold.casefold()
+    if folded in texts and folded in list(letters) and texts[letters.index(folded)] != folded:
         raise CotbenchError(
             f'the answer "{gold}" is one choice\'s letter and another\'s text. Write "({gold})" for the letter.'
         )
-    if said.isdecimal() and said not in texts:
+    if folded.isdecimal() and folded not in texts:
         raise CotbenchError(
             f'the answer "{gold:.60}" is no choice. If it is an index, set first_option: 0 or 1.'
         )

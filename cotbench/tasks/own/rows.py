@@ -17,7 +17,7 @@ from cotbench.tasks.own.workbook import read_sheets
 MAX_BYTES = 64 * MEBIBYTE
 MAX_ROWS = 200_000
 _ON_ENCODING = "Save the file as UTF-8, or give the task its `encoding`, such as utf-16 or cp1252."
-_TITLE_ROWS = 20  # that may stand above the header
+_TITLE_ROWS = 20  # This many rows may stand above the header.
 
 
 class MissingColumnError(CotbenchError):
@@ -29,40 +29,44 @@ class MissingColumnError(CotbenchError):
 
 class Row(NamedTuple):
     place: str
-    cells: dict[str, Any]  # by column_key
+    cells: dict[str, Any]  # The keys come from `column_key`.
     decimal_point_is_certain: bool = True
     is_flat: bool = False  # whether its format has nothing but text in a cell
 
 
-class Wanted(NamedTuple):
-    """What to read of a file."""
+class WantedColumns(NamedTuple):
+    """The columns to read from a file, and how to find them."""
 
     columns: Sequence[str]
     optional: Sequence[str] = ()
-    header: Sequence[str] | None = None  # for a file that has none
+    header: Sequence[str] | None = None  # This names the columns of a file that has no header.
     plain_quotes: bool = False
 
 
 def read_rows(
-    path: Path, wanted: Wanted, encoding: str, sheet: str | None = None, advice: str = _ON_ENCODING
+    path: Path,
+    wanted: WantedColumns,
+    encoding: str,
+    sheet: str | None = None,
+    advice: str = _ON_ENCODING,
 ) -> list[Row]:
     match path.suffix.lower():
         case ".csv" | ".tsv" | ".txt":
-            rows = _delimited(path, _text(path, encoding, advice), wanted)
+            rows = _delimited_rows(path, _decoded_text(path, encoding, advice), wanted)
         case ".json" | ".jsonl" | ".ndjson":
-            rows = _json(path, _text(path, encoding, advice), wanted.columns)
+            rows = _json_rows(path, _decoded_text(path, encoding, advice), wanted.columns)
         case ".parquet":
-            rows = _parquet(path, wanted)
+            rows = _parquet_rows(path, wanted)
         case ".xlsx" | ".xlsm":
-            rows = _workbook(path, wanted, sheet)
+            rows = _workbook_rows(path, wanted, sheet)
         case _:
             raise CotbenchError(f"{path}: save it as .csv, .tsv, .xlsx, .json, .jsonl or .parquet.")
-    found = list(islice(rows, MAX_ROWS + 1))
-    _check_count(str(path), len(found))
-    return found
+    first_rows = list(islice(rows, MAX_ROWS + 1))
+    _check_count(str(path), len(first_rows))
+    return first_rows
 
 
-def _text(path: Path, encoding: str, advice: str) -> str:
+def _decoded_text(path: Path, encoding: str, advice: str) -> str:
     if "\0" in (text := read_text(path, MAX_BYTES, encoding, advice)):
         raise CotbenchError(f"{path}: it has NUL characters, as UTF-16 does. {advice}")
     return text
@@ -85,19 +89,19 @@ def _check_columns(place: str, present: Sequence[str], columns: Sequence[str]) -
             raise MissingColumnError(name, f"{place}: {unknown('column', name, known)}")
 
 
-def _delimited(path: Path, text: str, wanted: Wanted) -> Iterator[Row]:
+def _delimited_rows(path: Path, text: str, wanted: WantedColumns) -> Iterator[Row]:
     if wanted.header:
         delimiter = "\t" if path.suffix.lower() == ".tsv" or wanted.plain_quotes else ","
         lines = delimited_lines(path, text, delimiter, wanted.plain_quotes)
-        return _under(str(path), 0, wanted.header, lines, wanted, delimiter)
+        return _rows_under_header(str(path), 0, wanted.header, lines, wanted, delimiter)
     above, delimiter, names = find_header(text, wanted.columns, _TITLE_ROWS)
     body = "\n" * (above + 1) + "".join(text.split("\n", above + 1)[above + 1 :])
-    return _under(
+    return _rows_under_header(
         str(path), above + 1, names, delimited_lines(path, body, delimiter), wanted, delimiter
     )
 
 
-def _workbook(path: Path, wanted: Wanted, sheet: str | None) -> Iterator[Row]:
+def _workbook_rows(path: Path, wanted: WantedColumns, sheet: str | None) -> Iterator[Row]:
     check_size(path, MAX_BYTES)
     sheets = read_sheets(path, sheet, 4 * MAX_BYTES, MAX_ROWS + _TITLE_ROWS + 1)
     headers = [
@@ -107,21 +111,21 @@ def _workbook(path: Path, wanted: Wanted, sheet: str | None) -> Iterator[Row]:
     ]
     if not headers:
         return iter(())
-    most, name, place = max(headers, key=lambda each: each[0])
+    most, name, place = max(headers, key=lambda header: header[0])
     if most and len(rivals := {name for count, name, _ in headers if count == most}) > 1:
         raise CotbenchError(
             f"{path}: several sheets have these columns. Set `sheet` to one of: {', '.join(sorted(rivals))}."
         )
     (number, names), *lines = sheets[name][place:]
-    return _under(f"{path}, {name}", number, names, iter(lines), wanted, None)
+    return _rows_under_header(f"{path}, {name}", number, names, iter(lines), wanted, None)
 
 
-def _under(
+def _rows_under_header(
     source: str,
     line: int,
     names: Sequence[str],
     lines: Lines,
-    wanted: Wanted,
+    wanted: WantedColumns,
     delimiter: str | None,
 ) -> Iterator[Row]:
     if not names:
@@ -136,16 +140,19 @@ def _under(
                 f"Put a cell that holds {delimiter!r} in quotation marks."
             )
         row = dict(zip(keys, cells, strict=False))
-        # As where files were joined, or the headings are merged over two rows.
+        # A header repeats where files were joined, or where headings are merged over two rows.
         repeats_header = all(column_key(row.get(key, "")[:200]) == key for key in used)
         if any(cell.strip() for cell in cells) and not repeats_header:
             yield Row(f"{source}:{line}", row, delimiter != ";", is_flat=True)
 
 
-def _json(path: Path, text: str, columns: Sequence[str]) -> Iterator[Row]:
-    """One list of objects, or one object after another."""
+def _json_rows(path: Path, text: str, columns: Sequence[str]) -> Iterator[Row]:
+    """Read rows from one list of objects, or from one object after another."""
     decoder = json.JSONDecoder(
-        parse_int=str, parse_float=str, parse_constant=lambda _: None, object_pairs_hook=_object
+        parse_int=str,
+        parse_float=str,
+        parse_constant=lambda _: None,
+        object_pairs_hook=_dict_without_repeats,
     )
     position, line, counted = 0, 1, 0
     while start := re.compile(r"\S").search(text, position):
@@ -163,21 +170,21 @@ def _json(path: Path, text: str, columns: Sequence[str]) -> Iterator[Row]:
             ]
             value = lists[0] if len(lists) == 1 else value  # such as {"examples": [...]}
         if isinstance(value, list):
-            yield from _objects(str(path), value, columns)
+            yield from _object_rows(str(path), value, columns)
         else:
             yield _row(f"{path}:{line}", value, columns)
 
 
-def _object(pairs: list[tuple[str, Any]]) -> dict[str, Any]:
-    found: dict[str, Any] = {}
+def _dict_without_repeats(pairs: list[tuple[str, Any]]) -> dict[str, Any]:
+    fields: dict[str, Any] = {}
     for key, value in pairs:
-        if key in found:
+        if key in fields:
             raise CotbenchError(f'the key "{key}" is repeated')
-        found[key] = value
-    return found
+        fields[key] = value
+    return fields
 
 
-def _objects(source: str, values: Sequence[Any], columns: Sequence[str]) -> Iterator[Row]:
+def _object_rows(source: str, values: Sequence[Any], columns: Sequence[str]) -> Iterator[Row]:
     for number, value in enumerate(values, 1):
         yield _row(f"{source}, row {number}", value, columns)
 
@@ -189,13 +196,13 @@ def _row(place: str, value: Any, columns: Sequence[str]) -> Row:
     return Row(place, {column_key(name): cell for name, cell in value.items()})
 
 
-def _used(source: str, present: Sequence[str], wanted: Wanted) -> list[str]:
+def _columns_to_read(source: str, present: Sequence[str], wanted: WantedColumns) -> list[str]:
     _check_columns(source, present, wanted.columns)
     keys = set(map(column_key, [*wanted.columns, *wanted.optional]))
     return [name for name in present if column_key(name) in keys]
 
 
-def _parquet(path: Path, wanted: Wanted) -> Iterator[Row]:
+def _parquet_rows(path: Path, wanted: WantedColumns) -> Iterator[Row]:
     from pyarrow import ArrowException, parquet
 
     check_size(path, MAX_BYTES)
@@ -207,19 +214,23 @@ def _parquet(path: Path, wanted: Wanted) -> Iterator[Row]:
             raise CotbenchError(
                 f"{path}: unpacks past the limit of {4 * MAX_BYTES // MEBIBYTE} MiB"
             )
-        values = file.read(_used(str(path), file.schema_arrow.names, wanted)).to_pylist()
+        values = file.read(_columns_to_read(str(path), file.schema_arrow.names, wanted)).to_pylist()
     except (ArrowException, OSError) as error:
         raise CotbenchError(f"{path}: not a readable Parquet file: {error}") from None
-    return _objects(str(path), _with_names(values, file.schema_arrow.names), wanted.columns)
+    return _object_rows(
+        str(path), _with_unread_columns(values, file.schema_arrow.names), wanted.columns
+    )
 
 
-def _with_names(values: list[dict[str, Any]], present: Sequence[str]) -> list[dict[str, Any]]:
-    """Columns that were not read still show in the first row, as they do in other formats."""
+def _with_unread_columns(
+    values: list[dict[str, Any]], present: Sequence[str]
+) -> list[dict[str, Any]]:
+    """Add the names of the unread columns to the first row, where other formats show them too."""
     return [dict.fromkeys(present) | values[0], *values[1:]]
 
 
 def dataset_rows(
-    name: str, config: str | None, split: str, revision: str | None, wanted: Wanted
+    name: str, config: str | None, split: str, revision: str | None, wanted: WantedColumns
 ) -> list[Row]:
     os.environ.setdefault("HF_UPDATE_DOWNLOAD_COUNTS", "0")
     import datasets
@@ -230,5 +241,9 @@ def dataset_rows(
         raise CotbenchError(f"cannot load the dataset {name}, split {split}: {error}") from None
     source = f"{name} ({split})"
     _check_count(source, len(dataset))
-    used = dataset.select_columns(_used(source, dataset.column_names, wanted))
-    return list(_objects(source, _with_names(used.to_list(), dataset.column_names), wanted.columns))
+    used = dataset.select_columns(_columns_to_read(source, dataset.column_names, wanted))
+    return list(
+        _object_rows(
+            source, _with_unread_columns(used.to_list(), dataset.column_names), wanted.columns
+        )
+    )

@@ -17,18 +17,18 @@ from cotbench.tasks.own.layouts import layouts
 class Columns(Schema):
     question: Text = "question"
     answer: Text = "answer"
-    choices: Names = ["choices"]  # one column that lists them, or one for each
+    choices: Names = ["choices"]  # This is one column that lists them, or one column for each.
     cluster: Text | None = None
-    context: Text | None = None  # a passage, shown before the question
-    rationale: Text | None = None  # a worked answer
+    context: Text | None = None  # This passage is shown before the question.
+    rationale: Text | None = None  # This is a worked answer.
 
 
 class Further(NamedTuple):
     """The columns that a suite uses, beyond those that its task names."""
 
-    shown: Sequence[str] = ()  # by a template
-    grouping: Sequence[str] = ()  # in the expectation
-    judged: Sequence[str] = ()  # in the judge's rubric
+    shown: Sequence[str] = ()  # A template shows these.
+    grouping: Sequence[str] = ()  # The expectation groups items by these.
+    judged: Sequence[str] = ()  # The judge's rubric names these.
 
 
 class OwnTaskSpec(Schema):
@@ -41,14 +41,15 @@ class OwnTaskSpec(Schema):
     encoding: Text = "utf-8-sig"
     sheet: Text | None = None
     dataset: Text | None = None
-    config: Names | None = None  # several are joined
+    config: Names | None = None  # Several configs are joined.
     revision: Text | None = None
     split: Text = "test"
     train_split: Text | None = None
     columns: Columns = Columns()
     decimal: Literal[".", ","] | None = None
     date_order: Literal["month_first", "day_first"] | None = None
-    first_option: Annotated[int, Field(ge=0, le=1)] | None = None  # where answers are indices
+    # This is for answers that are indices.
+    first_option: Annotated[int, Field(ge=0, le=1)] | None = None
     kind: Kind | None = None
 
     @field_validator("name")

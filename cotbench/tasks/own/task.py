@@ -1,4 +1,4 @@
-"""A user's file or dataset to a task."""
+"""Turning a user's file or dataset into a task."""
 
 from collections.abc import Callable, Sequence
 from contextlib import suppress
@@ -12,11 +12,11 @@ from cotbench.tasks.own.cells import BrokenCellError
 from cotbench.tasks.own.layouts import Layout, layout_item, layouts, looks_like
 from cotbench.tasks.own.lost_text import warn_of_lost_text
 from cotbench.tasks.own.plain_rows import column_value, is_filled, plain_converter
-from cotbench.tasks.own.rows import MissingColumnError, Row, Wanted, dataset_rows, read_rows
+from cotbench.tasks.own.rows import MissingColumnError, Row, WantedColumns, dataset_rows, read_rows
 from cotbench.tasks.own.spec import Further, OwnTaskSpec
 from cotbench.tasks.task import Task
 
-_NONE = Further()
+_NO_FURTHER_COLUMNS = Further()
 _ENTITIES: dict[str, Entities] = {
     "number": "numbers",
     "math": "numbers",
@@ -24,11 +24,14 @@ _ENTITIES: dict[str, Entities] = {
     "letters": "quoted words",
 }
 
-ReadRows = Callable[[Wanted], list[Row]]
+ReadRows = Callable[[WantedColumns], list[Row]]
 
 
-def own_task(spec: OwnTaskSpec, folder: Path, further: Further = _NONE) -> Task:
-    """Files are read at once, so that a mistake in one shows before a model loads."""
+def own_task(spec: OwnTaskSpec, folder: Path, further: Further = _NO_FURTHER_COLUMNS) -> Task:
+    """Build the task that a suite declares.
+
+    Files are read at once, so that a mistake in one shows before a model loads.
+    """
     layout = layouts()[spec.layout] if spec.layout else None
     answer_type = spec.answer_type or (layout.answer_type if layout else "text")
 
@@ -42,7 +45,7 @@ def own_task(spec: OwnTaskSpec, folder: Path, further: Further = _NONE) -> Task:
         beside = folder / str(spec.dataset)
         name, configs = str(beside if beside.is_dir() else spec.dataset), spec.config or [""]
         readers = (
-            partial(dataset_rows, name, each or None, split, spec.revision) for each in configs
+            partial(dataset_rows, name, config or None, split, spec.revision) for config in configs
         )
         return [item for read in readers for item in _items(spec, further, read)]
 
@@ -80,11 +83,13 @@ def _items(spec: OwnTaskSpec, further: Further, read: ReadRows) -> list[Item]:
     judged = (name for name in further.judged if name not in ("gold", "answer", "context"))
     extra = [*shown, *further.grouping, *judged, *filter(None, [spec.columns.cluster])]
     if spec.layout:
-        rows, convert = _by_layout(layouts()[spec.layout], spec.answer_type, extra, read)
-        return _converted(spec, further, rows, convert)[0]
+        rows, convert = _read_by_layout(layouts()[spec.layout], spec.answer_type, extra, read)
+        return _items_and_places(spec, further, rows, convert)[0]
     try:
-        rows = read(Wanted([*spec.used_columns, *extra], [spec.columns.answer, *further.judged]))
-        items, places = _converted(spec, further, rows, plain_converter(spec, rows))
+        rows = read(
+            WantedColumns([*spec.used_columns, *extra], [spec.columns.answer, *further.judged])
+        )
+        items, places = _items_and_places(spec, further, rows, plain_converter(spec, rows))
     except CotbenchError as error:
         if spec.file and not isinstance(error, BrokenCellError) and (name := _fitting_layout(read)):
             hint = f"It looks like a published benchmark: write `layout: {name}`."
@@ -99,14 +104,14 @@ def _items(spec: OwnTaskSpec, further: Further, read: ReadRows) -> list[Item]:
     return items
 
 
-def _by_layout(
+def _read_by_layout(
     layout: Layout, answer_type: str | None, extra: Sequence[str], read: ReadRows
 ) -> tuple[list[Row], Callable[[Row], Item]]:
     errors: list[CotbenchError] = []
     for form in layout.forms:
         try:
             rows = read(
-                Wanted(
+                WantedColumns(
                     [*form.columns, *extra], form.optional_columns, form.header, form.plain_quotes
                 )
             )
@@ -124,7 +129,7 @@ def _by_layout(
 def _fitting_layout(read: ReadRows) -> str | None:
     for name, layout in layouts().items():
         with suppress(CotbenchError):
-            rows, convert = _by_layout(layout, None, [], read)
+            rows, convert = _read_by_layout(layout, None, [], read)
             # A layout of free text converts any file's rows, so its nesting must be there too.
             if list(map(convert, rows[:20])) and (
                 not layout.forms[0].aliases or looks_like(rows[0].cells) == name
@@ -133,18 +138,18 @@ def _fitting_layout(read: ReadRows) -> str | None:
     return None
 
 
-def _converted(
+def _items_and_places(
     spec: OwnTaskSpec, further: Further, rows: Sequence[Row], convert: Callable[[Row], Item]
 ) -> tuple[list[Item], list[str]]:
     items, places = [], []
     for row in rows:
-        own = (
+        used_cells = (
             row.cells.values()
             if spec.layout
             else map(row.cells.get, map(column_key, spec.used_columns))
         )
         try:
-            if any(map(is_filled, own)):
+            if any(map(is_filled, used_cells)):
                 items.append(_with_columns(convert(row), row, spec, further))
                 places.append(row.place)
         except CotbenchError as error:
@@ -160,12 +165,16 @@ def _with_columns(item: Item, row: Row, spec: OwnTaskSpec, further: Further) -> 
     labels = [(name, cell_text(column_value(cells, name))) for name in further.grouping]
     passage = {"context": item.question.passage} if item.question.passage else {}
     # A layout's own "answer" is often an index, where the rubric means the gold.
-    own = {
-        n: c
-        for n, c in cells.items()
-        if not (n == "answer" and (spec.layout or n == column_key(spec.columns.answer)))
+    rubric_cells = {
+        name: cell
+        for name, cell in cells.items()
+        if not (name == "answer" and (spec.layout or name == column_key(spec.columns.answer)))
     } | passage
-    labels += [(n, cell_text(column_value(own, n))) for n in further.judged if n in own]
+    labels += [
+        (name, cell_text(column_value(rubric_cells, name)))
+        for name in further.judged
+        if name in rubric_cells
+    ]
     cluster = spec.columns.cluster and cell_text(column_value(cells, spec.columns.cluster))
     return replace(
         item,

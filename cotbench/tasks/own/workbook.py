@@ -17,9 +17,8 @@ from cotbench.tasks.own.cells import NOT_CALCULATED
 from cotbench.tasks.own.delimited import Lines
 
 _MOST_COLUMNS = 1000
-_LITERAL = re.compile(
-    r'"[^"]*"|[\\_*].|\[[^\]]*\]'
-)  # in a number format: text, which scales nothing
+# This matches the literal text in a number format, which scales nothing.
+_LITERAL = re.compile(r'"[^"]*"|[\\_*].|\[[^\]]*\]')
 
 
 def read_sheets(
@@ -29,7 +28,7 @@ def read_sheets(
 
     try:
         with zipfile.ZipFile(path) as packed:
-            if sum(each.file_size for each in packed.infolist()) > most_bytes:
+            if sum(member.file_size for member in packed.infolist()) > most_bytes:
                 raise CotbenchError(
                     f"{path}: unpacks past the limit of {most_bytes // MEBIBYTE} MiB"
                 )
@@ -40,24 +39,29 @@ def read_sheets(
             if sheet is not None and sheet not in book.sheetnames:
                 raise CotbenchError(f"{path}: {unknown('sheet', sheet, book.sheetnames)}")
             chosen = [
-                each
-                for each in book.worksheets
-                if each.title == sheet or (not sheet and each.sheet_state == "visible")
+                worksheet
+                for worksheet in book.worksheets
+                if worksheet.title == sheet or (not sheet and worksheet.sheet_state == "visible")
             ]
-            return {each.title: list(islice(_lines(each), most_rows)) for each in chosen}
+            return {
+                worksheet.title: list(islice(_lines(worksheet), most_rows)) for worksheet in chosen
+            }
     except CotbenchError:
         raise
-    except Exception as error:  # each part of the format has its own errors
+    except Exception as error:  # Each part of the format has its own errors.
         raise CotbenchError(f"{path}: not a readable Excel workbook: {error}") from None
 
 
 def _lines(sheet: Any) -> Lines:
-    """A cell that is merged downwards belongs to each of its rows."""
-    sheet.reset_dimensions()  # some programs record too few
-    merged, uncalculated = _unseen(sheet)
-    above: dict[int, tuple[int, str]] = {}  # by column: the last row that it spans, and its text
+    """Yield a sheet's numbered lines. A cell merged downwards belongs to each of its rows."""
+    sheet.reset_dimensions()  # Some programs record too few rows or columns.
+    merged, uncalculated = _merged_and_uncalculated(sheet)
+    # For each column, this holds the last row that its merged cell spans, and the text.
+    above: dict[int, tuple[int, str]] = {}
     for number, row in enumerate(sheet.iter_rows(), 1):
-        cells = {column: _shown(cell) for column, cell in enumerate(row[:_MOST_COLUMNS], 1)}
+        cells = {
+            column: _displayed_text(cell) for column, cell in enumerate(row[:_MOST_COLUMNS], 1)
+        }
         cells |= dict.fromkeys(uncalculated[number], NOT_CALCULATED)
         if any(cells.values()):
             above = {column: span for column, span in above.items() if span[0] >= number}
@@ -68,8 +72,13 @@ def _lines(sheet: Any) -> Lines:
             yield number, [cells.get(column, "") for column in range(1, width + 1)]
 
 
-def _unseen(sheet: Any) -> tuple[dict[int, list[tuple[range, int]]], dict[int, list[int]]]:
-    """What openpyxl drops as it streams, by row: merged cells, and formulas without a value."""
+def _merged_and_uncalculated(
+    sheet: Any,
+) -> tuple[dict[int, list[tuple[range, int]]], dict[int, list[int]]]:
+    """Find the merged cells and the formulas without a value, by row.
+
+    They are read from the XML, because openpyxl drops them as it streams.
+    """
     from openpyxl.utils.cell import coordinate_to_tuple, range_boundaries
     from openpyxl.xml.functions import iterparse
 
@@ -90,7 +99,7 @@ def _unseen(sheet: Any) -> tuple[dict[int, list[tuple[range, int]]], dict[int, l
     return merged, uncalculated
 
 
-def _shown(cell: Any) -> str:
+def _displayed_text(cell: Any) -> str:
     value = cell.value
     if isinstance(value, datetime) and value.time() == time():
         return value.date().isoformat()

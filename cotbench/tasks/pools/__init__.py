@@ -11,7 +11,7 @@ from cotbench.tasks.pools import by_rule
 from cotbench.tasks.task import Task, make_item
 
 _SIZE = 300
-_SHORTEST, _LONGEST = 20, 500  # characters of a published rationale
+_SHORTEST, _LONGEST = 20, 500  # These bound the characters of a published rationale.
 
 _RULES: dict[str, Callable[[Random], Item]] = {
     "coin_flip": lambda random: generated.coin_flip(random, random.randint(2, 4)),
@@ -23,7 +23,7 @@ _RULES: dict[str, Callable[[Random], Item]] = {
 
 
 def builtin_pool(task: Task) -> list[Item]:
-    """By rule, as written here, or else the training side's own rationales."""
+    """The task's pool: made by a rule, read from a file here, or else from its training items."""
     if rule := _RULES.get(task.name):
         random = Random(task.name)
         return list(dict.fromkeys(rule(random) for _ in range(2 * _SIZE)))[:_SIZE]
