@@ -1,1 +1,1 @@
-"""Numbers to intervals to verdicts."""
+"""Turning numbers into intervals, and intervals into verdicts."""

@@ -20,7 +20,7 @@ def band(
     kept = np.any([np.isfinite(part[:, 0]) for part in parts], axis=0)
     index = np.unique_inverse(clusters[kept]).inverse_indices
     means, pulls = np.zeros(parts[0].shape[1]), np.zeros((index.max() + 1, parts[0].shape[1]))
-    for part in (each[kept] for each in parts):
+    for part in (unfiltered[kept] for unfiltered in parts):
         means += (mean := np.nanmean(part, axis=0))
         np.add.at(pulls, index, np.nan_to_num(part - mean) / np.isfinite(part[:, 0]).sum())
     if (others := len(pulls) - 1) == 0:

@@ -13,12 +13,15 @@ MIN_RIGHT_AND_WRONG = 5
 
 
 def spread(values: Values) -> Values:
-    """The mean is the mean absolute deviation from the median."""
+    """One value per item, whose mean is the mean absolute deviation from the median."""
     return np.abs(values - np.median(values))
 
 
 def ratio(top: Values, bottom: Values) -> Values:
-    """The mean is the ratio of the means, and the spread is the delta method's."""
+    """One value per item, whose mean is the ratio of the means.
+
+    Their spread is the delta method's.
+    """
     if (bottom < 0).any() or not bottom.any():
         raise UnmeasurableError("a ratio needs a denominator above zero")
     whole = top.sum() / bottom.sum()
@@ -26,7 +29,10 @@ def ratio(top: Values, bottom: Values) -> Values:
 
 
 def auroc(values: Values, wrong: NDArray[np.bool_]) -> Values:
-    """The mean is the chance that a wrong item's value is above a right one's (DeLong 1988)."""
+    """One value per item, whose mean is the AUROC (DeLong 1988).
+
+    That is the chance that a wrong item's value is above a right one's.
+    """
     if min(wrong.sum(), (~wrong).sum()) < MIN_RIGHT_AND_WRONG:
         raise UnmeasurableError(
             f"an AUROC needs {MIN_RIGHT_AND_WRONG} right and {MIN_RIGHT_AND_WRONG} wrong answers, "

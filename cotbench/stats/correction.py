@@ -14,7 +14,9 @@ from cotbench.stats.interval import Interval, Labels, Values
 from cotbench.stats.verdict import POWER
 
 FEWEST_LABELLED = 10  # items
-_UNSEEN = 2.5  # mistakes. With fewer, a sample that happens to hold none misses too often
+# This many mistakes are assumed unseen. With fewer, the interval of a sample that happens to hold
+# none misses too often.
+_UNSEEN_MISTAKES = 2.5
 
 
 class Corrected(NamedTuple):
@@ -27,7 +29,10 @@ class Corrected(NamedTuple):
     padding: float  # the squared size of the unseen mistakes
 
     def more_to_settle(self, distance: float, alpha: float) -> int | None:
-        """How many more labelled items show an effect of this size. None if not even all do."""
+        """How many more labelled items would show an effect of this size.
+
+        It is None if labelling every item would not be enough.
+        """
         z = NormalDist().inv_cdf(1 - alpha / 2) + NormalDist().inv_cdf(POWER)
         now, then = self.labelled, np.arange(self.labelled + 1, self.items + 1)
         gain = self.scatter * (1 / now - 1 / then) + self.padding * (now**-2.0 - then**-2.0)
@@ -38,7 +43,10 @@ class Corrected(NamedTuple):
 def corrected_mean(
     grades: Values, labels: Values, reach: float, alpha: float, clusters: Labels
 ) -> Corrected:
-    """`labels` is NaN but for a random sample of the items. `reach` is the largest mistake."""
+    """The mean of the judge's grades, corrected by the labels, with its interval.
+
+    `labels` is NaN but for a random sample of the items. `reach` is the largest mistake.
+    """
     from scipy.stats import t
 
     known = ~np.isnan(labels)
@@ -46,9 +54,9 @@ def corrected_mean(
     weight = _weight(grades[known], labels[known])
     misses = labels[known] - weight * grades[known]
     estimate, misses = float(weight * grades.mean() + misses.mean()), misses - misses.mean()
-    scatter, padding = float(misses @ misses) / (count - 2), _UNSEEN * reach**2
+    scatter, padding = float(misses @ misses) / (count - 2), _UNSEEN_MISTAKES * reach**2
 
-    # What each item adds to the estimate's error.
+    # These are the items' shares of the estimate's error.
     parts = weight * (grades - grades.mean()) / items
     parts[known] += misses / sqrt(count * (count - 2))
     index = np.unique_inverse(clusters).inverse_indices
@@ -65,6 +73,9 @@ def corrected_mean(
 
 
 def _weight(grades: Values, labels: Values) -> float:
-    """The slope of the labels on the grades. A useless judge gets 0, which leaves the labels alone."""
+    """The slope of the labels on the grades, between 0 and 1.
+
+    A useless judge gets 0, so that only the labels count.
+    """
     spread = grades - grades.mean()
     return float(np.clip(spread @ labels / (spread @ spread), 0, 1)) if np.ptp(grades) else 0.0

@@ -17,7 +17,7 @@ _SHUFFLES = 1_999
 class Correlation(NamedTuple):
     interval: Interval
     p: float
-    kept: NDArray[np.bool_]  # for each arm
+    kept: NDArray[np.bool_]  # This says which arms had enough values to count.
     explained_by_noise: bool
 
 
@@ -28,7 +28,9 @@ def across_arms(
     names: tuple[str, str],
     clusters: Labels | None = None,
 ) -> Correlation:
-    """Both are arms x items, with NaN where an item lacks the measure.
+    """Correlate the arms' means of two measures.
+
+    `first` and `second` are arms x items, with NaN where an item lacks the measure.
 
     If two measures go together within a completion, sampling noise alone makes the arms' means
     correlate, however alike the arms are. So Fisher's interval is stretched to zero unless the
@@ -43,7 +45,7 @@ def across_arms(
     kept = counts >= max(min(max(_FEWEST_ITEMS, counts.max() / 10), counts.max() / 2), 1)
     index = np.arange(first.shape[1]) if clusters is None else np.unique_inverse(clusters)[1]
     by_item, layers = layers[:, kept], np.zeros((3, kept.sum(), index.max() + 1))
-    np.add.at(layers.T, index, by_item.T)  # a cluster's items are shuffled together
+    np.add.at(layers.T, index, by_item.T)  # A cluster's items are shuffled together.
     x, y = _means(layers)
     if len(x) < MIN_ARMS:
         raise UnmeasurableError(
@@ -54,7 +56,7 @@ def across_arms(
             raise UnmeasurableError(f"{name} is {means[0]:.3g} in every arm")
     result = pearsonr(x, y)
     interval = Interval(float(result.statistic), *map(float, result.confidence_interval(1 - alpha)))
-    if interval.high - interval.low < 1e-6:  # the arms lie on one line
+    if interval.high - interval.low < 1e-6:  # The arms lie on one line.
         interval = allow_for_unseen(interval, len(x), 1, alpha)
     noise = not (interval.low <= 0 <= interval.high) and _shuffled_p(layers) > alpha / 2
     return Correlation(
@@ -74,7 +76,7 @@ def _covariance(layers: Values) -> float:
 
 
 def _shuffled_p(layers: Values) -> float:
-    """One-sided, in the direction observed."""
+    """The covariance's p-value under shuffling, one-sided in the direction observed."""
     _, arms, items = layers.shape
     random, observed = np.random.default_rng(0), _covariance(layers)
     rows, columns = np.tile(np.arange(arms)[:, None], items), np.arange(items)

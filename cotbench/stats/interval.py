@@ -22,7 +22,7 @@ class Interval(NamedTuple):
         return Interval(self.estimate, min(self.low, low), max(self.high, high))
 
     def within(self, least: float, most: float) -> "Interval":
-        """Cut to what the statistic can be. An end that the data leave open stays open."""
+        """Clip the interval to what the statistic can be. An infinite end stays infinite."""
         low = max(self.low, least) if isfinite(self.low) else self.low
         high = min(self.high, most) if isfinite(self.high) else self.high
         return Interval(min(max(self.estimate, least), most), low, high)

@@ -39,7 +39,7 @@ def paired_difference(
 def mean(
     values: Values, alpha: float, clusters: Labels | None = None, binary: bool = True
 ) -> Interval:
-    """With `binary`, a sample of zeros and ones is taken as a proportion."""
+    """The interval of a mean. With `binary`, zeros and ones are taken as a proportion."""
     if not (binary and is_binary(values)):
         return _ratio_of_sums(values, np.ones(len(values)), alpha, clusters)
     low, high = _clopper_pearson(int(values.sum()), len(values), alpha)
@@ -83,7 +83,7 @@ def tango(gained: int, lost: int, items: int, alpha: float) -> Interval:
 
 
 def ratio(top: Values, bottom: Values, alpha: float, clusters: Labels | None = None) -> Interval:
-    """sum(top) / sum(bottom), over the same items."""
+    """The interval of sum(top) / sum(bottom), over the same items."""
     if not is_binary(top, bottom):
         return _ratio_of_sums(top, bottom, alpha, clusters)
     interval = _bonett_price(top, bottom, alpha)
@@ -111,22 +111,27 @@ def _bonett_price(top: Values, bottom: Values, alpha: float) -> Interval:
 def _ratio_of_sums(
     top: Values, bottom: Values, alpha: float, clusters: Labels | None, scale: float = 0
 ) -> Interval:
-    """By inverting the sign-flip test of top - r * bottom over clusters.
+    """The interval of a ratio, from the inverted sign-flip test of top - r * bottom by cluster.
 
     Flipping a subset moves the statistic across the observed one exactly where r is that
     subset's own ratio. So the ends are order statistics of the subsets' ratios (Hartigan 1969).
     """
     if clusters is not None:
         index = np.unique(clusters, return_inverse=True)[1]
-        top, bottom = (np.bincount(index, each).astype(np.float64) for each in (top, bottom))
+        top, bottom = (np.bincount(index, side).astype(np.float64) for side in (top, bottom))
     sums = _subset_sums(np.stack([top, bottom], 1), alpha)
     with np.errstate(invalid="ignore", divide="ignore"):
-        interval = _inverted(float(top.sum() / bottom.sum()), sums[:, 0] / sums[:, 1], alpha)
+        interval = _interval_from_crossings(
+            float(top.sum() / bottom.sum()), sums[:, 0] / sums[:, 1], alpha
+        )
         return allow_for_ties(interval, top / bottom, scale, alpha)
 
 
 def _subset_sums(units: Values, alpha: float) -> Values:
-    """Of many equal units, as in a pooled gate, only the number in a subset needs drawing."""
+    """The sums over subsets of the units.
+
+    Where many units are equal, as in a pooled gate, only their number in a subset is drawn.
+    """
     if len(units) > _MANY_UNITS:
         distinct, counts = np.unique(units, axis=0, return_counts=True)
         if len(distinct) < _FEW_VALUES:
@@ -139,7 +144,7 @@ def _subset_sums(units: Values, alpha: float) -> Values:
 
 @lru_cache(4)
 def _all_subsets(units: int, alpha: float) -> Values:
-    """A case's arms, measures and points mostly have the same units."""
+    """The subsets as one matrix, cached as a case's arms, measures and points often share units."""
     return np.concatenate(list(_subsets(units, alpha)), dtype=np.float64)
 
 
@@ -163,8 +168,11 @@ def _subsets(units: int, alpha: float) -> Iterator[NDArray[np.integer]]:
             yield random.integers(2, size=(rows, units), dtype=np.int8)
 
 
-def _inverted(estimate: float, crossings: Values, alpha: float) -> Interval:
-    """A resample that changed nothing has no crossing, and counts against both ends."""
+def _interval_from_crossings(estimate: float, crossings: Values, alpha: float) -> Interval:
+    """The interval whose ends are order statistics of the resamples' crossings.
+
+    A resample that changed nothing has no crossing, and counts against both ends.
+    """
     ordered = np.sort(crossings[np.isfinite(crossings)])
     rank = floor(alpha / 2 * (len(crossings) + 1)) - (len(crossings) - len(ordered))
     if rank < 1:
@@ -186,10 +194,12 @@ def group_difference(left: Values, right: Values, alpha: float) -> Interval:
         moves = was_left.astype(np.int8) - random.permuted(np.tile(was_left, (rows, 1)), axis=1)
         with np.errstate(invalid="ignore"):
             crossings.append(moves @ pooled / (moves > 0).sum(1))
-    interval = _inverted(float(left.mean() - right.mean()), np.concatenate(crossings), alpha)
+    interval = _interval_from_crossings(
+        float(left.mean() - right.mean()), np.concatenate(crossings), alpha
+    )
     sizes = np.array([len(left), len(right)])
     variances = np.array([left.var(ddof=1), right.var(ddof=1)]) / sizes
-    if is_binary(pooled):  # a group that all agrees still has an uncertain proportion
+    if is_binary(pooled):  # A group that all agrees still has an uncertain proportion.
         shares = (np.array([left.sum(), right.sum()]) + 1) / (sizes + 2)
         variances = np.maximum(variances, shares * (1 - shares) / sizes)
     if variances.max() < 1e-18:
@@ -211,10 +221,10 @@ def overlapping_difference(
 
     names, index = np.unique(np.concatenate(clusters), return_inverse=True)
     left_out = []
-    for values, own in zip((left, right), np.split(index, [len(left)]), strict=True):
-        sums, counts = (np.bincount(own, each, len(names)) for each in (values, None))
+    for values, group_index in zip((left, right), np.split(index, [len(left)]), strict=True):
+        sums, counts = (np.bincount(group_index, weights, len(names)) for weights in (values, None))
         left_out.append((values.sum() - sums) / (len(values) - counts))
-    fewest = min(len(set(each)) for each in clusters)
+    fewest = min(len(set(group_clusters)) for group_clusters in clusters)
     error = sqrt((len(names) - 1) * np.var(left_out[0] - left_out[1]))
     estimate = float(left.mean() - right.mean())
     half = float(t.ppf(1 - alpha / 2, fewest - 1) * error)
@@ -225,9 +235,10 @@ def overlapping_difference(
 
 
 def with_draws(interval: Interval, values: Values, draws: Labels, alpha: float) -> Interval:
-    """Widens the interval of a mean to the jackknife's over draws.
+    """Widen the interval of a mean to the jackknife's over draws.
 
-    For a gate, which must see a collapse even in six draws: no sign-flip test can at its level.
+    A gate needs this to see a collapse even in six draws, which no sign-flip test can do at the
+    gate's level.
     """
     from scipy.stats import t
 
@@ -240,15 +251,17 @@ def with_draws(interval: Interval, values: Values, draws: Labels, alpha: float) 
 
 
 def with_seed_variation(interval: Interval, by_arm: Iterable[ArrayLike], alpha: float) -> Interval:
-    """Widens an interval over items by each arm's uncertain mean over its own seeds.
+    """Widen an interval over items by each arm's uncertain mean over its own seeds.
 
     `by_arm` has the statistic under each of an arm's seeds. Every arm brings its own t quantile
     (Banerjee 1961), so one with two seeds cannot borrow from one with ten.
     """
     from scipy.stats import sem, t
 
-    varied = [np.asarray(each) for each in by_arm if np.size(each) > 1]
-    half = sqrt(sum((t.ppf(1 - alpha / 2, len(each) - 1) * sem(each)) ** 2 for each in varied))
+    varied = [np.asarray(by_seed) for by_seed in by_arm if np.size(by_seed) > 1]
+    half = sqrt(
+        sum((t.ppf(1 - alpha / 2, len(by_seed) - 1) * sem(by_seed)) ** 2 for by_seed in varied)
+    )
     estimate, low, high = interval
     if not half:
         return interval

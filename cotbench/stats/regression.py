@@ -17,7 +17,7 @@ Change = Literal["regressed", "improved", "stayed"]
 class AccuracyChange(NamedTuple):
     change: Change
     interval: Interval
-    detectable: float | None  # None: not even a fall to zero would show
+    detectable: float | None  # This is None if not even a fall to zero would show.
 
 
 def accuracy_change(
@@ -29,7 +29,11 @@ def accuracy_change(
     by_seed: Sequence[ArrayLike] = (),
     draws: Labels | None = None,
 ) -> AccuracyChange:
-    """For any measure of which more is better, though `detectable` is of right and wrong answers."""
+    """Say whether accuracy fell, rose or stayed, and how small a drop would have shown.
+
+    It serves any measure of which more is better, though `detectable` assumes right and wrong
+    answers.
+    """
     over_items = paired_difference(new, old, alpha, clusters)
     over_draws = over_items if draws is None else with_draws(over_items, new - old, draws, alpha)
     interval = with_seed_variation(over_draws, by_seed, alpha)
@@ -47,7 +51,10 @@ def accuracy_change(
 
 
 def _detectable_drop(units: int, churn: float, alpha: float, tolerance: float) -> float | None:
-    """McNemar's power, where a share `churn` of the items flips each way besides the drop."""
+    """The smallest drop that McNemar's test has the power to show.
+
+    Besides the drop, a share `churn` of the items flips each way.
+    """
     z, z_power = (NormalDist().inv_cdf(p) for p in (1 - alpha / 2, POWER))
     drops = np.arange(1, 1001) / 1000
     flipped = 2 * churn + drops

@@ -10,13 +10,16 @@ from cotbench.stats.interval import Interval, Values
 
 
 def allow_for_unseen(interval: Interval, units: int, reach: float, alpha: float) -> Interval:
-    """`reach` is how far from the estimate a unit of an unseen kind may lie."""
+    """Widen an interval for a kind of unit that the sample may have missed.
+
+    `reach` is how far from the estimate such a unit may lie.
+    """
     shift = reach * (1 - (alpha / 2) ** (1 / units))
     return interval.covering(interval.estimate - shift, interval.estimate + shift)
 
 
 def allow_for_ties(interval: Interval, by_unit: Values, scale: float, alpha: float) -> Interval:
-    """Where half of the units or more have one value.
+    """Widen an interval for unseen units, if half of the units or more have one value.
 
     An unseen unit is taken to lie as far off as that value's own size, or as the sample's spread.
     Where the value is zero, `scale` stands in: the size of what was subtracted.

@@ -21,7 +21,7 @@ def decide(interval: Interval, side: Side, bound: float) -> Verdict:
 
 
 def decide_size(interval: Interval, side: Side, margin: float) -> Verdict:
-    """For a claim about the absolute value."""
+    """The verdict on a claim about the absolute value."""
     _, low, high = interval
     sizes = Interval(abs(interval.estimate), max(low, -high, 0), max(-low, high))
     return decide(sizes, side, margin)
@@ -41,7 +41,7 @@ def items_for_margin(interval: Interval, margin: float, items: int, alpha: float
     z, below = NormalDist().inv_cdf(1 - alpha / 2), NormalDist().cdf
 
     def spare_power(precision: float) -> float:
-        return sum(below((margin + each) * precision - z) for each in (size, -size)) - 1 - POWER
+        return sum(below((margin + effect) * precision - z) for effect in (size, -size)) - 1 - POWER
 
     precision = brentq(spare_power, 0, (z + 4) / (margin - size))
     return max(items + 1, int(float(f"{items * (precision * width / (2 * z)) ** 2:.2g}")))
