@@ -30,7 +30,7 @@ class Store:
     """Safe to use from several threads, and from several processes at once."""
 
     def __init__(self, folder: Path | None, *, keep_completions: bool = True) -> None:
-        """With no folder, nothing outlives the object."""
+        """Open the store in a folder. With no folder, nothing outlives the object."""
         self.path = folder / FILE_NAME if folder else ":memory:"
         self._keep_completions = keep_completions
         self._lock = threading.Lock()
@@ -52,10 +52,10 @@ class Store:
         reraise=True,
     )
     def _prepare(self) -> None:
-        (found,) = self._database.execute("PRAGMA user_version").fetchone()
-        if found > FORMAT:
+        (stored_format,) = self._database.execute("PRAGMA user_version").fetchone()
+        if stored_format > FORMAT:
             raise CotbenchError(
-                f"{self.path} has store format {found}, and this cotbench reads format {FORMAT}. "
+                f"{self.path} has store format {stored_format}, and this cotbench reads format {FORMAT}. "
                 "Upgrade cotbench, or choose another --store."
             )
         # The write-ahead log needs shared memory, which machines that mount one NFS folder lack.
@@ -78,29 +78,37 @@ class Store:
                 raise self._failure(error) from None
 
     def get(self, key: str) -> Completion | None:
-        """None also for a damaged row, so that its completion is asked for again."""
+        """The stored completion, or None. A damaged row gives None, so it is asked for again."""
         row = self._execute(
             "SELECT CAST(text AS BLOB), CAST(signals AS BLOB) FROM completions WHERE key = ?", key
         )
         try:
-            found = _unpack(*row) if row else None
+            completion = _unpack(*row) if row else None
         except (zlib.error, SafetensorError, ValueError, TypeError, KeyError):
             return None
-        damaged = found and found.logprobs is not None and np.isnan(found.logprobs).any()
-        return None if damaged else found
+        damaged = (
+            completion and completion.logprobs is not None and np.isnan(completion.logprobs).any()
+        )
+        return None if damaged else completion
 
     def has(self, key: str) -> bool:
         return bool(self._execute("SELECT 1 FROM completions WHERE key = ?", key))
 
     def put_all(self, completions: Sequence[tuple[str, Completion]]) -> None:
-        """A commit takes far longer than a row, so many rows share one."""
+        """Store completions, many to a commit, since a commit takes far longer than a row."""
         for start in range(0, len(completions) if self._keep_completions else 0, _ROWS_AT_ONCE):
-            rows = [(key, *_pack(each)) for key, each in completions[start : start + _ROWS_AT_ONCE]]
+            rows = [
+                (key, *_pack(completion))
+                for key, completion in completions[start : start + _ROWS_AT_ONCE]
+            ]
             places = ", ".join(["(?, ?, ?)"] * len(rows))
             self._execute(f"REPLACE INTO completions VALUES {places}", *chain.from_iterable(rows))
 
     def get_memo(self, key: str) -> Any:
-        """Memos are what else is slow or costly to learn: embeddings, entities, abilities."""
+        """A stored memo, or None.
+
+        Memos hold whatever else is slow or costly to learn: embeddings, entities and abilities.
+        """
         row = self._execute("SELECT CAST(value AS BLOB) FROM facts WHERE key = ?", key)
         with suppress(ValueError, TypeError):
             return json.loads(row[0]) if row else None
@@ -115,29 +123,29 @@ class Store:
 
 
 def _pack(completion: Completion) -> tuple[bytes, bytes]:
-    values, arrays = _apart(completion, "")
+    values, arrays = _split_arrays(completion, "")
     return zlib.compress(json.dumps(values).encode()), zlib.compress(safetensors.numpy.save(arrays))
 
 
-def _apart(completion: Completion, prefix: str) -> tuple[dict[str, Any], dict[str, Any]]:
-    values = {each.name: getattr(completion, each.name) for each in fields(completion)}
+def _split_arrays(completion: Completion, prefix: str) -> tuple[dict[str, Any], dict[str, Any]]:
+    values = {field.name: getattr(completion, field.name) for field in fields(completion)}
     signals = {prefix + name: values.pop(name) for name in _ARRAYS}
     arrays = {name: np.ascontiguousarray(a) for name, a in signals.items() if a is not None}
     if completion.thought:
-        values["thought"], own = _apart(completion.thought, "thought.")
-        arrays |= own
+        values["thought"], thought_arrays = _split_arrays(completion.thought, "thought.")
+        arrays |= thought_arrays
     return values, arrays
 
 
 def _unpack(text: bytes, signals: bytes) -> Completion:
     arrays = safetensors.numpy.load(zlib.decompress(signals))
-    return _together(json.loads(zlib.decompress(text)), arrays, "")
+    return _join_arrays(json.loads(zlib.decompress(text)), arrays, "")
 
 
-def _together(values: dict[str, Any], arrays: dict[str, Any], prefix: str) -> Completion:
+def _join_arrays(values: dict[str, Any], arrays: dict[str, Any], prefix: str) -> Completion:
     for name in ("tokens", "top_texts"):
         values[name] = tuple(map(sys.intern, values[name]))
     if values.get("thought"):
-        values["thought"] = _together(values["thought"], arrays, "thought.")
+        values["thought"] = _join_arrays(values["thought"], arrays, "thought.")
     values |= {name: arrays.get(prefix + name) for name in _ARRAYS}
     return Completion(**values)

@@ -6,10 +6,10 @@ from cotbench.core.request import Request
 
 
 def completion_key(model: ModelInfo, request: Request) -> str:
-    """The five fields of format 1 are always written.
+    """A digest of the model's identity and the request.
 
-    A later field joins the key only where it differs from its default, so that adding one
-    orphans nothing.
+    The five fields of format 1 are always written. A later field joins the key only where it
+    differs from its default, so that adding one orphans nothing.
     """
     prompt, raw = request.whole_prompt, isinstance(request.prompt, str)
     written = [prompt, request.max_tokens, request.stop, request.temperature, request.seed]
@@ -24,5 +24,9 @@ def completion_key(model: ModelInfo, request: Request) -> str:
         "lens": request.inside.lens or None,
         "chat": None if raw else model.chat_identity,
     }
-    given = {name: value for name, value in later.items() if value is not None}
-    return digest(model.identity, written, given) if given else digest(model.identity, written)
+    set_fields = {name: value for name, value in later.items() if value is not None}
+    return (
+        digest(model.identity, written, set_fields)
+        if set_fields
+        else digest(model.identity, written)
+    )

@@ -1,4 +1,4 @@
-"""Storing completions on a thread of their own, so that an engine goes straight on to its next step."""
+"""Storing completions on their own thread, so that an engine goes straight to its next step."""
 
 import threading
 from collections.abc import Callable
@@ -10,7 +10,10 @@ Batch = list[tuple[str, Completion]]
 
 
 class Writer:
-    """What gathers during one commit goes into the next. Its thread lives only while there is work."""
+    """Writes completions to the store in batches.
+
+    What gathers during one commit goes into the next. Its thread lives only while there is work.
+    """
 
     def __init__(self, store: Store, written: Callable[[Batch, Exception | None], None]) -> None:
         """`written` gets each batch once it is on disk, or with the reason that it is not."""
@@ -31,7 +34,7 @@ class Writer:
             self._changed.wait_for(lambda: not self._working)
 
     def write(self, batch: Batch) -> None:
-        """In the caller's own thread."""
+        """Store a batch at once, in the caller's own thread."""
         try:
             self._store.put_all(batch)
         except Exception as error:
