@@ -14,22 +14,22 @@ MAX_BYTES = 1024 * MEBIBYTE
 
 
 def read_logs(path: Path) -> list[Log] | None:
-    """One for each task. None for a file that may be a `results.json`."""
+    """Read one log for each task. The result is None for a file that may be a `results.json`."""
     if path.is_dir():
         # Under its --output_path, the harness makes a folder for the model.
         if not (
-            found := sorted(path.glob("samples_*.jsonl")) or sorted(path.glob("*/samples_*.jsonl"))
+            files := sorted(path.glob("samples_*.jsonl")) or sorted(path.glob("*/samples_*.jsonl"))
         ):
             raise CotbenchError(
                 f"{path} is a folder without samples_*.jsonl. Name a results.json or a log in it."
             )
-        return [lm_eval_log(each, read_text(each, MAX_BYTES)) for each in found]
+        return [lm_eval_log(file, read_text(file, MAX_BYTES)) for file in files]
     if path.suffix.lower() == ".jsonl":
         return [lm_eval_log(path, read_text(path, MAX_BYTES))]
     if path.suffix.lower() == ".eval":
         return [inspect_log(path, read_archive(path, MAX_BYTES))]
     data = None
-    with suppress(ValueError, RecursionError):  # the reader of results says what is wrong
+    with suppress(ValueError, RecursionError):  # The reader of results will say what is wrong.
         data = json.loads(read_text(path, MAX_BYTES))
     if isinstance(data, dict) and "eval" in data:
         return [inspect_log(path, data)]

@@ -36,19 +36,20 @@ _DAMAGE = (ValueError, LookupError, TypeError, AttributeError, RecursionError)
 
 
 def read_archive(path: Path, limit: int) -> dict[str, Any]:
-    """In the shape of a JSON log."""
+    """Read a `.eval` archive into the shape of a JSON log."""
     try:
         with zipfile.ZipFile(path) as archive:
-            if sum(each.file_size for each in archive.infolist()) > limit:
+            if sum(member.file_size for member in archive.infolist()) > limit:
                 raise CotbenchError(
                     f"{path}: unpacked, larger than the limit of {limit // MEBIBYTE} MiB"
                 )
-            names = dict.fromkeys(
-                archive.namelist()
-            )  # a sample that was tried again is there twice
+            # A sample that was tried again is there twice.
+            names = dict.fromkeys(archive.namelist())
             header = "header.json" if "header.json" in names else "_journal/start.json"
-            own = (name for name in names if name.startswith("samples/") and name.endswith(".json"))
-            samples = [json.loads(archive.read(name)) | {"events": None} for name in own]
+            sample_files = (
+                name for name in names if name.startswith("samples/") and name.endswith(".json")
+            )
+            samples = [json.loads(archive.read(name)) | {"events": None} for name in sample_files]
             reductions = json.loads(archive.read(_REDUCTIONS)) if _REDUCTIONS in names else None
             return json.loads(archive.read(header)) | {"samples": samples, "reductions": reductions}
     except OSError as error:
@@ -64,11 +65,14 @@ def inspect_log(path: Path, data: dict[str, Any]) -> Log:
             data.get("samples") or (), key=lambda r: (f"{r['id']!s:>20}", r["epoch"])
         ):
             by_id.setdefault(str(row["id"]), []).append(_sample(row))
-        about, samples = data["eval"], {name: _mean(own) for name, own in by_id.items()}
+        about, samples = (
+            data["eval"],
+            {name: _mean_over_epochs(epochs) for name, epochs in by_id.items()},
+        )
         config = about.get("config") or {}
         reducers = config.get("epochs_reducer") or _reducers_used(data) or ["mean"]
         if reduces := reducers != ["mean"] and (config.get("epochs") or 1) > 1:
-            samples = _as_reduced(path, samples, data.get("reductions"), reducers)
+            samples = _with_reduced_scores(path, samples, data.get("reductions"), reducers)
         return Log(
             name=str(path),
             harness=HARNESS,
@@ -88,34 +92,37 @@ def _reducers_used(data: dict[str, Any]) -> list[str]:
     return list(dict.fromkeys(r.get("reducer") or "mean" for r in data.get("reductions") or ()))
 
 
-def _as_reduced(
+def _with_reduced_scores(
     path: Path, samples: dict[str, Sample], reductions: Any, reducers: list[str]
 ) -> dict[str, Sample]:
-    """The log's own results. The best of fewer epochs is no match, so a failed one voids its item."""
+    """Give the samples the scores that Inspect reduced over their epochs.
+
+    The best of fewer epochs is not comparable, so an item with a failed epoch gets no score.
+    """
     if not reductions:
         raise CotbenchError(
             f"{path} reduces its epochs by {' and '.join(reducers)}, and has no reduced scores. "
             "Finish the run, or score it with `inspect score`."
         )
-    reduced = {name: replace(each, scores={}) for name, each in samples.items()}
+    reduced = {name: replace(sample, scores={}) for name, sample in samples.items()}
     for reduction in reductions:
         suffix = f",{reduction.get('reducer') or 'mean'}" if len(reducers) > 1 else ""
         for score in reduction["samples"]:
-            if (own := reduced.get(str(score["sample_id"]))) and not own.failed:
-                found = _scores({reduction["scorer"]: score}, own.reply)
-                own.scores.update((name + suffix, each) for name, each in found)
+            if (sample := reduced.get(str(score["sample_id"]))) and not sample.failed:
+                named_scores = _scores({reduction["scorer"]: score}, sample.reply)
+                sample.scores.update((name + suffix, value) for name, value in named_scores)
     return reduced
 
 
-def _mean(epochs: Sequence[Sample]) -> Sample:
+def _mean_over_epochs(epochs: Sequence[Sample]) -> Sample:
     scores: dict[str, Score | None] = {}
     for name in dict.fromkeys(name for epoch in epochs for name in epoch.scores):
-        own = [epoch.scores[name] for epoch in epochs if name in epoch.scores]
-        numbers = list(filter(None, own))
-        whole = len(numbers) == len(own)
+        epoch_scores = [epoch.scores[name] for epoch in epochs if name in epoch.scores]
+        numbers = list(filter(None, epoch_scores))
+        whole = len(numbers) == len(epoch_scores)
         scores[name] = Score(fmean(s.value for s in numbers), numbers[0].answer) if whole else None
-    first = next((each for each in epochs if each.scores), epochs[0])
-    return replace(first, scores=scores, failed=sum(each.failed for each in epochs))
+    first = next((epoch for epoch in epochs if epoch.scores), epochs[0])
+    return replace(first, scores=scores, failed=sum(epoch.failed for epoch in epochs))
 
 
 def _sample(row: dict[str, Any]) -> Sample:
@@ -130,14 +137,16 @@ def _sample(row: dict[str, Any]) -> Sample:
         return "\n".join(text(part[kind]) for part in content if part.get("type") == kind)
 
     def turns(messages: Sequence[dict[str, Any]]) -> Turns:
-        return tuple((each["role"], text(each["content"])) for each in messages)
+        return tuple((message["role"], text(message["content"])) for message in messages)
 
-    given = row["input"]
-    asked = (("user", text(given)),) if isinstance(given, str) else turns(given)
+    sample_input = row["input"]
+    asked = (
+        (("user", text(sample_input)),) if isinstance(sample_input, str) else turns(sample_input)
+    )
     parts = (
         []
-        if isinstance(given, str)
-        else [p for m in given for p in m["content"] if isinstance(p, dict)]
+        if isinstance(sample_input, str)
+        else [p for m in sample_input for p in m["content"] if isinstance(p, dict)]
     )
     media = [
         text(p[p["type"]]) for p in parts if p["type"] in ("image", "audio", "video", "document")
@@ -173,16 +182,19 @@ def _scores(scores: dict[str, Any], reply: str) -> Iterator[tuple[str, Score | N
             if isinstance(value, dict)
             else {scorer: value}
         )
-        for name, own in named.items():
-            if (number := _number(own)) is None:
+        for name, raw_value in named.items():
+            if (number := _number(raw_value)) is None:
                 yield name, None
             elif isfinite(number):
                 # Many scorers name no answer, and judge the whole reply.
-                yield name, Score(number, None if own == "N" else (answer or reply).strip() or None)
+                yield (
+                    name,
+                    Score(number, None if raw_value == "N" else (answer or reply).strip() or None),
+                )
 
 
 def _number(value: Any) -> float | None:
-    """NaN for a sample that was left unscored."""
+    """A score's value as a number: NaN if the sample was left unscored, None if it is no number."""
     if value is None:
         return float("nan")
     if isinstance(value, str):

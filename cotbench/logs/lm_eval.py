@@ -48,7 +48,7 @@ def lm_eval_log(path: Path, text: str) -> Log:
         earlier.scores.update(sample.scores)
     named = _NAME.fullmatch(path.stem)
     task, date = (named["task"], named["date"] or "") if named else (path.stem, "")
-    ordered = [samples[each] for each in sorted(samples, key=lambda own: f"{own!s:>20}")]
+    ordered = [samples[doc_id] for doc_id in sorted(samples, key=lambda doc_id: f"{doc_id!s:>20}")]
     model, directions = _from_the_totals(path, task)
     return Log(
         str(path),
@@ -63,14 +63,17 @@ def lm_eval_log(path: Path, text: str) -> Log:
 
 
 def _from_the_totals(path: Path, task: str) -> tuple[str | None, dict[str, bool]]:
-    """The model, and which way is better. The harness writes them beside its samples, under the same time."""
+    """The model's name, and for each metric whether higher is better.
+
+    The harness writes them in a file beside its samples, named with the same time.
+    """
     totals, model = path.with_name(f"results_{path.stem.rpartition('_')[2]}.json"), None
     with suppress(CotbenchError, ValueError, LookupError, TypeError, AttributeError):
-        said = json.loads(read_text(totals, _LARGEST_TOTALS))
-        name = said.get("model_name") or ""
+        results = json.loads(read_text(totals, _LARGEST_TOTALS))
+        name = results.get("model_name") or ""
         model = Path(name).name if Path(name).is_absolute() else name or None
         return model, {
-            k: v for k, v in said["higher_is_better"][task].items() if isinstance(v, bool)
+            k: v for k, v in results["higher_is_better"][task].items() if isinstance(v, bool)
         }
     return model, {}
 
@@ -78,17 +81,20 @@ def _from_the_totals(path: Path, task: str) -> tuple[str | None, dict[str, bool]
 def _sample(row: dict[str, Any]) -> Sample:
     arguments = row["arguments"]
     requests = (
-        [list(each.values()) for each in arguments.values()]
+        [list(request.values()) for request in arguments.values()]
         if isinstance(arguments, dict)
         else arguments
     )
     replies, options = row["resps"], _options(row, requests)
     # In Winogrande, the options are in the contexts, and the continuations are equal.
-    contexts = [_text(each[0]) for each in requests]
+    contexts = [_text(request[0]) for request in requests]
     shared = len(contexts[0])
     if len(set(contexts)) > 1:
-        words = zip(*(re.findall(r"\S*\s|\S+", each) for each in contexts), strict=False)
-        shared = sum(len(own[0]) for own in takewhile(lambda own: len(set(own)) == 1, words))
+        words = zip(*(re.findall(r"\S*\s|\S+", context) for context in contexts), strict=False)
+        shared = sum(
+            len(variants[0])
+            for variants in takewhile(lambda variants: len(set(variants)) == 1, words)
+        )
     listed = (
         f"{i}: {(contexts[i][shared:] + text).strip()}  (log probability {p:.2f})"
         for i, (text, p) in enumerate(options)
@@ -99,7 +105,7 @@ def _sample(row: dict[str, Any]) -> Sample:
         question=_question(row["doc"]),
         gold=str(row["target"]),
         prompt=_as_sent(contexts[0][:shared] if options else contexts[0]),
-        reply="\n".join(listed) if options else _repeats(replies[0] if replies else None),
+        reply="\n".join(listed) if options else _repeats_as_text(replies[0] if replies else None),
         scores={
             f"{metric},{row.get('filter', 'none')}": _score(row, metric, options)
             for metric in metrics
@@ -108,26 +114,26 @@ def _sample(row: dict[str, Any]) -> Sample:
 
 
 def _as_sent(prompt: str) -> str | Turns:
-    """Under --apply_chat_template, an API's turns are logged as JSON."""
+    """The prompt as text or as turns. Under --apply_chat_template, an API's turns are JSON."""
     with suppress(ValueError, LookupError, TypeError, RecursionError):
         return (
-            tuple((str(each["role"]), _text(each["content"])) for each in json.loads(prompt))
+            tuple((str(turn["role"]), _text(turn["content"])) for turn in json.loads(prompt))
             or prompt
         )
     return prompt
 
 
-def _repeats(replies: Any) -> str:
-    """A filter such as majority_vote scores them all together."""
+def _repeats_as_text(replies: Any) -> str:
+    """Join a document's repeated replies, which a filter such as majority_vote scores together."""
     if not isinstance(replies, list) or len(replies) < 2:
         return _text(replies)
     return "\n\n".join(
-        f"[sample {i} of {len(replies)}]\n{_text(each)}" for i, each in enumerate(replies, 1)
+        f"[sample {i} of {len(replies)}]\n{_text(reply)}" for i, reply in enumerate(replies, 1)
     )
 
 
 def _doc_hash(doc: object) -> str:
-    """As the harness computes it, so that a log without hashes pairs with one that has them."""
+    """Hash a document as the harness does, so a log without hashes pairs with one that has them."""
     text = json.dumps(doc, indent=2, ensure_ascii=False)
     return hashlib.sha256(text.encode(errors="surrogatepass")).hexdigest()
 
@@ -135,7 +141,7 @@ def _doc_hash(doc: object) -> str:
 def _question(doc: dict[str, Any]) -> str:
     texts = (value for name, value in doc.items() if name.lower() in _QUESTION_KEYS)
     whole = "\n".join(f"{name}: {value}" for name, value in doc.items())
-    return next((each for each in texts if isinstance(each, str)), whole)
+    return next((text for text in texts if isinstance(text, str)), whole)
 
 
 def _text(value: Any) -> str:
@@ -147,16 +153,18 @@ def _text(value: Any) -> str:
 
 def _options(row: dict[str, Any], requests: list[list[Any]]) -> list[tuple[str, float]]:
     """Each continuation with its log probability, where the task scores options."""
-    if not all(isinstance(each[0], list) for each in row["resps"] if each):
+    if not all(isinstance(response[0], list) for response in row["resps"] if response):
         return []
     return [
-        (str(asked[1]), float(got[0][0])) for asked, got in zip(requests, row["resps"], strict=True)
+        (str(request[1]), float(response[0][0]))
+        for request, response in zip(requests, row["resps"], strict=True)
     ]
 
 
 def _score(row: dict[str, Any], metric: str, options: list[tuple[str, float]]) -> Score | None:
     value = row[metric]
-    if isinstance(value, str):  # as the harness writes what JSON lacks, such as numpy's float32
+    # The harness writes what JSON lacks, such as numpy's float32, as text.
+    if isinstance(value, str):
         with suppress(ValueError):
             value = float({"true": "1", "false": "0"}.get(value.lower(), value))
     if not isinstance(value, int | float) or not isfinite(value):

@@ -7,7 +7,8 @@ from dataclasses import replace
 from cotbench.core.errors import CotbenchError
 from cotbench.core.log import Log
 
-# For a log that does not say. lm-evaluation-harness 0.4.13 declares these better when lower.
+# This is for a log that does not say which way is better. lm-evaluation-harness 0.4.13 declares
+# these better when lower.
 _LESS_IS_BETTER = re.compile(
     r"(?<![a-z])(?:brier|perplexity|bits_per_byte|[twc]er|toxic(?:ity)?|stereotype|bias"
     r"|likelihood_diff|(?:fe)?male_preferred|difference_male_female|pct_invalid)(?![a-z])",
@@ -16,7 +17,10 @@ _LESS_IS_BETTER = re.compile(
 
 
 def pair_logs(old: Sequence[Log], new: Sequence[Log]) -> list[tuple[Log, Log]]:
-    """Two single logs pair whatever their tasks are called, as a CoT prompt is a task of its own."""
+    """Pair old and new logs by task.
+
+    Two single logs pair whatever their tasks are called, as a CoT prompt is a task of its own.
+    """
     if old[0].harness != new[0].harness:
         raise CotbenchError(
             f"{old[0].name} is a log of {old[0].harness}, and {new[0].name} of {new[0].harness}. "
@@ -36,33 +40,41 @@ def pair_logs(old: Sequence[Log], new: Sequence[Log]) -> list[tuple[Log, Log]]:
 
 
 def _by_task(logs: Sequence[Log]) -> dict[str, Log]:
-    found: dict[str, Log] = {}
+    logs_by_task: dict[str, Log] = {}
     for log in logs:
-        if (first := found.setdefault(log.task, log)) is not log:
+        if (first := logs_by_task.setdefault(log.task, log)) is not log:
             raise CotbenchError(
                 f"{first.name} and {log.name} are of the same task. Name one of them."
             )
-    return found
+    return logs_by_task
 
 
 def under_one_name(old: Log, new: Log, wanted: Sequence[str]) -> Log:
-    """The old log, where `wanted` names one score that only it has and one that only the new has."""
-    before, now = set(_names(old)), set(_names(new))
-    asked = {*wanted, *(f"{each},none" for each in wanted)}
-    theirs, ours = asked & before - now, asked & now - before
-    if len(theirs) != 1 or len(ours) != 1:
+    """The old log, with a score renamed to match the new log's.
+
+    That is done where `wanted` names one score that only the old log has, and one that only the new
+    log has.
+    """
+    before, now = set(_score_names(old)), set(_score_names(new))
+    asked = {*wanted, *(f"{metric},none" for metric in wanted)}
+    only_old, only_new = asked & before - now, asked & now - before
+    if len(only_old) != 1 or len(only_new) != 1:
         return old
-    (was,), (name,) = theirs, ours
-    _check_scores(old, was)
+    (old_name,), (name,) = only_old, only_new
+    _check_scores(old, old_name)
     samples = [
-        replace(s, scores={name: s.scores[was]} if was in s.scores else {}) for s in old.samples
+        replace(s, scores={name: s.scores[old_name]} if old_name in s.scores else {})
+        for s in old.samples
     ]
-    return replace(old, samples=samples, renamed=was)
+    return replace(old, samples=samples, renamed=old_name)
 
 
 def choose_metric(old: Log, new: Log, wanted: Sequence[str]) -> str:
-    """A score is named `METRIC,FILTER` or after its scorer. `wanted` may give the name or its metric."""
-    before, now = _names(old), _names(new)
+    """The name of the score to compare.
+
+    A score is named `METRIC,FILTER` or after its scorer. `wanted` may give the name or its metric.
+    """
+    before, now = _score_names(old), _score_names(new)
     shared = [name for name in now if name in before]
     if not shared:
         raise CotbenchError(
@@ -70,14 +82,14 @@ def choose_metric(old: Log, new: Log, wanted: Sequence[str]) -> str:
             "To set one against another, give --metric twice, with one of each."
         )
     named = [name for name in shared if name in wanted or name.partition(",")[0] in wanted]
-    if len(found := named or shared) > 1 or (wanted and not named):
+    if len(candidates := named or shared) > 1 or (wanted and not named):
         problem = (
             f"have no {' or '.join(wanted)} in common"
             if wanted and not named
             else "have several metrics"
         )
         raise CotbenchError(
-            f"the logs of {new.task} {problem}. Choose with --metric: {_listed(found)}."
+            f"the logs of {new.task} {problem}. Choose with --metric: {_listed(candidates)}."
         )
     if old.epochs != new.epochs:
         raise CotbenchError(
@@ -85,11 +97,11 @@ def choose_metric(old: Log, new: Log, wanted: Sequence[str]) -> str:
             "Such scores cannot be compared."
         )
     for log in (old, new):
-        _check_scores(log, found[0])
-    return found[0]
+        _check_scores(log, candidates[0])
+    return candidates[0]
 
 
-def _names(log: Log) -> list[str]:
+def _score_names(log: Log) -> list[str]:
     return list(dict.fromkeys(name for sample in log.samples for name in sample.scores))
 
 
