@@ -1,1 +1,1 @@
-"""Requests to completions: the backends, and the owner that shares them."""
+"""Turning requests into completions: the backends, and the owner that shares them."""

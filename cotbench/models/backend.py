@@ -15,14 +15,15 @@ from cotbench.models.registry import ModelSpec
 @dataclass(frozen=True)
 class Job:
     request: Request
-    finish: Callable[[Completion | Exception], None]  # called exactly once
-    served: Served | None = None  # for a local model: a reply to go over, and not to generate
+    finish: Callable[[Completion | Exception], None]  # It is called exactly once.
+    served: Served | None = None  # A local model goes over this reply instead of generating one.
 
 
 class Check(NamedTuple):
     """One line of `cotbench check`."""
 
-    outcome: Literal["ok", "no", "FAILED", "note"]  # "no": it cannot, and cotbench allows for that
+    # "no" means that the model cannot do it, and that cotbench allows for that.
+    outcome: Literal["ok", "no", "FAILED", "note"]
     name: str
     detail: str
 
@@ -32,7 +33,7 @@ class Backend(ABC):
     def describe(self) -> ModelInfo: ...
 
     def update(self, info: ModelInfo) -> ModelInfo:
-        """`describe`'s answer, with what the requests have shown since."""
+        """Add what the requests have shown since to the result of `describe`."""
         return info
 
     @abstractmethod
@@ -56,7 +57,7 @@ class Backend(ABC):
         return False
 
     def pace(self) -> Pace | None:
-        """As the jobs so far have shown it."""
+        """The model's speed, as the jobs so far have shown it."""
         return None
 
     @abstractmethod
@@ -65,7 +66,7 @@ class Backend(ABC):
 
     @abstractmethod
     def close(self, patience: float) -> None:
-        """After `stop`: wait so many seconds for replies on their way, and let go of the model."""
+        """After `stop`, wait `patience` seconds for replies on their way, and release the model."""
 
 
 OpenBackend = Callable[[ModelSpec], Backend]

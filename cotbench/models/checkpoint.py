@@ -26,30 +26,37 @@ class Checkpoint:
     folder: Path
     name: str
     revision: str | None  # None for a folder of the user's
-    adapter: Path | None = None  # a LoRA adapter's folder; `folder` is then its base's
-    random_parameters: int = 0  # where it has a shape, and no weights
+    adapter: Path | None = None  # This is a LoRA adapter's folder. `folder` is then its base's.
+    # This counts the parameters of a model that has a shape and no weights.
+    random_parameters: int = 0
 
     @property
     def tokenizer_folder(self) -> Path:
-        own = self.adapter and any((self.adapter / name).is_file() for name in _TOKENIZERS)
-        return self.adapter if own and self.adapter else self.folder
+        has_tokenizer = self.adapter and any(
+            (self.adapter / name).is_file() for name in _TOKENIZERS
+        )
+        return self.adapter if has_tokenizer and self.adapter else self.folder
 
     @cached_property
     def special_tokens(self) -> list[str]:
-        own = replace(self, folder=self.tokenizer_folder)
-        added = own.read_json("tokenizer_config.json").get("added_tokens_decoder", {}).values()
-        listed = added or own.read_json("tokenizer.json").get("added_tokens", [])
-        return [each["content"] for each in listed if each.get("special")]
+        tokenizer_files = replace(self, folder=self.tokenizer_folder)
+        added = (
+            tokenizer_files.read_json("tokenizer_config.json")
+            .get("added_tokens_decoder", {})
+            .values()
+        )
+        listed = added or tokenizer_files.read_json("tokenizer.json").get("added_tokens", [])
+        return [token["content"] for token in listed if token.get("special")]
 
     def read_json(self, name: str) -> dict[str, Any]:
         path = self.folder / name
         try:
-            found = json.loads(read_text(path, 64 * MEBIBYTE)) if path.is_file() else {}
+            settings = json.loads(read_text(path, 64 * MEBIBYTE)) if path.is_file() else {}
         except json.JSONDecodeError as error:
             raise CotbenchError(f"{path}: not valid JSON: {error}") from None
-        if not isinstance(found, dict):
+        if not isinstance(settings, dict):
             raise CotbenchError(f"{path}: not a JSON object of settings.")
-        return found
+        return settings
 
     @cached_property
     def config(self) -> dict[str, Any]:
@@ -58,15 +65,18 @@ class Checkpoint:
 
     @cached_property
     def chat_template(self) -> str:
-        """Its source; empty where there is none."""
-        own = replace(self, folder=self.tokenizer_folder)
-        if (path := own.folder / "chat_template.jinja").is_file():
+        """The chat template's source, which is empty where there is none."""
+        tokenizer_files = replace(self, folder=self.tokenizer_folder)
+        if (path := tokenizer_files.folder / "chat_template.jinja").is_file():
             return read_text(path, MEBIBYTE)
-        return str(own.read_json("tokenizer_config.json").get("chat_template") or "")
+        return str(tokenizer_files.read_json("tokenizer_config.json").get("chat_template") or "")
 
     @cached_property
     def parameters(self) -> int:
-        """Before the weights have arrived, what their index says; 0 where there is none."""
+        """The number of parameters.
+
+        Before the weights have arrived, it comes from their index, and is 0 if there is none.
+        """
         total = self.random_parameters
         for path in self.folder.glob("*.safetensors"):
             try:
@@ -83,7 +93,7 @@ class Checkpoint:
         """The hub revision, or a digest of the folder's contents."""
         if self.adapter:
             parts = [replace(self, adapter=None), Checkpoint(self.adapter, self.name, None)]
-            return digest([each.fingerprint(store) for each in parts])[:40]
+            return digest([part.fingerprint(store) for part in parts])[:40]
         if self.revision:
             return self.revision
         paths = sorted(path for pattern in _NEEDED for path in self.folder.glob(pattern))
@@ -109,16 +119,16 @@ def find_checkpoint(
     check: Callable[[Checkpoint], object] | None = None,
     weights: bool = True,
 ) -> Checkpoint:
-    """A folder, or a hub model: from the cache if it is whole there, else downloaded.
+    """Find a folder or a hub model, which is downloaded unless it is whole in the cache.
 
-    `check` sees the small files, and can refuse a model before its weights are downloaded.
-    Without `weights`, only the small files are.
+    `check` sees the small files, and can refuse a model before its weights are downloaded. Without
+    `weights`, only the small files are downloaded.
     """
     folder = Path(location).expanduser()
     if (folder / _ADAPTER).is_file():
-        base, own_revision = _base_of(folder)
-        found = find_checkpoint(base, revision or own_revision, check, weights)
-        return replace(found, name=folder.resolve().name, adapter=folder)
+        base, base_revision = _base_of(folder)
+        base_checkpoint = find_checkpoint(base, revision or base_revision, check, weights)
+        return replace(base_checkpoint, name=folder.resolve().name, adapter=folder)
     if folder.is_dir():
         checkpoint = Checkpoint(folder, folder.resolve().name, None)
     elif location.startswith((".", "~")) or folder.is_absolute():
@@ -163,12 +173,12 @@ def _base_of(adapter: Path) -> tuple[str, str | None]:
 def _missing_from(checkpoint: Checkpoint) -> list[str]:
     shards = checkpoint.read_json("model.safetensors.index.json").get("weight_map", {})
     present = {path.name for path in checkpoint.folder.iterdir()}
-    found = {
+    required = {
         "config.json": "config.json" in present,
         "a tokenizer": not present.isdisjoint(_TOKENIZERS),
         "safetensors weights": present.issuperset(shards.values() or ["model.safetensors"]),
     }
-    return [name for name, is_there in found.items() if not is_there]
+    return [name for name, is_there in required.items() if not is_there]
 
 
 def is_cached(repository: str) -> bool:
@@ -192,7 +202,8 @@ def _download(repository: str, revision: str | None, patterns: list[str]) -> Che
     from huggingface_hub import errors, hf_hub_download, model_info
     from huggingface_hub.utils import filter_repo_objects
 
-    # By name, as transformers does: snapshot_download needs a tree listing that mirrors can lack.
+    # Files are fetched by name, as transformers does, because snapshot_download needs a tree
+    # listing that mirrors can lack.
     try:
         folder = Path(hf_hub_download(repository, "config.json", revision=revision)).parent
         names = [

@@ -9,11 +9,14 @@ _SPINS = "1000"
 
 
 def share_the_cores() -> None:
-    """OpenMP reads its settings once, as torch is imported. The user's own come first."""
+    """Set OpenMP's thread count and waiting, unless the user has.
+
+    This must run before torch is imported, since OpenMP reads its settings only then.
+    """
     if "torch" in sys.modules:
         return
     import psutil
-    from joblib import cpu_count  # it heeds a container's quota, which torch does not
+    from joblib import cpu_count  # It heeds a container's quota, which torch does not.
 
     if "OMP_WAIT_POLICY" not in os.environ:
         os.environ.setdefault("GOMP_SPINCOUNT", _SPINS)

@@ -1,4 +1,4 @@
-"""Telling a credential from a setting. A setting is part of a model's identity; a credential is not."""
+"""Telling a credential from a setting. Only a setting is part of a model's identity."""
 
 import re
 from collections.abc import Callable
@@ -19,8 +19,10 @@ def is_credential(name: str) -> bool:
 def without(values: Any, is_hidden: Callable[[str], object]) -> Any:
     """The values, less those under a hidden name at any depth. Headers go when none is left."""
     if isinstance(values, list):
-        return [without(each, is_hidden) for each in values]
+        return [without(value, is_hidden) for value in values]
     if not isinstance(values, dict):
         return values
-    kept = {name: without(each, is_hidden) for name, each in values.items() if not is_hidden(name)}
-    return {name: each for name, each in kept.items() if each or "header" not in name.lower()}
+    kept = {
+        name: without(value, is_hidden) for name, value in values.items() if not is_hidden(name)
+    }
+    return {name: value for name, value in kept.items() if value or "header" not in name.lower()}

@@ -19,7 +19,7 @@ from cotbench.models.cores import share_the_cores
 from cotbench.store.database import Store
 
 EMBEDDER = "sentence-transformers/all-MiniLM-L6-v2"
-_EMBEDDER_TOKENS = 256  # what it was trained with
+_EMBEDDER_TOKENS = 256  # It was trained with this many.
 _EMBEDDER_BATCH = 64
 _PIPELINE = "en_core_web_sm"
 _NAME_LABELS = frozenset(
@@ -31,7 +31,10 @@ _spacy_version = cache(lambda: version("spacy"))
 
 
 class LanguageTools:
-    """Results are kept in the store, so that a repeated run loads neither model."""
+    """Embeds texts and finds the names in them.
+
+    Results are kept in the store, so that a repeated run loads neither model.
+    """
 
     def __init__(self, store: Store) -> None:
         self._store = store
@@ -40,8 +43,8 @@ class LanguageTools:
 
     def embed(self, texts: Sequence[str]) -> NDArray[np.float64]:
         """Unit vectors, one row for each text."""
-        if (last := self._last)[0] != list(texts):  # each draw of a case asks for the same
-            compute = partial(self._embed_apart, texts, self._embedder.folder)
+        if (last := self._last)[0] != list(texts):  # Each draw of a case asks for the same texts.
+            compute = partial(self._embed_in_thread, texts, self._embedder.folder)
             self._last = last = list(texts), np.array(self._remembered(self._key(texts), compute))
         return last[1].copy()
 
@@ -73,20 +76,23 @@ class LanguageTools:
     @property
     def _embedder(self) -> Checkpoint:
         with self._locks["embeddings"]:
-            found = self._checkpoint
-        if isinstance(found, str):
-            raise UnmeasurableError(found)
-        return found
+            checkpoint = self._checkpoint
+        if isinstance(checkpoint, str):
+            raise UnmeasurableError(checkpoint)
+        return checkpoint
 
     @cached_property
     def _checkpoint(self) -> Checkpoint | str:
-        """Or why there is none, so that a hub that is out of reach is tried once."""
+        """The embedder's checkpoint, or an error message.
+
+        Failures are cached, so an unreachable hub is tried once.
+        """
         try:
             return find_checkpoint(EMBEDDER)
         except CotbenchError:
             return f"clustering needs {EMBEDDER}, which could not be downloaded from the hub"
 
-    def _embed_apart(self, texts: Sequence[str], folder: Path) -> list[list[float]]:
+    def _embed_in_thread(self, texts: Sequence[str], folder: Path) -> list[list[float]]:
         # A thread that has run torch keeps its OpenMP workers for life. With more workers than
         # cores, OpenMP stops spinning between operations, which slows the engine.
         with ThreadPoolExecutor(1) as pool:

@@ -100,7 +100,8 @@ class Model:
         except (AttributeError, TypeError, ValueError):
             raise CotbenchError("scale_neurons is like {(layer, index): factor}") from None
         scaled = [
-            replace(each, inside=replace(each.inside, scalings=scalings)) for each in requests
+            replace(request, inside=replace(request.inside, scalings=scalings))
+            for request in requests
         ]
         if reason := self._owner.why_not(self.name, scaled[0]):
             raise UnmeasurableError(f"{self.name} cannot scale neurons: {reason}")
@@ -110,7 +111,7 @@ class Model:
         try:
             return self._owner.complete(self.name, requests)
         except KeyboardInterrupt:
-            self._owner.close()  # or the engine would go on in the background
+            self._owner.close()  # Otherwise the engine would go on in the background.
             self._owner = self._new_owner()
             raise
 

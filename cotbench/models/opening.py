@@ -60,7 +60,7 @@ class BackendOpener:
 
 
 def open_on_a_replica() -> OpenBackend:
-    """A replica keeps nothing: the controller has the store."""
+    """An opener for a Ray replica, which stores nothing since the controller has the store."""
     return BackendOpener(Store(None)).open
 
 

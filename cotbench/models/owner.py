@@ -21,11 +21,14 @@ from cotbench.store.database import Store
 from cotbench.store.keys import completion_key
 from cotbench.store.writer import Batch, Writer
 
-PATIENCE = 30  # seconds, for the replies that are on their way when a run ends
+PATIENCE = 30  # The end of a run waits this many seconds for the replies that are on their way.
 
 
 class Owner:
-    """Any thread may call it. A request is generated once, whoever asks and however often."""
+    """Completes requests from the store or a model's backend.
+
+    Any thread may call it. A request is generated once, whoever asks and however often.
+    """
 
     def __init__(
         self,
@@ -43,12 +46,12 @@ class Owner:
         self._language = LanguageTools(store)
         self._fresh = fresh
         self._progress = progress or Progress()
-        self._opening = {name: threading.Lock() for name in specs}  # opening may mean a download
+        self._opening = {name: threading.Lock() for name in specs}  # Opening may mean a download.
         self._opened: dict[str, tuple[Backend, ModelInfo] | CotbenchError] = {}
         self._lock = threading.Lock()
         self._in_flight: dict[str, Future[Completion]] = {}
         self._generated: set[str] = set()
-        self._halt: Exception | None = None  # why no more is asked
+        self._halt: Exception | None = None  # This says why no more is asked.
 
     def describe(self, model: str) -> ModelInfo:
         return self._open(model)[1]
@@ -58,11 +61,14 @@ class Owner:
         return {name: backend.update(info) for name, (backend, info) in self._backends().items()}
 
     def _backends(self) -> dict[str, tuple[Backend, ModelInfo]]:
-        found = {name: self._opened.get(name) for name in self._specs}
-        return {name: each for name, each in found.items() if isinstance(each, tuple)}
+        opened = {name: self._opened.get(name) for name in self._specs}
+        return {name: entry for name, entry in opened.items() if isinstance(entry, tuple)}
 
     def complete(self, model: str, requests: Sequence[Request], case: str = "") -> list[Completion]:
-        """If a request fails, the others are still finished and stored before it raises."""
+        """Complete each request, from the store where it can.
+
+        If a request fails, the others are still finished and stored before it raises.
+        """
         backend, info = self._open(model)
         keys = [completion_key(info, request) for request in requests]
         with self._lock:
@@ -71,7 +77,9 @@ class Owner:
             # All lookups come first: one that raises must leave nothing for others to wait on.
             stored = {key: self.stored(key) for key in keys if key not in self._in_flight}
             missing = {
-                k: r for k, r in zip(keys, requests, strict=True) if k in stored and not stored[k]
+                key: request
+                for key, request in zip(keys, requests, strict=True)
+                if key in stored and not stored[key]
             }
             damaged = 0 if self._fresh else sum(map(self._store.has, missing))
             self._in_flight |= {key: Future() for key in missing}
@@ -85,7 +93,9 @@ class Owner:
     def _submit(self, spec: ModelSpec, backend: Backend, requests: Mapping[str, Request]) -> None:
         finish = partial(self._finish, bool(spec.is_local or spec.weights))
         try:
-            backend.submit([Job(each, partial(finish, key)) for key, each in requests.items()])
+            backend.submit(
+                [Job(request, partial(finish, key)) for key, request in requests.items()]
+            )
         except Exception as error:
             for key in requests:
                 self._settle(key, error)
@@ -115,13 +125,16 @@ class Owner:
         return self._specs[model].is_local
 
     def price(self, model: str, prompt_tokens: float, completion_tokens: float) -> float | None:
-        """A local model is free, unless its entry has a price."""
+        """The cost of these tokens, if known.
+
+        A local model is free unless its entry has a price.
+        """
         if prices := self.describe(model).prices:
             return prices.of(prompt_tokens, completion_tokens)
         return 0 if self.is_local(model) else None
 
     def pace(self, model: str) -> Pace | None:
-        """As this run and earlier ones have shown it, within today's limits."""
+        """The model's pace as this run and earlier ones have shown it, within today's limits."""
         (backend, info), spec = self._open(model), self._specs[model]
         pace = known_pace(self._store, info, backend.pace())
         if pace is None or spec.is_local:
@@ -129,12 +142,15 @@ class Owner:
         return replace(pace, lanes=spec.concurrency, gap=60 / (spec.requests_per_minute or inf))
 
     def halt(self, reason: Exception) -> None:
-        """No more is asked, and whoever waits gets the reason. A late reply is still stored."""
+        """Stop asking, and give whoever waits the reason. A late reply is still stored."""
         self._stop(reason)
         self._fail_all(reason)
 
     def close(self, patience: float = PATIENCE) -> None:
-        """Replies that are already on their way are stored; whoever still waits gets an error."""
+        """Close the backends.
+
+        Replies that are already on their way are stored, and whoever still waits gets an error.
+        """
         self._stop(InterruptedRunError())
         for backend, info in self._backends().values():
             backend.close(patience)
@@ -175,12 +191,12 @@ class Owner:
             self._settle(key, outcome)
         elif by_an_engine:
             self._writer.put(key, outcome)
-        else:  # a reply that was paid for is on disk before its thread asks for another
+        else:  # A reply that was paid for is on disk before its thread asks for another.
             self._writer.write([(key, outcome)])
 
     def _written(self, batch: Batch, failure: Exception | None) -> None:
         if failure:
-            self.halt(failure)  # or the run would go on paying for what it cannot keep
+            self.halt(failure)  # Otherwise the run would go on paying for what it cannot keep.
             return
         for key, completion in batch:
             self._settle(key, completion)
@@ -188,11 +204,11 @@ class Owner:
     def _settle(self, key: str, outcome: Completion | Exception) -> None:
         with self._lock:
             if (future := self._in_flight.pop(key, None)) is None:
-                self._progress.generated += isinstance(outcome, Completion)  # it came after a halt
+                self._progress.generated += isinstance(outcome, Completion)  # It came after a halt.
                 return
             self._progress.finished(isinstance(outcome, Completion))
             if isinstance(outcome, Completion):
                 self._generated.add(key)
                 future.set_result(outcome)
             else:
-                future.set_exception(self._halt or outcome)  # a halt makes requests fail
+                future.set_exception(self._halt or outcome)  # A halt makes requests fail.

@@ -12,43 +12,48 @@ from cotbench.core.hashing import digest
 from cotbench.core.model import ModelInfo
 from cotbench.store.database import Store
 
-_LONGEST_MEMORY = 300  # seconds: earlier runs weigh no more, as machines and servers change
+# Earlier runs weigh no more than this many seconds, as machines and servers change.
+_LONGEST_MEMORY = 300
 _TIMES = ("wait", "wait_per_token", "per_prompt_token", "per_token")
 
 
 @dataclass(frozen=True)
 class Pace:
-    """In seconds and bytes. Up to `lanes` requests wait at once, but their work adds up."""
+    """A model's speed and memory use, in seconds and bytes.
 
-    evidence: float  # the time over which it was measured
+    Up to `lanes` requests wait at once, but their work adds up.
+    """
+
+    evidence: float  # The pace was measured over this much time.
     lanes: int = 1
     wait: float = 0
-    wait_per_token: float = 0  # for a local model, what a step costs however empty it is
-    per_prompt_token: float = 0  # that the cache lacks
+    wait_per_token: float = 0  # For a local model, this is what a step costs however empty it is.
+    per_prompt_token: float = 0  # Only the tokens that the cache lacks count.
     per_token: float = 0
-    gap: float = 0  # the least between two requests
+    gap: float = 0  # This is the least time between two requests.
     loading: float = 0
 
     loading_bytes: int = 0
-    working_bytes: int = 0  # without the cache
-    device_bytes: int = 0  # on a GPU, where the cache is set aside at once
-    token_bytes: int = 0  # of a cache in the host's memory
-    kept_tokens: int = 0  # the cache grows past this only for running rows
+    working_bytes: int = 0  # This leaves out the cache.
+    device_bytes: int = 0  # This is on a GPU, where the cache is set aside at once.
+    token_bytes: int = 0  # This is one token's size in a cache in the host's memory.
+    kept_tokens: int = 0  # The cache grows past this only for running rows.
     most_tokens: int = 0
 
 
 class Work(NamedTuple):
-    """Of one step of an engine, or one call of an API."""
+    """The work of one step of an engine, or of one call to an API."""
 
     read: int  # prompt tokens
     written: int
-    rows: int  # that wrote any
+    rows: int  # This counts the rows that wrote any tokens.
 
 
 class Timings:
     def __init__(self) -> None:
         self._lock = threading.Lock()
-        self._sums = np.zeros((5, 5))  # of the products of 1, a Work's three, and seconds
+        # These are the sums of products of 1, a Work's three counts, and seconds.
+        self._sums = np.zeros((5, 5))
 
     def add(self, work: Work, seconds: float) -> None:
         row = np.array([1, *work, seconds])
@@ -61,7 +66,7 @@ class Timings:
 
     @property
     def steps_per_token(self) -> float:
-        """Below 1 where guessed tokens were right."""
+        """The steps that a row took per token. It is below 1 where guessed tokens were right."""
         return float(self._sums[0, 3] / max(self._sums[0, 2], 1))
 
     def fit(self) -> list[float]:
@@ -91,6 +96,6 @@ def known_pace(store: Store, model: ModelInfo, now: Pace | None) -> Pace | None:
 
 
 def record_pace(store: Store, model: ModelInfo, now: Pace | None) -> None:
-    with suppress(CotbenchError):  # a store that cannot be written has been reported
+    with suppress(CotbenchError):  # A store that cannot be written has been reported already.
         if now and (pace := known_pace(store, model, now)):
             store.put_memo(_key(model), asdict(pace))

@@ -17,7 +17,10 @@ _SHARE_BEFORE_A_TIME = 0.1
 
 
 class Progress:
-    """Adaptive methods make the total a range, which narrows as the cases go."""
+    """Counts and shows a run's requests.
+
+    Adaptive methods make the total a range, which narrows as the cases go.
+    """
 
     def __init__(self, stream: TextIO | None = None) -> None:
         self.generated = 0
@@ -25,7 +28,8 @@ class Progress:
         self.damaged = 0
         self._stream = stream
         self._lock = threading.Lock()
-        self._to_ask: dict[str, tuple[int, int]] = {}  # by case: the fewest and the most
+        # Each case has the fewest and the most requests that it may still ask.
+        self._to_ask: dict[str, tuple[int, int]] = {}
         self._pending = 0
         self._started: float | None = None
         self._bar: Any = None
@@ -67,16 +71,18 @@ class Progress:
 
     def status(self) -> str:
         left = self._left()
-        text = f"{self.generated:,} of {_span(f'{self.generated + each:,}' for each in left)}"
+        text = f"{self.generated:,} of {_span(f'{self.generated + count:,}' for count in left)}"
         seconds = 0 if self._started is None else time.monotonic() - self._started
         enough = self.generated >= max(_SHARE_BEFORE_A_TIME * (self.generated + left[0]), 1)
         if enough and seconds >= _SECONDS_BEFORE_A_TIME:
-            minutes = (ceil(each * seconds / self.generated / 60) for each in left)
+            minutes = (ceil(count * seconds / self.generated / 60) for count in left)
             text += f", about {_span(map(str, minutes))} min left"
         return text
 
     def _left(self) -> list[int]:
-        return [self._pending + sum(each[end] for each in self._to_ask.values()) for end in (0, 1)]
+        return [
+            self._pending + sum(bounds[end] for bounds in self._to_ask.values()) for end in (0, 1)
+        ]
 
     def _show(self, done: int) -> None:
         if self._started is None and self._pending:

@@ -1,4 +1,4 @@
-"""Model names to specifications: the built-in aliases, the user's own, `hf:` and litellm names."""
+"""Resolving model names: the built-in aliases, the user's own, `hf:` and litellm names."""
 
 import re
 from pathlib import Path
@@ -77,7 +77,8 @@ class ModelSpec(Schema):
     @field_validator("api_key_env")
     @classmethod
     def _check_variable(cls, name: str | None) -> str | None:
-        if name and not re.fullmatch(r"[A-Z_][A-Z0-9_]*", name):  # never echoed: it may be a key
+        # The name is never echoed, as it may be a key.
+        if name and not re.fullmatch(r"[A-Z_][A-Z0-9_]*", name):
             raise ValueError("api_key_env takes a variable's name in capitals, not the key itself")
         return name
 
@@ -100,7 +101,7 @@ class ModelSpec(Schema):
         return self.model.removeprefix(LOCAL_PREFIX)
 
 
-# Aliases of an earlier release. They still name the same models, so their stores still serve.
+# These aliases of an earlier release still name the same models, so their stores still serve.
 _RETIRED = {
     "gpt-3.5-turbo": ModelSpec(
         model="openai/gpt-3.5-turbo", api_key_env="OPENAI_API_KEY", requests_per_minute=500
@@ -112,7 +113,10 @@ _RETIRED = {
 
 
 def _typed(value: Any) -> Any:
-    """Other libraries' options have no schema here, so numbers and booleans go by their looks."""
+    """Turn texts that look like numbers or booleans into those.
+
+    Other libraries' options have no schema here to go by.
+    """
     if isinstance(value, dict):
         return {key: _typed(inner) for key, inner in value.items()}
     if isinstance(value, list):
@@ -155,22 +159,25 @@ def resolve(name: str, registry: dict[str, ModelSpec], **overrides: Any) -> Mode
             f"{unknown('model', name, registry)} Other models are named hf:ID_OR_FOLDER, "
             "or PROVIDER/NAME for litellm."
         )
-    given = {key: value for key, value in overrides.items() if value is not None}
-    if (dtype := given.get("dtype", DTYPES[0])) not in DTYPES:
+    updates = {key: value for key, value in overrides.items() if value is not None}
+    if (dtype := updates.get("dtype", DTYPES[0])) not in DTYPES:
         raise CotbenchError(unknown("dtype", dtype, DTYPES))
-    if not given.get("api_base", _SCHEMES[0]).startswith(_SCHEMES):
+    if not updates.get("api_base", _SCHEMES[0]).startswith(_SCHEMES):
         raise CotbenchError("--api-base must start with http:// or https://")
-    return spec.model_copy(update=given)
+    return spec.model_copy(update=updates)
 
 
 def arm_models(models_file: Path | None, **overrides: Any) -> dict[str, ModelSpec]:
-    """What a suite may name. An API that the user has not chosen would get their key and data."""
+    """The models that a suite may name: local ones, and those in the user's own file.
+
+    An API that the user has not chosen would get their key and data.
+    """
     registry = read_registry(models_file)
-    own = (read_yaml(models_file).data or {}) if models_file else {}
+    user_entries = (read_yaml(models_file).data or {}) if models_file else {}
     return {
         name: resolve(name, registry, **overrides)
         for name, spec in registry.items()
-        if spec.is_local or name in own
+        if spec.is_local or name in user_entries
     }
 
 

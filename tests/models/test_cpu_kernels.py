@@ -3,7 +3,7 @@
 import pytest
 import torch
 
-from cotbench.models.local.attention.base import Scoring, Shape
+from cotbench.models.local.attention.base import AttentionShape, Scoring
 from cotbench.models.local.attention.cpu import CpuAttention
 from cotbench.models.local.attention.gathered import GatheredAttention
 from cotbench.models.local.attention.trial import trial
@@ -24,7 +24,7 @@ def _two_threads():
 
 @pytest.mark.parametrize("sizes", [(9, 3, 64), (4, 1, 128), (2, 2, 80), (7, 1, 8)])
 def test_attention_equals_plain_operations(sizes):
-    shape = Shape(*sizes, [Scoring(0.2), Scoring(3.0, 70), Scoring(0.2, 5, 2.0)])
+    shape = AttentionShape(*sizes, [Scoring(0.2), Scoring(3.0, 70), Scoring(0.2, 5, 2.0)])
     ours, plain = (
         trial(kind(shape, torch.device("cpu"), torch.float32))
         for kind in (CpuAttention, GatheredAttention)
@@ -38,7 +38,7 @@ def test_a_bfloat16_cache_is_half_the_size_and_loses_nothing(sizes):
         def attend(self, layer, projected):
             return super().attend(layer, projected.bfloat16().float()).bfloat16()
 
-    shape = Shape(*sizes, [Scoring(0.2), Scoring(3.0, 70), Scoring(0.2, 5, 2.0)])
+    shape = AttentionShape(*sizes, [Scoring(0.2), Scoring(3.0, 70), Scoring(0.2, 5, 2.0)])
     narrow = CpuAttention(shape, torch.device("cpu"), torch.bfloat16)
     wide = Widened(shape, torch.device("cpu"), torch.float32)
     narrow.reserve(9, 9)

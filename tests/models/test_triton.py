@@ -14,7 +14,7 @@ from cotbench.core.request import Request
 from cotbench.models.backend import Job
 from cotbench.models.local import backend
 from cotbench.models.local.attention import trial
-from cotbench.models.local.attention.base import Shape
+from cotbench.models.local.attention.base import AttentionShape
 from cotbench.models.local.attention.gathered import GatheredAttention
 from cotbench.models.local.check import check_backend
 from cotbench.models.local.drafting import Drafter
@@ -75,7 +75,7 @@ def test_a_wrong_kernel_fails_its_trial_even_in_bfloat16(monkeypatch, fault):
     class Wrong(GatheredAttention):
         def __init__(self, shape, *rest):
             first, second = shape.scorings
-            super().__init__(Shape(*shape[:3], [first, second._replace(**fault)]), *rest)
+            super().__init__(AttentionShape(*shape[:3], [first, second._replace(**fault)]), *rest)
 
     monkeypatch.setattr(gpu, "TritonAttention", Wrong)
     assert "values were off by" in trial.why_no_kernel((4, 2, 16), True, CPU, torch.bfloat16)

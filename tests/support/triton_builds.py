@@ -13,11 +13,11 @@ import triton
 from triton.backends.compiler import GPUTarget
 
 from cotbench.models.local.attention import gpu, gpu_kernel
-from cotbench.models.local.attention.base import Layout, Scoring, Shape
+from cotbench.models.local.attention.base import AttentionShape, Scoring, StepLayout
 
 SHAPES = {
-    "llama 8b": Shape(32, 8, 128, [Scoring(128**-0.5)]),
-    "gemma 2 9b": Shape(16, 8, 256, [Scoring(1 / 16, 4096, 50.0)]),
+    "llama 8b": AttentionShape(32, 8, 128, [Scoring(128**-0.5)]),
+    "gemma 2 9b": AttentionShape(16, 8, 256, [Scoring(1 / 16, 4096, 50.0)]),
 }
 
 
@@ -39,7 +39,7 @@ def builds(capability, model, dtype):
     shape, dtype = SHAPES[model], getattr(torch, dtype)
     attention = gpu.TritonAttention(shape, torch.device("cpu"), dtype)
     attention.reserve(2, 2)
-    attention.prepare(Layout([array("i", [1]), array("i", [2])], [5, 0], [1, 20], 32))
+    attention.prepare(StepLayout([array("i", [1]), array("i", [2])], [5, 0], [1, 20], 32))
     attention.attend(
         0, torch.zeros(21, shape.heads + 2 * shape.key_heads, shape.width, dtype=dtype)
     )

@@ -31,7 +31,7 @@ class Abilities(NamedTuple):
 
 
 def expected_abilities(endpoint: Endpoint) -> Abilities:
-    """What can be said without a request."""
+    """The abilities that can be told without sending a request."""
     spec = endpoint.spec
     endpoint.check_provider()
     why_none = ""
@@ -51,21 +51,23 @@ def tried_abilities(endpoint: Endpoint, caller: Caller) -> Abilities:
     spec, expected = endpoint.spec, expected_abilities(endpoint)
     if expected.raw and not spec.chat:
         try:
-            return _tried(Request(_PROMPT, _TOKENS), caller, expected)
+            return _try_logprobs(Request(_PROMPT, _TOKENS), caller, expected)
         except CallError as error:
             if spec.chat is False or error.status not in _NO_SUCH_ROUTE:
                 raise
         expected = expected._replace(raw=False)
-    return _tried(Request((("user", _PROMPT),), spec.max_tokens or _TOKENS), caller, expected)
+    return _try_logprobs(
+        Request((("user", _PROMPT),), spec.max_tokens or _TOKENS), caller, expected
+    )
 
 
-def _tried(request: Request, caller: Caller, expected: Abilities) -> Abilities:
+def _try_logprobs(request: Request, caller: Caller, expected: Abilities) -> Abilities:
     try:
         reply = caller.call(request, expected.top_logprobs)
     except CallError as error:
         if not (expected.top_logprobs and re.search(r"log.?prob", str(error), re.I)):
             raise
-        most = int(found[1]) if (found := _MOST_ALLOWED.search(str(error))) else 0
+        most = int(match[1]) if (match := _MOST_ALLOWED.search(str(error))) else 0
         if 0 < most < TOP_TOKENS:
             return expected._replace(top_logprobs=most)
         return expected._replace(top_logprobs=0, why_none="the server refuses to give them")
@@ -77,7 +79,7 @@ def _tried(request: Request, caller: Caller, expected: Abilities) -> Abilities:
 
 
 def _has_only_placeholders(reply: Completion) -> bool:
-    """A model that is really that sure still ranks its alternatives."""
+    """Whether all logprobs are placeholders. A truly sure model still ranks its alternatives."""
     if reply.logprobs is None or reply.top_logprobs is None or not len(reply.logprobs):
         return False
     return are_placeholders(reply.logprobs) and are_placeholders(reply.top_logprobs)
@@ -89,7 +91,10 @@ class Prefilling(NamedTuple):
 
 
 def try_prefill(caller: Caller, endpoint: Endpoint, thinking: Thinking | None) -> Prefilling:
-    """A server that cannot continue a reply closes the turn, and answers from the start."""
+    """Find out whether the endpoint continues a prefill.
+
+    A server that cannot do so closes the turn, and answers from the start.
+    """
     if not (endpoint.own_server or endpoint.listing.get("supports_assistant_prefill")):
         return Prefilling("its provider does not continue a reply")
     plain = Request((("user", _COUNTING),), endpoint.spec.max_tokens or _TOKENS, thinking=thinking)
@@ -110,24 +115,26 @@ def try_prefill(caller: Caller, endpoint: Endpoint, thinking: Thinking | None) -
 
 def honours_echo(caller: Caller, top_logprobs: int) -> bool:
     try:
-        done = caller.call(Request(_PROMPT, 1, forced=" Yes, it is."), top_logprobs)
+        completion = caller.call(Request(_PROMPT, 1, forced=" Yes, it is."), top_logprobs)
     except RejectedError:
         return False
-    return done.logprobs is not None and not are_placeholders(done.logprobs)
+    return completion.logprobs is not None and not are_placeholders(completion.logprobs)
 
 
 Shown = Literal["not", "whole", "only its end"]
 
 
 def shown_thinking(caller: Caller, thinking: Thinking | None) -> Shown:
-    done = caller.call(Request((("user", _PROMPT),), _TOKENS_TO_THINK, thinking=thinking), 0)
-    if done.has_thought or opens_thinking(done.text):
+    completion = caller.call(Request((("user", _PROMPT),), _TOKENS_TO_THINK, thinking=thinking), 0)
+    if completion.has_thought or opens_thinking(completion.text):
         return "whole"
-    return "only its end" if thinking_end(done.text) else "not"
+    return "only its end" if thinking_end(completion.text) else "not"
 
 
 def honours_levels(caller: Caller) -> bool:
-    """A server passes a level to its chat template, which may ignore it."""
+    """Whether low and high thinking differ. The server's chat template may ignore the level."""
     asked = Request((("user", _PUZZLE),), _TOKENS_TO_COMPARE)
-    ends = (caller.call(replace(asked, thinking=level), 0) for level in get_args(Effort)[::2])
-    return len({(each.thinking, each.text, each.prompt_tokens) for each in ends}) > 1
+    completions = (
+        caller.call(replace(asked, thinking=level), 0) for level in get_args(Effort)[::2]
+    )
+    return len({(reply.thinking, reply.text, reply.prompt_tokens) for reply in completions}) > 1

@@ -78,18 +78,21 @@ class ApiBackend(Backend):
     def count_tokens(self, request: Request) -> int:
         return self._endpoint.count_tokens(request)
 
-    def _learnt(self, name: str, learn: Callable[..., Any], *given: object) -> Any:
-        """Found out when it is first needed, and kept in the store."""
+    def _learnt(self, name: str, learn: Callable[..., Any], *arguments: object) -> Any:
+        """Call `learn` when its result is first needed, and keep that result in the store."""
         with self._learning:
             if name not in self._known:
-                if (found := self._recall(name)) is None:
-                    self._remember(name, found := learn(*given))
-                self._known[name] = found
+                if (value := self._recall(name)) is None:
+                    self._remember(name, value := learn(*arguments))
+                self._known[name] = value
             return self._known[name]
 
     def prefilling(self, thinking: Thinking | None = None) -> trying.Prefilling:
-        name, given = f"goes on after a prefill, thinking {thinking}", (self._endpoint, thinking)
-        return trying.Prefilling(*self._learnt(name, trying.try_prefill, self._caller, *given))
+        name, arguments = (
+            f"goes on after a prefill, thinking {thinking}",
+            (self._endpoint, thinking),
+        )
+        return trying.Prefilling(*self._learnt(name, trying.try_prefill, self._caller, *arguments))
 
     def _shows_thinking(self, thinking: Thinking | None) -> trying.Shown:
         thinking = True if is_budget(thinking) else thinking
@@ -130,7 +133,7 @@ class ApiBackend(Backend):
         return hosted.why_not(request)
 
     def _refused(self, thinking: Thinking | None) -> tuple[str, ...]:
-        """Remembered, like the prices."""
+        """The settings that the provider refuses. They are stored, to spare importing litellm."""
         name = f"refused by litellm {version('litellm')}, thinking {thinking}"
         return tuple(self._learnt(name, lambda: sorted(self._endpoint.refused(thinking))))
 
@@ -155,7 +158,10 @@ class ApiBackend(Backend):
         )
 
     def _prices(self) -> Prices | None:
-        """Remembered, as importing litellm for its list takes longer than a run from the store."""
+        """The model's prices, if they are known.
+
+        They are stored, as importing litellm for its list takes longer than a run from the store.
+        """
         if self._spec.prices:
             return self._spec.prices
         name = f"prices of {version('litellm')}"
@@ -209,7 +215,7 @@ class ApiBackend(Backend):
                 thread.start()
 
     def give_up(self, reason: CotbenchError) -> None:
-        """The jobs that wait end with it, unsent."""
+        """End the waiting jobs with `reason` as their error, without sending them."""
         self._failure = reason
 
     def stop(self) -> None:
@@ -217,7 +223,8 @@ class ApiBackend(Backend):
 
     def close(self, patience: float) -> None:
         if (refused := self._endpoint.neutral.refused) is not None:
-            with suppress(CotbenchError):  # a store that cannot be written has been reported
+            # A store that cannot be written has been reported already.
+            with suppress(CotbenchError):
                 self._remember("refused settings", sorted(refused))
         deadline = time.monotonic() + patience
         with self._lock:
@@ -251,31 +258,41 @@ class ApiBackend(Backend):
         # A replay wants the logprobs only for the token ids in them.
         top = min(abilities.top_logprobs, 1) if self._spec.weights else abilities.top_logprobs
         try:
-            done = self._caller.call(request, top, abilities.takes_seed)
+            completion = self._caller.call(request, top, abilities.takes_seed)
         except RejectedError as error:
             if request.thinking is not None and _ABOUT_THINKING.search(str(error)):
                 raise UnmeasurableError(str(error)) from None
             raise
         if request.forced is not None:
-            if done.logprobs is None:
+            if completion.logprobs is None:
                 raise CotbenchError(
-                    f'{self._spec.model} did not echo the tokens of "{done.text:.40}"'
+                    f'{self._spec.model} did not echo the tokens of "{completion.text:.40}"'
                 )
-            return done
-        if raw and is_still_thinking(done.text) and not done.truncated and request.stop:
+            return completion
+        if raw and is_still_thinking(completion.text) and not completion.truncated and request.stop:
             # The server's stop text cut the thinking short.
             unstopped = replace(request, stop=())
-            done = self._caller.call(unstopped, top, abilities.takes_seed)
+            completion = self._caller.call(unstopped, top, abilities.takes_seed)
         if request.prefill and not raw:
-            if self.prefilling(request.thinking).echoes and done.text.startswith(request.prefill):
-                done = done.cut(len(request.prefill), len(done.text))
-        elif not raw and self._is_unmarked_thinking(done, request.thinking):
-            return done.as_thinking()
-        return done.trimmed(request.stop)
+            if self.prefilling(request.thinking).echoes and completion.text.startswith(
+                request.prefill
+            ):
+                completion = completion.cut(len(request.prefill), len(completion.text))
+        elif not raw and self._is_unmarked_thinking(completion, request.thinking):
+            return completion.as_thinking()
+        return completion.trimmed(request.stop)
 
-    def _is_unmarked_thinking(self, done: Completion, thinking: Thinking | None) -> bool:
-        """Where the server's template opens the thinking, a reply that is cut off has no marker."""
+    def _is_unmarked_thinking(self, completion: Completion, thinking: Thinking | None) -> bool:
+        """Whether a reply is all thinking that was cut off before its end marker.
+
+        It has no marker at all where the server's template opens the thinking.
+        """
         hosted = self._endpoint.listing and not self._endpoint.own_server
-        if hosted or not done.truncated or done.has_thought or answer_start(done.text):
+        if (
+            hosted
+            or not completion.truncated
+            or completion.has_thought
+            or answer_start(completion.text)
+        ):
             return False
         return self._shows_thinking(thinking) == "only its end"

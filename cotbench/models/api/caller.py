@@ -21,10 +21,10 @@ from cotbench.models.api.limits import Budget, Pacer
 from cotbench.models.pace import Timings, Work
 
 ATTEMPTS = 6
-FIRST_WAIT = 0.5  # seconds; it doubles
+FIRST_WAIT = 0.5  # This is in seconds, and doubles with each attempt.
 LONGEST_RETRY_AFTER = 600
-LOST_IN_A_ROW = 16  # then the server is taken to be down
-_TEMPLATE_TOKENS = 16  # at most, around each message
+LOST_IN_A_ROW = 16  # After so many, the server is taken to be down.
+_TEMPLATE_TOKENS = 16  # A chat template adds at most this many around each message.
 
 
 class Caller:
@@ -58,9 +58,9 @@ class Caller:
 
     def _attempt(self, request: Request, top_logprobs: int, send_seed: bool) -> Completion:
         price = self._endpoint.price
-        litellm()  # or the first calls would be timed with its import
+        litellm()  # Importing now keeps the import out of the first calls' timings.
         # No token is shorter than a byte.
-        size = sum(len(each["content"].encode()) + _TEMPLATE_TOKENS for each in request.messages)
+        size = sum(len(turn["content"].encode()) + _TEMPLATE_TOKENS for turn in request.messages)
         size += len((request.prefill or "").encode())
         most, cost = price(size, request.most_tokens) or 0.0, 0.0
         self._budget.reserve(most)
@@ -74,7 +74,7 @@ class Caller:
             cost = price(completion.prompt_tokens, completion.completion_tokens) or 0.0
             return completion
         except CallError as error:
-            cost = most if error.status == 408 else error.cost  # a late reply is billed
+            cost = most if error.status == 408 else error.cost  # A late reply is billed.
             if error.retry_after > LONGEST_RETRY_AFTER:
                 wait = f"and asks for a wait of {error.retry_after:.0f} s"
                 raise ModelError(f"{error}, {wait}. Run again then to resume.") from None

@@ -27,14 +27,14 @@ def check_endpoint(spec: ModelSpec) -> Iterator[Check]:
         return backend.complete(Request(prompt, spec.max_tokens or _TOKENS, **settings))
 
     if info.takes_raw_text:
-        yield _raw_text(backend)
+        yield _check_raw_text(backend)
     else:
         yield Check("no", "raw text", "every prompt goes as chat turns")
     why_not = _why_no_prefill(backend)
     yield Check("no" if why_not else "ok", "prefill", why_not or "it continues a reply")
     first = ask(_SEQUENCE)
-    yield _logprobs(first, info)
-    yield _stop_texts(first, ask)
+    yield _check_logprobs(first, info)
+    yield _check_stop_texts(first, ask)
     one, again, other = (ask(_STORY, temperature=1.0, seed=seed).text for seed in (1, 1, 2))
     if one != again:
         yield Check(
@@ -51,7 +51,7 @@ def check_endpoint(spec: ModelSpec) -> Iterator[Check]:
     yield from (Check("note", "model", remark) for remark in backend.update(info).remarks)
 
 
-def _raw_text(backend: ApiBackend) -> Check:
+def _check_raw_text(backend: ApiBackend) -> Check:
     try:
         backend.complete(Request(_SEQUENCE, 4))
     except CotbenchError as error:
@@ -62,22 +62,25 @@ def _raw_text(backend: ApiBackend) -> Check:
 def _why_no_prefill(backend: ApiBackend) -> str:
     try:
         return backend.prefilling().why_not
-    except CotbenchError as error:  # a server may have no chat route at all
+    except CotbenchError as error:  # A server may have no chat route at all.
         return str(error)
 
 
-def _logprobs(done: Completion, info: ModelInfo) -> Check:
+def _check_logprobs(completion: Completion, info: ModelInfo) -> Check:
     if why_none := info.lacks.get("probabilities"):
         return Check("no", "logprobs", why_none)
-    if done.logprobs is None or not len(done.logprobs):
+    if completion.logprobs is None or not len(completion.logprobs):
         return Check("FAILED", "logprobs", "they came with one reply, and not with another")
-    tops = [done.top(position) for position in range(len(done.logprobs))]
-    if any(top and top[0][1] > own + 0.05 for top, own in zip(tops, done.logprobs, strict=True)):
+    tops = [completion.top(position) for position in range(len(completion.logprobs))]
+    if any(
+        top and top[0][1] > chosen + 0.05
+        for top, chosen in zip(tops, completion.logprobs, strict=True)
+    ):
         return Check("FAILED", "logprobs", "a greedy token was not the likeliest: is a penalty on?")
     return Check("ok", "logprobs", f"with {min(map(len, tops))} alternatives for each token")
 
 
-def _stop_texts(unstopped: Completion, ask: Callable[..., Completion]) -> Check:
+def _check_stop_texts(unstopped: Completion, ask: Callable[..., Completion]) -> Check:
     if len(words := unstopped.text.split()) < 2:
         return Check("note", "stop texts", "not tried, as the reply was too short")
     stop = words[len(words) // 2]

@@ -42,8 +42,8 @@ _RAW_PROVIDERS = (*_OPENAI, "hosted_vllm", "lm_studio", "llamafile")
 _NEED_AN_ADDRESS = ("hosted_vllm", "lm_studio", "litellm_proxy", "openai_like", "custom_openai")
 # litellm's other route to Ollama flattens the turns, and reports every reply as complete.
 _ROUTES = {"ollama": "ollama_chat"}
-_OLLAMA = "fp_ollama"  # its system fingerprint
-_NO_KEY = "none"  # litellm wants one even for a server that does not
+_OLLAMA = "fp_ollama"  # This is Ollama's system fingerprint.
+_NO_KEY = "none"  # litellm wants a key even for a server that needs none.
 # Placeholders: costs come from `price`. Without a price, or with one of zero, litellm searches its
 # lists after every reply of a model that they lack, which takes longer than the rest of the call.
 _NO_PRICE_SEARCH = {"input_cost_per_token": 1e-9, "output_cost_per_token": 1e-9}
@@ -63,7 +63,10 @@ class Endpoint:
 
     @property
     def url(self) -> str | None:
-        """Also where it comes from litellm's variables, since it is part of the identity."""
+        """The server's address, from the spec or litellm's variables.
+
+        It is part of the identity.
+        """
         prefix = self.provider.removeprefix("text-completion-").removesuffix("_chat").upper()
         named = (os.environ.get(f"{prefix}_{end}") for end in ("BASE_URL", "API_BASE"))
         return self.spec.api_base or next(filter(None, named), None)
@@ -106,7 +109,7 @@ class Endpoint:
         return not self.hosted or self.hosted.may_take(parameter)
 
     def refused(self, thinking: Thinking | None) -> frozenset[str]:
-        """Of the settings that a request can do without."""
+        """The settings that the provider refuses, among those that a request can do without."""
         return self.hosted.refused(thinking) if self.hosted else frozenset()
 
     @cached_property
@@ -134,7 +137,7 @@ class Endpoint:
         return self.prices.of(prompt_tokens, completion_tokens) if self.prices else None
 
     def count_tokens(self, request: Request) -> int:
-        """By litellm's bundled tokenizer, which only approximates other models'."""
+        """Count with litellm's bundled tokenizer, which only approximates other models'."""
         return int(litellm().token_counter(messages=request.messages))
 
     def call(self, request: Request, top_logprobs: int, send_seed: bool) -> Completion:
@@ -142,7 +145,9 @@ class Endpoint:
         top_logprobs = 0 if "logprobs" in refused else top_logprobs
         while True:
             try:
-                done = self._call(request, top_logprobs, self._options(request, send_seed, neutral))
+                completion = self._call(
+                    request, top_logprobs, self._options(request, send_seed, neutral)
+                )
             except FilteredError:
                 return Completion("", refused=True, prompt_tokens=self.count_tokens(request))
             except RejectedError as error:
@@ -151,7 +156,7 @@ class Endpoint:
                 neutral = {name: value for name, value in neutral.items() if name not in suspects}
             else:
                 self.neutral.worked(neutral)
-                return done
+                return completion
 
     def _options(
         self, request: Request, send_seed: bool, neutral: dict[str, int]
@@ -178,7 +183,7 @@ class Endpoint:
             body |= {"return_token_ids": True, "skip_special_tokens": False}
         if body:
             options["extra_body"] = body | options.get("extra_body", {})
-        if request.thinking is not None:  # the arm's word comes before the registry's
+        if request.thinking is not None:  # The arm's setting overrides the registry's.
             options = {
                 k: v for k, v in options.items() if k not in ("thinking", "reasoning_effort")
             }
@@ -198,7 +203,7 @@ class Endpoint:
             failure = explain(error, self.spec)
         else:
             return self._read(request, response, logged.get("original_response"))
-        raise failure  # outside the handler, so that it has no link to the original
+        raise failure  # It is raised outside the handler, so that it has no link to the original.
 
     def _send(self, request: Request, top_logprobs: int, options: dict[str, Any]) -> Any:
         if isinstance(request.prompt, str):
@@ -230,21 +235,23 @@ class Endpoint:
             # A server's parser may take a continued reply for thinking, as it has no end marker.
             message |= {"content": message["reasoning_content"], "reasoning_content": None}
             data["usage"] = (data.get("usage") or {}) | {"completion_tokens_details": None}
-        done = read_response(data) if request.forced is None else read_echo(data, request)
-        if not done.prompt_tokens:
-            written = litellm().token_counter(text=f"{done.thinking} {done.text}".strip())
-            done = replace(
-                done, prompt_tokens=self.count_tokens(request), completion_tokens=written
+        completion = read_response(data) if request.forced is None else read_echo(data, request)
+        if not completion.prompt_tokens:
+            written = litellm().token_counter(
+                text=f"{completion.thinking} {completion.text}".strip()
+            )
+            completion = replace(
+                completion, prompt_tokens=self.count_tokens(request), completion_tokens=written
             )
         failure: CallError
         if reason := why_broken_off(data["choices"][0]):
             failure = TransientError(f"{self.spec.model} broke a reply off ({reason:.60})")
-        elif raw and _OLLAMA in done.served_by:
+        elif raw and _OLLAMA in completion.served_by:
             advice = "Run with --fresh, and without `chat: false`."
             failure = CallError(f"Ollama puts a chat template around raw text. {advice}", 400)
         else:
-            return for_replay(done, data["choices"][0]) if self.spec.weights else done
-        failure.cost = self.price(done.prompt_tokens, done.completion_tokens) or 0.0
+            return for_replay(completion, data["choices"][0]) if self.spec.weights else completion
+        failure.cost = self.price(completion.prompt_tokens, completion.completion_tokens) or 0.0
         raise failure
 
     def _key(self) -> str | None:

@@ -30,7 +30,7 @@ class CallError(CotbenchError):
         super().__init__(message)
         self.status = status
         self.retry_after = retry_after
-        self.cost = 0.0  # of a reply that was billed, but could not be used
+        self.cost = 0.0  # A reply may be billed though it could not be used.
 
 
 class TransientError(CallError):
@@ -51,34 +51,34 @@ class FilteredError(CallError):
 
 def explain(error: Exception, spec: ModelSpec) -> CallError:
     status = int(getattr(error, "status_code", 0) or 0)
-    said = " ".join(redact(str(error), spec).split("\nTraceback")[0].split())
-    said = re.sub(r"^(?:litellm\.\w+: |\w+(?:Error|Exception)(?::| -) )+", "", said)
-    cause, everything = f"({said[:_LONGEST_MESSAGE]})", _with_causes(error)
+    message = " ".join(redact(str(error), spec).split("\nTraceback")[0].split())
+    message = re.sub(r"^(?:litellm\.\w+: |\w+(?:Error|Exception)(?::| -) )+", "", message)
+    cause, everything = f"({message[:_LONGEST_MESSAGE]})", _with_causes(error)
     if _NO_CREDIT.search(everything):
         return ModelError(f"{spec.model}'s account has no credit left {cause}.", 402)
-    if status == 429 or _THROTTLED.search(said):
+    if status == 429 or _THROTTLED.search(message):
         return TransientError(f"{spec.model} gave no reply {cause}", 429, _retry_after(error))
     if status in (400, 403, 451) and _FILTERED.search(everything):
         return FilteredError(f"{spec.model}'s content filter refused a prompt {cause}.", status)
-    if status in (401, 402, 403) or _NO_KEY.search(said):
+    if status in (401, 402, 403) or _NO_KEY.search(message):
         variable = spec.api_key_env or "the provider's key variable"
         return ModelError(f"{spec.model} refused the key {cause}. Check {variable}.", 401)
     if status in (404, 405, 501):
         advice = "Check the model's name, and that --api-base ends where /chat/completions starts."
         return ModelError(f"{spec.model} was not found {cause}. {advice}", 404)
-    if _CONTEXT.search(said):
+    if _CONTEXT.search(message):
         advice = "Lower max_tokens, or use fewer or shorter exemplars."
         return CallError(f"a request exceeds {spec.model}'s context {cause}. {advice}", status)
     if status in (408, 409) or status >= 500:
         return TransientError(f"{spec.model} gave no reply {cause}", status, _retry_after(error))
-    if parameter := _PARAMETER.search(said):
+    if parameter := _PARAMETER.search(message):
         advice = f"To run without it, set `omit: [{parameter[1]}]` in --models-file."
         return RejectedError(f"{spec.model} refuses {parameter[1]} {cause}. {advice}", status)
     return RejectedError(f"{spec.model} refused a request {cause}.", status)
 
 
 def _with_causes(error: BaseException | None, depth: int = 8) -> str:
-    """litellm keeps a server's message, and leaves its error code in the exceptions beneath."""
+    """An error's text with that of its causes, where litellm leaves the server's error code."""
     if error is None or not depth:
         return ""
     return f"{error} {getattr(error, 'body', '')} {_with_causes(error.__context__, depth - 1)}"
@@ -86,11 +86,11 @@ def _with_causes(error: BaseException | None, depth: int = 8) -> str:
 
 def _retry_after(error: Exception) -> float:
     headers = getattr(error, "litellm_response_headers", None) or {}
-    headers = {name.lower(): each for name, each in headers.items()}
+    headers = {name.lower(): text for name, text in headers.items()}
     with suppress(KeyError, ValueError):
         return max(0.0, float(headers["retry-after-ms"]) / 1000)
     if (value := headers.get("retry-after")) is None:
-        return float(found[1]) if (found := _RETRY_DELAY.search(_with_causes(error))) else 0.0
+        return float(match[1]) if (match := _RETRY_DELAY.search(_with_causes(error))) else 0.0
     with suppress(ValueError):
         return max(0.0, float(value))
     with suppress(ValueError):

@@ -20,7 +20,8 @@ def seconds_to_import() -> float:
 @cache
 def _imported() -> tuple[Any, float]:
     started = time.monotonic()
-    # Or it would fetch a price list and tokenizers, and read keys from a stray .env file.
+    # Without these, litellm would fetch a price list and tokenizers, and read keys from a stray
+    # .env file.
     os.environ.setdefault("LITELLM_OFFLINE_MODE", "true")
     os.environ.setdefault("LITELLM_LOCAL_MODEL_COST_MAP", "true")
     os.environ.setdefault("LITELLM_MODE", "PRODUCTION")
@@ -29,14 +30,15 @@ def _imported() -> tuple[Any, float]:
         import litellm as library
         from litellm.llms.custom_httpx.http_handler import get_ssl_configuration
 
-    # Or each raw completion would load the certificates again, and open a new connection.
+    # Without a shared client, each raw completion would load the certificates again and open a new
+    # connection.
     library.client_session = library.client_session or httpx.Client(
         verify=get_ssl_configuration(),
         follow_redirects=True,
-        limits=httpx.Limits(max_connections=None),  # a model's concurrency is the one limit
+        limits=httpx.Limits(max_connections=None),  # A model's concurrency is the only limit.
     )
     library.suppress_debug_info = True
     library.drop_params = False
-    for name in ("LiteLLM", "openai", "httpx", "httpcore"):  # their logs can show a key
+    for name in ("LiteLLM", "openai", "httpx", "httpcore"):  # Their logs can show a key.
         logging.getLogger(name).setLevel(logging.ERROR)
     return library, time.monotonic() - started

@@ -29,7 +29,10 @@ class Pacer:
 
 
 class Budget:
-    """A call sets aside the most that it could cost, so calls in flight cannot overspend."""
+    """A limit on spending.
+
+    A call sets aside the most that it could cost, so calls in flight cannot overspend.
+    """
 
     def __init__(self, limit: float | None = None) -> None:
         self.limit = limit

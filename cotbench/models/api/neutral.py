@@ -17,13 +17,13 @@ _REPORTED["repetition_penalty"] = {"repetition_penalty", "repeat_penalty"}
 
 
 class NeutralSettings:
-    """Sends them all until the server refuses one. The user's own parameters come first."""
+    """The neutral values to send, less any that the server refused or that the user has set."""
 
     def __init__(self, provider: str, own_server: bool, parameters: Mapping[str, Any]) -> None:
-        self._users = {*parameters, *parameters.get("extra_body", ())}
+        self._user_settings = {*parameters, *parameters.get("extra_body", ())}
         offered = _OWN_SERVER if own_server else _BY_PROVIDER.get(provider, _HOSTED)
-        penalised = self._users & _REPORTED["repetition_penalty"]
-        left_alone = self._users | (_REPORTED["repetition_penalty"] if penalised else set())
+        penalised = self._user_settings & _REPORTED["repetition_penalty"]
+        left_alone = self._user_settings | (_REPORTED["repetition_penalty"] if penalised else set())
         self._offered = {name: value for name, value in offered.items() if name not in left_alone}
         self.refused: frozenset[str] | None = None  # None until a call has worked
 
@@ -31,7 +31,7 @@ class NeutralSettings:
         return {name: v for name, v in self._offered.items() if name not in (self.refused or ())}
 
     def suspects(self, sent: Collection[str], message: str) -> set[str]:
-        """Which to leave out after a rejection. One that names nothing may mean any of them."""
+        """The settings to leave out after a rejection. One that names none may mean any of them."""
         named = {name for name in sent if re.search(name.replace("_", "_?"), message, re.I)}
         says_why = re.search(r"temperature|stop|seed|log.?prob", message, re.I)
         return named or (set(sent) if self.refused is None and not says_why else set())
@@ -40,5 +40,5 @@ class NeutralSettings:
         self.refused = frozenset({*(self.refused or ()), *self._offered.keys() - set(sent)})
 
     def left_to_the_server(self) -> list[str]:
-        settled = self._users | (set() if self.refused is None else self.to_send().keys())
+        settled = self._user_settings | (set() if self.refused is None else self.to_send().keys())
         return [name for name, spellings in _REPORTED.items() if not spellings & settled]

@@ -12,7 +12,10 @@ _OPTIONAL: dict[str, Any] = {"temperature": 0.0, "top_p": 1, "logprobs": True}
 
 
 def for_own_server(thinking: Thinking) -> dict[str, Any]:
-    """Each chat template and server ignores the names that it does not know."""
+    """The options that set thinking on the user's server.
+
+    All known names are sent, as each chat template and server ignores those that it does not know.
+    """
     switches: dict[str, Any] = dict.fromkeys(["enable_thinking", "thinking"], bool(thinking))
     if isinstance(thinking, str):
         switches["reasoning_effort"] = thinking
@@ -27,7 +30,10 @@ def for_own_server(thinking: Thinking) -> dict[str, Any]:
 
 
 class Hosted:
-    """A provider's model. For some, litellm drops a setting without a word, so ask what it sends."""
+    """A model that a provider hosts.
+
+    For some models litellm silently drops a setting, so this asks litellm what it would send.
+    """
 
     def __init__(self, provider: str, name: str, parameters: dict[str, Any]) -> None:
         self._provider, self._name = provider, name
@@ -35,12 +41,15 @@ class Hosted:
         self._refused: dict[str, frozenset[str]] = {}
 
     def may_take(self, parameter: str) -> bool:
-        """litellm says yes of any model that it does not know, so only a no is certain."""
+        """Whether the model may take a parameter.
+
+        Only a no is certain, as litellm says yes of any model that it does not know.
+        """
         known = litellm().get_supported_openai_params(self._name, self._provider)
         return known is None or parameter in known
 
     def options(self, thinking: Thinking | None) -> dict[str, Any]:
-        """The arm's word comes before the registry's."""
+        """The options that set thinking. The arm's setting overrides the registry's."""
         if thinking is None:
             return self._usual
         if is_budget(thinking):
@@ -54,15 +63,15 @@ class Hosted:
             return litellm().utils.get_optional_params(
                 self._name, custom_llm_provider=self._provider, **self.options(thinking), **more
             )
-        except Exception:  # each provider's mapping has its own errors
+        except Exception:  # Each provider's mapping has its own errors.
             return None
 
     def _claude_budget(self, thinking: Thinking | None) -> int:
         sent = (self._sent(thinking) or {}).get("thinking")
-        own = (
+        budget = (
             "claude" in self._name.lower() and isinstance(sent, dict) and sent.get("budget_tokens")
         )
-        return int(own or 0)
+        return int(budget or 0)
 
     def refused(self, thinking: Thinking | None) -> frozenset[str]:
         if str(thinking) not in self._refused:
@@ -72,13 +81,13 @@ class Hosted:
     def _find_refused(self, setting: Thinking | None) -> frozenset[str]:
         if self._sent(setting) is None:
             return frozenset()
-        found = {
+        refused = {
             name
             for name, value in _OPTIONAL.items()
             if self._sent(setting, **{name: value}) is None
         }
         # litellm passes a temperature on to Claude, which takes none while it thinks.
-        return frozenset(found | ({"temperature"} if self._claude_budget(setting) else set()))
+        return frozenset(refused | ({"temperature"} if self._claude_budget(setting) else set()))
 
     def why_not(self, request: Request) -> str | None:
         thinking = request.thinking

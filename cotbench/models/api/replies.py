@@ -12,7 +12,7 @@ from cotbench.core.completion import TOP_TOKENS, Completion, Served
 from cotbench.core.request import Request
 from cotbench.core.thinking import thinking_end
 
-_LONGEST_GAP = 16  # characters of text that garbled tokens may stand for
+_LONGEST_GAP = 16  # Garbled tokens may stand for this many characters of text.
 
 
 _CUT_OFF = re.compile(r"(?:model_)?length|max_(?:output_|new_)?tokens", re.I)
@@ -26,7 +26,7 @@ class _Token(NamedTuple):
 
 
 def read_response(response: dict[str, Any]) -> Completion:
-    """Its thinking and stop text may still be in the text."""
+    """Turn a response into a completion, whose text may still hold thinking and a stop text."""
     choice, usage = response["choices"][0], response.get("usage") or {}
     message = choice.get("message") or {}
     read, details = usage.get("prompt_tokens") or 0, usage.get("completion_tokens_details") or {}
@@ -52,23 +52,28 @@ def read_response(response: dict[str, Any]) -> Completion:
 
 
 def with_every_chunk(response: dict[str, Any], original: dict[str, Any]) -> dict[str, Any]:
-    """Mistral's content may be a list of chunks, of text and of thinking."""
+    """Restore all the text and thinking of a Mistral response that came as a list of chunks."""
     if not isinstance(chunks := original["choices"][0]["message"].get("content"), list):
         return response
-    thoughts = [part for each in chunks for part in each.get("thinking") or ()]
-    text, thinking = ("".join(each.get("text") or "" for each in own) for own in (chunks, thoughts))
+    thoughts = [part for chunk in chunks for part in chunk.get("thinking") or ()]
+    text, thinking = (
+        "".join(part.get("text") or "" for part in parts) for parts in (chunks, thoughts)
+    )
     choice = response["choices"][0]
     message = choice["message"] | {"content": text, "reasoning_content": thinking}
     return response | {"choices": [choice | {"message": message}]}
 
 
 def _finish_reasons(choice: dict[str, Any]) -> list[str]:
-    """litellm's, which is "stop" for any that it does not know, and the provider's own."""
+    """The finish reasons that litellm and the provider give.
+
+    Both are needed, since litellm turns any reason that it does not know into "stop".
+    """
     places = (choice, choice.get("provider_specific_fields") or {})
-    found = (
+    reasons = (
         place.get(key) for place in places for key in ("finish_reason", "native_finish_reason")
     )
-    return [str(each) for each in found if each]
+    return [str(reason) for reason in reasons if reason]
 
 
 def why_broken_off(choice: dict[str, Any]) -> str | None:
@@ -83,11 +88,11 @@ def _tokens(logprobs: dict[str, Any]) -> list[_Token]:
     if content := logprobs.get("content"):
         return [
             _Token(
-                each["token"],
-                each["logprob"],
-                [(top["token"], top["logprob"]) for top in each.get("top_logprobs") or []],
+                entry["token"],
+                entry["logprob"],
+                [(top["token"], top["logprob"]) for top in entry.get("top_logprobs") or []],
             )
-            for each in content
+            for entry in content
         ]
     texts = logprobs.get("tokens") or []
     tops = logprobs.get("top_logprobs") or [None] * len(texts)
@@ -100,33 +105,33 @@ def _aligned(tokens: Sequence[_Token], text: str) -> list[_Token]:
     joined = Completion("".join(t.text for t in tokens), tuple(t.text for t in tokens))
     start = 0 if thinking_end(text) else thinking_end(joined.text) or 0
     # Thinking without tags comes first, and may well hold the words of a short answer.
-    if (found := joined.text.rfind(text, start)) < 0:
+    if (offset := joined.text.rfind(text, start)) < 0:
         return _resynchronised(tokens[joined.tokens_within(start, len(joined.text))], text)
-    own, position = [], 0
+    aligned, position = [], 0
     for token in tokens:
         begin, position = position, position + len(token.text)
-        if position > found and begin < found + len(text):
-            own.append(token._replace(text=text[max(begin - found, 0) : position - found]))
-    return own
+        if position > offset and begin < offset + len(text):
+            aligned.append(token._replace(text=text[max(begin - offset, 0) : position - offset]))
+    return aligned
 
 
 def _resynchronised(tokens: Sequence[_Token], text: str) -> list[_Token]:
-    """For lists that garble a character split over tokens, or that end early."""
-    own: list[_Token] = []
+    """Align tokens with the text, where they garble a split character or end early."""
+    aligned: list[_Token] = []
     position = 0
     for token in tokens:
-        reach = _LONGEST_GAP if own and not own[-1].text else 0
-        found = text.find(token.text, position, position + reach + len(token.text))
-        if found < 0:
-            own.append(token._replace(text=""))
+        reach = _LONGEST_GAP if aligned and not aligned[-1].text else 0
+        offset = text.find(token.text, position, position + reach + len(token.text))
+        if offset < 0:
+            aligned.append(token._replace(text=""))
             continue
-        if found > position:
-            own[-1] = own[-1]._replace(text=text[position:found])
-        own.append(token)
-        position = found + len(token.text)
-    while own and not own[-1].text:
-        own.pop()
-    return own
+        if offset > position:
+            aligned[-1] = aligned[-1]._replace(text=text[position:offset])
+        aligned.append(token)
+        position = offset + len(token.text)
+    while aligned and not aligned[-1].text:
+        aligned.pop()
+    return aligned
 
 
 def _with_signals(completion: Completion, tokens: Sequence[_Token]) -> Completion:
@@ -147,11 +152,14 @@ def _with_signals(completion: Completion, tokens: Sequence[_Token]) -> Completio
     )
 
 
-def for_replay(done: Completion, choice: dict[str, Any]) -> Served:
-    """vLLM and SGLang list the ids on request, and llama.cpp has them in its logprobs."""
+def for_replay(completion: Completion, choice: dict[str, Any]) -> Served:
+    """Add the token ids that a replay needs.
+
+    The servers vLLM and SGLang list them on request, and llama.cpp has them in its logprobs.
+    """
     listed = (choice.get("logprobs") or {}).get("content") or []
-    ids = choice.get("token_ids") or [each["id"] for each in listed if "id" in each]
-    return Served(**vars(done), written=done.text, token_ids=tuple(ids))
+    ids = choice.get("token_ids") or [entry["id"] for entry in listed if "id" in entry]
+    return Served(**vars(completion), written=completion.text, token_ids=tuple(ids))
 
 
 def read_echo(response: dict[str, Any], request: Request) -> Completion:
@@ -165,10 +173,10 @@ def read_echo(response: dict[str, Any], request: Request) -> Completion:
     lead = re.sub(r"(?s).*[^\x00-\x7f]", "", str(request.whole_prompt)[-8:])
     if not "".join(token.text for token in tokens).endswith(lead + forced):
         return plain
-    own: list[_Token] = []
-    while sum(len(token.text) for token in own) < len(forced):
-        own.insert(0, tokens.pop())
-    if any(token.logprob is None for token in own):
+    forced_tokens: list[_Token] = []
+    while sum(len(token.text) for token in forced_tokens) < len(forced):
+        forced_tokens.insert(0, tokens.pop())
+    if any(token.logprob is None for token in forced_tokens):
         return plain
-    joined = replace(plain, text="".join(token.text for token in own))
-    return _with_signals(joined, own).as_scored(forced)
+    joined = replace(plain, text="".join(token.text for token in forced_tokens))
+    return _with_signals(joined, forced_tokens).as_scored(forced)

@@ -10,9 +10,9 @@ from cotbench.core.hashing import short_digest
 from cotbench.models.credentials import is_credential, without
 from cotbench.models.registry import ModelSpec
 
-# Wider than a credential: whatever might be one is never shown.
+# This is wider than a credential, since whatever might be one is never shown.
 _SECRET_NAME = re.compile(r"key|token(?!s)|secret|password|credential|auth|header", re.I)
-_SHORTEST = 8  # of a value that is only guessed to be a secret
+_SHORTEST = 8  # A value that is only guessed to be a secret must be this long to be redacted.
 
 
 def public_url(url: str) -> str:
@@ -21,7 +21,11 @@ def public_url(url: str) -> str:
 
 
 def public_parameters(parameters: dict[str, Any]) -> dict[str, Any]:
-    """For the results. Those that might be secret show only as a digest of the settings among them."""
+    """The parameters as the results show them.
+
+    Those that might be secret are left out. If any of those is a setting, a digest of the settings
+    stands in for it.
+    """
     shown = without(parameters, _SECRET_NAME.search)
     if isinstance(url := shown.get("api_base"), str):
         shown["api_base"] = public_url(url)
@@ -42,7 +46,7 @@ def redact(text: str, spec: ModelSpec) -> str:
         *dict(parse_qsl(url.query)).values(),
     ]
     known = [os.environ.get(spec.api_key_env or ""), url.password]
-    secrets = [*filter(None, known), *(each for each in guessed if len(each) >= _SHORTEST)]
+    secrets = [*filter(None, known), *(value for value in guessed if len(value) >= _SHORTEST)]
     for secret in sorted(secrets, key=len, reverse=True):
         text = text.replace(secret.strip() or secret, "[key]")
     return text

@@ -25,7 +25,7 @@ class Replicas:
             raise
         self._changed = threading.Condition()
         self._assigned: dict[Any, dict[int, tuple[ModelSpec, Job]]] = {a: {} for a in self.actors}
-        self._homes: dict[object, Any] = {}  # the actor that last had each prefix
+        self._homes: dict[object, Any] = {}  # This holds the actor that last had each prefix.
         self._count = 0
         self._closed = False
         self._threads = [
@@ -44,7 +44,7 @@ class Replicas:
                 cause = str(error).strip().split("\n")[-1]
         if not answers:
             raise CotbenchError(f"no Ray replica answers: {cause} Is cotbench on every node?")
-        if failure := next((each for each in answers if isinstance(each, CotbenchError)), None):
+        if failure := next((reply for reply in answers if isinstance(reply, CotbenchError)), None):
             raise failure
         return answers
 
@@ -58,10 +58,10 @@ class Replicas:
             job.finish(CotbenchError("every Ray replica has died. Run again to resume."))
 
     def _assign(self, work: Sequence[tuple[ModelSpec, Job]]) -> None:
-        """A prefix stays on one replica until that has its fair share of the work."""
+        """Share out the jobs. A prefix stays on one replica until that has its fair share."""
         loads = Counter({actor: len(jobs) for actor, jobs in self._assigned.items()})
         share = ceil((loads.total() + len(work)) / len(loads))
-        for spec, job in sorted(work, key=lambda each: _prefix(each[1].request)):
+        for spec, job in sorted(work, key=lambda pair: _prefix(pair[1].request)):
             actor = self._homes.get(prefix := hash(_prefix(job.request)))
             if actor not in loads or loads[actor] >= share:
                 actor = self._homes[prefix] = min(loads, key=loads.__getitem__)
@@ -103,6 +103,6 @@ class Replicas:
 
 
 def _prefix(request: Request) -> str:
-    """All but the last question."""
+    """The part of a prompt that requests share, which is all but the last question."""
     prompt = request.prompt
     return prompt.rpartition("\nQ:")[0] if isinstance(prompt, str) else str(prompt[:-1])

@@ -43,10 +43,10 @@ class Replica:
         try:
             return getattr(self._backend(spec), method)(*arguments)
         except CotbenchError as error:
-            return error  # raised here, it would arrive wrapped in a traceback
+            return error  # If it were raised here, it would arrive wrapped in a traceback.
 
     def exchange(self, new: list[tuple[int, ModelSpec, Request]]) -> list[tuple[int, Outcome]]:
-        """Starts on new requests, and returns those that have finished."""
+        """Start on new requests, and return the outcomes of those that have finished."""
         batches: dict[Backend, list[Job]] = {}
         for number, spec, request in new:
             job = Job(request, lambda outcome, n=number: self._finished.put((n, outcome)))  # type: ignore[misc]

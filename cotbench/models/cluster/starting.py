@@ -14,7 +14,7 @@ SECONDS_TO_START = 180
 
 class RayOptions(NamedTuple):
     address: str
-    replicas: int | Literal["all"] | None = None  # by default one GPU, or else every node
+    replicas: int | Literal["all"] | None = None  # The default is one GPU, or else every node.
 
 
 def connect(address: str) -> Any:
@@ -32,11 +32,14 @@ def connect(address: str) -> Any:
 
 
 def start_actors(ray: Any, options: RayOptions, opener: Callable[[], OpenBackend]) -> list[Any]:
-    """Those that come up in time. A cluster is shared, so GPUs are taken only as asked."""
+    """Start replicas, and return those that come up in time.
+
+    A cluster is shared, so GPUs are taken only as asked.
+    """
     from huggingface_hub import get_token
 
     placed = _placements(ray, options.replicas)
-    # As an argument, since Ray's dashboard shows a runtime environment to everyone.
+    # The token goes as an argument, since Ray's dashboard shows a runtime environment to everyone.
     actors = [
         ray.remote(num_cpus=0, **where)(Replica).remote(threads, opener, get_token())
         for where, threads in placed

@@ -91,7 +91,7 @@ class LocalBackend(Backend):
                 "attention": self._attention(),
                 "parameters": checkpoint.parameters,
                 "layer_width": self.census.width,
-                # They may hold a path.
+                # Only their digest is shown, as they may hold a path.
                 "loading_options": short_digest(self._settings) if self._settings else None,
             },
         )
@@ -132,7 +132,8 @@ class LocalBackend(Backend):
     def _identity(self) -> dict[str, Any]:
         dtype = self.placement.dtype
         identity = {"weights": self._fingerprint, "dtype": dtype, "load": self._settings}
-        # Named only where the first release decoded otherwise, so that all other keys stay.
+        # A fix is named only where the first release decoded otherwise, so that all other store
+        # keys stay the same.
         mended = {
             "attention in float32": not self.why_plain and dtype != "float32",
             "no padding": self.checkpoint.config.get("model_type") in support.MISREAD_PADDING,
@@ -164,7 +165,7 @@ class LocalBackend(Backend):
     def load(self, steady: bool = False) -> "LoadedModel":
         from cotbench.models.local.loading import LoadedModel, Route
 
-        if self.why_slow:  # a program that calls load_model sees no remarks
+        if self.why_slow:  # A program that calls load_model sees no remarks.
             warnings.warn(
                 f"{self.checkpoint.name}'s attention is {self._attention()}", stacklevel=1
             )
@@ -198,7 +199,7 @@ class LocalBackend(Backend):
         return len(self._vocabulary.encode(request)[0])
 
     def show(self, request: Request) -> str:
-        """Remembered, so that a run from the store need not import transformers."""
+        """The whole prompt. It is stored, so a run from the store need not import transformers."""
         if isinstance(request.prompt, str):
             return request.as_text
         key = digest("shown", self._fingerprint, asdict(request))
@@ -230,7 +231,7 @@ class LocalBackend(Backend):
 
 
 def _check_early(spec: ModelSpec, checkpoint: Checkpoint) -> None:
-    """Before the weights are downloaded."""
+    """Refuse a model that cannot run here, before its weights are downloaded."""
     place(spec, checkpoint)
     with LOADING:
         from cotbench.models.local.weights import model_class

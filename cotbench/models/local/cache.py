@@ -20,9 +20,10 @@ _TOKENS = attrgetter("tokens")
 class Page:
     index: int
     parent: "Page | None"
-    tokens: tuple[int, ...] = ()  # as far as others may use them
+    tokens: tuple[int, ...] = ()  # These are the tokens that other rows may use.
     users: int = 0
-    children: list["Page"] = field(default_factory=list)  # those with tokens, sorted by them
+    # Only children with tokens are listed, sorted by their tokens.
+    children: list["Page"] = field(default_factory=list)
 
 
 class Match(NamedTuple):
@@ -38,7 +39,7 @@ class Lease:
     root: Page
     pages: list[Page] = field(default_factory=list)
     indices: "array[int]" = field(default_factory=partial(array, "i"))
-    cached: int = 0  # tokens
+    cached: int = 0  # This counts tokens.
     published: int = 0
 
 
@@ -53,7 +54,8 @@ class PrefixTree:
         self._copy = copy
         self._roots: dict[Hashable, Page] = {}
         self._free: list[int] = []
-        self._unused: OrderedDict[Page, None] = OrderedDict()  # by last use, children first
+        # They are ordered by last use, children first.
+        self._unused: OrderedDict[Page, None] = OrderedDict()
 
     @property
     def available(self) -> int:
@@ -63,16 +65,18 @@ class PrefixTree:
         return -(-tokens // self.page_size)
 
     def match(self, tokens: Sequence[int], variant: Hashable = ()) -> Match:
-        """The longest start of `tokens` that is held."""
+        """Find the longest prefix of `tokens` that the cache holds."""
         root = self._roots.setdefault(variant, Page(0, None))
         best, branches = Match(root, root, 0), [root]
         for start in range(0, len(tokens), self.page_size):
-            wanted = tuple(tokens[start : start + self.page_size])
-            near = [page for each in branches for page in _nearest(each.children, wanted)]
+            page_tokens = tuple(tokens[start : start + self.page_size])
+            near = [page for branch in branches for page in _nearest(branch.children, page_tokens)]
             # Rows that ran side by side may have filled equal pages.
-            branches = [p for p in near if p.tokens == wanted and len(wanted) == self.page_size]
+            branches = [
+                p for p in near if p.tokens == page_tokens and len(page_tokens) == self.page_size
+            ]
             for page in branches[:1] or near:
-                length = start + _common_length(page.tokens, wanted)
+                length = start + _common_length(page.tokens, page_tokens)
                 best = Match(root, page, length) if length > best.length else best
             if not branches:
                 break
@@ -95,7 +99,9 @@ class PrefixTree:
 
     def grow(self, lease: Lease, tokens: int) -> None:
         while len(lease.pages) * self.page_size < tokens:
-            self._hold(lease, Page(self._take(), lease.pages[-1] if lease.pages else lease.root))
+            self._hold(
+                lease, Page(self._take_index(), lease.pages[-1] if lease.pages else lease.root)
+            )
 
     def publish(self, lease: Lease, tokens: Sequence[int]) -> None:
         """Let others use what the row has computed."""
@@ -129,7 +135,7 @@ class PrefixTree:
         lease.pages.append(page)
         lease.indices.append(page.index)
 
-    def _take(self) -> int:
+    def _take_index(self) -> int:
         if self._free:
             return self._free.pop()
         if self._unused and self.allocated >= min(self.kept, self.capacity):
@@ -142,7 +148,7 @@ class PrefixTree:
 
 
 def _nearest(pages: list[Page], tokens: tuple[int, ...]) -> list[Page]:
-    """In sorted order, the longest common start is with a neighbour."""
+    """The pages that may share the longest prefix with `tokens`: its neighbours in sorted order."""
     start = stop = bisect_left(pages, tokens, key=_TOKENS)
     while stop < len(pages) and pages[stop].tokens == tokens:
         stop += 1

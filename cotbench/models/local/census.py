@@ -14,12 +14,15 @@ from cotbench.store.database import Store
 
 class Census(NamedTuple):
     why_none: str | None = None
-    width: int | None = None  # the neurons that a token passes in a layer, on average
-    unusual: bool = False  # it has experts, or activations outside its FFNs
+    width: int | None = None  # A token passes this many neurons in a layer, on average.
+    unusual: bool = False  # It has experts, or activations outside its FFNs.
 
 
 def take_census(spec: ModelSpec, checkpoint: Checkpoint, fingerprint: str, store: Store) -> Census:
-    """Remembered, so that a run from the store need not import transformers."""
+    """Describe a model's neurons.
+
+    A result that needs transformers is stored, so that a run from the store need not import it.
+    """
     config = checkpoint.config
     if support.has_experts(config):
         if "quantization_config" in config | spec.load:
@@ -29,11 +32,11 @@ def take_census(spec: ModelSpec, checkpoint: Checkpoint, fingerprint: str, store
     key = digest("neuron census", fingerprint)
     if (known := store.get_memo(key)) is None:
         with LOADING:
-            store.put_memo(key, known := _of_an_empty_model(spec, checkpoint))
+            store.put_memo(key, known := _census_of_empty_model(spec, checkpoint))
     return Census(*known)
 
 
-def _of_an_empty_model(spec: ModelSpec, checkpoint: Checkpoint) -> Census:
+def _census_of_empty_model(spec: ModelSpec, checkpoint: Checkpoint) -> Census:
     from cotbench.models.local.hooks import activations, find_sites
     from cotbench.models.local.weights import empty_model
 
@@ -43,7 +46,9 @@ def _of_an_empty_model(spec: ModelSpec, checkpoint: Checkpoint) -> Census:
     except UnmeasurableError as error:
         return Census(str(error))
     chosen = support.experts_of_a_token(model.config.get_text_config())
-    passed = [sum(each.width * (chosen if each.experts else 1) for each in own) for own in sites]
-    routes = any(each.experts for own in sites for each in own)
+    passed = [
+        sum(site.width * (chosen if site.experts else 1) for site in layer) for layer in sites
+    ]
+    routes = any(site.experts for layer in sites for site in layer)
     unusual = routes or len(activations(model.get_decoder())) != len(sites)
     return Census(None, round(mean(passed)), unusual)

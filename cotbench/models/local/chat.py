@@ -64,8 +64,8 @@ class ChatTemplate:
     @cached_property
     def markers(self) -> Markers | None:
         known = self._tokenizer.get_added_vocab()
-        named = (each for each in MARKERS if each.start in self._source or each.end in self._source)
-        in_vocabulary = (each for each in MARKERS if each.end in known)
+        named = (pair for pair in MARKERS if pair.start in self._source or pair.end in self._source)
+        in_vocabulary = (pair for pair in MARKERS if pair.end in known)
         usual = MARKERS[0] if self.has_switch else None
         return next(named, None) or next(in_vocabulary, usual)
 

@@ -14,7 +14,7 @@ from cotbench.models.local.lens import ByLayer
 from cotbench.models.local.neurons import Activity
 
 _CHUNK = 64
-_ROWS_AT_ONCE_ON_CPU = 8  # few enough that every pass over them stays in the cache
+_ROWS_AT_ONCE_ON_CPU = 8  # So few rows stay in the cache through every pass over them.
 
 
 class Pick(NamedTuple):
@@ -22,41 +22,43 @@ class Pick(NamedTuple):
 
     temperature: float
     quantile: float
-    forced: int | None = None  # a token to take whatever its probability
+    forced: int | None = None  # This token is taken whatever its probability.
 
 
-class Signals(NamedTuple):
-    """One row per position. Probabilities are the model's own, before any temperature."""
+class TokenSignals(NamedTuple):
+    """The signals of each position, a row apiece. Probabilities are before any temperature."""
 
     tokens: NDArray[np.int64]
     logprobs: NDArray[np.float32]
     top_tokens: NDArray[np.int64]
     top_logprobs: NDArray[np.float32]
     entropies: NDArray[np.float32]
-    active_neurons: NDArray[np.int32]  # no columns where they cannot be counted
+    active_neurons: NDArray[np.int32]  # It has no columns where neurons cannot be counted.
 
     @classmethod
-    def of(cls, records: Sequence[bytes], kind: np.dtype[np.void]) -> "Signals":
+    def of(cls, records: Sequence[bytes], kind: np.dtype[np.void]) -> "TokenSignals":
         table = np.frombuffer(b"".join(records), kind)
         return cls(*(table[name].copy() for name in cls._fields))
 
 
-class Choices:
+class ChosenTokens:
     """A step's signals, with a record of bytes for each position: a row keeps those cheaply."""
 
-    def __init__(self, signals: Signals, each_neuron: NDArray[np.int8] | None = None) -> None:
+    def __init__(self, signals: TokenSignals, each_neuron: NDArray[np.int8] | None = None) -> None:
         columns = signals._asdict()
-        self.kind = np.dtype([(name, each.dtype, each.shape[1:]) for name, each in columns.items()])
+        self.kind = np.dtype(
+            [(name, array.dtype, array.shape[1:]) for name, array in columns.items()]
+        )
         table = np.empty(len(signals.tokens), self.kind)
         for name, column in columns.items():
             table[name] = column
         self.records: list[bytes] = table.view(f"V{self.kind.itemsize}").tolist()
         self.tokens: list[int] = signals.tokens.tolist()
         self.each_neuron = each_neuron
-        self.by_layer: dict[int, ByLayer] = {}  # of the positions that have the lens
+        self.by_layer: dict[int, ByLayer] = {}  # Only the positions that have the lens are in it.
 
 
-def choose(logits: Tensor, picks: Sequence[Pick], activity: Activity | None) -> Choices:
+def choose(logits: Tensor, picks: Sequence[Pick], activity: Activity | None) -> ChosenTokens:
     logits = logits.float()
     top_logits, top_tokens = _top(logits)
     # Half precision has real ties, and argmax gives them to the lowest id.
@@ -70,17 +72,17 @@ def choose(logits: Tensor, picks: Sequence[Pick], activity: Activity | None) -> 
         tokens[list(forced)] = tokens.new_tensor(list(forced.values()))
     parts = zip(logits.split(step), top_logits[:, :1].split(step), strict=True)
     normaliser, entropies = torch.cat([_normaliser_and_entropy(*part) for part in parts]).unbind(1)
-    counts, each = activity or (torch.zeros(len(logits), 0, dtype=torch.int32), None)
+    counts, each_neuron = activity or (torch.zeros(len(logits), 0, dtype=torch.int32), None)
     logprobs = logits.gather(1, tokens[:, None])[:, 0] - normaliser
     top_logprobs = top_logits - normaliser[:, None]
     columns = (tokens, logprobs, top_tokens, top_logprobs, entropies, counts)
-    signals = Signals(*(column.cpu().numpy() for column in columns))
+    signals = TokenSignals(*(column.cpu().numpy() for column in columns))
     if not np.isfinite([signals.logprobs, signals.entropies]).all():
         raise CotbenchError(
             "the model's logits are NaN or infinite. Its weights may be damaged, or float16 may "
             "overflow: try --dtype bfloat16 or float32."
         )
-    return Choices(signals, None if each is None else each.cpu().numpy())
+    return ChosenTokens(signals, None if each_neuron is None else each_neuron.cpu().numpy())
 
 
 def _sampled(logits: Tensor, picks: Sequence[Pick]) -> Tensor:
@@ -91,7 +93,7 @@ def _sampled(logits: Tensor, picks: Sequence[Pick]) -> Tensor:
 
 
 def _normaliser_and_entropy(logits: Tensor, highest: Tensor) -> Tensor:
-    shifted = (logits - highest).clamp_(min=-80)  # below this, exp is slow and adds nothing
+    shifted = (logits - highest).clamp_(min=-80)  # Below this, exp is slow and adds nothing.
     weights = shifted.exp()
     total = weights.sum(1)
     entropy = total.log() - weights.mul_(shifted).sum(1) / total
@@ -99,7 +101,7 @@ def _normaliser_and_entropy(logits: Tensor, highest: Tensor) -> Tensor:
 
 
 def _top(logits: Tensor) -> tuple[Tensor, Tensor]:
-    """topk, by way of the chunks with the highest maxima: the top k can be nowhere else."""
+    """A faster topk. It searches only the chunks with the highest maxima, which hold the top k."""
     rows, vocabulary = logits.shape
     if vocabulary % _CHUNK or vocabulary < _CHUNK * TOP_TOKENS:
         return logits.topk(min(TOP_TOKENS, vocabulary))

@@ -11,7 +11,7 @@ from typing import Any
 import torch
 from torch import Tensor
 
-from cotbench.models.local.attention.base import PagedAttention, Scoring, Shape, heads_of
+from cotbench.models.local.attention.base import AttentionShape, PagedAttention, Scoring, heads_of
 from cotbench.models.local.cpu import elementwise_for
 from cotbench.models.local.families import FAMILIES, Family
 from cotbench.models.local.ffn import Ffn
@@ -28,7 +28,7 @@ class _Layer:
     before_attention: Projection
     queries_keys_values: Projection
     query_and_key_norms: tuple[HeadNorm, ...]
-    rotation: str | None  # the layer's type, where positions rotate
+    rotation: str | None  # This is the layer's type, or None if its positions do not rotate.
     scoring: Scoring
     mix: Projection
     after_attention: Projection
@@ -39,7 +39,7 @@ class _Layer:
 
 class Decoder:
     def __init__(self, model: Any) -> None:
-        """It takes the weights out of `model`, which is of no use afterwards."""
+        """Take the weights out of `model`, which is of no use afterwards."""
         config, body = model.config.get_text_config(), model.get_decoder()
         family = FAMILIES[config.model_type]
         self._embed = model.get_input_embeddings()
@@ -51,22 +51,22 @@ class Decoder:
         self._logit_divisor = config.logits_scaling if family.has_multipliers else 1
         self._head = fused([model.get_output_embeddings()])
         self._layers = [
-            _layer(each, family, config, self._embed.weight)
-            for each in getattr(body, family.layers)
+            _layer(layer, family, config, self._embed.weight)
+            for layer in getattr(body, family.layers)
         ]
         self._norm = norm_in(body, family.last_norm)
         rotary: Any = getattr(body, "rotary_emb", None)
         self._rotaries: dict[str, Callable[..., Rotation]] = {
             kind: partial(rotary, layer_type=kind) if kind else rotary
-            for kind in {each.rotation for each in self._layers}
+            for kind in {layer.rotation for layer in self._layers}
             if kind is not None and rotary is not None
         }
         kernels = elementwise_for(self._embed.weight)
         self._rotate = kernels.rotate if kernels else _rotate
-        self.shape = Shape(*heads_of(config), [each.scoring for each in self._layers])
+        self.shape = AttentionShape(*heads_of(config), [layer.scoring for layer in self._layers])
         heads, key_heads = self.shape[:2]
         self._query_and_key_heads = slice(0, heads), slice(heads, heads + key_heads)
-        self.neurons = tuple(each.ffn.neurons for each in self._layers)
+        self.neurons = tuple(layer.ffn.neurons for layer in self._layers)
 
     def forward(
         self,
@@ -87,7 +87,7 @@ class Decoder:
         }
         for index, layer in enumerate(self._layers):
             mixed = attention.attend(index, self._projected(layer, hidden, rotations))
-            if layer is self._layers[-1]:  # nothing reads the others now
+            if layer is self._layers[-1]:  # Nothing reads the other tokens' rows from here on.
                 hidden, mixed = at_neurons.keep_the_counted(hidden, mixed)
             hidden.add_(layer.after_attention(layer.mix(mixed)), alpha=self._residual_gain)
             change = layer.ffn(layer.before_ffn(hidden), index, at_neurons)
@@ -107,8 +107,8 @@ class Decoder:
         projected = layer.queries_keys_values(layer.before_attention(hidden)).view(
             len(hidden), -1, width
         )
-        for norm, own in zip(layer.query_and_key_norms, self._query_and_key_heads, strict=False):
-            norm(projected, own)
+        for norm, span in zip(layer.query_and_key_norms, self._query_and_key_heads, strict=False):
+            norm(projected, span)
         if layer.rotation in rotations:
             self._rotate(projected, heads + key_heads, *rotations[layer.rotation])
         return projected
@@ -121,7 +121,7 @@ def _rotate(projected: Tensor, heads: int, cosines: Tensor, sines: Tensor) -> No
 
 
 def _rotation(rotary: Callable[..., Rotation], like: Tensor, positions: Tensor) -> Rotation:
-    cosines, sines = (each[0, :, None] for each in rotary(like, positions[None]))
+    cosines, sines = (table[0, :, None] for table in rotary(like, positions[None]))
     first, second = sines.chunk(2, dim=-1)
     return cosines.contiguous(), torch.cat([-first, second], dim=-1)
 

@@ -7,22 +7,22 @@ never changes the output.
 from functools import lru_cache
 
 MAX_DRAFT = 48
-_MATCHES = (1, 2, 3, 4, 5, 6, 8, 11, 16, 24, 36, 64)  # the lengths that are looked for
+_MATCHES = (1, 2, 3, 4, 5, 6, 8, 11, 16, 24, 36, 64)  # Matches of these lengths are looked for.
 
 
 class Drafter:
     def __init__(self, tokens: list[int]) -> None:
-        self._tokens = tokens  # the row's own list, which grows
-        self._text = ""  # a character for each token, as text is searched quickly
+        self._tokens = tokens  # This is the row's own list, which grows.
+        self._text = ""  # It has a character for each token, as text is searched quickly.
 
     def draft(self, min_chance: float, limit: int) -> list[int]:
-        """Tokens that all follow with a chance of about `min_chance` or more."""
+        """Guess the next tokens, as many as are all right with a chance of about `min_chance`."""
         tokens, text = self._tokens, self._text
         for token in tokens[len(text) :]:
             text += chr(token)
         self._text = text
         end, count = len(text) - 1, 0
-        for matched, worth in _worthwhile(min_chance):
+        for matched, worth in _draft_lengths(min_chance):
             if (start := text.rfind(text[-matched:], 0, end)) < 0:
                 break
             end, count = start + matched, worth
@@ -34,19 +34,19 @@ class Drafter:
 
 
 @lru_cache(1024)
-def _worthwhile(min_chance: float) -> list[tuple[int, int]]:
+def _draft_lengths(min_chance: float) -> list[tuple[int, int]]:
     """Lengths of a match, each with how many tokens may be guessed after it."""
-    found = []
+    lengths = []
     for matched in _MATCHES:
         count, chance = 0, _chance_of_going_on(matched)
         while chance >= min_chance and count < MAX_DRAFT:
             count += 1
             chance *= _chance_of_going_on(matched + count)
         if count:
-            found.append((matched, count))
-    return found
+            lengths.append((matched, count))
+    return lengths
 
 
 def _chance_of_going_on(matched: int) -> float:
-    """The longer a copy has run, the likelier it is to run one token more."""
+    """The chance that a copy runs one token more, which grows with the length matched so far."""
     return 1 - 1 / (1 + 0.3 * matched + 0.015 * matched**2)

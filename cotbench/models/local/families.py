@@ -22,7 +22,7 @@ class ExpertNames(NamedTuple):
 
 @dataclass(frozen=True)
 class Family:
-    layers: str = "layers"  # in the model's body, as is the next
+    layers: str = "layers"  # This and `last_norm` are in the model's body.
     last_norm: str = "norm"
     attention: str = "self_attn"
     queries_keys_values: tuple[str, ...] = ("q_proj", "k_proj", "v_proj")
@@ -31,14 +31,15 @@ class Family:
     after_attention: str | None = None
     before_ffn: str | None = "post_attention_layernorm"
     after_ffn: str | None = None
-    # A layer adds up those of these two that it has.
+    # A layer's FFN is the sum of whichever of these two it has.
     experts: ExpertNames | None = None
     dense: DenseNames = DenseNames()  # noqa: RUF009
-    width_key: str = "intermediate_size"  # of the dense one, in config.json
-    window_in_config: bool = False  # and not in each layer's attention
+    width_key: str = "intermediate_size"  # This key of config.json gives the dense FFN's width.
+    window_in_config: bool = False  # Otherwise the window is in each layer's attention.
     rotation_by_layer_type: bool = False
     caps_scores: bool = False
-    has_multipliers: bool = False  # on the embeddings, the residual branches and the logits
+    # They scale the embeddings, the residual branches and the logits.
+    has_multipliers: bool = False
 
 
 _LLAMA = Family()

@@ -17,7 +17,7 @@ _SILU = nn.SiLU, ACT2CLS["silu"]
 
 
 class Ffn:
-    """The experts' neurons come first, one expert after another, and then the dense ones."""
+    """A layer's FFN. Its neurons are numbered expert by expert, and then the dense ones."""
 
     def __init__(self, layer: nn.Module, family: Family, like: Tensor) -> None:
         """`like` has the device and dtype of the layer's input."""
@@ -45,8 +45,8 @@ def _has(layer: nn.Module, name: str) -> bool:
     return False
 
 
-class Gate:
-    """From an FFN's first product to the input of its second, by way of the neurons."""
+class NeuronGate:
+    """Turns an FFN's first product into the input of its second, counting and scaling neurons."""
 
     def __init__(self, activation: nn.Module, width: int, like: Tensor, gated: bool = True) -> None:
         self._activation, self._gated = activation, gated
@@ -74,7 +74,7 @@ class _Dense:
         narrow = getattr(parent, names.narrow)
         self.neurons, self._first = sizes_of(narrow)[0], first
         self._widen = fused([getattr(parent, name) for name in names.widen])
-        self._gate = Gate(getattr(parent, names.activation), self.neurons, like, names.gated)
+        self._gate = NeuronGate(getattr(parent, names.activation), self.neurons, like, names.gated)
         self._narrow = fused([narrow])
 
     def __call__(self, hidden: Tensor, layer: int, at_neurons: NeuronPass) -> Tensor:
@@ -82,13 +82,13 @@ class _Dense:
 
 
 class Experts:
-    """Each expert takes all its tokens at once."""
+    """The experts of one layer. Each expert takes all its tokens at once."""
 
     def __init__(self, module: Any, grouped: Callable[[Tensor], Grouped]) -> None:
         self._count, _, width = module.down_proj.shape
         self.neurons = self._count * width
         self._widen, self._narrow = grouped(module.gate_up_proj), grouped(module.down_proj)
-        self._gate = Gate(module.act_fn, width, module.down_proj)
+        self._gate = NeuronGate(module.act_fn, width, module.down_proj)
 
     def __call__(
         self, hidden: Tensor, chosen: Tensor, shares: Tensor, layer: int, at_neurons: NeuronPass
@@ -115,7 +115,7 @@ class _Mixture:
         self._score = projection(router.weight)
         self._chosen, self._normalised = router.top_k, getattr(router, "norm_topk_prob", True)
         self._experts = Experts(experts := layer.get_submodule(names.experts), packed_groups)
-        experts._parameters.clear()  # or a CPU would hold them twice
+        experts._parameters.clear()  # Otherwise a CPU would hold the weights twice.
         self.neurons = self._experts.neurons
 
     def __call__(self, hidden: Tensor, layer: int, at_neurons: NeuronPass) -> Tensor:

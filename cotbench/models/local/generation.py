@@ -6,17 +6,17 @@ from cotbench.core.completion import Completion, find_stop
 from cotbench.core.errors import CotbenchError
 from cotbench.core.thinking import answer_start, is_budget, thinking_end
 from cotbench.models.backend import Job
-from cotbench.models.local.choosing import Choices, Pick, Signals
+from cotbench.models.local.choosing import ChosenTokens, Pick, TokenSignals
 from cotbench.models.local.lens import ByLayer
 from cotbench.models.local.pieces import PARTIAL_CHARACTER
 from cotbench.models.local.vocabulary import Vocabulary
 
-_CONTEXT = 4  # tokens decoded before a new one, which decide its leading space
+_CONTEXT = 4  # This many tokens are decoded before a new one, as they decide its leading space.
 _GREEDY = Pick(0.0, 0.0)
 
 
 class Generation:
-    """Holds the tokens so far, so an engine can drop its cache and take the request up again."""
+    """A request's tokens so far, with which an engine can drop its cache and resume it later."""
 
     def __init__(self, job: Job, vocabulary: Vocabulary) -> None:
         self.job = job
@@ -24,8 +24,8 @@ class Generation:
         self.tokens, self._markers, scored = vocabulary.encode(job.request)
         scored = vocabulary.tokens_of(job.served) if job.served else scored
         self.prompt_length = len(self.tokens)
-        self.done = False  # it needs no more tokens
-        self.finished = False  # its job has an outcome
+        self.done = False  # It needs no more tokens.
+        self.finished = False  # Its job has an outcome.
         self._vocabulary = vocabulary
         self._text = ""
         self._pieces: list[str] = []
@@ -35,7 +35,8 @@ class Generation:
         self._totals: np.ndarray | None = None
         self._by_layer: list[ByLayer] = []
         self._truncated = False
-        self.forced = list(scored)  # the next tokens, where they are not the model's to choose
+        # These are the next tokens, where they are not the model's to choose.
+        self.forced = list(scored)
         self._thinking = self._markers is not None
         self._late_prefill = (self.request.prefill or "") if self._markers else ""
         self._steered = self._thinking and bool(
@@ -63,8 +64,8 @@ class Generation:
             for i in range(count)
         ]
 
-    def accept(self, choices: Choices, row: int) -> int | None:
-        """Take the token chosen in `row`. Returns it, or None if later picks are now void."""
+    def accept(self, choices: ChosenTokens, row: int) -> int | None:
+        """Take the token chosen in `row`, and return it, or None if later picks are now void."""
         token, ended = choices.tokens[row], False
         if self.forced:
             del self.forced[0]
@@ -74,8 +75,8 @@ class Generation:
         self._records.append(choices.records[row])
         self._kind = choices.kind
         if self.request.inside.totals and choices.each_neuron is not None:
-            each = choices.each_neuron[row].astype(np.int32)
-            self._totals = each if self._totals is None else self._totals + each
+            active = choices.each_neuron[row].astype(np.int32)
+            self._totals = active if self._totals is None else self._totals + active
         if self.request.inside.lens:
             self._by_layer.append(choices.by_layer[row])
         edited = self._steered and self._thinking and not ended
@@ -97,7 +98,10 @@ class Generation:
         return find_stop(self._text, self.request.stop, start) is not None
 
     def _steer(self) -> bool:
-        """Once the thinking ends or is out of budget, the answer's first tokens are forced."""
+        """Force the answer's first tokens once the thinking ends or is out of budget.
+
+        The result says whether any are now forced.
+        """
         by_itself, budget = thinking_end(self._text) is not None, self.request.thinking
         if not by_itself and not (is_budget(budget) and len(self._pieces) == budget):
             return False
@@ -124,7 +128,7 @@ class Generation:
         if self._markers and not self._pieces:
             piece = self._markers.start + piece
         self._text += piece
-        if ended and self._pieces:  # a character left unfinished is not the end token's
+        if ended and self._pieces:  # A character left unfinished does not belong to the end token.
             self._pieces[-1] += piece
             piece = ""
         self._pieces.append(piece)
@@ -139,9 +143,9 @@ class Generation:
         return piece
 
     @property
-    def signals(self) -> Signals:
-        """One row for each token that was generated."""
-        return Signals.of(self._records, self._kind)
+    def signals(self) -> TokenSignals:
+        """The signals so far, with one row for each token that was generated."""
+        return TokenSignals.of(self._records, self._kind)
 
     def fail(self, error: CotbenchError) -> None:
         self.done = self.finished = True
@@ -153,7 +157,7 @@ class Generation:
         layer_logprobs = layer_ranks = None
         if self._by_layer:
             layer_logprobs, layer_ranks = map(np.array, zip(*self._by_layer, strict=True))
-            layer_logprobs[:, -1] = signals.logprobs  # the same, but for the order of a sum
+            layer_logprobs[:, -1] = signals.logprobs  # They differ only in the order of a sum.
         completion = Completion(
             text=self._text,
             tokens=tuple(self._pieces),

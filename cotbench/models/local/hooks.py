@@ -26,7 +26,7 @@ moe.ExpertsInterface.register(_OUR_EXPERTS, lambda module, *a, **k: module.watch
 
 
 class Site(NamedTuple):
-    module: Any  # an activation, or all the experts
+    module: Any  # This is an activation, or all the experts.
     width: int
     experts: int = 0
 
@@ -36,16 +36,23 @@ class Site(NamedTuple):
 
 
 def activations(module: nn.Module) -> list[tuple[str, nn.Module]]:
-    return [(n, each) for n, each in module.named_modules() if isinstance(each, _ACTIVATIONS)]
+    return [
+        (name, child) for name, child in module.named_modules() if isinstance(child, _ACTIVATIONS)
+    ]
 
 
 def find_sites(model: Any) -> list[list[Site]]:
-    """By layer, the experts first. An `UnmeasurableError` says why there are none."""
+    """The sites of each layer's neurons, experts first.
+
+    If they cannot be found, an `UnmeasurableError` says why.
+    """
     config = model.config.get_text_config()
-    stacks = (each for each in model.get_decoder().modules() if isinstance(each, nn.ModuleList))
-    layers: Any = next((each for each in stacks if len(each) == config.num_hidden_layers), ())
+    stacks = (
+        module for module in model.get_decoder().modules() if isinstance(module, nn.ModuleList)
+    )
+    layers: Any = next((stack for stack in stacks if len(stack) == config.num_hidden_layers), ())
     sites = [_sites_of(layer, config.hidden_size) for layer in layers]
-    routes = any(each.experts for layer in sites for each in layer)
+    routes = any(site.experts for layer in sites for site in layer)
     if support.has_experts(config.to_dict()) and not routes:
         raise UnmeasurableError(_OTHER_EXPERTS)
     if not (sites and all(sites)):
@@ -54,12 +61,15 @@ def find_sites(model: Any) -> list[list[Site]]:
 
 
 def _sites_of(layer: nn.Module, hidden: int) -> list[Site]:
-    found = [(layer.get_submodule(n.rpartition(".")[0]), each) for n, each in activations(layer)]
+    pairs = [
+        (layer.get_submodule(name.rpartition(".")[0]), activation)
+        for name, activation in activations(layer)
+    ]
     # Gemma 3n's inputs by layer and Mamba's convolution have activations too.
-    own = [pair for pair in found if _AN_FFN.search(type(pair[0]).__name__)]
-    if not own and len(found) == 1 and not _A_MIXER.search(type(found[0][0]).__name__):
-        own = found
-    return sorted((_site(*pair, hidden) for pair in own), key=lambda each: not each.experts)
+    in_ffn = [pair for pair in pairs if _AN_FFN.search(type(pair[0]).__name__)]
+    if not in_ffn and len(pairs) == 1 and not _A_MIXER.search(type(pairs[0][0]).__name__):
+        in_ffn = pairs
+    return sorted((_site(*pair, hidden) for pair in in_ffn), key=lambda site: not site.experts)
 
 
 def _site(parent: Any, activation: nn.Module, hidden: int) -> Site:
@@ -81,12 +91,12 @@ class NeuronHooks:
     def __init__(self, model: Any, enabled: bool, only_count: bool = False) -> None:
         """With `only_count`, the model goes on with the output of transformers' own experts."""
         sites = find_sites(model) if enabled else []
-        self.neurons = tuple(sum(each.neurons for each in layer) for layer in sites)
+        self.neurons = tuple(sum(site.neurons for site in layer) for layer in sites)
         self._only_count = only_count
         self._pass: NeuronPass | None = None
-        for layer, own in enumerate(sites):
+        for layer, layer_sites in enumerate(sites):
             first = 0
-            for site in own:
+            for site in layer_sites:
                 if site.experts:
                     site.module.watched = partial(self._experts, layer, site)
                     site.module.config._experts_implementation_internal = _OUR_EXPERTS
@@ -95,14 +105,14 @@ class NeuronHooks:
                 first += site.neurons
 
     def watch(self, positions: Tensor, length: int, requests: Sequence[Request] = ()) -> None:
-        """Before a pass over rows of that length: where to count, among its flattened tokens."""
+        """Prepare for a pass over rows of `length` tokens, to count at these flat `positions`."""
         self._pass = NeuronPass(self.neurons, positions, requests, [length] * len(requests))
         self._tokens, self._counted = length * (len(requests) or 1), len(positions)
 
     def collect(self) -> Activity | None:
-        """After the pass. None if the model has no such neurons."""
-        done, self._pass = self._pass, None
-        return done.activity() if done else None
+        """The activity of the pass that just ended, or None if the model has no such neurons."""
+        finished_pass, self._pass = self._pass, None
+        return finished_pass.activity() if finished_pass else None
 
     def _pass_over(self, tokens: int) -> NeuronPass:
         if self._pass is None:
@@ -110,7 +120,7 @@ class NeuronHooks:
         if tokens != self._tokens:
             if tokens != self._counted:
                 raise UnmeasurableError("its FFNs do not take one row for each token")
-            self._pass.keep_the_counted()  # Gemma 4's last layers take no others
+            self._pass.keep_the_counted()  # Gemma 4's last layers take no other tokens.
             self._tokens = tokens
         return self._pass
 
@@ -123,8 +133,8 @@ class NeuronHooks:
     def _experts(
         self, layer: int, site: Site, hidden: Tensor, top_k_index: Tensor, top_k_weights: Tensor
     ) -> Tensor:
-        """In place of transformers' own, whose rows do not say which token they are."""
-        module, given = site.module, (hidden, top_k_index, top_k_weights)
-        # Made anew each time, as offloaded or adapted weights exist only during the call.
-        ours = Experts(module, groups)(*given, layer, self._pass_over(len(hidden)))
-        return type(module).forward.__wrapped__(module, *given) if self._only_count else ours
+        """Run the experts in place of transformers, whose rows do not say which token they are."""
+        module, arguments = site.module, (hidden, top_k_index, top_k_weights)
+        # They are made anew each time, as offloaded or adapted weights exist only during the call.
+        output = Experts(module, groups)(*arguments, layer, self._pass_over(len(hidden)))
+        return type(module).forward.__wrapped__(module, *arguments) if self._only_count else output

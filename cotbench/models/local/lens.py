@@ -7,7 +7,7 @@ import torch
 from numpy.typing import NDArray
 from torch import Tensor
 
-_ROWS_AT_ONCE = 64  # of logits: 32 MiB with a vocabulary of 128,000
+_ROWS_AT_ONCE = 64  # This many rows of logits take 32 MiB with a vocabulary of 128,000.
 
 ByLayer = tuple[NDArray[np.float32], NDArray[np.int32]]  # a token's logprobs and ranks
 
@@ -16,31 +16,34 @@ class Lens:
     """Keeps the hidden states of one pass at the positions that asked, and nowhere else."""
 
     def __init__(self, choices: Sequence[int], among_all: Tensor) -> None:
-        """The positions: among those that choose a token, and among all that are fed."""
+        """The positions are given twice: among those that choose a token, and among all fed."""
         self._choices, self._among_all = list(choices), among_all
         self._hidden: list[Tensor] = []
 
     def keep(self, hidden: Tensor) -> None:
-        """After each layer but the last, whose logits the pass has anyway."""
+        """Keep a layer's hidden states. Skip the last layer, whose logits the pass has anyway."""
         self._hidden.append(hidden.index_select(0, self._among_all))
 
     def read(
         self, head: Callable[[Tensor], Tensor], logits: Tensor, tokens: Sequence[int]
     ) -> dict[int, ByLayer]:
-        """By position, for the token that was taken there."""
+        """By position, the logprobs and ranks across the layers of the token taken there."""
         taken = torch.tensor(tokens, device=logits.device)[self._choices]
         rows = torch.cat(self._hidden).split(_ROWS_AT_ONCE) if self._hidden else ()
-        wanted = taken.repeat(len(self._hidden)).split(_ROWS_AT_ONCE)
-        parts = [_of(head(hidden), own) for hidden, own in zip(rows, wanted, strict=False)]
-        parts.append(_of(logits[self._choices], taken))
+        token_batches = taken.repeat(len(self._hidden)).split(_ROWS_AT_ONCE)
+        parts = [
+            _logprobs_and_ranks(head(hidden), batch)
+            for hidden, batch in zip(rows, token_batches, strict=False)
+        ]
+        parts.append(_logprobs_and_ranks(logits[self._choices], taken))
         logprobs, ranks = (
-            torch.cat(each).view(-1, len(taken)).T.cpu().numpy()
-            for each in zip(*parts, strict=True)
+            torch.cat(column).view(-1, len(taken)).T.cpu().numpy()
+            for column in zip(*parts, strict=True)
         )
         return dict(zip(self._choices, zip(logprobs, ranks, strict=True), strict=True))
 
 
-def _of(logits: Tensor, tokens: Tensor) -> tuple[Tensor, Tensor]:
+def _logprobs_and_ranks(logits: Tensor, tokens: Tensor) -> tuple[Tensor, Tensor]:
     logits = logits.float()
-    own = logits.gather(1, tokens[:, None])
-    return own[:, 0] - logits.logsumexp(1), (logits > own).sum(1, dtype=torch.int32)
+    chosen = logits.gather(1, tokens[:, None])
+    return chosen[:, 0] - logits.logsumexp(1), (logits > chosen).sum(1, dtype=torch.int32)

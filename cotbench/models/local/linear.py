@@ -17,7 +17,8 @@ if TYPE_CHECKING:
     from cotbench.models.local.cpu.products import PackedWeights
 
 Projection = Callable[[Tensor], Tensor]
-Grouped = Callable[[Tensor, Tensor], Tensor]  # takes rows by group, and where each group ends
+# It takes rows sorted by group, and where each group ends.
+Grouped = Callable[[Tensor, Tensor], Tensor]
 _TYPICAL_ROWS = 64
 
 
@@ -26,7 +27,7 @@ def is_linear(module: nn.Module) -> bool:
 
 
 def sizes_of(linear: Any) -> tuple[int, int]:
-    """Its inputs and outputs."""
+    """The numbers of a linear layer's inputs and outputs."""
     return (
         (linear.nx, linear.nf)
         if hasattr(linear, "nx")
@@ -35,11 +36,14 @@ def sizes_of(linear: Any) -> tuple[int, int]:
 
 
 def groups(weights: Tensor) -> Grouped:
-    """`weights` is groups x outputs x inputs. With torch's kernel, the host waits for nothing."""
+    """A product of each group of rows with its own matrix.
+
+    `weights` is groups x outputs x inputs. With torch's kernel, the host waits for nothing.
+    """
     if _has_grouped_kernel(weights):
         transposed = weights.transpose(1, 2)
         return lambda rows, ends: nn.functional.grouped_mm(rows, transposed, offs=ends.int())
-    return partial(_in_turn, [partial(nn.functional.linear, weight=each) for each in weights])
+    return partial(_in_turn, [partial(nn.functional.linear, weight=matrix) for matrix in weights])
 
 
 def packed_groups(weights: Tensor) -> Grouped:
@@ -56,29 +60,28 @@ def _has_grouped_kernel(weights: Tensor) -> bool:
 
 def _in_turn(projections: Sequence[Projection], rows: Tensor, ends: Tensor) -> Tensor:
     parts = zip(projections, rows.tensor_split(ends.tolist()), strict=False)
-    return torch.cat([project(own) for project, own in parts if own.shape[0]])
+    return torch.cat([project(group_rows) for project, group_rows in parts if group_rows.shape[0]])
 
 
 def fused(parts: Sequence[nn.Module]) -> Projection:
-    """One product for layers that have the same input. It takes their weights from them."""
-    if not all(
-        type(each) in (nn.Linear, Conv1D) for each in parts
-    ):  # quantised, or with an adapter
-        return lambda inputs: torch.cat([each(inputs) for each in parts], dim=-1)
-    weights, biases = zip(*map(_taken, parts), strict=True)
+    """Fuse layers that have the same input into one product. Their weights are taken from them."""
+    # A quantised layer, or one with an adapter, must run as it is.
+    if not all(type(part) in (nn.Linear, Conv1D) for part in parts):
+        return lambda inputs: torch.cat([part(inputs) for part in parts], dim=-1)
+    weights, biases = zip(*map(_take_weights, parts), strict=True)
     bias = None if biases[0] is None else torch.cat(biases)
     return projection(torch.cat(weights) if len(parts) > 1 else weights[0].contiguous(), bias)
 
 
-def _taken(layer: nn.Module) -> tuple[Tensor, Tensor | None]:
+def _take_weights(layer: nn.Module) -> tuple[Tensor, Tensor | None]:
     weight, bias = layer._parameters.pop("weight"), layer._parameters.pop("bias")
     assert weight is not None
     return weight.T if isinstance(layer, Conv1D) else weight, bias
 
 
 def projection(weight: Tensor, bias: Tensor | None = None) -> Projection:
-    if own := _in_bfloat16(weight[None], bias):
-        return own
+    if in_bfloat16 := _in_bfloat16(weight[None], bias):
+        return in_bfloat16
     for pack in (_in_float16, for_onednn) if weight.is_cpu else ():
         with suppress(AttributeError, RuntimeError):
             if packed := pack(weight, bias):
@@ -88,13 +91,16 @@ def projection(weight: Tensor, bias: Tensor | None = None) -> Projection:
 
 
 def bytes_per_weight(weight: Tensor) -> int:
-    """As `projection` holds it."""
+    """The bytes that one weight takes, as `projection` holds it."""
     halved = _fits(weight, torch.bfloat16) or _fits(weight, torch.float16)
     return 2 if halved else weight.element_size()
 
 
 def _fits(weight: Tensor, dtype: torch.dtype) -> bool:
-    """Whether it loses nothing in the 16 bits that it may have been published in."""
+    """Whether a float32 weight on a CPU loses nothing in `dtype`.
+
+    That is so where the model was published in those 16 bits.
+    """
     if weight.dtype != torch.float32 or not weight.is_cpu:
         return False
     return all(
@@ -103,7 +109,10 @@ def _fits(weight: Tensor, dtype: torch.dtype) -> bool:
 
 
 def _in_bfloat16(weights: Tensor, bias: Tensor | None) -> "PackedWeights | None":
-    """The arithmetic stays in float32. A step with few rows is bound by reading the weights."""
+    """The weights packed in bfloat16 for the CPU kernel, or None where that does not apply.
+
+    The arithmetic stays in float32. A step with few rows is bound by reading the weights.
+    """
     if weights.shape[2] % 2 or not (_fits(weights, torch.bfloat16) or _torch_is_slow_at(weights)):
         return None
     from cotbench.models.local.cpu.products import PackedWeights
@@ -112,7 +121,7 @@ def _in_bfloat16(weights: Tensor, bias: Tensor | None) -> "PackedWeights | None"
 
 
 def _torch_is_slow_at(weights: Tensor) -> bool:
-    """Its bfloat16 products need the CPU's own instructions for them."""
+    """Whether these are bfloat16 weights on a CPU that lacks the instructions torch needs."""
     if weights.dtype != torch.bfloat16 or not weights.is_cpu:
         return False
     from cotbench.models.local.cpu import tile
@@ -125,7 +134,7 @@ def _in_float16(weight: Tensor, bias: Tensor | None) -> Projection | None:
         return None
     packed = torch.ops.quantized.linear_prepack_fp16(weight, bias)
     multiply = torch.ops.quantized.linear_dynamic_fp16.default
-    multiply = getattr(multiply, "_op", multiply)  # its wrapper searches the arguments each time
+    multiply = getattr(multiply, "_op", multiply)  # Its wrapper searches the arguments each time.
     return lambda inputs: multiply(inputs, packed)
 
 

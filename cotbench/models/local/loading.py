@@ -29,11 +29,14 @@ class Route(NamedTuple):
     packed: bool
     slow_attention: bool
     counts_neurons: bool
-    steady: bool  # for timing: a row takes one token in each step, and goes on past an end token
+    steady: bool  # For timing, a row takes one token in each step, and goes on past an end token.
 
 
 class LoadedModel:
-    """When a step fails, its requests are tried in halves, until those at fault stand alone."""
+    """A model in memory, and its engine.
+
+    When a step fails, its requests are tried in halves, until those at fault stand alone.
+    """
 
     def __init__(
         self,
@@ -64,12 +67,13 @@ class LoadedModel:
             alone = support.positions_depend_on_batch(checkpoint.config) or not takes_padding(model)
             self._engine = PlainEngine(model, neurons, 1 if alone else spec.max_batch)
         self._running: list[Generation] = []
-        self._held: deque[list[Generation]] = deque()  # each runs alone, while a fault is sought
+        # While a fault is sought, each group runs alone.
+        self._held_groups: deque[list[Generation]] = deque()
         self._meter.note_load(time.monotonic() - started)
 
     @property
     def busy(self) -> bool:
-        return self._engine.busy or bool(self._held)
+        return self._engine.busy or bool(self._held_groups)
 
     @property
     def room(self) -> Room:
@@ -80,11 +84,11 @@ class LoadedModel:
     ) -> list[Generation]:
         """Finish the requests in this thread. The first failure is raised."""
         outcomes: list[Completion | Exception] = []
-        generations = self.add([Job(each, outcomes.append) for each in requests])
+        generations = self.add([Job(request, outcomes.append) for request in requests])
         while self.busy:
             self.step()
             after_step(generations)
-        if failures := [each for each in outcomes if isinstance(each, Exception)]:
+        if failures := [outcome for outcome in outcomes if isinstance(outcome, Exception)]:
             raise failures[0]
         return generations
 
@@ -94,15 +98,15 @@ class LoadedModel:
             try:
                 generations.append(self._checked(Generation(job, self.vocabulary)))
             except Exception as error:
-                job.finish(self._explained(error))
-        if self._held:
-            self._held.append(generations)
+                job.finish(self._as_cotbench_error(error))
+        if self._held_groups:
+            self._held_groups.append(generations)
         else:
             self._run(generations)
         return generations
 
     def _run(self, generations: list[Generation]) -> None:
-        self._running = [each for each in self._running if not each.finished] + generations
+        self._running = [running for running in self._running if not running.finished] + generations
         self._engine.add(generations)
 
     def _checked(self, generation: Generation) -> Generation:
@@ -128,8 +132,8 @@ class LoadedModel:
 
     @torch.inference_mode()
     def step(self) -> None:
-        if self._held and not self._engine.busy:
-            self._run(self._held.popleft())
+        if self._held_groups and not self._engine.busy:
+            self._run(self._held_groups.popleft())
         try:
             if self._engine.busy:
                 started = time.monotonic()
@@ -139,24 +143,26 @@ class LoadedModel:
                 self._running = []
             return
         except Exception as error:
-            failure, out_of_memory = self._explained(error), is_out_of_memory(error)
-        # Outside the handler, whose traceback still holds the tensors of the failed step.
+            failure, out_of_memory = self._as_cotbench_error(error), is_out_of_memory(error)
+        # This is outside the handler, whose traceback still holds the tensors of the failed step.
         if not (out_of_memory and self._engine.shrink()):
             self._isolate(failure)
 
     def _isolate(self, failure: CotbenchError) -> None:
-        suspects = [each for each in self._running if not each.finished]
+        suspects = [running for running in self._running if not running.finished]
         self._running = []
         self._engine.reset()
-        for each in [each for each in suspects if each.done]:
-            each.finish()
-            suspects.remove(each)
+        for generation in [suspect for suspect in suspects if suspect.done]:
+            generation.finish()
+            suspects.remove(generation)
         if len(suspects) == 1:
             suspects[0].fail(failure)
         elif suspects:
-            self._held.extendleft([suspects[len(suspects) // 2 :], suspects[: len(suspects) // 2]])
+            self._held_groups.extendleft(
+                [suspects[len(suspects) // 2 :], suspects[: len(suspects) // 2]]
+            )
 
-    def _explained(self, error: Exception) -> CotbenchError:
+    def _as_cotbench_error(self, error: Exception) -> CotbenchError:
         if isinstance(error, CotbenchError):
             return (UnmeasurableError if isinstance(error, UnmeasurableError) else CotbenchError)(
                 str(error)

@@ -28,14 +28,14 @@ class Meter:
         self._loading_bytes = self._working_bytes = 0
 
     def note_weights(self) -> None:
-        """Before the fast path packs them, which is when they take most."""
+        """Note the memory in use before the fast path packs the weights, when they take most."""
         self._loading_bytes = self._process.memory_info().rss
 
     def note_load(self, seconds: float) -> None:
         self._loading, self._room = seconds, None
 
     def note_step(self, work: Work, seconds: float, room: Room) -> None:
-        if self._room:  # the first after a load may have compiled a kernel
+        if self._room:  # The first step after a load may have compiled a kernel.
             self._timings.add(work, seconds)
         self._room = room
         working = self._process.memory_info().rss - room.used_tokens * room.token_bytes

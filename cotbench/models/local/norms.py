@@ -9,7 +9,8 @@ from torch import Tensor, nn
 from cotbench.models.local.cpu import elementwise_for
 from cotbench.models.local.linear import Projection
 
-HeadNorm = Callable[[Tensor, slice], None]  # in place, on those heads of tokens x heads x width
+# It works in place, on the given heads of tokens x heads x width.
+HeadNorm = Callable[[Tensor, slice], None]
 
 
 def norm_in(parent: nn.Module, name: str | None) -> Projection:
@@ -18,15 +19,15 @@ def norm_in(parent: nn.Module, name: str | None) -> Projection:
     module = getattr(parent, name)
     if isinstance(module, nn.LayerNorm):
         return module
-    gain, epsilon = _settings(module)
+    gain, epsilon = _gain_and_epsilon(module)
     if kernels := elementwise_for(module.weight):
         return partial(kernels.rms_norm, gain=gain, epsilon=epsilon)
     return partial(_rms_norm, gain=gain, epsilon=epsilon)
 
 
 def head_norm(module: Any) -> HeadNorm:
-    """It spans one head, as in Qwen 3, or all together, as in OLMo."""
-    gain, epsilon = _settings(module)
+    """An in-place norm that spans one head, as in Qwen 3, or all together, as in OLMo."""
+    gain, epsilon = _gain_and_epsilon(module)
     if kernels := elementwise_for(module.weight):
         return partial(kernels.norm_heads, gain=gain, epsilon=epsilon)
 
@@ -37,10 +38,10 @@ def head_norm(module: Any) -> HeadNorm:
     return in_place
 
 
-def _settings(module: Any) -> tuple[Tensor, float]:
+def _gain_and_epsilon(module: Any) -> tuple[Tensor, float]:
     if hasattr(module, "variance_epsilon"):
         return module.weight, module.variance_epsilon
-    return 1 + module.weight.float(), module.eps  # Gemma's
+    return 1 + module.weight.float(), module.eps  # This is Gemma's form.
 
 
 def _rms_norm(rows: Tensor, gain: Tensor, epsilon: float) -> Tensor:

@@ -7,10 +7,10 @@ import numpy as np
 import torch
 
 from cotbench.core.errors import CotbenchError
-from cotbench.models.local.attention.base import Layout
+from cotbench.models.local.attention.base import StepLayout
 from cotbench.models.local.attention.trial import attention_for
 from cotbench.models.local.cache import Lease, PrefixTree
-from cotbench.models.local.choosing import Choices, Pick, choose
+from cotbench.models.local.choosing import ChosenTokens, Pick, choose
 from cotbench.models.local.decoder import Decoder
 from cotbench.models.local.drafting import Drafter
 from cotbench.models.local.generation import Generation
@@ -22,19 +22,19 @@ from cotbench.models.local.throttle import Throttle
 from cotbench.models.local.waiting import Waiting
 from cotbench.models.pace import Work
 
-_WORTH_A_WAIT = 8  # tokens that another row is about to compute
-_MOST_PASSED_OVER = 64  # waiting rows, in one step
+_WORTH_A_WAIT = 8  # A row waits for another that is about to compute this many of its tokens.
+_MOST_PASSED_OVER = 64  # One step skips at most this many waiting rows.
 _FEWEST_PROMPT_TOKENS = 64
-_LEAST_CHANCE = 0.05  # of a guess that costs nothing
+_LEAST_CHANCE = 0.05  # A guess that costs nothing needs only this chance.
 
 
 @dataclass(frozen=True)
 class _Tuning:
-    rows: int  # past this a step is bound by arithmetic, and more rows only take memory
-    prompt_tokens: int  # in one step
-    drafted_tokens: int  # of those; each takes a row of logits
-    free_tokens: int  # about as many take no longer than one
-    cache_share: float  # of the free memory
+    rows: int  # Past this a step is bound by arithmetic, and more rows only take memory.
+    prompt_tokens: int  # One step reads at most this many.
+    drafted_tokens: int  # This many of those may be guesses. Each takes a row of logits.
+    free_tokens: int  # About this many take no longer than one.
+    cache_share: float  # The cache may take this share of the free memory.
     kept_bytes: int  # up to this size, the cache grows before it forgets a finished row
 
 
@@ -52,15 +52,19 @@ class _Row:
 
 @dataclass(slots=True)
 class _Plan:
-    """A step. `rows`, `sizes` and `choices` have an entry for each row that is fed."""
+    """The plan of one step.
 
-    prompt_tokens: int  # that are left
+    `rows`, `sizes` and `choices` have an entry for each row that is fed.
+    """
+
+    prompt_tokens: int  # The step still has room for this many.
     drafted_tokens: int
-    min_chance: float  # of a guess
-    free_guesses: int  # for each row, while the step waits for the weights anyway
+    min_chance: float  # A guess needs this chance of being right.
+    free_guesses: int  # Each row gets this many, while the step waits for the weights anyway.
     rows: list[_Row] = field(default_factory=list)
     sizes: list[int] = field(default_factory=list)
-    choices: list[int] = field(default_factory=list)  # its last known token, and each guess
+    # A row chooses after its last known token, and after each guess.
+    choices: list[int] = field(default_factory=list)
     tokens: list[int] = field(default_factory=list)
     picks: list[Pick] = field(default_factory=list)
     under_way: set[tuple[int, ...]] = field(default_factory=set)  # see `_next_stretch`
@@ -123,7 +127,7 @@ class PackedEngine:
     def step(self) -> Work:
         tuning = self._tuning
         share = 0 if self._waiting else tuning.free_tokens / max(len(self._rows), 1)
-        # A wrong guess wastes a token. A right one saves a little, as steps have costs of their own.
+        # A wrong guess wastes a token. A right one saves a little, as steps have fixed costs.
         min_chance, free_guesses = 1 / (1.1 + share / 3), round(share) - 1
         plan = _Plan(tuning.prompt_tokens, tuning.drafted_tokens, min_chance, free_guesses)
         for row in self._rows:
@@ -136,7 +140,7 @@ class PackedEngine:
         return Work(len(plan.tokens) - len(plan.picks), written, writing)
 
     def shrink(self) -> bool:
-        """Halve the batch for a while. Rows keep their tokens, and their cache is computed again."""
+        """Halve the batch for a while. Rows keep their tokens, and their cache is recomputed."""
         if self._tuning.rows == 1 and self._tuning.prompt_tokens <= _FEWEST_PROMPT_TOKENS:
             return False
         self._throttle.tighten()
@@ -145,7 +149,10 @@ class PackedEngine:
         return True
 
     def _admit(self, plan: _Plan) -> None:
-        """A row enters once its longest outcome fits, so none runs out of pages halfway."""
+        """Admit waiting rows.
+
+        A row enters once its longest outcome fits, so none runs out of pages halfway.
+        """
         if not self._waiting or len(self._rows) >= self._tuning.rows:
             return
         tree, passed_over = self._tree, list[Generation]()
@@ -157,7 +164,7 @@ class PackedEngine:
             and len(passed_over) < _MOST_PASSED_OVER
         ):
             generation = self._waiting.first
-            if not self._rows:  # however far the cache is held back
+            if not self._rows:  # One row may enter however far the cache is held back.
                 needed = min(tree.pages_for(generation.longest), self._most_pages)
                 tree.capacity = max(tree.capacity, needed)
             # The last token yields the first logits, so it is always fed.
@@ -216,24 +223,25 @@ class PackedEngine:
         likely, free = row.drafter.draft(plan.min_chance, most), min(plan.free_guesses, most)
         return likely if len(likely) >= free else row.drafter.draft(_LEAST_CHANCE, free)
 
-    def _forward(self, plan: _Plan) -> Choices:
+    def _forward(self, plan: _Plan) -> ChosenTokens:
         attention, device, tree = self._attention, self._decoder.device, self._tree
         pages = [row.lease.indices for row in plan.rows]
         cached = [row.lease.cached for row in plan.rows]
-        layout = Layout(pages, cached, plan.sizes, attention.page_size)
+        layout = StepLayout(pages, cached, plan.sizes, attention.page_size)
         attention.reserve(tree.allocated, tree.capacity)
         attention.prepare(layout)
         counted = None
         if len(plan.picks) < len(plan.tokens):
             firsts = np.repeat(layout.starts + layout.counts - plan.choices, layout.counts)
             choosing = np.flatnonzero(np.arange(len(firsts)) >= firsts)
-            counted = torch.tensor(choosing if plan.picks else [0], device=device)  # never none
+            # At least one position is always counted.
+            counted = torch.tensor(choosing if plan.picks else [0], device=device)
         requests = [row.generation.request for row in plan.rows]
         at_neurons = NeuronPass(self._decoder.neurons, counted, requests, plan.sizes)
         lens = None
-        if any(each.inside.lens for each in requests):
+        if any(request.inside.lens for request in requests):
             asking = np.flatnonzero(
-                np.repeat([each.inside.lens for each in requests], plan.choices)
+                np.repeat([request.inside.lens for request in requests], plan.choices)
             )
             places = torch.from_numpy(asking).to(device)
             lens = (
@@ -253,8 +261,8 @@ class PackedEngine:
             choices.by_layer = lens.read(self._decoder.logits, logits, choices.tokens)
         return choices
 
-    def _advance(self, plan: _Plan, choices: Choices) -> int:
-        """Gives the number of tokens that were taken."""
+    def _advance(self, plan: _Plan, choices: ChosenTokens) -> int:
+        """Give each row its chosen tokens, finish the rows that end, and count those tokens."""
         fed = chosen = taken = 0
         done = []
         for row, size, count in zip(plan.rows, plan.sizes, plan.choices, strict=True):
@@ -265,7 +273,7 @@ class PackedEngine:
                 taken += 1
                 token = generation.accept(choices, chosen - left)
                 if left == 1 or generation.done or token != plan.tokens[fed - left + 1]:
-                    size -= left - 1  # the cache keeps no wrong guess
+                    size -= left - 1  # The cache keeps no wrong guess.
                     break
             read_prompt = lease.cached < generation.prompt_length
             lease.cached += size
@@ -282,7 +290,10 @@ class PackedEngine:
 
 
 def _next_stretch(generation: Generation, cached: int) -> tuple[int, ...]:
-    """Rows that agree in it most likely share a prefix, which the first of them computes for all."""
+    """A key for the next tokens that a row must compute.
+
+    Rows with the same key most likely share a prefix, which the first of them computes for all.
+    """
     variant = hash(generation.request.inside.scalings)
     return (variant, cached, *generation.tokens[cached : cached + _WORTH_A_WAIT])
 

@@ -7,7 +7,10 @@ _SAMPLE = "A: Well,  it isn't 12.5 . So ( unexpectedly ) \n\nthe answer's no!"
 
 
 class Pieces(dict[int, str]):
-    """A piece holds after any token that has one. It is empty where the text depends on more."""
+    """The text that each token adds, by token.
+
+    A piece holds after any token that has one. It is empty where the text depends on more.
+    """
 
     def __init__(
         self, encode: Callable[[str], list[int]], decode: Callable[[list[int]], str]
@@ -16,7 +19,8 @@ class Pieces(dict[int, str]):
         self._decode, self._hold = decode, True
         try:
             self._lead, sample = encode("a"), encode(_SAMPLE)
-        except Exception:  # all that tokenizers raises, for a toy vocabulary with no unknown token
+        # For a toy vocabulary with no unknown token, tokenizers raises a plain Exception.
+        except Exception:
             self._lead, sample = [], []
         # Some tokenizers mark a word's end, or tidy the space before punctuation.
         joined = decode(self._lead) + "".join(map(self.__missing__, sample))

@@ -14,7 +14,8 @@ from cotbench.models.checkpoint import Checkpoint
 from cotbench.models.registry import ModelSpec
 
 ALL_GPUS = "auto"
-_WEIGHT_SHARE = 0.8  # of a device's memory; the cache and activations need the rest
+# Weights may take this share of a device's memory. The cache and activations need the rest.
+_WEIGHT_SHARE = 0.8
 _CONTAINER_LIMIT = Path("/sys/fs/cgroup/memory.max")
 
 
@@ -25,7 +26,10 @@ class Placement:
 
 
 def place(spec: ModelSpec, checkpoint: Checkpoint) -> Placement:
-    """Goes by total memory, not free: the dtype is part of a completion's identity."""
+    """Choose a model's device and dtype.
+
+    It goes by total memory, not free memory, since the dtype is part of a completion's identity.
+    """
     device = spec.device or _best_device()
     if device == ALL_GPUS and torch.cuda.device_count() == 1:
         device = "cuda"
@@ -102,9 +106,9 @@ def peak_device_memory() -> int:
 
 
 def release_memory() -> None:
-    """After a model is dropped: torch keeps what it freed, where the next could not count on it."""
+    """Release a dropped model's memory, which torch would keep and the next could not count on."""
     gc.collect()
-    # glibc does so too, and a sweep would grow with each checkpoint.
+    # glibc keeps freed memory too, and a sweep would grow with each checkpoint.
     if sys.platform == "linux" and (trim := getattr(ctypes.CDLL(None), "malloc_trim", None)):
         trim(0)
     if torch.cuda.is_available():
@@ -115,7 +119,7 @@ def release_memory() -> None:
 
 def is_out_of_memory(error: BaseException) -> bool:
     # Only CUDA has an exception type for it.
-    said = isinstance(error, RuntimeError) and any(
+    by_message = isinstance(error, RuntimeError) and any(
         words in str(error) for words in ("out of memory", "can't allocate memory")
     )
-    return said or isinstance(error, torch.OutOfMemoryError | MemoryError)
+    return by_message or isinstance(error, torch.OutOfMemoryError | MemoryError)

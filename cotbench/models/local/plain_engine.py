@@ -40,7 +40,7 @@ class PlainEngine:
         return self._throttle.of(self._max_batch)
 
     def add(self, generations: Sequence[Generation]) -> None:
-        self._waiting.extend(sorted(generations, key=lambda each: each.prompt_length))
+        self._waiting.extend(sorted(generations, key=lambda generation: generation.prompt_length))
 
     @property
     def room(self) -> Room:
@@ -49,7 +49,7 @@ class PlainEngine:
     def step(self) -> Work:
         tokens = self._continue_batch() if self._batch else self._start_batch()
         rows, length = tokens.shape
-        requests = [each.request for each in self._batch]
+        requests = [generation.request for generation in self._batch]
         self._neurons.watch(torch.arange(1, rows + 1) * length - 1, length, requests)
         device = self._model.device
         padding = {}
@@ -61,7 +61,7 @@ class PlainEngine:
             }
         output = _forward(self._model, tokens, self._cache, **padding)
         self._cache = getattr(output, _cache_name(self._model), None)
-        live = [row for row, each in enumerate(self._batch) if not each.done]
+        live = [row for row, generation in enumerate(self._batch) if not generation.done]
         picks = [self._batch[row].picks(1)[0] for row in live]
         activity = self._neurons.collect()
         choices = choose(output.logits[live, -1], picks, activity and activity.at(live))
@@ -69,9 +69,9 @@ class PlainEngine:
             self._batch[row].accept(choices, index)
             if self._batch[row].done:
                 self._batch[row].finish()
-        if all(each.done for each in self._batch):
+        if all(generation.done for generation in self._batch):
             self._batch, self._cache = [], None
-            self._throttle.eases()  # by batches, as one cannot grow on its way
+            self._throttle.eases()  # It eases between batches, as a running batch cannot grow.
         return Work(rows * (length - 1), len(live), len(live))
 
     def shrink(self) -> bool:
@@ -79,37 +79,42 @@ class PlainEngine:
             return False
         while self._max_rows >= len(self._batch):
             self._throttle.tighten()
-        self._waiting.extendleft(each for each in reversed(self._batch) if not each.done)
+        self._waiting.extendleft(
+            generation for generation in reversed(self._batch) if not generation.done
+        )
         self._batch, self._cache = [], None
         return True
 
     def _start_batch(self) -> torch.Tensor:
         rows = min(self._max_rows, len(self._waiting))
         self._batch = [self._waiting.popleft() for _ in range(rows)]
-        length = max(len(each.tokens) for each in self._batch)
+        length = max(len(generation.tokens) for generation in self._batch)
         padded = torch.tensor([[-1] * (length - len(g.tokens)) + g.tokens for g in self._batch])
         self._mask = (padded >= 0).long()
         return padded.clamp(min=0)
 
     def _continue_batch(self) -> torch.Tensor:
-        if self._cache is None:  # a model without one reads its whole text again
+        if self._cache is None:  # A model without a cache reads its whole text again.
             return torch.tensor([self._batch[0].tokens])
         self._mask = torch.cat([self._mask, torch.ones_like(self._mask[:, :1])], dim=1)
-        return torch.tensor([each.tokens[-1:] for each in self._batch])
+        return torch.tensor([generation.tokens[-1:] for generation in self._batch])
 
     def _positions(self) -> torch.Tensor:
         # A finished row stands still, or it could run past the end of its context.
-        last = torch.tensor([[len(each.tokens) - 1] for each in self._batch])
+        last = torch.tensor([[len(generation.tokens) - 1] for generation in self._batch])
         return (self._mask.cumsum(1) - 1).clamp(min=0).minimum(last)
 
 
 def _forward(model: Any, tokens: torch.Tensor, cache: Any, **padding: torch.Tensor) -> Any:
-    given = {_cache_name(model): cache, **padding}
-    return model(input_ids=tokens.to(model.device), use_cache=True, logits_to_keep=1, **given)
+    arguments = {_cache_name(model): cache, **padding}
+    return model(input_ids=tokens.to(model.device), use_cache=True, logits_to_keep=1, **arguments)
 
 
 def _cache_name(model: Any) -> str:
-    """An older transformers has the second name, and swallows the first without a word."""
+    """The name of the model's cache argument.
+
+    An older transformers calls it "cache", and silently ignores "past_key_values".
+    """
     return (
         "past_key_values" if "past_key_values" in signature(model.forward).parameters else "cache"
     )

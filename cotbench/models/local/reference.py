@@ -1,4 +1,4 @@
-"""What plain transformers makes of a text: one pass, with no cache, no batch and its own attention."""
+"""What plain transformers makes of a text: one unbatched, uncached pass with its own attention."""
 
 from collections.abc import Callable, Sequence
 from typing import Any, NamedTuple
@@ -20,7 +20,7 @@ class Reference(NamedTuple):
 
 
 class InFloat32(TorchFunctionMode):
-    """Each operation gets its tensors in float32, so the model need not fit twice."""
+    """A mode in which each operation gets its tensors in float32, so no second model is needed."""
 
     def __torch_function__(
         self, function: Callable[..., Any], types: Any, args: Any = (), kwargs: Any = None
@@ -39,7 +39,7 @@ def _widened(value: Any) -> Any:
 
 @torch.inference_mode()
 def last_positions(model: Any, hooks: NeuronHooks, tokens: Sequence[int], count: int) -> Reference:
-    """At the positions that chose the last `count` tokens."""
+    """The reference at the positions that chose the last `count` tokens."""
     fed = torch.tensor([tokens[:-1]], device=model.device)
     hooks.watch(torch.arange(fed.shape[1] - count, fed.shape[1]), fed.shape[1])
     logits = model(fed, use_cache=False, logits_to_keep=count).logits[0, -count:]

@@ -25,7 +25,10 @@ Loader = Callable[[], Loaded]
 
 
 class Runner:
-    """Its thread lives only while there is work, so an idle model can be garbage collected."""
+    """Runs local models' jobs on one thread.
+
+    The thread lives only while there is work, so an idle model can be garbage collected.
+    """
 
     def __init__(self) -> None:
         self._lock = threading.Lock()
@@ -80,7 +83,7 @@ class Runner:
                 self._started.clear()
 
     def _next_work(self) -> tuple[Loader, list[Job]] | None:
-        """New jobs for the model in memory; another model's only once that one is idle."""
+        """The next loader and its new jobs. Another model waits until the loaded one is idle."""
         with self._lock:
             busy = self._model is not None and self._model.busy
             if self._closed or not (busy or self._queued):
@@ -107,6 +110,6 @@ class Runner:
                 with LOADING:
                     self._model, self._loader = loader(), loader
             except CotbenchError as error:
-                # A copy, as the original's traceback holds what was loaded so far.
+                # A copy is kept, as the original's traceback holds what was loaded so far.
                 self._failed_loads[loader] = CotbenchError(str(error))
                 raise

@@ -10,34 +10,39 @@ from cotbench.models.local.families import FAMILIES
 _EXPERT_KEYS = ("num_experts", "num_local_experts", "n_routed_experts")
 _ATTENTION_LAYERS = {"attention", "full_attention", "sliding_attention"}
 MISREAD_PADDING = ("mamba", "falcon_mamba", "xlstm")
-WIDENED = ("mxfp4", "fp8", "mxfp8", "metal")  # quantisations that transformers can undo as it loads
+# transformers can undo these quantisations as it loads.
+WIDENED = ("mxfp4", "fp8", "mxfp8", "metal")
 
 
 def prints_today(chat_template: str) -> bool:
-    """Unless it prefers a date that it is given."""
-    given = re.search(r"date_string is (?:not )?defined", chat_template)
-    return "strftime_now" in chat_template and not given
+    """Whether a chat template prints today's date, and does not prefer one that it is given."""
+    takes_date = re.search(r"date_string is (?:not )?defined", chat_template)
+    return "strftime_now" in chat_template and not takes_date
 
 
 def thinking_markers(special_tokens: Collection[str]) -> set[str]:
-    """Those of a tokenizer's special tokens that are part of its family's markers."""
-    found = set()
-    for each in MARKERS:
-        if any(token and token in each.end and len(token) > 4 for token in special_tokens):
-            found |= {t for t in special_tokens if t in each.opening or t in each.closing}
-    return found
+    """The special tokens of a tokenizer that are part of its family's thinking markers."""
+    marker_tokens = set()
+    for markers in MARKERS:
+        if any(token and token in markers.end and len(token) > 4 for token in special_tokens):
+            marker_tokens |= {
+                t for t in special_tokens if t in markers.opening or t in markers.closing
+            }
+    return marker_tokens
 
 
 def needs_hub_kernel(config: dict[str, Any], load: dict[str, Any]) -> str | None:
-    """A quantisation for which transformers fetches code even without `use_kernels`."""
-    given = (config | load).get("quantization_config") or {}
-    method = given.get("quant_method") if isinstance(given, dict) else None
+    """The model's quantisation, if transformers fetches code for it even without `use_kernels`."""
+    settings = (config | load).get("quantization_config") or {}
+    method = settings.get("quant_method") if isinstance(settings, dict) else None
     fetches = method in (*WIDENED, "eetq", "fbgemm_fp8", "nvfp4")
-    return method if fetches and not (load.get("use_kernels") or given.get("dequantize")) else None
+    return (
+        method if fetches and not (load.get("use_kernels") or settings.get("dequantize")) else None
+    )
 
 
 def why_not_covered(config: dict[str, Any]) -> str | None:
-    """Why `families.py` does not describe it, if it does not."""
+    """Why `families.py` does not describe the model, or None if it does."""
     name = config.get("model_type")
     family = FAMILIES.get(name or "")
     # A model that wraps Granite decides for itself which multipliers apply.
@@ -76,12 +81,12 @@ def has_experts(config: dict[str, Any]) -> bool:
 
 
 def experts_of_a_token(config: Any) -> int:
-    """From transformers' config, which has the defaults."""
+    """How many experts a token is routed to. It takes transformers' config, for its defaults."""
     return getattr(config, "num_experts_per_tok", None) or getattr(config, "top_k_experts", 0) or 1
 
 
 def layer_width(config: dict[str, Any]) -> int | None:
-    """As a dense model declares it."""
+    """The FFN width that a dense model's config declares."""
     family = FAMILIES.get(config.get("model_type", ""))
     keys = family.width_key if family else "intermediate_size", "ffn_dim", "n_inner"
     return next(filter(None, map(config.get, keys)), None) or 4 * config.get("n_embd", 0) or None

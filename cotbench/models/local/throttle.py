@@ -4,7 +4,10 @@ _FIRST_PATIENCE = 8
 
 
 class Throttle:
-    """A shortage may pass, as when another program ends. One that returns is waited out longer."""
+    """Halves a batch when memory runs out, and doubles it again after a calm spell.
+
+    A shortage may pass, as when another program ends. One that returns is waited out longer.
+    """
 
     def __init__(self) -> None:
         self._halvings = self._calm = 0
@@ -18,7 +21,7 @@ class Throttle:
         self._halvings, self._calm, self._has_eased = self._halvings + 1, 0, False
 
     def eases(self) -> bool:
-        """After work that went well. Whether the batch may double."""
+        """Note work that went well, and return whether the batch may now double."""
         self._calm += 1
         if not self._halvings or self._calm < self._patience:
             return False

@@ -18,7 +18,7 @@ from cotbench.models.local.pieces import Pieces
 
 class Encoded(NamedTuple):
     tokens: list[int]
-    thinking: Markers | None  # where the prompt has opened the thinking
+    thinking: Markers | None  # This is set where the prompt has opened the thinking.
     forced: Sequence[int] = ()
 
 
@@ -39,10 +39,12 @@ class Vocabulary:
             self.tokenizer.eos_token_id,
         ]
         self.end_tokens = {
-            token for each in declared for token in (each if isinstance(each, list) else [each])
+            token for entry in declared for token in (entry if isinstance(entry, list) else [entry])
         }
         added = self.tokenizer.added_tokens_decoder.items()
-        special = {token: each.content for token, each in added if each.special}
+        special = {
+            token: added_token.content for token, added_token in added if added_token.special
+        }
         markers = support.thinking_markers(special.values())
         self._silent = {token for token, text in special.items() if text not in markers}
         self.pieces = Pieces(partial(self.tokenizer.encode, add_special_tokens=False), self.decode)
@@ -55,7 +57,7 @@ class Vocabulary:
             opened = text if left_open(text) else text + markers.opening
             rest = "" if request.thinks_on else markers.closing + (request.prefill or "")
             return opened + request.given_thinking + rest
-        if request.forced is not None:  # the reply that is scored did no thinking
+        if request.forced is not None:  # The reply that is scored did no thinking.
             unclosed = left_open(text)
             return text + (unclosed.closing if unclosed else "") + (request.prefill or "")
         edited = request.prefill or is_budget(request.thinking)
@@ -77,11 +79,13 @@ class Vocabulary:
             return self._split(tokens, whole, request.forced)
         if request.thinks_on:
             return Encoded(tokens, self.chat.markers or MARKERS[0])
-        users = raw or (request.prefill and not self.chat.will_think(request.thinking))
-        return Encoded(tokens, None if users else left_open(text))
+        is_left_to_the_user = raw or (
+            request.prefill and not self.chat.will_think(request.thinking)
+        )
+        return Encoded(tokens, None if is_left_to_the_user else left_open(text))
 
     def _split(self, prompt: list[int], whole: list[int], forced: str) -> Encoded:
-        """The tokens are those of the two texts joined. One that spans the join is scored."""
+        """Split the joined tokens into prompt and forced. A token that spans the join is scored."""
         differing = (i for i, (a, b) in enumerate(zip(prompt, whole, strict=False)) if a != b)
         shared = next(differing, min(len(prompt), len(whole)))
         if not shared:
@@ -93,17 +97,21 @@ class Vocabulary:
     def for_a_server(self, request: Request) -> str:
         """The prompt as raw text, without a first token that the server will add again."""
         text, begin = self.prompt_text(request), self.tokenizer.bos_token
-        adds_it = begin and self.tokenizer.encode("")[:1] == [self.tokenizer.bos_token_id]
-        return text.removeprefix(begin) if adds_it else text
+        adds_begin = begin and self.tokenizer.encode("")[:1] == [self.tokenizer.bos_token_id]
+        return text.removeprefix(begin) if adds_begin else text
 
     def tokens_of(self, served: Served) -> list[int]:
-        """The server's own, as far as they spell its text. Some lists stop short, or have gaps."""
+        """The token ids of a served reply.
+
+        They are the server's own as far as they spell its text, since some lists stop short or have
+        gaps. The rest is encoded here.
+        """
         ids, text = list(served.token_ids), served.written
-        if not all(0 <= each < len(self.tokenizer) for each in ids):
+        if not all(0 <= token < len(self.tokenizer) for token in ids):
             ids = []
         spellings = (self.decode(ids), self.tokenizer.decode(ids, skip_special_tokens=True))
         # Some tokenizers decode a first token without its space.
-        if ids and any(each.lstrip().startswith(text.lstrip()) for each in spellings):
+        if ids and any(spelling.lstrip().startswith(text.lstrip()) for spelling in spellings):
             return ids
         while not text.startswith(self.decode(ids)):
             ids.pop()
@@ -111,14 +119,14 @@ class Vocabulary:
         return ids + rest or [self.tokenizer.eos_token_id]
 
     def encode_piece(self, text: str, after: str) -> list[int]:
-        """Without the space that some tokenizers put at the start of a text."""
+        """Encode text that follows `after`, without the leading space that some tokenizers add."""
         lead, whole = (
-            self.tokenizer.encode(each, add_special_tokens=False) for each in (after, after + text)
+            self.tokenizer.encode(part, add_special_tokens=False) for part in (after, after + text)
         )
         if whole[: len(lead)] == lead:
             return whole[len(lead) :]
         return self.tokenizer.encode(text, add_special_tokens=False)
 
     def decode(self, tokens: list[int]) -> str:
-        """Special tokens have no text, but for those that mark thinking."""
+        """Decode tokens. Special tokens have no text, except those that mark thinking."""
         return self._decode(tuple(token for token in tokens if token not in self._silent))

@@ -6,7 +6,7 @@ from itertools import chain, groupby
 
 from cotbench.models.local.generation import Generation
 
-_OPENING = 64  # tokens
+_OPENING = 64  # A request's opening is this many tokens.
 
 
 def _opening(generation: Generation) -> Hashable:
@@ -48,6 +48,6 @@ class Waiting:
             del self._groups[opening]
 
     def put_back(self, generations: Sequence[Generation]) -> None:
-        for each in reversed(generations):
-            self._groups.setdefault(opening := _opening(each), deque()).appendleft(each)
+        for generation in reversed(generations):
+            self._groups.setdefault(opening := _opening(generation), deque()).appendleft(generation)
             self._groups.move_to_end(opening, last=False)

@@ -19,7 +19,7 @@ from cotbench.models.registry import ModelSpec
 
 
 def model_class(spec: ModelSpec, checkpoint: Checkpoint) -> Any:
-    """A model that also takes images writes text like any other."""
+    """The transformers class that loads the model. One that also takes images runs as any other."""
     config = checkpoint.read_json("config.json")
     family = config.get("model_type")
     if family in modeling_auto.MODEL_FOR_CAUSAL_LM_MAPPING_NAMES and not config.get(
@@ -48,7 +48,7 @@ def read_config(spec: ModelSpec, checkpoint: Checkpoint) -> Any:
 
 
 def empty_model(spec: ModelSpec, checkpoint: Checkpoint) -> Any:
-    """Its modules, with weights that take no memory."""
+    """Build the model's modules, with weights that take no memory."""
     kind, config = model_class(spec, checkpoint), read_config(spec, checkpoint)
     with _explained(checkpoint), torch.device("meta"):
         return kind.from_config(config, trust_remote_code=spec.trust_remote_code)
@@ -68,10 +68,11 @@ def _explained(checkpoint: Checkpoint) -> Iterator[None]:
 def load_weights(spec: ModelSpec, checkpoint: Checkpoint, placement: Placement) -> Any:
     logging.disable_progress_bar()
     dtype = getattr(torch, placement.dtype)
-    # transformers would fetch kernels from the hub: code that nobody chose, and that is in no store key.
+    # transformers would fetch kernels from the hub: code that nobody chose, and that is in no store
+    # key.
     options = {"dtype": dtype, "device_map": placement.device, "use_kernels": False, **spec.load}
     if checkpoint.config.get("attn_logit_softcapping"):
-        options.setdefault("attn_implementation", "eager")  # the others skip the soft cap
+        options.setdefault("attn_implementation", "eager")  # The others skip the soft cap.
     if method := needs_hub_kernel(checkpoint.config, spec.load):
         if method not in WIDENED:
             raise CotbenchError(
@@ -102,7 +103,7 @@ def load_weights(spec: ModelSpec, checkpoint: Checkpoint, placement: Placement) 
 def _random_model(
     spec: ModelSpec, checkpoint: Checkpoint, placement: Placement, attention: str | None
 ) -> Any:
-    """The same each time. Its weights fit 16 bits, as published ones do."""
+    """A model with the same random weights each time. They fit 16 bits, as published ones do."""
     if placement.device == ALL_GPUS:
         raise CotbenchError(f"with random weights, {checkpoint.name} must fit one device.")
     torch.manual_seed(0)
@@ -112,8 +113,8 @@ def _random_model(
             dtype=getattr(torch, placement.dtype),
             attn_implementation=attention,
         )
-    for each in model.eval().requires_grad_(False).parameters():
-        each.copy_(each.bfloat16())
+    for weight in model.eval().requires_grad_(False).parameters():
+        weight.copy_(weight.bfloat16())
     return model
 
 
@@ -121,7 +122,8 @@ def _with_adapter(model: Any, folder: Path, merged: bool) -> Any:
     from peft import PeftConfig, get_peft_model
 
     config = PeftConfig.from_pretrained(str(folder))
-    config.base_model_name_or_path = None  # or peft warns that its folder has another name
+    # Otherwise peft warns that the base's folder has another name.
+    config.base_model_name_or_path = None
     adapted = get_peft_model(model, config)
     loaded = adapted.load_adapter(str(folder), "default")
     if strays := [*loaded.missing_keys, *loaded.unexpected_keys]:

@@ -13,9 +13,10 @@ from cotbench.models.api.backend import ApiBackend
 from cotbench.models.backend import Backend, Job
 from cotbench.models.local.backend import LocalBackend
 from cotbench.models.pace import Pace
-from cotbench.models.replay.agreement import Agreement
+from cotbench.models.replay.agreement import WeightsAgreement
 
-_TOKENS_ON_TRIAL = 1000  # no reply is stored before so many agree, or all that were asked
+# No reply is stored before this many tokens agree, or all that were asked for.
+_TOKENS_ON_TRIAL = 1000
 
 Outcome = Completion | Exception
 
@@ -25,14 +26,17 @@ def _is_local(job: Job) -> bool:
 
 
 class ReplayBackend(Backend):
-    """The chat template is applied here, so that both sides see the very same prompt."""
+    """A backend whose server writes each reply, and whose local model then adds the signals.
+
+    The chat template is applied here, so that both sides see the very same prompt.
+    """
 
     def __init__(self, server: ApiBackend, local: LocalBackend) -> None:
         self._server, self._local = server, local
         self._lock = threading.Lock()
-        self._agreement = Agreement()
+        self._agreement = WeightsAgreement()
         self._under_way = 0
-        self._held: list[tuple[Job, Outcome]] = []
+        self._withheld: list[tuple[Job, Outcome]] = []
         self._failure: CotbenchError | None = None
 
     def describe(self) -> ModelInfo:
@@ -93,11 +97,11 @@ class ReplayBackend(Backend):
         self._settle(job, replayed)
 
     def _disagreement(self, served: Served, replayed: Completion) -> CotbenchError:
-        found, counts = self._agreement, (served.prompt_tokens, replayed.prompt_tokens)
+        agreement, counts = self._agreement, (served.prompt_tokens, replayed.prompt_tokens)
         hint = " It also reads a prompt as {} tokens, and they as {}.".format(*counts)
         return CotbenchError(
             f"the server's weights differ from {self._local.checkpoint.name}, which find its tokens "
-            f"improbable ({found.surprise / found.tokens:.2f} nats each, over {found.tokens})."
+            f"improbable ({agreement.surprise / agreement.tokens:.2f} nats each, over {agreement.tokens})."
             f"{hint if counts[0] != counts[1] else ''} Serve the same weights, unquantised and with no "
             "penalty, or correct `weights`."
         )
@@ -105,12 +109,12 @@ class ReplayBackend(Backend):
     def _settle(self, job: Job, outcome: Outcome) -> None:
         with self._lock:
             self._under_way -= 1
-            self._held.append((job, outcome))
+            self._withheld.append((job, outcome))
             if self._under_way and self._agreement.tokens < _TOKENS_ON_TRIAL and not self._failure:
                 return
-            released, self._held = self._held, []
-        for each, found in released:
-            each.finish(self._failure or found)
+            released, self._withheld = self._withheld, []
+        for released_job, released_outcome in released:
+            released_job.finish(self._failure or released_outcome)
 
     def count_tokens(self, request: Request) -> int:
         return self._local.count_tokens(request)

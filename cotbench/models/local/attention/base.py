@@ -15,7 +15,7 @@ from cotbench.core.errors import CotbenchError
 
 Indices = NDArray[np.int64]
 NO_WINDOW = 1 << 30
-_FIRST_BYTES = 1 << 28  # of the cache
+_FIRST_BYTES = 1 << 28  # The cache starts at this size.
 
 
 class Scoring(NamedTuple):
@@ -24,7 +24,7 @@ class Scoring(NamedTuple):
     softcap: float | None = None
 
 
-class Shape(NamedTuple):
+class AttentionShape(NamedTuple):
     heads: int
     key_heads: int
     width: int
@@ -32,7 +32,7 @@ class Shape(NamedTuple):
 
 
 def heads_of(config: Any) -> tuple[int, int, int]:
-    """As a `Shape` starts, from transformers' config."""
+    """The heads, key heads and head width of an `AttentionShape`, from transformers' config."""
     heads = config.num_attention_heads
     key_heads = getattr(config, "num_key_value_heads", None) or heads
     if heads % key_heads:
@@ -43,7 +43,7 @@ def heads_of(config: Any) -> tuple[int, int, int]:
     return heads, key_heads, getattr(config, "head_dim", None) or config.hidden_size // heads
 
 
-class Layout:
+class StepLayout:
     """Where a step's tokens lie. Its size goes by tokens and pages, not by heads or layers."""
 
     def __init__(
@@ -53,12 +53,12 @@ class Layout:
         counts: Sequence[int],
         page_size: int,
     ) -> None:
-        """For each row: its pages, as C ints, the tokens that they hold, and its new tokens."""
+        """Each row gives its pages as C ints, and its counts of cached and of new tokens."""
         self.cached, self.counts = np.array(cached), np.array(counts)
         self.starts = self.counts.cumsum() - self.counts
-        owned = np.fromiter(map(len, pages), np.int64)
-        self.table = np.zeros((len(pages), owned.max()), np.int32)  # page 0 is no row's
-        self.table[np.arange(owned.max()) < owned[:, None]] = np.frombuffer(
+        page_counts = np.fromiter(map(len, pages), np.int64)
+        self.table = np.zeros((len(pages), page_counts.max()), np.int32)  # No row owns page 0.
+        self.table[np.arange(page_counts.max()) < page_counts[:, None]] = np.frombuffer(
             b"".join(pages), np.intc
         )
         self.rows = rows = np.repeat(np.arange(len(pages)), self.counts)
@@ -67,18 +67,22 @@ class Layout:
         self.slots = self.table[rows, page].astype(np.int64) * page_size + offset
 
     def tiles(self, sizes: Indices, tile: int) -> tuple[Indices, Indices]:
-        """Each row's `sizes` things cut into tiles: every tile's row, and where in that it starts."""
+        """Cut each row's `sizes` things into tiles, and give every tile's row and start in it."""
         counts = -(-sizes // tile)
         rows = np.repeat(np.arange(len(sizes)), counts)
         return rows, tile * (np.arange(len(rows)) - (counts.cumsum() - counts)[rows])
 
 
 class PagedAttention(ABC):
-    """Scores are in float32: with keys as large as Qwen 2's, half precision is off by more than 1."""
+    """Attention over a cache of pages.
+
+    Scores are in float32, because with keys as large as Qwen 2's, half precision is off by more
+    than 1.
+    """
 
     page_size = 32
 
-    def __init__(self, shape: Shape, device: torch.device, dtype: torch.dtype) -> None:
+    def __init__(self, shape: AttentionShape, device: torch.device, dtype: torch.dtype) -> None:
         self.shape, self.device, self.dtype = shape, device, dtype
         self.clear()
 
@@ -88,7 +92,8 @@ class PagedAttention(ABC):
 
     def _new_pages(self, count: int) -> Tensor:
         size = count, self.page_size, 2 * self.shape.key_heads, self.shape.width
-        return torch.zeros(size, device=self.device, dtype=self.dtype)  # a NaN would survive a mask
+        # The pages are zeroed, since a NaN would survive a mask.
+        return torch.zeros(size, device=self.device, dtype=self.dtype)
 
     @property
     def page_bytes(self) -> int:
@@ -96,22 +101,25 @@ class PagedAttention(ABC):
         return len(self.states) * prod(first.shape[1:]) * first.element_size()
 
     def reserve(self, last: int, most: int) -> None:
-        """Room up to page `last`. It doubles, a layer at a time, and never goes past page `most`."""
-        if last < (held := len(self.states[0])):
+        """Grow the cache to hold page `last`.
+
+        It doubles, a layer at a time, and never goes past page `most`.
+        """
+        if last < (capacity := len(self.states[0])):
             return
-        count = 1 + min(most, max(last, 2 * held, _FIRST_BYTES // self.page_bytes))
+        count = 1 + min(most, max(last, 2 * capacity, _FIRST_BYTES // self.page_bytes))
         for layer in range(len(self.states)):
             grown = self._new_pages(count)
-            grown[:held] = self.states[layer]
+            grown[:capacity] = self.states[layer]
             self.states[layer] = grown
 
     def copy_page(self, source: int, target: int) -> None:
-        """It is done as the next step is prepared, before any page is written to."""
+        """Queue a copy, which is made as the next step is prepared, before any page is written."""
         if source != target:
             self._copies.append((source, target))
 
-    def prepare(self, layout: Layout) -> None:
-        """Once for each step."""
+    def prepare(self, layout: StepLayout) -> None:
+        """Make the queued copies and plan a step. Call it once for each step."""
         if self._copies:
             sources, targets = torch.tensor(self._copies, device=self.device).unbind(1)
             for pages in self.states:
@@ -120,7 +128,7 @@ class PagedAttention(ABC):
         self._plan(layout)
 
     @abstractmethod
-    def _plan(self, layout: Layout) -> None: ...
+    def _plan(self, layout: StepLayout) -> None: ...
 
     @abstractmethod
     def attend(self, layer: int, projected: Tensor) -> Tensor:

@@ -4,7 +4,7 @@ import numpy as np
 import torch
 from torch import Tensor
 
-from cotbench.models.local.attention.base import NO_WINDOW, Layout, PagedAttention
+from cotbench.models.local.attention.base import NO_WINDOW, PagedAttention, StepLayout
 from cotbench.models.local.cpu import attention as kernel
 from cotbench.models.local.cpu.memory import unwritten
 from cotbench.models.local.cpu.threads import ONE_AT_A_TIME, thread_count
@@ -16,20 +16,24 @@ class CpuAttention(PagedAttention):
     def _new_pages(self, count: int) -> Tensor:
         self._lines = -(-self.shape.width // kernel.PAGE) * kernel.PAGE
         lines = count, self.shape.key_heads, 2, self._lines
-        if self.dtype == torch.bfloat16:  # reading the cache bounds a step, so it is not widened
+        # Reading the cache bounds a step's speed, so the cache is not widened.
+        if self.dtype == torch.bfloat16:
             return unwritten(*lines, kernel.PAGE // 2).view(torch.int16)
         return unwritten(*lines, kernel.PAGE)
 
-    def _plan(self, layout: Layout) -> None:
+    def _plan(self, layout: StepLayout) -> None:
         heads, key_heads, _, scorings = self.shape
         group, threads = heads // key_heads, thread_count()
-        rows, seen = (np.repeat(each, group) for each in (layout.rows, layout.positions + 1))
+        rows, seen = (
+            np.repeat(by_token, group) for by_token in (layout.rows, layout.positions + 1)
+        )
         blocks = -(-len(rows) // kernel.BLOCK)
-        while blocks * key_heads % threads and blocks < len(layout.rows):  # or a thread would wait
+        # With uneven shares, a thread would wait.
+        while blocks * key_heads % threads and blocks < len(layout.rows):
             blocks += 1
         bounds = np.arange(blocks + 1) * len(rows) // blocks
         self._slots, self._by_window = layout.slots, {}
-        for window in {each.window for each in scorings}:
+        for window in {scoring.window for scoring in scorings}:
             vectors = np.stack([rows, np.maximum(seen - (window or NO_WINDOW), 0), seen], axis=1)
             runs = kernel.find_runs(layout.table, vectors, bounds)
             self._by_window[window] = vectors, bounds, *runs

@@ -6,7 +6,7 @@ import numpy as np
 import torch
 from torch import Tensor
 
-from cotbench.models.local.attention.base import Indices, Layout, PagedAttention
+from cotbench.models.local.attention.base import Indices, PagedAttention, StepLayout
 
 _FEW_TOKENS = 8
 _TILE = 128
@@ -19,7 +19,7 @@ class _Tiles(NamedTuple):
 
 
 class GatheredAttention(PagedAttention):
-    def _plan(self, layout: Layout) -> None:
+    def _plan(self, layout: StepLayout) -> None:
         self._slots = self._tensor(layout.slots)
         few = layout.counts <= _FEW_TOKENS
         groups = (layout.counts * few, layout.counts * ~few)
@@ -28,7 +28,7 @@ class GatheredAttention(PagedAttention):
     def _tensor(self, indices: Indices) -> Tensor:
         return torch.from_numpy(indices).to(self.device, torch.int64)
 
-    def _tiles(self, layout: Layout, counts: Indices) -> _Tiles:
+    def _tiles(self, layout: StepLayout, counts: Indices) -> _Tiles:
         tile = min(int(counts.max()), _TILE)
         rows, firsts = layout.tiles(counts, tile)
         tokens = layout.starts[rows, None] + np.minimum(
@@ -38,7 +38,7 @@ class GatheredAttention(PagedAttention):
         pages = self._tensor(layout.table[rows, : positions.max() // self.page_size + 1])
         keys = torch.arange(pages.shape[1] * self.page_size, device=pages.device)
         behind = self._tensor(positions)[:, None, None, :, None] - keys
-        windows = {each.window for each in self.shape.scorings}
+        windows = {scoring.window for scoring in self.shape.scorings}
         hidden = {w: (behind < 0) | (behind >= w) if w else behind < 0 for w in windows}
         return _Tiles(self._tensor(tokens), pages, hidden)
 

@@ -11,9 +11,15 @@ import torch
 from torch import Tensor
 
 from cotbench.models.local.attention import gpu_kernel
-from cotbench.models.local.attention.base import NO_WINDOW, Indices, Layout, PagedAttention, Shape
+from cotbench.models.local.attention.base import (
+    NO_WINDOW,
+    AttentionShape,
+    Indices,
+    PagedAttention,
+    StepLayout,
+)
 
-_SMALLEST_TILE = 16  # that the tensor cores multiply
+_SMALLEST_TILE = 16  # The tensor cores multiply nothing smaller.
 
 
 class Tile(NamedTuple):
@@ -23,35 +29,37 @@ class Tile(NamedTuple):
 
 
 def tiles_for(width: int, dtype: torch.dtype) -> tuple[Tile, Tile]:
-    """For rows that decode, and for those that read. Both fit 99 KiB of shared memory."""
+    """The tiles for rows that decode and for rows that read. Both fit 99 KiB of shared memory."""
     head_bytes = width * dtype.itemsize
     keys = 64 if head_bytes <= 256 else 32 if head_bytes <= 512 else _SMALLEST_TILE
     return Tile(_SMALLEST_TILE, keys, 4), Tile(2 * keys, keys, 8)
 
 
-def _blocks(layout: Layout, vectors: Indices, size: int) -> Indices:
+def _blocks(layout: StepLayout, vectors: Indices, size: int) -> Indices:
     rows, firsts = layout.tiles(vectors, size)
     sizes = np.minimum(vectors[rows] - firsts, size)
     return np.stack([rows, layout.starts[rows], layout.cached[rows], firsts, sizes], axis=1)
 
 
 class TritonAttention(PagedAttention):
-    def __init__(self, shape: Shape, device: torch.device, dtype: torch.dtype) -> None:
+    def __init__(self, shape: AttentionShape, device: torch.device, dtype: torch.dtype) -> None:
         super().__init__(shape, device, dtype)
         padded = max(_SMALLEST_TILE, 1 << (shape.width - 1).bit_length())
         self._tiles = tiles_for(padded, dtype)
         self._sizes = shape.heads, shape.key_heads, shape.width, padded, self.page_size
 
-    def _plan(self, layout: Layout) -> None:
+    def _plan(self, layout: StepLayout) -> None:
         vectors = layout.counts * (self.shape.heads // self.shape.key_heads)
         few = vectors <= self._tiles[0].vectors
         self._launches = [
             (
                 tile,
-                torch.from_numpy(_blocks(layout, own, tile.vectors)).to(self.device, torch.int32),
+                torch.from_numpy(_blocks(layout, counts, tile.vectors)).to(
+                    self.device, torch.int32
+                ),
             )
-            for tile, own in zip(self._tiles, (vectors * few, vectors * ~few), strict=True)
-            if own.any()
+            for tile, counts in zip(self._tiles, (vectors * few, vectors * ~few), strict=True)
+            if counts.any()
         ]
         self._table = torch.from_numpy(layout.table).to(self.device)
         self._slots = torch.from_numpy(layout.slots).to(self.device)

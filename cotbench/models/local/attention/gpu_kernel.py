@@ -9,13 +9,15 @@ import triton
 import triton.language as tl
 
 
-# Or each would be compiled again where it is 1, or a multiple of 16.
+# Otherwise the kernel would be compiled again where either is 1, or a multiple of 16.
 @triton.jit(do_not_specialize=["table_width", "window"])
 def attend(
     projected: tl.tensor,  # tokens, query and key and value heads, width
     states: tl.tensor,  # pages, tokens, key and value heads, width
     output: tl.tensor,  # tokens, heads, width
-    blocks: tl.tensor,  # each with its row, the row's first token and cached tokens, first vector, vectors
+    # Each block has its row, the row's first token and cached tokens, its first vector, and its
+    # count of vectors.
+    blocks: tl.tensor,
     table: tl.tensor,  # rows, pages
     table_width: tl.tensor,
     scale: tl.tensor,
@@ -36,24 +38,26 @@ def attend(
     first_token, cached = tl.load(block + 1), tl.load(block + 2)
     first, count = tl.load(block + 3), tl.load(block + 4)
 
-    # A short block repeats its last vector, and a short tile its last key: nothing unwritten is read.
+    # A short block repeats its last vector, and a short tile its last key,
+    # so that nothing unwritten is read.
     vectors = first + tl.minimum(tl.arange(0, VECTORS), count - 1)
     tokens = (first_token + vectors // GROUP).to(tl.int64)
     heads, positions = key_head * GROUP + vectors % GROUP, cached + vectors // GROUP
     dimensions = tl.arange(0, PADDED)[None, :]
     real = dimensions < WIDTH
-    own = (tokens * (HEADS + 2 * KEY_HEADS) + heads)[:, None] * WIDTH + dimensions
-    queries = tl.load(projected + own, mask=real, other=0.0)
+    query_offsets = (tokens * (HEADS + 2 * KEY_HEADS) + heads)[:, None] * WIDTH + dimensions
+    queries = tl.load(projected + query_offsets, mask=real, other=0.0)
 
-    highest = tl.full([VECTORS], -1e30, tl.float32)  # finite, as a window can hide a whole tile
+    # It is finite, as a window can hide a whole tile.
+    highest = tl.full([VECTORS], -1e30, tl.float32)
     total = tl.full([VECTORS], 0.0, tl.float32)
     sums = tl.full([VECTORS, PADDED], 0.0, tl.float32)
     start = tl.maximum(cached + first // GROUP + 1 - window, 0) // KEYS * KEYS
     end = cached + (first + count - 1) // GROUP + 1
     for tile in range(start, end, KEYS):
         places = tile + tl.arange(0, KEYS)
-        held = tl.minimum(places, end - 1)
-        slots = tl.load(pages + held // PAGE).to(tl.int64) * PAGE + held % PAGE
+        clamped = tl.minimum(places, end - 1)
+        slots = tl.load(pages + clamped // PAGE).to(tl.int64) * PAGE + clamped % PAGE
         at_keys = states + (slots * (2 * KEY_HEADS) + key_head)[:, None] * WIDTH + dimensions
         keys = tl.load(at_keys, mask=real, other=0.0)
         values = tl.load(at_keys + KEY_HEADS * WIDTH, mask=real, other=0.0)

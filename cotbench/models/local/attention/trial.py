@@ -1,4 +1,4 @@
-"""Choosing a device's attention. A GPU's kernel is taken only once it has given the right values."""
+"""Choosing a device's attention. A GPU's kernel is taken only once it has passed a trial."""
 
 from array import array
 from importlib.util import find_spec
@@ -6,7 +6,7 @@ from importlib.util import find_spec
 import torch
 from torch import Tensor
 
-from cotbench.models.local.attention.base import Layout, PagedAttention, Scoring, Shape
+from cotbench.models.local.attention.base import AttentionShape, PagedAttention, Scoring, StepLayout
 from cotbench.models.local.attention.gathered import GatheredAttention
 
 _TOLERANCES = {torch.float32: 2e-4, torch.float16: 8e-3, torch.bfloat16: 6e-2}
@@ -29,20 +29,23 @@ def attention_for(device: torch.device, slow: bool) -> type[PagedAttention]:
 def why_no_kernel(
     heads: tuple[int, int, int], capped: bool, device: torch.device, dtype: torch.dtype
 ) -> str | None:
-    """For any device but a CPU. `heads` is as a `Shape` starts."""
+    """Why the Triton kernel cannot run on a device other than a CPU, or None if it can.
+
+    `heads` holds the first three fields of an `AttentionShape`.
+    """
     if device.type not in _TRITON_DEVICES:
         return f"there is no kernel for {device.type}"
     if not find_spec("triton"):
         return "Triton is not installed"
     # Scores of about 3 make the weights uneven, and a cap of 4 bites, whatever the model's own are.
     scoring = Scoring(3 / heads[2] ** 0.5, None, 4.0 if capped else None)
-    small = Shape(*heads, [scoring, scoring._replace(window=_WINDOW)])
+    small = AttentionShape(*heads, [scoring, scoring._replace(window=_WINDOW)])
     try:
         from cotbench.models.local.attention.gpu import TritonAttention
 
-        ours = trial(TritonAttention(small, device, dtype))
-        gap = float((ours - trial(GatheredAttention(small, device, dtype))).abs().max())
-    except Exception as error:  # a compiler can fail in any way
+        kernel_output = trial(TritonAttention(small, device, dtype))
+        gap = float((kernel_output - trial(GatheredAttention(small, device, dtype))).abs().max())
+    except Exception as error:  # A compiler can fail in any way.
         cause = str(error).strip().split("\n")[-1]
         return f"the Triton kernel's trial failed ({type(error).__name__}: {cause:.200})"
     if gap <= _TOLERANCES[dtype]:
@@ -51,13 +54,17 @@ def why_no_kernel(
 
 
 def trial(attention: PagedAttention) -> Tensor:
-    """Prompts over scattered pages, and then rows that go on, one from another's pages."""
+    """Run two fixed steps of attention, and return their outputs.
+
+    The first reads prompts over scattered pages. In the second the rows go on, one of them from
+    another's pages.
+    """
     random, shape = torch.Generator().manual_seed(0), attention.shape
-    pages = [array("i", each) for each in ([9, 3, 8, 4, 7], [1], [2], [9, 3, 8, 5, 6])]
+    pages = [array("i", numbers) for numbers in ([9, 3, 8, 4, 7], [1], [2], [9, 3, 8, 5, 6])]
     attention.reserve(9, 9)
     outputs = []
     for cached, counts in [((0, 0, 0), (140, 9, 1)), ((140, 9, 1, 96), (1, 3, 2, 40))]:
-        attention.prepare(Layout(pages[: len(counts)], cached, counts, attention.page_size))
+        attention.prepare(StepLayout(pages[: len(counts)], cached, counts, attention.page_size))
         size = (sum(counts), shape.heads + 2 * shape.key_heads, shape.width)
         projected = torch.randn(size, generator=random).to(attention.device, attention.dtype)
         outputs += [attention.attend(layer, projected) for layer in range(len(shape.scorings))]

@@ -13,19 +13,19 @@ from cotbench.models.local.support import experts_of_a_token
 
 _ROUNDS = 5
 _SECONDS_A_ROUND = 0.1
-_READ_BYTES = 1 << 29  # far past any cache
+_READ_BYTES = 1 << 29  # This is far more than any cache holds.
 _BEFORE_ATTENTION = re.compile("[qkv]_proj|c_attn|query_key_value")
 
 
 class Demand(NamedTuple):
-    """A model's linear layers, in weights."""
+    """The sizes of a model's linear layers, counted in weights."""
 
-    dense: int  # that every token passes, without the head
+    dense: int  # Every token passes these. The head is not among them.
     experts: int
-    routed_share: float  # of the experts, for one token
-    last: float  # of a token's: those after the last attention, which only a choice needs
+    routed_share: float  # One token uses this share of the experts.
+    last: float  # Of a token's weights, these follow the last attention. Only a choice needs them.
     head: int
-    weight_bytes: int  # of one, as the engine holds it
+    weight_bytes: int  # This is the size of one weight, as the engine holds it.
 
     @classmethod
     def of(cls, model: Any) -> "Demand":
@@ -33,15 +33,15 @@ class Demand(NamedTuple):
         tables = [m.weight for m in model.modules() if isinstance(m, torch.nn.Embedding)]
         dense = experts = 0
         share = last = 0.0
-        for name, each in model.get_decoder().named_parameters():
-            if each.dim() == 1 or any(each is table for table in tables):
+        for name, weight in model.get_decoder().named_parameters():
+            if weight.dim() == 1 or any(weight is table for table in tables):
                 continue
-            if routed := each.dim() == 3 and "expert" in name:
-                experts, share = experts + each.numel(), experts_of_a_token(config) / len(each)
+            if routed := weight.dim() == 3 and "expert" in name:
+                experts, share = experts + weight.numel(), experts_of_a_token(config) / len(weight)
             else:
-                dense += each.numel()
+                dense += weight.numel()
             if f".{config.num_hidden_layers - 1}." in name and not _BEFORE_ATTENTION.search(name):
-                last += each.numel() * (share if routed else 1)
+                last += weight.numel() * (share if routed else 1)
         return cls(dense, experts, share, last, head.numel(), bytes_per_weight(head))
 
     def flop(self, tokens: int, choices: int) -> float:
@@ -49,13 +49,13 @@ class Demand(NamedTuple):
         return 2 * (tokens * always + choices * (self.last + self.head))
 
     def bytes_read(self, tokens: int) -> float:
-        """In one step, if tokens choose their experts at random."""
+        """The bytes of weights that one step reads, if tokens choose their experts at random."""
         reached = 1 - (1 - self.routed_share) ** tokens
         return (self.dense + reached * self.experts + self.head) * self.weight_bytes
 
 
 def arithmetic_limit(device: str, dtype: torch.dtype) -> float:
-    """FLOP/s of a large product, by the fastest kernel that is at hand."""
+    """The FLOP/s of a large product, with the fastest kernel that is at hand."""
     rows, size = (512, 1024) if device == "cpu" else (8192, 8192)
     inputs, weight = (
         torch.randn(n, size, device=device).bfloat16().to(dtype) for n in (rows, size)
@@ -66,11 +66,11 @@ def arithmetic_limit(device: str, dtype: torch.dtype) -> float:
     ]
     if device == "cpu" and dtype == torch.float32 and torch.backends.mkldnn.is_available():
         kernels.append(for_onednn(weight, None))
-    return 2 * rows * size**2 / min(_best_seconds(partial(each, inputs)) for each in kernels)
+    return 2 * rows * size**2 / min(_best_seconds(partial(kernel, inputs)) for kernel in kernels)
 
 
 def memory_limit(device: str) -> float:
-    """Bytes a second, in reading or in copying, whichever moves more."""
+    """The bytes a second that the device can read or copy, whichever is more."""
     source = torch.ones(_READ_BYTES // 4, device=device)
     copying = partial(source.clone().copy_, source)
     return source.nbytes / min(_best_seconds(source.sum), _best_seconds(copying) / 2)
@@ -81,7 +81,7 @@ def _best_seconds(work: Callable[[], torch.Tensor]) -> float:
         start = time.perf_counter()
         for _ in range(repeats):
             result = work()
-        result.view(-1)[0].item()  # waits for a GPU
+        result.view(-1)[0].item()  # This waits for a GPU.
         return (time.perf_counter() - start) / repeats
 
     seconds(1)

@@ -22,10 +22,14 @@ _SHIPPED = {
 
 
 def random_checkpoint(spec: ModelSpec, folder: Path) -> Checkpoint:
-    """It writes the shape and a tokenizer of bytes to `folder`. The weights are drawn at loading."""
+    """Make a checkpoint in `folder` with only the model's shape and a tokenizer of bytes.
+
+    The weights are drawn at random when it is loaded.
+    """
     shape, name = _shape_of(spec)
     shutil.copyfile(shape, folder / "config.json")
-    Checkpoint(shape.parent, name, None).read_json(shape.name)  # so that an error names that file
+    # The original is read too, so that an error names that file.
+    Checkpoint(shape.parent, name, None).read_json(shape.name)
     checkpoint = Checkpoint(folder, name, None)
     model = empty_model(spec, checkpoint)
     _byte_tokenizer(model.config.get_text_config().vocab_size).save_pretrained(folder)
@@ -35,12 +39,12 @@ def random_checkpoint(spec: ModelSpec, folder: Path) -> Checkpoint:
 def _shape_of(spec: ModelSpec) -> tuple[Path, str]:
     if shipped := _SHIPPED.get(spec.location):
         return _SHAPES / shipped, spec.location
-    if (own := Path(spec.location).expanduser()).is_dir():
-        if not (own / "config.json").is_file():
+    if (folder := Path(spec.location).expanduser()).is_dir():
+        if not (folder / "config.json").is_file():
             raise CotbenchError(f"hf:{spec.location} lacks config.json, which gives its shape.")
-        return own / "config.json", own.resolve().name
-    found = find_checkpoint(spec.location, spec.revision, weights=False)
-    return found.folder / "config.json", found.name
+        return folder / "config.json", folder.resolve().name
+    checkpoint = find_checkpoint(spec.location, spec.revision, weights=False)
+    return checkpoint.folder / "config.json", checkpoint.name
 
 
 def _byte_tokenizer(size: int) -> PreTrainedTokenizerFast:

@@ -16,12 +16,12 @@ _ON_A_GPU = Workload(8, 512), Workload(1, 256, steps=64), Workload(64, 256, step
 
 
 class Speed(NamedTuple):
-    """In tokens a second."""
+    """The speeds of one workload, in tokens a second."""
 
     work: str
     ours: float
     generate: float
-    by_arithmetic: float  # the most that it allows
+    by_arithmetic: float  # This is the most that the device's arithmetic allows.
     by_memory: float
 
 
@@ -44,7 +44,7 @@ def measure_speeds(backend: LocalBackend) -> Speeds:
         Workload(min(rows, most_rows), min(length, longest), min(steps, longest // 2))
         for rows, length, steps in (_ON_A_CPU if device == "cpu" else _ON_A_GPU)
     ]
-    ours = {load: time_the_engine(engine, load, random) for load in loads}
+    engine_seconds = {load: time_the_engine(engine, load, random) for load in loads}
     del engine
     release_memory()
     model = load_weights(backend.spec, backend.checkpoint, backend.placement)
@@ -52,14 +52,14 @@ def measure_speeds(backend: LocalBackend) -> Speeds:
     if backend.why_plain:
         demand = demand._replace(weight_bytes=model.dtype.itemsize)
     rows = []
-    for load, seconds in ours.items():
+    for load, seconds in engine_seconds.items():
         times = (
             seconds,
             time_generate(model, load),
             demand.flop(load.tokens, load.rows) / flop_rate,
             demand.bytes_read(load.tokens) / byte_rate,
         )
-        rows.append(Speed(str(load), *(load.tokens / each for each in times)))
+        rows.append(Speed(str(load), *(load.tokens / duration for duration in times)))
     return Speeds(_name_of(device), flop_rate, byte_rate, rows)
 
 

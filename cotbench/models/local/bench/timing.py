@@ -16,17 +16,17 @@ from cotbench.core.request import Request
 from cotbench.models.local.generation import Generation
 from cotbench.models.local.loading import LoadedModel
 
-_SECONDS = 2  # that a prefill is repeated for
+_SECONDS = 2  # A prefill is repeated for this long.
 
 
 class Workload(NamedTuple):
     rows: int
-    prompt_tokens: int  # of each; no two share a prefix
-    steps: int = 0  # of decoding; with none, the prefill is what is timed
+    prompt_tokens: int  # This is for each row. No two rows share a prefix.
+    steps: int = 0  # These are steps of decoding. With none, the prefill is what is timed.
 
     @property
     def tokens(self) -> int:
-        """In the time that is taken."""
+        """The number of tokens that are processed in the time that is measured."""
         return self.rows * (1 if self.steps else self.prompt_tokens)
 
     def __str__(self) -> str:
@@ -42,18 +42,19 @@ def time_the_engine(model: LoadedModel, load: Workload, random: Random) -> float
         # The first rows decode while the last are read, and must outlast that.
         early = load.rows * load.prompt_tokens // (model.room.prompt_tokens or 1 << 30)
         tokens = load.steps + early + 1 if load.steps else 1
-        marks = [(time.perf_counter(), not load.steps)]  # and whether the next step counts
+        # Each mark has a time, and whether the next step counts.
+        marks = [(time.perf_counter(), not load.steps)]
 
         def mark(rows: list[Generation]) -> None:
             decoding = all(len(r.tokens) > r.prompt_length and not r.done for r in rows)
             marks.append((time.perf_counter(), decoding or not load.steps))
 
-        model.drive([Request(each, tokens) for each in prompts], mark)
+        model.drive([Request(prompt, tokens) for prompt in prompts], mark)
         if seconds := [end - start for (start, counts), (end, _) in pairwise(marks) if counts]:
             return seconds
         raise CotbenchError(f"{load.rows} rows do not fit the memory at once. Lower max_batch.")
 
-    return _typical(steps, load)
+    return _median_seconds(steps, load)
 
 
 def _prompt(model: LoadedModel, tokens: int, random: Random) -> str:
@@ -63,7 +64,7 @@ def _prompt(model: LoadedModel, tokens: int, random: Random) -> str:
 
 
 class _Clock:
-    """`generate` gives it the prompt, and then each step's tokens."""
+    """A streamer that notes the time when `generate` gives it the prompt or a step's tokens."""
 
     def __init__(self) -> None:
         self.times: list[float] = []
@@ -78,7 +79,7 @@ class _Clock:
 def time_generate(model: Any, load: Workload) -> float:
     size = load.rows, load.prompt_tokens
     tokens = torch.randint(model.config.get_text_config().vocab_size, size, device=model.device)
-    # With no end token and none of the checkpoint's penalties.
+    # This config has no end token and none of the checkpoint's penalties.
     model.generation_config = GenerationConfig(
         max_new_tokens=load.steps + 1, do_sample=False, use_cache=True, pad_token_id=0
     )
@@ -89,13 +90,13 @@ def time_generate(model: Any, load: Workload) -> float:
         seconds = [later - earlier for earlier, later in pairwise(clock.times)]
         return seconds[1:] if load.steps else seconds
 
-    return _typical(steps, load)
+    return _median_seconds(steps, load)
 
 
-def _typical(steps: Callable[[], list[float]], load: Workload) -> float:
+def _median_seconds(steps: Callable[[], list[float]], load: Workload) -> float:
     if load.steps:
         return median(steps())
-    steps()  # it may compile, or grow the cache
+    steps()  # The first run may compile, or grow the cache.
     totals = [sum(steps())]
     while sum(totals) < _SECONDS and len(totals) < 20:
         totals.append(sum(steps()))

@@ -7,7 +7,10 @@ from torch import Tensor
 
 
 def elementwise_for(weight: Tensor) -> ModuleType | None:
-    """`elementwise.py`, where it applies. A GPU's run need not import numba."""
+    """The `elementwise` module if it suits the weight.
+
+    It is imported late, as GPUs need no numba.
+    """
     if not weight.is_cpu or weight.dtype != torch.float32:
         return None
     from cotbench.models.local.cpu import elementwise

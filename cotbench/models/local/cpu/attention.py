@@ -18,20 +18,20 @@ from cotbench.models.local.cpu.tile import PANEL, ROWS, WORDS, multiply_tile
 
 PAGE = 32
 BLOCK = 24  # query vectors
-# Without reference counts, which threads contend for.
+# Helpers keep no reference counts, which threads would contend for.
 _helper = njit(_nrt=False, error_model="numpy")
 
 
 @_helper
 def _exponentiate(scores: Any, scale: float, spare: Any) -> float:
-    """In place, after subtracting the highest. Gives their sum."""
+    """Exponentiate the scores in place, after subtracting the highest, and return their sum."""
     highest = spread(-np.inf)
     for at in range(0, len(scores), LANES):
         highest = larger(highest, load(scores, at))
     store(spare, 0, highest)
     top = spare[0]
-    for each in spare:
-        top = max(top, each)
+    for lane in spare:
+        top = max(top, lane)
     total, one = spread(0), spread(1)
     for at in range(0, len(scores), LANES):
         shifted = multiply_add(load(scores, at), one, spread(-top))
@@ -40,16 +40,18 @@ def _exponentiate(scores: Any, scale: float, spare: Any) -> float:
         total = multiply_add(weights, one, total)
     store(spare, 0, total)
     result = np.float32(0)
-    for each in spare:
-        result += each
+    for lane in spare:
+        result += lane
     return result  # type: ignore[return-value]
 
 
 @njit(nogil=True, cache=True)
 def find_runs(table: Any, vectors: Any, bounds: Any) -> tuple[Any, Any]:
-    """A run is a few vectors of a block that have one page at one place. Gives each block's bounds too.
+    """Find the runs, and the index at which each block's runs start.
 
-    Its columns: the first vector within the block, how many, the place, the page, its filled tokens.
+    A run is a few vectors of a block that have one page at one place. Its columns are the first
+    vector within the block, the number of vectors, the place, the page, and the page's filled
+    tokens.
     """
     runs = np.empty((len(vectors) * table.shape[1], 5), np.int64)
     starts, count = np.zeros(len(bounds), np.int64), 0
@@ -73,7 +75,7 @@ def find_runs(table: Any, vectors: Any, bounds: Any) -> tuple[Any, Any]:
 
 @_helper
 def _take_runs(states: Any, runs: Any, head: int, values: bool, width: int, arrays: Any) -> None:
-    """Scores from the queries and keys, or sums from the scores and values."""
+    """Compute scores from queries and keys, or with `values`, sums from scores and values."""
     queries, scores, sums, stride = arrays
     _, key_heads, _, padded, _ = states.shape
     side = padded * PAGE
@@ -93,12 +95,14 @@ def _take_runs(states: Any, runs: Any, head: int, values: bool, width: int, arra
         ahead = (
             (runs[later % len(runs), 3] * key_heads + head) * 2 + values + later // len(runs)
         ) * side
-        own = first * stride + (place - runs[0, 2]) * PAGE
+        scores_at = first * stride + (place - runs[0, 2]) * PAGE
         for part in range(0, padded if values else PAGE, PANEL):
             offset = part // PAGE * PAGE * PAGE + part % PAGE
             multiply_tile(
-                (sums, first * padded + part, padded) if values else (scores, own + part, stride),
-                (scores, own, stride) if values else (queries, first * padded, padded),
+                (sums, first * padded + part, padded)
+                if values
+                else (scores, scores_at + part, stride),
+                (scores, scores_at, stride) if values else (queries, first * padded, padded),
                 (states, lines + offset, PAGE),
                 (states, ahead + offset, PAGE),
                 count,
@@ -129,14 +133,14 @@ def _attend_block(
         for i in range(0 if values else len(vectors)):
             skipped = vectors[i, 1] // PAGE * PAGE
             hidden, seen = vectors[i, 1] - skipped, vectors[i, 2] - skipped
-            own = scores[i * stride + skipped - earliest * PAGE :][: -(-seen // PAGE) * PAGE]
+            row_scores = scores[i * stride + skipped - earliest * PAGE :][: -(-seen // PAGE) * PAGE]
             for at in range(seen if softcap else 0):
-                own[at] = np.tanh(own[at] * scale / softcap) * softcap
+                row_scores[at] = np.tanh(row_scores[at] * scale / softcap) * softcap
             for at in range(hidden):
-                own[at] = -np.inf
-            for at in range(seen, len(own)):
-                own[at] = -np.inf
-            totals[i] = _exponentiate(own, 1.0 if softcap else scale, spare)
+                row_scores[at] = -np.inf
+            for at in range(seen, len(row_scores)):
+                row_scores[at] = -np.inf
+            totals[i] = _exponentiate(row_scores, 1.0 if softcap else scale, spare)
     for i in range(len(vectors)):
         token, member = divmod(first + i, group)
         target, source = output[token, head * group + member], sums[i * padded :]
@@ -147,7 +151,7 @@ def _attend_block(
 
 @_helper
 def _column(page: Any, at: int) -> int:
-    """Where a line holds its number `at`. A tile reads bfloat16 in pairs."""
+    """The column in which a line holds its number `at`. A tile reads bfloat16 in pairs."""
     if page.itemsize == 4:
         return at
     return at // PANEL * PANEL + at % WORDS * 2 + at % PANEL // WORDS
@@ -167,8 +171,8 @@ def attend(
     to_store: Any,  # the same, in the type of `states`
     states: Any,  # pages, key heads, keys or values, lines, PAGE
     slots: Any,
-    vectors: Any,  # each with its row, the keys that a window hides, and the keys up to itself
-    bounds: Any,  # of the blocks, among those
+    vectors: Any,  # Each has its row, the keys that a window hides, and the keys up to itself.
+    bounds: Any,  # These are the blocks' bounds among the vectors.
     runs: Any,
     run_bounds: Any,
     scale: float,
@@ -184,8 +188,8 @@ def attend(
             _write(key, value, states[page, head], offset)
     blocks = len(bounds) - 1
     for thread in prange(threads):
-        own = scratch[thread]
-        # Head by head, so that a prefix which rows share stays in the core's cache.
+        buffers = scratch[thread]
+        # The tasks go head by head, so that a prefix which rows share stays in the core's cache.
         for task in range(np.int64(thread), key_heads * blocks, threads):
             block = task % blocks
             _attend_block(
@@ -195,5 +199,5 @@ def attend(
                 runs[run_bounds[block] : run_bounds[block + 1]],
                 output,
                 (task // blocks, bounds[block], scale, softcap),
-                (own[0], own[1], own[2], own[3], own[4, :LANES]),
+                (buffers[0], buffers[1], buffers[2], buffers[3], buffers[4, :LANES]),
             )

@@ -22,14 +22,14 @@ def rms_norm(rows: Tensor, gain: Tensor, epsilon: float) -> Tensor:
 
 
 def norm_heads(projected: Tensor, heads: slice, gain: Tensor, epsilon: float) -> None:
-    """In place. `gain` spans one head, or all of these."""
+    """Normalise the given heads in place. `gain` spans one head, or all of them."""
     width = projected.shape[2]
     span = heads.start * width, heads.stop * width
     _norm_spans(projected.flatten(1).numpy(), *span, gain.numpy(), epsilon)
 
 
 def rotate(projected: Tensor, heads: int, cosines: Tensor, sines: Tensor) -> None:
-    """The first `heads`, in place."""
+    """Apply the rotary positions to the first `heads` heads, in place."""
     _rotate(projected.numpy(), heads, cosines.numpy(), sines.numpy())
 
 
@@ -47,13 +47,13 @@ def gate_by_silu(wide: Tensor) -> tuple[Tensor, Tensor]:
 
 
 @njit(_nrt=False, fastmath={"reassoc", "contract"}, error_model="numpy")
-def _normalise(own: Any, gain: Any, epsilon: float, target: Any) -> None:
+def _normalise(source: Any, gain: Any, epsilon: float, target: Any) -> None:
     squares = np.float32(0)
     for at in range(len(gain)):
-        squares += own[at] * own[at]
+        squares += source[at] * source[at]
     factor = np.float32(1 / np.sqrt(squares / len(gain) + epsilon))
     for at in range(len(gain)):
-        target[at] = own[at] * factor * gain[at]
+        target[at] = source[at] * factor * gain[at]
 
 
 @njit(nogil=True, cache=True, _nrt=False)
@@ -84,14 +84,14 @@ def _rotate(projected: Any, heads: int, cosines: Any, sines: Any) -> None:
 @njit(parallel=True, nogil=True, cache=True)
 def _gate_by_silu(wide: Any, output: Any, active: Any) -> None:
     width = output.shape[1]
-    for each in prange(len(wide)):
-        row, zero, one, minus_one = np.int64(each), spread(0), spread(1), spread(-1)
+    for index in prange(len(wide)):
+        row, zero, one, minus_one = np.int64(index), spread(0), spread(1), spread(-1)
         count = 0
         for at in range(0, width, LANES):
             gate = load(wide, 2 * row * width + at)
             above = lanes.larger(zero, gate)
             below = multiply_add(above, minus_one, gate)
-            small = lanes.exp(multiply_add(above, minus_one, below))  # of -|gate|
+            small = lanes.exp(multiply_add(above, minus_one, below))  # This is exp(-|gate|).
             neurons = lanes.divide(multiply_add(below, small, above), multiply_add(small, one, one))
             values = load(wide, (2 * row + 1) * width + at)
             store(output, row * width + at, multiply_add(neurons, values, zero))

@@ -11,9 +11,9 @@ from numba.extending import intrinsic, models, register_model
 LANES = 16
 _FLOATS = ir.VectorType(ir.FloatType(), LANES)
 _INTEGERS = ir.VectorType(ir.IntType(32), LANES)
-_NEGLIGIBLE = -60.0  # a smaller weight adds nothing, and its products would be slow denormals
-_LOG_2_HEAD = 0.693359375  # short enough that its multiples are exact
-_ROUNDER = 1.5 * 2**23 + 127  # adding it leaves a float's biased exponent in the lowest bits
+_NEGLIGIBLE = -60.0  # A smaller weight adds nothing, and its products would be slow denormals.
+_LOG_2_HEAD = 0.693359375  # It is short enough that its multiples are exact.
+_ROUNDER = 1.5 * 2**23 + 127  # Adding it leaves a float's biased exponent in the lowest bits.
 
 
 class _Lanes(types.Type):
@@ -35,7 +35,7 @@ def _address(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
 
 
 def emit_call(builder: Any, name: str, result: Any, *operands: Any) -> Any:
-    kind = ir.FunctionType(result, [each.type for each in operands])
+    kind = ir.FunctionType(result, [operand.type for operand in operands])
     return builder.call(cgutils.get_or_insert_function(builder.module, kind, name), operands)
 
 
@@ -50,7 +50,7 @@ def emit_fma(builder: Any, *operands: Any) -> Any:
     return emit_call(builder, f"llvm.fmuladd.v{kind.count}f32", kind, *operands)
 
 
-def _all(value: float) -> Any:
+def _constant(value: float) -> Any:
     return _FLOATS([value] * LANES)
 
 
@@ -101,7 +101,9 @@ def divide(typing: Any, dividend: Any, divisor: Any) -> Any:
 @intrinsic
 def count_positive(typing: Any, lanes: Any) -> Any:
     def emit(context: Any, builder: Any, signature: Any, operands: Any) -> Any:
-        bits = builder.bitcast(builder.fcmp_ordered(">", operands[0], _all(0)), ir.IntType(LANES))
+        bits = builder.bitcast(
+            builder.fcmp_ordered(">", operands[0], _constant(0)), ir.IntType(LANES)
+        )
         return builder.zext(builder.ctpop(bits), ir.IntType(64))
 
     return types.int64(_lanes), emit
@@ -109,20 +111,25 @@ def count_positive(typing: Any, lanes: Any) -> Any:
 
 @intrinsic
 def exp(typing: Any, exponent: Any) -> Any:
-    """For exponents up to 0, as 2^n * exp(rest). NaN stays NaN."""
+    """The exponential of numbers up to 0, computed as 2^n * exp(rest). NaN stays NaN."""
 
     def emit(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
         (x,) = arguments
-        rounded = emit_fma(builder, x, _all(1 / log(2)), _all(_ROUNDER))
-        n = builder.fsub(rounded, _all(_ROUNDER))
+        rounded = emit_fma(builder, x, _constant(1 / log(2)), _constant(_ROUNDER))
+        n = builder.fsub(rounded, _constant(_ROUNDER))
         rest = emit_fma(
-            builder, n, _all(_LOG_2_HEAD - log(2)), emit_fma(builder, n, _all(-_LOG_2_HEAD), x)
+            builder,
+            n,
+            _constant(_LOG_2_HEAD - log(2)),
+            emit_fma(builder, n, _constant(-_LOG_2_HEAD), x),
         )
-        series = _all(1 / factorial(7))
+        series = _constant(1 / factorial(7))
         for power in reversed(range(7)):
-            series = emit_fma(builder, series, rest, _all(1 / factorial(power)))
+            series = emit_fma(builder, series, rest, _constant(1 / factorial(power)))
         bits = builder.shl(builder.bitcast(rounded, _INTEGERS), _INTEGERS([23] * LANES))
         value = builder.fmul(series, builder.bitcast(bits, _FLOATS))
-        return builder.select(builder.fcmp_ordered("<", x, _all(_NEGLIGIBLE)), _all(0), value)
+        return builder.select(
+            builder.fcmp_ordered("<", x, _constant(_NEGLIGIBLE)), _constant(0), value
+        )
 
     return _lanes(_lanes), emit

@@ -6,11 +6,11 @@ import numpy as np
 import torch
 from torch import Tensor
 
-_HUGE = 1 << 20  # floats, from which numpy asks for huge pages. torch never does
+_HUGE = 1 << 20  # From this many floats on, numpy asks for huge pages. torch never does.
 
 
 def unwritten(*size: int) -> Tensor:
-    """Floats that start on a cache line, and take memory only as they are written."""
+    """Allocate floats that start on a cache line, and take memory only as they are written."""
     if (count := prod(size)) < _HUGE:
         return torch.empty(size, dtype=torch.float32)
     floats = np.empty(count + 16, np.float32)

@@ -15,12 +15,12 @@ from cotbench.models.local.cpu.memory import unwritten
 from cotbench.models.local.cpu.threads import ONE_AT_A_TIME, thread_count
 from cotbench.models.local.cpu.tile import PANEL, ROWS, WORDS, multiply_tile
 
-_DEPTH = 512  # inputs at a time: so many lines of a panel fit the first cache
-_HEIGHT = 96  # rows at a time: their inputs fit the second
+_DEPTH = 512  # This many inputs go at a time, so that a panel's lines fit the first cache.
+_HEIGHT = 96  # This many rows go at a time, so that their inputs fit the second cache.
 
 
 class PackedWeights:
-    """One matrix, or one for each group of rows."""
+    """Weights laid out for the kernel: one matrix, or one for each group of rows."""
 
     def __init__(self, weights: Tensor, bias: Tensor | None = None) -> None:
         """`weights` is groups x outputs x inputs, with an even number of inputs."""
@@ -37,7 +37,10 @@ class PackedWeights:
             target.view(by_line.shape).copy_(by_line)
 
     def __call__(self, rows: Tensor, ends: Tensor | None = None) -> Tensor:
-        """`ends` says where each group's rows end. The sums are rounded once, to the rows' dtype."""
+        """Multiply the rows by the weights.
+
+        `ends` says where each group's rows end. The sums are rounded once, to the rows' dtype.
+        """
         count = rows.shape[0]
         output = unwritten(count, self._padded)
         limits = np.array([count]) if ends is None else ends.numpy()
@@ -51,17 +54,17 @@ class PackedWeights:
 
 @njit(_nrt=False, error_model="numpy")
 def _multiply_block(output: Any, rows: Any, words: Any, span: Any, panels: Any, group: Any) -> None:
-    (top, bottom), (first, last), (own, following) = span, panels, group
+    (top, bottom), (first, last), (current, following) = span, panels, group
     inputs, outputs = rows.shape[1], output.shape[1]
     tiles = -(-(bottom - top) // ROWS)
     for start in range(0, inputs, _DEPTH):
         depth = min(_DEPTH, inputs - start)
         for panel in range(first, last):
-            at = own + start * outputs // 2 + panel * depth * WORDS
+            at = current + start * outputs // 2 + panel * depth * WORDS
             ahead = at + depth * WORDS
             if panel + 1 == last:
                 later = start + depth if start + depth < inputs else 0
-                ahead = (own if later else following) + later * outputs // 2
+                ahead = (current if later else following) + later * outputs // 2
                 ahead += first * min(_DEPTH, inputs - later) * WORDS
             row = top
             for tile in range(tiles):
@@ -81,15 +84,15 @@ def _multiply_block(output: Any, rows: Any, words: Any, span: Any, panels: Any, 
 @njit(parallel=True, nogil=True, cache=True)
 def _multiply(output: Any, rows: Any, words: Any, ends: Any, threads: int) -> None:
     panels, size = output.shape[1] // PANEL, len(words) // len(ends)
-    for each in prange(threads):
-        thread, top = np.int64(each), 0
-        own = panels * thread // threads, panels * (thread + 1) // threads
+    for index in prange(threads):
+        thread, top = np.int64(index), 0
+        panel_span = panels * thread // threads, panels * (thread + 1) // threads
         for group in range(len(ends)):
             while top < ends[group]:
                 left = ends[group] - top
                 bottom = top - (-left // -(-left // _HEIGHT))
                 following = group if bottom < ends[group] else group + 1
                 _multiply_block(
-                    output, rows, words, (top, bottom), own, (group * size, following * size)
+                    output, rows, words, (top, bottom), panel_span, (group * size, following * size)
                 )
                 top = bottom

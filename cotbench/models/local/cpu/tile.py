@@ -44,7 +44,7 @@ def _line_of(builder: Any, weights: _Strided, line: Any, paired: bool) -> list[A
     words = _load(builder, weights.at(builder, line), _WORDS)
     low = builder.shl(words, _WORDS([16] * WORDS))
     high = builder.and_(words, _WORDS([-1 << 16] * WORDS))
-    return [builder.bitcast(each, _FLOATS) for each in (low, high)]
+    return [builder.bitcast(half, _FLOATS) for half in (low, high)]
 
 
 def _emit(
@@ -52,35 +52,41 @@ def _emit(
 ) -> None:
     sums, inputs, weights, ahead = places
     homes = [sums.at(builder, _INDEX(row), at) for row in range(rows) for at in (0, WORDS)]
-    held = [cgutils.alloca_once_value(builder, _FLOATS([0.0] * WORDS)) for _ in homes]
+    accumulators = [cgutils.alloca_once_value(builder, _FLOATS([0.0] * WORDS)) for _ in homes]
     with builder.if_then(adds):
-        for home, own in zip(homes, held, strict=True):
-            builder.store(_load(builder, home), own)
+        for home, accumulator in zip(homes, accumulators, strict=True):
+            builder.store(_load(builder, home), accumulator)
     starts = [inputs.at(builder, _INDEX(row)) for row in range(rows)]
     paired, unrolled = held_as != types.float32, 2 if held_as == types.int32 else 1
     with cgutils.for_range(builder, builder.sdiv(count, _INDEX(unrolled))) as loop:
         first = builder.mul(loop.index, _INDEX(unrolled))
         for step in range(unrolled):
             line = builder.add(first, _INDEX(step))
-            if not step * WORDS % 16:  # once for 64 bytes
-                wanted = builder.bitcast(ahead.at(builder, line), cgutils.voidptr_t)
-                emit_call(builder, "llvm.prefetch.p0", ir.VoidType(), wanted, *_TO_THE_SECOND_CACHE)
+            if not step * WORDS % 16:  # One prefetch covers 64 bytes.
+                address = builder.bitcast(ahead.at(builder, line), cgutils.voidptr_t)
+                emit_call(
+                    builder, "llvm.prefetch.p0", ir.VoidType(), address, *_TO_THE_SECOND_CACHE
+                )
             halves = _line_of(builder, weights, line, paired)
             for row, start in enumerate(starts):
                 spread = emit_spread(builder, builder.load(builder.gep(start, [line])), WORDS)
-                for own, half in zip(held[2 * row :], halves, strict=False):
-                    builder.store(emit_fma(builder, spread, half, builder.load(own)), own)
-            # No instruction, but it keeps the compiler from loading ahead and spilling the sums.
+                for accumulator, half in zip(accumulators[2 * row :], halves, strict=False):
+                    builder.store(
+                        emit_fma(builder, spread, half, builder.load(accumulator)), accumulator
+                    )
+            # This emits nothing, but keeps the compiler from loading ahead and spilling sums.
             builder.asm(ir.FunctionType(ir.VoidType(), []), "", "~{memory}", [], side_effect=True)
-    for home, own in zip(homes, held, strict=True):
-        builder.store(builder.load(own), builder.bitcast(home, _FLOATS.as_pointer()), align=4)
+    for home, accumulator in zip(homes, accumulators, strict=True):
+        builder.store(
+            builder.load(accumulator), builder.bitcast(home, _FLOATS.as_pointer()), align=4
+        )
 
 
 @intrinsic
 def multiply_tile(
     typing: Any, sums: Any, inputs: Any, weights: Any, ahead: Any, rows: Any, count: Any, adds: Any
 ) -> Any:
-    """Sets `rows` x PANEL sums, or adds to them, from `count` inputs of each row.
+    """Set `rows` x PANEL sums, or add to them, from `count` inputs of each row.
 
     Each of the first four is an array, where in its memory to start, and the gap between lines.
     `ahead` is fetched into the cache meanwhile, and may lie outside its array. Weights are float32,
@@ -90,15 +96,16 @@ def multiply_tile(
 
     def emit(context: Any, builder: Any, signature: Any, arguments: Any) -> None:
         places = []
-        for kind, each in zip(signature.args[:4], arguments, strict=False):
-            array, start, gap = cgutils.unpack_tuple(builder, each)
+        for kind, argument in zip(signature.args[:4], arguments, strict=False):
+            array, start, gap = cgutils.unpack_tuple(builder, argument)
             data = context.make_array(kind[0])(context, builder, array).data
             places.append(_Strided(builder.gep(data, [start]), gap))
-        for each in range(1, ROWS + 1):
-            with builder.if_then(builder.icmp_signed("==", arguments[4], _INDEX(each))):
-                _emit(builder, each, places, *arguments[5:], held_as=signature.args[2][0].dtype)
+        for height in range(1, ROWS + 1):
+            with builder.if_then(builder.icmp_signed("==", arguments[4], _INDEX(height))):
+                _emit(builder, height, places, *arguments[5:], held_as=signature.args[2][0].dtype)
 
-    given = [
-        types.Tuple([each[0], types.intp, types.intp]) for each in (sums, inputs, weights, ahead)
+    strided_types = [
+        types.Tuple([strided[0], types.intp, types.intp])
+        for strided in (sums, inputs, weights, ahead)
     ]
-    return types.none(*given, types.intp, types.intp, types.boolean), emit
+    return types.none(*strided_types, types.intp, types.intp, types.boolean), emit
