@@ -16,8 +16,19 @@ class Inside:
     totals: bool = False  # whether to count each neuron's active tokens
     lens: bool = False  # whether to read each token off every layer
 
+    @property
+    def key(self) -> dict[str, object]:
+        """All that differs from a plain request, under the names that the store's keys have."""
+        named = {"scale_neurons": self.scalings, "neuron_totals": self.totals, "lens": self.lens}
+        return {name: value for name, value in named.items() if value}
+
+    @property
+    def prefix_key(self) -> Scalings:
+        """The part of the key that changes the model. Requests that only record share prefixes."""
+        return self.scalings
+
     def __bool__(self) -> bool:
-        return bool(self.scalings or self.totals or self.lens)
+        return bool(self.key)
 
 
 @dataclass(frozen=True)

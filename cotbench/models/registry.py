@@ -101,17 +101,6 @@ class ModelSpec(Schema):
         return self.model.removeprefix(LOCAL_PREFIX)
 
 
-# These aliases of an earlier release still name the same models, so their stores still serve.
-_RETIRED = {
-    "gpt-3.5-turbo": ModelSpec(
-        model="openai/gpt-3.5-turbo", api_key_env="OPENAI_API_KEY", requests_per_minute=500
-    ),
-    "gemini-pro": ModelSpec(
-        model="gemini/gemini-2.5-pro", api_key_env="GEMINI_API_KEY", concurrency=4, max_tokens=8192
-    ),
-}
-
-
 def _typed(value: Any) -> Any:
     """Turn texts that look like numbers or booleans into those.
 
@@ -150,8 +139,6 @@ def resolve(name: str, registry: dict[str, ModelSpec], **overrides: Any) -> Mode
     """The specification behind a name, with the overrides that are not None."""
     if name in registry:
         spec = registry[name]
-    elif name in _RETIRED:
-        spec = _RETIRED[name]
     elif name.startswith(LOCAL_PREFIX) or "/" in name:
         spec = ModelSpec(model=name)
     else:

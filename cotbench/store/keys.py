@@ -19,9 +19,7 @@ def completion_key(model: ModelInfo, request: Request) -> str:
         "thought": request.given_thinking,
         "forced": request.forced,
         "thinks_on": request.thinks_on or None,
-        "scale_neurons": request.inside.scalings or None,
-        "neuron_totals": request.inside.totals or None,
-        "lens": request.inside.lens or None,
+        **request.inside.key,
         "chat": None if raw else model.chat_identity,
     }
     set_fields = {name: value for name, value in later.items() if value is not None}

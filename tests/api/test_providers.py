@@ -199,11 +199,11 @@ def test_an_own_server_without_an_address_is_refused(monkeypatch, provider):
         load_model(f"{provider}/tiny")
 
 
-def test_no_alias_names_a_model_that_was_retired_and_the_old_ones_still_resolve():
+def test_no_alias_names_a_model_that_was_retired():
     registry = read_registry()
     hosted = [Endpoint(spec) for spec in registry.values() if spec.api_key_env]
     assert [each.listing.get("deprecation_date", "9") > "2027" for each in hosted] == [True, True]
-    assert Endpoint(resolve("gpt-3.5-turbo", registry)).retired_on == "2026-10-23"
+    assert Endpoint(resolve("openai/gpt-3.5-turbo", registry)).retired_on == "2026-10-23"
 
 
 def test_check_reports_what_an_endpoint_can_do(project, server, entry):

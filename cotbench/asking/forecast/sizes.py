@@ -37,7 +37,7 @@ class Prefixes:
 
     def unshared(self, request: Request, text: str) -> int:
         """How much of the prompt is new. It is held from now on."""
-        held = self._held.setdefault(request.inside.scalings, [])
+        held = self._held.setdefault(request.inside.prefix_key, [])
         at = bisect_left(held, text)
         shared = _longest_start(text, held[max(at - 1, 0) : at + 1])
         held.insert(at, text)

@@ -100,7 +100,7 @@ class ApiBackend(Backend):
 
     def why_not(self, request: Request) -> str | None:
         if request.inside:
-            return _OUT_OF_REACH.format("layers" if request.inside.lens else "neurons")
+            return _OUT_OF_REACH.format("layers or neurons")
         if request.forced is not None:
             return self._why_no_scores(request)
         if isinstance(request.prompt, str):

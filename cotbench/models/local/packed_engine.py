@@ -168,7 +168,7 @@ class PackedEngine:
                 needed = min(tree.pages_for(generation.longest), self._most_pages)
                 tree.capacity = max(tree.capacity, needed)
             # The last token yields the first logits, so it is always fed.
-            match = tree.match(generation.tokens[:-1], generation.request.inside.scalings)
+            match = tree.match(generation.tokens[:-1], generation.request.inside.prefix_key)
             fits = promised + tree.cost(match, generation.longest) <= tree.available
             if not fits and self._rows:
                 break
@@ -294,7 +294,7 @@ def _next_stretch(generation: Generation, cached: int) -> tuple[int, ...]:
 
     Rows with the same key most likely share a prefix, which the first of them computes for all.
     """
-    variant = hash(generation.request.inside.scalings)
+    variant = hash(generation.request.inside.prefix_key)
     return (variant, cached, *generation.tokens[cached : cached + _WORTH_A_WAIT])
 
 

@@ -10,11 +10,11 @@ _OPENING = 64  # A request's opening is this many tokens.
 
 
 def _opening(generation: Generation) -> Hashable:
-    return generation.request.inside.scalings, *generation.tokens[:_OPENING]
+    return generation.request.inside.prefix_key, *generation.tokens[:_OPENING]
 
 
 def _in_order(generation: Generation) -> tuple[object, ...]:
-    return generation.request.inside.scalings, generation.tokens
+    return generation.request.inside.prefix_key, generation.tokens
 
 
 class Waiting:
