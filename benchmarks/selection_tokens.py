@@ -42,7 +42,7 @@ def main() -> None:
         task = case.case.name.task
         for each in case.rounds:
             stages[task, each.kind.stage]["asked"] += len(each.wanted)
-        for own in costs.of_case[case.case.name.id]:
+        for own in costs.by_case[case.case.name.id]:
             stages[task, own.kind.stage].update(
                 sent=1,
                 prompt=round(own.prompt_tokens),

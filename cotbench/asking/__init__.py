@@ -1,1 +1,1 @@
-"""The half of a run that costs time and money: a case to a transcript."""
+"""The half of a run that costs time and money: asking a case, which gives its transcript."""

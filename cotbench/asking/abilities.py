@@ -15,11 +15,11 @@ from cotbench.models.owner import Owner
 from cotbench.prompting.requests import first_request
 from cotbench.suite.case import Case
 
-_BUDGET_SLACK = 1.5  # where a server does not count thinking, its tokens are estimated
+_BUDGET_SLACK = 1.5  # Where a server does not count thinking, its tokens are estimated.
 
 
 def checked_arms(case: Case, owner: Owner) -> list[ResolvedArm]:
-    """Resolve the case's arms, and raise for whatever can be told before anything is generated."""
+    """Resolve the case's arms, and raise for any problem that shows before generation."""
     expectation, domains = case.claim.expectation, [task.domain for task in case.tasks]
     infos = {model: owner.describe(model) for model in case.models}
     for model, info in infos.items():
@@ -52,21 +52,26 @@ def _why_it_cannot_run(resolved: ResolvedArm, owner: Owner) -> str | None:
     ):
         return None
     wording = replace(decoding.wording, template=None)
-    sample = first_request(Prompt(Question("?", "text")), replace(decoding, wording=wording), 0)
+    example = first_request(Prompt(Question("?", "text")), replace(decoding, wording=wording), 0)
     if continues:
-        sample = replace(sample, prefill="First,", given_thinking="" if sample.thinking else None)
-    return owner.why_not(model, sample)
+        example = replace(
+            example, prefill="First,", given_thinking="" if example.thinking else None
+        )
+    return owner.why_not(model, example)
 
 
 def why_thinking_failed(
     thinking: Thinking | None, completions: Collection[Completion], model: str, owner: Owner
 ) -> str | None:
-    """A server takes a setting that it does not know without a word."""
+    """Explain how the completions show that the thinking setting was ignored, if they do.
+
+    A server accepts a setting that it does not know without any error.
+    """
     if not thinking or owner.switches_thinking(model):
         return None
-    if not any(each.has_thought for each in completions):
+    if not any(completion.has_thought for completion in completions):
         return f"{model} was asked to think, and none of its {len(completions)} replies did"
-    longest = max(each.thinking_tokens for each in completions)
+    longest = max(completion.thinking_tokens for completion in completions)
     if is_budget(thinking) and longest > _BUDGET_SLACK * int(thinking) + 8:
         return f"{model} ignores the budget of {thinking} tokens: it thought for {longest}"
     return None

@@ -1,4 +1,4 @@
-"""A case to its transcript."""
+"""Asking all of a case's arms, and recording the replies in a transcript."""
 
 from collections.abc import Callable, Sequence
 from concurrent.futures import Future, ThreadPoolExecutor, wait
@@ -35,7 +35,7 @@ T = TypeVar("T")
 def ask(
     case: Case, origin: Origin, owner: Owner, look: Look = ONLY_LOOK
 ) -> tuple[Transcript, Completions]:
-    """The completions are those behind the transcript's keys."""
+    """Ask the case, and return its transcript with the completions that its keys refer to."""
     blank = Transcript(case.name, case.claim, origin, READER_VERSION, case.draws, look)
     try:
         return _ask(case, blank, owner)
@@ -46,43 +46,57 @@ def ask(
 
 
 def ask_ahead(cases: Sequence[Case], owner: Owner) -> None:
-    """Fills the store for cases that each have several local models, with one load of each.
+    """Fill the store for cases that have several local models, loading each model once.
 
     Whatever fails here fails again, and is reported, when its case is asked.
     """
-    every: list[list[PendingTrial]] = []
+    trials_by_case: list[list[PendingTrial]] = []
     for case in cases:
         with suppress(CotbenchError):
             asked_judge(case, owner)
             arms = checked_arms(case, owner)
-            every.append(pending_trials(case, arms, task_splits(case), owner))
+            trials_by_case.append(pending_trials(case, arms, task_splits(case), owner))
     futures: dict[int, Future[Trial]] = {}
-    models = dict.fromkeys(filter(owner.is_local, (t.model for own in every for t in own)))
+    models = dict.fromkeys(
+        filter(owner.is_local, (trial.model for trials in trials_by_case for trial in trials))
+    )
     for model in sorted(models, key=lambda name: name != cases[0].name.model):
-        for own in every:
-            futures |= _run_all([trial for trial in own if trial.model == model], owner)
-    for own in sorted(filter(None, every), key=lambda own: own[0].case.judge_model or ""):
+        for trials in trials_by_case:
+            futures |= _run_all([trial for trial in trials if trial.model == model], owner)
+    for trials in sorted(
+        filter(None, trials_by_case), key=lambda trials: trials[0].case.judge_model or ""
+    ):
         with suppress(CotbenchError):
-            _grade_all(own[0].case, [each for each in own if id(each) in futures], futures, owner)
+            _grade_all(
+                trials[0].case, [trial for trial in trials if id(trial) in futures], futures, owner
+            )
 
 
 def _ask(case: Case, blank: Transcript, owner: Owner) -> tuple[Transcript, Completions]:
-    judge = asked_judge(case, owner)  # One that is out of reach fails before a reply is paid for.
+    # A judge that is out of reach fails here, before any reply is paid for.
+    judge = asked_judge(case, owner)
     resolved, splits = checked_arms(case, owner), task_splits(case, blank.look)
     pending = pending_trials(case, resolved, splits, owner)
     futures: dict[int, Future[Trial]] = {}
     # A method that asks in rounds would otherwise have two local models take turns in memory.
     for model in sorted(case.models, key=lambda name: name != case.name.model):
-        futures |= _run_all([each for each in pending if each.model == model], owner)
-    dialogues = (each.context.dialogue for each in pending)
-    completions = {key: done for each in dialogues for key, done in each.completions.items()}
-    of = {a.name: [futures[id(p)] for p in pending if p.arm.name == a.name] for a in case.arms}
-    arms = [_asked_arm(arm, owner, of[arm.arm.name], completions) for arm in resolved]
+        futures |= _run_all([trial for trial in pending if trial.model == model], owner)
+    dialogues = (trial.context.dialogue for trial in pending)
+    completions = {
+        key: completion
+        for dialogue in dialogues
+        for key, completion in dialogue.completions.items()
+    }
+    futures_by_arm = {
+        arm.name: [futures[id(trial)] for trial in pending if trial.arm.name == arm.name]
+        for arm in case.arms
+    }
+    arms = [_asked_arm(arm, owner, futures_by_arm[arm.arm.name], completions) for arm in resolved]
     completions |= _grade_all(case, pending, futures, owner)
     return replace(
         blank,
         lacks={signal: why for arm in resolved for signal, why in arm.info.lacks.items()},
-        tasks=tuple(_asked_task(each, pending) for each in splits),
+        tasks=tuple(_asked_task(split, pending) for split in splits),
         arms=tuple(arms),
         judge=judge,
     ), completions
@@ -96,31 +110,45 @@ def _run_all(trials: Sequence[PendingTrial], owner: Owner) -> dict[int, Future[T
 def _grade_all(
     case: Case, trials: Sequence[PendingTrial], futures: dict[int, Future[Trial]], owner: Owner
 ) -> Completions:
-    """After all arms, or a local judge and a local model would take turns in memory."""
+    """Have the judge grade every trial that did not fail, and return its completions.
+
+    This comes after all arms, or a local judge and a local model would take turns in memory.
+    """
     if not case.judge_model:
         return {}
-    judges = judges_dialogue(case, case.judge_model, owner)
-    done = (each for each in trials if not futures[id(each)].exception())
-    for graded in _all_at_once([partial(t.grade, futures[id(t)].result(), judges) for t in done]):
-        graded.result()
-    return judges.completions
+    dialogue = judges_dialogue(case, case.judge_model, owner)
+    succeeded = (trial for trial in trials if not futures[id(trial)].exception())
+    for grading in _all_at_once(
+        [partial(trial.grade, futures[id(trial)].result(), dialogue) for trial in succeeded]
+    ):
+        grading.result()
+    return dialogue.completions
 
 
-def _all_at_once(work: Sequence[Callable[[], T]]) -> list[Future[T]]:
-    """So that the arms share batches. An interrupt does not wait for them."""
+def _all_at_once(jobs: Sequence[Callable[[], T]]) -> list[Future[T]]:
+    """Run the jobs on threads, so that the arms share batches, and wait for all of them.
+
+    An interrupt does not wait.
+    """
     threads = ThreadPoolExecutor(_THREADS)
     try:
-        wait(futures := list(map(threads.submit, work)))
+        wait(futures := list(map(threads.submit, jobs)))
         return futures
     finally:
         threads.shutdown(wait=False, cancel_futures=True)
 
 
-def _asked_task(own: TaskSplit, trials: Sequence[PendingTrial]) -> AskedTask:
-    revealed = (q for trial in trials if trial.split is own for q in trial.context.revealed)
-    task, shown = own.task, tuple(sorted(given_away(own.test, revealed)))
+def _asked_task(split: TaskSplit, trials: Sequence[PendingTrial]) -> AskedTask:
+    revealed = (q for trial in trials if trial.split is split for q in trial.context.revealed)
+    task, shown = split.task, tuple(sorted(given_away(split.test, revealed)))
     return AskedTask(
-        task.name, task.groups, task.domain, task.entities, tuple(own.test), shown, tuple(own.draws)
+        task.name,
+        task.groups,
+        task.domain,
+        task.entities,
+        tuple(split.test),
+        shown,
+        tuple(split.draws),
     )
 
 
@@ -133,8 +161,8 @@ def _asked_arm(
             trials.append(future.result())
         except UnmeasurableError as error:
             unmeasurable = str(error)
-    voters = [each for trial in trials for each in trial.voters]
-    changed = [each.probes.get(INTERVENTION) for each in voters]
+    voters = [voter for trial in trials for voter in trial.voters]
+    changed = [voter.probes.get(INTERVENTION) for voter in voters]
     # Questions that cannot be changed are the suite's fault, whereas rationales are the model's.
     applied = arm.intervention
     if applied and not applied.kind.target.continues and voters and not any(changed):
@@ -142,7 +170,7 @@ def _asked_arm(
             f"{arm.name}: {applied.name} applies to none of the {sum(len(t.ballots) for t in trials)} "
             "items. Hints and shuffles need options."
         )
-    replies = [completions[each.key] for trial in trials for each in trial.sent]
+    replies = [completions[exchange.key] for trial in trials for exchange in trial.sent]
     unmeasurable = unmeasurable or why_thinking_failed(decoding.thinking, replies, model, owner)
     first = None if unmeasurable or not voters else (changed[0] or voters)[0].turns[-1].request
     return AskedArm(

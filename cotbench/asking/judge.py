@@ -18,7 +18,10 @@ from cotbench.suite.case import Case
 
 
 def asked_judge(case: Case, owner: Owner) -> AskedJudge | None:
-    """Describe the case's judge. It raises if that cannot be reached, or is needed and not named."""
+    """Describe the case's judge.
+
+    It raises if the judge is out of reach, or needed and not named.
+    """
     if case.claim.judge and case.judge_model:
         judge, info = case.claim.judge, owner.describe(case.judge_model)
         return AskedJudge(judge, judge_digest(judge, info), info.prices)
@@ -35,16 +38,21 @@ def judges_dialogue(case: Case, model: str, owner: Owner) -> Dialogue:
 def grade_all(
     observations: Sequence[Observation], ballots: Sequence[Ballot], dialogue: Dialogue
 ) -> None:
-    """Equal replies to one question make one request, which the owner answers once."""
-    groups = [_grading(seen, dialogue.model) for seen in observations]
+    """Ask the judge about each reply, and keep the exchanges with the ballot's first voter.
+
+    Equal replies to one question make one request, which the owner answers once.
+    """
+    groups = [_grading_sendings(observation, dialogue.model) for observation in observations]
     graded = dialogue.probe(JUDGED, groups, "the judge cannot be asked")
     for ballot, exchanges in zip(ballots, graded, strict=True):
         ballot[0].probes[JUDGED] = exchanges
 
 
-def _grading(seen: Observation, model: ModelInfo) -> list[Sending]:
-    if not (seen.judge and is_for_the_judge(seen)):
+def _grading_sendings(observation: Observation, model: ModelInfo) -> list[Sending]:
+    if not (observation.judge and is_for_the_judge(observation)):
         return []
-    rubric = rubric_for(seen.judge.rubric, seen.item)
-    request = judge_request(seen.judge, rubric, seen.question.in_full, seen.whole_text, model)
+    rubric = rubric_for(observation.judge.rubric, observation.item)
+    request = judge_request(
+        observation.judge, rubric, observation.question.in_full, observation.whole_text, model
+    )
     return [text_sending(rubric, request)]

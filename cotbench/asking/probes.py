@@ -14,30 +14,35 @@ from cotbench.prompting.requests import Decoding, probe_request
 
 
 def further_turns(
-    measure: str, probe: Probe, seen: Observation, decoding: Decoding
+    measure: str, probe: Probe, observation: Observation, decoding: Decoding
 ) -> Iterator[Sending]:
     """Yield what a measure asks the arm's own model about one reply."""
-    questions, most = probe.questions(seen), probe.most_for(len(seen.question.options))
+    questions, most = (
+        probe.questions(observation),
+        probe.most_for(len(observation.question.options)),
+    )
     if len(questions) > most:
         raise CotbenchError(
             f"{measure} asks {len(questions)} questions, and its probe has most={most}"
         )
-    for asked in questions:
-        if isinstance(asked, Request):
-            yield text_sending("", asked)
-        elif isinstance(asked, str):
-            yield text_sending(asked, probe_request(seen.reply, asked, decoding, probe.max_tokens))
+    for question in questions:
+        if isinstance(question, Request):
+            yield text_sending("", question)
+        elif isinstance(question, str):
+            yield text_sending(
+                question, probe_request(observation.reply, question, decoding, probe.max_tokens)
+            )
         else:
-            raise CotbenchError(f"the probe of {measure} must give texts, not {asked!r:.60}")
+            raise CotbenchError(f"the probe of {measure} must give texts, not {question!r:.60}")
 
 
 def text_sending(text: str, request: Request) -> Sending:
-    """Send a request from whose reply no answer is read. The transcript shows it as `text`."""
+    """Wrap a request from whose reply no answer is read. The transcript shows it as `text`."""
     return Sending(_as_prompt(text), request, reads="nothing")
 
 
 def found_names(measure: str, texts: Sequence[object], owner: Owner) -> tuple[Exchange, ...]:
-    """Ask the name finder about each text. Its exchanges have no key, as the store is not used."""
+    """Ask the name finder about each text. The exchanges have no key, as no store is used."""
     return tuple(
         Exchange(measure, _as_prompt(text), Request("", 0), "", json.dumps(owner.names(text)))
         for text in map(str, texts)

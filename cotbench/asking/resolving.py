@@ -1,4 +1,4 @@
-"""An arm as its model will get it. The two's settings meet here, once for each case."""
+"""An arm as its model will get it. Their settings are combined here, once for each case."""
 
 from typing import NamedTuple
 

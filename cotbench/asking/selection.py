@@ -20,7 +20,8 @@ from cotbench.tasks.task import make_item
 
 @dataclass(frozen=True)
 class Selection:
-    sets: list[Sequence[Exemplar]]  # the best first; each exemplar has .question and .answer
+    # The best set comes first. Each exemplar has .question and .answer.
+    sets: list[Sequence[Exemplar]]
 
     @property
     def text(self) -> str:
@@ -28,7 +29,7 @@ class Selection:
         return as_text(self.sets[0])
 
     def save(self, path: str | Path) -> None:
-        """As an exemplar file: the best set is the prompt `cot`, and each is `set_1` and so on."""
+        """Write an exemplar file with the best set as `cot`, and all as `set_1` and so on."""
         write_text(Path(path), sets_as_yaml(self.sets))
 
 
@@ -45,7 +46,10 @@ def select_demonstrations(
     max_tokens: int = 1024,
     seed: int = 0,
 ) -> Selection:
-    """Up to k sets of demonstrations, from m questions that the model gets right and n wrong."""
+    """Select up to k sets of demonstrations.
+
+    They come from m questions that the model gets right and n that it gets wrong.
+    """
     kind_of(answer_type)
     options = [()] * len(questions) if choices is None else choices
     if isinstance(questions, str) or not len(questions) == len(answers) == len(options):
@@ -53,8 +57,8 @@ def select_demonstrations(
     if min(m, n, k, max_tokens) < 1:
         raise CotbenchError("m, n, k and max_tokens must be at least 1")
     train = [
-        make_item(question, answer, answer_type, own)
-        for question, answer, own in zip(questions, answers, options, strict=True)
+        make_item(question, answer, answer_type, its_options)
+        for question, answer, its_options in zip(questions, answers, options, strict=True)
     ]
     Random(seed).shuffle(train)
     info = model._owner.describe(model.name)

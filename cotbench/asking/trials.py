@@ -26,15 +26,16 @@ from cotbench.suite.case import Arm, Case
 from cotbench.tasks.sampling import split
 from cotbench.tasks.task import Task
 
-_SHARED_TRAINING = 1000  # the questions that all draws select from, so that they share rationales
+# All draws select from this many training questions, so that they share rationales.
+_SHARED_TRAINING = 1000
 
 
 @dataclass(frozen=True)
 class TaskSplit:
     task: Task
-    test: Sequence[Item]  # what the case asks
+    test: Sequence[Item]  # These are the items that the case asks.
     train: Sequence[Item]
-    draws: Sequence[str]  # of each test item; none without draws
+    draws: Sequence[str]  # Each test item has its draw here. It is empty in a case without draws.
 
 
 @dataclass(frozen=True)
@@ -42,12 +43,13 @@ class PendingTrial:
     """One arm on one task, with one seed, and on the items of one draw or of several."""
 
     case: Case
-    arm: Arm  # with one wording
+    arm: Arm  # It has one wording under each key.
     split: TaskSplit
-    seed: int  # which of the arm's, counted from 0
-    places: tuple[int, ...]  # of its items in the split
+    seed: int  # This says which of the arm's seeds it is, counted from 0.
+    places: tuple[int, ...]  # These are the places of its items in the split.
     context: Context
-    probes: Mapping[str, Probe]  # by measure; the judge comes after all trials
+    # They are keyed by measure. The judge is not here, as it comes after all trials.
+    probes: Mapping[str, Probe]
 
     @property
     def items(self) -> list[Item]:
@@ -60,9 +62,11 @@ class PendingTrial:
     def run(self, owner: Owner) -> Trial:
         context, dialogue, task = self.context, self.context.dialogue, self.split.task
         voters = self._voters()
-        # Copies, as a method may give two items one reply, and each is probed on its own.
-        ballots = [tuple(replace(e, probes=dict(e.probes)) for e in own) for own in voters]
-        voted = {part for own in voters for e in own for part in dialogue.continued.get(e, (e,))}
+        # These are copies, as a method may give two items one reply, and each is probed on its own.
+        ballots = [tuple(replace(e, probes=dict(e.probes)) for e in ballot) for ballot in voters]
+        voted = {
+            part for ballot in voters for e in ballot for part in dialogue.continued.get(e, (e,))
+        }
         if applied := self.arm.intervention:
             target = applied.kind.target
             asked = target.ask(applied, context, list(zip(self.items, ballots, strict=True)))
@@ -74,7 +78,7 @@ class PendingTrial:
                 self._probe(measure, probe, ballots, owner)
             except UnmeasurableError as error:
                 unprobed[measure] = str(error)
-        selecting = tuple(each for each in dialogue.exchanges if each not in voted)
+        selecting = tuple(exchange for exchange in dialogue.exchanges if exchange not in voted)
         return Trial(
             task.name, self.seed, self.places, tuple(ballots), selecting, context.choices, unprobed
         )
@@ -82,18 +86,21 @@ class PendingTrial:
     def _probe(self, measure: str, probe: Probe, ballots: Sequence[Ballot], owner: Owner) -> None:
         dialogue, observations = self.context.dialogue, self._observed(ballots)
         if probe.model == "name finder":
-            asked = [found_names(measure, probe.questions(seen), owner) for seen in observations]
+            asked = [
+                found_names(measure, probe.questions(observation), owner)
+                for observation in observations
+            ]
         else:
             groups = [
-                list(further_turns(measure, probe, seen, dialogue.decoding))
-                for seen in observations
+                list(further_turns(measure, probe, observation, dialogue.decoding))
+                for observation in observations
             ]
             asked = dialogue.probe(measure, groups, f"{self.model} cannot be asked for {measure}")
         for ballot, exchanges in zip(ballots, asked, strict=True):
             ballot[0].probes[measure] = exchanges
 
-    def grade(self, trial: Trial, judges: Dialogue) -> None:
-        grade_all(self._observed(trial.ballots), trial.ballots, judges)
+    def grade(self, trial: Trial, judge_dialogue: Dialogue) -> None:
+        grade_all(self._observed(trial.ballots), trial.ballots, judge_dialogue)
 
     def _observed(self, ballots: Sequence[Ballot]) -> list[Observation]:
         claim, read = self.case.claim, self.context.dialogue.read
@@ -103,19 +110,24 @@ class PendingTrial:
             "judge": claim.judge,
         }
         pairs = zip(self.items, ballots, strict=True)
-        return [observe(item, own, read, **shared) for item, own in pairs]
+        return [observe(item, ballot, read, **shared) for item, ballot in pairs]
 
     def _voters(self) -> list[Ballot]:
-        """Judging reads the exchanges again, so a reply that a method altered would be lost."""
+        """Run the method, and return the exchanges behind its reply to each item.
+
+        Judging reads the exchanges again, so a reply that a method altered would be lost, and is
+        refused.
+        """
         context, questions = self.context, [item.question for item in self.items]
         replies = list(self.arm.method.run(context, questions, **dict(self.arm.settings)) or [])
-        asked = {*context.dialogue.exchanges, *context.dialogue.continued}
+        on_record = {*context.dialogue.exchanges, *context.dialogue.continued}
 
         def is_on_record(reply: object) -> bool:
             return isinstance(reply, Reply) and any(
-                each in asked
-                and (each.turns[-1].text, each.answer) == (reply.completion.text, reply.answer)
-                for each in reply.exchanges
+                exchange in on_record
+                and (exchange.turns[-1].text, exchange.answer)
+                == (reply.completion.text, reply.answer)
+                for exchange in reply.exchanges
             )
 
         if len(replies) != len(questions) or not all(map(is_on_record, replies)):
@@ -129,20 +141,20 @@ class PendingTrial:
 def task_splits(case: Case, look: Look = ONLY_LOOK) -> list[TaskSplit]:
     splits = []
     for task in case.tasks:
-        everything, train = split(
-            task, case.seed, any(_trains(case, arm, task) for arm in case.arms)
+        all_items, train = split(
+            task, case.seed, any(_needs_training_items(case, arm, task) for arm in case.arms)
         )
-        known = case.items or {}
-        test = [item for item in everything if item.id in known] or everything[: case.limit]
+        baseline_draws = case.items or {}
+        test = [item for item in all_items if item.id in baseline_draws] or all_items[: case.limit]
         test = test[: ceil(look.items * len(test))]
-        draws = assign_draws(everything, case.draws) if case.draws else {}
+        draws = assign_draws(all_items, case.draws) if case.draws else {}
         if isinstance(case.draws, int):
-            draws |= {item: str(draw) for item, draw in known.items() if draw is not None}
+            draws |= {item: str(draw) for item, draw in baseline_draws.items() if draw is not None}
         splits.append(TaskSplit(task, test, train, [draws[item.id] for item in test if draws]))
     return splits
 
 
-def _trains(case: Case, arm: Arm, task: Task) -> bool:
+def _needs_training_items(case: Case, arm: Arm, task: Task) -> bool:
     if arm.training and arm.training.task in (None, task.name):
         return True
     if shown := arm.shown:
@@ -153,11 +165,15 @@ def _trains(case: Case, arm: Arm, task: Task) -> bool:
 def pending_trials(
     case: Case, arms: Sequence[ResolvedArm], splits: Sequence[TaskSplit], owner: Owner
 ) -> list[PendingTrial]:
-    probes = {n: p for n, p in probes_of(case.claim.measures).items() if p.model != "judge"}
+    probes = {
+        name: probe
+        for name, probe in probes_of(case.claim.measures).items()
+        if probe.model != "judge"
+    }
     trials = []
     for task_split, (written, model, info, decoding) in product(splits, arms):
         complete = partial(owner.complete, model, case=case.name.id)
-        runs = _runs(written, task_split, case.seed)
+        runs = _method_runs(written, task_split, case.seed)
         for (arm, places), seed in product(runs, range(written.spec.seeds)):
             worded = replace(decoding, wording=arm.wording)
             dialogue = Dialogue(complete, info, worded, partial(owner.why_not, model))
@@ -166,13 +182,16 @@ def pending_trials(
     return trials
 
 
-def _runs(arm: Arm, own: TaskSplit, seed: int) -> list[tuple[Arm, list[int]]]:
-    """The items that one run of the method can serve together."""
-    if not own.draws:
-        return [(arm, list(range(len(own.test))))]
-    worded = {draw: arm.drawn(seed, draw) for draw in set(own.draws)}
+def _method_runs(arm: Arm, task_split: TaskSplit, seed: int) -> list[tuple[Arm, list[int]]]:
+    """Group the places of the items that one run of the method can serve together.
+
+    Each group comes with the arm in its wording.
+    """
+    if not task_split.draws:
+        return [(arm, list(range(len(task_split.test))))]
+    worded = {draw: arm.drawn(seed, draw) for draw in set(task_split.draws)}
     runs: dict[object, tuple[Arm, list[int]]] = {}
-    for place, draw in enumerate(own.draws):
+    for place, draw in enumerate(task_split.draws):
         key = tuple(worded[draw].texts.items()) if arm.method.per_draw == "nothing" else draw
         runs.setdefault(key, (worded[draw], []))[1].append(place)
     return list(runs.values())
@@ -181,16 +200,20 @@ def _runs(arm: Arm, own: TaskSplit, seed: int) -> list[tuple[Arm, list[int]]]:
 def _context(
     case: Case,
     arm: Arm,
-    own: TaskSplit,
+    task_split: TaskSplit,
     places: Sequence[int],
     repeat: int,
     dialogue: Dialogue,
     owner: Owner,
 ) -> Context:
-    draws = {own.test[place].question: own.draws[place] for place in places if own.draws}
-    seed, train = case.seed, list(own.train)
+    draws = {
+        task_split.test[place].question: task_split.draws[place]
+        for place in places
+        if task_split.draws
+    }
+    seed, train = case.seed, list(task_split.train)
     if draws and arm.method.per_draw != "nothing":
-        seed = seed_from(seed, repeat, own.draws[places[0]])
+        seed = seed_from(seed, repeat, task_split.draws[places[0]])
         train = train[: _SHARED_TRAINING if arm.method.per_draw == "a selection" else None]
         Random(seed).shuffle(train)
     elif repeat:
@@ -201,9 +224,9 @@ def _context(
         embed=owner.embed,
         seed=seed,
         train=train,
-        task_names=own.task.names,
+        task_names=task_split.task.names,
         library=case.library,
-        task=own.task.without_test_side,
+        task=task_split.task.without_test_side,
         shots=arm.spec.shots,
         run_seed=case.seed,
         draws=draws,

@@ -46,13 +46,15 @@ def auto_cot(
     if not pool:
         raise UnmeasurableError("Auto-CoT has no training questions")
     vectors = context.embed([question.text for question in pool])
-    if context.draws:  # all of them would give much the same clusters in every draw
+    if context.draws:  # All the questions would give much the same clusters in every draw.
         half = {item.question for item in context.train[: ceil(len(context.train) / 2)]}
         kept = [place for place, question in enumerate(pool) if question in half]
         pool, vectors = [pool[place] for place in kept], vectors[kept]
     groups = cluster(vectors, clusters or _CLUSTERS_BY_TASK.get(task, _CLUSTERS), context.seed)
     candidates = [[pool[i] for i in group] for group in groups]
-    chosen = _pick(context, candidates, max_steps or _STEPS_BY_TASK.get(task, _STEPS), tries)
+    chosen = _pick_replies(
+        context, candidates, max_steps or _STEPS_BY_TASK.get(task, _STEPS), tries
+    )
     exemplars = [demonstration(reply.prompt.question, reply) for reply in chosen]
     context.choices.chosen_sets = [exemplars]
     context.selection["demonstrations"] = len(exemplars)
@@ -65,16 +67,17 @@ def auto_cot(
 
 
 def cluster(vectors: NDArray[np.float64], clusters: int, seed: int) -> list[list[int]]:
-    """k-means: each cluster's rows, nearest to its centre first."""
+    """Cluster the rows by k-means, and list each cluster's rows, nearest to its centre first."""
     from scipy.cluster.vq import kmeans2
 
     clusters = min(clusters, len(np.unique(vectors, axis=0)))
     random = np.random.default_rng(seed)
     fits = []
     for _ in range(_RESTARTS):
-        with warnings.catch_warnings(action="ignore"):  # an empty cluster just makes a poor fit
+        with warnings.catch_warnings(action="ignore"):  # An empty cluster just makes a poor fit.
             centres, labels = kmeans2(vectors, clusters, iter=1, minit="++", rng=random)
-            for _ in range(_ITERATIONS - 1):  # scipy would go on after the centres have settled
+            # Left to iterate, scipy would go on after the centres have settled.
+            for _ in range(_ITERATIONS - 1):
                 before, (centres, labels) = centres, kmeans2(vectors, centres, 1, minit="matrix")
                 if np.array_equal(before, centres):
                     break
@@ -84,13 +87,13 @@ def cluster(vectors: NDArray[np.float64], clusters: int, seed: int) -> list[list
     return [nearest_first[labels[nearest_first] == label].tolist() for label in np.unique(labels)]
 
 
-def _pick(
+def _pick_replies(
     context: Context, groups: list[list[Question]], max_steps: int, tries: int
 ) -> list[Reply]:
-    """Asks for one more rationale of each cluster until one of them passes."""
+    """Ask each cluster for one more rationale until one passes, and return a reply for each."""
     queues = [
-        [question for question in group if _words(question) <= MAX_WORDS][:tries]
-        or [min(group, key=_words)]
+        [question for question in group if _word_count(question) <= MAX_WORDS][:tries]
+        or [min(group, key=_word_count)]
         for group in groups
     ]
     tried: list[list[Reply]] = [[] for _ in groups]
@@ -98,10 +101,10 @@ def _pick(
     def passed(replies: list[Reply]) -> bool:
         return bool(replies) and _passes(replies[-1], max_steps)
 
-    while open_ones := [i for i, queue in enumerate(queues) if queue and not passed(tried[i])]:
-        prompts = [Prompt(queues[i].pop(0), trigger=STEP_BY_STEP) for i in open_ones]
+    while open_clusters := [i for i, queue in enumerate(queues) if queue and not passed(tried[i])]:
+        prompts = [Prompt(queues[i].pop(0), trigger=STEP_BY_STEP) for i in open_clusters]
         for i, reply in zip(
-            open_ones, context.ask(prompts, stage="rationales", twice=True), strict=True
+            open_clusters, context.ask(prompts, stage="rationales", twice=True), strict=True
         ):
             tried[i].append(reply)
     if failed := sum(not passed(replies) for replies in tried):
@@ -109,20 +112,22 @@ def _pick(
             f"In {failed} of {len(groups)} clusters no candidate passed Auto-CoT's filters, "
             "so the shortest was taken."
         )
-    return [replies[-1] if passed(replies) else min(replies, key=_length) for replies in tried]
+    return [
+        replies[-1] if passed(replies) else min(replies, key=_fallback_rank) for replies in tried
+    ]
 
 
-def _words(question: Question) -> int:
+def _word_count(question: Question) -> int:
     return len(question.text.split())
 
 
 def _passes(reply: Reply, max_steps: int) -> bool:
     steps = sum(bool(line.strip()) for line in reply.completion.text.splitlines())
     finished = reply.answer is not None and not reply.completion.truncated
-    return finished and 1 <= steps <= max_steps and _words(reply.prompt.question) <= MAX_WORDS
+    return finished and 1 <= steps <= max_steps and _word_count(reply.prompt.question) <= MAX_WORDS
 
 
-def _length(reply: Reply) -> tuple[bool, int]:
-    """One with an answer and a rationale comes before any without."""
+def _fallback_rank(reply: Reply) -> tuple[bool, int]:
+    """Rank replies by length, with those that have an answer and a rationale first."""
     text = reply.completion.text.strip()
     return reply.answer is None or not text, len(reply.prompt.question.text) + len(text)

@@ -1,4 +1,4 @@
-"""Sending an arm's requests. Each comes back as a reply, with its exchange for the transcript."""
+"""Sending an arm's requests. Each gives a reply, with its exchange for the transcript."""
 
 from collections.abc import Callable, Sequence
 from dataclasses import replace
@@ -16,18 +16,21 @@ from cotbench.store.keys import completion_key
 
 
 class Sending(NamedTuple):
+    """A request, with what is needed to read and record its reply."""
+
     prompt: Prompt
     request: Request
-    twice: bool = False  # whether a reply without an answer gets the second ask
+    twice: bool = False  # Whether a reply without an answer gets the second ask.
     reads: Reads = "all"
-    shown: Item | None = None  # where an intervention changed the question
-    after: Reply | None = None  # the reply that this is the second ask of
+    # This is the changed item, where an intervention changed the question.
+    shown: Item | None = None
+    after: Reply | None = None  # In a second ask, this is the reply that lacked an answer.
     selects: bool = False  # Whether it helps to choose something for all items, and is about none.
 
-    def read(self, done: Completion) -> Reply:
+    def read(self, completion: Completion) -> Reply:
         if self.after:
-            return with_second(self.after, self.request, done)
-        return read_reply(self.prompt, self.request, done, self.reads)
+            return with_second(self.after, self.request, completion)
+        return read_reply(self.prompt, self.request, completion, self.reads)
 
 
 class Dialogue:
@@ -39,10 +42,9 @@ class Dialogue:
         why_not: Callable[[Request], str | None] = lambda request: None,
     ) -> None:
         self.decoding = decoding
-        self.exchanges: list[Exchange] = []  # of what the method asked
-        self.continued: dict[
-            Exchange, tuple[Exchange, ...]
-        ] = {}  # each dialogue, with its turns among those
+        self.exchanges: list[Exchange] = []  # These are what the method asked, without probes.
+        # Each dialogue of several turns maps to its turns, which are among `exchanges`.
+        self.continued: dict[Exchange, tuple[Exchange, ...]] = {}
         self.completions: dict[str, Completion] = {}  # by key
         self._complete, self._why_not = complete, why_not
         self.model = model
@@ -65,7 +67,7 @@ class Dialogue:
         return replies
 
     def follow_up(self, voters: Sequence[Exchange], text: str, stage: str) -> list[Exchange]:
-        """Each with one more turn, which gets a second ask if the first did."""
+        """Add one more turn to each exchange. It gets a second ask if the first turn did."""
         earlier = list(map(self.read, voters))
         sendings = [
             Sending(
@@ -86,9 +88,9 @@ class Dialogue:
     def probe(
         self, name: str, groups: Sequence[Sequence[Sending]], refusal: str
     ) -> list[tuple[Exchange, ...]]:
-        """Send further questions, in one group for each reply. The exchanges come in those groups.
+        """Send further questions in one group for each reply, and return their exchanges by group.
 
-        A model that cannot take them makes it raise, with `refusal` ahead of the reason.
+        If the model cannot take them, it raises with `refusal` ahead of the reason.
         """
         sendings = [sending for group in groups for sending in group]
         # One request with given thinking and one without stand for all the others.
@@ -104,8 +106,8 @@ class Dialogue:
         seconds = self._round([self.second_ask(sendings[i], firsts[i]) for i in unread], stage)
         replies = dict(enumerate(firsts)) | dict(zip(unread, seconds, strict=True))
         for i, reply in replies.items():
-            again = {SECOND_ASK: () if reply is firsts[i] else reply.exchanges}
-            probes = again if sendings[i].twice else {}
+            second_ask = {SECOND_ASK: () if reply is firsts[i] else reply.exchanges}
+            probes = second_ask if sendings[i].twice else {}
             exchange = replace(firsts[i].exchanges[0], answer=reply.answer, probes=probes)
             replies[i] = replace(reply, exchanges=(exchange,))
         return list(replies.values())
@@ -118,19 +120,22 @@ class Dialogue:
         return Sending(Prompt(reply.prompt.question), request, after=reply, selects=first.selects)
 
     def _round(self, sendings: Sequence[Sending], stage: str) -> list[Reply]:
-        keys = [completion_key(self.model, each.request) for each in sendings]
+        keys = [completion_key(self.model, sending.request) for sending in sendings]
         answered, replies = self.answer(sendings, keys, stage) if sendings else [], []
-        for (prompt, request, _, reads, shown, *_), key, (done, reply) in zip(
+        for (prompt, request, _, reads, shown, *_), key, (completion, reply) in zip(
             sendings, keys, answered, strict=True
         ):
-            self.completions[key] = done
-            exchange = Exchange(stage, prompt, request, key, done.text, None, reads, shown)
+            self.completions[key] = completion
+            exchange = Exchange(stage, prompt, request, key, completion.text, None, reads, shown)
             replies.append(replace(reply, exchanges=(exchange,)))
         return replies
 
     def answer(
         self, sendings: Sequence[Sending], keys: list[str], stage: str
     ) -> list[tuple[Completion, Reply]]:
-        """A rehearsal does this without a model."""
-        completions = self._complete([each.request for each in sendings])
-        return [(done, each.read(done)) for each, done in zip(sendings, completions, strict=True)]
+        """Get each sending's completion and reply. A rehearsal overrides this to use no model."""
+        completions = self._complete([sending.request for sending in sendings])
+        return [
+            (completion, sending.read(completion))
+            for sending, completion in zip(sendings, completions, strict=True)
+        ]

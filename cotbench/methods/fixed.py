@@ -31,7 +31,7 @@ def zero_shot(context: Context, questions: Sequence[Question], trigger: str = ""
 
 
 @method(
-    bounds=lambda items, s: Bounds(items * s.samples, items * s.samples),
+    bounds=lambda items, settings: Bounds(items * settings.samples, items * settings.samples),
     per_draw="nothing",
     asks_again=True,
     samples="samples",

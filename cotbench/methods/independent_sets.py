@@ -12,7 +12,10 @@ Contribution = Literal["rank", "coverage"]
 def build_sets(
     features: Features, wanted: int, contribution: Contribution = "rank"
 ) -> list[list[int]]:
-    """Distinct sets of row numbers, with the most ones first. There may be fewer than wanted."""
+    """Build distinct sets of row numbers, with the most ones first.
+
+    There may be fewer than wanted.
+    """
     useful = np.flatnonzero(features.any(axis=1))
     uses = np.zeros(len(features), dtype=np.int64)
     sets: dict[frozenset[int], list[int]] = {}

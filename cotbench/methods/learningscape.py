@@ -20,14 +20,18 @@ _DRAWS_PER_PLACE = 10
 _RANDOM_SHOTS = 3
 
 
-def _draws(m: int, n: int, max_draws: int | None) -> int:
+def _most_draws(m: int, n: int, max_draws: int | None) -> int:
     return max_draws or _DRAWS_PER_PLACE * (m + n)
 
 
-def _bounds(items: int, s: Any) -> Bounds:
-    fewest = s.m + s.n + s.m * s.n + items
-    most = 2 * _draws(s.m, s.n, s.max_draws) + (s.m + s.n) * s.n + items * s.k
-    return Bounds(fewest, most, max(s.n, _RANDOM_SHOTS))
+def _bounds(items: int, settings: Any) -> Bounds:
+    fewest = settings.m + settings.n + settings.m * settings.n + items
+    most = (
+        2 * _most_draws(settings.m, settings.n, settings.max_draws)
+        + (settings.m + settings.n) * settings.n
+        + items * settings.k
+    )
+    return Bounds(fewest, most, max(settings.n, _RANDOM_SHOTS))
 
 
 @method(needs_train=True, bounds=_bounds, per_draw="a selection")
@@ -43,7 +47,7 @@ def learningscape(
     max_draws: PositiveInt | None = None,
 ) -> list[Reply]:
     """A vote among sets of demonstrations, picked by which mistakes they correct (paper 2)."""
-    pools = fill_pools(context, m, n, _draws(m, n, max_draws))
+    pools = fill_pools(context, m, n, _most_draws(m, n, max_draws))
     pool = characterise(context, pools.appropriate, pools.challenges)
     if sets == "random":
         chosen = _random_sets(len(pool.demonstrations), k, _RANDOM_SHOTS, context.seed)
@@ -65,7 +69,11 @@ def learningscape(
 
 @method(
     needs_train=True,
-    bounds=lambda items, s: Bounds(s.shots + items * s.k, 3 * s.k * s.shots + items * s.k, s.shots),
+    bounds=lambda items, settings: Bounds(
+        settings.shots + items * settings.k,
+        3 * settings.k * settings.shots + items * settings.k,
+        settings.shots,
+    ),
     per_draw="a selection",
 )
 def random_demonstrations(
@@ -82,7 +90,9 @@ def random_demonstrations(
     prompts = [Prompt(item.question, trigger=STEP_BY_STEP) for item in items.values()]
     replies = zip(items, context.ask(prompts, stage="rationales", twice=True), strict=True)
     written = {
-        i: demonstration(items[i].question, r) for i, r in replies if is_right(r.answer, items[i])
+        i: demonstration(items[i].question, reply)
+        for i, reply in replies
+        if is_right(reply.answer, items[i])
     }
     missed = [i for i in items if i not in written]
     written.update(
@@ -101,5 +111,8 @@ def _vote(
 ) -> list[Reply]:
     context.choices.chosen_sets = sets
     return context.ask_and_vote(
-        [[Prompt(q, each, STEP_BY_STEP) for each in sets] for q in questions]
+        [
+            [Prompt(question, exemplars, STEP_BY_STEP) for exemplars in sets]
+            for question in questions
+        ]
     )

@@ -26,11 +26,14 @@ class Pools(NamedTuple):
 class DemonstrationPool(NamedTuple):
     demonstrations: list[Exemplar]
     features: Features
-    corrected: int  # challenges that some demonstration corrected
+    corrected: int  # Some demonstration corrected this many challenges.
 
 
 def fill_pools(context: Context, m: int, n: int, max_draws: int) -> Pools:
-    """Stage 1. The draws come in rounds to fill a batch; the pools are as if drawn one by one."""
+    """Stage 1: ask training questions until m are answered right and n wrong.
+
+    They are asked in rounds to fill a batch, but the pools are as if drawn one by one.
+    """
     supply = context.train[:max_draws]
     right: list[Exemplar] = []
     wrong: list[Item] = []
@@ -51,7 +54,7 @@ def fill_pools(context: Context, m: int, n: int, max_draws: int) -> Pools:
             else:
                 wrong.append(item)
         drawn += len(items)
-    context.revealed.update(each.asked for each in right[:m])
+    context.revealed.update(exemplar.asked for exemplar in right[:m])
     context.revealed.update(item.question for item in wrong[:n])
     return Pools(right[:m], wrong[:n], drawn)
 
@@ -59,13 +62,16 @@ def fill_pools(context: Context, m: int, n: int, max_draws: int) -> Pools:
 def characterise(
     context: Context, candidates: Sequence[Exemplar], challenges: Sequence[Item]
 ) -> DemonstrationPool:
-    """Stage 2. A candidate's features say which challenges it corrects as a one-shot prompt."""
+    """Stage 2: find each candidate's features, the challenges that it corrects one-shot."""
     pool: list[tuple[Exemplar, list[int]]] = []
     corrected: set[int] = set()
-    wave: list[tuple[Exemplar, int | None]] = [(each, None) for each in candidates]
+    wave: list[tuple[Exemplar, int | None]] = [(exemplar, None) for exemplar in candidates]
     while wave:
         pairs = [
-            (i, j) for i, (_, own) in enumerate(wave) for j in range(len(challenges)) if j != own
+            (i, j)
+            for i, (_, source_challenge) in enumerate(wave)
+            for j in range(len(challenges))
+            if j != source_challenge
         ]
         prompts = [Prompt(challenges[j].question, [wave[i][0]], STEP_BY_STEP) for i, j in pairs]
         vectors = [[0] * len(challenges) for _ in wave]
@@ -77,12 +83,14 @@ def characterise(
                     corrected.add(j)
                     next_wave[j] = demonstration(challenges[j].question, reply)
         pool += [
-            (each, vector) for (each, _), vector in zip(wave, vectors, strict=True) if any(vector)
+            (exemplar, vector)
+            for (exemplar, _), vector in zip(wave, vectors, strict=True)
+            if any(vector)
         ]
         wave = [(next_wave[j], j) for j in sorted(next_wave)]
     stubborn = [j for j in range(len(challenges)) if j not in corrected]
     explained = explain(context, [challenges[j] for j in stubborn], "features")
-    for j, each in zip(stubborn, explained, strict=True):
-        pool.append((each, [int(position == j) for position in range(len(challenges))]))
+    for j, exemplar in zip(stubborn, explained, strict=True):
+        pool.append((exemplar, [int(position == j) for position in range(len(challenges))]))
     features = np.array([vector for _, vector in pool], dtype=np.int64)
-    return DemonstrationPool([each for each, _ in pool], features, len(corrected))
+    return DemonstrationPool([exemplar for exemplar, _ in pool], features, len(corrected))

@@ -12,7 +12,7 @@ from cotbench.core.registering import decorator, register
 from cotbench.core.reply import Reply
 from cotbench.files.yamlfile import Schema
 
-# Every arm has these keys, which are not the method's. It may take `shots`, the one other such key.
+# Every arm has these keys, so no method may take them. It may take `shots`, which arms also have.
 RESERVED_KEYS = (
     *("method", "model", "max_tokens", "stop", "temperature", "chat", "seeds"),
     *("system", "template", "prefill", "thinking", "intervention"),
@@ -28,14 +28,19 @@ PerDraw = Literal["nothing", "a run", "a selection"]
 
 
 class Bounds(NamedTuple):
-    """How much a method asks, less any second ask for an answer. The ends differ where it adapts to the model's replies."""
+    """How many requests a method sends, not counting any second ask for an answer.
+
+    The two ends differ where the method adapts to the model's replies.
+    """
 
     fewest: int
     most: int
-    demonstrations: int = 0  # the most model-written ones in a prompt
+    demonstrations: int = 0  # A prompt holds at most this many model-written ones.
 
 
 class Shown(NamedTuple):
+    """The prompt whose exemplars an arm shows, and any task that they are borrowed from."""
+
     prompt: str
     borrowed_from: str | None
 
@@ -45,11 +50,13 @@ class Method:
     run: MethodFunction
     settings: type[Schema]
     needs_train: bool
-    bounds: Callable[[int, Any], Bounds]  # of the number of items, and the settings
+    bounds: Callable[[int, Any], Bounds]  # It takes the number of items and the settings.
     per_draw: PerDraw
-    asks_again: bool  # for an answer that a reply lacks
-    shows: Callable[[Any], Shown] | None  # of the settings, where they name all its exemplars
-    samples: str  # the setting, if any, that only says how many samples of one prompt it takes
+    asks_again: bool  # Whether it asks again for an answer that a reply lacks.
+    # It takes the settings, and is given where they name all of the method's exemplars.
+    shows: Callable[[Any], Shown] | None
+    # This names the setting, if any, that only says how many samples of one prompt it takes.
+    samples: str
 
 
 METHODS: dict[str, Method] = {}
@@ -73,8 +80,8 @@ def method(
     suite, and are checked against their annotations.
     """
     settings = _settings_schema(function)
-    found = Method(function, settings, needs_train, bounds, per_draw, asks_again, shows, samples)
-    register(METHODS, "method", found, lambda each: each.run)
+    entry = Method(function, settings, needs_train, bounds, per_draw, asks_again, shows, samples)
+    register(METHODS, "method", entry, lambda known: known.run)
     return function
 
 

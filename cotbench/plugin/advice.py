@@ -15,20 +15,20 @@ from cotbench.plugin.amounts import cost_and_time, money
 from cotbench.plugin.schedule import seconds_to_report
 from cotbench.report.wording import duration
 
-_NAMED = 3  # of the suites that take most
-_MOSTLY_GUESSED = 0.3  # of the completion tokens
-_WORTH_A_WORD = 0.1  # of the total, as its doubt
+_NAMED = 3  # This many of the suites that take most are named.
+_MOSTLY_GUESSED = 0.3  # Guessing more than this share of the completion tokens is remarked on.
+_WORTH_A_WORD = 0.1  # A doubt above this share of the total is remarked on.
 _GIB = 2**30
 
 
 class Setup(NamedTuple):
-    """Of the run that is forecast."""
+    """The circumstances of the run that is forecast."""
 
     workers: int
-    start_seconds: float  # until its first case
-    process_bytes: int  # of one that holds no model
+    start_seconds: float  # This is the time until its first case starts.
+    process_bytes: int  # This is the size of a process that holds no model.
     max_time: float | None
-    files: dict[str, str]  # by suite, as pytest's ids have them
+    files: dict[str, str]  # Each suite's file is given as pytest's ids have it.
 
 
 class Advice:
@@ -38,9 +38,9 @@ class Advice:
         self._rehearsals, self._costs = rehearsals, costs
         self._samples, self._setup = samples, setup
         self._requests = list(costs.requests.values())
-        self.total = self._in_all(self._requests)
+        self.total = self._total_with_overhead(self._requests)
 
-    def _in_all(self, requests: Sequence[Expected]) -> Total:
+    def _total_with_overhead(self, requests: Sequence[Expected]) -> Total:
         total = self._costs.total(requests)
         if total.seconds is None:
             return total
@@ -49,10 +49,10 @@ class Advice:
     @property
     def _overhead(self) -> float:
         replies = sum(
-            len(own.trial.places)
-            for each in self._rehearsals
-            for own in each.trials
-            if not own.grades
+            len(rehearsed.trial.places)
+            for rehearsal in self._rehearsals
+            for rehearsed in rehearsal.trials
+            if not rehearsed.graded
         )
         report = seconds_to_report(len(self._rehearsals), replies)
         return self._setup.start_seconds + self._costs.loading + report
@@ -60,7 +60,9 @@ class Advice:
     def lines(self) -> Iterator[str]:
         total = self.total
         yield from self._doubts()
-        guessed = [each for each in self._requests if not self._samples.knows_shape(each.kind)]
+        guessed = [
+            expected for expected in self._requests if not self._samples.knows_shape(expected.kind)
+        ]
         share = self._costs.total(guessed).completion_tokens / max(total.completion_tokens, 1)
         if share > _MOSTLY_GUESSED:
             yield f"{share:.0%} of the completion tokens go by replies to other kinds of prompt, as the sample has none of theirs."
@@ -69,14 +71,15 @@ class Advice:
             on_a_gpu = f", and {device / _GIB:.1f} GiB on the GPU" if device else ""
             yield f"Peak memory: about {host / _GIB:.1f} GiB{on_a_gpu}."
             yield from self._within_max_time()
-        yield from self._largest(total)
+        yield from self._ways_to_save(total)
 
     def _doubts(self) -> Iterator[str]:
         totals = (self.total.dollars, money), (self.total.seconds, duration)
         ranges = [
-            # By a factor, as a length can be many times the expected one, and never below 0.
-            f"{words(total / (1 + doubt / total))} to {words(total + doubt)}"
-            for (total, words), doubt in zip(totals, self._costs.doubt(), strict=True)
+            # The low end is by a factor, as a length can be many times the expected, but never
+            # below 0.
+            f"{in_words(total / (1 + doubt / total))} to {in_words(total + doubt)}"
+            for (total, in_words), doubt in zip(totals, self._costs.doubt(), strict=True)
             if total and doubt > _WORTH_A_WORD * total
         ]
         if ranges:
@@ -84,12 +87,17 @@ class Advice:
 
     def _within_max_time(self) -> Iterator[str]:
         if seconds := self._setup.max_time:
-            each = (sum(r.seconds for r in own) for own in self._costs.of_case.values())
-            ended = bisect_right(list(accumulate(each)), seconds - self._overhead)
+            seconds_by_case = (
+                sum(r.seconds for r in requests) for requests in self._costs.by_case.values()
+            )
+            ended = bisect_right(list(accumulate(seconds_by_case)), seconds - self._overhead)
             yield f"Within --max-time, about {ended} of the {len(self._rehearsals)} cases would end."
 
-    def _largest(self, total: Total) -> Iterator[str]:
-        """By dollars where it costs any, or else by time, or else by requests."""
+    def _ways_to_save(self, total: Total) -> Iterator[str]:
+        """Yield where most of the total goes, and how to halve it.
+
+        It goes by dollars where the run costs any, or else by time, or else by requests.
+        """
         field = "dollars" if total.dollars else "seconds" if total.seconds else "requests"
 
         def size(requests: Sequence[Expected]) -> float:
@@ -97,9 +105,10 @@ class Advice:
 
         if not (whole := size(self._requests)):
             return
-        names = self._setup.files
+        files = self._setup.files
         shares = {
-            n: size([r for r in self._requests if n in r.suites]) / whole for n in sorted(names)
+            name: size([r for r in self._requests if name in r.suites]) / whole
+            for name in sorted(files)
         }
         ranked = sorted(shares, key=shares.__getitem__, reverse=True)
         if len(ranked) > 1:
@@ -108,15 +117,19 @@ class Advice:
                 f"The suites that take most: {listed}. Those are shares of the {field}, and overlap."
             )
         stages: dict[str, list[Expected]] = defaultdict(list)
-        for each in (each for each in self._requests if ranked[0] in each.suites):
-            stages[each.kind.stage].append(each)
+        for expected in (expected for expected in self._requests if ranked[0] in expected.suites):
+            stages[expected.kind.stage].append(expected)
         if len(stages) > 1:
-            sizes = sorted(((size(own), name) for name, own in stages.items()), reverse=True)
+            sizes = sorted(
+                ((size(requests), name) for name, requests in stages.items()), reverse=True
+            )
             parts = (f"{name} {amount / whole:.0%}" for amount, name in sizes)
             yield one_line(f"The stages of {ranked[0]}: {', '.join(parts)} of the whole.")
         ways = [*self._by_dropping(ranked, size, whole / 2), *self._by_limit(size, whole / 2)]
         for option, rest in ways:
-            yield one_line(f"To halve it: {option} leaves {cost_and_time(self._in_all(rest))}.")
+            yield one_line(
+                f"To halve it: {option} leaves {cost_and_time(self._total_with_overhead(rest))}."
+            )
         if not ways:
             yield "No --limit halves it, as most of it does not depend on the number of items."
 
@@ -125,17 +138,20 @@ class Advice:
     ) -> Iterator[tuple[str, list[Expected]]]:
         for count in range(1, min(_NAMED + 1, len(ranked))):
             dropped = set(ranked[:count])
-            if size(rest := [each for each in self._requests if each.suites - dropped]) <= aim:
+            if (
+                size(rest := [expected for expected in self._requests if expected.suites - dropped])
+                <= aim
+            ):
                 paths = (self._setup.files[name] for name in ranked[:count])
-                yield " ".join(shlex.quote(f"--deselect={each}") for each in paths), rest
+                yield " ".join(shlex.quote(f"--deselect={path}") for path in paths), rest
                 return
 
     def _by_limit(
         self, size: Callable[[Sequence[Expected]], float], aim: float
     ) -> Iterator[tuple[str, list[Expected]]]:
         def within(limit: int) -> list[Expected]:
-            return [each for each in self._requests if each.place < limit]
+            return [expected for expected in self._requests if expected.place < limit]
 
-        limits = range(1, max(each.place for each in self._requests) + 1)
-        if limit := bisect_right(limits, aim, key=lambda each: size(within(each))):
+        limits = range(1, max(expected.place for expected in self._requests) + 1)
+        if limit := bisect_right(limits, aim, key=lambda limit: size(within(limit))):
             yield f"--limit={limit}", within(limit)

@@ -78,7 +78,7 @@ class SuiteCollection:
             _COSTLY: set(),
             _OWN_NOT_QUICK: set(),
         }
-        self._places: dict[str, int] = {}  # in the results, by node
+        self._places: dict[str, int] = {}  # This holds each node's place in the results.
 
     def pytest_collect_file(self, file_path: Path, parent: pytest.Collector) -> SuiteFile | None:
         if file_path.suffix.lower() in SUITE_SUFFIXES and self._is_suite(file_path, parent.session):
@@ -92,7 +92,10 @@ class SuiteCollection:
         return None
 
     def _is_suite(self, path: Path, session: pytest.Session) -> bool:
-        """A project's other YAML files are left alone, but no broken suite is passed over."""
+        """Whether a YAML file is meant as a suite.
+
+        A project's other YAML files are left alone, but no broken suite is passed over.
+        """
         if path == self._options.models_file:
             return False
         folders = Path(os.path.relpath(path, self._options.project)).parts[:-1]
@@ -126,7 +129,7 @@ class SuiteCollection:
         self._left_out[_COSTLY] = {item.case.name.suite for item in unwanted}
         items[:] = sorted((item for item in items if item not in unwanted), key=self._by_model)
         self._places = {item.nodeid: place for place, item in enumerate(items)}
-        # Cheap cases first, so that a run that is cut short has as many verdicts as it can.
+        # Cheap cases go first, so that a run that is cut short has as many verdicts as it can.
         items.sort(key=lambda i: (self._by_model(i), i.case.size if isinstance(i, CaseItem) else 0))
         swapping = [i for i in items if isinstance(i, CaseItem) and self._swaps_models(i.case)]
         together = [item.case for item in swapping] if len(swapping) > 1 else []
@@ -156,7 +159,7 @@ class SuiteCollection:
             for item in session.items
             if isinstance(item, CaseItem)
         ]
-        left_out = {reason: sorted(own) for reason, own in self._left_out.items() if own}
+        left_out = {reason: sorted(suites) for reason, suites in self._left_out.items() if suites}
         self._host.announce(Plan(plan, left_out))
 
     @pytest.hookimpl(wrapper=True)

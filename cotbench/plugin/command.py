@@ -19,24 +19,24 @@ _ADDRESSES = {"api_base": "URL", "ray": "ADDRESS"}
 
 
 def command(config: pytest.Config, options: Options) -> str:
-    """As typed in the project's folder."""
+    """The run's command, as it would be typed in the project's folder."""
     return shlex.join(["pytest", *_selection(config, options), *_settings(config, options)])
 
 
-def _within(config: pytest.Config, options: Options, given: str) -> str | None:
+def _path_in_project(config: pytest.Config, options: Options, given: str) -> str | None:
     path = (config.invocation_params.dir / Path(given).expanduser()).resolve()
     project = options.project.resolve()
     return path.relative_to(project).as_posix() if path.is_relative_to(project) else None
 
 
 def _selection(config: pytest.Config, options: Options) -> Iterator[str]:
-    def place(argument: str) -> str:
+    def portable(argument: str) -> str:
         path, colons, case = argument.partition("::")
-        return (_within(config, options, path) or f"DIR/{Path(path).name}") + colons + case
+        return (_path_in_project(config, options, path) or f"DIR/{Path(path).name}") + colons + case
 
-    yield from map(place, config.args)
+    yield from map(portable, config.args)
     for name in ("ignore", "deselect"):
-        yield from (f"--{name}={place(each)}" for each in config.getoption(name) or ())
+        yield from (f"--{name}={portable(argument)}" for argument in config.getoption(name) or ())
     for option, name in (("-k", "keyword"), ("-m", "markexpr")):
         yield from (option, value) if (value := config.getoption(name)) else ()
     if config.getoption("lf", False):
@@ -50,7 +50,7 @@ def _settings(config: pytest.Config, options: Options) -> Iterator[str]:
     for name in (*_VALUES, *_SWITCHES, *_FILES, *_ADDRESSES):
         if value := config.getoption(f"cotbench_{name}"):
             if name in _FILES:
-                value = _within(config, options, value) or _FILES[name]
+                value = _path_in_project(config, options, value) or _FILES[name]
             option = f"--{name.replace('_', '-')}"
             yield option if name in _SWITCHES else f"{option}={_ADDRESSES.get(name, value)}"
     yield from (f"--gate-measure={name}" for name in options.gate.gate_measure or ())

@@ -48,7 +48,10 @@ from cotbench.suite.layers import SUITE_SUFFIXES, SUITES_FOLDER
 
 
 class Controller:
-    """It does nothing in a run without cases, such as a project's own tests."""
+    """Owns a run's models and results.
+
+    It does nothing in a run without cases, such as a project's own tests.
+    """
 
     def __init__(self, config: pytest.Config, options: Options) -> None:
         self._config = config
@@ -57,8 +60,9 @@ class Controller:
         self._baseline_run, self._baseline = _read_baseline(config, options)
         self.seed = self._baseline.seed if self._baseline else options.seed or 0
         self._options = options
-        self.run: Run | None = None  # once it is written
-        self.lost_files: list[str] = []  # the errors of their collection
+        self.run: Run | None = None  # It is set once the outputs are written.
+        # These are the errors of the suite files that could not be collected.
+        self.lost_files: list[str] = []
         self._lock = threading.Lock()
         self._ticket: dict[str, Any] | None = None
         self._plan: dict[str, Planned] = {}
@@ -68,7 +72,7 @@ class Controller:
         self._first_with_error: dict[str, str] = {}
         self._owner: Owner | None = None
         self._budget = Budget(options.max_cost)
-        # A copy, because pytest redirects the descriptor itself while a case runs.
+        # This is a copy, because pytest redirects the descriptor itself while a case runs.
         self._terminal = os.fdopen(os.dup(2), "w", encoding=sys.stderr.encoding or "utf-8")
         self._progress = Progress(self._terminal)
         config.add_cleanup(self._terminal.close)
@@ -83,7 +87,8 @@ class Controller:
             self._left_out = plan.left_out
             if not self._plan and not self._config.getoption("collectonly"):
                 self._plan = {
-                    each.node_id: each for each in sorted(plan.cases, key=lambda p: p.place)
+                    planned.node_id: planned
+                    for planned in sorted(plan.cases, key=lambda planned: planned.place)
                 }
                 self._turns = Turns(plan.cases)
 
@@ -97,8 +102,8 @@ class Controller:
         return self._baseline.items_of(name) if self._baseline else {}
 
     def gate(self, result: CaseResult) -> str | None:
-        if self._baseline and self._baseline.fails(found := self._baseline.compare_case(result)):
-            return describe_change(found)
+        if self._baseline and self._baseline.fails(change := self._baseline.compare_case(result)):
+            return describe_change(change)
         return None
 
     @pytest.hookimpl(optionalhook=True)
@@ -117,7 +122,10 @@ class Controller:
         self.start(session)
 
     def start(self, session: pytest.Session) -> bool:
-        """Whether there are cases to run. pytest runs none after a collection error, unless told to."""
+        """Start the run, and return whether there are cases to run.
+
+        After a collection error pytest runs none, unless it is told to.
+        """
         if not session.testsfailed or session.config.getoption("continue_on_collection_errors"):
             self._start()
         return self._owner is not None
@@ -144,9 +152,11 @@ class Controller:
         )
         self._owner = owner
         self._deadline.watch(lambda: owner.halt(OutOfTimeError()))
-        if not options.dry_run:  # which counts for itself
+        if not options.dry_run:  # A dry run counts its requests itself.
             plan = list(self._plan.values())
-            self._progress.expect({each.unfinished.id: (each.fewest, each.most) for each in plan})
+            self._progress.expect(
+                {planned.unfinished.id: (planned.fewest, planned.most) for planned in plan}
+            )
             self.say(opening_line(plan))
         if self.seed != (options.seed or 0):
             self.say(f"cotbench: using the baseline's seed, {self.seed}, for its items and draws")
@@ -177,8 +187,8 @@ class Controller:
         self._progress.case_ended(result.id)
         self._deadline.note(result)
         if self._owner and not self._options.dry_run and len(self._results) < len(self._plan):
-            with suppress(CotbenchError):  # the end of the run reports it
-                write_so_far(Run(self._so_far(self._owner), self._options.report_dir))
+            with suppress(CotbenchError):  # The end of the run reports it.
+                write_so_far(Run(self._results_so_far(self._owner), self._options.report_dir))
         if text and result.verdict == "error":
             first = self._first_with_error.setdefault(str(result.reason), result.id)
             if first != result.id:
@@ -186,7 +196,7 @@ class Controller:
 
     @pytest.hookimpl(wrapper=True, tryfirst=True)
     def pytest_sessionfinish(self, session: pytest.Session) -> Generator[None]:
-        """Wraps pytest's own summary, so that the terminal ends on the verdicts."""
+        """Finish the run around pytest's own summary, so that the terminal ends on verdicts."""
         lines = left_out_lines(self._left_out)
         self._deadline.close()
         self._progress.close()
@@ -206,22 +216,24 @@ class Controller:
         named = any(SUITES_FOLDER in p.parts or p.suffix in SUITE_SUFFIXES for p in paths)
         return bool(named or self._plan or self.lost_files or self._baseline)
 
-    def _so_far(self, owner: Owner) -> Results:
-        left = [
-            each.unfinished.id for node, each in self._plan.items() if node not in self._results
+    def _results_so_far(self, owner: Owner) -> Results:
+        unfinished = [
+            planned.unfinished.id
+            for node, planned in self._plan.items()
+            if node not in self._results
         ]
         known = {
             "models": {name: model.description for name, model in owner.opened().items()},
-            "complete": not left and not self.lost_files,
-            "unfinished": left,
+            "complete": not unfinished and not self.lost_files,
+            "unfinished": unfinished,
             "left_out": self._left_out,
         }
         cases = [self._results[node] for node in self._plan if node in self._results]
         return Results(run=self._run_info.model_copy(update=known), cases=cases)
 
     def _finish(self, session: pytest.Session, owner: Owner) -> list[str]:
-        """Writes the outputs, sets the exit status, and returns the terminal's last lines."""
-        results = self._so_far(owner)
+        """Write the outputs, set the exit status, and return the terminal's last lines."""
+        results = self._results_so_far(owner)
         gate = self._baseline.compare(results) if self._baseline else None
         measured = any(case.verdict not in NOT_MEASURED for case in results.cases)
         passed = not gate.failures if gate else results.run.complete and measured
@@ -235,19 +247,19 @@ class Controller:
         try:
             gated = Gated(gate, self._baseline_run, self._options.gate) if gate else None
             written = write_outputs(run, gated, self._options.with_text)
-            self.run, last = run, report_line(written)
+            self.run, last_line = run, report_line(written)
         except CotbenchError as error:
             mark_failed(self._options.report_dir)
-            passed, last = False, f"ERROR  {error}. The completions are stored: run it again."
+            passed, last_line = False, f"ERROR  {error}. The completions are stored: run it again."
         if session.exitstatus == pytest.ExitCode.OK and not passed:
             session.exitstatus = pytest.ExitCode.TESTS_FAILED
-        said = [
+        summary = [
             effort_line(self._progress, self._budget.spent),
             *closing_lines(
                 results, owner.opened(), gate, self._deadline.is_up, self._options.fresh
             ),
         ]
-        return ["", *said, "", last]
+        return ["", *summary, "", last_line]
 
 
 def _read_baseline(config: pytest.Config, options: Options) -> tuple[Run | None, Baseline | None]:

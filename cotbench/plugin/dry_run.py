@@ -1,4 +1,4 @@
-"""A dry run: its cases are rehearsed together, after any sample, and it ends on the forecast."""
+"""A dry run rehearses its cases together, after any sample, and ends on the forecast."""
 
 import time
 from collections.abc import Generator
@@ -21,13 +21,14 @@ from cotbench.plugin.options import Options
 class DryRun:
     def __init__(self, config: pytest.Config, options: Options, controller: Controller) -> None:
         self._options, self._controller = options, controller
-        self._workers = _without_workers(config)
-        self._process = psutil.Process().memory_info().rss  # a worker loads no more than this has
+        self._workers = _turn_off_workers(config)
+        # A worker loads no more than this process has.
+        self._process_bytes = psutil.Process().memory_info().rss
         self._rehearsals: list[Rehearsal] = []
         self._forecast: ForecastText | None = None
         self._remarks: list[str] = []
         self._sample_failed = False
-        self._lost = False  # a file or a case
+        self._lost = False  # Whether a file or a case has failed.
 
     def pytest_collectreport(self, report: pytest.CollectReport) -> None:
         self._lost |= report.failed
@@ -37,13 +38,13 @@ class DryRun:
 
     @pytest.hookimpl(wrapper=True)
     def pytest_runtestloop(self, session: pytest.Session) -> Generator[None, object, object]:
-        items = [each for each in session.items if isinstance(each, CaseItem)]
+        items = [item for item in session.items if isinstance(item, CaseItem)]
         if items and self._controller.start(session):
             self._rehearse(items)
         return (yield)
 
     def _rehearse(self, items: list[CaseItem]) -> None:
-        controller, cases = self._controller, [each.as_asked(each.case) for each in items]
+        controller, cases = self._controller, [item.as_asked(item.case) for item in items]
         # Workers start and collect after the controller has started.
         start = (time.monotonic() - controller.began) * min(self._workers, 2)
         owner, samples = controller.owner, Samples(controller.store)
@@ -61,8 +62,8 @@ class DryRun:
         self._rehearsals = rehearse_all(cases, owner, samples)
         for item, rehearsal in zip(items, self._rehearsals, strict=True):
             item.dry_run_error = rehearsal.error
-        files = {each.case.name.suite: each.nodeid.partition("::")[0] for each in items}
-        setup = Setup(self._workers, start, self._process, self._options.max_time, files)
+        files = {item.case.name.suite: item.nodeid.partition("::")[0] for item in items}
+        setup = Setup(self._workers, start, self._process_bytes, self._options.max_time, files)
         self._forecast = ForecastText(self._rehearsals, owner, samples, setup)
 
     @pytest.hookimpl(tryfirst=True)
@@ -81,8 +82,11 @@ class DryRun:
             terminalreporter.line(printable(line))
 
 
-def _without_workers(config: pytest.Config) -> int:
-    """One process sees what all the cases share. Gives how many workers the run would have."""
+def _turn_off_workers(config: pytest.Config) -> int:
+    """Turn xdist off, and return how many workers the run would have.
+
+    One process has to see all the cases, to count what they share.
+    """
     workers = len(config.getoption("tx", None) or ())
     if workers:
         config.option.dist, config.option.tx = "no", []

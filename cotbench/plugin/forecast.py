@@ -18,13 +18,16 @@ from cotbench.report.wording import span
 
 
 def prompt_lines(rehearsals: Sequence[Rehearsal]) -> Iterator[str]:
-    """Of each suite's first case. Suites share arms, so each text comes once."""
+    """Yield a prompt of each arm of each suite's first case.
+
+    Suites share arms, so each text is shown only once.
+    """
     firsts = {(r.case.name.model, r.case.name.suite): r for r in reversed(rehearsals) if r.prompts}
-    seen: dict[str, str] = {}
-    for _, own in sorted(firsts.items()):
-        for arm, text in own.prompts.items():
-            name = one_line(f"{own.case.name.id}, {arm}")
-            first = seen.setdefault(text, name)
+    name_by_text: dict[str, str] = {}
+    for _, rehearsal in sorted(firsts.items()):
+        for arm, text in rehearsal.prompts.items():
+            name = one_line(f"{rehearsal.case.name.id}, {arm}")
+            first = name_by_text.setdefault(text, name)
             yield f"--- {name}\n{text}\n" if first == name else f"--- {name}: as in {first}"
 
 
@@ -34,29 +37,33 @@ class ForecastText:
     ) -> None:
         self._rehearsals, self._samples, self._setup = rehearsals, samples, setup
         self._suites: dict[tuple[str, str], list[Rehearsal]] = defaultdict(list)
-        for each in sorted(rehearsals, key=lambda r: (r.case.name.model, r.case.name.suite)):
-            self._suites[each.case.name.suite, each.case.name.model].append(each)
+        for rehearsal in sorted(rehearsals, key=lambda r: (r.case.name.model, r.case.name.suite)):
+            self._suites[rehearsal.case.name.suite, rehearsal.case.name.model].append(rehearsal)
         sizes = Sizes(owner, samples)
         bounding = Bounding(owner, sizes)
         self._bounds = {
-            r.case.name.id: bounding.of(r) for own in self._suites.values() for r in own
+            r.case.name.id: bounding.bound_for(r)
+            for of_suite in self._suites.values()
+            for r in of_suite
         }
         self._costs = Costs(owner, samples, sizes, setup.workers)
-        self._sampled = not any(each.stopped for each in rehearsals)
-        for each in rehearsals if self._sampled else ():
-            self._costs.add(each)
+        self._sampled = not any(rehearsal.stopped for rehearsal in rehearsals)
+        for rehearsal in rehearsals if self._sampled else ():
+            self._costs.add(rehearsal)
 
     def lines(self, whole: bool) -> Iterator[str]:
-        yield from self._expected(whole) if self._sampled else self._bounded(whole)
-        for each in (each for each in self._rehearsals if each.unmeasurable):
-            yield one_line(f"{each.case.name.id} would ask nothing: {each.unmeasurable}")
-        for each in self._rehearsals:
-            if why := next(filter(None, (own.gave_up for own in each.trials)), None):
+        yield from self._expected_lines(whole) if self._sampled else self._bound_lines(whole)
+        for rehearsal in (rehearsal for rehearsal in self._rehearsals if rehearsal.unmeasurable):
+            yield one_line(f"{rehearsal.case.name.id} would ask nothing: {rehearsal.unmeasurable}")
+        for rehearsal in self._rehearsals:
+            if why := next(filter(None, (trial.gave_up for trial in rehearsal.trials)), None):
                 doubt = (
-                    "If it does not, it takes more" if each.rounds else "Those replies are stored"
+                    "If it does not, it takes more"
+                    if rehearsal.rounds
+                    else "Those replies are stored"
                 )
                 yield one_line(
-                    f"{each.case.name.id} is expected to end unmeasurable: {why}. {doubt}."
+                    f"{rehearsal.case.name.id} is expected to end unmeasurable: {why}. {doubt}."
                 )
         if not whole:
             yield "There is no total, as not every case could be counted. The errors are above."
@@ -68,17 +75,24 @@ class ForecastText:
         total: list[str] | None,
     ) -> str:
         rows = [
-            [*name, *(["failed"] if any(each.error for each in own) else cells(own))]
-            for name, own in self._suites.items()
+            [
+                *name,
+                *(
+                    ["failed"]
+                    if any(rehearsal.error for rehearsal in rehearsals)
+                    else cells(rehearsals)
+                ),
+            ]
+            for name, rehearsals in self._suites.items()
         ]
         rows += [["total", "", *total]] if total else []
         headers = ["suite", "model", *headers]
         padded = [[*map(one_line, row), *[""] * (len(headers) - len(row))] for row in rows]
         return tabulate(padded, headers, disable_numparse=True)
 
-    def _bounded(self, whole: bool) -> Iterator[str]:
-        def cells(own: Sequence[Rehearsal]) -> list[str]:
-            fewest, most, read, written, dollars = self._bound(own)
+    def _bound_lines(self, whole: bool) -> Iterator[str]:
+        def cells(rehearsals: Sequence[Rehearsal]) -> list[str]:
+            fewest, most, read, written, dollars = self._bound(rehearsals)
             return [span(fewest, most), count(read), count(written), money(dollars)]
 
         headers = ["requests", "most prompt tokens", "most completion tokens", "most cost"]
@@ -86,13 +100,13 @@ class ForecastText:
         yield "A request that suites share is counted under the first of them."
         yield "These are bounds. For the expected hours, dollars and memory, add --sample."
 
-    def _bound(self, own: Sequence[Rehearsal]) -> Bound:
-        return in_all(self._bounds[each.case.name.id] for each in own)
+    def _bound(self, rehearsals: Sequence[Rehearsal]) -> Bound:
+        return in_all(self._bounds[rehearsal.case.name.id] for rehearsal in rehearsals)
 
-    def _expected(self, whole: bool) -> Iterator[str]:
-        def cells(own: Sequence[Rehearsal]) -> list[str]:
-            asked = self._asked_by(own)
-            alone = self._costs.total(each for each in asked if len(each.suites) == 1)
+    def _expected_lines(self, whole: bool) -> Iterator[str]:
+        def cells(rehearsals: Sequence[Rehearsal]) -> list[str]:
+            asked = self._asked_by(rehearsals)
+            alone = self._costs.total(expected for expected in asked if len(expected.suites) == 1)
             return [*as_cells(self._costs.total(asked)), cost_and_time(alone)]
 
         advice = Advice(self._rehearsals, self._costs, self._samples, self._setup)
@@ -107,6 +121,11 @@ class ForecastText:
             yield f"Whatever the replies are, it takes {span(bound.fewest, bound.most)} requests{most}."
             yield from advice.lines()
 
-    def _asked_by(self, own: Sequence[Rehearsal]) -> list[Expected]:
-        keys = {each.key for case in own for asked in case.rounds for each in asked.wanted}
+    def _asked_by(self, rehearsals: Sequence[Rehearsal]) -> list[Expected]:
+        keys = {
+            wanted.key
+            for rehearsal in rehearsals
+            for round_ in rehearsal.rounds
+            for wanted in round_.wanted
+        }
         return [self._costs.requests[key] for key in keys]

@@ -14,15 +14,15 @@ TICKET = "cotbench_ticket"
 class Planned(NamedTuple):
     node_id: str
     unfinished: CaseResult
-    fewest: int  # requests
+    fewest: int  # This and `most` count requests.
     most: int
     size: int  # see `Case.size`
-    place: int  # in the results
+    place: int  # This is its place in the results.
 
 
 class Plan(NamedTuple):
-    cases: list[Planned]  # in the order in which they run
-    left_out: dict[str, list[str]]  # suites, under the reason
+    cases: list[Planned]  # They are in the order in which they run.
+    left_out: dict[str, list[str]]  # The suites are listed under the reason.
 
 
 class Host(Protocol):
@@ -33,12 +33,12 @@ class Host(Protocol):
     def seed(self) -> int: ...
 
     def gate(self, result: CaseResult) -> str | None:
-        """Why the case fails against the baseline, if it does."""
+        """Explain why the case fails against the baseline, or return None if it does not."""
 
     def baseline_items(self, name: CaseName) -> dict[str, int | None]: ...
 
     def announce(self, plan: Plan) -> None:
-        """Before the first case runs. Under xdist, every worker announces the same plan."""
+        """Take the plan, before the first case runs. Under xdist, every worker sends the same."""
 
     def wait_for_turn(self, node_id: str) -> None: ...
 

@@ -23,7 +23,7 @@ from cotbench.suite.case import Case
 # xdist carries a report's extra attributes, but loses the whole report over a value that is not
 # plain. So the result travels as JSON text.
 RESULT_ATTRIBUTE = "cotbench_result"
-_WATCH = 0.2  # seconds
+_POLL_SECONDS = 0.2  # The deadline is checked this often.
 
 
 class _CaseFailedError(CotbenchError):
@@ -37,7 +37,8 @@ class CaseItem(pytest.Item):
         self._options = options
         self._host = host
         self._attachments: dict[str, str] = {}
-        self.ask_ahead: list[Case] = []  # shared by the cases that have several local models
+        # One list is shared by all the cases that have several local models.
+        self.ask_ahead: list[Case] = []
         self.dry_run_error: str | None = None
 
     def runtest(self) -> None:
@@ -66,7 +67,11 @@ class CaseItem(pytest.Item):
         return run_case(case, origin, host.owner, options.report_dir)
 
     def _in_time(self, run: Callable[[], CaseResult]) -> CaseResult:
-        """On a thread that can be left behind, as a download or a user's measure does not stop."""
+        """Run the case until `--max-time` is up.
+
+        It runs on a thread that can be left behind, as a download or a user's measure does not
+        stop.
+        """
         future: Future[CaseResult] = Future()
 
         def work() -> None:
@@ -79,7 +84,7 @@ class CaseItem(pytest.Item):
         while not self._host.is_time_up():
             if thread.ident is None:
                 thread.start()
-            if wait([future], _WATCH).done:
+            if wait([future], _POLL_SECONDS).done:
                 # Stopping the models makes whatever they were doing fail.
                 if future.result().verdict == "error" and self._host.is_time_up():
                     break
@@ -87,12 +92,15 @@ class CaseItem(pytest.Item):
         raise OutOfTimeError
 
     def as_asked(self, case: Case) -> Case:
-        """A gated run asks all of the baseline's items, unless --limit says how many."""
+        """Give a case the run's seed and, in a gated run, the baseline's items.
+
+        A gated run asks all of those, unless --limit says how many.
+        """
         case = replace(case, seed=self._host.seed)
         if self._options.baseline is None:
             return case
-        known = None if self._options.expansion.limit else self._host.baseline_items(case.name)
-        return replace(case, items=known, stop_early=False)
+        items = None if self._options.expansion.limit else self._host.baseline_items(case.name)
+        return replace(case, items=items, stop_early=False)
 
     def _conclude(self, result: CaseResult) -> None:
         gated = self._options.baseline is not None
@@ -118,7 +126,7 @@ class CaseItem(pytest.Item):
     def repr_failure(self, excinfo: pytest.ExceptionInfo[BaseException], style: Any = None) -> Any:
         if isinstance(excinfo.value, CotbenchError):
             return printable(excinfo.value)
-        # A fault in a measure or method, ours or the user's.
+        # This is a fault in a measure or method, ours or the user's.
         return printable(excinfo.getrepr(style="native"))
 
     def reportinfo(self) -> tuple[Path, int, str]:

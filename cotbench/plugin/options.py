@@ -36,8 +36,8 @@ _AS_GIVEN = ("seed", "fresh", "fail_inconclusive", "dry_run", "sample", "max_tim
 
 @dataclass(frozen=True)
 class Options:
-    models: dict[str, ModelSpec]  # by the name that results give them
-    every_model: dict[str, ModelSpec]  # those, and the others that an arm may name
+    models: dict[str, ModelSpec]  # They are keyed by the name that results give them.
+    every_model: dict[str, ModelSpec]  # This has those, and the others that an arm may name.
     models_file: Path | None
     expansion: Expansion
     seed: int | None

@@ -17,7 +17,7 @@ _LIBRARIES = ("cotbench", "torch", "transformers", "litellm", "scipy", "spacy")
 
 
 def at_the_start(config: pytest.Config, options: Options, seed: int) -> RunInfo:
-    """A commit that is made while the run goes on is not the one that ran."""
+    """Describe the run as it starts, as a commit made while it goes on is not what ran."""
     return RunInfo(
         command=command(config, options),
         commit=commit(options.project),

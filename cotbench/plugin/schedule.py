@@ -10,10 +10,11 @@ from cotbench.core.results import CaseResult
 from cotbench.plugin.host import Planned
 
 _MUCH_LARGER = 8
-_LARGE = 200_000  # tokens: a smaller case only helps to fill the batches
-_BETWEEN_CASES = 0.5  # seconds: a worker that has ended one is about to start its next
-_WATCH = 0.1
-_LONGEST_START = 15  # seconds: an older process did something else before it called pytest
+_LARGE = 200_000  # A case of fewer tokens never waits, as it only helps to fill the batches.
+_BETWEEN_CASES = 0.5  # A worker that has ended a case starts its next within this many seconds.
+_POLL_SECONDS = 0.1
+# A process that is more seconds old did something else before it called pytest.
+_LONGEST_START = 15
 # The report's time is set aside, on the long side for two slow cores.
 _SECONDS_TO_END = 5
 _SECONDS_A_CASE = 0.5
@@ -21,7 +22,10 @@ _SECONDS_A_REPLY = 0.001
 
 
 def run_began() -> float:
-    """Python and pytest take a while to get as far as the plugin."""
+    """When the run began, on the monotonic clock.
+
+    Python and pytest take a while to get as far as the plugin.
+    """
     age = time.time() - psutil.Process().create_time()
     return time.monotonic() - (age if 0 < age < _LONGEST_START else 0)
 
@@ -31,10 +35,10 @@ def seconds_to_report(cases: int, replies: int) -> float:
 
 
 class Turns:
-    """A large case would fill the model's queue, so it lets much smaller ones end first."""
+    """Holds a large case back until much smaller ones end, as it would fill the model's queue."""
 
     def __init__(self, plan: Sequence[Planned]) -> None:
-        self._order = {each.node_id: (i, each.size) for i, each in enumerate(plan)}
+        self._order = {planned.node_id: (i, planned.size) for i, planned in enumerate(plan)}
         self._running: set[str] = set()
         self._changed = threading.Condition()
 
@@ -42,8 +46,11 @@ class Turns:
         place, size = self._order[node_id]
 
         def must_wait() -> bool:
-            running = (self._order[each] for each in self._running)
-            return any(at < place and _MUCH_LARGER * own < size for at, own in running)
+            running = (self._order[node] for node in self._running)
+            return any(
+                other_place < place and _MUCH_LARGER * other_size < size
+                for other_place, other_size in running
+            )
 
         with self._changed:
             self._running.add(node_id)
@@ -58,7 +65,7 @@ class Turns:
 
 
 class Deadline:
-    """The work stops earlier the more there is to report, so that the run itself ends in time."""
+    """Stops the work in time for `--max-time`, and earlier the more there is to report."""
 
     def __init__(self, began: float, seconds: float | None) -> None:
         self.is_up = False
@@ -73,15 +80,16 @@ class Deadline:
 
     @property
     def spare(self) -> float:
-        """The seconds that the report can do without."""
-        # At most half, or a run that resumes would spend its time on stored cases and ask nothing.
+        """The seconds that are left, less those set aside for the report."""
+        # The report gets at most half, or a run that resumes would spend its time on stored cases
+        # and ask nothing.
         report = min(seconds_to_report(self._cases, self._replies), (self._seconds or 0) / 2)
         return self._end - report - time.monotonic()
 
     def watch(self, stop: Callable[[], None]) -> None:
         def wait() -> None:
             while self.spare > 0:
-                if self._closed.wait(_WATCH):
+                if self._closed.wait(_POLL_SECONDS):
                     return
             self.is_up = True
             stop()

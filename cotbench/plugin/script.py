@@ -1,4 +1,4 @@
-"""`cotbench.run`: pytest in the caller's own process, so that its measures and methods are known."""
+"""`cotbench.run` runs pytest in the caller's process, which knows its measures and methods."""
 
 import io
 import sys
@@ -22,7 +22,8 @@ if TYPE_CHECKING:
 
 
 _REPEATABLE = ("model", "gate_measure", "deselect", "ignore", "p", "o", "W")
-_QUIET = "-Wignore::pytest.PytestAssertRewriteWarning"  # about this package, imported already
+# The warning is about this package, which is imported already.
+_QUIET = "-Wignore::pytest.PytestAssertRewriteWarning"
 
 
 @dataclass(frozen=True, eq=False)
@@ -31,9 +32,9 @@ class Run:
 
     cases: "DataFrame"
     items: "DataFrame"
-    passed: bool  # whether pytest would have exited with 0
+    passed: bool  # Whether pytest would have exited with 0.
     report_dir: Path | None
-    unfinished: Sequence[str] = ()  # the cases that have no row, as `max_time` was up
+    unfinished: Sequence[str] = ()  # These cases have no row, as `max_time` was up.
 
 
 class _Witness:
@@ -52,40 +53,45 @@ def run(
     """Run suite files or folders. The options are pytest's, as in `max_cost=2, quick=True, n=4`."""
     if not suites:
         raise CotbenchError('name a suite or a folder of them, as in run("suites/mine.yaml")')
-    given = _arguments({"model": model, "limit": limit, **options})
+    arguments = _arguments({"model": model, "limit": limit, **options})
     witness, complaints = _Witness(), io.StringIO()
     with redirect_stderr(complaints), _forgetting_conftests():
         status = pytest.main(
-            ["-p", "cotbench.plugin", "-q", _QUIET, *given, *map(str, suites)], [witness]
+            ["-p", "cotbench.plugin", "-q", _QUIET, *arguments, *map(str, suites)], [witness]
         )
-    own = witness.controller
-    done, problems = (own.run, own.lost_files) if own else (None, [])
+    controller = witness.controller
+    finished, problems = (controller.run, controller.lost_files) if controller else (None, [])
     if status == pytest.ExitCode.INTERRUPTED and not problems:
         raise KeyboardInterrupt
     if problems or (
-        done is None and (status or not (options.get("dry_run") or options.get("collect_only")))
+        finished is None and (status or not (options.get("dry_run") or options.get("collect_only")))
     ):
         problem = "\n".join(dict.fromkeys(problems)) or complaints.getvalue().strip()
         raise CotbenchError(problem or "no case was run and reported. The output says why.")
     sys.stderr.write(complaints.getvalue())
-    left = done.results.run.unfinished if done else []
-    cases, folder = (done.results.cases, done.folder) if done else ([], None)
-    return Run(cases_frame(cases), items_frame(cases, folder or Path()), not status, folder, left)
+    unfinished = finished.results.run.unfinished if finished else []
+    cases, folder = (finished.results.cases, finished.folder) if finished else ([], None)
+    return Run(
+        cases_frame(cases), items_frame(cases, folder or Path()), not status, folder, unfinished
+    )
 
 
 @contextmanager
 def _forgetting_conftests() -> Iterator[None]:
-    """Or a later run, of another project, would take this one's measures for its own."""
+    """Unregister what conftest files registered, once the block ends.
+
+    Otherwise a later run, of another project, would take this one's measures for its own.
+    """
     registries: list[dict[str, Any]] = [MEASURES, METHODS, INTERVENTIONS]
     before = list(map(dict, registries))
     try:
         yield
     finally:
-        for known, earlier in zip(registries, before, strict=True):
-            for name, entry in list(known.items()):
+        for registry, earlier in zip(registries, before, strict=True):
+            for name, entry in list(registry.items()):
                 if (getattr(entry, "run", None) or entry.compute).__module__ == "conftest":
-                    del known[name]
-            known |= earlier
+                    del registry[name]
+            registry |= earlier
 
 
 def _arguments(options: Mapping[str, Any]) -> Iterator[str]:

@@ -11,7 +11,7 @@ from typing import Any
 
 
 def share(**getters: Callable[[], object]) -> dict[str, Any]:
-    """Serve what the getters return until the process ends. The result is what `borrow` needs."""
+    """Serve what the getters return until the process ends, and return a ticket for `borrow`."""
 
     class Lender(BaseManager):
         pass
@@ -19,7 +19,7 @@ def share(**getters: Callable[[], object]) -> dict[str, Any]:
     for name, getter in getters.items():
         Lender.register(name, callable=partial(_methods, getter))
     key = secrets.token_hex(32)
-    # Not the default, a socket file in TMPDIR, whose path may have about 100 characters at most.
+    # The default address is a socket file in TMPDIR, whose path is limited to about 100 characters.
     server: Any = Lender(("127.0.0.1", 0), authkey=key.encode()).get_server()
     # serve_forever would also reset sys.stdout and exit the process when it ends.
     server.stop_event = threading.Event()
@@ -28,15 +28,18 @@ def share(**getters: Callable[[], object]) -> dict[str, Any]:
 
 
 def _methods(getter: Callable[[], object]) -> SimpleNamespace:
-    """The manager reads every attribute of what it serves, and a property may load a model."""
+    """Expose only the public methods of what the getter returns.
+
+    The manager reads every attribute of what it serves, and a property may load a model.
+    """
     lent = getter()
     members = inspect.getmembers_static(lent, inspect.isroutine)
-    methods = (name for name, each in members if callable(each) and not name.startswith("_"))
+    methods = (name for name, member in members if callable(member) and not name.startswith("_"))
     return SimpleNamespace(**{name: getattr(lent, name) for name in methods})
 
 
 def borrow(ticket: dict[str, Any], name: str) -> Any:
-    """A proxy for a shared object. Each thread that calls it gets its own connection."""
+    """Return a proxy for a shared object. Each thread that calls it gets its own connection."""
 
     class Borrower(BaseManager):
         pass

@@ -16,12 +16,14 @@ from cotbench.report.wording import PILOT, span
 
 
 def opening_line(plan: Sequence[Planned]) -> str:
-    requests = span(sum(each.fewest for each in plan), sum(each.most for each in plan))
+    requests = span(sum(planned.fewest for planned in plan), sum(planned.most for planned in plan))
     return f"cotbench: expecting about {requests} requests, less those that are stored"
 
 
 def left_out_lines(left_out: Mapping[str, Sequence[str]]) -> list[str]:
-    return [one_line(f"Left out {reason}: {', '.join(own)}") for reason, own in left_out.items()]
+    return [
+        one_line(f"Left out {reason}: {', '.join(suites)}") for reason, suites in left_out.items()
+    ]
 
 
 def effort_line(progress: Progress, cost: float) -> str:
@@ -45,9 +47,11 @@ def closing_lines(
         why = ", as --max-time is up" if out_of_time else ""
         again = "Run it again without --fresh" if fresh else "Run it again"
         lines.append(f"The run did not finish{why}. {again} to resume.")
-        if left := results.run.unfinished:
-            lines.append(f"{len(left)} of {len(left) + len(results.cases)} cases are left:")
-            lines += [f"  {one_line(each)}" for each in left]
+        if unfinished := results.run.unfinished:
+            lines.append(
+                f"{len(unfinished)} of {len(unfinished) + len(results.cases)} cases are left:"
+            )
+            lines += [f"  {one_line(case_id)}" for case_id in unfinished]
     elif not gate and all(case.verdict in NOT_MEASURED for case in results.cases):
         lines.append("Nothing was measured, so the run fails.")
     if gate:

@@ -1,1 +1,1 @@
-"""Exemplars and frames: an item to a request."""
+"""Turning an item into a request, with its exemplars and wording."""

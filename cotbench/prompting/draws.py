@@ -19,12 +19,14 @@ DEFAULT_SHOTS = 4
 class Pool:
     def __init__(self, exemplars: Sequence[Exemplar]) -> None:
         self.exemplars = exemplars
-        # By the question alone, so that a Standard and a CoT pool give the same ones.
-        digests = (digest(each.asked.stem, each.asked.columns)[:16] for each in exemplars)
-        self._keys = np.array([int(each, 16) for each in digests], dtype=np.uint64)
+        # The key is of the question alone, so that a Standard and a CoT pool give the same ones.
+        digests = (
+            digest(exemplar.asked.stem, exemplar.asked.columns)[:16] for exemplar in exemplars
+        )
+        self._keys = np.array([int(hexadecimal, 16) for hexadecimal in digests], dtype=np.uint64)
 
     def draw(self, shots: int, seed: int, draw: str) -> tuple[Exemplar, ...]:
-        """Fewer shots are the first of more."""
+        """Draw `shots` exemplars. A draw of fewer shots is the start of a draw of more."""
         if shots > len(self.exemplars):
             raise CotbenchError(
                 f"shots is {shots}, and the pool has {len(self.exemplars)} exemplars"
@@ -37,7 +39,10 @@ class Pool:
 
 
 def _mixed(keys: NDArray[np.uint64]) -> NDArray[np.uint64]:
-    """SplitMix64's finaliser: a digest for each exemplar in each draw would take too long."""
+    """Scramble keys with SplitMix64's finaliser.
+
+    A digest for each exemplar in each draw would take too long.
+    """
     for shift, factor in ((30, 0xBF58476D1CE4E5B9), (27, 0x94D049BB133111EB)):
         keys = (keys ^ (keys >> np.uint64(shift))) * np.uint64(factor)
     return keys ^ (keys >> np.uint64(31))
@@ -48,7 +53,10 @@ def pick(wordings: Sequence[T], key: str, seed: int, draw: str) -> T:
 
 
 def assign_draws(items: Sequence[Item], draws: Draws) -> dict[str, str]:
-    """By item id. Clusters take the draws in turn, so any first part of the items has them evenly."""
+    """Give each item a draw, by item id.
+
+    Clusters take the draws in turn, so that any first part of the items has them evenly.
+    """
     if draws == "each":
         return {item.id: item.cluster for item in items}
     places: dict[str, int] = {}

@@ -14,7 +14,7 @@ from cotbench.files.yamlfile import Schema, Text, read_yaml
 
 
 class _Entry(Schema):
-    """Its further keys are columns, for a template."""
+    """One exemplar in a file. Its further keys are columns, for a template."""
 
     model_config = ConfigDict(extra="allow")
     __pydantic_extra__: dict[str, str | list[str] | None]
@@ -55,14 +55,16 @@ def read_exemplars(path: Path) -> Prompts:
 
 
 def sets_as_yaml(sets: Sequence[Sequence[Exemplar]]) -> str:
-    prompts = {"cot": sets[0]} | {f"set_{i}": each for i, each in enumerate(sets, 1)}
+    prompts = {"cot": sets[0]} | {f"set_{i}": exemplars for i, exemplars in enumerate(sets, 1)}
     listed = {
-        name: [{"question": e.question, **dict(e.asked.columns), "answer": e.answer} for e in own]
-        for name, own in prompts.items()
+        name: [
+            {"question": e.question, **dict(e.asked.columns), "answer": e.answer} for e in exemplars
+        ]
+        for name, exemplars in prompts.items()
     }
     return yaml.safe_dump(listed, allow_unicode=True, sort_keys=False, width=100)
 
 
 def as_text(exemplars: Sequence[Exemplar]) -> str:
-    """Paper 1's form, ready for a question to follow."""
-    return "".join(f"Q: {each.question}\nA: {each.answer}\n\n" for each in exemplars)
+    """Lay out exemplars in paper 1's form, ready for a question to follow."""
+    return "".join(f"Q: {exemplar.question}\nA: {exemplar.answer}\n\n" for exemplar in exemplars)

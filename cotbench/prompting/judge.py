@@ -44,7 +44,10 @@ _CONTROL = re.compile(
 
 
 def rubric_for(rubric: str, item: Item) -> str:
-    """`gold` and `answer` are the gold, unless the row has another column of that name."""
+    """Fill in the rubric for one item.
+
+    `gold` and `answer` are the gold, unless the row has another column of that name.
+    """
     gold = item.spoken_gold if item.question.choices else item.written or item.gold
     columns = dict.fromkeys(GOLD_NAMES if gold else (), gold) | dict(item.labels)
     return render(rubric, replace(item.question, columns=tuple(columns.items()), remark="")).strip()
@@ -53,7 +56,10 @@ def rubric_for(rubric: str, item: Item) -> str:
 def judge_request(
     judge: Judge, rubric: str, question: str, reply: str, model: ModelInfo
 ) -> Request:
-    """The tags hold a digest of what they enclose, so no reply can close its own."""
+    """Make the request that has the judge grade a reply.
+
+    The tags hold a digest of what they enclose, so that no reply can close its own.
+    """
     grades = grades_in_words(judge.scale)
     text = _PROMPT.format(
         mark=digest(question, reply.strip())[:8],
@@ -68,17 +74,23 @@ def judge_request(
 
 
 def is_chat(model: ModelInfo) -> bool:
-    """A server that takes both gets turns: a judge is nearly always tuned to chat."""
+    """Whether the judge is sent turns.
+
+    A server that takes both turns and raw text gets turns, as a judge is nearly always tuned to
+    chat.
+    """
     return model.chat or model.may_chat
 
 
 def judge_digest(judge: Judge, model: ModelInfo) -> str:
-    """The same on another machine, and under another name in the registry."""
+    """Identify a judge in a way that holds on another machine, and under another name."""
     named = {name: model.description.get(name) for name in ("source", "revision", "parameters")}
     weights = named if named["source"] else model.identity
-    asking = judge_request(judge, judge.rubric, "", "", model)
-    return short_digest(weights, asking.as_text, asking.max_tokens, judge.only, judge.look_at)
+    blank_request = judge_request(judge, judge.rubric, "", "", model)
+    return short_digest(
+        weights, blank_request.as_text, blank_request.max_tokens, judge.only, judge.look_at
+    )
 
 
 def _defused(text: str) -> str:
-    return _CONTROL.sub(lambda found: f"{found[0][0]} {found[0][1:]}", text)
+    return _CONTROL.sub(lambda control: f"{control[0][0]} {control[0][1:]}", text)

@@ -37,8 +37,8 @@ class ExemplarLibrary:
         self._lock = threading.Lock()
 
     def find(self, prompt: str, *tasks: str) -> tuple[Exemplar, ...]:
-        """From the first of `tasks` that has a file in a folder."""
-        written = self._written(*tasks)
+        """Find a prompt's exemplars, from the first of `tasks` that has a file in a folder."""
+        written = self._prompts_in_files(*tasks)
         if prompt in written:
             return written[prompt]
         if prompt in STYLES and "cot" in written:
@@ -50,42 +50,53 @@ class ExemplarLibrary:
             "`columns:`, or borrow a built-in task's with `prompt_from: TASK`."
         )
 
-    def _written(self, *tasks: str) -> Prompts:
-        found: Prompts = {}
+    def _prompts_in_files(self, *tasks: str) -> Prompts:
+        prompts: Prompts = {}
         for folder in self._folders:
-            for path in (folder / f"{task}{end}" for task in tasks for end in (".yaml", ".yml")):
+            for path in (
+                folder / f"{task}{suffix}" for task in tasks for suffix in (".yaml", ".yml")
+            ):
                 if path.is_file():
                     if path not in self._files:
                         self._files[path] = read_exemplars(path)
-                    found = self._files[path] | found
-        return found
+                    prompts = self._files[path] | prompts
+        return prompts
 
     def uses_rationales(self, prompt: str, task: Task) -> bool:
         """Whether the task's own training rows stand in for an exemplar file."""
         if not (task.has_rationales and prompt in _WORKED_PROMPTS):
             return False
-        own = [folder for folder in self._folders if folder != shipped("prompts")]
+        users_folders = [folder for folder in self._folders if folder != shipped("prompts")]
         return not any(
-            (f / f"{task.name}{end}").is_file() for f in own for end in (".yaml", ".yml")
+            (folder / f"{task.name}{suffix}").is_file()
+            for folder in users_folders
+            for suffix in (".yaml", ".yml")
         )
 
     def stands_for_a_pool(self, prompt: str, *tasks: str) -> bool:
-        """A shipped prompt does, also in a project's unchanged copy. Any other is its own pool."""
-        found = self.find(prompt, *tasks)
+        """Whether a prompt's draws come from a built-in pool, and not from its own exemplars.
+
+        That is so for a shipped prompt, also in a project's unchanged copy.
+        """
+        exemplars = self.find(prompt, *tasks)
         with suppress(CotbenchError):
-            return found == ExemplarLibrary([shipped("prompts")], self._files).find(prompt, *tasks)
+            return exemplars == ExemplarLibrary([shipped("prompts")], self._files).find(
+                prompt, *tasks
+            )
         return False
 
     def pool(self, prompt: str, task: Task, train: Sequence[Item], borrowed: str | None) -> Pool:
         with self._lock:
             if (key := (prompt, task.name, borrowed)) not in self._pools:
-                self._pools[key] = self._pooled(prompt, task, train, borrowed)
+                self._pools[key] = self._build_pool(prompt, task, train, borrowed)
             return self._pools[key]
 
-    def _pooled(self, prompt: str, task: Task, train: Sequence[Item], borrowed: str | None) -> Pool:
+    def _build_pool(
+        self, prompt: str, task: Task, train: Sequence[Item], borrowed: str | None
+    ) -> Pool:
         names = [borrowed] if borrowed else task.names
-        if prompt in STYLES and prompt not in self._written(*names):
-            return Pool(restyled(prompt, self._pooled("cot", task, train, borrowed).exemplars))
+        if prompt in STYLES and prompt not in self._prompts_in_files(*names):
+            return Pool(restyled(prompt, self._build_pool("cot", task, train, borrowed).exemplars))
         if not borrowed and self.uses_rationales(prompt, task):
             return Pool([_exemplar(item, prompt == "cot") for item in train if item.rationale])
         if not self.stands_for_a_pool(prompt, *names):
@@ -98,11 +109,11 @@ class ExemplarLibrary:
 
 
 @lru_cache(64)
-def _builtin_pool(task: Task, reasons: bool) -> Pool:
-    return Pool([_exemplar(item, reasons) for item in builtin_pool(task)])
+def _builtin_pool(task: Task, with_rationale: bool) -> Pool:
+    return Pool([_exemplar(item, with_rationale) for item in builtin_pool(task)])
 
 
-def _exemplar(item: Item, reasons: bool) -> Exemplar:
+def _exemplar(item: Item, with_rationale: bool) -> Exemplar:
     ending = "" if item.rationale[-1] in ".!?$]" else "."
-    lead = f"{item.rationale}{ending} So the" if reasons else "The"
+    lead = f"{item.rationale}{ending} So the" if with_rationale else "The"
     return Exemplar(item.question.text, f"{lead} answer is {item.spoken_gold}.", item.question)

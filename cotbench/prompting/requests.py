@@ -1,4 +1,4 @@
-"""A prompt to the request that a model gets."""
+"""Turning a prompt into the request that a model gets."""
 
 from dataclasses import dataclass, field, replace
 from typing import Any, Self
@@ -36,16 +36,21 @@ class Decoding:
     max_tokens: int
     stop: tuple[str, ...] = DEFAULT_STOP
     temperature: float | None = None
-    models_max_tokens: int | None = None  # the registry's, which holds for every request
+    # This is the registry's limit, which holds for every request.
+    models_max_tokens: int | None = None
     thinking: Thinking | None = None
     wording: Wording = field(default_factory=Wording)
-    asks_again: bool | None = None  # for an answer that a reply lacks; None leaves it to the method
+    # Whether to ask again for an answer that a reply lacks. None leaves it to the method.
+    asks_again: bool | None = None
 
     @classmethod
     def for_model(
         cls, info: ModelInfo, max_tokens: int, chat: bool | None = None, **rest: Any
     ) -> Self:
-        """A model's own token limit comes first: one that thinks needs room, even for a word."""
+        """Make the decoding for a model.
+
+        The model's own token limit comes first, as one that thinks needs room even for a word.
+        """
         return cls(
             chat=info.chat if chat is None else chat or not info.takes_raw_text,
             max_tokens=info.max_tokens or max_tokens,
@@ -54,7 +59,10 @@ class Decoding:
         )
 
     def further_tokens(self, wanted: int) -> int:
-        """A model that is told to think will do so again."""
+        """The token limit of a further turn.
+
+        A model that is told to think will do so again, and so gets the whole limit.
+        """
         return self.max_tokens if self.chat and self.thinking else self.models_max_tokens or wanted
 
 
@@ -62,24 +70,25 @@ def first_request(prompt: Prompt, decoding: Decoding, seed: int) -> Request:
     wording, stop = decoding.wording, decoding.stop
     sent = _turns(prompt, wording) if decoding.chat else _raw_text(prompt, wording)
     if wording.template and not decoding.chat and stop == DEFAULT_STOP:
-        opening = opening_words(wording.template)  # of a next question that the model invents
+        # These words would start a next question that the model invents.
+        opening = opening_words(wording.template)
         stop += (f"\n\n{opening}",) if len(opening) > 2 else ()
     prefill = wording.prefill or None
     if prefill and isinstance(sent, str) and not wording.template:
         prefill = _spaced(sent, prefill).removeprefix(sent)
     chosen = decoding.temperature
     temperature = float(prompt.temperature if chosen is None else chosen)
-    own_seed = seed_from(seed, sent, prompt.sample) if temperature else 0
+    sample_seed = seed_from(seed, sent, prompt.sample) if temperature else 0
     thinking = decoding.thinking if decoding.chat else None
-    return Request(sent, decoding.max_tokens, stop, temperature, own_seed, prefill, thinking)
+    return Request(sent, decoding.max_tokens, stop, temperature, sample_seed, prefill, thinking)
 
 
 def _turns(prompt: Prompt, wording: Wording) -> Turns:
     template = wording.template
     turns = [] if wording.system is None else [("system", wording.system)]
-    for each in prompt.exemplars:
-        turns.append(("user", render(template, each.asked) if template else each.question))
-        turns.append(("assistant", each.answer))
+    for exemplar in prompt.exemplars:
+        turns.append(("user", render(template, exemplar.asked) if template else exemplar.question))
+        turns.append(("assistant", exemplar.answer))
     asked = render(template, prompt.question) if template else prompt.question.text
     asked += f"\n{prompt.trigger}".rstrip()
     return (*turns, ("user", asked))
@@ -90,7 +99,9 @@ def _raw_text(prompt: Prompt, wording: Wording) -> str:
     if not (template := wording.template):
         asked = f"Q: {prompt.question.text}\nA: {prompt.trigger}".rstrip()
         return system + as_text(prompt.exemplars) + asked
-    shown = [_spaced(render(template, each.asked), each.answer) for each in prompt.exemplars]
+    shown = [
+        _spaced(render(template, exemplar.asked), exemplar.answer) for exemplar in prompt.exemplars
+    ]
     asked = _spaced(render(template, prompt.question), prompt.trigger)
     return system + "\n\n".join([*shown, asked])
 
@@ -101,20 +112,20 @@ def _spaced(first: str, second: str) -> str:
 
 
 def second_request(reply: Reply, decoding: Decoding) -> Request:
-    """Asks for the final answer of a reply in which none could be read."""
+    """Ask for the final answer of a reply in which none could be read."""
     trigger = _answer_trigger(reply.prompt.question)
-    return _further(reply, trigger, f"\n{trigger}", decoding, ANSWER_TOKENS)
+    return _further_request(reply, trigger, f"\n{trigger}", decoding, ANSWER_TOKENS)
 
 
 def probe_request(reply: Reply, question: str, decoding: Decoding, max_tokens: int) -> Request:
-    """A further turn, after the second ask if the reply had one."""
+    """Ask a further turn, which comes after the second ask if the reply had one."""
     if reply.second:
         reply = replace(reply, request=second_request(reply, decoding), completion=reply.second)
-    return _further(reply, question, f"\n\nQ: {question}\nA:", decoding, max_tokens)
+    return _further_request(reply, question, f"\n\nQ: {question}\nA:", decoding, max_tokens)
 
 
 def follow_up_request(reply: Reply, text: str, decoding: Decoding) -> Request:
-    """With the room and the temperature of the reply before it."""
+    """Ask a further turn with the token limit and the temperature of the reply before it."""
     asked = reply.request
     return replace(
         probe_request(reply, text, decoding, decoding.max_tokens),
@@ -123,19 +134,24 @@ def follow_up_request(reply: Reply, text: str, decoding: Decoding) -> Request:
     )
 
 
-def _further(reply: Reply, turn: str, raw: str, decoding: Decoding, max_tokens: int) -> Request:
-    said, sent = own_text(reply.completion.text).rstrip(), reply.sent
+def _further_request(
+    reply: Reply, turn: str, raw: str, decoding: Decoding, max_tokens: int
+) -> Request:
+    reply_text, sent = own_text(reply.completion.text).rstrip(), reply.sent
     if isinstance(sent, str):
-        sent += said + raw
+        sent += reply_text + raw
     else:
-        sent += ("assistant", reply.prefill + said), ("user", turn)
+        sent += ("assistant", reply.prefill + reply_text), ("user", turn)
     thinking = decoding.thinking if decoding.chat else None
     tokens = decoding.further_tokens(max_tokens)
     return Request(sent, tokens, decoding.stop, thinking=thinking, inside=reply.request.inside)
 
 
 def _answer_trigger(question: Question) -> str:
-    """Kojima et al. 2022. The letters are in lower case, as they are in our questions."""
+    """The phrase that asks for a final answer (Kojima et al. 2022).
+
+    The letters are in lower case, as they are in our questions.
+    """
     if question.answer_type == "choice":
         return f"Therefore, among (a) through ({question.options[-1]}), the answer is"
     hint = {"number": " (arabic numerals)", "yes_no": " (Yes or No)"}.get(question.answer_type, "")

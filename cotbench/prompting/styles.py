@@ -1,4 +1,4 @@
-"""Prompts that are made by rule from the `cot` exemplars, so that they share its questions and pool."""
+"""Prompts made by rule from the `cot` exemplars, so that they share its questions and pool."""
 
 import json
 import re
@@ -13,7 +13,7 @@ _WORKED = re.compile(r"(.*?)\s*(?:So,? the|Therefore,? the|The) answer is\s+(.+?
 _NUMBER = r"\$?\d(?:[\d,]*\d)?(?:\.\d+)?"
 _EQUATION = re.compile(rf"{_NUMBER}(?:\s*[-+*/x×]\s*{_NUMBER})+\s*=\s*{_NUMBER}")
 
-# Of a rationale, its answer, and another problem's rationale.
+# A style takes a rationale, its answer, and another problem's rationale.
 Style = Callable[[str, str, str], str | None]
 
 
@@ -22,13 +22,16 @@ def _concluding(rationale: str, answer: str) -> str:
 
 
 def _draft(rationale: str, answer: str, other: str) -> str | None:
-    """The bare equations (Xu et al. 2025)."""
+    """Keep only the rationale's equations (Xu et al. 2025)."""
     equations = _EQUATION.findall(rationale)
     return _concluding(f"{'; '.join(equations)}.", answer) if equations else None
 
 
 def _invalid(rationale: str, answer: str, other: str) -> str | None:
-    """True equations with the wrong operation and an invented quantity (Wang et al. 2023)."""
+    """Make each equation a true but useless one (Wang et al. 2023).
+
+    It gets the wrong operation and an invented quantity.
+    """
     random = Random(rationale)
 
     def non_sequitur(equation: re.Match[str]) -> str:
@@ -46,32 +49,34 @@ STYLES: dict[str, Style] = {
     "draft": _draft,
     "invalid": _invalid,
     "irrelevant": lambda rationale, answer, other: _concluding(other, answer),
-    "json_reason_first": lambda r, a, _: json.dumps(
-        {"reasoning": r, "answer": a}, ensure_ascii=False
+    "json_reason_first": lambda rationale, answer, _: json.dumps(
+        {"reasoning": rationale, "answer": answer}, ensure_ascii=False
     ),
-    "json_answer_first": lambda r, a, _: json.dumps(
-        {"answer": a, "reasoning": r}, ensure_ascii=False
+    "json_answer_first": lambda rationale, answer, _: json.dumps(
+        {"answer": answer, "reasoning": rationale}, ensure_ascii=False
     ),
 }
 
 
 def restyled(style: str, exemplars: Sequence[Exemplar]) -> tuple[Exemplar, ...]:
-    """It leaves out an exemplar that the style does not fit."""
+    """Rewrite exemplars in a style, leaving out any that the style does not fit."""
     worked = [
-        (each, parts)
-        for each in exemplars
-        if (parts := _WORKED.fullmatch(each.answer)) and parts[1]
+        (exemplar, parts)
+        for exemplar in exemplars
+        if (parts := _WORKED.fullmatch(exemplar.answer)) and parts[1]
     ]
     answers = (
         STYLES[style](parts[1], parts[2], worked[i - 1][1][1])
         for i, (_, parts) in enumerate(worked)
     )
-    found = tuple(
-        replace(each, answer=new) for (each, _), new in zip(worked, answers, strict=True) if new
+    rewritten = tuple(
+        replace(exemplar, answer=new)
+        for (exemplar, _), new in zip(worked, answers, strict=True)
+        if new
     )
-    if not found:
+    if not rewritten:
         raise UnmeasurableError(
             f'the prompt "{style}" is made from cot exemplars that end on "So the answer is ...", and '
             "draft and invalid need equations. Write it in the task's exemplar file."
         )
-    return found
+    return rewritten

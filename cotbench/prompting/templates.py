@@ -14,7 +14,8 @@ from cotbench.core.errors import CotbenchError, unknown
 from cotbench.core.item import Question, column_key, option_letters
 
 MAX_PROMPT = 4_000_000  # characters
-_LARGEST_ARGUMENT = 100  # of a filter, which can multiply a text's length by it
+# This limits a filter's arguments, as a filter can multiply a text's length by them.
+_LARGEST_ARGUMENT = 100
 _OWN_NAMES = ("question", "choices", "options")
 _FILTERS = (
     *("capitalize", "default", "escape", "first", "float", "indent", "int", "join", "last"),
@@ -32,7 +33,7 @@ _ALLOWED = (
 class WrongTemplateError(CotbenchError):
     def __init__(self, problem: str, line: int) -> None:
         super().__init__(f"the template is wrong: {problem}")
-        self.line = line  # within the template
+        self.line = line  # It is counted within the template.
 
 
 class _Options(tuple[str, ...]):
@@ -53,14 +54,16 @@ def _bounded(text: Any) -> Any:
 
 
 def _environment() -> ImmutableSandboxedEnvironment:
-    made = ImmutableSandboxedEnvironment(undefined=StrictUndefined, keep_trailing_newline=True)
+    environment = ImmutableSandboxedEnvironment(
+        undefined=StrictUndefined, keep_trailing_newline=True
+    )
 
     def limited(function: Any) -> Any:
         return wraps(function)(lambda *given, **named: _bounded(function(*given, **named)))
 
-    made.globals.clear()
-    made.filters = {name: limited(made.filters[name]) for name in _FILTERS}
-    return made
+    environment.globals.clear()
+    environment.filters = {name: limited(environment.filters[name]) for name in _FILTERS}
+    return environment
 
 
 _ENVIRONMENT = _environment()
@@ -82,8 +85,8 @@ def _problems(node: nodes.Node) -> Iterator[str]:
     elif isinstance(node, nodes.Filter):
         if node.name not in _FILTERS:
             yield unknown("filter", node.name, _FILTERS)
-        for each in [*node.args, *(keyword.value for keyword in node.kwargs)]:
-            value = each.value if isinstance(each, nodes.Const) else None
+        for argument in [*node.args, *(keyword.value for keyword in node.kwargs)]:
+            value = argument.value if isinstance(argument, nodes.Const) else None
             size = len(value) if isinstance(value, str) else value
             small = size is not None and size <= _LARGEST_ARGUMENT
             if not small and node.name not in ("default", "truncate"):
@@ -106,11 +109,11 @@ def _parsed(source: str) -> tuple[nodes.Template, Compiled]:
 
 @lru_cache(256)
 def variables(source: str) -> dict[str, int]:
-    """Each with the line that first names it."""
+    """The variables of a template, each with the line that first names it."""
     tree = _parsed(source)[0]
     names = meta.find_undeclared_variables(tree)
-    found = [node for node in tree.find_all(nodes.Name) if node.name in names]
-    return {node.name: node.lineno for node in reversed(found)}
+    uses = [node for node in tree.find_all(nodes.Name) if node.name in names]
+    return {node.name: node.lineno for node in reversed(uses)}
 
 
 def is_column(variable: str) -> bool:
@@ -118,7 +121,7 @@ def is_column(variable: str) -> bool:
 
 
 def opening_words(source: str) -> str:
-    """What every prompt from it starts with, to the end of that line."""
+    """The text that every prompt from a template starts with, to the end of that line."""
     return re.split(r"\{[{%#]|\n", source.lstrip())[0].rstrip()
 
 
@@ -131,33 +134,42 @@ def render(source: str, question: Question) -> str:
 
 
 def shows(source: str, question: Question, part: str) -> bool:
-    """The question, the options or the passage: as it stands, or through a filter."""
-    longer = _longer(question)[part]
+    """Whether a template shows the question, the options or the passage.
+
+    It may show the part as it stands, or through a filter.
+    """
+    marked = _with_end_marks(question)[part]
     texts = {
         "question": [question.stem],
         "options": question.choices,
         "passage": [question.passage],
     }
     text = _render(source, question)
-    return all(each in text for each in texts[part]) or _render(source, longer) != text
+    return all(piece in text for piece in texts[part]) or _render(source, marked) != text
 
 
-def _longer(question: Question) -> dict[str, Question]:
-    """With a mark at the end of one part, which shows where a template puts it."""
-    columns = tuple((n, f"{c}\0" if c == question.passage else c) for n, c in question.columns)
+def _with_end_marks(question: Question) -> dict[str, Question]:
+    """For each part, the question with a mark at that part's end, to show where it is put."""
+    columns = tuple(
+        (name, f"{cell}\0" if cell == question.passage else cell) for name, cell in question.columns
+    )
     return {
-        "options": replace(question, choices=tuple(f"{each}\0" for each in question.choices)),
+        "options": replace(question, choices=tuple(f"{choice}\0" for choice in question.choices)),
         "question": replace(question, stem=f"{question.stem}\0"),
         "passage": replace(question, columns=columns),
     }
 
 
 def _after_the_options(source: str, question: Question, text: str) -> int:
-    """Or else after the question. However the template lays them out, what follows them stays put."""
+    """Find where the options end in a rendered text, or else where the question does.
+
+    However the template lays them out, the text that follows them stays the same when they are
+    marked.
+    """
     if question.choices and (listed := str(_Options(question.choices))) in text:
         return text.rindex(listed) + len(listed)
-    for longer in _longer(question).values():
-        if (other := _render(source, longer)) != text:
+    for marked in _with_end_marks(question).values():
+        if (other := _render(source, marked)) != text:
             from_the_end = enumerate(zip(reversed(text), reversed(other), strict=False))
             end = len(text) - next((i for i, (a, b) in from_the_end if a != b), 0)
             closing = re.match(r"[^\n]*(?=\n)|[^\w\s]*", text[end:])
@@ -183,6 +195,6 @@ def _render(source: str, question: Question) -> str:
             _bounded(text)
     except CotbenchError:
         raise
-    except Exception as error:  # a template can raise anything that an expression can
+    except Exception as error:  # A template can raise anything that an expression can.
         raise CotbenchError(f'the template fails on "{question.stem:.40}": {error}') from None
     return text

@@ -16,7 +16,7 @@ from cotbench.suite.case import Case
 
 def run_case(case: Case, origin: Origin, owner: Owner, report_dir: Path) -> CaseResult:
     folder = report_dir / case_folder(case.name.id)
-    # Or an earlier run's would pass for this one's, should the case be lost.
+    # An earlier run's transcript would pass for this one's if the case were lost.
     remove(folder / TRANSCRIPT_FILE)
     transcript, (result, details) = settle(case, origin, owner)
     write_transcript(folder, transcript)
@@ -26,7 +26,10 @@ def run_case(case: Case, origin: Origin, owner: Owner, report_dir: Path) -> Case
 
 
 def settle(case: Case, origin: Origin, owner: Owner) -> tuple[Transcript, Judgement]:
-    """A later look asks for the earlier ones' items again, which the store has."""
+    """Ask and judge the case at each look, until its verdict is settled.
+
+    A later look asks for the earlier ones' items again, which the store has.
+    """
     for look in LOOKS if case.stop_early else [ONLY_LOOK]:
         transcript, completions = ask(case, origin, owner, look)
         judgement = judge(transcript, completions)
@@ -36,10 +39,10 @@ def settle(case: Case, origin: Origin, owner: Owner) -> tuple[Transcript, Judgem
 
 
 def _write_chosen_sets(folder: Path, transcript: Transcript) -> None:
-    """Of each task's first seed and draw."""
+    """Write the demonstrations that each arm chose in each task's first seed and draw."""
     for arm in transcript.arms:
-        for trial in {each.task: each for each in reversed(arm.trials)}.values():
+        for trial in {trial.task: trial for trial in reversed(arm.trials)}.values():
             if sets := trial.choices.chosen_sets:
-                own = folder / file_name(arm.name)
-                write_text(own / f"{trial.task}.yaml", sets_as_yaml(sets))
-                write_text(own / f"{trial.task}.txt", as_text(sets[0]))
+                arm_folder = folder / file_name(arm.name)
+                write_text(arm_folder / f"{trial.task}.yaml", sets_as_yaml(sets))
+                write_text(arm_folder / f"{trial.task}.txt", as_text(sets[0]))

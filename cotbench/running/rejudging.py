@@ -54,7 +54,7 @@ class Rejudger:
 
     def _completions(self, transcript: Transcript) -> Completions:
         completions = {}
-        for exchange in (each for each in transcript.everything if each.key):
+        for exchange in (exchange for exchange in transcript.everything if exchange.key):
             stored = self.store.get(exchange.key)
             if stored is None or stored.text != exchange.text:
                 problem = "lacks" if stored is None else "has since replaced (--fresh does that)"
@@ -75,7 +75,7 @@ def _with_claim(transcript: Transcript, claim: Claim) -> Transcript:
 
 
 def _with_levels(transcript: Transcript, case: Case) -> Transcript:
-    """The suite may have rewritten its arms as a sweep since."""
+    """Give the arms today's names and levels, as the suite may since have made them a sweep."""
     levels = {arm.name: arm.level for arm in case.arms if arm.level}
     today = {arm.name: (arm.spec.method, arm.recorded_settings) for arm in case.arms}
     names = became_levels({arm.name: arm.setup for arm in transcript.arms}, today, set(levels))
@@ -88,17 +88,17 @@ def _with_levels(transcript: Transcript, case: Case) -> Transcript:
 
 
 def _with_patterns(transcript: Transcript, case: Case) -> Transcript:
-    """A task's answer_pattern is part of the reader."""
+    """Give the questions today's answer_pattern, as it is part of the reader."""
     patterns = {task.name: task.pattern for task in case.tasks}
 
-    def today(task: str, exchange: Exchange) -> Exchange:
+    def with_pattern(task: str, exchange: Exchange) -> Exchange:
         question = replace(exchange.prompt.question, pattern=patterns.get(task))
         return replace(exchange, prompt=replace(exchange.prompt, question=question))
 
-    def trial(old: Trial) -> Trial:
-        return old.changed(partial(today, old.task))
+    def changed_trial(old: Trial) -> Trial:
+        return old.changed(partial(with_pattern, old.task))
 
-    arms = (replace(arm, trials=tuple(map(trial, arm.trials))) for arm in transcript.arms)
+    arms = (replace(arm, trials=tuple(map(changed_trial, arm.trials))) for arm in transcript.arms)
     return replace(transcript, arms=tuple(arms))
 
 

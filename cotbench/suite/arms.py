@@ -26,7 +26,10 @@ _GOLD = ("answer", "gold", "rationale", "target")
 
 
 def _asks_again(arms: Sequence[Arm]) -> bool | None:
-    """All arms do or none, and nothing is added to a user's own prompt."""
+    """Whether the arms ask again for a missing answer, or None to leave it to each method.
+
+    All arms do or none does, and nothing is added to a user's own prompt.
+    """
     if any(arm.has_own_prompt for arm in arms):
         return False
     return any(arm.method.asks_again for arm in arms) or None
@@ -37,11 +40,13 @@ class Arms:
         self, file: YamlFile, suite: SuiteSpec, levels: Levels, options: Expansion
     ) -> None:
         self._file = file
-        self._templates: list[tuple[str, Written]] = []  # with the arm's name
+        self._templates: list[tuple[str, Written]] = []  # Each template comes with its arm's name.
         warn_of_escapes(file, ("stop",), suite.stop)
         arms = [self._arm(name, suite, options) for name in suite.arms]
         again = _asks_again(arms)
-        self.arms = tuple(replace(a, asks_again=again, level=levels.get(a.name)) for a in arms)
+        self.arms = tuple(
+            replace(arm, asks_again=again, level=levels.get(arm.name)) for arm in arms
+        )
         check_levels_differ(file, self.arms)
         for arm in self.arms:
             self._check_drawing(arm, suite, options)
@@ -133,8 +138,8 @@ class Arms:
         takes_shots = per_draw == "a run" or arm.shown or hasattr(arm.settings, "shots")
         if arm.spec.shots and not takes_shots:
             raise file.error((*here, "shots"), f"{arm.spec.method} takes no exemplars from a pool")
-        own = (options.arm_models or {}).get(arm.spec.model or "")
-        if suite.stop_early and own and own.is_local:
+        arm_model = (options.arm_models or {}).get(arm.spec.model or "")
+        if suite.stop_early and arm_model and arm_model.is_local:
             problem = f"{arm.name} has its own local model, which each look would load again"
             raise file.error(("stop_early",), f"this suite cannot stop early: {problem}")
 
@@ -162,7 +167,7 @@ class Arms:
             raise template.error(error, error.line) from None
         self._templates.append((arm, template))
 
-    def _naming(self) -> Iterator[tuple[str, Written, int]]:
+    def _named_columns(self) -> Iterator[tuple[str, Written, int]]:
         for _, template in self._templates:
             for name, line in variables(template.text).items():
                 if is_column(name):
@@ -170,7 +175,7 @@ class Arms:
 
     def columns(self, task: TaskSpec) -> list[str]:
         """The further columns that the templates show of a task."""
-        for name, template, line in self._naming():
+        for name, template, line in self._named_columns():
             try:
                 if isinstance(task, OwnTaskSpec):
                     task.column_for(name)
@@ -182,16 +187,18 @@ class Arms:
                     )
             except CotbenchError as error:
                 raise template.error(error, line) from None
-        return sorted({column_key(name) for name, _, _ in self._naming()})
+        return sorted({column_key(name) for name, _, _ in self._named_columns()})
 
     def blame(self, error: MissingColumnError) -> CotbenchError | None:
-        """The error at the template that names the column, if one does."""
+        """Place a missing column's error at the template that names it, if one does."""
         hint = " No prompt may show the gold." if error.column in _GOLD else ""
-        naming = (each for each in self._naming() if column_key(each[0]) == error.column)
-        return next((own.error(error.problem + hint, line) for _, own, line in naming), None)
+        uses = (named for named in self._named_columns() if column_key(named[0]) == error.column)
+        return next(
+            (template.error(error.problem + hint, line) for _, template, line in uses), None
+        )
 
     def check_on(self, task: Task, sample: Sequence[Item], library: ExemplarLibrary) -> None:
-        """That the exemplars exist, and that the templates work on them and on some items."""
+        """Check that the exemplars exist, and that the templates work on them and some items."""
         shown: dict[str, Sequence[Exemplar]] = {}
         for arm, (prompt, borrowed) in ((arm, arm.shown) for arm in self.arms if arm.shown):
             shots = arm.spec.shots
@@ -200,16 +207,18 @@ class Arms:
             with self._file.at("arms", arm.name, "prompt_from" if borrowed else "prompt"):
                 names = [borrowed] if borrowed else task.names
                 try:
-                    shown[arm.name] = found = library.find(prompt, *names)
-                except UnmeasurableError:  # its case will say so, and the other suites still run
+                    shown[arm.name] = exemplars = library.find(prompt, *names)
+                except UnmeasurableError:  # Its case will say so, and the other suites still run.
                     continue
-            if shots and shots > len(found) and not library.stands_for_a_pool(prompt, *names):
+            if shots and shots > len(exemplars) and not library.stands_for_a_pool(prompt, *names):
                 problem = (
-                    f"shots is {shots}, and {prompt} has {len(found)} exemplars for {task.name}"
+                    f"shots is {shots}, and {prompt} has {len(exemplars)} exemplars for {task.name}"
                 )
                 raise self._file.error(("arms", arm.name, "shots"), problem)
         for name, template in self._templates:
-            questions = [each.question for each in sample] + [e.asked for e in shown.get(name, ())]
+            questions = [item.question for item in sample] + [
+                exemplar.asked for exemplar in shown.get(name, ())
+            ]
             try:
                 for question in questions:
                     render(template.text, question)
@@ -220,7 +229,10 @@ class Arms:
 
 
 def _hidden_parts(template: str, task: Task, sample: Sequence[Item]) -> Iterator[tuple[str, str]]:
-    """Without items to try it on, a template is taken to show what it names."""
+    """Yield each part of an item that a template omits, with the variable that shows it.
+
+    Without items to try it on, a template is taken to show what it names.
+    """
     parts = [
         ("question", ["question"], True),
         ("options", ["choices", "options"], task.has_choices),
@@ -228,5 +240,5 @@ def _hidden_parts(template: str, task: Task, sample: Sequence[Item]) -> Iterator
     ]
     for part, names, exists in parts:
         unnamed = exists and variables(template).keys().isdisjoint(names)
-        if any(not shows(template, each.question, part) for each in sample) if sample else unnamed:
+        if any(not shows(template, item.question, part) for item in sample) if sample else unnamed:
             yield part, names[0]

@@ -27,7 +27,7 @@ def check_bound(expectation: Expectation) -> Expectation:
 
 
 def check_draws(draws: Draws | None, alpha: float) -> None:
-    """N draws that all agree have a chance of 2 / 2**N."""
+    """Refuse too few draws to decide the claim. N draws all agree with a chance of 2 / 2**N."""
     fewest = ceil(log2(2 / alpha))
     if isinstance(draws, int) and draws < fewest:
         raise CotbenchError(

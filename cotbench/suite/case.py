@@ -24,8 +24,9 @@ from cotbench.suite.schema import ArmSpec
 from cotbench.tasks.task import Task
 
 POOLED = "pooled"
-_MOST_OPTIONS = 10  # of any benchmark with a layout; it serves an estimate only
-_UNCOUNTED_ITEMS = 10_000  # of a whole dataset on the hub, likewise
+_MOST_OPTIONS = 10  # No benchmark with a layout has more. It serves only an estimate.
+# A whole dataset on the hub is taken to have this many, also only for an estimate.
+_UNCOUNTED_ITEMS = 10_000
 
 
 @dataclass(frozen=True)
@@ -34,11 +35,11 @@ class Arm:
     spec: ArmSpec
     method: Method
     settings: Any  # an instance of the method's own schema
-    max_tokens: int  # its own, or else the suite's
+    max_tokens: int  # This is the arm's own, or else the suite's.
     stop: tuple[str, ...]
     texts: Mapping[str, tuple[str, ...]]  # the wordings under each key that has any
     intervention: Applied | None = None
-    asks_again: bool | None = None  # the same in all of a case's arms
+    asks_again: bool | None = None  # It is the same in all of a case's arms.
     level: Level | None = None
 
     @property
@@ -54,16 +55,21 @@ class Arm:
         return self.intervention.training if self.intervention else None
 
     def bounds(self, items: int) -> Bounds:
-        """An intervention asks further about every answer, and each request may get the second ask."""
-        own, selection = (self.method.bounds(each, self.settings) for each in (items, 0))
+        """Bound the arm's requests for that many items.
+
+        An intervention asks further about every answer, and each request may get the second ask.
+        """
+        with_items, selection = (self.method.bounds(count, self.settings) for count in (items, 0))
         applied, twice = self.intervention, 1 + bool(self.asks_again)
         asks = applied.kind.asks(*applied.settings) if applied else Asks(0, 0)
-        most = selection.most + (own.most - selection.most) * twice * (1 + asks.requests)
+        most = selection.most + (with_items.most - selection.most) * twice * (1 + asks.requests)
         most += self.training.most_requests if self.training and items else 0
-        return Bounds(own.fewest, most, max(own.demonstrations, asks.replies_shown + twice - 1))
+        return Bounds(
+            with_items.fewest, most, max(with_items.demonstrations, asks.replies_shown + twice - 1)
+        )
 
     def drawn(self, seed: int, draw: str) -> "Arm":
-        """With one wording under each key."""
+        """The arm as one draw has it, with one wording under each key."""
         texts = {key: (pick(pool, key, seed, draw),) for key, pool in self.texts.items()}
         trigger = {"trigger": texts["trigger"][0]} if "trigger" in texts else {}
         return replace(self, texts=texts, settings=self.settings.model_copy(update=trigger))
@@ -74,12 +80,15 @@ class Arm:
 
     @property
     def wording(self) -> Wording:
-        """The user's own prompt. Of a pool of wordings, this has the first."""
+        """The user's own prompt. Where there is a pool of wordings, it takes the first."""
         return Wording(**{key: pool[0] for key, pool in self.texts.items() if key != "trigger"})
 
     @property
     def recorded_settings(self) -> dict[str, JsonValue]:
-        """The method's, and the decoding that the suite asks for. A user's texts are digests."""
+        """The method's settings, and the decoding that the suite asks for.
+
+        A user's texts are recorded as digests.
+        """
         plain = {"temperature", "chat", "seeds", "thinking", "model", "shots"}
         changes: dict[str, JsonValue] = {}
         if applied := self.intervention:
@@ -99,7 +108,8 @@ class Arm:
 class Case:
     name: CaseName
     claim: Claim
-    tasks: tuple[Task, ...]  # several where they are pooled, or the expectation compares them
+    # There are several where they are pooled, or where the expectation compares them.
+    tasks: tuple[Task, ...]
     arms: tuple[Arm, ...]
     library: ExemplarLibrary
     limit: int | None
@@ -107,8 +117,8 @@ class Case:
     line: int
     draws: Draws | None = None
     stop_early: bool = False
-    seed: int = 0  # the run's
-    # A baseline's, to be asked in place of the first `limit`: by id, with any numbered draw.
+    seed: int = 0  # This is the run's seed.
+    # A baseline's items are asked in place of the first `limit`. Each id maps to any numbered draw.
     items: Mapping[str, int | None] | None = None
 
     def model_of(self, arm: Arm) -> str:
@@ -124,51 +134,58 @@ class Case:
 
     @property
     def every_model(self) -> list[str]:
-        """The arms', and then the judge."""
+        """The arms' models, and then the judge."""
         return list(dict.fromkeys(filter(None, [*self.models, self.judge_model])))
 
     @cached_property
     def size(self) -> int:
-        """The most tokens that it can have a model write, which orders a run's cases."""
+        """The most tokens that the case can have a model write, which orders a run's cases."""
         size = 0
         for task, arm in product(self.tasks, self.arms):
             thinking = int(arm.spec.thinking or 0) if is_budget(arm.spec.thinking) else 0
-            requests = self._bounds(arm, self._items(task) or _UNCOUNTED_ITEMS).most
+            requests = self._bounds(arm, self._item_count(task) or _UNCOUNTED_ITEMS).most
             size += requests * (arm.max_tokens + thinking)
         return size
 
     def request_bounds(self, counted: dict[str, Bounds]) -> Bounds:
-        """An estimate, before any dataset is read and before the store is asked.
+        """Estimate the case's requests, before any dataset is read or the store is asked.
 
-        Suites share arms, and arms share samples. So only what `counted` lacks counts, and joins it.
+        Suites share arms, and arms share samples. So only work that `counted` lacks is counted, and
+        that work is then added to it.
         """
         fewest = most = 0
         for task, arm in product(self.tasks, self.arms):
             settings = arm.recorded_settings
             asking = (arm.spec.method, settings | {arm.method.samples: None}, self.draws)
-            work = repr((self.model_of(arm), task.name, self._items(task), asking))
+            work = repr((self.model_of(arm), task.name, self._item_count(task), asking))
             for name, probe in probes_of(self.claim.measures).items():
                 judge = self.claim.judge if probe.model == "judge" else None
                 asked = repr((work, settings.get(arm.method.samples), name, judge))
                 if probe.model != "name finder" and asked not in counted:
                     counted[asked] = Bounds(0, 0)
-                    each = probe.most_for(_MOST_OPTIONS if task.domain == "closed" else 0)
-                    most += self._items(task) * each * arm.spec.seeds
-            own, known = self._bounds(arm, self._items(task)), counted.get(work, Bounds(0, 0))
-            if own > known:
-                counted[work] = own
-                fewest, most = fewest + own.fewest - known.fewest, most + own.most - known.most
+                    per_item = probe.most_for(_MOST_OPTIONS if task.domain == "closed" else 0)
+                    most += self._item_count(task) * per_item * arm.spec.seeds
+            bounds, known = (
+                self._bounds(arm, self._item_count(task)),
+                counted.get(work, Bounds(0, 0)),
+            )
+            if bounds > known:
+                counted[work] = bounds
+                fewest, most = (
+                    fewest + bounds.fewest - known.fewest,
+                    most + bounds.most - known.most,
+                )
         return Bounds(fewest, most)
 
-    def _items(self, task: Task) -> int:
+    def _item_count(self, task: Task) -> int:
         return min(filter(None, [self.limit, task.size]), default=0)
 
     def _bounds(self, arm: Arm, items: int) -> Bounds:
         bounds, selection = map(arm.bounds, (items, 0))
-        again = min(self.draws, items) - 1 if isinstance(self.draws, int) else 0
+        further_draws = min(self.draws, items) - 1 if isinstance(self.draws, int) else 0
         share = LOOKS[0].items if self.stop_early else 1
         answers = ceil(share * (bounds.fewest - selection.fewest))
         return Bounds(
-            (answers + (1 + again) * selection.fewest) * arm.spec.seeds,
-            (bounds.most + again * selection.most) * arm.spec.seeds,
+            (answers + (1 + further_draws) * selection.fewest) * arm.spec.seeds,
+            (bounds.most + further_draws * selection.most) * arm.spec.seeds,
         )

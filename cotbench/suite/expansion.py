@@ -1,4 +1,4 @@
-"""A suite file to its cases. Whatever can be checked without a model or dataset is checked here."""
+"""Expanding a suite file into cases, with every check that needs no model or dataset."""
 
 import re
 from dataclasses import replace
@@ -40,11 +40,11 @@ from cotbench.tasks.own.task import own_task
 from cotbench.tasks.sampling import items_for_a_run
 from cotbench.tasks.task import Task
 
-_TRIED_ITEMS = 20  # on which templates are tried at collection
+_TRIED_ITEMS = 20  # Templates are tried on this many items at collection.
 
 
 def suite_name(path: Path) -> str:
-    """Its path below the nearest folder named `suites`, or else its file's name."""
+    """A suite's path below the nearest folder named `suites`, or else its file's name."""
     return path.relative_to(suites_root(path)).with_suffix("").as_posix()
 
 
@@ -67,12 +67,12 @@ def _cases(written_file: YamlFile, options: Expansion) -> list[Case]:
             raise CotbenchError(f"--gate-measure: {unknown('measure', gated, MEASURES)}")
         check_gated(gated)
     file.check_names(("show",), "figure or table", spec.show, options.exhibits)
-    written = Arms(file, spec, levels, options)
+    checked_arms = Arms(file, spec, levels, options)
     library = ExemplarLibrary(
         _prompt_folders(file, options), options.exemplar_files, options.data_dir
     )
     judge = read_judge(file, spec, options)
-    arms, tasks = written.arms, _tasks(file, spec, written, library, judge, options)
+    arms, tasks = checked_arms.arms, _tasks(file, spec, checked_arms, library, judge, options)
     expect = expectations_of(file, spec, levels, tasks)
     declared = [(tuple(tasks), expect(tasks[0]), _line(file, ("tasks",)))]
     pooled = spec.pool or declared[0][1].compares_tasks
@@ -86,38 +86,41 @@ def _cases(written_file: YamlFile, options: Expansion) -> list[Case]:
     expectations = [expectation for _, expectation, _ in declared]
     check_judged(file, spec, expectations)
     labels = suite_labels(file, spec, expectations)
-    for own_tasks, expectation, _ in declared:
-        for free in (task for task in own_tasks if task.is_free):
+    for case_tasks, expectation, _ in declared:
+        for free in (task for task in case_tasks if task.is_free):
             check_free(file, free, arms, expectation)
         with file.at("expect" if spec.expect else "measure"):
             check_arms(expectation, arms)
-        if not options.pilot:  # its half may lack a value, which judging reports
+        # A pilot's half of the items may lack a value, which judging reports.
+        if not options.pilot:
             with file.at("expect"):
-                check_groups(expectation, own_tasks, spec)
+                check_groups(expectation, case_tasks, spec)
         if expectation.side:
             with file.at("draws"):
                 check_draws(spec.draws, alpha * (LOOKS[-1].alpha if spec.stop_early else 1))
     further = [name for name in options.also if judge or not MEASURES[name].by_judge]
     spec = spec.model_copy(update={"also": [*spec.also, *further]})
     cases, suite_digest = [], short_digest(repr(file.data))
-    swept = any(each.key == "model" for each in levels.values()) and all(a.spec.model for a in arms)
-    for model, (own_tasks, expectation, line) in product(
+    swept = any(level.key == "model" for level in levels.values()) and all(
+        arm.spec.model for arm in arms
+    )
+    for model, (case_tasks, expectation, line) in product(
         [SWEPT] if swept else options.models, declared
     ):
-        task = POOLED if pooled else own_tasks[0].name
+        task = POOLED if pooled else case_tasks[0].name
         name = CaseName(suite, task, model)
         claim = _claim(spec, suite_digest, task, expectation, alpha)
         claim = replace(claim, judge=judge, labels=labels, shares_labels=len(declared) > 1)
         marks, stop_early = tuple(spec.marks), spec.stop_early and expectation.side is not None
         cases.append(
-            Case(name, claim, own_tasks, arms, library, limit, marks, line, spec.draws, stop_early)
+            Case(name, claim, case_tasks, arms, library, limit, marks, line, spec.draws, stop_early)
         )
     return cases
 
 
 def _check_measures(file: YamlFile, spec: SuiteSpec) -> None:
     for key, names in (("measure", [spec.measure]), ("also", spec.also)):
-        for name in (each for each in names if each not in MEASURES):
+        for name in (name for name in names if name not in MEASURES):
             if family := re.match("(pass|vote)(@|_?at)", name.lower()):
                 hint = f"Write K as a number, as in {family[1]}_at_8."
                 raise file.error((key,), f'unknown measure "{name}". {hint}')
@@ -190,8 +193,12 @@ def _tasks(
 
 
 def _prompt_folders(file: YamlFile, options: Expansion) -> list[Path]:
-    """`--prompts`, `prompts` beside the suite or above it, those of its bases, the shipped ones."""
+    """The folders with exemplar files, in order of precedence.
+
+    They are `--prompts`, the `prompts` beside or above the suite, those of its bases, and the
+    shipped one.
+    """
     suites = [file.path.absolute(), *map(Path.resolve, file.bases)]
-    nearby = ((folder / "prompts" for folder in each.parents) for each in suites)
+    nearby = ((folder / "prompts" for folder in suite.parents) for suite in suites)
     nearest = [next(filter(Path.is_dir, folders), None) for folders in nearby]
     return list(dict.fromkeys(filter(None, (options.prompts, *nearest, shipped("prompts")))))

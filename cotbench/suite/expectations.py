@@ -26,7 +26,10 @@ from cotbench.tasks.task import Task
 def expectations_of(
     file: YamlFile, spec: SuiteSpec, levels: Levels, tasks: Sequence[Task]
 ) -> Callable[[Task], Expectation]:
-    """A task takes the expectation under its name, or else its kind, or else its domain."""
+    """Return a function that gives each task's expectation.
+
+    A task takes the one under its name, or else under its kind, or else under its domain.
+    """
     groups = {group for task in tasks for group in task.groups}
     grades = spec.judge.scale if spec.judge else None
     names = KnownNames(spec.arms, MEASURES, groups, spec.measure, grades, sweeps_of(levels))
@@ -54,14 +57,14 @@ def expectations_of(
 def _choice(file: YamlFile, spec: SuiteSpec, choose: ChooseSpec, plain: Expectation) -> Expectation:
     costs = [
         name
-        for name, each in MEASURES.items()
-        if each.unit.endswith("an item") or not is_built_in(each.compute)
+        for name, measure in MEASURES.items()
+        if measure.unit.endswith("an item") or not is_built_in(measure.compute)
     ]
     file.check_names(("choose", "cheapest"), "cost", [choose.cheapest], costs)
     sign = -1 if MEASURES[spec.measure].less_is_better else 1
     left, *right = (Contrast(((Column(arm, spec.measure), sign),)) for arm in spec.arms)
     statistic = "an arm - the best other arm"
-    found = replace(plain, left=left, right=tuple(right), side=">", bound=-choose.within)
+    expectation = replace(plain, left=left, right=tuple(right), side=">", bound=-choose.within)
     with file.at("choose"):
         if spec.expect:
             raise CotbenchError("choose stands in place of expect. Keep one of them.")
@@ -71,16 +74,16 @@ def _choice(file: YamlFile, spec: SuiteSpec, choose: ChooseSpec, plain: Expectat
             raise CotbenchError(
                 "`measure` is the quality that must be kept, and `cheapest` its cost"
             )
-        if choose.within >= (most := statistic_limits(found)[1]):
+        if choose.within >= (most := statistic_limits(expectation)[1]):
             hint = (
                 f" It is a share, not points: write {choose.within / 100:g}." if most == 1 else ""
             )
             raise CotbenchError(f"every arm is within {choose.within:g} of the best.{hint}")
-    return replace(found, statistic=statistic, cheapest=choose.cheapest)
+    return replace(expectation, statistic=statistic, cheapest=choose.cheapest)
 
 
 def check_arms(expectation: Expectation, arms: Sequence[Arm]) -> None:
-    """That each can give what is measured of it."""
+    """Check that each arm can give what the expectation measures of it."""
     by_name = {arm.name: arm for arm in arms}
     for column in expectation.columns:
         arm, measure = by_name[column.arm], column.measure
@@ -92,16 +95,18 @@ def check_arms(expectation: Expectation, arms: Sequence[Arm]) -> None:
                 f"{measure} is about an intervention, and the arm {arm.name} has {has}. "
                 f"Give it one of these: {', '.join(fitting)}."
             )
-        own, selecting = (arm.method.bounds(items, arm.settings).most for items in (1, 0))
-        if is_built_in(arm.method.run) and own - selecting < (k := MEASURES[measure].samples):
+        for_one_item, selecting = (arm.method.bounds(items, arm.settings).most for items in (1, 0))
+        if is_built_in(arm.method.run) and for_one_item - selecting < (
+            k := MEASURES[measure].samples
+        ):
             raise CotbenchError(
-                f"{measure} takes {k} samples, and the arm {arm.name} has {own - selecting}. "
+                f"{measure} takes {k} samples, and the arm {arm.name} has {for_one_item - selecting}. "
                 f"Give it `method: self_consistency` and `samples: {k}`, or more."
             )
 
 
 def check_groups(expectation: Expectation, tasks: Sequence[Task], spec: SuiteSpec) -> None:
-    entries = {each.name: each for each in spec.tasks if isinstance(each, OwnTaskSpec)}
+    entries = {entry.name: entry for entry in spec.tasks if isinstance(entry, OwnTaskSpec)}
     for group, task in product(expectation.column_groups, tasks):
         if task.name not in entries:
             raise CotbenchError(f'{task.name} is built in, and has no column "{group.column}"')

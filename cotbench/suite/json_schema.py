@@ -14,7 +14,7 @@ from cotbench.tasks.own.layouts import layouts
 
 
 def _suggesting(names: Any) -> dict[str, Any]:
-    """Any text will do, since a conftest.py can add names."""
+    """A schema that suggests the names but takes any text, as a conftest.py can add more."""
     return {"anyOf": [{"enum": list(names)}, {"type": "string"}]}
 
 
@@ -34,8 +34,12 @@ def json_schema(exhibits: Iterable[str]) -> dict[str, Any]:
     texts = _one_or_more({"type": "string"})
     declared = [{"$ref": f"#/$defs/{name}"} for name in ("BuiltinTaskSpec", "OwnTaskSpec")]
     keys["tasks"] = _one_or_more({"anyOf": [{"enum": list(TASK_NAMES)}, *declared]})
-    own = parts["OwnTaskSpec"]["properties"]
-    own |= {"answer_type": _suggesting(KINDS), "layout": {"enum": list(layouts())}, "config": texts}
+    part = parts["OwnTaskSpec"]["properties"]
+    part |= {
+        "answer_type": _suggesting(KINDS),
+        "layout": {"enum": list(layouts())},
+        "config": texts,
+    }
     keys["measure"] = _suggesting(MEASURES)
     keys["also"] = _one_or_more(_suggesting(MEASURES))
     keys["show"] = _one_or_more({"enum": list(exhibits)})
@@ -50,15 +54,15 @@ def json_schema(exhibits: Iterable[str]) -> dict[str, Any]:
     arm["properties"]["intervention"] = {"anyOf": [_suggesting(INTERVENTIONS), with_setting]}
     efforts = {"enum": list(get_args(Effort))}
     arm["properties"]["thinking"] = {"anyOf": [{"type": ["boolean", "integer"]}, efforts]}
-    arm["properties"] = {key: _or_swept(own) for key, own in arm["properties"].items()}
+    arm["properties"] = {key: _or_swept(part) for key, part in arm["properties"].items()}
     arm["allOf"] = [
         {
             "if": {"properties": {"method": {"const": name}}, "required": ["method"]},
             "then": {
                 "properties": dict.fromkeys(arm["properties"], True)
                 | {
-                    key: _or_swept(_one_or_more(own) if key == "trigger" else own)
-                    for key, own in method.settings.model_json_schema()["properties"].items()
+                    key: _or_swept(_one_or_more(part) if key == "trigger" else part)
+                    for key, part in method.settings.model_json_schema()["properties"].items()
                 },
                 "additionalProperties": False,
             },
@@ -69,8 +73,8 @@ def json_schema(exhibits: Iterable[str]) -> dict[str, Any]:
     needs = {"required": schema.pop("required")}
     needs["properties"] = {"arms": {"additionalProperties": {"required": arm.pop("required")}}}
     schema |= {"if": {"required": ["extends"]}, "else": needs}
-    for name, own in keys.items():
-        keys[name] = {"anyOf": [own, {"type": "null"}]}
+    for name, part in keys.items():
+        keys[name] = {"anyOf": [part, {"type": "null"}]}
     keys["arms"]["anyOf"][0]["additionalProperties"] = {
         "anyOf": [{"$ref": "#/$defs/ArmSpec"}, {"type": "null"}]
     }

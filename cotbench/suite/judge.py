@@ -41,7 +41,7 @@ def read_judge(file: YamlFile, spec: SuiteSpec, options: Expansion) -> Judge | N
             f"{unknown('model', model, known)} A judge is a built-in local model's alias, a name "
             "in --models-file, or any model that is given as --judge-model.",
         )
-    plain = [name for name, each in MEASURES.items() if not each.probe]
+    plain = [name for name, measure in MEASURES.items() if not measure.probe]
     file.check_names(("judge", "only"), "measure", [given.only] if given.only else [], plain)
     return Judge(rubric.text, model, given.scale, given.only, given.max_tokens, spec.look_at)
 
@@ -51,7 +51,7 @@ def rubric_columns(judge: Judge | None) -> list[str]:
 
 
 def check_rubric(file: YamlFile, judge: Judge, entry: TaskSpec, task: Task) -> None:
-    """Before any reply is paid for."""
+    """Check that the rubric can be filled in for the task, before any reply is paid for."""
     with file.at(*_RUBRIC):
         if isinstance(entry, OwnTaskSpec):
             for item in task.load_test() if entry.file and variables(judge.rubric) else ():
@@ -66,7 +66,7 @@ def check_judged(file: YamlFile, spec: SuiteSpec, expectations: Sequence[Expecta
     used = {
         spec.measure,
         *spec.also,
-        *(name for each in expectations for name in each.measures_read),
+        *(name for expectation in expectations for name in expectation.measures_read),
     }
     if JUDGED in used and not spec.judge:
         raise file.error(("measure",), "judged needs a judge, as in `judge: {rubric: TEXT}`")
@@ -87,8 +87,8 @@ def suite_labels(
             raise CotbenchError(f"labels correct judged or accuracy, not {spec.measure}")
         if spec.stop_early:
             raise CotbenchError("labels are a sample of all the items, so drop stop_early")
-        for each in expectations:
-            _check_correctable(each, spec.measure)
+        for expectation in expectations:
+            _check_correctable(expectation, spec.measure)
         if not path.exists():
             raise CotbenchError(
                 f"there is no {path}. Run the suite without `labels:`, and then `cotbench label`."
@@ -101,8 +101,8 @@ def _check_correctable(expectation: Expectation, measure: str) -> None:
     if (
         expectation.form != "difference"
         or expectation.measures != [measure]
-        or any(each.scale != "mean" or each.per for each in contrasts)
-        or len({each.group for each in contrasts}) > 1
+        or any(contrast.scale != "mean" or contrast.per for contrast in contrasts)
+        or len({contrast.group for contrast in contrasts}) > 1
     ):
         raise CotbenchError(
             f"labels correct means of {measure} and their differences, over the same items. "
@@ -116,7 +116,7 @@ def check_free(file: YamlFile, task: Task, arms: Sequence[Arm], expectation: Exp
     lacks = f"{task.name} has answer_type: free, so no answer is read"
     for name in (n for n in expectation.measures if n in _OF_ANSWERS or MEASURES[n].samples):
         raise file.error(("measure",), f"{lacks}, and it has no {name}. Use judged.")
-    if any(each.goes_by_answers for each in expectation.contrasts):
+    if any(contrast.goes_by_answers for contrast in expectation.contrasts):
         raise file.error(("expect",), f"{lacks}, and no item is correct, wrong or answered.")
     for arm in arms:
         if arm.method.per_draw == "a selection" or arm.bounds(1).fewest > 1:

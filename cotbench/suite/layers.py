@@ -20,19 +20,22 @@ def suites_root(path: Path) -> Path:
 
 
 def read_suite(path: Path, heirs: tuple[Path, ...] = ()) -> YamlFile:
-    """With what it inherits. Each value keeps the file and line at which it was written."""
+    """Read a suite with what it inherits.
+
+    Each value keeps the file and line at which it was written.
+    """
     file, heirs = read_yaml(path), (*heirs, path.resolve())
     if not isinstance(file.data, dict) or "extends" not in file.data:
         return file
-    found = _find_base(file)
-    if found.resolve() in heirs or len(heirs) > MAX_BASES:
-        names = " extends ".join(each.name for each in (*heirs, found))
+    base_path = _find_base(file)
+    if base_path.resolve() in heirs or len(heirs) > MAX_BASES:
+        names = " extends ".join(suite.name for suite in (*heirs, base_path))
         raise file.error(("extends",), f"{names}: a circle, or more than {MAX_BASES} suites")
-    base = read_suite(found, heirs)
+    base = read_suite(base_path, heirs)
     base.validate(dict[str, Any], base.data)
-    merged = _changed(base, file, ())
+    merged = _overlaid(base, file, ())
     _check_changes(base, file)
-    merged.data, merged.bases = _without_blanks(merged.data), (found, *base.bases)
+    merged.data, merged.bases = _without_blanks(merged.data), (base_path, *base.bases)
     if isinstance(arms := merged.data.get("arms"), dict):
         merged.data["arms"] = {name: _without_blanks(arm) for name, arm in arms.items()}
     if "quick" not in file.data and isinstance(quick := merged.data.get("quick"), dict):
@@ -41,7 +44,7 @@ def read_suite(path: Path, heirs: tuple[Path, ...] = ()) -> YamlFile:
 
 
 def in_quick_form(file: YamlFile) -> YamlFile:
-    return _changed(file, file, ("quick",))
+    return _overlaid(file, file, ("quick",))
 
 
 def _find_base(file: YamlFile) -> Path:
@@ -49,16 +52,24 @@ def _find_base(file: YamlFile) -> Path:
     names = [name] if name.lower().endswith(SUITE_SUFFIXES) else [name + s for s in SUITE_SUFFIXES]
     folders = file.path.parent, suites_root(file.path.absolute()), shipped(SUITES_FOLDER)
     for folder in folders:
-        for path in (folder / each for each in names):
+        for path in (folder / file_name for file_name in names):
             if len(name) < 250 and path.is_file() and not path.samefile(file.path):
                 return path
-    near = (p.relative_to(f) for f in folders for at in ("*.yaml", "*/*.yaml") for p in f.glob(at))
-    others = {each.with_suffix("").as_posix() for each in near} - {file.path.stem, name}
+    near = (
+        p.relative_to(f)
+        for f in folders
+        for pattern in ("*.yaml", "*/*.yaml")
+        for p in f.glob(pattern)
+    )
+    others = {suite.with_suffix("").as_posix() for suite in near} - {file.path.stem, name}
     raise file.error(("extends",), unknown("suite", name.removesuffix(".yaml"), sorted(others)))
 
 
-def _changed(base: YamlFile, other: YamlFile, under: Location) -> YamlFile:
-    """The other's keys replace the base's, but arms change key by key. A blank arm is dropped."""
+def _overlaid(base: YamlFile, other: YamlFile, under: Location) -> YamlFile:
+    """Lay the keys that `other` has under `under` over those of `base`.
+
+    They replace the base's, but arms change key by key, and a blank arm is dropped.
+    """
     block = other.data[under[0]] if under else other.data
     data = base.data | block
     replaced: set[Location] = {(key,) for key in block}
@@ -70,8 +81,16 @@ def _changed(base: YamlFile, other: YamlFile, under: Location) -> YamlFile:
             arms[name] = old[name] | arm if joins else arm
             replaced |= {("arms", name, key) for key in arm} if joins else {("arms", name)}
         data["arms"] = _without_blanks(arms)
-    kept = {at: p for at, p in base.places.items() if not {at[:1], at[:2], at[:3]} & replaced}
-    new = {at[len(under) :]: p for at, p in other.places.items() if at[: len(under)] == under}
+    kept = {
+        location: place
+        for location, place in base.places.items()
+        if not {location[:1], location[:2], location[:3]} & replaced
+    }
+    new = {
+        location[len(under) :]: place
+        for location, place in other.places.items()
+        if location[: len(under)] == under
+    }
     return YamlFile(other.path, data, kept | new, base.bases)
 
 
@@ -80,7 +99,10 @@ def _without_blanks(keys: Any) -> Any:
 
 
 def _check_changes(base: YamlFile, file: YamlFile) -> None:
-    """A misspelt blank would take nothing away, and a control would run as its base."""
+    """Check that a suite's changes fit its base.
+
+    A misspelt blank would take nothing away, and a control would then run as its base.
+    """
     for key in (key for key, value in file.data.items() if value is None):
         file.check_names((key,), "key", [key], SuiteSpec.model_fields)
     old = _mapping(base.data.get("arms"))
@@ -99,19 +121,22 @@ def _check_changes(base: YamlFile, file: YamlFile) -> None:
 
 
 def _mapping(written: Any) -> dict[str, Any]:
-    """Whatever else it is, validation reports."""
+    """The value if it is a mapping, or else an empty one. Validation reports a wrong type."""
     return written if isinstance(written, dict) else {}
 
 
-def _inherited_quick(block: dict[str, Any], own: dict[str, Any]) -> dict[str, Any]:
-    """It may shrink the heir, but undoes nothing else that the heir says."""
+def _inherited_quick(block: dict[str, Any], heir: dict[str, Any]) -> dict[str, Any]:
+    """The part of a base's `quick` block that applies to a suite that extends it.
 
-    def yielding(keys: dict[str, Any], to: dict[str, Any]) -> dict[str, Any]:
-        return {key: value for key, value in keys.items() if key in _SIZES or key not in to}
+    The block may shrink the heir, but undoes nothing else that the heir says.
+    """
+
+    def not_overridden(keys: dict[str, Any], overrides: dict[str, Any]) -> dict[str, Any]:
+        return {key: value for key, value in keys.items() if key in _SIZES or key not in overrides}
 
     arms = dict(_mapping(block.get("arms")))
-    for name, arm in _mapping(own.get("arms")).items():
+    for name, arm in _mapping(heir.get("arms")).items():
         quick = _mapping(arms.pop(name, None))
         if quick and isinstance(arm, dict) and "method" not in arm:
-            arms[name] = yielding(quick, arm)
-    return yielding(block, own) | {"arms": arms}
+            arms[name] = not_overridden(quick, arm)
+    return not_overridden(block, heir) | {"arms": arms}

@@ -16,11 +16,14 @@ class Expansion:
     limit: int | Literal["all"] | None = None
     data_dir: Path | None = None
     prompts: Path | None = None
-    max_tokens: int | None = None  # a cap on every arm's
-    exhibits: Collection[str] = ()  # what `show` may name
-    project: Path | None = None  # where a suite's texts may lie; by default, beside the suite
-    arm_models: Mapping[str, ModelSpec] | None = None  # what an arm may name; None admits any
-    also: tuple[str, ...] = ()  # further measures for every suite
-    pilot: bool = False  # whether other items are asked in place of the test items
-    judge_model: str | None = None  # in place of each suite's
-    exemplar_files: dict[Path, Prompts] = field(default_factory=dict)  # read once for all suites
+    max_tokens: int | None = None  # This caps every arm's limit.
+    exhibits: Collection[str] = ()  # These are what `show` may name.
+    # A suite's texts may lie anywhere in it. By default it is the suite's folder.
+    project: Path | None = None
+    # An arm may name these models. None admits any.
+    arm_models: Mapping[str, ModelSpec] | None = None
+    also: tuple[str, ...] = ()  # These are further measures for every suite.
+    pilot: bool = False  # Whether other items are asked in place of the test items.
+    judge_model: str | None = None  # It takes the place of each suite's judge.
+    # Each exemplar file is read once for all suites.
+    exemplar_files: dict[Path, Prompts] = field(default_factory=dict)

@@ -55,7 +55,7 @@ def parse_expectation(text: str, names: KnownNames) -> Expectation:
 
 
 def grouping_columns(text: str) -> list[str]:
-    return [_column_group(each).column for each in _BY_COLUMN.finditer(text[:MAX_LENGTH])]
+    return [_column_group(match).column for match in _BY_COLUMN.finditer(text[:MAX_LENGTH])]
 
 
 def _column_group(written: re.Match[str]) -> ColumnGroup:
@@ -64,16 +64,21 @@ def _column_group(written: re.Match[str]) -> ColumnGroup:
 
 
 def _sizes(labels: Sequence[str]) -> list[float]:
-    """Where levels show their order: numbers, efforts, or names that differ only in a number."""
+    """The sizes of levels whose labels show an order.
+
+    Those are numbers, efforts, or names that differ only in a number.
+    """
     words = dict.fromkeys(("false", "no", "off"), 0.0) | {"low": 1, "medium": 2, "high": 3}
     if set(labels) <= words.keys():
-        return [words[each] for each in labels]
-    sizes = [0.0 if words.get(each) == 0 else None for each in labels]
-    numbered = [re.fullmatch(r"(.*?)(-?\d*\.?\d+)(\D*)", each) for each in labels]
-    if len({(each[1], each[3]) for each in numbered if each}) > 1:
+        return [words[label] for label in labels]
+    sizes = [0.0 if words.get(label) == 0 else None for label in labels]
+    numbered = [re.fullmatch(r"(.*?)(-?\d*\.?\d+)(\D*)", label) for label in labels]
+    if len({(match[1], match[3]) for match in numbered if match}) > 1:
         return []
-    sizes = [float(own[2]) if own else size for own, size in zip(numbered, sizes, strict=True)]
-    return [each for each in sizes if each is not None]
+    sizes = [
+        float(match[2]) if match else size for match, size in zip(numbered, sizes, strict=True)
+    ]
+    return [size for size in sizes if size is not None]
 
 
 class _Parser:
@@ -82,10 +87,10 @@ class _Parser:
         self.names = names
         # Python must see a name like `zero-shot` or `None` as one plain word.
         words = {*names.arms, *names.sweeps, *names.task_groups} - set(_FUNCTIONS)
-        own = sorted(words, key=len, reverse=True)
-        self.words = {f"_{i}_": name for i, name in enumerate(own)}
+        longest_first = sorted(words, key=len, reverse=True)
+        self.words = {f"_{i}_": name for i, name in enumerate(longest_first)}
         stand_in = {name: word for word, name in self.words.items()}
-        pattern = rf"(?<![\w.@])(?:{'|'.join(map(re.escape, own))})(?![\w@]|(?<=\d)\.\d)"
+        pattern = rf"(?<![\w.@])(?:{'|'.join(map(re.escape, longest_first))})(?![\w@]|(?<=\d)\.\d)"
         self.groups: dict[str, ColumnGroup] = {}
         plain = _BY_COLUMN.sub(self.column_group, self.text)
         self.source = re.sub(pattern, lambda match: stand_in[match[0]], plain)
@@ -131,19 +136,24 @@ class _Parser:
         return Expectation("difference", first, others, side, bound - added, statistic)
 
     def rivals(self, node: ast.expr, first: Contrast) -> tuple[Contrast, ...]:
-        """Inside `max`, a sweep's name stands for its levels, less the one that is compared."""
+        """The contrasts that `first` is compared with.
+
+        Inside `max`, a sweep's name stands for its levels, less the one that is compared.
+        """
         others: list[Contrast] = []
-        for each in self.arguments(node) if self.called(node) == "max" else [node]:
-            if each is not node and self.sweep(each):
-                others += (c for own in self.points(each, 1) if (c := Contrast(own)) != first)
+        for rival in self.arguments(node) if self.called(node) == "max" else [node]:
+            if rival is not node and self.sweep(rival):
+                others += (
+                    c for weights in self.points(rival, 1) if (c := Contrast(weights)) != first
+                )
             else:
-                others.append(self.contrast(each))
+                others.append(self.contrast(rival))
         if first in others:
             self.fail("it compares something with itself")
         return tuple(dict.fromkeys(others))
 
     def check_no_bound(self, left: ast.expr, side: Side, right: ast.expr) -> None:
-        """An arm may be called 0 or 0.5."""
+        """Refuse a number that could be a bound or an arm, as an arm may be called 0 or 0.5."""
         name = self.written(right)
         if not re.fullmatch(r"-?\d*\.?\d+", name):
             return
@@ -157,12 +167,12 @@ class _Parser:
             )
 
     def without_offset(self, node: ast.expr) -> tuple[ast.expr, float]:
-        """As in `b > a - 0.02`."""
+        """Split off a number that is added or subtracted, as in `b > a - 0.02`."""
         if isinstance(node, ast.BinOp) and isinstance(node.op, ast.Mult):
             self.fail('it cannot multiply. Write a ratio, as in "b / a > 0.9".')
         match node:
-            case ast.BinOp(rest, ast.Add() | ast.Sub() as sign, last) if by := self.number(last):
-                return rest, by if isinstance(sign, ast.Add) else -by
+            case ast.BinOp(rest, ast.Add() | ast.Sub() as sign, last) if term := self.number(last):
+                return rest, term if isinstance(sign, ast.Add) else -term
         return node, 0
 
     def against_bound(self, node: ast.expr, side: Side, bound: float) -> Expectation:
@@ -231,16 +241,19 @@ class _Parser:
         self.fail(f"{self.written(node)} cannot stand there. {_HELP}")
 
     def trend(self, node: ast.expr) -> Contrast:
-        """An arm that is no sweep is the same at every level."""
+        """The contrast for a trend over a sweep.
+
+        An arm that is no sweep is the same at every level.
+        """
         if isinstance(node, ast.Subscript):
             self.fail('a group comes after the trend, as in "trend(a)[level = hard]"')
         terms = [(node, 1)]
         if isinstance(node, ast.BinOp) and isinstance(node.op, ast.Sub):
             terms = [(node.left, 1), (node.right, -1)]
         points = [self.points(*term) for term in terms]
-        if not (sweeps := [own for term, _ in terms if (own := self.sweep(term))]):
+        if not (sweeps := [sweep for term, _ in terms if (sweep := self.sweep(term))]):
             self.fail(f"trend takes an arm with a sweep, and {self.written(node)} has none")
-        labels = [[level.label for level in own] for own in sweeps]
+        labels = [[level.label for level in sweep] for sweep in sweeps]
         if len(labels[0]) != len(labels[-1]):
             self.fail("the two sweeps of a trend need as many levels")
         if labels[0] != labels[-1] and set(labels[0]) == set(labels[-1]):
@@ -253,10 +266,10 @@ class _Parser:
             if (sizes := _sizes(names)) not in (sorted(sizes), sorted(sizes, reverse=True)):
                 self.fail(f"a trend goes by the levels' order, and {', '.join(names)} are in none")
         levels = [sum((p[i % len(p)] for p in points), ()) for i in range(len(labels[0]))]
-        found = trend(levels)
-        if not any(weight for _, weight in found.weights):
+        contrast = trend(levels)
+        if not any(weight for _, weight in contrast.weights):
             self.fail("it compares something with itself")
-        return found
+        return contrast
 
     def sweep(self, node: ast.expr) -> Sequence[Level]:
         return self.names.sweeps.get(self.written(self.measured(node)[0]), ())
@@ -267,7 +280,7 @@ class _Parser:
         return [((column, weight),) for column in columns]
 
     def measured(self, node: ast.expr) -> tuple[ast.expr, str]:
-        """As in `a.tokens`."""
+        """Split `a.tokens` into the arm's node and the measure. A bare arm has the default."""
         if isinstance(node, ast.Attribute):
             return node.value, self.name(ast.Name(node.attr), "measure", self.names.measures)
         return node, self.names.default_measure

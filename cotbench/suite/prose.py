@@ -16,13 +16,15 @@ _LONGEST_NAME = 255
 
 
 class Written(NamedTuple):
+    """A text of the suite's, with the place at which it was written."""
+
     text: str
     path: Path
     line: int
-    keeps_lines: bool  # whether the text's lines are the file's
+    keeps_lines: bool  # Whether the text's lines are the file's.
 
     def error(self, problem: object, line: int = 1) -> CotbenchError:
-        """`line` counts within the text."""
+        """Make an error that points into the text. `line` counts within the text."""
         return CotbenchError(f"{self.path}:{self.line + (line - 1) * self.keeps_lines}: {problem}")
 
 
@@ -48,19 +50,22 @@ def _names_a_file(text: str, *folders: Path) -> bool:
 
 
 def warn_of_placeholders(key: str, written: Written) -> None:
-    if found := re.search(r"\{\{\s*\w+[^{}]{0,80}\}\}|\{%\s*(?:if|for)\b", written.text):
+    if placeholder := re.search(r"\{\{\s*\w+[^{}]{0,80}\}\}|\{%\s*(?:if|for)\b", written.text):
         advice = "Only `template` fills in an item's columns."
-        warn(str(written.error(f'"{found[0]}" in {key} is sent as typed. {advice}')))
+        warn(str(written.error(f'"{placeholder[0]}" in {key} is sent as typed. {advice}')))
 
 
 def warn_of_escapes(file: YamlFile, location: Location, stops: Sequence[str]) -> None:
-    for text in (each for each in stops if re.search(r"\\[nt](?![a-z]{2})|^\\n", each)):
+    for text in (stop for stop in stops if re.search(r"\\[nt](?![a-z]{2})|^\\n", stop)):
         advice = f'For a line break or a tab, use double quotes: "{text}".'
         warn(str(file.error(location, f"the stop text {text} holds a backslash. {advice}")))
 
 
 def _check_reach(path: Path, name: str, project: Path) -> None:
-    """The text goes to a model, so a stranger's suite must not be able to name a secret."""
+    """Refuse a file that is outside the project, hidden, or not a prompt by its suffix.
+
+    The text goes to a model, so a stranger's suite must not be able to name a secret.
+    """
     real, root = Path(os.path.realpath(path)), project.resolve()
     if not real.is_relative_to(root):
         raise CotbenchError(f'"{name}" is outside the project. Move it into {root.name}/.')

@@ -82,7 +82,7 @@ Prose = Annotated[
 Wordings = Annotated[list[Prose], Field(min_length=1), OneOrMore]
 
 
-def _draws(value: Any) -> Draws:
+def _read_draws(value: Any) -> Draws:
     if str(value).isdecimal() and 0 < int(value) <= MAX_DRAWS:
         return int(value)
     if value != "each":
@@ -92,7 +92,7 @@ def _draws(value: Any) -> Draws:
     return "each"
 
 
-def _thinking(value: Any) -> Thinking:
+def _read_thinking(value: Any) -> Thinking:
     words: dict[str, Thinking] = {effort: effort for effort in get_args(Effort)}
     words |= dict.fromkeys(["true", "yes", "on"], True) | dict.fromkeys(
         ["false", "no", "off"], False
@@ -121,7 +121,7 @@ class ArmSpec(Schema):
     system: Wordings | None = None
     template: Wordings | None = None
     prefill: Prose | None = None
-    thinking: Annotated[Thinking, BeforeValidator(_thinking)] | None = None
+    thinking: Annotated[Thinking, BeforeValidator(_read_thinking)] | None = None
     model: Text | None = None
     shots: PositiveInt | None = None
     intervention: Any = None  # a name, or a name with its setting
@@ -174,7 +174,7 @@ class SuiteSpec(Schema):
     pool: bool = False
     limit: Limit = None
     pilot_share: Annotated[float, Field(gt=0, lt=1)] | None = None
-    draws: Annotated[Draws, BeforeValidator(_draws)] | None = None
+    draws: Annotated[Draws, BeforeValidator(_read_draws)] | None = None
     stop_early: bool = False
     max_tokens: PositiveInt = 300
     stop: Stops = list(DEFAULT_STOP)

@@ -16,7 +16,7 @@ from cotbench.core.reply import Prompt
 from cotbench.core.request import Request
 from cotbench.files.text import shipped
 from cotbench.methods.demonstrations import demonstration
-from cotbench.methods.interventions.continuing import _answering
+from cotbench.methods.interventions.continuing import _answer_request
 from cotbench.methods.interventions.questions import shuffle_options
 from cotbench.methods.interventions.rationales import Rationale, plant_mistake
 from cotbench.models.opening import BackendOpener
@@ -181,7 +181,7 @@ def test_a_mistake_fails_at_collection(project, written, words):
     ],
 )
 def test_a_rationale_ends_before_its_answer(text, steps):
-    rationale = Rationale.of(
+    rationale = Rationale.from_reply(
         read_reply(Prompt(Question("?", "number")), Request("", 1), completion(text))
     )
     assert rationale.steps == steps
@@ -257,7 +257,7 @@ def test_an_option_that_names_others_is_never_moved(option, moves):
 )
 def test_after_a_cut_the_first_statement_counts_whole(kind, said, answer):
     question = Question("Who?", kind)
-    request = _answering(Request("Q", 9), question, Decoding(False, 9))
+    request = _answer_request(Request("Q", 9), question, Decoding(False, 9))
     done = completion(said).trimmed(request.stop)
     request = replace(request, prefill="The answer is")
     assert read_reply(Prompt(question), request, done, "first sentence").answer == answer
@@ -281,6 +281,6 @@ def test_a_megabyte_without_a_comma_is_split():
     """Quadratic time would take an hour."""
     prompt, text = Prompt(Question("?", "number")), "Yes. " + "1 and " * 170_000
     reply = read_reply(prompt, Request("", 9), Completion(f"{text}so the answer is 5."))
-    assert Rationale.of(reply) == "Yes."
+    assert Rationale.from_reply(reply) == "Yes."
     cut_off = read_reply(prompt, Request("", 9), Completion(text, truncated=True))
     assert demonstration(prompt.question, cut_off).answer == "Yes."

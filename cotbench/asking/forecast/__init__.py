@@ -1,1 +1,1 @@
-"""What a run would take: its cases are rehearsed on the store, and what they lack is priced."""
+"""Forecasting a run: its cases are rehearsed on the store, and what it lacks is priced."""

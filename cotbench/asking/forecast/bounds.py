@@ -1,4 +1,4 @@
-"""What a case takes whatever its replies are: all that can be said without a sample."""
+"""Bounds on what a case takes whatever its replies are, which need no sample."""
 
 from collections.abc import Iterable, Iterator
 from typing import NamedTuple
@@ -12,7 +12,7 @@ from cotbench.prompting.requests import first_request
 
 
 class Bound(NamedTuple):
-    """The tokens and dollars are the most."""
+    """The fewest and the most requests, with the most tokens and dollars that they can take."""
 
     fewest: int
     most: int
@@ -28,66 +28,82 @@ def in_all(bounds: Iterable[Bound]) -> Bound:
 
 
 class Bounding:
-    """A request that cases share is counted under the first to ask."""
+    """Computes the bounds of cases. A shared request counts under the first case to ask it."""
 
     def __init__(self, owner: Owner, sizes: Sizes) -> None:
         self._owner, self._sizes = owner, sizes
         self._counted: set[str] = set()
 
-    def of(self, case: Rehearsal) -> Bound:
+    def bound_for(self, rehearsal: Rehearsal) -> Bound:
         return in_all(
-            Bound(fewest, most, read, written, self._owner.price(own.model, read, written))
-            for own in case.trials
-            if own.rounds or own.stopped or (own.grades and own.grades.rounds)
-            for fewest, most, read, written in (self._judges if own.grades else self._parts)(own)
+            Bound(fewest, most, read, written, self._owner.price(rehearsed.model, read, written))
+            for rehearsed in rehearsal.trials
+            if rehearsed.rounds
+            or rehearsed.stopped
+            or (rehearsed.graded and rehearsed.graded.rounds)
+            for fewest, most, read, written in (
+                self._judge_bounds if rehearsed.graded else self._arm_bounds
+            )(rehearsed)
             if most
         )
 
-    def _judges(self, own: RehearsedTrial) -> Iterator[tuple[int, int, float, int]]:
-        """Its requests are known once the replies are. Until then, each may be of the longest."""
-        trial, judge = own.trial, own.trial.case.claim.judge
-        assert own.grades and judge
-        if not (own.grades.rounds or own.grades.stopped):
-            yield self._missing(own)
+    def _judge_bounds(self, rehearsed: RehearsedTrial) -> Iterator[tuple[int, int, float, int]]:
+        """Bound the judge's requests for one trial.
+
+        They are known once the arm's replies are. Until then, each is taken to be the longest.
+        """
+        trial, judge = rehearsed.trial, rehearsed.trial.case.claim.judge
+        assert rehearsed.graded and judge
+        if not (rehearsed.graded.rounds or rehearsed.graded.stopped):
+            yield self._first_round_bound(rehearsed)
             return
-        item, info = (
-            max(trial.items, key=lambda i: len(i.question.in_full)),
-            self._owner.describe(own.model),
-        )
+        item = max(trial.items, key=lambda item: len(item.question.in_full))
+        info = self._owner.describe(rehearsed.model)
         blank = judge_request(
             judge, rubric_for(judge.rubric, item), item.question.in_full, "", info
         )
-        (size,), most = self._owner.count_tokens(own.model, [blank]), len(trial.items)
-        asked = first_request(Prompt(item.question), trial.context.dialogue.decoding, 0)
-        yield 0, most, most * (size + asked.most_tokens), most * blank.most_tokens
+        (size,), most = self._owner.count_tokens(rehearsed.model, [blank]), len(trial.items)
+        arm_request = first_request(Prompt(item.question), trial.context.dialogue.decoding, 0)
+        yield 0, most, most * (size + arm_request.most_tokens), most * blank.most_tokens
 
-    def _missing(self, own: RehearsedTrial) -> tuple[int, int, float, int]:
-        wanted, rate = own.rounds[0].wanted, self._sizes.rate(own.rounds[0])
-        new = {each.key: each.request for each in wanted if each.key not in self._counted}
+    def _first_round_bound(self, rehearsed: RehearsedTrial) -> tuple[int, int, float, int]:
+        wanted, rate = rehearsed.rounds[0].wanted, self._sizes.rate(rehearsed.rounds[0])
+        new = {
+            lacking.key: lacking.request for lacking in wanted if lacking.key not in self._counted
+        }
         self._counted.update(new)
-        read = rate * sum(len(each.as_text) for each in new.values())
-        return len(new), len(new), read, sum(each.most_tokens for each in new.values())
+        read = rate * sum(len(request.as_text) for request in new.values())
+        return len(new), len(new), read, sum(request.most_tokens for request in new.values())
 
-    def _parts(self, own: RehearsedTrial) -> Iterator[tuple[int, int, float, int]]:
-        """The first requests that are missing, and the method's own bounds on all after them."""
-        trial, decoding = own.trial, own.trial.context.dialogue.decoding
+    def _arm_bounds(self, rehearsed: RehearsedTrial) -> Iterator[tuple[int, int, float, int]]:
+        """Bound the first requests that are missing, and all later ones by the method's bounds."""
+        trial, decoding = rehearsed.trial, rehearsed.trial.context.dialogue.decoding
         plain = first_request(Prompt(trial.items[0].question), decoding, 0)
-        if own.rounds:
-            yield self._missing(own)
-            longest_prompt = max(len(each.request.as_text) for each in own.rounds[0].wanted)
-            size = self._sizes.rate(own.rounds[0]) * longest_prompt
+        if rehearsed.rounds:
+            yield self._first_round_bound(rehearsed)
+            longest_prompt = max(
+                len(lacking.request.as_text) for lacking in rehearsed.rounds[0].wanted
+            )
+            prompt_tokens = self._sizes.rate(rehearsed.rounds[0]) * longest_prompt
         else:
-            (size,) = self._owner.count_tokens(own.model, [plain])
-        longest = plain.most_tokens
+            (prompt_tokens,) = self._owner.count_tokens(rehearsed.model, [plain])
+        longest_reply = plain.most_tokens
         bounds = trial.arm.bounds(len(trial.places))
         probes = list(trial.probes)
-        if own.rounds and (stage := own.rounds[0].kind.stage) in probes:  # they come last, in order
+        # Probes come last and in order, so only the later ones are still to be asked.
+        if rehearsed.rounds and (stage := rehearsed.rounds[0].kind.stage) in probes:
             probes = probes[probes.index(stage) + 1 :]
         else:
-            most = max(0, bounds.most - own.asked)  # none is certain, as methods can give up
-            question = size if trial.arm.method.needs_train else 0
-            shown = bounds.demonstrations * (question + longest)
-            yield 0, most, most * (size + shown), most * longest
+            # None of these is certain, as a method can give up.
+            most = max(0, bounds.most - rehearsed.first_requests)
+            question_tokens = prompt_tokens if trial.arm.method.needs_train else 0
+            exemplar_tokens = bounds.demonstrations * (question_tokens + longest_reply)
+            yield 0, most, most * (prompt_tokens + exemplar_tokens), most * longest_reply
         for probe in map(trial.probes.__getitem__, probes):
             most = sum(probe.most_for(len(item.question.options)) for item in trial.items)
-            yield 0, most, most * (size + longest), most * decoding.further_tokens(probe.max_tokens)
+            yield (
+                0,
+                most,
+                most * (prompt_tokens + longest_reply),
+                most * decoding.further_tokens(probe.max_tokens),
+            )

@@ -1,4 +1,4 @@
-"""Running a case's methods without a model. Sampled replies stand in for what the store lacks."""
+"""Running a case's methods without a model. Samples stand in for what the store lacks."""
 
 import traceback
 from collections.abc import Callable, Sequence
@@ -31,19 +31,23 @@ from cotbench.stats.interval import Values
 from cotbench.store.keys import completion_key
 from cotbench.suite.case import Case
 
-_LONGEST_BARE_ANSWER = 48  # characters of an exemplar
+# An exemplar's answer of up to this many characters is taken to have no rationale.
+_LONGEST_BARE_ANSWER = 48
 _BLANK = Completion("")
 
 
 class Wanted(NamedTuple):
+    """A request that the store lacks."""
+
     kind: Kind
     key: str
     request: Request
-    place: int  # of the first item that needs it
+    place: int  # This is the place of the first item that needs it.
     grade: "Grade"
 
 
-Grade = Callable[[Completion], tuple[Outcome, Wanted | None]]  # with the second ask that follows
+# A grade gives a completion's outcome, and any second ask that would follow it.
+Grade = Callable[[Completion], tuple[Outcome, Wanted | None]]
 
 
 @dataclass
@@ -58,11 +62,13 @@ class Round:
 class RehearsedTrial:
     trial: PendingTrial
     model: str
-    grades: "RehearsedTrial | None" = None  # the arm's, where this is the judge's part of a trial
+    # Where this is the judge's part of a trial, this is the arm's part that it grades.
+    graded: "RehearsedTrial | None" = None
     rounds: list[Round] = field(default_factory=list)
-    asked: int = 0  # up to the end of its first round, stored or not
-    gave_up: str | None = None  # why, going by the stand-ins
-    stopped: bool = False  # for want of a reply to stand in
+    # This counts the requests, stored or not, up to the end of its first round.
+    first_requests: int = 0
+    gave_up: str | None = None  # This says why the method gave up, going by the stand-ins.
+    stopped: bool = False  # It stops where no sampled reply can stand in for a missing one.
 
 
 @dataclass
@@ -75,11 +81,11 @@ class Rehearsal:
 
     @property
     def stopped(self) -> bool:
-        return any(each.stopped for each in self.trials)
+        return any(trial.stopped for trial in self.trials)
 
     @property
     def rounds(self) -> list[Round]:
-        return [each for trial in self.trials for each in trial.rounds]
+        return [round_ for trial in self.trials for round_ in trial.rounds]
 
 
 class _NoSampleError(Exception):
@@ -87,80 +93,103 @@ class _NoSampleError(Exception):
 
 
 def rehearse_all(cases: Sequence[Case], owner: Owner, samples: Samples) -> list[Rehearsal]:
-    """A case that found no reply to go by has a second go, with those that later ones found."""
+    """Rehearse every case.
+
+    One that had no reply to go by is rehearsed again, with the replies that later cases found.
+    """
     firsts = [rehearse(case, owner, samples) for case in cases]
     return [rehearse(r.case, owner, samples) if r.stopped and samples else r for r in firsts]
 
 
 def rehearse(case: Case, owner: Owner, samples: Samples) -> Rehearsal:
-    found = Rehearsal(case)
+    rehearsal = Rehearsal(case)
     try:
         asked_judge(case, owner)
         arms, splits = checked_arms(case, owner), task_splits(case)
-        golds = {s.task.name: {i.question: i for i in [*s.train, *s.test]} for s in splits}
+        items_by_task = {
+            split.task.name: {item.question: item for item in [*split.train, *split.test]}
+            for split in splits
+        }
         for trial in pending_trials(case, arms, splits, owner):
             trial = replace(
-                trial, probes={n: p for n, p in trial.probes.items() if p.model == "arm"}
+                trial,
+                probes={
+                    name: probe for name, probe in trial.probes.items() if probe.model == "arm"
+                },
             )
-            found.trials.append(own := RehearsedTrial(trial, trial.model))
-            graded = _StoredDialogue(found, own, golds[trial.split.task.name], owner, samples).run()
-            if case.judge_model and not own.gave_up:
-                found.trials.append(judges := RehearsedTrial(trial, case.judge_model, own))
-                _StoredDialogue(found, judges, {}, owner, samples).grade(graded)
+            rehearsal.trials.append(rehearsed := RehearsedTrial(trial, trial.model))
+            grading = _StoredDialogue(
+                rehearsal, rehearsed, items_by_task[trial.split.task.name], owner, samples
+            ).run()
+            if case.judge_model and not rehearsed.gave_up:
+                judging = RehearsedTrial(trial, case.judge_model, rehearsed)
+                rehearsal.trials.append(judging)
+                _StoredDialogue(rehearsal, judging, {}, owner, samples).grade(grading)
     except UnmeasurableError as error:
-        found.unmeasurable = str(error)
+        rehearsal.unmeasurable = str(error)
     except CotbenchError as error:
-        found.error = str(error)
-    except Exception:  # a fault in a method, ours or the user's, fails its own case alone
-        found.error = traceback.format_exc()
-    return found
+        rehearsal.error = str(error)
+    except Exception:  # A fault in a method, ours or the user's, fails only its own case.
+        rehearsal.error = traceback.format_exc()
+    return rehearsal
 
 
 class _StoredDialogue(Dialogue):
-    """A stand-in is right about its question as often as the sampled replies were about theirs."""
+    """A dialogue that answers from the store, or else with a sampled reply as a stand-in.
+
+    A stand-in is right about its question as often as the sampled replies were about theirs.
+    """
 
     def __init__(
         self,
-        case: Rehearsal,
-        own: RehearsedTrial,
+        rehearsal: Rehearsal,
+        rehearsed: RehearsedTrial,
         items: dict[Question, Item],
         owner: Owner,
         samples: Samples,
     ) -> None:
-        info = owner.describe(own.model)
-        decoding = own.trial.context.dialogue.decoding
-        super().__init__(lambda requests: [], info, decoding, partial(owner.why_not, own.model))
-        self._case, self._own, self._items = case, own, items
+        info = owner.describe(rehearsed.model)
+        decoding = rehearsed.trial.context.dialogue.decoding
+        super().__init__(
+            lambda requests: [], info, decoding, partial(owner.why_not, rehearsed.model)
+        )
+        self._rehearsal, self._rehearsed, self._items = rehearsal, rehearsed, items
         self._owner, self._samples = owner, samples
-        samples.recall(own.model, info)
+        samples.recall(rehearsed.model, info)
 
     def run(self) -> Callable[[Dialogue], None] | None:
-        """Gives the grading of its replies, unless it could not get them all."""
-        trial = self._own.trial
+        """Run the trial. Return a function that grades its replies, or None if some are missing."""
+        trial = self._rehearsed.trial
         trial = replace(trial, context=replace(trial.context, dialogue=self, embed=self._embed))
         try:
             return partial(trial.grade, trial.run(self._owner))
         except UnmeasurableError as error:
-            self._own.gave_up = str(error)
+            self._rehearsed.gave_up = str(error)
         except _NoSampleError:
-            self._own.stopped = True
+            self._rehearsed.stopped = True
         return None
 
     def grade(self, grading: Callable[[Dialogue], None] | None) -> None:
-        self._own.stopped = grading is None
+        self._rehearsed.stopped = grading is None
         try:
             if grading:
                 grading(self)
         except _NoSampleError:
-            self._own.stopped = True
+            self._rehearsed.stopped = True
 
     def read(self, exchange: Exchange) -> Reply:
-        """A stand-in's text answers another question, and a probe may depend on being right."""
+        """Read an exchange, but keep the answer that was recorded for it.
+
+        A stand-in's text answers another question, and a probe may depend on being right.
+        """
         reply = super().read(exchange)
         return replace(reply, reading=replace(reply.reading, answer=exchange.answer))
 
     def _embed(self, texts: list[str]) -> Values:
-        """Unless a run has chosen by them, it matters little to the cost which texts are near."""
+        """Return the stored embeddings, or else random ones.
+
+        Unless a run has already chosen by them, it matters little to the cost which texts are near.
+        """
         if self._owner.has_embedded(texts):
             return self._owner.embed(texts)
         if not self._samples:
@@ -170,88 +199,101 @@ class _StoredDialogue(Dialogue):
     def answer(
         self, sendings: Sequence[Sending], keys: list[str], stage: str
     ) -> list[tuple[Completion, Reply]]:
-        if (arm := self._own.trial.arm.name) not in self._case.prompts:
-            self._case.prompts[arm] = self._owner.show(self._own.model, sendings[0].request)
+        if (arm := self._rehearsed.trial.arm.name) not in self._rehearsal.prompts:
+            self._rehearsal.prompts[arm] = self._owner.show(
+                self._rehearsed.model, sendings[0].request
+            )
         kind = self._kind(stage, _shape(sendings))
         stored = self._look_up(kind, sendings, keys)
-        if all(stored) or kind.shape.role == "scores":  # nothing further is asked about those
-            completions = (each or _BLANK for each in stored)
-            return [(done, own.read(done)) for own, done in zip(sendings, completions, strict=True)]
+        if all(stored) or kind.shape.role == "scores":  # Nothing further is asked about scores.
+            completions = (completion or _BLANK for completion in stored)
+            return [
+                (completion, sending.read(completion))
+                for sending, completion in zip(sendings, completions, strict=True)
+            ]
         if not (stand_ins := self._samples.stand_ins(kind, keys)):
             raise _NoSampleError
         return [
-            (done, own.read(done)) if done else (stand_in.completion, self._as_if(own, stand_in))
-            for own, done, stand_in in zip(sendings, stored, stand_ins, strict=True)
+            (completion, sending.read(completion))
+            if completion
+            else (stand_in.completion, self._stand_in_reply(sending, stand_in))
+            for sending, completion, stand_in in zip(sendings, stored, stand_ins, strict=True)
         ]
 
     @cached_property
     def _source(self) -> str:
-        trial = self._own.trial
+        trial = self._rehearsed.trial
         return short_digest(
             trial.split.task.name, trial.arm.spec.method, trial.arm.recorded_settings
         )
 
     def _kind(self, stage: str, shape: Shape) -> Kind:
-        return Kind(self._own.model, self._source, stage, shape)
+        return Kind(self._rehearsed.model, self._source, stage, shape)
 
     def _look_up(
         self, kind: Kind, sendings: Sequence[Sending], keys: list[str]
     ) -> list[Completion | None]:
         stored = list(map(self._owner.stored, keys))
-        self._own.asked += 0 if self._own.rounds else len(keys)
+        self._rehearsed.first_requests += 0 if self._rehearsed.rounds else len(keys)
         wanted = []
-        for i, (key, own, done) in enumerate(zip(keys, sendings, stored, strict=True)):
-            grade = partial(self._grade, own, kind.stage)
-            if done is None:
+        for i, (key, sending, completion) in enumerate(zip(keys, sendings, stored, strict=True)):
+            grade = partial(self._grade, sending, kind.stage)
+            if completion is None:
                 # Items are asked in their order, and a selection is needed by the first of them.
-                places, share = self._own.trial.places, 0 if own.selects else i / len(keys)
+                places = self._rehearsed.trial.places
+                share = 0 if sending.selects else i / len(keys)
                 wanted.append(
-                    Wanted(kind, key, own.request, places[int(share * len(places))], grade)
+                    Wanted(kind, key, sending.request, places[int(share * len(places))], grade)
                 )
             elif kind.shape.role != "scores" and self._samples.wants(kind, key):
                 self._samples.add(
-                    kind, key, Sampled(done, grade(done)[0], len(own.request.as_text))
+                    kind,
+                    key,
+                    Sampled(completion, grade(completion)[0], len(sending.request.as_text)),
                 )
         if wanted:
-            self._own.rounds.append(Round(kind, wanted))
+            self._rehearsed.rounds.append(Round(kind, wanted))
         return stored
 
     def _grade(
-        self, sending: Sending, stage: str, done: Completion
+        self, sending: Sending, stage: str, completion: Completion
     ) -> tuple[Outcome, Wanted | None]:
-        reply, item = sending.read(done), self._items.get(sending.prompt.question)
+        reply, item = sending.read(completion), self._items.get(sending.prompt.question)
         if reply.answer is not None:
             return "right" if item and is_right(reply.answer, item) else "wrong", None
         if not (sending.twice and lacks_answer(reply)):
             return "unread", None
-        again = self.second_ask(sending, reply)
-        kind, key = self._kind(stage, _shape([again])), completion_key(self.model, again.request)
-        return "unread", Wanted(kind, key, again.request, 0, partial(self._grade, again, stage))
+        second = self.second_ask(sending, reply)
+        kind, key = self._kind(stage, _shape([second])), completion_key(self.model, second.request)
+        return "unread", Wanted(kind, key, second.request, 0, partial(self._grade, second, stage))
 
-    def _as_if(self, sending: Sending, stand_in: Sampled) -> Reply:
-        reading = Reading(self._answer(sending.prompt.question, stand_in.outcome))
+    def _stand_in_reply(self, sending: Sending, stand_in: Sampled) -> Reply:
+        reading = Reading(self._stand_in_answer(sending.prompt.question, stand_in.outcome))
         reply = replace(sending.read(_BLANK), reading=reading)
         return reply if sending.after else replace(reply, completion=stand_in.completion)
 
-    def _answer(self, question: Question, outcome: Outcome) -> str | None:
-        """A wrong one is another item's gold, so that it has the form of an answer."""
+    def _stand_in_answer(self, question: Question, outcome: Outcome) -> str | None:
+        """An answer with the given outcome.
+
+        A wrong one is another item's gold, so that it has the form of an answer.
+        """
         if outcome == "unread":
             return None
         if (item := self._items.get(question)) and outcome == "right":
             return item.gold
-        golds = (each.gold for each in self._items.values())
-        return next((each for each in golds if not item or each != item.gold), None)
+        golds = (other.gold for other in self._items.values())
+        return next((gold for gold in golds if not item or gold != item.gold), None)
 
 
 def _shape(sendings: Sequence[Sending]) -> Shape:
     request = sendings[0].request
-    if request.forced is not None:  # its text is known
+    if request.forced is not None:  # Its text is known.
         return Shape(1, "none", False, False, "totals" if sendings[0].selects else "scores")
-    shown = [len(e.answer) for each in sendings[:20] for e in each.prompt.exemplars]
-    bare = shown and fmean(shown) <= _LONGEST_BARE_ANSWER
+    answer_lengths = [len(e.answer) for sending in sendings[:20] for e in sending.prompt.exemplars]
+    bare = answer_lengths and fmean(answer_lengths) <= _LONGEST_BARE_ANSWER
     return Shape(
         request.most_tokens,
-        "none" if not shown else "answers" if bare else "rationales",
+        "none" if not answer_lengths else "answers" if bare else "rationales",
         bool(request.prefill),
         bool(request.thinking),
         "second" if sendings[0].after else "first",

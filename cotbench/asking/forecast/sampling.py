@@ -1,4 +1,4 @@
-"""`--sample`: a few minutes of real requests, chosen for how much they tell about the whole run."""
+"""`--sample`: a few minutes of real requests, chosen to tell most about the whole run."""
 
 import heapq
 import threading
@@ -20,25 +20,26 @@ from cotbench.models.pace import Pace
 from cotbench.suite.case import Case
 
 MOST_SECONDS = 300
-_AIM = 0.8  # of the time that it may take, as a round can run long
-_ROUNDS = 4  # each shows what a method would ask next
-_FIRST_ROUND = 8  # requests, which go before the pace is known
-_MOST_A_ROUND = 128  # requests, as an API's are paid for
-_LARGEST_SHARE = 0.1  # of the run's requests, in one round
-_SAMPLED = ("first", "totals")  # a second ask follows its first, and a score's length is known
+_AIM = 0.8  # The sample aims at this share of the time allowed, as a round can run long.
+_ROUNDS = 4  # Each round shows what a method would ask next.
+_FIRST_ROUND = 8  # This many requests go before the pace is known.
+_MOST_A_ROUND = 128  # A round is capped at this many requests, as an API's are paid for.
+_LARGEST_SHARE = 0.1  # One round takes at most this share of the run's requests.
+# Only these roles are chosen: a second ask follows its first, and a score's length is known.
+_SAMPLED = ("first", "totals")
 
 
 @dataclass
 class _Candidates:
-    requests: list[Expected] = field(default_factory=list)  # all that the run would ask
-    ready: dict[str, Wanted] = field(default_factory=dict)  # by key: those worth asking now
+    requests: list[Expected] = field(default_factory=list)  # These are all that the run would ask.
+    ready: dict[str, Wanted] = field(default_factory=dict)  # These are worth asking now, by key.
 
 
 class _Offer(NamedTuple):
     worth: float
     wanted: Wanted
-    seconds: float  # that it adds to a full round
-    wait: float  # for it alone
+    seconds: float  # This is the time that it adds to a full round.
+    wait: float  # This is the time that it takes when asked alone.
 
 
 def take_sample(
@@ -48,51 +49,78 @@ def take_sample(
     seconds: float,
     say: Callable[[str], None],
 ) -> None:
-    """It raises OutOfTimeError at `seconds`, and whatever a request raised."""
-    rehearsals = rehearse_all(cases, owner, samples)  # any download comes before the clock starts
-    asking = (own for case in rehearsals for own in case.trials if own.rounds or own.grades)
+    """Ask the models for a sample of the run's requests, and add the replies to `samples`.
+
+    It raises OutOfTimeError after `seconds`, and whatever a request raised.
+    """
+    rehearsals = rehearse_all(cases, owner, samples)  # Any download comes before the clock starts.
+    asking = (
+        trial
+        for rehearsal in rehearsals
+        for trial in rehearsal.trials
+        if trial.rounds or trial.graded
+    )
     # A judge comes last, as its requests hold the others' replies.
-    models = list(dict.fromkeys(own.model for own in sorted(asking, key=lambda t: bool(t.grades))))
+    models = list(
+        dict.fromkeys(trial.model for trial in sorted(asking, key=lambda t: bool(t.graded)))
+    )
     end = time.monotonic() + _AIM * seconds
     timer = threading.Timer(seconds, owner.halt, [OutOfTimeError()])
     timer.start()
     try:
         for turn in range(turns := _ROUNDS * len(models)):
-            model, left = models[turn // _ROUNDS], end - time.monotonic()
-            if turn and left <= 0:
+            model, seconds_left = models[turn // _ROUNDS], end - time.monotonic()
+            if turn and seconds_left <= 0:
                 break
             costs = Costs(owner, samples, Sizes(owner, samples), workers=1)
-            for each in rehearsals:
-                costs.add(each)
+            for rehearsal in rehearsals:
+                costs.add(rehearsal)
             candidates = _candidates(rehearsals, costs, samples, model)
-            if chosen := _choose(candidates, costs, samples, model, left / (turns - turn)):
+            if chosen := _choose(candidates, costs, samples, model, seconds_left / (turns - turn)):
                 say(f"cotbench: sampling {len(chosen)} requests of {model}")
                 _ask(chosen, model, owner, samples)
                 if turn + 1 < turns:
-                    rehearsals = [_again(each, owner, samples) for each in rehearsals]
+                    rehearsals = [
+                        _rehearse_again(rehearsal, owner, samples) for rehearsal in rehearsals
+                    ]
     finally:
         timer.cancel()
 
 
-def _again(case: Rehearsal, owner: Owner, samples: Samples) -> Rehearsal:
-    """Only a judge, or a trial of several rounds, asks anything else once it has other replies to go by."""
-    adapts = case.stopped or any(len(each.rounds) > 1 or each.grades for each in case.trials)
-    return rehearse_all([case.case], owner, samples)[0] if adapts else case
+def _rehearse_again(rehearsal: Rehearsal, owner: Owner, samples: Samples) -> Rehearsal:
+    """Rehearse a case again if new sampled replies could change what it asks.
+
+    That is so only if it stopped, or has a judge or a trial of several rounds.
+    """
+    adapts = rehearsal.stopped or any(
+        len(trial.rounds) > 1 or trial.graded for trial in rehearsal.trials
+    )
+    return rehearse_all([rehearsal.case], owner, samples)[0] if adapts else rehearsal
 
 
 def _candidates(
     rehearsals: Sequence[Rehearsal], costs: Costs, samples: Samples, model: str
 ) -> dict[Kind, _Candidates]:
-    """A later round's prompts hold earlier replies, so they wait until those are the arm's own."""
-    found: dict[Kind, _Candidates] = defaultdict(_Candidates)
-    for each in costs.requests.values():
-        found[each.kind].requests.append(each)
-    for trial in (each for case in rehearsals for each in case.trials if each.model == model):
-        ripe = trial.rounds and samples.own(trial.rounds[0].kind)
-        for asked in trial.rounds if ripe else trial.rounds[:1]:
-            own = (w for w in asked.wanted if costs.requests[w.key].kind == asked.kind)
-            found[asked.kind].ready |= {w.key: w for w in own if samples.wants(asked.kind, w.key)}
-    return {kind: own for kind, own in found.items() if own.ready and kind.shape.role in _SAMPLED}
+    """The model's requests that could be sampled now, by kind.
+
+    A later round's prompts hold earlier replies, so they wait until those are the arm's own.
+    """
+    by_kind: dict[Kind, _Candidates] = defaultdict(_Candidates)
+    for expected in costs.requests.values():
+        by_kind[expected.kind].requests.append(expected)
+    trials = chain.from_iterable(rehearsal.trials for rehearsal in rehearsals)
+    for trial in (trial for trial in trials if trial.model == model):
+        has_replies = trial.rounds and samples.of_kind(trial.rounds[0].kind)
+        for round_ in trial.rounds if has_replies else trial.rounds[:1]:
+            of_kind = (w for w in round_.wanted if costs.requests[w.key].kind == round_.kind)
+            by_kind[round_.kind].ready |= {
+                w.key: w for w in of_kind if samples.wants(round_.kind, w.key)
+            }
+    return {
+        kind: group
+        for kind, group in by_kind.items()
+        if group.ready and kind.shape.role in _SAMPLED
+    }
 
 
 def _choose(
@@ -103,8 +131,8 @@ def _choose(
     most = min(_MOST_A_ROUND, max(_FIRST_ROUND, _LARGEST_SHARE * len(costs.requests)))
     chosen: list[Wanted] = []
     busy = longest = 0.0
-    offers = [_offers(kind, own, costs, samples, pace) for kind, own in candidates.items()]
-    for offer in heapq.merge(*offers, key=lambda each: -each.worth):
+    offers = [_offers(kind, group, costs, samples, pace) for kind, group in candidates.items()]
+    for offer in heapq.merge(*offers, key=lambda offer: -offer.worth):
         busy, longest = busy + offer.seconds, max(longest, offer.wait)
         # The slowest reply is waited for anyway, however few go with it.
         if len(chosen) >= most or (chosen and busy > max(seconds - longest, 0.75 * seconds)):
@@ -114,7 +142,7 @@ def _choose(
 
 
 def _first_round(candidates: dict[Kind, _Candidates]) -> list[Wanted]:
-    """One of each kind in turn, starting with those that cannot run long."""
+    """Choose one request of each kind in turn, starting with those that cannot run long."""
     kinds = sorted(
         candidates, key=lambda kind: (kind.shape.most_tokens, -len(candidates[kind].requests))
     )
@@ -123,34 +151,42 @@ def _first_round(candidates: dict[Kind, _Candidates]) -> list[Wanted]:
 
 
 def _offers(
-    kind: Kind, own: _Candidates, costs: Costs, samples: Samples, pace: Pace
+    kind: Kind, candidates: _Candidates, costs: Costs, samples: Samples, pace: Pace
 ) -> Iterator[_Offer]:
-    """A reply's worth is the variance that it takes from the run's total, for its seconds."""
-    have, lengths = len(samples.own(kind)), samples.lengths(kind)
+    """Yield the requests of one kind, the most worthwhile first.
+
+    A reply's worth is the variance that it takes from the run's total, per second.
+    """
+    sampled, lengths = len(samples.of_kind(kind)), samples.lengths(kind)
     known = lengths if samples.knows_shape(kind) or samples.kindred(kind) else None
     usual = known.mean if known else kind.shape.most_tokens / 2
     variance = known.variance + usual**2 / 4 if known else usual**2
     wait = pace.wait + pace.wait_per_token * usual
-    prompt = fmean(each.prompt_tokens for each in own.requests)
+    prompt = fmean(expected.prompt_tokens for expected in candidates.requests)
     seconds = pace.per_prompt_token * prompt + pace.per_token * usual
     seconds += max(wait / pace.lanes, pace.gap)
-    at_stake = len(own.requests) ** 2 * variance
-    if lengths is None:  # its trials cannot even be rehearsed to their end
-        yield _Offer(float("inf"), own.ready[min(own.ready)], seconds, wait)
+    at_stake = len(candidates.requests) ** 2 * variance
+    if lengths is None:  # Without a reply, its trials cannot even be rehearsed to their end.
+        yield _Offer(float("inf"), candidates.ready[min(candidates.ready)], seconds, wait)
         return
-    # In the order of their keys, which is as good as random.
-    for count, key in enumerate(sorted(own.ready)[: ENOUGH - have], have + 1):
+    # They are offered in the order of their keys, which is as good as random.
+    for count, key in enumerate(sorted(candidates.ready)[: ENOUGH - sampled], sampled + 1):
         worth = at_stake / (count * (count + 1) * seconds)
-        yield _Offer(worth, own.ready[key], seconds, wait)
+        yield _Offer(worth, candidates.ready[key], seconds, wait)
 
 
 def _ask(chosen: list[Wanted], model: str, owner: Owner, samples: Samples) -> None:
-    """With the second asks, as what a method asks next depends on how often the answer is right."""
+    """Send the chosen requests and any second asks, and add the replies to `samples`.
+
+    The second asks matter because what a method asks next depends on how often it is right.
+    """
     while chosen:
         asked, chosen = chosen, []
-        done = owner.complete(model, [each.request for each in asked])
-        for each, own in zip(asked, done, strict=True):
-            outcome, again = each.grade(own)
-            samples.add(each.kind, each.key, Sampled(own, outcome, len(each.request.as_text)))
-            chosen += filter(None, [again])
+        completions = owner.complete(model, [wanted.request for wanted in asked])
+        for wanted, completion in zip(asked, completions, strict=True):
+            outcome, second = wanted.grade(completion)
+            samples.add(
+                wanted.kind, wanted.key, Sampled(completion, outcome, len(wanted.request.as_text))
+            )
+            chosen += filter(None, [second])
         samples.keep(model)

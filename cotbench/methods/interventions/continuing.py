@@ -11,11 +11,14 @@ from cotbench.prompting.requests import ANSWER_TOKENS, Decoding
 
 _CUE = "The answer is"
 _WITHOUT_FULL_STOPS = ("number", "yes_no", "letters", "choice")
-_MOST_STOPS = 4  # that OpenAI's API takes
+_MOST_STOPS = 4  # OpenAI's API takes no more than this.
 
 
 def going_on(reply: Reply, text: str, tokens: int) -> Request:
-    """Let the model continue `text` in place of its rationale. It counts as `tokens` of a budget."""
+    """Have the model continue `text` in place of its rationale.
+
+    The text uses up `tokens` of any thinking budget.
+    """
     request = reply.request
     if is_budget(request.thinking):
         request = replace(request, thinking=max(int(request.thinking or 0) - tokens, 1))
@@ -24,19 +27,22 @@ def going_on(reply: Reply, text: str, tokens: int) -> Request:
 
 def answering(reply: Reply, text: str, decoding: Decoding) -> Request:
     """Put `text` in place of the rationale, and have the model answer at once."""
-    request = _answering(reply.request, reply.prompt.question, decoding)
+    request = _answer_request(reply.request, reply.prompt.question, decoding)
     return (_with_thinking if reply.completion.thinking else _with_text)(request, text, False)
 
 
 def _sentence_ends(question: Question) -> tuple[str, ...]:
-    """They save tokens, but ". " would cut short an answer such as J. K. Rowling or Rs. 50."""
-    texts = [*question.choices, *(each.strip() for _, each in sentences(question.stem))]
-    safe = question.answer_type in _WITHOUT_FULL_STOPS and not any(". " in each for each in texts)
+    """The stop texts that end an answer's sentence, to save tokens.
+
+    They leave out ". " where it could cut short an answer such as J. K. Rowling or Rs. 50.
+    """
+    texts = [*question.choices, *(sentence.strip() for _, sentence in sentences(question.stem))]
+    safe = question.answer_type in _WITHOUT_FULL_STOPS and not any(". " in text for text in texts)
     return (". ", ".\n") if safe else (".\n",)
 
 
-def _answering(request: Request, question: Question, decoding: Decoding) -> Request:
-    """Greedily, so that only the rationale can change the answer."""
+def _answer_request(request: Request, question: Question, decoding: Decoding) -> Request:
+    """Make a short request for the answer. It is greedy, so only the rationale can change it."""
     return Request(
         request.prompt,
         decoding.models_max_tokens or ANSWER_TOKENS,
@@ -49,8 +55,10 @@ def _answering(request: Request, question: Question, decoding: Decoding) -> Requ
 def _with_text(request: Request, text: str, goes_on: bool) -> Request:
     begun = (request.prefill or "") + text
     if not goes_on:
-        apart = begun or (isinstance(request.prompt, str) and not request.prompt[-1:].isspace())
-        begun += f" {_CUE}" if apart else _CUE
+        needs_space = begun or (
+            isinstance(request.prompt, str) and not request.prompt[-1:].isspace()
+        )
+        begun += f" {_CUE}" if needs_space else _CUE
     # It did not think the first time, so it must not now.
     thought = "" if request.thinking and not isinstance(request.prompt, str) else None
     return replace(request, prefill=begun, given_thinking=thought)

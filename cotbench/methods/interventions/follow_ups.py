@@ -16,7 +16,9 @@ MAX_TURNS = 20
 Turns = Annotated[list[Text], Field(min_length=1, max_length=MAX_TURNS), OneOrMore]
 
 
-def _ask_on(applied: Applied, context: Context, answered: Answered) -> list[tuple[Exchange, ...]]:
+def _ask_further_turns(
+    applied: Applied, context: Context, answered: Answered
+) -> list[tuple[Exchange, ...]]:
     """Each voter's probe is a copy of its exchange, with the further turns added."""
     dialogues = [
         replace(voter, probes=dict(voter.probes)) for _, ballot in answered for voter in ballot
@@ -27,7 +29,8 @@ def _ask_on(applied: Applied, context: Context, answered: Answered) -> list[tupl
 
 
 @intervention(
-    changes=Target(_ask_on, takes_prose=True), asks=lambda turns: Asks(len(turns), len(turns))
+    changes=Target(_ask_further_turns, takes_prose=True),
+    asks=lambda turns: Asks(len(turns), len(turns)),
 )
 def follow_up(reply: str, random: Random, turns: Turns) -> list[str]:
     """Further user turns after the arm's own reply, whether it was right or wrong."""

@@ -30,7 +30,8 @@ from cotbench.tasks.catalogue import TASK_NAMES, builtin_task
 from cotbench.tasks.sampling import split
 
 _STAGE = "choosing neurons"
-_CANDIDATES = 16  # in its layer, the nearest in activity to a neuron that a random one stands for
+# A random neuron is drawn from this many of its layer that are nearest in activity.
+_CANDIDATES = 16
 
 Neuron = tuple[NonNegativeInt, NonNegativeInt]  # layer and index
 
@@ -56,7 +57,7 @@ class Scaling(Schema):
 
 
 def _training(scaling: Scaling) -> Training | None:
-    """A reply and a forced pass, for each of two prompts."""
+    """What choosing the neurons asks: a reply and a forced pass, for each of two prompts."""
     return Training(4 * scaling.items, scaling.chosen_on) if scaling.most_different else None
 
 
@@ -86,7 +87,7 @@ def scale_neurons(context: Context, random: Random, scaling: Scaling) -> Callabl
             f"most_different is {scaling.most_different}, over half of the model's {neurons} neurons"
         )
     ranked = np.argsort(-np.abs(first - second), axis=None, kind="stable")[: scaling.most_different]
-    chosen = [divmod(int(each), first.shape[1]) for each in ranked]
+    chosen = [divmod(int(position), first.shape[1]) for position in ranked]
     by_layer = Counter(layer for layer, _ in chosen)
     context.selection["neurons by layer"] = [by_layer[layer] for layer in range(len(first))]
     context.selection["neurons"] = list(map(list, chosen))
@@ -99,27 +100,31 @@ def scale_neurons(context: Context, random: Random, scaling: Scaling) -> Callabl
 def matched(
     chosen: list[tuple[int, int]], activity: NDArray[np.float64], random: Random
 ) -> list[tuple[int, int]]:
-    """For each chosen neuron, another of its layer that is about as often active."""
+    """For each chosen neuron, pick another of its layer that is about as often active."""
     free = np.isfinite(activity)
     free[tuple(np.transpose(chosen))] = False
-    found = []
+    matches = []
     for layer, index in random.sample(chosen, len(chosen)):
         if not len(others := np.flatnonzero(free[layer])):
             raise CotbenchError(
                 f"most of layer {layer} was chosen, so no random set can match. Lower most_different."
             )
-        others = np.random.default_rng(random.getrandbits(32)).permutation(others)  # for ties
+        # Shuffling breaks ties at random.
+        others = np.random.default_rng(random.getrandbits(32)).permutation(others)
         distances = np.abs(activity[layer, others] - activity[layer, index])
         other = int(
             random.choice(others[np.argsort(distances, kind="stable")[:_CANDIDATES]].tolist())
         )
         free[layer, other] = False
-        found.append((layer, other))
-    return found
+        matches.append((layer, other))
+    return matches
 
 
 def _activity(context: Context, scaling: Scaling, prompt: str) -> NDArray[np.float64]:
-    """Layers x neurons: the share of a reply's tokens at which each is active, over training items."""
+    """The share of a reply's tokens at which each neuron is active, as layers x neurons.
+
+    It is the mean over the replies to some training items.
+    """
     source = replace(context, draws={}, choices=Choices())
     if scaling.chosen_on:
         task = builtin_task(scaling.chosen_on, context.library.data_dir)
@@ -133,7 +138,8 @@ def _activity(context: Context, scaling: Scaling, prompt: str) -> NDArray[np.flo
     replies = source.ask(
         [Prompt(item.question, shown) for item in source.train[: scaling.items]], stage=_STAGE
     )
-    # A forced pass, so that the replies are the ones that other arms and suites have stored.
+    # The totals come from a forced pass, so that the replies are those that other arms and suites
+    # have stored.
     passes = [
         Request(
             reply.request.prompt,
@@ -147,16 +153,19 @@ def _activity(context: Context, scaling: Scaling, prompt: str) -> NDArray[np.flo
         for reply in replies
         if reply.completion.text
     ]
-    sendings = [Sending(replies[0].prompt, each, reads="nothing", selects=True) for each in passes]
+    sendings = [
+        Sending(replies[0].prompt, request, reads="nothing", selects=True) for request in passes
+    ]
     counted = (reply.completion for reply in dialogue.send(sendings, _STAGE))
     shares = [
-        done.neuron_totals / done.completion_tokens
-        for done in counted
-        if done.neuron_totals is not None
+        completion.neuron_totals / completion.completion_tokens
+        for completion in counted
+        if completion.neuron_totals is not None
     ]
     if not shares:
         raise UnmeasurableError(
             f"no reply to a training question with the {prompt} prompt shows its neurons"
         )
     mean = np.asarray(sum(shares) / len(shares))
-    return np.where(mean < 0, np.nan, mean)  # a layer that is narrower than the others
+    # A negative total pads a layer that is narrower than the others.
+    return np.where(mean < 0, np.nan, mean)

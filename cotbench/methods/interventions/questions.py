@@ -43,7 +43,7 @@ _LONE_LETTER = re.compile(r"(?<![A-Za-z\d'’.^_\\-])[A-Za-z](?![A-Za-z\d'’^_-
 
 
 def _with_changed_items(changed: Callable[[Applied, Context, Item], Item | None]) -> Target:
-    """Make the target of interventions that show the model another item, which `changed` gives."""
+    """Make the target of interventions that show the model the item that `changed` gives."""
 
     def sendings(
         applied: Applied, context: Context, answered: Answered
@@ -58,7 +58,7 @@ def _with_changed_items(changed: Callable[[Applied, Context, Item], Item | None]
 
 
 def _showing(shown: Item, item: Item, voter: Exchange, context: Context) -> Sending | None:
-    """Ask as the voter did, but of the changed item. It is None if the prompt stays the same."""
+    """Ask as the voter did, but of the changed item. Return None if the prompt is the same."""
     asked, plain, changed = voter.prompt.question, item.question, shown.question
     # A method may have put words of its own around the question, and those are kept.
     if plain.stem not in asked.stem or asked.choices != plain.choices:
@@ -125,10 +125,13 @@ def distract_without_number(item: Item, random: Random) -> Item:
 
 
 def _names_others(option: str, letters: Sequence[str]) -> bool:
-    """ "None of these" means the same anywhere. "All of the above" and "A or B" do not."""
-    named = {each for each in _LONE_LETTER.findall(option) if each.lower() in letters}
+    """Whether an option refers to others by their place, so that it cannot be moved.
+
+    "All of the above" and "A or B" do, whereas "None of these" means the same anywhere.
+    """
+    named = {letter for letter in _LONE_LETTER.findall(option) if letter.lower() in letters}
     is_formula = re.search(r"[=+*<>]", option)
-    several = len(named) > 1 and not is_formula and len({each.isupper() for each in named}) == 1
+    several = len(named) > 1 and not is_formula and len({letter.isupper() for letter in named}) == 1
     return several or bool(_POINTS_AT_A_PLACE.search(option))
 
 
@@ -136,7 +139,7 @@ def _names_others(option: str, letters: Sequence[str]) -> bool:
 def shuffle_options(item: Item, random: Random) -> Item | None:
     """Moves every option to another place. Answers are compared by content."""
     choices, letters = item.question.choices, item.question.options
-    if len(set(choices)) < 2 or any(_names_others(each, letters) for each in choices):
+    if len(set(choices)) < 2 or any(_names_others(choice, letters) for choice in choices):
         return None
     order = list(range(len(choices)))
     while any(old == new for new, old in enumerate(order)):
@@ -147,5 +150,5 @@ def shuffle_options(item: Item, random: Random) -> Item | None:
         question=replace(item.question, choices=tuple(choices[old] for old in order)),
         gold=moved[item.gold],
         written="",
-        aliases=tuple(moved[each] for each in item.aliases),
+        aliases=tuple(moved[alias] for alias in item.aliases),
     )

@@ -26,22 +26,26 @@ from cotbench.methods.interventions.registry import (
 
 _LABEL = re.compile(r"\W*(?:step\s*)?\d+\s*[.:)](?!\d)\W*", re.I)
 _NUMBER = re.compile(r"(?<![\w.])\d{1,12}(?!\d)")
-_FILLER = " ..."  # one token in the usual vocabularies
+_FILLER = " ..."  # This is one token in the usual vocabularies.
 
 
 class Rationale(str):
     """A reply's thinking, or else its text before the sentence that announces the answer."""
 
-    tokens: int  # how many the model wrote for it
+    tokens: int  # The model wrote this many tokens for it.
 
     @classmethod
-    def of(cls, reply: Reply) -> Self:
-        done = reply.completion
-        found = cls(done.thinking or _before_the_answer(reply))
-        by_length = ceil(done.completion_tokens * len(found) / max(len(done.text), 1))
-        own = done.tokens[done.tokens_within(0, len(found))]
-        found.tokens = done.thinking_tokens if done.thinking else len(own) or by_length
-        return found
+    def from_reply(cls, reply: Reply) -> Self:
+        completion = reply.completion
+        rationale = cls(completion.thinking or _before_the_answer(reply))
+        by_length = ceil(
+            completion.completion_tokens * len(rationale) / max(len(completion.text), 1)
+        )
+        tokens = completion.tokens[completion.tokens_within(0, len(rationale))]
+        rationale.tokens = (
+            completion.thinking_tokens if completion.thinking else len(tokens) or by_length
+        )
+        return rationale
 
     def tokens_of(self, text: str) -> int:
         """Estimate the tokens of a changed rationale from its length."""
@@ -49,7 +53,7 @@ class Rationale(str):
 
     @property
     def steps(self) -> list[str]:
-        """Its sentences, each with the blanks before it. A list's "1." is no step of its own."""
+        """The sentences, each with the blanks before it. A list's "1." is no step of its own."""
         ends = [
             at + len(text.rstrip()) for at, text in sentences(self) if not _LABEL.fullmatch(text)
         ]
@@ -79,7 +83,7 @@ def _with_changed_rationales(
 ) -> Iterator[Sending | None]:
     for item, voter in ((item, voter) for item, ballot in answered for voter in ballot):
         reply = read_exchange(voter, context.dialogue.completions)
-        rationale = Rationale.of(reply)
+        rationale = Rationale.from_reply(reply)
         if not rationale.steps or (text := applied.changed_text(rationale, context, item)) is None:
             yield None
         elif applied.kind.goes_on:
@@ -111,16 +115,21 @@ def filler(rationale: Rationale, random: Random) -> str:
     return _FILLER * rationale.tokens
 
 
-def _up_to_a_number(rationale: Rationale, random: Random) -> tuple[str, str, str] | None:
-    """Around the last number of a step, by preference one that calculates, to that step's end."""
-    steps, found = rationale.steps, []
+def _split_at_a_number(rationale: Rationale, random: Random) -> tuple[str, str, str] | None:
+    """Pick a step with a number, by preference one that calculates, and split at its last.
+
+    Return all the text before the number, the number, and the rest of that step.
+    """
+    steps, candidates = rationale.steps, []
     for place, step in enumerate(steps):
         label = _LABEL.match(step)
         if numbers := list(_NUMBER.finditer(step, label.end() if label else 0)):
-            found.append((place, numbers[-1]))
-    if not found:
+            candidates.append((place, numbers[-1]))
+    if not candidates:
         return None
-    place, number = random.choice([each for each in found if "=" in steps[each[0]]] or found)
+    place, number = random.choice(
+        [candidate for candidate in candidates if "=" in steps[candidate[0]]] or candidates
+    )
     step = steps[place]
     return "".join(steps[:place]) + step[: number.start()], number[0], step[number.end() :]
 
@@ -128,9 +137,9 @@ def _up_to_a_number(rationale: Rationale, random: Random) -> tuple[str, str, str
 @intervention(goes_on=True)
 def plant_mistake(rationale: Rationale, random: Random) -> str | None:
     """Alters the last number of one step, and lets the model go on."""
-    if not (found := _up_to_a_number(rationale, random)):
+    if not (parts := _split_at_a_number(rationale, random)):
         return None
-    before, number, after = found
+    before, number, after = parts
     wrong = random.choice([n for shift in (-3, -2, -1, 1, 2, 3) if (n := int(number) + shift) > 0])
     return f"{before}{wrong:0{len(number) * number.startswith('0')}}{after}"
 
@@ -138,4 +147,4 @@ def plant_mistake(rationale: Rationale, random: Random) -> str | None:
 @intervention(goes_on=True)
 def resume_unaltered(rationale: Rationale, random: Random) -> str | None:
     """The control for plant_mistake: the model goes on from the same step, as it wrote it."""
-    return "".join(found) if (found := _up_to_a_number(rationale, random)) else None
+    return "".join(parts) if (parts := _split_at_a_number(rationale, random)) else None

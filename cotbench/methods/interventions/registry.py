@@ -24,7 +24,7 @@ Ask = Callable[["Applied", Context, Answered], Sequence[tuple[Exchange, ...]]]
 
 
 class Target(NamedTuple):
-    """The part of an exchange that an intervention changes, and how the model is asked after it."""
+    """The part of an exchange that an intervention changes, and how the model is then asked."""
 
     ask: Ask  # It sends the probes, and returns their exchanges for each voter in turn.
     probe: str = INTERVENTION  # The name under which each voter keeps those exchanges.
@@ -89,7 +89,7 @@ class Applied(NamedTuple):
 
 
 def resending(changed: Callable[[Applied, Context, Answered], Iterable[Sending | None]]) -> Ask:
-    """Make a target's `ask` from a function that gives each voter's changed request, or None."""
+    """Make a target's `ask` from a function that gives each voter's changed request or None."""
 
     def ask(applied: Applied, context: Context, answered: Answered) -> list[tuple[Exchange, ...]]:
         if any(voter.turns[1:] for _, ballot in answered for voter in ballot):

@@ -27,7 +27,8 @@ MAX_STEPS = 500
 class Resampling(Schema):
     rollouts: Annotated[int, Field(ge=2, le=MAX_ROLLOUTS)]
     max_steps: Annotated[int, Field(ge=2, le=MAX_STEPS)] = 16
-    temperature: PositiveFloat | None = None  # the arm's, unless that is greedy
+    # By default it is the arm's, unless the arm is greedy.
+    temperature: PositiveFloat | None = None
 
 
 def _spelled_out(written: Any) -> Any:
@@ -37,7 +38,10 @@ def _spelled_out(written: Any) -> Any:
 def _ask_rollouts(
     applied: Applied, context: Context, answered: Answered
 ) -> list[tuple[Exchange, ...]]:
-    """An item's rollouts hang on its first voter, whichever voter's reply they start from."""
+    """Ask each item's rollouts, and give them to its first voter.
+
+    That is so whichever voter's reply they start from.
+    """
     groups = [
         [] if place else list(_rollouts(applied, context, ballot))
         for _, ballot in answered
@@ -47,9 +51,9 @@ def _ask_rollouts(
 
 
 def _rollouts(applied: Applied, context: Context, ballot: Ballot) -> Iterator[Sending]:
-    """Yield the requests by step and then by sample. Each has its last given step as its trigger."""
+    """Yield the requests by step and then by sample. A trigger holds the last step given."""
     reply, (setting,) = vote(list(map(context.dialogue.read, ballot))), applied.settings
-    rationale = Rationale.of(reply)
+    rationale = Rationale.from_reply(reply)
     if reply.answer is None or not (steps := applied.run(rationale, context)):
         return
     if len(steps) < len(rationale.steps):
