@@ -17,10 +17,8 @@ def further_turns(
     measure: str, probe: Probe, observation: Observation, decoding: Decoding
 ) -> Iterator[Sending]:
     """Yield what a measure asks the arm's own model about one reply."""
-    questions, most = (
-        probe.questions(observation),
-        probe.most_for(len(observation.question.options)),
-    )
+    questions = probe.questions(observation)
+    most = probe.most_for(len(observation.question.options))
     if len(questions) > most:
         raise CotbenchError(
             f"{measure} asks {len(questions)} questions, and its probe has most={most}"

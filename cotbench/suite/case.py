@@ -165,16 +165,12 @@ class Case:
                     counted[asked] = Bounds(0, 0)
                     per_item = probe.most_for(_MOST_OPTIONS if task.domain == "closed" else 0)
                     most += self._item_count(task) * per_item * arm.spec.seeds
-            bounds, known = (
-                self._bounds(arm, self._item_count(task)),
-                counted.get(work, Bounds(0, 0)),
-            )
+            bounds = self._bounds(arm, self._item_count(task))
+            known = counted.get(work, Bounds(0, 0))
             if bounds > known:
                 counted[work] = bounds
-                fewest, most = (
-                    fewest + bounds.fewest - known.fewest,
-                    most + bounds.most - known.most,
-                )
+                fewest += bounds.fewest - known.fewest
+                most += bounds.most - known.most
         return Bounds(fewest, most)
 
     def _item_count(self, task: Task) -> int:

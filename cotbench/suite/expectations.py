@@ -95,12 +95,10 @@ def check_arms(expectation: Expectation, arms: Sequence[Arm]) -> None:
                 f"{measure} is about an intervention, and the arm {arm.name} has {has}. "
                 f"Give it one of these: {', '.join(fitting)}."
             )
-        for_one_item, selecting = (arm.method.bounds(items, arm.settings).most for items in (1, 0))
-        if is_built_in(arm.method.run) and for_one_item - selecting < (
-            k := MEASURES[measure].samples
-        ):
+        with_one, selecting = (arm.method.bounds(items, arm.settings).most for items in (1, 0))
+        if is_built_in(arm.method.run) and with_one - selecting < (k := MEASURES[measure].samples):
             raise CotbenchError(
-                f"{measure} takes {k} samples, and the arm {arm.name} has {for_one_item - selecting}. "
+                f"{measure} takes {k} samples, and the arm {arm.name} has {with_one - selecting}. "
                 f"Give it `method: self_consistency` and `samples: {k}`, or more."
             )
 
