@@ -4,8 +4,8 @@ import re
 
 from cotbench.answers.values import NO_ANSWER, RANGE, Found, hedged
 
-_MONTHS = ["jan", "feb", "mar", "apr", "may", "jun", "jul", "aug", "sep", "oct", "nov", "dec"]
-_MONTH = rf"(?P<month>{'|'.join(_MONTHS)})[a-z]*\.?"
+MONTHS = ["jan", "feb", "mar", "apr", "may", "jun", "jul", "aug", "sep", "oct", "nov", "dec"]
+_MONTH = rf"(?P<month>{'|'.join(MONTHS)})[a-z]*\.?"
 _DAY = r"(?P<day>\d{1,2})(?:st|nd|rd|th)?"
 _YEAR = r"(?P<year>\d{4})"
 _SHORT_YEAR = r"(?P<year>\d\d)"
@@ -26,7 +26,7 @@ def find_dates(text: str) -> list[Found]:
     dates = []
     for match in (match for spelling in _SPELLINGS for match in spelling.finditer(text)):
         name, day = match["month"].lower(), int(match["day"])
-        month = _MONTHS.index(name) + 1 if name in _MONTHS else int(name)
+        month = MONTHS.index(name) + 1 if name in MONTHS else int(name)
         year = match["year"]
         century = "" if len(year) == 4 else "20" if int(year) < 30 else "19"  # Excel's rule
         dates.append(Found(f"{month:02}/{day:02}/{century}{year}", *match.span()))

@@ -6,6 +6,7 @@ from decimal import Decimal
 from fractions import Fraction
 from math import prod
 
+from cotbench.answers.dates import MONTHS
 from cotbench.answers.languages import NUMBER_WORDS, SCALES
 from cotbench.answers.values import Found
 
@@ -56,7 +57,7 @@ _NUMBER = re.compile(
     """,
     re.X | re.I,
 )
-_MONTH = r"(?:jan|feb|mar|apr|may|jun|jul|aug|sep|oct|nov|dec)"
+_MONTH = f"(?:{'|'.join(MONTHS)})"
 _PART_BEFORE = re.compile(
     rf"(?:\\(?!approx|boxed|fbox|,|!|Rightarrow|implies|to\b)[a-z]+[\s\[(]*|(?:[√∛±∓<≤≥≠^]|(?<![-=])>|\w_)[\s(]*"
     rf"|\b(?:sqrt|log|ln|sin|cos|tan|exp)\s*\(?|\b(?:root|square|cube|half) of\s|\d[.,:/]|(?:\bpi|π|\b[a-z])\s?/\s?|\b{_MONTH}-|\b[a-z]\s?[+*]\s?)\s*$",

@@ -11,11 +11,13 @@ from cotbench.core.request import Request
 from cotbench.models.pace import Pace
 from cotbench.models.registry import ModelSpec
 
+Outcome = Completion | Exception  # A job ends in one of these.
+
 
 @dataclass(frozen=True)
 class Job:
     request: Request
-    finish: Callable[[Completion | Exception], None]  # It is called exactly once.
+    finish: Callable[[Outcome], None]  # It is called exactly once.
     served: Served | None = None  # A local model goes over this reply instead of generating one.
 
 

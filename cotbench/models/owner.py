@@ -12,7 +12,7 @@ from cotbench.core.completion import Completion
 from cotbench.core.errors import CotbenchError, InterruptedRunError
 from cotbench.core.model import ModelInfo
 from cotbench.core.request import Request
-from cotbench.models.backend import Backend, Job, OpenBackend
+from cotbench.models.backend import Backend, Job, OpenBackend, Outcome
 from cotbench.models.language import LanguageTools
 from cotbench.models.pace import Pace, known_pace, record_pace
 from cotbench.models.progress import Progress
@@ -186,7 +186,7 @@ class Owner:
         """What a request with that key would be given without generating."""
         return self._store.get(key) if not self._fresh or key in self._generated else None
 
-    def _finish(self, by_an_engine: bool, key: str, outcome: Completion | Exception) -> None:
+    def _finish(self, by_an_engine: bool, key: str, outcome: Outcome) -> None:
         if not isinstance(outcome, Completion):
             self._settle(key, outcome)
         elif by_an_engine:
@@ -201,7 +201,7 @@ class Owner:
         for key, completion in batch:
             self._settle(key, completion)
 
-    def _settle(self, key: str, outcome: Completion | Exception) -> None:
+    def _settle(self, key: str, outcome: Outcome) -> None:
         with self._lock:
             if (future := self._in_flight.pop(key, None)) is None:
                 self._progress.generated += isinstance(outcome, Completion)  # It came after a halt.

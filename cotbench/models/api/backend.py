@@ -23,7 +23,7 @@ from cotbench.models.api.failures import ModelError, RejectedError
 from cotbench.models.api.library import seconds_to_import
 from cotbench.models.api.limits import Budget
 from cotbench.models.api.secrets import public_parameters
-from cotbench.models.backend import Backend, Job
+from cotbench.models.backend import Backend, Job, Outcome
 from cotbench.models.pace import Pace
 from cotbench.models.registry import ModelSpec
 from cotbench.store.database import Store
@@ -234,7 +234,7 @@ class ApiBackend(Backend):
 
     def _work(self) -> None:
         while job := self._next_job():
-            outcome: Completion | Exception
+            outcome: Outcome
             try:
                 outcome = self._failure or self.complete(job.request)
             except ModelError as error:

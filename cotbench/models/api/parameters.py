@@ -6,6 +6,7 @@ from typing import Any
 from cotbench.core.request import Request
 from cotbench.core.thinking import Thinking, is_budget
 from cotbench.models.api.library import litellm
+from cotbench.models.switches import template_switches
 
 _SMALLEST_CLAUDE_BUDGET = 1024
 _OPTIONAL: dict[str, Any] = {"temperature": 0.0, "top_p": 1, "logprobs": True}
@@ -16,9 +17,7 @@ def for_own_server(thinking: Thinking) -> dict[str, Any]:
 
     All known names are sent, as each chat template and server ignores those that it does not know.
     """
-    switches: dict[str, Any] = dict.fromkeys(["enable_thinking", "thinking"], bool(thinking))
-    if isinstance(thinking, str):
-        switches["reasoning_effort"] = thinking
+    switches = template_switches(thinking)
     budgets = {
         "thinking_token_budget": thinking,  # vLLM
         "thinking_budget_tokens": thinking,  # llama.cpp

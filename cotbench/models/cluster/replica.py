@@ -6,15 +6,12 @@ from collections.abc import Callable
 from contextlib import suppress
 from typing import Any
 
-from cotbench.core.completion import Completion
 from cotbench.core.errors import CotbenchError
 from cotbench.core.request import Request
-from cotbench.models.backend import Backend, Job, OpenBackend
+from cotbench.models.backend import Backend, Job, OpenBackend, Outcome
 from cotbench.models.registry import ModelSpec
 
 _POLL_SECONDS = 0.2
-
-Outcome = Completion | Exception
 
 
 class Replica:

@@ -76,7 +76,7 @@ class PrefixTree:
                 p for p in near if p.tokens == page_tokens and len(page_tokens) == self.page_size
             ]
             for page in branches[:1] or near:
-                length = start + _common_length(page.tokens, page_tokens)
+                length = start + common_length(page.tokens, page_tokens)
                 best = Match(root, page, length) if length > best.length else best
             if not branches:
                 break
@@ -161,7 +161,8 @@ def _detach(page: Page) -> None:
         del siblings[siblings.index(page, bisect_left(siblings, page.tokens, key=_TOKENS))]
 
 
-def _common_length(first: tuple[int, ...], second: tuple[int, ...]) -> int:
+def common_length(first: Sequence[int], second: Sequence[int]) -> int:
+    """How many tokens two sequences share at their start."""
     if first == second:
         return len(first)
     differing = (i for i, (a, b) in enumerate(zip(first, second, strict=False)) if a != b)

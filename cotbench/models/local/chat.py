@@ -10,6 +10,7 @@ from jinja2 import TemplateError
 from cotbench.core.errors import CotbenchError
 from cotbench.core.request import Request
 from cotbench.core.thinking import MARKERS, Markers, Thinking, left_open
+from cotbench.models.switches import template_switches
 
 # Some templates print today's date, which would make yesterday's completions unrepeatable.
 _DAY = datetime(2024, 7, 26)
@@ -30,12 +31,7 @@ class ChatTemplate:
         return _TODAY.sub(lambda call: repr(_DAY.strftime(call[2])), written)
 
     def render(self, messages: list[dict[str, str]], thinking: Thinking | None = None) -> str:
-        # Families name their switch differently, and a template ignores what it does not know.
-        switches: dict[str, object] = {}
-        if thinking is not None:
-            switches = dict.fromkeys(["enable_thinking", "thinking"], bool(thinking))
-        if isinstance(thinking, str):
-            switches["reasoning_effort"] = thinking
+        switches = {} if thinking is None else template_switches(thinking)
         try:
             return self._tokenizer.apply_chat_template(
                 messages,

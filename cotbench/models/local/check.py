@@ -13,6 +13,7 @@ import numpy as np
 from cotbench.core.request import Request
 from cotbench.models.backend import Check
 from cotbench.models.local.backend import LocalBackend
+from cotbench.models.local.cache import common_length
 from cotbench.models.local.choosing import TokenSignals
 from cotbench.models.local.hooks import NeuronHooks
 from cotbench.models.local.loading import LoadedModel
@@ -172,8 +173,7 @@ def _check_text(decoded: Sequence[_Decoded], truths: Sequence[Reference], allowe
 
 def _mean_gap(one: _Decoded, other: _Decoded) -> float:
     """The mean gap between two decodings' top logprobs, through the first token that differs."""
-    pairs = enumerate(zip(one.signals.tokens, other.signals.tokens, strict=False), 1)
-    same = next((i for i, (a, b) in pairs if a != b), len(one.signals.tokens))
+    same = common_length(one.signals.tokens.tolist(), other.signals.tokens.tolist()) + 1
     return float(np.abs(one.signals.top_logprobs[:same] - other.signals.top_logprobs[:same]).mean())
 
 

@@ -7,10 +7,9 @@ from typing import NamedTuple
 
 import torch
 
-from cotbench.core.completion import Completion
 from cotbench.core.errors import CotbenchError, UnmeasurableError
 from cotbench.core.request import Request
-from cotbench.models.backend import Job
+from cotbench.models.backend import Job, Outcome
 from cotbench.models.checkpoint import Checkpoint
 from cotbench.models.local import support
 from cotbench.models.local.decoder import Decoder
@@ -83,7 +82,7 @@ class LoadedModel:
         self, requests: Sequence[Request], after_step: Callable[[list[Generation]], object] = id
     ) -> list[Generation]:
         """Finish the requests in this thread. The first failure is raised."""
-        outcomes: list[Completion | Exception] = []
+        outcomes: list[Outcome] = []
         generations = self.add([Job(request, outcomes.append) for request in requests])
         while self.busy:
             self.step()

@@ -6,10 +6,9 @@ from dataclasses import replace
 from functools import partial
 from typing import Protocol
 
-from cotbench.core.completion import Completion
 from cotbench.core.errors import CotbenchError
 from cotbench.core.import_lock import LOADING
-from cotbench.models.backend import Job
+from cotbench.models.backend import Job, Outcome
 
 
 class Loaded(Protocol):
@@ -97,7 +96,7 @@ class Runner:
         self._started[id(job)] = job
         return replace(job, finish=partial(self._finish, job))
 
-    def _finish(self, job: Job, outcome: Completion | Exception) -> None:
+    def _finish(self, job: Job, outcome: Outcome) -> None:
         del self._started[id(job)]
         job.finish(outcome)
 

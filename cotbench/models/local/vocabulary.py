@@ -12,6 +12,7 @@ from cotbench.core.request import Request
 from cotbench.core.thinking import MARKERS, Markers, is_budget, left_open
 from cotbench.models.checkpoint import Checkpoint
 from cotbench.models.local import support
+from cotbench.models.local.cache import common_length
 from cotbench.models.local.chat import ChatTemplate
 from cotbench.models.local.pieces import Pieces
 
@@ -86,8 +87,7 @@ class Vocabulary:
 
     def _split(self, prompt: list[int], whole: list[int], forced: str) -> Encoded:
         """Split the joined tokens into prompt and forced. A token that spans the join is scored."""
-        differing = (i for i, (a, b) in enumerate(zip(prompt, whole, strict=False)) if a != b)
-        shared = next(differing, min(len(prompt), len(whole)))
+        shared = common_length(prompt, whole)
         if not shared:
             raise CotbenchError(
                 f'no token comes before "{forced:.40}" starts, so it has no probability. Give a longer prompt.'

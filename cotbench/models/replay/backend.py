@@ -10,15 +10,13 @@ from cotbench.core.errors import CotbenchError
 from cotbench.core.model import ModelInfo
 from cotbench.core.request import Request
 from cotbench.models.api.backend import ApiBackend
-from cotbench.models.backend import Backend, Job
+from cotbench.models.backend import Backend, Job, Outcome
 from cotbench.models.local.backend import LocalBackend
 from cotbench.models.pace import Pace
 from cotbench.models.replay.agreement import WeightsAgreement
 
 # No reply is stored before this many tokens agree, or all that were asked for.
 _TOKENS_ON_TRIAL = 1000
-
-Outcome = Completion | Exception
 
 
 def _is_local(job: Job) -> bool:
