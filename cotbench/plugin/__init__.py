@@ -6,13 +6,9 @@ from cotbench.plugin.collection import SuiteCollection
 from cotbench.plugin.controller import Controller
 from cotbench.plugin.dry_run import DryRun
 from cotbench.plugin.host import TICKET, Host, Worker
-from cotbench.plugin.options import add_options, read_options
+from cotbench.plugin.options import pytest_addoption, read_options
 
 __all__ = ["pytest_addoption", "pytest_configure"]
-
-
-def pytest_addoption(parser: pytest.Parser) -> None:
-    add_options(parser)
 
 
 def pytest_configure(config: pytest.Config) -> None:

@@ -30,12 +30,6 @@ class DryRun:
         self._sample_failed = False
         self._lost = False  # Whether a file or a case has failed.
 
-    def pytest_collectreport(self, report: pytest.CollectReport) -> None:
-        self._lost |= report.failed
-
-    def pytest_runtest_logreport(self, report: pytest.TestReport) -> None:
-        self._lost |= report.failed
-
     @pytest.hookimpl(wrapper=True)
     def pytest_runtestloop(self, session: pytest.Session) -> Generator[None, object, object]:
         items = [item for item in session.items if isinstance(item, CaseItem)]
@@ -68,6 +62,7 @@ class DryRun:
 
     @pytest.hookimpl(tryfirst=True)
     def pytest_sessionfinish(self, session: pytest.Session) -> None:
+        self._lost = bool(session.testsfailed)
         if self._sample_failed and session.exitstatus == pytest.ExitCode.OK:
             session.exitstatus = pytest.ExitCode.TESTS_FAILED
 

@@ -94,7 +94,7 @@ def _seconds(text: str) -> float:
     return seconds
 
 
-def add_options(parser: pytest.Parser) -> None:
+def pytest_addoption(parser: pytest.Parser) -> None:
     group = parser.getgroup("cotbench")
 
     def add(name: str, metavar: str | None, text: str, **settings: Any) -> None:

@@ -126,12 +126,10 @@ class Arms:
 
     def _check_drawing(self, arm: Arm, suite: SuiteSpec, options: Expansion) -> None:
         file, here, per_draw = self._file, ("arms", arm.name), arm.method.per_draw
-        if pooled := next((key for key, pool in arm.texts.items() if len(pool) > 1), None):
-            with file.at(*here, pooled):
-                if not suite.draws:
-                    raise CotbenchError(
-                        "a list is a pool of wordings. Add `draws: each` to the suite."
-                    )
+        pooled = next((key for key, pool in arm.texts.items() if len(pool) > 1), None)
+        if pooled and not suite.draws:
+            problem = "a list is a pool of wordings. Add `draws: each` to the suite."
+            raise file.error((*here, pooled), problem)
         if per_draw == "a selection" and suite.draws == "each":
             problem = f"{arm.spec.method} would select again for each item. Write `draws: {ENOUGH_DRAWS}`."
             raise file.error(("draws",), problem)

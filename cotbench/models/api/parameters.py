@@ -1,6 +1,7 @@
 """What a provider is sent to make its model think, and what litellm knows that it then refuses."""
 
 import json
+from functools import lru_cache
 from typing import Any
 
 from cotbench.core.request import Request
@@ -37,7 +38,8 @@ class Hosted:
     def __init__(self, provider: str, name: str, parameters: dict[str, Any]) -> None:
         self._provider, self._name = provider, name
         self._usual = {k: v for k, v in parameters.items() if k in ("thinking", "reasoning_effort")}
-        self._refused: dict[str, frozenset[str]] = {}
+        # It is typed because a budget of 1 token equals True.
+        self.refused = lru_cache(None, typed=True)(self._find_refused)
 
     def may_take(self, parameter: str) -> bool:
         """Whether the model may take a parameter.
@@ -71,11 +73,6 @@ class Hosted:
             "claude" in self._name.lower() and isinstance(sent, dict) and sent.get("budget_tokens")
         )
         return int(budget or 0)
-
-    def refused(self, thinking: Thinking | None) -> frozenset[str]:
-        if str(thinking) not in self._refused:
-            self._refused[str(thinking)] = self._find_refused(thinking)
-        return self._refused[str(thinking)]
 
     def _find_refused(self, setting: Thinking | None) -> frozenset[str]:
         if self._sent(setting) is None:
