@@ -6,10 +6,10 @@ from cotbench.core.request import Request
 
 
 def completion_key(model: ModelInfo, request: Request) -> str:
-    """The five fields of format 1 are always written.
+    """A digest of the model's identity and the request.
 
-    A later field joins the key only where it differs from its default, so that adding one
-    orphans nothing.
+    The five fields of format 1 are always written. A later field joins the key only where it
+    differs from its default, so that adding one orphans nothing.
     """
     prompt, raw = request.whole_prompt, isinstance(request.prompt, str)
     written = [prompt, request.max_tokens, request.stop, request.temperature, request.seed]
@@ -19,10 +19,12 @@ def completion_key(model: ModelInfo, request: Request) -> str:
         "thought": request.given_thinking,
         "forced": request.forced,
         "thinks_on": request.thinks_on or None,
-        "scale_neurons": request.inside.scalings or None,
-        "neuron_totals": request.inside.totals or None,
-        "lens": request.inside.lens or None,
+        **request.inside.key,
         "chat": None if raw else model.chat_identity,
     }
-    given = {name: value for name, value in later.items() if value is not None}
-    return digest(model.identity, written, given) if given else digest(model.identity, written)
+    set_fields = {name: value for name, value in later.items() if value is not None}
+    return (
+        digest(model.identity, written, set_fields)
+        if set_fields
+        else digest(model.identity, written)
+    )

@@ -6,15 +6,12 @@ from collections.abc import Callable
 from contextlib import suppress
 from typing import Any
 
-from cotbench.core.completion import Completion
 from cotbench.core.errors import CotbenchError
 from cotbench.core.request import Request
-from cotbench.models.backend import Backend, Job, OpenBackend
+from cotbench.models.backend import Backend, Job, OpenBackend, Outcome
 from cotbench.models.registry import ModelSpec
 
 _POLL_SECONDS = 0.2
-
-Outcome = Completion | Exception
 
 
 class Replica:
@@ -43,10 +40,10 @@ class Replica:
         try:
             return getattr(self._backend(spec), method)(*arguments)
         except CotbenchError as error:
-            return error  # raised here, it would arrive wrapped in a traceback
+            return error  # If it were raised here, it would arrive wrapped in a traceback.
 
     def exchange(self, new: list[tuple[int, ModelSpec, Request]]) -> list[tuple[int, Outcome]]:
-        """Starts on new requests, and returns those that have finished."""
+        """Start on new requests, and return the outcomes of those that have finished."""
         batches: dict[Backend, list[Job]] = {}
         for number, spec, request in new:
             job = Job(request, lambda outcome, n=number: self._finished.put((n, outcome)))  # type: ignore[misc]

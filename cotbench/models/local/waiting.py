@@ -6,15 +6,15 @@ from itertools import chain, groupby
 
 from cotbench.models.local.generation import Generation
 
-_OPENING = 64  # tokens
+_OPENING = 64  # A request's opening is this many tokens.
 
 
 def _opening(generation: Generation) -> Hashable:
-    return generation.request.inside.scalings, *generation.tokens[:_OPENING]
+    return generation.request.inside.prefix_key, *generation.tokens[:_OPENING]
 
 
 def _in_order(generation: Generation) -> tuple[object, ...]:
-    return generation.request.inside.scalings, generation.tokens
+    return generation.request.inside.prefix_key, generation.tokens
 
 
 class Waiting:
@@ -48,6 +48,6 @@ class Waiting:
             del self._groups[opening]
 
     def put_back(self, generations: Sequence[Generation]) -> None:
-        for each in reversed(generations):
-            self._groups.setdefault(opening := _opening(each), deque()).appendleft(each)
+        for generation in reversed(generations):
+            self._groups.setdefault(opening := _opening(generation), deque()).appendleft(generation)
             self._groups.move_to_end(opening, last=False)
