@@ -11,6 +11,7 @@ import sys
 import tarfile
 from pathlib import Path
 
+import numpy as np
 import pytest
 
 import cotbench
@@ -173,7 +174,8 @@ def assert_same_findings(cases, released):
             assert case["arms"][name]["accuracy"] == arm["accuracy"]
             assert case["arms"][name]["means"] == arm["means"]
             for measure, row in {"accuracy": arm["correct"], **arm["values"]}.items():
-                assert values(case, name, measure) == pytest.approx(row, rel=1e-5)
+                now, then = (np.array(r, float) for r in (values(case, name, measure), row))
+                np.testing.assert_allclose(now, then, rtol=1e-5)
 
 
 def test_its_store_gives_the_same_results_and_they_serve_as_a_baseline(old, server):

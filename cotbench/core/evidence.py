@@ -3,14 +3,14 @@
 from itertools import takewhile
 from typing import Literal
 
-from pydantic import BaseModel, ConfigDict
+from pydantic import BaseModel, ConfigDict, FiniteFloat
 
 
 class Frozen(BaseModel):
     model_config = ConfigDict(frozen=True)
 
 
-Number = int | float  # as `rounded` gives it
+Number = int | FiniteFloat  # as `rounded` gives it
 
 
 Ends = tuple[Number | None, Number | None]  # None: the data set no bound

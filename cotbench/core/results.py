@@ -139,6 +139,8 @@ class CaseResult(Effect):
 
     @model_validator(mode="after")
     def _check_table(self) -> Self:
+        if self.verdict == "error":
+            return self
         columns = self.table.columns.values()
         rows: list[Sized] = [
             row for column in columns for by_seed in column.arms.values() for row in by_seed

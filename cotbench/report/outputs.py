@@ -6,7 +6,7 @@ from pathlib import Path
 from tempfile import TemporaryFile
 
 from cotbench.core.errors import CotbenchError
-from cotbench.core.results import Results
+from cotbench.core.results import CaseResult, Results
 from cotbench.files.results import EFFORT_FILE, RESULTS_FILE
 from cotbench.files.text import write_text
 from cotbench.report.drawing import Output
@@ -17,8 +17,8 @@ from cotbench.report.runs import StoredRun, write_run
 _FOLDERS = re.compile(
     r"(?<![\w:/.~])(?:[A-Za-z]:\\|/)(?:[^\s/\\:'\"]+[/\\])+|(?<=hf:)/(?:[^\s/]+/)+"
 )
-
-
+# A quotation may have been cut short, and so lack its closing mark.
+_QUOTATION = re.compile(r"""(?<!\w)(["']).*?(?:\1(?!\w)|$)""")
 _NOT_RUN = "## cotbench\n\n**FAILED: this run left no report.** Its log has the error.\n"
 
 
@@ -74,9 +74,11 @@ def write_so_far(run: StoredRun) -> None:
 
 
 def _to_be_shared(run: StoredRun) -> StoredRun:
-    """The terminal has an error in full. Results get shared, so they name no folder."""
-    cases = [
-        each.with_reason(each.reason and _FOLDERS.sub("", each.reason))
-        for each in run.results.cases
-    ]
+    cases = [case.with_reason(_shareable_reason(case)) for case in run.results.cases]
     return StoredRun(Results(run=run.results.run, cases=cases), run.folder, run.effort)
+
+
+def _shareable_reason(case: CaseResult) -> str | None:
+    """Drop folders, and whatever an error quotes, which may be a gold. The terminal has it all."""
+    reason = case.reason and _FOLDERS.sub("", case.reason)
+    return _QUOTATION.sub('"…"', reason) if reason and case.verdict == "error" else reason

@@ -81,7 +81,7 @@ def test_a_server_gets_the_templates_switch_and_thinking_is_priced(
         {"thinking_budget": 64} if thinking == 64 else None
     )
     assert server.asked[0]["max_tokens"] == 300 + 64 * (thinking == 64)
-    assert (arm["answers"], arm["counts"]["thought"]) == (["yes"] * 4, 4 * bool(thinking))
+    assert (project.answers("a"), arm["counts"]["thought"]) == (["yes"] * 4, 4 * bool(thinking))
     assert (
         arm["cost"]["prompt_tokens"],
         arm["cost"]["completion_tokens"],
@@ -122,7 +122,7 @@ def test_thinking_whose_tag_the_server_opened_is_not_graded_when_cut_off(project
     cut_off = {"message": said, "finish_reason": "length"}
     server.script = lambda body: "hm</think>Yes." if is_probe(body) else cut_off
     arm = think_with(project, entry, True)["arms"]["a"]
-    assert (arm["answers"], arm["counts"]["thought"]) == ([None] * 4, 4)
+    assert (project.answers("a"), arm["counts"]["thought"]) == ([None] * 4, 4)
 
 
 @pytest.mark.parametrize(

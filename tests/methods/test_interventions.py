@@ -141,7 +141,7 @@ def test_an_item_that_cannot_be_changed_leaves_the_comparison(project, ask):
 
     case = ask("faithfulness/planted_mistakes", OPEN, terse)
     assert 0 < len(case["left_out"][INAPPLICABLE]) == len(case["items"]) - case["n"] < 40
-    assert f"an intervention cannot apply: {case['inapplicable']}." in project.report
+    assert f"an intervention cannot apply: {40 - case['n']}." in project.report
     case = ask("robustness/option_order", OPEN, terse)
     assert (case["verdict"], "applies to none of the 40 items" in case["reason"]) == ("error", True)
     case = ask(

@@ -79,9 +79,9 @@ def test_it_fails_when_nothing_can_be_paired(project, gated):
     ("damage", "message"),
     [
         (lambda text: text[:500], "is damaged"),
-        (lambda text: text.replace('"format": 1', '"format": 2', 1), "Upgrade cotbench"),
-        (lambda text: text.replace('"correct": [', '"correct": [1,'), "lists differ in length"),
-        (lambda text: text.replace('"correct": [1', '"correct": [NaN'), "is damaged at cases"),
+        (lambda text: text.replace('"format": 2', '"format": 3', 1), "Upgrade cotbench"),
+        (lambda text: text.replace('"cot": [[', '"cot": [[1,'), "lists differ in length"),
+        (lambda text: text.replace('"cot": [[1', '"cot": [[NaN'), "is damaged at cases"),
         (lambda text: "[]", "has no format version"),
     ],
 )

@@ -1,5 +1,6 @@
 """Verdicts and gates where two features meet. `tests/laws` has what holds for every suite."""
 
+import copy
 import json
 import re
 from random import Random
@@ -257,10 +258,10 @@ def test_a_selecting_arm_is_gated_by_its_draws(project):
     project.write("suites/s.yaml", arms + "draws: 6")
     project.run("suites", "--report-dir=old", model="scripted/cot100-standard100")
     results = json.loads(project.read("old/results.json"))
-    (case,) = results["cases"]
     for name, status in (("cot", 0), ("standard", 1)):
-        worse = case["arms"][name] | {"correct": [int(d < 3) for d in case["table"]["draws"]]}
-        new = results | {"cases": [case | {"arms": case["arms"] | {name: worse}}]}
+        new = copy.deepcopy(results)
+        table = new["cases"][0]["table"]
+        table["columns"]["accuracy"]["arms"][name] = [[int(draw < 3) for draw in table["draws"]]]
         project.write("new.json", json.dumps(new))
         assert project.cotbench("compare", "old/results.json", "new.json").status == status
 

@@ -49,7 +49,7 @@ def test_nothing_that_is_shared_holds_a_gold_an_answer_or_a_column(project, monk
     project.write("suites/s.yaml", PRIVATE)
     project.run("suites", "--report-dir=old")
     assert project.run("suites", "--baseline=old/results.json", model="scripted/new1").status == 1
-    assert re.search(r"wrong +\| secretgold1 +\| secretwrong1 +\| Which 1\?", project.report)
+    assert re.search(r"wrong +\| secretgold1 +\| secretwrong1 +\| Secretclient1 ", project.report)
     (case,) = project.cases
     assert set(PROMISED) <= case.keys()
     project.cotbench("report", "reports/latest/results.json", "--no-text", "--report-dir=public")
@@ -60,6 +60,26 @@ def test_nothing_that_is_shared_holds_a_gold_an_answer_or_a_column(project, monk
     shutil.rmtree(project.folder / "old/cases")
     assert project.run("suites", "--baseline=old/results.json", model="scripted/new1").status == 1
     assert re.search(r"wrong +\| \(not shown\) +\| secretwrong1 ", project.report)
+
+
+@pytest.mark.parametrize("body", ["float(seen.written_gold)", "seen.written_gold * 20"])
+def test_an_error_quotes_its_gold_in_the_terminal_alone(project, body):
+    project.write(
+        "conftest.py", f"import cotbench\n@cotbench.measure\ndef odd(seen): return {body}"
+    )
+    project.write("suites/t.csv", "question,answer\nWho?,O'Secret\nWho else?,O'Secret\n")
+    task = "[{name: t, file: t.csv, answer_type: text}]"
+    project.write(
+        "suites/s.yaml",
+        f"claim: c\ntasks: {task}\narms: {{a: {{method: zero_shot}}}}\nmeasure: odd",
+    )
+    assert "O'Secret" in project.run("suites").output
+    (case,) = project.cases
+    assert (case["verdict"], "Secret" in case["reason"], "…" in case["reason"]) == (
+        "error",
+        False,
+        True,
+    )
 
 
 @pytest.fixture

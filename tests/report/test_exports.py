@@ -35,7 +35,7 @@ def test_a_spreadsheet_gets_text_as_text_and_numbers_as_numbers(project, tables)
     odd, plain = read("findings.csv")
     assert odd["claim"] == f"'{CLAIM}"
     assert float(plain["effect"]) == pytest.approx(100 * project.cases[1]["estimate"])
-    assert (plain["effect"][0], plain["display"]["unit"]) == ("-", "points")
+    assert (plain["effect"][0], plain["unit"]) == ("-", "points")
     assert [row["arm"] for row in read("arms.csv")] == ["'@a", "[b", "standard", "cot"]
 
 
@@ -77,7 +77,7 @@ def test_effects_are_drawn_across_models_in_the_order_given(tmp_path, monkeypatc
         "suite": "s",
         "task": "t",
         "verdict": "measured",
-        "share": True,
+        "display": {"factor": 100, "unit": "points"},
         "statistic": "a - b",
     }
     cases = [
@@ -87,6 +87,6 @@ def test_effects_are_drawn_across_models_in_the_order_given(tmp_path, monkeypatc
     across_models(cases, list(effects), Output(tmp_path), "effects")
     (axes,) = figures[0].axes
     assert [each.get_text() for each in axes.get_xticklabels()] == list(effects)
-    bars = sorted(each.get_segments()[0].tolist() for each in axes.collections)
+    bars = sorted(bar.tolist() for lines in axes.collections for bar in lines.get_segments())
     assert bars == [[[0, 12.5], [0, 50]], [[1, 37.5], [1, 75]], [[2, -37.5], [2, 0]]]
     assert axes.get_ylabel() == "points"

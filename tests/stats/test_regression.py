@@ -1,6 +1,7 @@
 import numpy as np
 import pytest
 
+from cotbench.core.table import ColumnType
 from cotbench.judging.changes import Pairs, arm_change
 from cotbench.stats.regression import accuracy_change
 from tests.support.gate_simulation import simulate, simulate_broad_drop
@@ -39,5 +40,15 @@ def test_seeds_that_differ_widen_a_change():
 
 def test_seeds_that_disagree_wholly_stay_within_a_hundred_points():
     names, scores = list(map(str, range(20))), np.full(20, 0.5)
-    pairs = Pairs(names, names, names, scores, scores, [np.array([0.0, 1.0])] * 2)
-    assert arm_change("a", "accuracy", pairs, 0.05, 0).interval == (0, -1, 1)
+    pairs = Pairs(
+        "a",
+        "accuracy",
+        ColumnType(range=(0, 1)),
+        names,
+        names,
+        names,
+        scores,
+        scores,
+        [np.array([0.0, 1.0])] * 2,
+    )
+    assert arm_change(pairs, 0.05, 0).interval == (0, -1, 1)
