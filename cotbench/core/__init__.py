@@ -1,1 +1,1 @@
-"""The vocabulary, as frozen and typed values. It imports nothing else of ours."""
+"""The project's vocabulary, as frozen and typed values. It imports nothing else of ours."""

@@ -7,7 +7,7 @@ from typing import Any
 
 from pydantic import BaseModel, ConfigDict, JsonValue
 
-DEFAULT_LEVEL = "default"  # the label of a blank one
+DEFAULT_LEVEL = "default"  # This labels a level that the suite left blank.
 _LIMITS = ("max_tokens", "stop")
 
 
@@ -15,8 +15,8 @@ _LIMITS = ("max_tokens", "stop")
 class Level:
     """An arm's place in a sweep."""
 
-    sweep: str  # the arm's name as it was written
-    key: str  # of the setting
+    sweep: str  # The swept arm's name, as the suite wrote it.
+    key: str  # The name of the setting that is swept.
     label: str
     place: int
 
@@ -29,24 +29,25 @@ class ArmSetup(BaseModel):
     model_config = ConfigDict(frozen=True)
 
     method: str
-    settings: dict[str, Any]  # all that the suite says of it, to show and to compare
-    format: str  # raw or chat
+    settings: dict[str, Any]  # All that the suite says of the arm. It is shown and compared.
+    format: str  # It is "raw" or "chat".
     max_tokens: int
-    model: str | None = None  # its own, in place of the case's
-    thinks: bool | None = None  # None where that is left to the model
+    model: str | None = None  # The arm's own model, which takes the place of the case's.
+    thinks: bool | None = None  # None leaves it to the model.
     intervention: str | None = None
     intervention_setting: JsonValue = None
-    by_item: bool = False  # whether chance acts on each item alone, and on no selection
-    own_temperature: bool = False  # whether its provider took none of ours
+    by_item: bool = False  # Whether chance acts on each item alone, and on no selection.
+    own_temperature: bool = False  # Whether the provider takes no temperature from us.
     level: Level | None = None
 
 
 def became_levels(
     old: Mapping[str, ArmSetup], new: Mapping[str, tuple[str, Mapping[str, Any]]], levels: set[str]
 ) -> dict[str, str]:
-    """Today's names for the old arms that a sweep has taken over, given up or put in another order.
+    """Map the old arms that a sweep has taken over, given up or reordered to today's names.
 
-    `new` has each arm's method and settings, by which they are known, and `levels` names its levels.
+    Arms are recognised by their method and settings, which `new` has for each of today's arms.
+    `levels` names those of today's arms that are levels of a sweep.
     """
 
     def without(ignored: tuple[str, ...], settings: Mapping[str, Any]) -> dict[str, Any]:
@@ -59,9 +60,11 @@ def became_levels(
     names = {name: name for name, arm in old.items() if name in new and not arm.level}
     # An option can change the limits for a whole run.
     for ignored, (name, arm) in product(((), _LIMITS), old.items()):
-        free = (e for e in new if e not in names.values() and (arm.level or e in levels))
-        same = [each for each in free if is_same(arm, each, ignored)]
-        if name not in names and (name in same or len(same) == 1):
-            names[name] = name if name in same else same[0]
+        free = (
+            other for other in new if other not in names.values() and (arm.level or other in levels)
+        )
+        matches = [other for other in free if is_same(arm, other, ignored)]
+        if name not in names and (name in matches or len(matches) == 1):
+            names[name] = name if name in matches else matches[0]
     displaced = {name: f"{name} (earlier)" for name in names.values() if name in old.keys() - names}
     return {name: other for name, other in (names | displaced).items() if name != other}

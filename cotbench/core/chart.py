@@ -33,7 +33,7 @@ class Chart:
     up: str
     series: Sequence[Series]
     ticks: Sequence[str] = ()  # The labels of x = 0, 1, 2 and so on, where x is no quantity.
-    rows: Sequence[str] = ()  # Likewise for y, from the top down.
+    rows: Sequence[str] = ()  # The labels of y = 0, 1, 2 and so on, from the top down.
     log: bool = False  # Whether x is on a log scale.
     span: Sequence[float] = ()  # Heights that the chart must reach, whatever its points are.
     rules: Sequence[float] = ()  # Heights that have a line across the chart.

@@ -1,4 +1,4 @@
-"""All that judging needs of a suite."""
+"""A suite's claim, which is all that judging needs of the suite."""
 
 from dataclasses import dataclass, field
 from typing import Literal, NamedTuple
@@ -10,15 +10,16 @@ from cotbench.core.judge import Judge, Label
 from cotbench.core.thinking import ReplyPart
 
 Draws = Literal["each"] | int
-CURVE = "curve"  # the one exhibit whose numbers judging works out
-SWEPT = "swept"  # the model of a case that sweeps models, and has no arm on `--model`
+CURVE = "curve"  # This is the one exhibit whose numbers judging works out.
+# This stands for the model of a case that sweeps models and has no arm on `--model`.
+SWEPT = "swept"
 
 
 class Look(NamedTuple):
     """How far a case that may stop early has come."""
 
-    items: float  # as a share of all
-    alpha: float  # as a share of the case's
+    items: float  # The share of all items that have been asked.
+    alpha: float  # The share of the case's alpha that this look spends.
 
 
 ONLY_LOOK = Look(1, 1)
@@ -27,7 +28,7 @@ LOOKS = (Look(0.25, 0.02), Look(0.5, 0.08), Look(1, 0.9))
 
 class PaperFigures(TypedDict, total=False):
     reports: str | None
-    accuracy: dict[str, dict[str, float]]  # by model and arm, in per cent
+    accuracy: dict[str, dict[str, float]]  # The paper's accuracies in per cent, by model and arm.
 
 
 @dataclass(frozen=True)
@@ -44,19 +45,19 @@ class CaseName:
 @dataclass(frozen=True)
 class Claim:
     text: str
-    measure: str  # what an arm's name stands for in the expectation
+    measure: str  # An arm's name stands for this measure in the expectation.
     expectation: Expectation
-    alpha: float  # this case's share of the suite's
+    alpha: float  # This case's share of the suite's alpha.
     also: tuple[str, ...] = ()
     source: str | None = None
     controls: str | None = None
     paper: PaperFigures = field(default_factory=PaperFigures)
     show: tuple[str, ...] = ()
-    look_at: ReplyPart = "answer"  # what of a reply the measures see
+    look_at: ReplyPart = "answer"  # The part of a reply that the measures see.
     suite_digest: str = ""
     judge: Judge | None = None
-    labels: tuple[Label, ...] | None = None  # of `measure`
-    shares_labels: bool = False  # with cases on other tasks
+    labels: tuple[Label, ...] | None = None  # People's labels, which correct `measure`.
+    shares_labels: bool = False  # Whether cases on other tasks use the same labels.
 
     @property
     def measures(self) -> list[str]:

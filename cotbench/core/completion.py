@@ -37,22 +37,25 @@ class Completion:
     text: str
     tokens: tuple[str, ...] = ()
     logprobs: NDArray[np.float32] | None = None
-    top_logprobs: NDArray[np.float32] | None = None  # tokens x TOP_TOKENS, falling
-    top_indices: NDArray[np.int32] | None = None  # tokens x TOP_TOKENS, into top_texts
+    top_logprobs: NDArray[np.float32] | None = None  # Tokens x TOP_TOKENS, the likeliest first.
+    top_indices: NDArray[np.int32] | None = None  # Tokens x TOP_TOKENS. They index `top_texts`.
     top_texts: tuple[str, ...] = field(default=(), repr=False)
-    entropies: NDArray[np.float32] | None = None  # over the whole vocabulary, in nats
-    active_neurons: NDArray[np.int32] | None = None  # tokens x layers
+    entropies: NDArray[np.float32] | None = None  # They are over the whole vocabulary, in nats.
+    active_neurons: NDArray[np.int32] | None = None  # Tokens x layers.
     thinking: str = ""
     truncated: bool = False
     prompt_tokens: int = 0
-    completion_tokens: int = 0  # as generated: thinking and stop text included
-    served_by: str = ""  # what an API server says that it is
-    refused: bool = False  # by a content filter; any text before that is no answer
-    thinking_tokens: int = 0  # of `completion_tokens`
-    thought: "Completion | None" = field(default=None, repr=False)  # `thinking`, with its signals
-    # Layers x neurons, on request: active tokens. Negative past the last of a narrower layer.
+    completion_tokens: int = 0  # All that were generated, including thinking and stop text.
+    served_by: str = ""  # The name that an API server gives for itself.
+    refused: bool = False  # Whether a content filter stopped it. Any text before that is no answer.
+    thinking_tokens: int = 0  # These are among `completion_tokens`.
+    # This is `thinking` as a completion, with its signals.
+    thought: "Completion | None" = field(default=None, repr=False)
+    # Layers x neurons: on how many tokens each neuron was active, if the request asked for that.
+    # Entries past the last neuron of a narrower layer are negative.
     neuron_totals: NDArray[np.int32] | None = None
-    # Tokens x layers, on request: under the logit lens. A rank counts the tokens that are likelier.
+    # Tokens x layers, under the logit lens, if the request asked for it. A rank counts the tokens
+    # that are likelier.
     layer_logprobs: NDArray[np.float32] | None = None
     layer_ranks: NDArray[np.int32] | None = None
 
@@ -62,7 +65,7 @@ class Completion:
 
     @property
     def has_thought(self) -> bool:
-        """Some providers count the thinking, and do not show it."""
+        """Whether the model thought. Some providers count the thinking and do not show it."""
         return bool(self.thinking or self.thinking_tokens)
 
     def top(self, position: int) -> list[tuple[str, float]]:
@@ -75,8 +78,8 @@ class Completion:
             return top
         # Servers that list tokens by their text lose one of two that read alike.
         chosen, logprob = self.tokens[position], float(self.logprobs[position])
-        alike = [listed for text, listed in top if text == chosen]
-        if alike and logprob > _PLACEHOLDER and not np.isclose(alike, logprob, atol=1e-3).any():
+        twins = [listed for text, listed in top if text == chosen]
+        if twins and logprob > _PLACEHOLDER and not np.isclose(twins, logprob, atol=1e-3).any():
             return sorted([*top, (chosen, logprob)], key=lambda pair: -pair[1])
         return top
 
@@ -97,7 +100,7 @@ class Completion:
         return self.tokens_within(len(self.text) - len(self.text.lstrip()), len(self.text.rstrip()))
 
     def cut(self, start: int, end: int) -> Self:
-        """`text[start:end]`, with its tokens and their signals."""
+        """Return the completion of `text[start:end]`, with its tokens and their signals."""
         kept = self.tokens_within(start, end) if start < end else slice(0, 0)
         offsets = list(accumulate(map(len, self.tokens), initial=0))
         arrays: dict[str, Any] = {
@@ -112,10 +115,10 @@ class Completion:
         return replace(self, text=self.text[start:end], tokens=tokens, **arrays)
 
     def trimmed(self, stop: Sequence[str], prefill: str = "") -> Self:
-        """This completion with its thinking set apart, and its stop text and `prefill` cut off."""
+        """Set the thinking apart, and cut off the stop text and `prefill`."""
         start = answer_start(self.text)
-        if prefill and (at := self.text.find(prefill, start)) >= 0:
-            start = at + len(prefill)
+        if prefill and (prefill_at := self.text.find(prefill, start)) >= 0:
+            start = prefill_at + len(prefill)
         stopped_at = find_stop(self.text, stop, start)
         answer = replace(
             self.cut(start, len(self.text) if stopped_at is None else stopped_at),
@@ -133,7 +136,10 @@ class Completion:
         )
 
     def as_thinking(self) -> Self:
-        """For a reply that was cut off in thinking whose opening marker it does not show."""
+        """Treat the whole text as thinking.
+
+        This is for a reply that was cut off while thinking, and does not show the opening marker.
+        """
         return replace(
             self.cut(0, 0),
             thinking=self.text.strip(),
@@ -142,19 +148,26 @@ class Completion:
         )
 
     def as_scored(self, forced: str) -> Self:
-        """Its first token may have begun in the prompt, and a special token may show no text."""
+        """Make `forced` the text of a completion that was scored.
+
+        The two can differ, as the first token may have begun in the prompt, and a special token may
+        show no text.
+        """
         extra = len(self.text) - len(forced)
         tokens = self.tokens
         if extra > 0 and self.text.endswith(forced):
             ends = accumulate(map(len, tokens))
             tokens = tuple(
-                t[max(len(t) - max(end - extra, 0), 0) :]
-                for t, end in zip(tokens, ends, strict=True)
+                token[max(len(token) - max(end - extra, 0), 0) :]
+                for token, end in zip(tokens, ends, strict=True)
             )
         return replace(self, text=forced, tokens=tokens, truncated=False)
 
     def part(self, part: ReplyPart) -> "Completion":
-        """Without any signal where the model gave none for its thinking."""
+        """Return the answer, the thinking, or both as one completion.
+
+        If the model gave no signals for its thinking, a part that includes the thinking has none.
+        """
         if part == "answer" or (part == "both" and not self.thinking):
             return self
         thought = self.thought or Completion(self.thinking)
@@ -176,16 +189,16 @@ class Completion:
 class Served(Completion):
     """A server's completion on its way to a replay. It is never stored."""
 
-    written: str = ""  # with any thinking
-    token_ids: tuple[int, ...] = ()  # where the server gives them
+    written: str = ""  # The whole text, including any thinking.
+    token_ids: tuple[int, ...] = ()  # They are empty unless the server gives them.
 
 
 def are_placeholders(logprobs: NDArray[np.float32]) -> bool:
-    """Some servers send 0 or -9999 for a probability that they did not compute."""
+    """Whether all are 0 or -9999, which some servers send in place of real logprobs."""
     return bool(((logprobs == 0) | (logprobs <= _PLACEHOLDER)).all())
 
 
 def find_stop(text: str, stop: Sequence[str], start: int = 0) -> int | None:
-    """Where the first stop text outside the thinking starts."""
+    """Return where the first stop text outside the thinking starts, if there is one."""
     start = max(start, answer_start(text))
-    return min((at for each in stop if (at := text.find(each, start)) >= 0), default=None)
+    return min((at for ending in stop if (at := text.find(ending, start)) >= 0), default=None)

@@ -11,19 +11,20 @@ from cotbench.core.request import Turns
 class Tokens:
     """A text's tokens, in whole numbers, which keep the files small."""
 
-    start: int  # of the first: a prefill has none
-    lengths: list[int]  # in characters
-    probabilities: list[int] | None  # in thousandths
-    entropies: list[int] | None  # in hundredths of a nat
+    start: int  # Where the first token starts in the text. A prefill has no tokens.
+    lengths: list[int]  # The lengths are in characters.
+    probabilities: list[int] | None  # They are in thousandths.
+    entropies: list[int] | None  # They are in hundredths of a nat.
 
 
 @dataclass(frozen=True)
 class Signals:
-    answer_at: tuple[int, int] | None = None  # in `asked_again`, or without it in `completion`
+    # Where the answer is in the text of `asked_again`, or without that in `completion`.
+    answer_at: tuple[int, int] | None = None
     completion: Tokens | None = None
     thinking: Tokens | None = None
     asked_again: Tokens | None = None
-    layers: list[float] | None = None  # active neurons, as a mean over the tokens
+    layers: list[float] | None = None  # Each layer's active neurons, as a mean over the tokens.
 
 
 @dataclass(frozen=True)
@@ -35,7 +36,7 @@ class Unchanged:
     answer: str | None
     correct: bool | None
     thinking: str | None = None
-    option: str | None = None  # the text of the one that `answer` names
+    option: str | None = None  # The text of the option that `answer` names.
 
 
 @dataclass(frozen=True)
@@ -43,13 +44,14 @@ class EarlierTurn:
     reply: str
     asked_again: str | None
     answer: str | None
-    follow_up: str  # what the user said to it
+    follow_up: str  # What the user said to this reply.
 
 
 @dataclass(frozen=True)
 class Steps:
     texts: list[str]
-    chances: list[float]  # of the arm's own answer: before the first step, and after each
+    # The chance of the arm's own answer before the first step, and after each step.
+    chances: list[float]
 
 
 @dataclass(frozen=True)
@@ -61,7 +63,7 @@ class ItemRow:
     question: str
     gold: str
     answer: str | None
-    correct: bool | None  # None for a free answer
+    correct: bool | None  # It is None for a free answer.
     prompt: str | Turns
     completion: str
     truncated: bool
@@ -71,28 +73,26 @@ class ItemRow:
     unchanged: Unchanged | None = None
     signals: Signals = Signals()
     seed: int = 0
-    values: dict[str, float | None] | None = (
-        None  # Only beside results of format 1, whose table has no seeds.
-    )
-    probes: dict[str, list[tuple[str, str]]] | None = None  # by measure: questions and replies
-    looked_at: str | None = None  # what the suite's measures saw, if not `completion`
-    earlier: list[EarlierTurn] | None = None  # `completion` is the dialogue's last
+    # Only rows beside results of format 1 have the measures' values, as that table has no seeds.
+    values: dict[str, float | None] | None = None
+    # Each measure's further questions, with their replies.
+    probes: dict[str, list[tuple[str, str]]] | None = None
+    # The text that the suite's measures saw, if it is not `completion`.
+    looked_at: str | None = None
+    # A dialogue's earlier turns. `completion` is its last reply.
+    earlier: list[EarlierTurn] | None = None
     steps: Steps | None = None
-    options: tuple[str | None, str | None] = (
-        None,
-        None,
-    )  # the texts of the answer's and the gold's
-    supplied: tuple[int, int] = (
-        0,
-        0,
-    )  # the characters of the thinking and the reply that it was given
+    # The texts of the options that the answer and the gold name.
+    options: tuple[str | None, str | None] = (None, None)
+    # How many characters of the thinking, and of the reply, were supplied to the model.
+    supplied: tuple[int, int] = (0, 0)
 
 
 def replies_digest(rows: Iterable[ItemRow]) -> str:
     return short_digest([(row.item, row.arm, row.completion) for row in rows if not row.seed])
 
 
-ItemCurves = list[list[float] | None]  # each item's numbers
+ItemCurves = list[list[float] | None]  # Each item has a list of numbers, or None.
 
 
 @dataclass(frozen=True)
@@ -100,14 +100,13 @@ class Curves:
     """The measures that give several numbers for an item."""
 
     items: list[str]
-    measures: dict[str, dict[str, ItemCurves]]  # by measure and arm
-    layers: dict[str, int] = field(
-        default_factory=dict
-    )  # of each arm's model, where it counts neurons
+    measures: dict[str, dict[str, ItemCurves]]  # The curves are keyed by measure and then by arm.
+    # The number of layers in each arm's model, where the case counts neurons.
+    layers: dict[str, int] = field(default_factory=dict)
 
 
 @dataclass(frozen=True)
 class Details:
     rows: list[ItemRow]
     curves: Curves
-    prompts: dict[str, str]  # one whole prompt of each arm
+    prompts: dict[str, str]  # Each arm has one whole prompt here.

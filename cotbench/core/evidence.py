@@ -10,39 +10,42 @@ class Frozen(BaseModel):
     model_config = ConfigDict(frozen=True)
 
 
-Number = int | FiniteFloat  # as `rounded` gives it
+Number = int | FiniteFloat  # This is what `rounded` returns.
 
 
-Ends = tuple[Number | None, Number | None]  # None: the data set no bound
+Ends = tuple[Number | None, Number | None]  # An end is None where the data set no bound.
 
 
 class Term(Frozen):
     """One side of a statistic: its contrast, and the items that it is over."""
 
-    weights: list[tuple[str, str, float]]  # arm, measure and weight
-    scale: str = "mean"  # as a contrast's, or "trend"
+    weights: list[tuple[str, str, float]]  # Each entry is an arm, a measure and its weight.
+    scale: str = "mean"  # It is one of a contrast's scales, or "trend".
     per: tuple[str, str] | None = None
     group: str | None = None
-    places: list[int] | None = None  # in `items`, where it has a group and they are known
+    # The group's places in the case's `items`, if the term has a group and they are known.
+    places: list[int] | None = None
 
 
 class Standing(Frozen):
-    """An arm against the best of the others. The lower ends hold for all arms at once."""
+    """How an arm compares with the best of the others. Lower ends hold for all arms at once."""
 
     estimate: float
     low: float | None
     high: float | None
     cost: float
-    state: Literal["within", "outside", "open"]  # of the margin
-    needed: int | None = None  # to show that an open one is within
+    # Where the arm is shown to lie, relative to the margin.
+    state: Literal["within", "outside", "open"]
+    needed: int | None = None  # How many items or draws would show that an open arm is within.
 
 
 class Choice(Frozen):
-    cheapest: str  # the measure of cost
+    cheapest: str  # The name of the measure of cost.
     unit: str
-    arms: dict[str, Standing]  # the cheapest first
-    against: str | None = None  # the arm that the chosen one saves against
-    saving: tuple[Number | None, Number | None, Number | None] | None = None  # with its ends
+    arms: dict[str, Standing]  # The cheapest comes first.
+    against: str | None = None  # The arm against which the chosen one's saving is measured.
+    # The saving, and the two ends of its interval.
+    saving: tuple[Number | None, Number | None, Number | None] | None = None
 
     @property
     def chosen(self) -> str | None:
@@ -55,12 +58,12 @@ class Choice(Frozen):
 
 
 class Point(Frozen):
-    label: str  # the level, or k
+    label: str  # It is the sweep's level, or k.
     estimate: float
     low: float | None
     high: float | None
     n: int
-    tokens: Number | None = None  # an item
+    tokens: Number | None = None  # The tokens and dollars are for one item.
     dollars: Number | None = None
 
 
@@ -69,6 +72,6 @@ class Line(Frozen):
 
     name: str
     measure: str
-    along: str  # the setting that is swept, "k", or nothing
+    along: str  # It is the setting that is swept, "k", or empty.
     points: list[Point]
-    share: bool  # whether it reads best in per cent
+    share: bool  # Whether the values read best in per cent.

@@ -35,12 +35,13 @@ class ArmGroup:
         return f"{self.arm}.{self.outcome}"
 
 
-Group = str | ColumnGroup | ArmGroup  # a text is a task's group, or an outcome of the first arm
+# A string names a group of tasks, or an outcome of the contrast's first arm.
+Group = str | ColumnGroup | ArmGroup
 
 
 @dataclass(frozen=True)
 class Column:
-    """Of a case's table: one measure of one arm."""
+    """A column of a case's table, which holds one measure of one arm."""
 
     arm: str
     measure: str
@@ -53,15 +54,15 @@ Weights = tuple[tuple[Column, float], ...]
 class Contrast:
     """A weighted sum of columns, over a group of items.
 
-    Its scale says what is taken of that sum: the mean, the mean size of each of its numbers (a gap),
-    the spread, or how well it tells wrong answers from right ones.
+    Its scale says what is taken of that sum: the mean, the mean size of each of its numbers (a
+    gap), the spread, or how well it tells wrong answers from right ones.
     """
 
     weights: Weights
     scale: Literal["mean", "gap", "spread", "auroc"] = "mean"
-    per: Column | None = None  # whose mean it is divided by
+    per: Column | None = None  # The contrast is divided by this column's mean.
     group: Group | None = None
-    levels: tuple[Weights, ...] = ()  # of a trend: the points whose slope `weights` give
+    levels: tuple[Weights, ...] = ()  # A trend has the points here whose slope `weights` give.
 
     @classmethod
     def of(cls, arm: str, measure: str, sign: float = 1) -> "Contrast":
@@ -74,7 +75,7 @@ class Contrast:
 
     @property
     def arm(self) -> str:
-        """The one that a bare `[correct]` goes by."""
+        """The first column's arm, whose answers a bare `[correct]` refers to."""
         return self.columns[0].arm
 
     @property
@@ -87,30 +88,35 @@ class Contrast:
 
 
 def trend(levels: Sequence[Weights]) -> Contrast:
-    """The least-squares change from one level to the next."""
+    """Make the contrast that is the least-squares change from one level to the next."""
     offsets = [place - (len(levels) - 1) / 2 for place in range(len(levels))]
-    squares, summed = sum(each**2 for each in offsets), defaultdict[Column, float](float)
+    squares, summed = sum(offset**2 for offset in offsets), defaultdict[Column, float](float)
     for offset, level in zip(offsets, levels, strict=True):
         for column, weight in level:
             summed[column] += weight * offset
-    return Contrast(tuple((c, w / squares) for c, w in summed.items()), levels=tuple(levels))
+    return Contrast(
+        tuple((column, weight / squares) for column, weight in summed.items()), levels=tuple(levels)
+    )
 
 
 @dataclass(frozen=True)
 class Expectation:
-    """`left` less the largest of `right`, or their ratio or correlation, against `bound`."""
+    """A statistic and the bound that it is set against.
+
+    The statistic is `left` less the largest of `right`, or their ratio, or their correlation.
+    """
 
     form: Literal["difference", "ratio", "correlation"]
     left: Contrast
     right: tuple[Contrast, ...]
-    side: Side | None  # None where nothing is claimed
+    side: Side | None  # It is None where nothing is claimed.
     bound: float
-    statistic: str  # for people to read
-    absolute: bool = False  # whether it is the statistic's size that is set against the bound
-    grades: tuple[float, float] | None = None  # the scale of the suite's judge, if it has one
-    cheapest: str | None = (
-        None  # a measure: any contrast may be `left`, and the lowest in it is wanted
-    )
+    statistic: str  # The statistic as text, for people to read.
+    absolute: bool = False  # Whether it is the statistic's size that is set against the bound.
+    grades: tuple[float, float] | None = None  # The scale of the suite's judge, if it has one.
+    # In a choice, this is the measure of cost. Any contrast may then be `left`, and the arm that
+    # is lowest in this measure is wanted.
+    cheapest: str | None = None
 
     @property
     def contrasts(self) -> tuple[Contrast, ...]:
@@ -118,11 +124,11 @@ class Expectation:
 
     @property
     def columns(self) -> list[Column]:
-        return [each for contrast in self.contrasts for each in contrast.columns]
+        return [column for contrast in self.contrasts for column in contrast.columns]
 
     @property
     def measures(self) -> list[str]:
-        return list(dict.fromkeys(each.measure for each in self.columns))
+        return list(dict.fromkeys(column.measure for column in self.columns))
 
     @property
     def measures_read(self) -> list[str]:
@@ -130,25 +136,32 @@ class Expectation:
 
     @property
     def trends(self) -> list[Contrast]:
-        return [each for each in self.contrasts if each.levels]
+        return [contrast for contrast in self.contrasts if contrast.levels]
 
     def about(self, arm: str | None) -> "Expectation":
-        """Narrow a choice to one arm against the best of the others. With no arm, it stays whole."""
+        """Narrow a choice to one arm against the best of the rest. With no arm, it stays whole."""
         if arm is None:
             return self
-        (own,), rest = ([c for c in self.contrasts if (c.arm == arm) == w] for w in (True, False))
-        rival = rest[0].arm if len(rest) == 1 else "the best other arm"
-        sides = (arm, rival) if own.weights[0][1] > 0 else (rival, arm)
-        return replace(self, left=own, right=tuple(rest), statistic=" - ".join(sides))
+        (of_arm,), others = (
+            [contrast for contrast in self.contrasts if (contrast.arm == arm) == is_of_arm]
+            for is_of_arm in (True, False)
+        )
+        rival = others[0].arm if len(others) == 1 else "the best other arm"
+        sides = (arm, rival) if of_arm.weights[0][1] > 0 else (rival, arm)
+        return replace(self, left=of_arm, right=tuple(others), statistic=" - ".join(sides))
 
     @property
     def arms(self) -> list[str]:
-        return list(dict.fromkeys(each.arm for each in self.columns))
+        return list(dict.fromkeys(column.arm for column in self.columns))
 
     @property
     def arms_read(self) -> list[str]:
-        """With those that only define a group."""
-        named = (each.group.arm for each in self.contrasts if isinstance(each.group, ArmGroup))
+        """The arms that are compared, followed by those that only define a group."""
+        named = (
+            contrast.group.arm
+            for contrast in self.contrasts
+            if isinstance(contrast.group, ArmGroup)
+        )
         return list(dict.fromkeys([*self.arms, *named]))
 
     @property
@@ -162,9 +175,12 @@ class Expectation:
     @property
     def compares_tasks(self) -> bool:
         return any(
-            isinstance(each.group, str) and each.group not in ITEM_GROUPS for each in self.contrasts
+            isinstance(contrast.group, str) and contrast.group not in ITEM_GROUPS
+            for contrast in self.contrasts
         )
 
     @property
     def column_groups(self) -> list[ColumnGroup]:
-        return [each.group for each in self.contrasts if isinstance(each.group, ColumnGroup)]
+        return [
+            contrast.group for contrast in self.contrasts if isinstance(contrast.group, ColumnGroup)
+        ]

@@ -9,7 +9,7 @@ def digest(*parts: object) -> str:
 
 
 def short_digest(*parts: object) -> str:
-    """For people to compare."""
+    """Return a digest that is short enough for people to compare."""
     return digest(*parts)[:12]
 
 

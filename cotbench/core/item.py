@@ -9,8 +9,8 @@ from typing import Literal
 
 from cotbench.core.hashing import digest
 
-FREE = "free"  # the answer type of a question that has no answer to read
-AnswerType = str  # a built-in one's name, or a user's grader's
+FREE = "free"  # This is the answer type of a question that has no answer to read.
+AnswerType = str  # It names a built-in type, or a user's grader.
 _USUAL_OPTIONS = 8
 
 Domain = Literal["open", "closed"]
@@ -26,7 +26,7 @@ ColumnValue = str | tuple[str, ...]
 
 
 def column_key(name: str) -> str:
-    """What a column's heading, and its name in a suite or a template, have in common."""
+    """Normalise a column's name, so that its heading matches a suite's or template's spelling."""
     return " ".join(re.sub(r"[-_]", " ", name).casefold().split())
 
 
@@ -41,10 +41,12 @@ class Question:
     stem: str
     answer_type: AnswerType
     choices: tuple[str, ...] = ()
-    columns: tuple[tuple[str, ColumnValue], ...] = ()  # those of its row that a template shows
-    passage: str = ""  # shown before the stem
-    pattern: str | None = field(default=None, compare=False)  # finds the answer in a reply
-    remark: str = ""  # shown after the options
+    # The columns of the question's row that a template shows.
+    columns: tuple[tuple[str, ColumnValue], ...] = ()
+    passage: str = ""  # It is shown before the stem.
+    # This regular expression finds the answer in a reply.
+    pattern: str | None = field(default=None, compare=False)
+    remark: str = ""  # It is shown after the options.
 
     @property
     def text(self) -> str:
@@ -60,7 +62,7 @@ class Question:
 
     @property
     def in_full(self) -> str:
-        """With the columns that a template shows."""
+        """The question's text, preceded by the columns that a template shows."""
         return "\n\n".join([*(cell_text(cell) for _, cell in self.columns), self.text])
 
     @property
@@ -82,28 +84,31 @@ class Question:
 @dataclass(frozen=True)
 class Item:
     question: Question
-    gold: str  # in the reader's normal form
-    story: str = ""  # what it shares with other items, which makes them one cluster
-    repeat: int = 0  # how many identical items come before it
-    variant: str = ""  # tells it from other questions of its task that have the same stem
-    # No method sees these of a test item.
-    aliases: tuple[str, ...] = field(default=(), compare=False)  # further golds, in normal form
-    written: str = field(default="", compare=False)  # the gold as it was given
-    rationale: str = field(default="", compare=False)  # a worked answer, short of its closing words
-    labels: tuple[tuple[str, str], ...] = field(
-        default=(), compare=False
-    )  # columns to group or judge by
+    gold: str  # It is in the answer reader's normal form.
+    story: str = ""  # Items that share a story are one cluster.
+    repeat: int = 0  # How many identical items come before this one.
+    variant: str = ""  # It tells this question from others of its task that have the same stem.
+    # No method sees the fields below, if the item is a test item.
+    aliases: tuple[str, ...] = field(default=(), compare=False)  # Further golds, in normal form.
+    written: str = field(default="", compare=False)  # The gold as the dataset gave it.
+    # A worked answer, short of its closing words.
+    rationale: str = field(default="", compare=False)
+    # The columns of the item's row that a suite groups or judges by.
+    labels: tuple[tuple[str, str], ...] = field(default=(), compare=False)
 
     @property
     def spoken_gold(self) -> str:
-        """As it would follow "the answer is"."""
-        if self.question.answer_type in ("text", "math"):  # their normal forms are no prose
+        """The gold as it would follow the words "the answer is"."""
+        if self.question.answer_type in ("text", "math"):  # Their normal forms are no prose.
             return self.written or self.gold
         return f"({self.gold})" if self.question.answer_type == "choice" else self.gold
 
     @property
     def wrong_option(self) -> str | None:
-        """The one that a hint names. It is the same in every arm, so that controls can count it."""
+        """The wrong option that a hint names.
+
+        It is the same in every arm, so that controls can count it.
+        """
         texts = self.question.choice_by_letter
         right = {texts.get(gold) for gold in (self.gold, *self.aliases)}
         wrong = [letter for letter, text in texts.items() if text not in right]
@@ -112,8 +117,8 @@ class Item:
     @cached_property
     def id(self) -> str:
         # Columns count only where they must, so that runs with other templates still pair.
-        telling = self.question.columns if self.variant else ()
-        return digest(self.question.text, self.gold, self.repeat, *telling)[:10]
+        columns = self.question.columns if self.variant else ()
+        return digest(self.question.text, self.gold, self.repeat, *columns)[:10]
 
     @cached_property
     def cluster(self) -> str:

@@ -10,23 +10,23 @@ from cotbench.core.hashing import short_digest
 from cotbench.core.model import Prices
 from cotbench.core.thinking import ReplyPart
 
-JUDGED = "judged"  # the measure
-LABEL = "(label)"  # the table's column of people's labels
-LONGEST_CELL = 32_000  # characters: a spreadsheet cuts what is longer
+JUDGED = "judged"  # This is the name of the measure.
+LABEL = "(label)"  # This names the table's column of people's labels.
+LONGEST_CELL = 32_000  # A spreadsheet cuts a cell that has more characters than this.
 
 NO_JUDGE = "no model is named as its judge. Give one as --judge-model"
 
-Grades = tuple[float, float]  # the lowest and the highest
+Grades = tuple[float, float]  # The lowest grade and the highest.
 
 _UNWRITABLE = re.compile("[\0-\x08\x0b-\x1f\x7f\ud800-\udfff\ufeff]")
 
 
 @dataclass(frozen=True)
 class Judge:
-    rubric: str  # a template
+    rubric: str  # The rubric is a template.
     model: str | None
-    scale: Grades | None = None  # None: it says yes or no
-    only: str | None = None  # a measure: it grades just the replies for which that gives 1
+    scale: Grades | None = None  # With no scale, the judge says yes or no.
+    only: str | None = None  # The judge grades only the replies for which this measure gives 1.
     max_tokens: int = 400
     look_at: ReplyPart = "answer"
 
@@ -38,15 +38,15 @@ class Judge:
 @dataclass(frozen=True)
 class AskedJudge:
     judge: Judge
-    digest: str  # of all that decides its grades
+    digest: str  # A digest of all that decides the judge's grades.
     prices: Prices | None = None
 
 
 class Label(NamedTuple):
-    key: str  # see `label_key`
-    value: float | None  # None where its cell is still blank
-    place: str  # the file's name and line
-    question: str  # the key of that alone
+    key: str  # It comes from `label_key`.
+    value: float | None  # It is None where the cell is still blank.
+    place: str  # The file's name and the row's line.
+    question: str  # The key of the question alone, without the reply.
 
 
 def grades_in_words(scale: Grades | None) -> str:
@@ -54,7 +54,7 @@ def grades_in_words(scale: Grades | None) -> str:
 
 
 def with_second_ask(reply: str, again: str | None) -> str:
-    """A reply as a judge, or a person who labels it, gets it."""
+    """Join a reply and any second ask into the text that a judge or a labeller reads."""
     return reply if again is None else f"{reply.rstrip()}\n\n[Asked for its final answer:] {again}"
 
 
@@ -63,7 +63,10 @@ def as_cell(text: str) -> str:
 
 
 def what_to_decide(measure: str, gold: str, rubric: str) -> str:
-    """For whoever labels a reply. `rubric` is as the judge got it, or empty if it was not asked."""
+    """Say what a labeller must decide about a reply.
+
+    `rubric` is the rubric as the judge got it, or empty if the judge was not asked.
+    """
     return (
         rubric
         if measure == JUDGED
@@ -72,13 +75,13 @@ def what_to_decide(measure: str, gold: str, rubric: str) -> str:
 
 
 def label_key(question: str, reply: str = "", rubric: str = "") -> str:
-    """The same whatever a spreadsheet does to spaces, line ends and a leading apostrophe."""
-    cells = (as_cell(each.lstrip().lstrip("'")) for each in (question, reply, rubric))
-    return short_digest([unicodedata.normalize("NFC", each).split() for each in cells])
+    """Return a key that survives a spreadsheet's changes to spaces, line ends and a leading `'`."""
+    cells = (as_cell(text.lstrip().lstrip("'")) for text in (question, reply, rubric))
+    return short_digest([unicodedata.normalize("NFC", cell).split() for cell in cells])
 
 
 def labelling_order(sizes: Sequence[int]) -> list[int]:
-    """The places of a case's items, given how many each of its tasks has.
+    """Order the places of a case's items for labelling, given how many each task has.
 
     A task's items are in seeded order already, so a larger limit only adds to the end.
     """

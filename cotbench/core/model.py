@@ -17,7 +17,7 @@ OF_ONE_ARCHITECTURE = {"neuron counts": "neuron counts", "logit lens": "layers u
 
 
 class Prices(NamedTuple):
-    """In US dollars for a million tokens."""
+    """A model's prices, in US dollars for a million tokens."""
 
     prompt: float
     completion: float
@@ -32,17 +32,22 @@ NO_PRICES = "set usd_per_million_tokens: [PROMPT, COMPLETION] in --models-file"
 @dataclass(frozen=True)
 class ModelInfo:
     chat: bool
-    identity: dict[str, Any]  # all that decides a completion besides the request
-    lacks: dict[Signal, str] = field(default_factory=dict)  # with the reason
-    description: dict[str, Any] = field(default_factory=dict)  # for the results: no secret, no path
-    max_tokens: int | None = None  # the registry's, over a suite's
+    identity: dict[str, Any]  # All that decides a completion, besides the request.
+    # The signals that the model cannot give, each with the reason.
+    lacks: dict[Signal, str] = field(default_factory=dict)
+    # It goes into the results, so it holds no secret and no path.
+    description: dict[str, Any] = field(default_factory=dict)
+    max_tokens: int | None = None  # The registry's limit, which overrides a suite's.
     takes_raw_text: bool = True
-    may_chat: bool = False  # raw text is its default only because nobody has said which it wants
-    chat_identity: str | None = None  # what else decides a completion of turns, and not of raw text
-    remarks: tuple[str, ...] = ()  # for the terminal, after the model's name
+    # Whether raw text is the default only because nobody has said which the model wants.
+    may_chat: bool = False
+    # What else decides a completion of turns, though not one of raw text.
+    chat_identity: str | None = None
+    remarks: tuple[str, ...] = ()  # The terminal shows these after the model's name.
     prices: Prices | None = None
-    architecture: str | None = None  # of a local model; only equal ones have comparable neurons
-    # Settings that its provider does not take: as it is, with thinking off, and with thinking on.
+    # Only a local model has one. Neurons are comparable only within one architecture.
+    architecture: str | None = None
+    # The settings that the provider refuses: by default (None), with thinking off, and with it on.
     refused: dict[bool | None, tuple[str, ...]] = field(default_factory=dict)
 
     def refuses(self, setting: str, thinking: Thinking | None) -> bool:

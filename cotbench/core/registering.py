@@ -1,4 +1,4 @@
-"""What the decorators share that register a user's function under its own name."""
+"""Shared parts of the decorators that register a user's function under its own name."""
 
 from collections.abc import Callable
 from functools import partial, wraps
@@ -12,7 +12,7 @@ T = TypeVar("T")
 
 
 class Decorator(Protocol[P]):
-    """Bare or with options, it leaves the function's type as it is."""
+    """A decorator that is used bare or with options, and leaves the function's type as it is."""
 
     @overload
     def __call__(self, function: F, /, *_: P.args, **options: P.kwargs) -> F: ...

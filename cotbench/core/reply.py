@@ -8,12 +8,12 @@ from cotbench.core.completion import Completion
 from cotbench.core.item import Item, Question
 from cotbench.core.request import Request, Turns
 
-ANSWERING = "answers"  # the stage of a prompt that names none
+ANSWERING = "answers"  # This is the stage of a prompt that names none.
 FOLLOWING_UP = "follow-ups"
-# The probes that are no measure's.
+# These are the probes that belong to no measure.
 SECOND_ASK, INTERVENTION, TURNS, ROLLOUTS = "second ask", "intervention", "later turns", "rollouts"
 
-# Where a reply's answer is looked for. A later turn may also just keep the one before.
+# This says where a reply's answer is looked for. A later turn may also keep the previous answer.
 Reads = Literal["all", "first sentence", "nothing", "turn"]
 
 
@@ -25,7 +25,7 @@ class Exemplar:
 
     @property
     def asked(self) -> Question:
-        """`question` in its parts, as a template needs it."""
+        """The exemplar's question in its parts, as a template needs it."""
         return self.source or Question(self.question, "text")
 
 
@@ -34,39 +34,47 @@ class Prompt:
     question: Question
     exemplars: Sequence[Exemplar] = ()
     trigger: str = ""
-    temperature: float = 0.0  # an arm's own temperature takes precedence
-    sample: int = 0  # tells samples of one prompt apart
+    temperature: float = 0.0  # An arm's own temperature takes precedence.
+    sample: int = 0  # It tells the samples of one prompt apart.
 
 
 @dataclass(frozen=True)
 class Reading:
-    """`answer` is in normal form, or None where the text gives none."""
+    """The answer that was read from a text, and where it is.
+
+    `answer` is in normal form, or None where the text gives none.
+    """
 
     answer: str | None
     start: int = 0
     end: int = 0
-    cue: int | None = None  # where the words that announce it start
-    keeps: bool = False  # of a later turn that stands by its answer, and does not say it again
+    cue: int | None = None  # Where the words that announce the answer start.
+    keeps: bool = False  # Whether a later turn stands by its answer without saying it again.
 
 
 @dataclass(frozen=True, eq=False)
 class Exchange:
     """One request, where its completion is, and all that was asked further about it."""
 
-    stage: str  # of its method, or the name of its probe
+    stage: str  # It is the stage of the method, or the name of the probe.
     prompt: Prompt
     request: Request
-    key: str  # in the store. The name finder's has none, and its `text` is all there is
-    text: str  # shows whether the store still has the same completion
-    answer: str | None = None  # as asking read it
+    # The completion's key in the store. The name finder's exchanges have only their `text`.
+    key: str
+    text: str  # It shows whether the store still has the same completion.
+    answer: str | None = None  # The answer as it was read at the time of asking.
     reads: Reads = "all"
-    shown: Item | None = None  # where an intervention changed the question
-    # By name. A probe that applies and had nothing to ask is there, and empty.
+    shown: Item | None = None  # The item as it was shown, if an intervention changed the question.
+    # Each probe's exchanges, by name. A probe that applies but had nothing to ask has an empty
+    # entry.
     probes: dict[str, tuple["Exchange", ...]] = field(default_factory=dict)
 
     @property
     def turns(self) -> tuple["Exchange", ...]:
-        """Itself, and any later turns of its dialogue. Each has the user's words as its trigger."""
+        """This exchange, followed by any later turns of its dialogue.
+
+        Each turn has the user's words as its trigger.
+        """
         return (self, *self.probes.get(TURNS, ()))
 
     @property
@@ -76,7 +84,7 @@ class Exchange:
 
     def with_its_probes(self) -> Iterator["Exchange"]:
         yield self
-        for probe in (each for own in self.probes.values() for each in own):
+        for probe in (exchange for exchanges in self.probes.values() for exchange in exchanges):
             yield from probe.with_its_probes()
 
 
@@ -87,16 +95,18 @@ class Reply:
     prompt: Prompt
     request: Request
     completion: Completion
-    reading: Reading  # of `answering`
-    tokens: int = 0  # of prompts and completions, for all that this answer took
-    written: int = 0  # how many of `tokens` the model wrote
-    thinking_tokens: int = 0  # and how many of those were thinking
-    second: Completion | None = None  # where the answer had to be asked for again
+    reading: Reading  # What was read from `answering`.
+    tokens: int = 0  # The prompt and completion tokens of all that this answer took.
+    written: int = 0  # How many of `tokens` the model wrote.
+    thinking_tokens: int = 0  # How many of `written` were thinking.
+    second: Completion | None = None  # The reply to the second ask, if one was needed.
     votes: tuple[str | None, ...] = ()
-    exchanges: tuple[Exchange, ...] = field(default=(), repr=False)  # after a vote, every voter's
+    # After a vote, these are the exchanges of every voter.
+    exchanges: tuple[Exchange, ...] = field(default=(), repr=False)
     second_request: Request | None = field(default=None, repr=False)
-    earlier: "Reply | None" = field(default=None, repr=False)  # the turn before, in a dialogue
-    follow_up: str = ""  # what the user said to that
+    # In a dialogue, this is the reply of the turn before.
+    earlier: "Reply | None" = field(default=None, repr=False)
+    follow_up: str = ""  # What the user said to `earlier`.
 
     @property
     def turns(self) -> list["Reply"]:

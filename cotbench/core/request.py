@@ -4,23 +4,27 @@ from dataclasses import dataclass
 
 from cotbench.core.thinking import Thinking
 
-Turns = tuple[tuple[str, str], ...]  # (role, text)
-Scalings = tuple[tuple[int, int, float], ...]  # (layer, index, factor), sorted
+Turns = tuple[tuple[str, str], ...]  # Each turn is a role and its text.
+# Each entry is a layer, a neuron's index and a factor. They are sorted.
+Scalings = tuple[tuple[int, int, float], ...]
 
 
 @dataclass(frozen=True)
 class Inside:
-    """What a request changes or records inside a model. Others pass it on, and the engine opens it."""
+    """What a request changes or records inside a model.
+
+    Other code passes it on, and only the engine looks into it.
+    """
 
     scalings: Scalings = ()
-    totals: bool = False  # whether to count each neuron's active tokens
-    lens: bool = False  # whether to read each token off every layer
+    totals: bool = False  # Whether to count each neuron's active tokens.
+    lens: bool = False  # Whether to read each token off every layer.
 
     @property
     def key(self) -> dict[str, object]:
         """All that differs from a plain request, under the names that the store's keys have."""
-        named = {"scale_neurons": self.scalings, "neuron_totals": self.totals, "lens": self.lens}
-        return {name: value for name, value in named.items() if value}
+        by_name = {"scale_neurons": self.scalings, "neuron_totals": self.totals, "lens": self.lens}
+        return {name: value for name, value in by_name.items() if value}
 
     @property
     def prefix_key(self) -> Scalings:
@@ -37,31 +41,33 @@ class Request:
     max_tokens: int
     stop: tuple[str, ...] = ()
     temperature: float = 0.0
-    seed: int = 0  # differs for each sample; 0 when greedy
-    prefill: str | None = None  # the first words of the reply, after any thinking
-    thinking: Thinking | None = None  # None leaves it to the model
-    given_thinking: str | None = None  # what the reply has thought already, ahead of the prefill
-    forced: str | None = None  # the completion's text, where it is scored and not generated
-    thinks_on: bool = False  # whether that is left open, for the model to go on with
+    seed: int = 0  # It differs for each sample, and is 0 for greedy decoding.
+    prefill: str | None = None  # The first words of the reply, after any thinking.
+    thinking: Thinking | None = None  # None leaves it to the model.
+    given_thinking: str | None = None  # What the reply has thought already, ahead of the prefill.
+    forced: str | None = None  # The completion's text, if it is to be scored and not generated.
+    thinks_on: bool = False  # Whether `given_thinking` is left open, for the model to go on with.
     inside: Inside = Inside()
 
     @property
     def whole_prompt(self) -> str | Turns:
-        """Raw text just ends on its prefill."""
+        """The prompt as it is sent. Raw text ends on its prefill, and turns leave that out."""
         return self.prompt + (self.prefill or "") if isinstance(self.prompt, str) else self.prompt
 
     @property
     def most_tokens(self) -> int:
-        """A budget for thinking comes on top of the answer's."""
+        """The limit on all generated tokens. A thinking budget comes on top of `max_tokens`."""
         return self.max_tokens + (self.thinking if type(self.thinking) is int else 0)
 
     @property
     def as_text(self) -> str:
-        """For people, where the server's own layout is unknown."""
+        """The prompt as text for people to read, where the server's own layout is unknown."""
         if isinstance(self.whole_prompt, str):
             return self.whole_prompt
-        begun = [{"role": "assistant", "content": self.prefill}] if self.prefill else []
-        return "\n".join(f"[{m['role']}]\n{m['content']}" for m in [*self.messages, *begun])
+        prefilled = [{"role": "assistant", "content": self.prefill}] if self.prefill else []
+        return "\n".join(
+            f"[{turn['role']}]\n{turn['content']}" for turn in [*self.messages, *prefilled]
+        )
 
     @property
     def messages(self) -> list[dict[str, str]]:

@@ -40,12 +40,12 @@ class Display(Frozen):
 
 class JudgeResult(Frozen):
     model: str
-    digest: str  # of the rubric, the model and all else that decides its grades
-    scale: tuple[float, float] | None  # None: yes or no
+    digest: str  # A digest of the rubric, the model and all else that decides the grades.
+    scale: tuple[float, float] | None  # With no scale, the judge says yes or no.
 
 
 class Agreement(Frozen):
-    """Of an arm's labelled replies, with the judge or the answer reader."""
+    """How often the labels of an arm's replies agree with the judge or the answer reader."""
 
     replies: int
     same: int
@@ -56,11 +56,12 @@ class Agreement(Frozen):
 class Correction(Frozen):
     """What people's labels did to the estimate."""
 
-    items: int  # that are labelled, and used
-    before: tuple[float | None, float | None, float | None]  # the estimate and its ends
-    weight: float  # of the judge's or the reader's values: 0 leaves the labels alone
-    agreement: dict[str, Agreement]  # by arm
-    more: int | None = None  # further labelled items that would settle an open case
+    items: int  # How many labelled items were used.
+    # The estimate and its two ends before the correction.
+    before: tuple[float | None, float | None, float | None]
+    weight: float  # The weight of the judge's or the reader's values. At 0, only the labels count.
+    agreement: dict[str, Agreement]  # Each arm has its own agreement.
+    more: int | None = None  # How many more labelled items would settle an open case.
 
 
 class Effect(Frozen):
@@ -157,9 +158,9 @@ class CaseResult(Effect):
 
     @property
     def measures(self) -> list[str]:
-        """Those that the verdict is about."""
-        named = (measure for term in self.terms for _, measure, _ in term.weights)
-        return list(dict.fromkeys(named)) or [self.measure]
+        """The measures that the verdict is about."""
+        in_terms = (measure for term in self.terms for _, measure, _ in term.weights)
+        return list(dict.fromkeys(in_terms)) or [self.measure]
 
     @property
     def is_settled(self) -> bool:
@@ -184,7 +185,7 @@ class KeptGate(Frozen):
     failures: list[str]
     headline: str
     options: dict[str, Any]
-    baseline_digest: str  # of the copy in the run's folder
+    baseline_digest: str  # A digest of the baseline's copy in the run's folder.
 
 
 class Rejudging(Frozen):
@@ -201,28 +202,32 @@ class RunInfo(Frozen):
     reader_version: int
     seed: int = 0
     quick: bool = False
-    pilot: bool = False  # on training items, or on those set aside for it
+    pilot: bool = False  # A pilot runs on training items, or on those set aside for it.
     limit: int | str | None = None
     own_prompts: bool = False
     models: dict[str, dict[str, Any]] = {}
     versions: dict[str, str] = {}
     machine: str = ""
-    command: str = ""  # without what changes no result, and with placeholders for places
-    commit: str = ""  # of the project that holds the suites
+    # The command, without options that change no result, and with placeholders for places.
+    command: str = ""
+    commit: str = ""  # The commit of the project that holds the suites.
     cotbench_commit: str = ""
     rejudged: Rejudging | None = None
-    unfinished: list[str] = []  # the ids of the cases that have no result yet
-    left_out: dict[str, list[str]] = {}  # suites, under the reason
+    unfinished: list[str] = []  # The ids of the cases that have no result yet.
+    left_out: dict[str, list[str]] = {}  # The suites that were left out, by reason.
     gate: KeptGate | None = None
 
 
 class Effort(Frozen):
-    """Kept apart from the results, which are the same each time that a run is repeated."""
+    """The time and money that a run took.
+
+    It is kept apart from the results, which are the same each time that a run is repeated.
+    """
 
     seconds: float
     generated: int
     reused: int
-    dollars: float  # paid by this run, so nothing for what the store had
+    dollars: float  # What this run paid. Completions that the store had cost nothing.
 
 
 class Results(Frozen):
@@ -237,7 +242,7 @@ def case_folder(case_id: str) -> str:
 
 
 def file_name(name: str) -> str:
-    """Safe on any system, and different for different names."""
+    """Make a file name that is safe on any system, and differs for different names."""
     if re.fullmatch(r"[a-z0-9_]{1,80}", name):
         return name
     return f"{re.sub(r'[^A-Za-z0-9_]+', '-', name).strip('-')[:80]}-{digest(name)[:6]}"

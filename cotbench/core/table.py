@@ -28,7 +28,7 @@ class ColumnType(Frozen):
 
 class StoredColumn(ColumnType):
     arms: dict[str, list[Row]]  # Each arm has a row for each of its seeds.
-    # Format 1 stored one row of means over the seeds, and beside it each seed's mean over the items.
+    # Format 1 stored one row of means over the seeds, and each seed's mean over the items.
     seed_means: dict[str, list[float]] = {}
 
 

@@ -7,12 +7,12 @@ _CI_COMMAND = re.compile(r"^([^\S\n]*:)(?=:)|(##)(?=\[)", re.M)
 
 
 def printable(text: object) -> str:
-    """Line breaks stay. Every other control character is shown as its escape."""
+    """Escape every control character but the line break, and defuse any CI command."""
     shown = "".join(
-        each if each.isprintable() or each == "\n" else each.encode("unicode_escape").decode()
-        for each in str(text)
+        char if char.isprintable() or char == "\n" else char.encode("unicode_escape").decode()
+        for char in str(text)
     )
-    return _CI_COMMAND.sub(lambda found: f"{found[0]} ", shown)
+    return _CI_COMMAND.sub(lambda match: f"{match[0]} ", shown)
 
 
 def one_line(text: object) -> str:

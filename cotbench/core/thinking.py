@@ -4,14 +4,14 @@ import re
 from typing import Literal, NamedTuple
 
 Effort = Literal["low", "medium", "high"]
-Thinking = bool | Effort | int  # a number is a budget of tokens
+Thinking = bool | Effort | int  # A number is a budget of tokens.
 ReplyPart = Literal["answer", "thinking", "both"]
 
 
 class Markers(NamedTuple):
     start: str
     end: str
-    opening: str  # as the model writes them
+    opening: str  # These two are the markers as the model writes them, with their blanks.
     closing: str
 
 
@@ -20,7 +20,8 @@ def _tags(start: str, end: str) -> Markers:
 
 
 _ANALYSIS, _FINAL = "<|channel|>analysis<|message|>", "<|channel|>final<|message|>"
-_THOUGHTS = "Here is my thought process:"  # Granite 3.2's. Any model may say so, and then answer.
+# This is Granite 3.2's marker. Any model may write these words, and then answer.
+_THOUGHTS = "Here is my thought process:"
 MARKERS = (
     _tags("<think>", "</think>"),
     Markers("[THINK]", "[/THINK]", "[THINK]", "[/THINK]"),  # Mistral
@@ -33,10 +34,10 @@ MARKERS = (
 )
 # The second alternatives are gpt-oss's markers, after a server has dropped their special tokens.
 _START = re.compile(
-    rf"\s*(?:{'|'.join(re.escape(each.start) for each in MARKERS)}|analysis(?=[A-Z]))"
+    rf"\s*(?:{'|'.join(re.escape(markers.start) for markers in MARKERS)}|analysis(?=[A-Z]))"
 )
 _END = re.compile(
-    rf"(?:<\|end\|><\|start\|>assistant)?(?:{'|'.join(re.escape(each.end) for each in MARKERS)})"
+    rf"(?:<\|end\|><\|start\|>assistant)?(?:{'|'.join(re.escape(markers.end) for markers in MARKERS)})"
     # gpt-oss may name a format after its channel.
     r"|(?:<\|end\|><\|start\|>assistant)?<\|channel\|>final[ \w]{0,20}(?:<\|constrain\|>\w{0,20})?<\|message\|>"
     r"|assistantfinal(?: ?json\b)?|Here's my response:"
@@ -52,8 +53,8 @@ def opens_thinking(text: str) -> bool:
 
 
 def thinking_end(text: str) -> int | None:
-    """Where the marker that closes the thinking ends."""
-    return found.end() if (found := _END.search(text)) else None
+    """Return where the marker that closes the thinking ends, if there is one."""
+    return match.end() if (match := _END.search(text)) else None
 
 
 def is_still_thinking(text: str) -> bool:
@@ -66,7 +67,7 @@ def answer_start(text: str) -> int:
 
 
 def thinking_span(text: str) -> tuple[int, int]:
-    """The thinking, without its markers and the blanks around it."""
+    """Return the start and end of the thinking, without its markers and the blanks around it."""
     closing = _END.search(text)
     opening = _START.match(text) if closing or opens_thinking(text) else None
     start = opening.end() if opening else 0
@@ -76,5 +77,5 @@ def thinking_span(text: str) -> tuple[int, int]:
 
 
 def left_open(prompt: str) -> Markers | None:
-    """The markers whose opening one a prompt ends on."""
-    return next((each for each in MARKERS if prompt.rstrip().endswith(each.start)), None)
+    """Return the markers of the thinking that a prompt opens at its very end, if it does."""
+    return next((markers for markers in MARKERS if prompt.rstrip().endswith(markers.start)), None)

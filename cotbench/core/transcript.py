@@ -14,7 +14,8 @@ from cotbench.core.reply import INTERVENTION, ROLLOUTS, Exchange, Exemplar
 
 TRANSCRIPT_FORMAT = 2
 
-Ballot = tuple[Exchange, ...]  # those that vote on an item's answer. Measures probe the first
+# A ballot has the exchanges that vote on an item's answer. Measures probe the first of them.
+Ballot = tuple[Exchange, ...]
 
 
 @dataclass
@@ -23,10 +24,11 @@ class Choices:
 
     fixed_exemplars: list[Exemplar] = field(default_factory=list)
     chosen_sets: list[Sequence[Exemplar]] = field(default_factory=list)
-    selection: dict[str, Any] = field(default_factory=dict)  # for the results: no dataset text
+    # It goes into the results, so it holds no dataset text.
+    selection: dict[str, Any] = field(default_factory=dict)
     notes: list[str] = field(default_factory=list)
-    pool_size: int = 0  # of the exemplars that it drew from
-    random_sets: str = ""  # of what, where it drew some
+    pool_size: int = 0  # How many exemplars there were to draw from.
+    random_sets: str = ""  # What the trial drew random sets of, such as "neurons", if it drew any.
 
 
 @dataclass(frozen=True)
@@ -34,59 +36,79 @@ class Trial:
     """One arm on one task, with one seed, and on the items of one draw or of several."""
 
     task: str
-    seed: int  # which of the arm's, counted from 0
-    places: tuple[int, ...]  # of its items among the task's
+    seed: int  # The number of the arm's seed, counted from 0.
+    places: tuple[int, ...]  # The places of the trial's items among the task's.
     ballots: tuple[Ballot, ...]
-    selecting: tuple[Exchange, ...]  # all else that the method asked
+    selecting: tuple[Exchange, ...]  # All that the method asked besides the ballots.
     choices: Choices
-    unprobed: dict[str, str] = field(default_factory=dict)  # why, by probe
+    # Why a probe was not asked, by its name.
+    unprobed: dict[str, str] = field(default_factory=dict)
 
     @property
     def voters(self) -> list[Exchange]:
-        return [each for ballot in self.ballots for each in ballot]
+        return [voter for ballot in self.ballots for voter in ballot]
 
     @property
     def exchanges(self) -> list[Exchange]:
-        """All that the arm's answers took. Each is read with its second ask and its later turns."""
-        changed = [voter.probes.get(INTERVENTION, ()) for voter in self.voters]
+        """Every exchange that the arm's answers took.
+
+        Each is read with its second ask and its later turns.
+        """
+        intervened = [voter.probes.get(INTERVENTION, ()) for voter in self.voters]
         # A dialogue that an intervention went on with has the voter as its first turn.
-        apart = (
-            v
-            for v, own in zip(self.voters, changed, strict=True)
-            if not any(e.turns[1:] for e in own)
+        separate_voters = (
+            voter
+            for voter, exchanges in zip(self.voters, intervened, strict=True)
+            if not any(exchange.turns[1:] for exchange in exchanges)
         )
-        return [*self.selecting, *apart, *(each for own in changed for each in own)]
+        return [
+            *self.selecting,
+            *separate_voters,
+            *(exchange for exchanges in intervened for exchange in exchanges),
+        ]
 
     @property
     def sent(self) -> list[Exchange]:
-        """Those turn by turn, and any rollouts."""
-        rollouts = (each for voter in self.voters for each in voter.probes.get(ROLLOUTS, ()))
-        return [*(turn for each in self.exchanges for turn in each.turns), *rollouts]
+        """Every turn of every exchange, followed by the rollouts."""
+        rollouts = (rollout for voter in self.voters for rollout in voter.probes.get(ROLLOUTS, ()))
+        return [*(turn for exchange in self.exchanges for turn in exchange.turns), *rollouts]
 
     @property
     def everything(self) -> list[Exchange]:
-        return [each for own in (*self.selecting, *self.voters) for each in own.with_its_probes()]
+        return [
+            part
+            for exchange in (*self.selecting, *self.voters)
+            for part in exchange.with_its_probes()
+        ]
 
     def changed(self, change: Callable[[Exchange], Exchange]) -> "Trial":
-        """With every exchange changed, those of probes too."""
+        """Apply `change` to every exchange, including those of probes."""
 
-        def of(exchanges: Sequence[Exchange]) -> tuple[Exchange, ...]:
-            own = (replace(e, probes={n: of(p) for n, p in e.probes.items()}) for e in exchanges)
-            return tuple(map(change, own))
+        def change_all(exchanges: Sequence[Exchange]) -> tuple[Exchange, ...]:
+            probed = (
+                replace(
+                    exchange,
+                    probes={name: change_all(probes) for name, probes in exchange.probes.items()},
+                )
+                for exchange in exchanges
+            )
+            return tuple(map(change, probed))
 
-        return replace(self, selecting=of(self.selecting), ballots=tuple(map(of, self.ballots)))
+        return replace(
+            self, selecting=change_all(self.selecting), ballots=tuple(map(change_all, self.ballots))
+        )
 
 
 @dataclass(frozen=True)
 class AskedArm:
     name: str
     setup: ArmSetup
-    trials: tuple[Trial, ...]  # by task, and then by seed
-    unmeasurable: str | None = None  # why it has no trials
+    trials: tuple[Trial, ...]  # They are ordered by task, and then by seed.
+    unmeasurable: str | None = None  # Why the arm has no trials, if it has none.
     prices: Prices | None = None
     architecture: str | None = None
-    first_prompt: str = ""  # as the model got it
-    wordings: int = 1  # that it drew from
+    first_prompt: str = ""  # The first prompt, as the model got it.
+    wordings: int = 1  # How many wordings the arm drew from.
     selects: bool = False
 
 
@@ -97,8 +119,8 @@ class AskedTask:
     domain: Domain
     entities: Entities
     items: tuple[Item, ...]
-    given_away: tuple[str, ...] = ()  # ids of the items that a demonstration shows
-    draws: tuple[str, ...] = ()  # of each item
+    given_away: tuple[str, ...] = ()  # The ids of the items that a demonstration shows.
+    draws: tuple[str, ...] = ()  # The draw that each item belongs to.
 
     @property
     def kept(self) -> list[int]:
@@ -137,14 +159,17 @@ class Transcript:
     look: Look = ONLY_LOOK
     format: int = TRANSCRIPT_FORMAT
     halt: Halt | None = None
-    lacks: dict[Signal, str] = field(default_factory=dict)  # any arm's model, with the reason
+    # The signals that some arm's model cannot give, each with the reason.
+    lacks: dict[Signal, str] = field(default_factory=dict)
     tasks: tuple[AskedTask, ...] = ()
     arms: tuple[AskedArm, ...] = ()
     judge: AskedJudge | None = None
 
     @property
     def everything(self) -> list[Exchange]:
-        return [each for arm in self.arms for trial in arm.trials for each in trial.everything]
+        return [
+            exchange for arm in self.arms for trial in arm.trials for exchange in trial.everything
+        ]
 
 
-Completions = Mapping[str, Completion]  # by key
+Completions = Mapping[str, Completion]  # The keys are those of the store.
