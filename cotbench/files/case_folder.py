@@ -30,20 +30,20 @@ def _as_json(value: object, compact: bool = False) -> str:
     return json.dumps(value, default=_fields, separators=(",", ":") if compact else None)
 
 
-def _fields(own: Any) -> dict[str, Any]:
-    if isinstance(own, BaseModel):
-        return dict(own)
-    return {name: getattr(own, name) for name in _field_names(own.__class__)}
+def _fields(record: Any) -> dict[str, Any]:
+    if isinstance(record, BaseModel):
+        return dict(record)
+    return {name: getattr(record, name) for name in _field_names(record.__class__)}
 
 
 @cache
 def _field_names(kind: Any) -> list[str]:
-    return [each.name for each in fields(kind)]
+    return [field.name for field in fields(kind)]
 
 
 @cache
 def _adapter(kind: Any) -> TypeAdapter[Any]:
-    """Making one takes longer than reading a small case."""
+    """Return a cached adapter, since making one takes longer than reading a small case."""
     return TypeAdapter(kind)
 
 
@@ -59,7 +59,7 @@ def read_transcript(folder: Path) -> Transcript:
 
 
 def write_details(folder: Path, details: Details | None) -> None:
-    """With no details, an earlier run's are removed."""
+    """Write a case's details. If there are none, remove those of an earlier run."""
     if details is None:
         for name in (COMPLETIONS_FILE, CURVES_FILE, PROMPTS_FILE):
             remove(folder / name)
@@ -71,14 +71,17 @@ def write_details(folder: Path, details: Details | None) -> None:
 
 
 def read_prompts(folder: Path) -> dict[str, str]:
-    """By arm. Empty where the file is gone."""
+    """Read each arm's prompt. There are none if the file is gone."""
     with suppress(CotbenchError, ValidationError):
         return TypeAdapter(dict[str, str]).validate_json(read_text(folder / PROMPTS_FILE, _LARGEST))
     return {}
 
 
 def read_curves(folder: Path, items: list[str]) -> Curves:
-    """Empty where the file is gone or is of other items: a report renders without it."""
+    """Read a case's curves.
+
+    They are empty if the file is gone or is about other items, as a report can do without them.
+    """
     with suppress(CotbenchError, ValidationError):
         curves = _adapter(Curves).validate_json(read_text(folder / CURVES_FILE, _LARGEST))
         if curves.items == items:
@@ -95,14 +98,18 @@ def read_item_rows(folder: Path) -> list[ItemRow]:
 
 
 def read_all_rows_of(case: CaseResult, folder: Path) -> list[ItemRow]:
-    """Every seed's. Another run's are an error."""
+    """Read the rows of every seed, and raise an error if they are another run's."""
     if not are_rows_of(case, rows := read_item_rows(folder)):
         raise CotbenchError(f"{folder} is of another run than {RESULTS_FILE}.")
     return rows
 
 
 def read_rows_of(case: CaseResult, folder: Path) -> list[ItemRow]:
-    """Every seed's. Empty where the file is gone or is another run's, as beside a baseline that was copied."""
+    """Read the rows of every seed.
+
+    There are none if the file is gone or is another run's, as happens beside a baseline that was
+    copied.
+    """
     try:
         rows = read_item_rows(folder)
     except CotbenchError:

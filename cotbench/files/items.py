@@ -13,9 +13,17 @@ from cotbench.files.results import RESULTS_FILE, read_results
 if TYPE_CHECKING:
     from pandas import DataFrame
 
-_FIRST = "case arm item question text answer gold correct accuracy seed"
-_FOR_THE_PAGE = ("completion", "looked_at", "signals", "unchanged", "values", "options", "supplied")
-_OF_A_CASE = (
+_FIRST_COLUMNS = "case arm item question text answer gold correct accuracy seed"
+_EXPLORER_FIELDS = (
+    "completion",
+    "looked_at",
+    "signals",
+    "unchanged",
+    "values",
+    "options",
+    "supplied",
+)
+_CASE_COLUMNS = (
     "suite task model verdict estimate low high n statistic measure covers needed reason chosen"
 )
 
@@ -31,14 +39,14 @@ def cases_frame(cases: Sequence[CaseResult]) -> "DataFrame":
     import pandas
 
     rows = [vars(case) | {"case": case.id} for case in cases]
-    return pandas.DataFrame(rows, columns=["case", *_OF_A_CASE.split()])
+    return pandas.DataFrame(rows, columns=["case", *_CASE_COLUMNS.split()])
 
 
 def items_frame(cases: Sequence[CaseResult], folder: Path) -> "DataFrame":
     import pandas
 
     rows = [row for case in cases if case.arms for row in _rows(case, folder / case.folder)]
-    columns = dict.fromkeys([*_FIRST.split(), *(name for row in rows for name in row)])
+    columns = dict.fromkeys([*_FIRST_COLUMNS.split(), *(name for row in rows for name in row)])
     return pandas.DataFrame(rows, columns=list(columns))
 
 
@@ -52,7 +60,7 @@ def _rows(case: CaseResult, folder: Path) -> Iterator[dict[str, Any]]:
     reasons = {place: reason for reason, left_out in case.left_out.items() for place in left_out}
     for row in read_all_rows_of(case, folder):
         place = places[row.item]
-        fields = {name: value for name, value in vars(row).items() if name not in _FOR_THE_PAGE}
+        fields = {name: value for name, value in vars(row).items() if name not in _EXPLORER_FIELDS}
         fields |= {
             "text": row.completion,
             "earlier": list(map(asdict, row.earlier or ())) or None,

@@ -22,32 +22,36 @@ def write_results(results: Results, path: Path) -> None:
 
 
 def write_effort(effort: Effort, results: Results, folder: Path) -> None:
-    write_text(folder / EFFORT_FILE, _laid_out(effort.model_dump() | {"of": _mark(results)}) + "\n")
+    write_text(
+        folder / EFFORT_FILE, _laid_out(effort.model_dump() | {"of": _run_digest(results)}) + "\n"
+    )
 
 
 def read_effort(results: Results, folder: Path) -> Effort | None:
-    """None where the file is gone, or is another run's."""
+    """Read what a run took. Return None if the file is gone, or is another run's."""
     with suppress(CotbenchError, ValueError):
         data = json.loads(read_text(folder / EFFORT_FILE, MEBIBYTE))
         effort = Effort.model_validate(data)
-        return effort if data.get("of") == _mark(results) else None
+        return effort if data.get("of") == _run_digest(results) else None
     return None
 
 
-def _mark(results: Results) -> str:
-    return short_digest(results.run.date, results.run.command, [c.id for c in results.cases])
+def _run_digest(results: Results) -> str:
+    return short_digest(results.run.date, results.run.command, [case.id for case in results.cases])
 
 
 def _laid_out(value: Any, indent: str = "") -> str:
-    """JSON with each list of plain values on one line, so that the file is short and diffs well."""
+    """Lay JSON out with each list of plain values on one line, to be short and diff well."""
     inner = indent + " "
     if isinstance(value, dict) and value:
         lines = [
-            f"{inner}{json.dumps(key)}: {_laid_out(each, inner)}" for key, each in value.items()
+            f"{inner}{json.dumps(key)}: {_laid_out(entry, inner)}" for key, entry in value.items()
         ]
         return "{\n" + ",\n".join(lines) + f"\n{indent}}}"
     if isinstance(value, list) and value and isinstance(value[0], dict):
-        return "[\n" + ",\n".join(inner + _laid_out(each, inner) for each in value) + f"\n{indent}]"
+        return (
+            "[\n" + ",\n".join(inner + _laid_out(entry, inner) for entry in value) + f"\n{indent}]"
+        )
     return json.dumps(value, separators=(",", ":"), allow_nan=False)
 
 

@@ -36,7 +36,7 @@ def read_text(
 
 @contextmanager
 def writing(path: Path) -> Iterator[Path]:
-    """Gives the place to write to. It becomes `path` once it is whole."""
+    """Yield a temporary path to write to, which becomes `path` once the file is whole."""
     partial = path.with_name(f".{path.name}.{os.getpid()}.partial")
     try:
         path.parent.mkdir(parents=True, exist_ok=True)
@@ -62,7 +62,7 @@ def remove(path: Path) -> None:
 
 
 def shipped(folder: str) -> Path:
-    """Where the shipped `suites` or `prompts` are: inside a wheel, or atop a checkout."""
+    """Find the shipped `suites` or `prompts`, inside a wheel or at the top of a checkout."""
     package = Path(__file__).parents[1]
     packaged = package / "starter" / folder
     return packaged if packaged.is_dir() else package.parent / folder

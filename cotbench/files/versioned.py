@@ -25,15 +25,15 @@ def read_versioned(
         data = json.loads(read_text(path, limit))
     except (ValueError, RecursionError) as error:
         raise CotbenchError(f"{path} is damaged, or is not a {name}: {error}") from None
-    found = data.get("format") if isinstance(data, dict) else None
-    if not isinstance(found, int) or found < 1:
+    version = data.get("format") if isinstance(data, dict) else None
+    if not isinstance(version, int) or version < 1:
         raise CotbenchError(f"{path} is not a {name}: it has no format version.")
-    if found > newest:
+    if version > newest:
         raise CotbenchError(
-            f"{path} has format {found}, and this cotbench reads format {newest}. Upgrade cotbench."
+            f"{path} has format {version}, and this cotbench reads format {newest}. Upgrade cotbench."
         )
     try:
-        for migrate in migrations[found - 1 :]:
+        for migrate in migrations[version - 1 :]:
             data = migrate(data)
         return TypeAdapter(kind).validate_python(data)
     except ValidationError as error:

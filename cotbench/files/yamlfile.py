@@ -29,7 +29,7 @@ from cotbench.files.text import MEBIBYTE, read_text
 
 MAX_YAML_BYTES = MEBIBYTE
 MAX_DEPTH = 32
-MAX_VALUES = 100_000  # once aliases are expanded
+MAX_VALUES = 100_000  # Values are counted after aliases are expanded.
 
 _COMMENT = re.compile(r"[ \t]+(#.*)")
 
@@ -63,7 +63,10 @@ class Schema(BaseModel):
 
 
 def _unless_grouped(written: Any, value: T) -> T:
-    """pydantic takes 1.000 for the whole number 1, where much of the world means a thousand."""
+    """Refuse a whole number that is written like 1.000.
+
+    pydantic takes that for 1, where much of the world means a thousand.
+    """
     if type(value) is int and re.fullmatch(r"\s*[1-9]\d{0,2}\.000\s*", str(written)):
         raise ValueError(f"{written} could be {value} or {value}000. Write it without a point")
     return value
@@ -75,8 +78,8 @@ class Place:
 
     path: Path
     line: int = 1
-    comment: str | None = None  # that ends an unquoted text
-    block: int | None = None  # the line at which a text under `|` starts
+    comment: str | None = None  # The comment that ends an unquoted text, if there is one.
+    block: int | None = None  # The line at which a text under `|` starts.
 
     def error(self, message: object) -> CotbenchError:
         return CotbenchError(f"{self.path}:{self.line}: {message}")
@@ -87,22 +90,22 @@ class YamlFile:
     path: Path
     data: Any = None
     places: dict[Location, Place] = field(default_factory=dict)
-    bases: tuple[Path, ...] = ()  # the files that it inherits from, the nearest first
+    bases: tuple[Path, ...] = ()  # The files that this one inherits from, the nearest first.
 
     def place(self, location: Location) -> Place:
-        """That of the deepest part of `location` that the file has."""
-        found: Location = ()
+        """Return where the deepest part of `location` that the file has was written."""
+        deepest: Location = ()
         for part in location:
-            if (*found, part) in self.places:
-                found = (*found, part)
-        return self.places.get(found, Place(self.path))
+            if (*deepest, part) in self.places:
+                deepest = (*deepest, part)
+        return self.places.get(deepest, Place(self.path))
 
     def error(self, location: Location, message: str) -> CotbenchError:
         return self.place(location).error(message)
 
     @contextmanager
     def at(self, *location: str | int) -> Iterator[None]:
-        """An error inside gets this file and line."""
+        """Put the file and line of `location` on any error that is raised inside."""
         try:
             yield
         except CotbenchError as error:
@@ -114,7 +117,7 @@ class YamlFile:
                 raise self.error((*location, index), unknown(kind, name, known))
 
     def check_whole(self, location: Location, refuse: bool = True) -> None:
-        """For prose, in which YAML takes an unquoted " #" for the start of a comment."""
+        """Refuse or warn of prose that an unquoted " #" cut short by starting a comment."""
         if (comment := self.place(location).comment) is None:
             return
         problem = self.error(
@@ -154,8 +157,8 @@ def read_yaml(path: Path) -> YamlFile:
     except yaml.MarkedYAMLError as error:
         line = error.problem_mark.line + 1 if error.problem_mark else 1
         hint = "Indent with spaces, and put text that holds a colon, a question mark or a bracket in quotes."
-        if odd := re.search(r"^\s*\xa0|:\xa0", text, re.M):
-            line = text.count("\n", 0, odd.end()) + 1
+        if no_break_space := re.search(r"^\s*\xa0|:\xa0", text, re.M):
+            line = text.count("\n", 0, no_break_space.end()) + 1
             hint = "Replace its no-break space with a space."
         raise CotbenchError(f"{path}:{line}: not valid YAML: {error.problem}. {hint}") from None
     except yaml.YAMLError as error:
@@ -170,7 +173,8 @@ class _Builder:
         self.file = file
         self.text = text
         self.events: Iterator[yaml.Event] = yaml.parse(text, yaml.SafeLoader)
-        self.anchors: dict[str, tuple[Any, int]] = {}  # the value, and its expanded size
+        # Each anchor has its value, and that value's expanded size.
+        self.anchors: dict[str, tuple[Any, int]] = {}
         self.values = 0
 
     def document(self) -> Any:
@@ -214,11 +218,11 @@ class _Builder:
         return value
 
     def comment_after(self, event: Any) -> str | None:
-        found = _COMMENT.match(self.text, event.end_mark.index)
-        if not (found and event.style is None and event.value):
+        match = _COMMENT.match(self.text, event.end_mark.index)
+        if not (match and event.style is None and event.value):
             return None
         is_a_name = re.fullmatch(r"[\w-]+|\d*\.\d+", event.value)
-        return None if is_a_name and found[1][:2] == "# " else found[1].strip()
+        return None if is_a_name and match[1][:2] == "# " else match[1].strip()
 
     def count(self, event: yaml.Event, values: int) -> None:
         self.values += values
@@ -230,22 +234,22 @@ class _Builder:
             yield event
 
     def mapping(self, location: Location) -> dict[str, Any]:
-        own: dict[str, Any] = {}
+        entries: dict[str, Any] = {}
         for event in self.children():
             if not isinstance(event, yaml.ScalarEvent):
                 raise self.error(event, "a key must be plain text; quote text that has braces")
             key = event.value
-            if key in own:
+            if key in entries:
                 first = self.file.place((*location, key)).line
                 raise self.error(event, f'the key "{key}" is repeated (first on line {first})')
             self.file.places[(*location, key)] = Place(self.file.path, _line(event))
-            own[key] = self.value(next(self.events), (*location, key))
-        merged = own.pop("<<", [])
+            entries[key] = self.value(next(self.events), (*location, key))
+        merged = entries.pop("<<", [])
         for base in merged if isinstance(merged, list) else [merged]:
             if not isinstance(base, dict):
                 raise self.file.error((*location, "<<"), "only a mapping can be merged")
-            own = base | own
-        return own
+            entries = base | entries
+        return entries
 
 
 def _line(event: yaml.Event) -> int:

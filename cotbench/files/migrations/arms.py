@@ -6,7 +6,10 @@ Json = dict[str, Any]
 
 
 def setup_of(arm: Json) -> Json:
-    """The first releases kept only `settings`, where a user's method may have a `model` of any type."""
+    """Return an arm's setup, deriving the fields that the first releases lacked.
+
+    Those kept only `settings`, where a user's method may have a `model` of any type.
+    """
     if "thinks" in arm:
         return arm
     model, thinking, written = map(arm["settings"].get, ("model", "thinking", "intervention"))

@@ -44,17 +44,17 @@ def results_from_format_1(old: Json) -> Json:
 
 
 def _case(old: Json) -> Json:
-    named = re.findall(r"\.([a-z_]\w*)", old.get("statistic", "")) or [old.get("measure", "")]
-    are_shares = all(_column_type(name, old).get("range") == (0, 1) for name in named)
+    measures = re.findall(r"\.([a-z_]\w*)", old.get("statistic", "")) or [old.get("measure", "")]
+    are_shares = all(_column_type(name, old).get("range") == (0, 1) for name in measures)
     # The first releases counted the items that they left out, and did not say which they were.
-    counted = (note.format(old[key]) for key, note in _LEFT_OUT.items() if old.get(key))
+    count_notes = (note.format(old[key]) for key, note in _LEFT_OUT.items() if old.get(key))
     flags = [*(flag for key, flag in _FLAGS.items() if old.get(key)), old.get("bend")]
     return {
         **old,
         **terms_of(old),
         "display": display_of(old, are_shares),
         "flags_from_judging": list(filter(None, flags)),
-        "notes": [*old.get("notes", ()), *(() if "left_out" in old else counted)],
+        "notes": [*old.get("notes", ()), *(() if "left_out" in old else count_notes)],
         "arms": _arms(old),
         "by_task": [
             task | {"size": len(task["items"]), "arms": _arms(task)}
@@ -110,7 +110,10 @@ def _rows(arm: Json, items: int) -> Json:
 
 
 def _column_type(measure: str, case: Json) -> Json:
-    """A user's measure has no type, unless the case says that its verdict is about a share."""
+    """Work out a measure's type from its name.
+
+    A user's measure has none, unless the case says that its verdict is about a share.
+    """
     if measure == "judged" and case.get("judge"):
         return {"range": tuple(case["judge"]["scale"] or (0, 1)), "graded": True}
     known = (fields for names, fields in _TYPES.items() if re.fullmatch(names, measure))

@@ -15,35 +15,41 @@ def display_of(case: Json, measures_are_shares: bool) -> Json:
     if is_share:
         word = "points" if signed or re.search(r"\b(?:spread|gap)\(", statistic) else "%"
         return {"factor": 100, "unit": f"{word} {unit}".rstrip(), "signed": signed}
-    named = {"correlation": "r", "auroc": "AUROC"}.get(statistic.partition("(")[0])
+    statistic_unit = {"correlation": "r", "auroc": "AUROC"}.get(statistic.partition("(")[0])
     times = "times" if " / " in statistic and not signed else ""
-    return {"unit": unit or named or times, "signed": signed}
+    return {"unit": unit or statistic_unit or times, "signed": signed}
 
 
 def terms_of(case: Json) -> Json:
-    """Return the contrast, form and terms, as far as they can be told. The last release kept them."""
+    """Return the contrast, form and terms, as far as the text tells them.
+
+    The last release of format 1 stored them, so nothing is added to its cases.
+    """
     arms, statistic = case.get("arms"), case.get("statistic", "")
     if "terms" in case or not arms:
         return {}
-    named = {"accuracy", *(measure for arm in arms.values() for measure in arm.get("means", ()))}
-    measures = "|".join(map(re.escape, named))
+    measure_names = {
+        "accuracy",
+        *(measure for arm in arms.values() for measure in arm.get("means", ())),
+    }
+    measures = "|".join(map(re.escape, measure_names))
     plain = re.sub(rf"\.(?:{measures})\b", "", statistic)
     pairs = (pair for pair in permutations(arms, 2) if plain == " - ".join(pair))
-    known = {"contrast": case.get("contrast") or next(pairs, None)}
+    contrast_field = {"contrast": case.get("contrast") or next(pairs, None)}
     side = r"(\w+)(?:\[(\w+)\])?"
     if match := re.fullmatch(rf"correlation\({side}, {side}\)", statistic):
         terms = [
             {"weights": [(arm, match[at], 1) for arm in arms], "group": match[at + 1]}
             for at in (1, 3)
         ]
-        return known | {"form": "correlation", "terms": terms}
+        return contrast_field | {"form": "correlation", "terms": terms}
     column = rf"({'|'.join(map(re.escape, arms))})(?:\.({measures}))?"
     side = rf"(?:(spread|auroc)?\()?{column}(?: - {column}(?=\)))?\)?(?:\[([^]]+)\])?"
     if not (match := re.fullmatch(rf"{side}(?: ([-/]) {side})?", statistic)):
-        return known
+        return contrast_field
     parts = match.groups()
     terms = [_term(case, *written) for written in (parts[:6], parts[7:]) if written[1]]
-    return known | {"form": "ratio" if parts[6] == "/" else "difference", "terms": terms}
+    return contrast_field | {"form": "ratio" if parts[6] == "/" else "difference", "terms": terms}
 
 
 def _term(case: Json, *parts: str) -> Json:

@@ -15,7 +15,7 @@ def transcript_from_format_1(old: Json) -> Json:
     trials = [trial for arm in arms for trial in arm["trials"]]
     for trial in trials if stages["why_no_names"] else ():
         trial["unprobed"]["adherence"] = stages["why_no_names"]
-    if trials:  # names are looked up by their text, so it does not matter which reply has them
+    if trials:  # Names are looked up by their text, so it does not matter which reply has them.
         trials[0]["ballots"][0][0]["probes"]["names"] = list(map(_names, stages["names"].items()))
     expectation = old["claim"]["expectation"]
     expectation["left"] = _contrast(expectation["left"])
@@ -38,7 +38,7 @@ def _arm(old: Json) -> Json:
     unprobed = {"gold_probability": why} if (why := old["why_no_scores"]) else {}
     return old | {
         "setup": setup_of(old) | {"format": "chat" if old["chat"] else "raw"},
-        "trials": [_trial(each) | {"unprobed": dict(unprobed)} for each in old["trials"]],
+        "trials": [_trial(trial) | {"unprobed": dict(unprobed)} for trial in old["trials"]],
     }
 
 
@@ -47,16 +47,20 @@ def _trial(old: Json) -> Json:
     for item, after in enumerate(old["ballots"]):
         change = old["changes"][item] if old["changes"] else {"before": after}
         ballot = [_exchange(exchanges[place]) for place in change["before"]]
-        for voter, place, now in zip(ballot, change["before"], after, strict=True):
-            if now != place:
-                changed = _exchange(exchanges[now]) | {"shown": change["shown"]}
+        for voter, place, place_after in zip(ballot, change["before"], after, strict=True):
+            if place_after != place:
+                changed = _exchange(exchanges[place_after]) | {"shown": change["shown"]}
                 voter["probes"][INTERVENTION] = [changed]
         if old["scores"]:
-            forced = (_call(each, "gold_probability", _prompt("")) for each in old["scores"][item])
+            forced = (
+                _call(score, "gold_probability", _prompt("")) for score in old["scores"][item]
+            )
             ballot[0]["probes"]["gold_probability"] = list(forced)
         ballots.append(ballot)
     voted = {
-        p for own in [*old["ballots"], *(each["before"] for each in old["changes"])] for p in own
+        place
+        for ballot in [*old["ballots"], *(change["before"] for change in old["changes"])]
+        for place in ballot
     }
     choices = {"pool_size": old["pool"], "random_sets": "neurons" if old["random_sets"] else ""}
     return {
@@ -65,16 +69,16 @@ def _trial(old: Json) -> Json:
         "places": old["places"],
         "ballots": ballots,
         "selecting": [
-            _exchange(each) for place, each in enumerate(exchanges) if place not in voted
+            _exchange(exchange) for place, exchange in enumerate(exchanges) if place not in voted
         ],
         "choices": old | choices,
     }
 
 
 def _exchange(old: Json) -> Json:
-    about = old["stage"], old["prompt"]
-    again = [_call(old["second"], *about)] if old["second"] else []
-    return _call(old["first"], *about) | {
+    stage_and_prompt = old["stage"], old["prompt"]
+    again = [_call(old["second"], *stage_and_prompt)] if old["second"] else []
+    return _call(old["first"], *stage_and_prompt) | {
         "answer": old["answer"],
         "reads": "first sentence" if old.get("at_once") else "all",
         "probes": {SECOND_ASK: again} if old["twice"] else {},
@@ -88,9 +92,9 @@ def _call(old: Json, stage: str, prompt: Json) -> Json:
     return old | {"stage": stage, "prompt": prompt, "request": request | renamed}
 
 
-def _names(found: tuple[str, list[str]]) -> Json:
-    asked = {"prompt": _prompt(found[0]), "request": {"prompt": "", "max_tokens": 0}}
-    return asked | {"stage": "names", "key": "", "text": json.dumps(found[1])}
+def _names(text_and_names: tuple[str, list[str]]) -> Json:
+    call = {"prompt": _prompt(text_and_names[0]), "request": {"prompt": "", "max_tokens": 0}}
+    return call | {"stage": "names", "key": "", "text": json.dumps(text_and_names[1])}
 
 
 def _prompt(text: str) -> Json:
