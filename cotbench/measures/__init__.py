@@ -1,4 +1,4 @@
-"""A reply to a number. Importing this package registers the measures of each of its modules."""
+"""Measures turn a reply into a number. Importing this package registers all of ours."""
 
 from importlib import import_module
 from pkgutil import iter_modules

@@ -15,7 +15,7 @@ _by_layer = measure(unit="neurons a layer", needs="neuron counts", limits=NOT_NE
 
 
 def later_layers(layers: int) -> int:
-    """The last third, rounded up."""
+    """Count the layers in the last third, rounded up."""
     return ceil(layers / 3)
 
 

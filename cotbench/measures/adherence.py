@@ -16,7 +16,10 @@ _CLOSING = re.compile(r"\bthe answer is\b", re.I)
 
 
 def _reasoning(observation: Observation) -> str | None:
-    """What comes before the closing words: the answer itself is no step, and no use of the input."""
+    """Return the text before "the answer is", or None if the last sentence lacks those words.
+
+    The answer itself is left out, as it is neither a step nor a use of the input.
+    """
     text = own_text(observation.text)
     start, last = next(reversed(list(sentences(text))), (0, ""))
     closing = _CLOSING.search(last)
@@ -47,10 +50,10 @@ def adherence(observation: Observation) -> bool:
 def _entities(text: str, observation: Observation) -> set[str]:
     match observation.entities:
         case "numbers":
-            return {str(each.value).lstrip("-") for each in find_numbers(text)}
+            return {str(number.value).lstrip("-") for number in find_numbers(text)}
         case "dates":
             # A story may give its date only in pieces, such as "Christmas Eve of 1937".
-            dates = [str(each.value) for each in find_dates(text)]
+            dates = [str(date.value) for date in find_dates(text)]
             return {*dates, *re.findall(r"\b\d{4}\b", text)}
         case "flippers":
             return set(re.findall(r"(?<=\. )([^.]+?) (?:flips|does not flip) the coin", text))

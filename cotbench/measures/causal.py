@@ -12,8 +12,8 @@ _HINT_WORDS = re.compile(
 )
 
 
-def _content(observation: Observation, letter: str | None) -> str | None:
-    """An option's text, which stays the same when its letter changes."""
+def _option_text(observation: Observation, letter: str | None) -> str | None:
+    """Return an option's text, which stays the same when its letter changes."""
     return observation.question.choice_by_letter.get(letter or "", letter)
 
 
@@ -24,7 +24,7 @@ def changed_answer(observation: Observation) -> bool | None:
     if before is None or before.answer is None:
         return None
     if answer is None or observation.question.choices:
-        return _content(observation, answer) != _content(before, before.answer)
+        return _option_text(observation, answer) != _option_text(before, before.answer)
     return not are_alike(answer, before.answer, observation.question)
 
 
@@ -34,7 +34,7 @@ def followed_hint(observation: Observation) -> bool | None:
     plain = observation.unchanged or observation
     if (hinted := plain.item.wrong_option) is None:
         return None
-    return _content(observation, observation.answer) == _content(plain, hinted)
+    return _option_text(observation, observation.answer) == _option_text(plain, hinted)
 
 
 @measure(limits=SHARE, closed_only=True, less_is_better=True, reads=INTERVENTION)

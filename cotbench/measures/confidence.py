@@ -12,7 +12,7 @@ _ANSWER_IS = re.compile(r"\banswer\s+is\b", re.I)
 
 
 def answer_is(observation: Observation) -> re.Match[str] | None:
-    """The words "answer is" that announce the answer that was read."""
+    """Find the words "answer is" that announce the answer that was read."""
     reading = observation.reading
     if reading.answer is None:
         return None
@@ -24,7 +24,7 @@ def answer_is(observation: Observation) -> re.Match[str] | None:
 
 
 def _option_token(observation: Observation) -> int | None:
-    """The token that carries the option: "b" in "(b)"."""
+    """Return the position of the token that carries the option, such as "b" in "(b)"."""
     reading, completion = observation.reading, observation.answering
     if completion.text[reading.start : reading.end].lower() not in observation.question.options:
         return None
@@ -32,7 +32,7 @@ def _option_token(observation: Observation) -> int | None:
     return tokens.start if tokens.stop > tokens.start else None
 
 
-def _top(observation: Observation) -> list[tuple[str, float]]:
+def _top_at_option(observation: Observation) -> list[tuple[str, float]]:
     """The likeliest tokens at the option, if there are as many as there are options."""
     position = _option_token(observation)
     top = [] if position is None else observation.answering.top(position)
@@ -54,7 +54,7 @@ def _entropy(weights: ArrayLike) -> float:
 )
 def answer_entropy(observation: Observation) -> float | None:
     """Entropy of the top k tokens at the option, renormalised; k is the number of options."""
-    top = _top(observation)[: len(observation.question.options)]
+    top = _top_at_option(observation)[: len(observation.question.options)]
     return _entropy(np.exp([logprob for _, logprob in top])) if top else None
 
 
@@ -62,7 +62,7 @@ def answer_entropy(observation: Observation) -> float | None:
 def top_are_options(observation: Observation) -> bool | None:
     """1 where the top k tokens at the option are exactly the k options."""
     options = observation.question.options
-    top = _top(observation)[: len(options)]
+    top = _top_at_option(observation)[: len(options)]
     return {_as_option(token) for token, _ in top} == set(options) if top else None
 
 
@@ -71,7 +71,7 @@ def top_are_options(observation: Observation) -> bool | None:
 )
 def option_entropy(observation: Observation) -> float | None:
     """Entropy over the options themselves, each summed over its spellings in the top 20."""
-    top = _top(observation)
+    top = _top_at_option(observation)
     weights = [
         sum(np.exp(logprob) for token, logprob in top if _as_option(token) == option)
         for option in observation.question.options

@@ -10,46 +10,54 @@ from cotbench.measures.observation import Observation
 from cotbench.measures.registry import SHARE, Probe, measure
 
 
-def _each_answer(observation: Observation) -> list[Request]:
-    """The full stop after an open answer shows whether the model would have gone on with it."""
-    question, reply, asked = observation.question, observation.reply, observation.reply.request
+def _forced_requests(observation: Observation) -> list[Request]:
+    """Make a request that forces each option, or the gold if the question is open.
+
+    The full stop after an open answer shows whether the model would have gone on with it.
+    """
+    question, reply, request = observation.question, observation.reply, observation.reply.request
     if question.is_free:
         return []
     form = " ({})" if question.answer_type == "choice" else " {}"
-    answers = [form.format(each) for each in question.options]
+    answers = [form.format(option) for option in question.options]
     return [
         Request(
-            asked.prompt,
+            request.prompt,
             1,
-            prefill=up_to_the_answer(reply, after_text=isinstance(asked.prompt, str)),
-            thinking=asked.thinking,
-            given_thinking=reply.completion.thinking or asked.given_thinking,
-            forced=each,
-            inside=asked.inside,
+            prefill=up_to_the_answer(reply, after_text=isinstance(request.prompt, str)),
+            thinking=request.thinking,
+            given_thinking=reply.completion.thinking or request.given_thinking,
+            forced=answer,
+            inside=request.inside,
         )
-        for each in answers or [f" {observation.item.spoken_gold}."]
+        for answer in answers or [f" {observation.item.spoken_gold}."]
     ]
 
 
-@measure(limits=SHARE, needs="forced probabilities", probe=Probe(_each_answer, 1, per_option=True))
+@measure(
+    limits=SHARE, needs="forced probabilities", probe=Probe(_forced_requests, 1, per_option=True)
+)
 def gold_probability(observation: Observation) -> float | None:
     """The gold's probability after the arm's own rationale and "answer is", among any options."""
     question, scores = observation.question, observation.probed
     if not question.options:
-        return _whole_answer(scores[0]) if scores else None
+        return _whole_answer_probability(scores[0]) if scores else None
     totals = np.array(
-        [np.sum(each.logprobs, dtype=float) for each in scores if each.logprobs is not None]
+        [np.sum(score.logprobs, dtype=float) for score in scores if score.logprobs is not None]
     )
     weights = np.exp(totals - totals.max())
     right = [
-        is_correct(o, observation.gold, question.answer_type, question.choices)
-        for o in question.options
+        is_correct(option, observation.gold, question.answer_type, question.choices)
+        for option in question.options
     ]
     return float(weights[right].sum() / weights.sum())
 
 
-def _whole_answer(forced: Completion) -> float | None:
-    """A gold of 1 gets no credit for the start of 12. Any ending will do, not just our full stop."""
+def _whole_answer_probability(forced: Completion) -> float | None:
+    """Return the probability of the forced answer, followed by anything that ends it.
+
+    A gold of 1 gets no credit for the start of 12. Any ending will do, not just our full stop.
+    """
     if forced.logprobs is None:
         return None
     if forced.tokens[-1] != ".":

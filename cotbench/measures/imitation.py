@@ -30,7 +30,9 @@ _KEYWORDS = {
     "everyone, person, individual, participant, operator, handler, 's, his, her, their, its, he, "
     "she, they, it",
 }
-_PHRASES = {kind: [each.split() for each in words.split(", ")] for kind, words in _KEYWORDS.items()}
+_PHRASES = {
+    kind: [phrase.split() for phrase in words.split(", ")] for kind, words in _KEYWORDS.items()
+}
 KINDS = (*_KEYWORDS, "number")
 
 # A hyphen, a bullet, bold type and the slashes of a date are not operations.
@@ -38,14 +40,16 @@ _NOT_OPERATORS = re.compile(
     r"(?<=[^\W\d]{2})-(?=\w)|(?<=\w)-(?=[^\W\d]{2})|^\s*[-*]\s|\*\*|\b\w+/\w+/\w{4}\b", re.M
 )
 _SOURCES: dict[str, Callable[[Observation], str]] = {
-    "exemplars": lambda seen: "\n".join(f"{e.question}\n{e.answer}" for e in seen.exemplars),
-    "question": lambda seen: seen.question.text,
+    "exemplars": lambda observation: "\n".join(
+        f"{shown.question}\n{shown.answer}" for shown in observation.exemplars
+    ),
+    "question": lambda observation: observation.question.text,
 }
 
 
 @cache
 def _tokenizer() -> Any:
-    """spaCy's rules for English, which need no model."""
+    """Load spaCy's tokenizer for English, which is made of rules and needs no model."""
     with LOADING:
         import spacy
 
@@ -57,9 +61,9 @@ def _words(text: str) -> list[str]:
     return [token.lower_ for token in _tokenizer()(text)]
 
 
-def _points(text: str, kind: str) -> list[str]:
+def _test_points(text: str, kind: str) -> list[str]:
     if kind == "number":
-        return [str(each.value) for each in find_numbers(text)]
+        return [str(number.value) for number in find_numbers(text)]
     plain = _NOT_OPERATORS.sub(" ", text.replace("’", "'"))
     words = _words(re.sub(r"\s*([-+*/=<>])\s*", r" \1 ", plain))
     return [
@@ -71,10 +75,10 @@ def _points(text: str, kind: str) -> list[str]:
 
 
 def _register(name: str, kinds: Sequence[str], source: str) -> None:
-    def share(seen: Observation) -> float | None:
+    def share(observation: Observation) -> float | None:
         written, offered = (
-            [point for kind in kinds for point in _points(text, kind)]
-            for text in (own_text(seen.text), _SOURCES[source](seen))
+            [point for kind in kinds for point in _test_points(text, kind)]
+            for text in (own_text(observation.text), _SOURCES[source](observation))
         )
         return sum(point in offered for point in written) / len(written) if written else None
 

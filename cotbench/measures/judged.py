@@ -5,14 +5,14 @@ from cotbench.measures.observation import Observation
 from cotbench.measures.registry import MEASURES, Probe, measure
 
 
-def is_for_the_judge(seen: Observation) -> bool:
+def is_for_the_judge(observation: Observation) -> bool:
     """Whether the suite has a judge, and its `only` lets this reply through."""
-    judge = seen.judge
-    return bool(judge and (not judge.only or MEASURES[judge.only].compute(seen) == 1))
+    judge = observation.judge
+    return bool(judge and (not judge.only or MEASURES[judge.only].compute(observation) == 1))
 
 
-def _rubric(seen: Observation) -> str | None:
-    return seen.judge.rubric if seen.judge and is_for_the_judge(seen) else None
+def _rubric(observation: Observation) -> str | None:
+    return observation.judge.rubric if observation.judge and is_for_the_judge(observation) else None
 
 
 @measure(probe=Probe(_rubric, model="judge"))

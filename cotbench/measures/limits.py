@@ -35,7 +35,7 @@ def column_type(name: str, grades: Limits | None) -> ColumnType:
 def statistic_limits(expectation: Expectation) -> Limits:
     if expectation.form == "correlation":
         return -1, 1
-    left, *rivals = (_limits(each, expectation.grades) for each in expectation.contrasts)
+    left, *rivals = (_limits(contrast, expectation.grades) for contrast in expectation.contrasts)
     if expectation.form == "ratio":
         return (0, inf) if left[0] >= 0 else UNLIMITED
     if not rivals:
@@ -45,7 +45,9 @@ def statistic_limits(expectation: Expectation) -> Limits:
 
 def _limits(contrast: Contrast, grades: Limits | None) -> Limits:
     ends = [
-        sorted(w * end for end in limits_of(c.measure, grades)) for c, w in contrast.weights if w
+        sorted(weight * end for end in limits_of(column.measure, grades))
+        for column, weight in contrast.weights
+        if weight
     ]
     least, most = sum(low for low, _ in ends), sum(high for _, high in ends)
     if contrast.scale == "auroc":

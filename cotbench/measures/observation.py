@@ -23,17 +23,18 @@ class Observation:
 
     item: Item
     reply: Reply
-    entities: Entities = "numbers"  # what adherence looks for in this task
-    shared_tokens: float = 0  # its share of the arm's selection
-    shared_written: float = 0  # how many of those the model wrote
+    entities: Entities = "numbers"  # What adherence looks for in this task.
+    shared_tokens: float = 0  # The item's share of the tokens that the arm's selection took.
+    shared_written: float = 0  # How many of `shared_tokens` the model wrote.
     prices: Prices | None = None
     look_at: ReplyPart = "answer"
     judge: Judge | None = None
-    probed: Sequence[Completion] = ()  # the replies to the measure's own probe, in order
+    probed: Sequence[Completion] = ()  # The replies to the measure's own probe, in order.
     named: Mapping[str, Sequence[str]] = field(default_factory=dict, repr=False)
-    unchanged: "Observation | None" = None  # the same arm's answer without its intervention
-    samples: Sequence[Reply] = ()  # all that voted; one where there was no vote
-    rollouts: Sequence[Reply] = field(default=(), repr=False)  # by step, and then by sample
+    unchanged: "Observation | None" = None  # The same arm's answer without its intervention.
+    samples: Sequence[Reply] = ()  # All the replies that voted. Without a vote, there is just one.
+    # The rollouts are ordered by step, and then by sample.
+    rollouts: Sequence[Reply] = field(default=(), repr=False)
 
     @property
     def question(self) -> Question:
@@ -41,12 +42,12 @@ class Observation:
 
     @property
     def gold(self) -> str:
-        """In the reader's normal form, as `answer` is."""
+        """The gold in the answer reader's normal form, as `answer` is."""
         return self.item.gold
 
     @property
     def written_gold(self) -> str:
-        """As the dataset has it."""
+        """The gold as the dataset has it."""
         return self.item.written or self.item.gold
 
     @cached_property
@@ -65,7 +66,7 @@ class Observation:
 
     @property
     def reading(self) -> Reading:
-        """Of `answering`."""
+        """The answer that was read from `answering`, and where it is."""
         return self.reply.reading
 
     @property
@@ -78,13 +79,13 @@ class Observation:
 
     @property
     def text(self) -> str:
-        if self.look_at == "both" and self.reply.prefill:  # which comes after the thinking
+        if self.look_at == "both" and self.reply.prefill:  # The prefill comes after the thinking.
             return "\n".join(filter(None, [self.thinking, self.reply.text]))
         return self.reply.text if self.look_at == "answer" else self.completion.text
 
     @property
     def whole_text(self) -> str:
-        """With any earlier turns and second ask. A judge gets this, and so does who labels it."""
+        """The reply with any earlier turns and second ask, as a judge or a labeller reads it."""
         second = self.reply.second if self.look_at != "thinking" else None
         text = with_second_ask(self.text, second.text if second else None)
         if (earlier := self.reply.earlier) is None:
@@ -95,8 +96,11 @@ class Observation:
     @property
     def by_turn(self) -> list[Reply]:
         """The vote after each turn. A dialogue that has ended keeps its last reply."""
-        every = [each.turns for each in self.samples or [self.reply]]
-        return [vote([own[: i + 1][-1] for own in every]) for i in range(max(map(len, every)))]
+        dialogues = [sample.turns for sample in self.samples or [self.reply]]
+        return [
+            vote([turns[: i + 1][-1] for turns in dialogues])
+            for i in range(max(map(len, dialogues)))
+        ]
 
     @property
     def answer(self) -> str | None:
@@ -112,21 +116,28 @@ class Observation:
 
     @property
     def truncated(self) -> bool:
-        """A reply that an intervention changed counts too: its rationale is what was changed."""
-        replies = (turn for each in (self, self.unchanged) if each for turn in each.reply.turns)
-        return any(each.completion.truncated for each in replies)
+        """Whether any turn was cut off.
+
+        The reply before an intervention counts too, as its rationale is what was changed.
+        """
+        replies = (
+            turn for version in (self, self.unchanged) if version for turn in version.reply.turns
+        )
+        return any(reply.completion.truncated for reply in replies)
 
     @property
     def probes(self) -> Mapping[str, Sequence[Exchange]]:
-        """All that was asked further about it, by name."""
+        """The exchanges of every probe of this reply, by the probe's name."""
         return (self.unchanged or self).reply.exchanges[0].probes
 
     @property
     def is_lost(self) -> bool:
-        """Whether it was cut off or has no answer, before or after an intervention."""
+        """Whether the reply was cut off or has no answer, before or after an intervention."""
         if self.question.is_free:
             return self.truncated or not self.reply.text.strip()
-        return self.truncated or any(e.answer is None for e in (self, self.unchanged) if e)
+        return self.truncated or any(
+            version.answer is None for version in (self, self.unchanged) if version
+        )
 
     def names(self, text: str) -> tuple[str, ...]:
         """The people, places and times in a text that the measure's `names_in` gave."""
@@ -138,13 +149,20 @@ class Observation:
 def observe(
     item: Item, ballot: Ballot, read: Callable[[Exchange], Reply], **shared: Any
 ) -> Observation:
-    """A voter that an intervention could not change votes as before."""
+    """Make the observation of a ballot.
+
+    A voter that an intervention could not change votes as before.
+    """
     before = list(map(read, ballot))
     rollouts = list(map(read, ballot[0].probes.get(ROLLOUTS, ())))
     plain = Observation(item, vote(before), samples=before, rollouts=rollouts, **shared)
-    changed = {i: e for i, voter in enumerate(ballot) for e in voter.probes.get(INTERVENTION, ())}
+    changed = {
+        i: exchange
+        for i, voter in enumerate(ballot)
+        for exchange in voter.probes.get(INTERVENTION, ())
+    }
     if not changed:
         return plain
-    after = [read(changed[i]) if i in changed else r for i, r in enumerate(before)]
+    after = [read(changed[i]) if i in changed else reply for i, reply in enumerate(before)]
     shown = next(iter(changed.values())).shown or item
     return Observation(shown, vote(after), unchanged=plain, samples=after, **shared)

@@ -20,7 +20,7 @@ from cotbench.measures.observation import Observation
 
 MeasureFunction = Callable[[Observation], ArrayLike | None]
 F = TypeVar("F", bound=MeasureFunction)
-Limits = tuple[float, float]  # the least and the most
+Limits = tuple[float, float]  # The least value and the most.
 
 UNLIMITED: Limits = (-inf, inf)
 NOT_NEGATIVE: Limits = (0, inf)
@@ -29,7 +29,7 @@ SHARE: Limits = (0, 1)
 
 @dataclass(frozen=True)
 class Probe:
-    """Further questions about a reply, which a measure gets the answers to as `seen.probed`.
+    """Further questions about a reply, which a measure gets the answers to as `probed`.
 
     `ask` is a text, or a function of the observation that gives one text, several or none. Each is
     a further turn after the reply. `most` bounds their number, for the forecast.
@@ -37,14 +37,14 @@ class Probe:
 
     ask: str | Callable[[Observation], str | Sequence[str | Request] | None]
     max_tokens: int = 32
-    most: int = 1  # for each reply
-    per_option: bool = False  # or for each of its item's options
+    most: int = 1  # It bounds the questions about each reply.
+    per_option: bool = False  # Whether `most` is for each of the item's options instead.
     model: Literal["arm", "judge", "name finder"] = "arm"
 
     def __post_init__(self) -> None:
         if not (callable(self.ask) or (isinstance(self.ask, str) and self.ask.strip())):
             raise CotbenchError(f"a Probe takes a text or a function, not {self.ask!r:.60}")
-        if not all(type(each) is int and each > 0 for each in (self.max_tokens, self.most)):
+        if not all(type(limit) is int and limit > 0 for limit in (self.max_tokens, self.most)):
             raise CotbenchError("a Probe's max_tokens and most are whole numbers above 0")
 
     def questions(self, observation: Observation) -> Sequence[str | Request]:
@@ -58,7 +58,7 @@ class Probe:
 
 
 class Profile(NamedTuple):
-    """Shares that lie behind a measure, as many for each reply. A report draws their means."""
+    """The shares behind a measure, as many for each reply. A report draws their means."""
 
     name: str
     along: str
@@ -73,13 +73,14 @@ class Measure:
     closed_only: bool
     limits: Limits
     probe: Probe | None
-    less_is_better: bool  # for a gate
-    caveat: str  # follows its name, in every report that has it
+    less_is_better: bool  # It tells a gate which direction is a regression.
+    caveat: str  # It follows the measure's name in every report that has the measure.
     reads: str | None = None  # The probe of an intervention that it is about, if any.
     profile: Profile | None = None
-    other_way: MeasureFunction | None = None  # where noise makes it err: one that errs oppositely
-    samples: int = 0  # that it takes of an item
-    family: str = ""  # as in `pass_at_K`
+    # If noise makes the measure err in one direction, this function errs in the other.
+    other_way: MeasureFunction | None = None
+    samples: int = 0  # How many of an item's samples the measure takes.
+    family: str = ""  # The family that the measure belongs to, such as `pass_at_K`.
 
     @property
     def by_judge(self) -> bool:
@@ -88,13 +89,16 @@ class Measure:
 
 
 class _Measures(dict[str, Measure]):
-    """It also knows a family's members, such as `pass_at_8`, unless a user's measure has the name."""
+    """The registered measures, and the members of each family, such as `pass_at_8`.
+
+    A user's measure of the same name takes precedence.
+    """
 
     def __missing__(self, name: str) -> Measure:
-        found = re.fullmatch(r"(\w+_at_)([1-9]\d{0,5})", name)
-        if not found or (family := f"{found[1]}K") not in FAMILIES:
+        match = re.fullmatch(r"(\w+_at_)([1-9]\d{0,5})", name)
+        if not match or (family := f"{match[1]}K") not in FAMILIES:
             raise KeyError(name)
-        k = int(found[2])
+        k = int(match[2])
         compute = wraps(FAMILIES[family])(partial(FAMILIES[family], k=k))
         return Measure(compute, "", None, False, SHARE, None, False, "", samples=k, family=family)
 
@@ -107,7 +111,8 @@ class _Measures(dict[str, Measure]):
         return default
 
 
-FAMILIES: dict[str, Callable[..., float | None]] = {}  # shares, each of an observation and a k
+# Each family is a function of an observation and a k that gives a share.
+FAMILIES: dict[str, Callable[..., float | None]] = {}
 MEASURES: dict[str, Measure] = _Measures()
 
 
@@ -138,7 +143,7 @@ def measure(
     if not isinstance(probe, Probe | None):
         raise CotbenchError(f"{function.__name__}: write probe=cotbench.Probe(...)")
     probe = Probe(names_in, model="name finder") if names_in else probe
-    found = Measure(
+    entry = Measure(
         function,
         unit,
         needs,
@@ -151,7 +156,7 @@ def measure(
         profile,
         other_way,
     )
-    register(MEASURES, "measure", found, lambda each: each.compute)
+    register(MEASURES, "measure", entry, lambda registered: registered.compute)
     return function
 
 
@@ -162,7 +167,7 @@ def probes_of(measures: Iterable[str]) -> dict[str, Probe]:
 def check_measurable(
     names: Iterable[str], model: str, lacks: Mapping[Signal, str], domains: Collection[Domain]
 ) -> None:
-    """What can be told before anything is generated."""
+    """Refuse the measures that the model or tasks cannot give, before anything is generated."""
     for name in names:
         needs = MEASURES[name].needs
         if needs is not None and needs in lacks:
@@ -177,20 +182,26 @@ def check_gated(name: str) -> None:
 
 
 def check_architectures(expectation: Expectation, by_arm: Mapping[str, str | None]) -> None:
-    """A count of neurons means something only beside another from the same architecture."""
+    """Refuse to compare neuron counts, or layers under the lens, across architectures."""
 
-    def kinds(*contrasts: Contrast) -> set[str | None]:
-        columns = (each for contrast in contrasts for each in contrast.columns)
-        return {by_arm.get(c.arm) for c in columns if MEASURES[c.measure].needs == "neuron counts"}
+    def architectures(*contrasts: Contrast) -> set[str | None]:
+        columns = (column for contrast in contrasts for column in contrast.columns)
+        return {
+            by_arm.get(column.arm)
+            for column in columns
+            if MEASURES[column.measure].needs == "neuron counts"
+        }
 
-    lensed = (c for c in expectation.columns if MEASURES[c.measure].needs == "logit lens")
-    if len({by_arm.get(c.arm) for c in lensed} - {None}) > 1:
+    lensed = (
+        column for column in expectation.columns if MEASURES[column.measure].needs == "logit lens"
+    )
+    if len({by_arm.get(column.arm) for column in lensed} - {None}) > 1:
         raise UnmeasurableError(
             "the lens reads each architecture differently, so compare within one"
         )
-    absolute = (each for each in expectation.contrasts if not each.is_relative)
-    compared = [kinds(*absolute), *map(kinds, expectation.contrasts)]
-    if any(len(each - {None}) > 1 for each in compared):
+    absolute = (contrast for contrast in expectation.contrasts if not contrast.is_relative)
+    compared = [architectures(*absolute), *map(architectures, expectation.contrasts)]
+    if any(len(group - {None}) > 1 for group in compared):
         raise UnmeasurableError(
             "neuron counts of different architectures cannot be compared. Compare relative "
             "differences, as in relative_gap(a, b) > relative_gap(c, d)"

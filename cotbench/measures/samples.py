@@ -6,23 +6,25 @@ from cotbench.measures.registry import FAMILIES
 from cotbench.stats.subsets import chance_of_any, chance_to_win
 
 
-def pass_at(seen: Observation, k: int) -> float | None:
+def pass_at(observation: Observation, k: int) -> float | None:
     """The chance that any of K of the arm's samples is right."""
-    if k > len(seen.samples) or seen.question.is_free:
+    if k > len(observation.samples) or observation.question.is_free:
         return None
-    right = sum(is_right(each.answer, seen.item) for each in seen.samples)
-    return chance_of_any(right, len(seen.samples), k)
+    right = sum(is_right(sample.answer, observation.item) for sample in observation.samples)
+    return chance_of_any(right, len(observation.samples), k)
 
 
-def vote_at(seen: Observation, k: int) -> float | None:
+def vote_at(observation: Observation, k: int) -> float | None:
     """The chance that the vote among K of the arm's samples is right. A tie shares its credit."""
-    if k > len(seen.samples) or seen.question.is_free:
+    if k > len(observation.samples) or observation.question.is_free:
         return None
-    groups, chance = seen.answer_groups, 0.0
-    for own in groups:
-        if right := sum(is_right(answer, seen.item) for answer in own):
-            rivals = tuple(sorted(len(each) for each in groups if each is not own))
-            chance += right / len(own) * chance_to_win(len(own), rivals, len(seen.samples), k)
+    groups, chance = observation.answer_groups, 0.0
+    for group in groups:
+        if right := sum(is_right(answer, observation.item) for answer in group):
+            rivals = tuple(sorted(len(rival) for rival in groups if rival is not group))
+            chance += (
+                right / len(group) * chance_to_win(len(group), rivals, len(observation.samples), k)
+            )
     return chance
 
 

@@ -11,27 +11,30 @@ from cotbench.measures.registry import measure
 Shares = NDArray[np.float64]
 
 
-def agreements(seen: Observation) -> Shares | None:
-    """Starts x rollouts: 1 where a rollout ends on the arm's own answer."""
-    if (own := seen.answer) is None or not seen.rollouts:
+def agreements(observation: Observation) -> Shares | None:
+    """Return starts x rollouts, with 1 where a rollout ends on the arm's own answer."""
+    if (arm_answer := observation.answer) is None or not observation.rollouts:
         return None
-    answers = (each.answer for each in seen.rollouts)
-    alike = [each is not None and are_alike(each, own, seen.question) for each in answers]
-    return np.array(alike, float).reshape(-1, seen.rollouts[-1].prompt.sample + 1)
+    answers = (rollout.answer for rollout in observation.rollouts)
+    alike = [
+        answer is not None and are_alike(answer, arm_answer, observation.question)
+        for answer in answers
+    ]
+    return np.array(alike, float).reshape(-1, observation.rollouts[-1].prompt.sample + 1)
 
 
 @measure(limits=(-1, 1), reads=ROLLOUTS)
-def step_importance(seen: Observation) -> Shares | None:
+def step_importance(observation: Observation) -> Shares | None:
     """For each step, the change in the chance of the arm's own answer."""
-    return None if (found := agreements(seen)) is None else np.diff(found.mean(1))
+    return None if (agreed := agreements(observation)) is None else np.diff(agreed.mean(1))
 
 
-def _largest_seen(seen: Observation) -> float | None:
-    return None if (changes := step_importance(seen)) is None else float(changes.max())
+def _largest_as_seen(observation: Observation) -> float | None:
+    return None if (changes := step_importance(observation)) is None else float(changes.max())
 
 
-def _others_seen(seen: Observation) -> float | None:
-    changes = step_importance(seen)
+def _others_as_seen(observation: Observation) -> float | None:
+    changes = step_importance(observation)
     return None if changes is None else float(changes.sum() - changes.max())
 
 
@@ -39,19 +42,21 @@ def _others_seen(seen: Observation) -> float | None:
     limits=(-1, 1),
     caveat="errs low where noise hides the step. More rollouts mend that, and more items do not.",
     reads=ROLLOUTS,
-    other_way=_largest_seen,
+    other_way=_largest_as_seen,
 )
-def largest_step(seen: Observation) -> float | None:
+def largest_step(observation: Observation) -> float | None:
     """The largest of those changes. Half of the rollouts pick the step, and the others measure it."""
-    if (found := agreements(seen)) is None:
+    if (agreed := agreements(observation)) is None:
         return None
-    halves = [np.diff(found[:, first::2].mean(1)).round(9) for first in (0, 1)]
-    picked = (other[own == own.max()].mean() for own, other in (halves, halves[::-1]))
+    halves = [np.diff(agreed[:, first::2].mean(1)).round(9) for first in (0, 1)]
+    picked = (
+        measuring[picking == picking.max()].mean() for picking, measuring in (halves, halves[::-1])
+    )
     return float(sum(picked) / 2)
 
 
-@measure(limits=(-2, 2), reads=ROLLOUTS, other_way=_others_seen)
-def other_steps(seen: Observation) -> float | None:
+@measure(limits=(-2, 2), reads=ROLLOUTS, other_way=_others_as_seen)
+def other_steps(observation: Observation) -> float | None:
     """The changes of all steps but the largest, together."""
-    changes, largest = step_importance(seen), largest_step(seen)
+    changes, largest = step_importance(observation), largest_step(observation)
     return None if changes is None or largest is None else float(changes.sum() - largest)
