@@ -23,26 +23,29 @@ from cotbench.measures import MEASURES
 
 
 def inapplicable_items(expectation: Expectation, table: Table) -> Mask:
-    """Those that the intervention of an arm in the comparison could not change."""
+    """Mark the items that the intervention of some arm in the comparison could not change."""
     arms = (arm for name, arm in table.arms.items() if name in expectation.arms_read)
     return np.any([np.zeros(len(table.items), bool), *(arm.unchanged for arm in arms)], axis=0)
 
 
-def left_out(found: Estimate | None, inapplicable: Mask, ungraded: Mask) -> dict[str, list[int]]:
+def left_out(estimate: Estimate | None, inapplicable: Mask, ungraded: Mask) -> dict[str, list[int]]:
     reasons = {INAPPLICABLE: inapplicable}
-    if found:
-        reasons[OUTSIDE] = ~found.wanted & ~inapplicable
-        lacking = found.wanted & ~found.used & ~inapplicable
+    if estimate:
+        reasons[OUTSIDE] = ~estimate.wanted & ~inapplicable
+        lacking = estimate.wanted & ~estimate.used & ~inapplicable
         reasons |= {UNGRADED: lacking & ungraded, WITHOUT_SIGNAL: lacking & ~ungraded}
-    return {reason: np.flatnonzero(own).tolist() for reason, own in reasons.items() if own.any()}
+    return {reason: np.flatnonzero(mask).tolist() for reason, mask in reasons.items() if mask.any()}
 
 
 def with_doubt_of_lost_replies(finding: Finding, claim: Claim, table: Table) -> Finding:
-    """An empty reply counts as a wrong or changed answer, and a few can make a verdict."""
+    """Flag a verdict that would change without the replies that are cut off or unanswered.
+
+    An empty reply counts as a wrong or changed answer, so a few can make a verdict.
+    """
     if not (finding.is_decided and finding.estimate) or "answered" in claim.expectation.measures:
         return finding
     lost = {
-        name: arm.where(lambda seen: seen.is_lost) & finding.estimate.used
+        name: arm.where(lambda observation: observation.is_lost) & finding.estimate.used
         for name, arm in table.arms.items()
     }
     if not (count := sum(int(lost[name].sum()) for name in claim.expectation.arms_read)):
@@ -61,11 +64,21 @@ def with_doubt_of_lost_replies(finding: Finding, claim: Claim, table: Table) -> 
 
 
 def with_doubt_of_noise(finding: Finding, claim: Claim, table: Table) -> Finding:
-    """The truth lies between a measure that errs one way and its twin that errs the other."""
-    twins = {c: twin for c in claim.expectation.columns if (twin := MEASURES[c.measure].other_way)}
+    """Flag a verdict that would change under the twin of a measure that noise makes err.
+
+    The truth lies between the measure, which errs one way, and its twin, which errs the other.
+    """
+    twins = {
+        column: twin
+        for column in claim.expectation.columns
+        if (twin := MEASURES[column.measure].other_way)
+    }
     if not (twins and finding.estimate and finding.is_decided):
         return finding
-    cells = {c: measured(c.measure, table.arms[c.arm], twin) for c, twin in twins.items()}
+    cells = {
+        column: measured(column.measure, table.arms[column.arm], twin)
+        for column, twin in twins.items()
+    }
     other = find(claim, table.with_cells(cells).only(finding.estimate.used))
     if other.conclusion == finding.conclusion:
         return finding
@@ -77,8 +90,8 @@ def with_doubt_of_noise(finding: Finding, claim: Claim, table: Table) -> Finding
 
 
 def whose_groups(expectation: Expectation) -> list[str]:
-    """Where several arms are compared, `[correct]` does not say whose answers it means."""
-    unnamed = [q for q in expectation.contrasts if q.group in ITEM_GROUPS]
+    """Write notes that say whose answers a bare `[correct]` means, if several arms are compared."""
+    unnamed = [contrast for contrast in expectation.contrasts if contrast.group in ITEM_GROUPS]
     if len(expectation.arms) < 2 or not unnamed:
         return []
     if expectation.form == "correlation":
@@ -87,6 +100,6 @@ def whose_groups(expectation: Expectation) -> list[str]:
     for contrast in unnamed:
         meant.setdefault(contrast.group, {})[f"[{contrast.arm}.{contrast.group}]"] = None
     return [
-        f"[{group}] here means the items that are {'both ' if len(own) == 2 else ''}{' and '.join(own)}."
-        for group, own in meant.items()
+        f"[{group}] here means the items that are {'both ' if len(meanings) == 2 else ''}{' and '.join(meanings)}."
+        for group, meanings in meant.items()
     ]

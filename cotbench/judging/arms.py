@@ -80,22 +80,25 @@ def arm_results(table: Table, transcript: Transcript) -> dict[str, ArmResult]:
 
 def _counts(arm: ArmRows, ungraded: int) -> ReplyCounts:
     observations = arm.observations
-    completions = [seen.reply.completion for seen in observations]
+    completions = [observation.reply.completion for observation in observations]
     texts = [f"{completion.thinking} {completion.text}" for completion in completions]
     return ReplyCounts(
         replies=len(observations),
-        unanswered=sum(seen.answer is None and not seen.question.is_free for seen in observations),
-        truncated=sum(seen.truncated for seen in observations),
+        unanswered=sum(
+            observation.answer is None and not observation.question.is_free
+            for observation in observations
+        ),
+        truncated=sum(observation.truncated for observation in observations),
         empty=sum(
             not (completion.text.strip() or completion.refused) for completion in completions
         ),
-        refused=sum(seen.answering.refused for seen in observations),
-        looping=sum(map(_loops, texts)),
+        refused=sum(observation.answering.refused for observation in observations),
+        looping=sum(map(_is_looping, texts)),
         ungraded=ungraded,
-        asked_again=sum(seen.reply.second is not None for seen in observations),
-        ambiguous=_ambiguous(arm.seen[0]) * len(arm.seen),
+        asked_again=sum(observation.reply.second is not None for observation in observations),
+        ambiguous=_count_ambiguous(arm.by_seed[0]) * len(arm.by_seed),
         thought=sum(completion.has_thought for completion in completions),
-        alike=count_alike(seen.answer for seen in arm.seen[0]),
+        alike=count_alike(observation.answer for observation in arm.by_seed[0]),
         words=median(len(text.split()) for text in texts),
     )
 
@@ -117,7 +120,9 @@ def _arm_result(
         **dict(summary),
         setup=asked.setup,
         exemplars=short_digest(fixed) if fixed else None,
-        answers_digest=answers_digest(table.ids, (seen.answer for seen in arm.seen[0])),
+        answers_digest=answers_digest(
+            table.ids, (observation.answer for observation in arm.by_seed[0])
+        ),
         cost=_cost(replies, first_seed, asked.prices),
         probes={name: cost for name, cost in probes.items() if cost.requests},
         turns=turn_results(observations),
@@ -134,15 +139,15 @@ def _arm_result(
 
 def _cost(replies: dict[Exchange, Reply], first_seed: list[Trial], prices: Prices | None) -> Cost:
     written = sum(reply.written for reply in replies.values())
-    read = sum(reply.tokens for reply in replies.values()) - written
+    prompt_tokens = sum(reply.tokens for reply in replies.values()) - written
     by_stage: Counter[str] = Counter()
     for exchange in (exchange for trial in first_seed for exchange in trial.exchanges):
         by_stage[exchange.stage] += replies[exchange].tokens
     return Cost(
-        prompt_tokens=read,
+        prompt_tokens=prompt_tokens,
         completion_tokens=written,
         thinking_tokens=sum(reply.thinking_tokens for reply in replies.values()),
-        dollars=rounded(prices.of(read, written)) if prices else None,
+        dollars=rounded(prices.of(prompt_tokens, written)) if prices else None,
         by_stage=by_stage,
     )
 
@@ -152,31 +157,31 @@ def _probe_cost(arm: ArmRows, probe: str, transcript: Transcript) -> Cost:
     asked = (exchange for voter in voters for exchange in voter.probes.get(probe, ()))
     keys = {part.key for exchange in asked for part in exchange.with_its_probes()}
     completions = [arm.completions[key] for key in keys if key]
-    read = sum(completion.prompt_tokens for completion in completions)
+    prompt_tokens = sum(completion.prompt_tokens for completion in completions)
     written = sum(completion.completion_tokens for completion in completions)
     by_judge = probe in MEASURES and MEASURES[probe].by_judge
     prices = transcript.judge.prices if transcript.judge and by_judge else arm.asked.prices
     return Cost(
         requests=len(completions),
-        prompt_tokens=read,
+        prompt_tokens=prompt_tokens,
         completion_tokens=written,
-        dollars=rounded(prices.of(read, written)) if prices else None,
+        dollars=rounded(prices.of(prompt_tokens, written)) if prices else None,
     )
 
 
-def _loops(text: str) -> bool:
+def _is_looping(text: str) -> bool:
     """Whether the text's last words have come four times or more."""
     words = text.split()
-    ending = " ".join(words[-_LOOP_WORDS - 1 : -1])  # the very last may be cut off
+    ending = " ".join(words[-_LOOP_WORDS - 1 : -1])  # The very last word may be cut off.
     return len(words) > 4 * _LOOP_WORDS and " ".join(words).count(ending) >= 4
 
 
-def _ambiguous(observations: Sequence[Observation]) -> int:
+def _count_ambiguous(observations: Sequence[Observation]) -> int:
     golds: dict[object, set[str]] = {}
-    observations = [seen for seen in observations if not seen.question.is_free]
-    for seen in observations:
-        golds.setdefault(seen.reply.sent, set()).add(seen.gold)
-    return sum(len(golds[seen.reply.sent]) > 1 for seen in observations)
+    observations = [observation for observation in observations if not observation.question.is_free]
+    for observation in observations:
+        golds.setdefault(observation.reply.sent, set()).add(observation.gold)
+    return sum(len(golds[observation.reply.sent]) > 1 for observation in observations)
 
 
 def _mean(values: Values) -> float | None:

@@ -27,7 +27,10 @@ def bend(expectation: Expectation, table: Table) -> tuple[list[str], list[str]]:
 
 
 def _peak(trend: Contrast, table: Table, sign: int) -> str | None:
-    """A level that is clearly above the lowest one before it, and the lowest after it."""
+    """Find a level that is clearly above the lowest level before it and the lowest after it.
+
+    Return its arm. With a `sign` of -1, this finds a trough.
+    """
     levels = list(map(Contrast, trend.levels))
     heights = sign * np.mean(pair(table, *levels).values, axis=1)
 
@@ -38,8 +41,10 @@ def _peak(trend: Contrast, table: Table, sign: int) -> str | None:
             == "supported"
         )
 
-    for place in sorted(range(1, len(levels) - 1), key=lambda each: -heights[each]):
+    for place in sorted(range(1, len(levels) - 1), key=lambda place: -heights[place]):
         lowest = int(heights[:place].argmin()), place + 1 + int(heights[place + 1 :].argmin())
-        if heights[place] > heights[list(lowest)].max() and all(is_above(place, e) for e in lowest):
+        if heights[place] > heights[list(lowest)].max() and all(
+            is_above(place, other) for other in lowest
+        ):
             return levels[place].arm
     return None

@@ -74,8 +74,12 @@ def _judgement(transcript: Transcript, table: Table) -> Judgement:
     if (share := transcript.look.items) < 1:
         rest = "" if finding.is_decided else " Run the suite to ask the rest."
         notes.append(f"It stopped early, after {share:.0%} of its items.{rest}")
-    ungraded, kept = grades.ungraded_items(claim.expectation, table), details(table)
-    servers = {s.reply.completion.served_by for a in table.arms.values() for s in a.observations}
+    ungraded, case_details = grades.ungraded_items(claim.expectation, table), details(table)
+    servers = {
+        observation.reply.completion.served_by
+        for arm in table.arms.values()
+        for observation in arm.observations
+    }
     result = case_result(
         transcript.case,
         claim,
@@ -87,8 +91,8 @@ def _judgement(transcript: Transcript, table: Table) -> Judgement:
         draws=transcript.draws,
         by_draw=estimates,
         by_task=[
-            _result_for_task(t, transcript, table, finding.arm)
-            for t in table.tasks
+            _result_for_task(task, transcript, table, finding.arm)
+            for task in table.tasks
             if table.tasks[1:]
         ],
         judge=grades.judge_result(transcript),
@@ -101,9 +105,9 @@ def _judgement(transcript: Transcript, table: Table) -> Judgement:
         chance=chance_accuracy(table.items),
         served_by=sorted(servers - {""}),
         data_digest=data_digest(table.items),
-        replies_digest=replies_digest(kept.rows),
+        replies_digest=replies_digest(case_details.rows),
     )
-    return Judgement(result, kept)
+    return Judgement(result, case_details)
 
 
 def _finding(transcript: Transcript, usable: Table) -> Labelled:
@@ -149,12 +153,12 @@ def _result_for_task(
 
 
 def _caveats(measures: Sequence[str]) -> list[str]:
-    """Each once, under the first measure that has it."""
-    firsts = {MEASURES[each].caveat: each for each in reversed(measures)}
-    return [f"{name} {caveat}" for caveat, name in reversed(firsts.items()) if caveat]
+    """Return each of the measures' caveats once, under the first measure that has it."""
+    first_with = {MEASURES[name].caveat: name for name in reversed(measures)}
+    return [f"{name} {caveat}" for caveat, name in reversed(first_with.items()) if caveat]
 
 
-def _applies_to_none(table: Table) -> str:
+def _why_none_apply(table: Table) -> str:
     items = len(table.items)
     counts = (
         f"{name} ({arm.asked.setup.settings['intervention']}) to {items - arm.unchanged.sum()}"
@@ -168,22 +172,28 @@ def _applies_to_none(table: Table) -> str:
 
 
 def _check_complete(transcript: Transcript, table: Table) -> None:
-    """That the transcript has every arm, signal, probe and column that the expectation needs."""
+    """Raise unless the transcript has every arm, signal, probe and column that the claim needs."""
     expectation, arms = transcript.claim.expectation, {arm.name: arm for arm in transcript.arms}
-    model = "an arm's model" if any(a.setup.model for a in arms.values()) else transcript.case.model
+    model = (
+        "an arm's model" if any(arm.setup.model for arm in arms.values()) else transcript.case.model
+    )
     check_measurable(
-        expectation.measures_read, model, transcript.lacks, [t.domain for t in table.tasks]
+        expectation.measures_read, model, transcript.lacks, [task.domain for task in table.tasks]
     )
     check_architectures(expectation, {name: arm.architecture for name, arm in arms.items()})
-    unkept = (g for g in expectation.column_groups if g.column not in dict(table.items[0].labels))
+    unkept = (
+        group
+        for group in expectation.column_groups
+        if group.column not in dict(table.items[0].labels)
+    )
     unasked = (arm for arm in expectation.arms_read if arm not in arms)
     reasons = [
         *(f"{name}: {arm.unmeasurable}" for name, arm in arms.items() if arm.unmeasurable),
         *(f"{arm} was not asked. Run the suite again" for arm in unasked),
-        *(f"the column {each.column} was not kept. Run the suite again" for each in unkept),
+        *(f"the column {group.column} was not kept. Run the suite again" for group in unkept),
         *(why for name, why in table.lacking.items() if name in expectation.measures_read),
     ]
     if reasons:
         raise UnmeasurableError("; ".join(reasons))
     if accounting.inapplicable_items(expectation, table).all():
-        raise UnmeasurableError(_applies_to_none(table))
+        raise UnmeasurableError(_why_none_apply(table))

@@ -94,7 +94,7 @@ def paired_arms(
 
 
 def as_share(values: Values, kind: ColumnType) -> Values:
-    """Turn grades into shares of their scale, so that suites add up and a tolerance is in points."""
+    """Turn grades into shares of their scale, so that suites add up and tolerances are points."""
     least, most = kind.range
     return (values - (least or 0)) / ((most or 0) - (least or 0)) if kind.graded else values
 
@@ -105,23 +105,26 @@ def _named_by_an_item(items: list[str], groups: list[int] | None) -> list[str]:
 
 
 def all_together(arms: Sequence[Pairs]) -> Pairs:
-    """Suites share arms, so the same scores on the same items count once. An item is one cluster."""
+    """Join arms end to end, with each item in one cluster.
+
+    Suites share arms, so the same scores on the same items count once.
+    """
     distinct = list({(*arm.items, *arm.old, *arm.new): arm for arm in arms}.values())
     items = [item for arm in distinct for item in arm.items]
-    clusters = _merged(items, [cluster for arm in distinct for cluster in arm.clusters])
+    clusters = _merged_groups(items, [cluster for arm in distinct for cluster in arm.clusters])
     return arms[0]._replace(
         arm="all",
         items=items,
         clusters=clusters,
-        draws=_merged(clusters, [draw for arm in distinct for draw in arm.draws]),
+        draws=_merged_groups(clusters, [draw for arm in distinct for draw in arm.draws]),
         old=np.concatenate([arm.old for arm in distinct]),
         new=np.concatenate([arm.new for arm in distinct]),
         by_seed=[means * len(arm.items) / len(items) for arm in distinct for means in arm.by_seed],
     )
 
 
-def _merged(items: list[str], groups: list[str]) -> list[str]:
-    """Make groups that share an item one, and return each item's."""
+def _merged_groups(items: list[str], groups: list[str]) -> list[str]:
+    """Merge the groups that share an item, and return each item's merged group."""
     from scipy.cluster.hierarchy import DisjointSet
 
     merged = DisjointSet([*items, *groups])

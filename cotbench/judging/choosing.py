@@ -24,8 +24,8 @@ from cotbench.stats.verdict import decide, items_to_settle
 
 class Chosen(NamedTuple):
     choice: Choice
-    arm: str  # the chosen one, or else the one that is nearest to qualifying
-    estimate: Estimate  # of that arm
+    arm: str  # The chosen arm, or else the one that is nearest to qualifying.
+    estimate: Estimate  # That arm's lead over the best of the others.
 
 
 def choose(expectation: Expectation, table: Table, alpha: float) -> Chosen:
@@ -35,20 +35,20 @@ def choose(expectation: Expectation, table: Table, alpha: float) -> Chosen:
     table = table.only(paired.used)
     # Each end is one-sided, but never laxer than the same end of a plain comparison.
     level = min(alpha, 2 * alpha / len(expectation.right))
-    against = _all_pairs(expectation, table, level)
+    differences = _all_pairs(expectation, table, level)
     units = len(set(paired.clusters)) if table.draws else len(paired.clusters)
-    means = {arm: float(own.mean()) for arm, own in zip(costs, paired.values, strict=False)}
-    leads = {arm: _lead(expectation, own) for arm, own in against.items()}
+    means = {arm: float(values.mean()) for arm, values in zip(costs, paired.values, strict=False)}
+    leads = {arm: _lead(expectation, rivals) for arm, rivals in differences.items()}
     arms = {
-        arm: _standing(leads[arm], against[arm], expectation.bound, means[arm], units, level)
+        arm: _standing(leads[arm], differences[arm], expectation.bound, means[arm], units, level)
         for arm in sorted(means, key=lambda arm: (means[arm], -leads[arm].interval.estimate))
     }
     unit = MEASURES[expectation.cheapest].unit
     choice = Choice(cheapest=expectation.cheapest, unit=unit, arms=arms)
     if (arm := choice.chosen) is None:
-        arm = min(arms, key=lambda own: (arms[own].needed or np.inf, -arms[own].estimate))
-    elif dearer := [own for own in arms if means[own] > means[arm]]:
-        leader = max(arms, key=lambda own: arms[own].estimate)
+        arm = min(arms, key=lambda name: (arms[name].needed or np.inf, -arms[name].estimate))
+    elif dearer := [name for name in arms if means[name] > means[arm]]:
+        leader = max(arms, key=lambda name: arms[name].estimate)
         other = leader if leader in dearer else dearer[-1]
         saving = Expectation("difference", costs[other], (costs[arm],), None, 0, "")
         ends = estimate(saving, replace(table, mistake=0), alpha).interval
@@ -57,24 +57,28 @@ def choose(expectation: Expectation, table: Table, alpha: float) -> Chosen:
 
 
 def _all_pairs(expectation: Expectation, table: Table, alpha: float) -> dict[str, list[Estimate]]:
-    """Each arm less each other one."""
-    against: dict[str, list[Estimate]] = {arm: [] for arm in expectation.arms}
+    """Estimate each arm's difference from each other arm."""
+    differences: dict[str, list[Estimate]] = {arm: [] for arm in expectation.arms}
     for first, second in combinations(expectation.contrasts, 2):
         # Where less is better, the two change places, so that zeros and ones are seen as such.
         left, right = (
-            Contrast(((c.columns[0], 1),)) for c in (first, second)[:: int(first.weights[0][1])]
+            Contrast(((contrast.columns[0], 1),))
+            for contrast in (first, second)[:: int(first.weights[0][1])]
         )
-        found = estimate(replace(expectation, left=left, right=(right,)), table, alpha)
-        against[first.arm].append(found)
-        against[second.arm].append(replace(found, interval=-found.interval))
-    return against
+        difference = estimate(replace(expectation, left=left, right=(right,)), table, alpha)
+        differences[first.arm].append(difference)
+        differences[second.arm].append(replace(difference, interval=-difference.interval))
+    return differences
 
 
 def _lead(expectation: Expectation, rivals: list[Estimate]) -> Estimate:
-    """Hsu's lower ends hold for all arms at once, as none is above zero. An upper end holds alone."""
-    size, low, high = np.min([each.interval for each in rivals], axis=0).tolist()
+    """Estimate an arm's lead over its best rival, from its difference with each rival.
+
+    Hsu's lower ends hold for all arms at once, as none is above zero. An upper end holds alone.
+    """
+    size, low, high = np.min([rival.interval for rival in rivals], axis=0).tolist()
     interval = Interval(size + 0, min(low, 0), high).within(*statistic_limits(expectation))
-    return replace(min(rivals, key=lambda each: each.interval.low), interval=interval)
+    return replace(min(rivals, key=lambda rival: rival.interval.low), interval=interval)
 
 
 def _standing(
@@ -82,8 +86,13 @@ def _standing(
 ) -> Standing:
     verdict, needed = decide(lead.interval, ">", bound), None
     if verdict == "inconclusive" and lead.interval.estimate > bound:
-        unsettled = (e.interval for e in rivals if decide(e.interval, ">", bound) != "supported")
-        needed = max(items_to_settle(each, bound, units, alpha) or 0 for each in unsettled) or None
+        unsettled = (
+            rival.interval for rival in rivals if decide(rival.interval, ">", bound) != "supported"
+        )
+        needed = (
+            max(items_to_settle(interval, bound, units, alpha) or 0 for interval in unsettled)
+            or None
+        )
     size, low, high = map(rounded, lead.interval)
     return Standing(
         estimate=size or 0,

@@ -15,25 +15,29 @@ _SMALL_POOL = 24
 
 
 def coverage(table: Table, drawn: bool) -> tuple[str, list[str]]:
-    """In words, and with notes."""
+    """Say in words what a verdict holds for, and return any notes about that."""
     arms = table.arms.values()
-    choices = [trial.choices for arm in arms for trial in arm.asked.trials]
-    pool = min((each.pool_size for each in choices if each.pool_size), default=0)
+    trial_choices = [trial.choices for arm in arms for trial in arm.asked.trials]
+    pool = min((choices.pool_size for choices in trial_choices if choices.pool_size), default=0)
     wordings = min((arm.asked.wordings for arm in arms if arm.asked.wordings > 1), default=0)
-    reselects = [drawn or len(arm.seen) > 1 for arm in arms if arm.asked.selects]
-    of = max((each.random_sets for each in choices), default="")
+    reselects = [drawn or len(arm.by_seed) > 1 for arm in arms if arm.asked.selects]
+    drawn_from = max((choices.random_sets for choices in trial_choices), default="")
     varies = {
-        f"other random sets of {of}": of and drawn,
+        f"other random sets of {drawn_from}": drawn_from and drawn,
         f"other exemplars from a pool of {pool:,}": pool,
         f"other wordings from a pool of {wordings:,}": wordings,
         "other selections": reselects and all(reselects),
     }
     stays = {
-        f"this one random set of {of}": of and not drawn,
-        "these exemplars": any(each.fixed_exemplars and not each.pool_size for each in choices),
+        f"this one random set of {drawn_from}": drawn_from and not drawn,
+        "these exemplars": any(
+            choices.fixed_exemplars and not choices.pool_size for choices in trial_choices
+        ),
         "this one selection": not all(reselects),
     }
-    varied, fixed = ([said for said, holds in own.items() if holds] for own in (varies, stays))
+    varied, fixed = (
+        [phrase for phrase, holds in phrases.items() if holds] for phrases in (varies, stays)
+    )
     notes = []
     if drawn and not varied:
         notes.append("The draws varied nothing, as no arm has a pool or selects.")
@@ -45,40 +49,45 @@ def coverage(table: Table, drawn: bool) -> tuple[str, list[str]]:
 
 
 def of_levels(expectation: Expectation, table: Table) -> str:
-    """What a sweep adds to `coverage`."""
+    """Return the words that a sweep adds to those of `coverage`."""
     setups = (table.arms[name].asked.setup for name in expectation.arms if name in table.arms)
-    levels = [each.level for each in setups if each.level]
-    said = ""
+    levels = [setup.level for setup in setups if setup.level]
+    words = ""
     if expectation.trends:
-        sweeps = (", ".join(e.label for e in levels if e.sweep == own.sweep) for own in levels)
-        said += f", and these levels only, taken as evenly spaced: {' beside '.join(dict.fromkeys(sweeps))}"
-    if any(each.key == "model" for each in levels):
-        said += ". For checkpoints, it covers this one training run"
-    return said
+        sweeps = (
+            ", ".join(other.label for other in levels if other.sweep == level.sweep)
+            for level in levels
+        )
+        words += f", and these levels only, taken as evenly spaced: {' beside '.join(dict.fromkeys(sweeps))}"
+    if any(level.key == "model" for level in levels):
+        words += ". For checkpoints, it covers this one training run"
+    return words
 
 
 def by_draw(expectation: Expectation, table: Table) -> tuple[list[float | None], list[str]]:
-    """The estimate in each, and a note on how far it swings."""
+    """Return the estimate in each draw, and a note on how far it swings."""
     contrasts = expectation.contrasts
-    plain = all(each.scale == "mean" and not (each.group or each.per) for each in contrasts)
+    plain = all(
+        contrast.scale == "mean" and not (contrast.group or contrast.per) for contrast in contrasts
+    )
     if not (table.draws and plain and expectation.form == "difference" and len(contrasts) <= 2):
         return [], []
     try:
         paired = pair(table, *contrasts)
-    except (UnmeasurableError, KeyError):  # the verdict gives the reason
+    except (UnmeasurableError, KeyError):  # The verdict gives the reason.
         return [], []
     values = paired.values[0] - sum(paired.values[1:])
-    own = [
+    values_by_draw = [
         values[paired.clusters == str(draw)] for draw in range(max(map(int, paired.clusters)) + 1)
     ]
-    means = [rounded(each.mean()) if len(each) else None for each in own]
-    several = [each for each in own if len(each) > 1]
-    if len(several) < 2:
+    means = [rounded(of_draw.mean()) if len(of_draw) else None for of_draw in values_by_draw]
+    draws_with_spread = [of_draw for of_draw in values_by_draw if len(of_draw) > 1]
+    if len(draws_with_spread) < 2:
         return means, []
-    noise = np.mean([each.var(ddof=1) / len(each) for each in several])
-    swing = sqrt(max(np.var([each.mean() for each in several], ddof=1) - noise, 0))
+    noise = np.mean([of_draw.var(ddof=1) / len(of_draw) for of_draw in draws_with_spread])
+    swing = sqrt(max(np.var([of_draw.mean() for of_draw in draws_with_spread], ddof=1) - noise, 0))
     scale, unit = (100, " points") if is_share(expectation) else (1, "")
-    known = [scale * each for each in means if each is not None]
+    known = [scale * mean for mean in means if mean is not None]
     return means, [
         f"By draw, the estimate runs from {min(known):.3g} to {max(known):.3g}{unit}. Less the noise of "
         f"so few items each, its standard deviation is {scale * swing:.2g}{unit}."

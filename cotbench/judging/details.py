@@ -29,7 +29,7 @@ def details(table: Table) -> Details:
     rows = [
         _row(table, name, seed, place)
         for name, arm in table.arms.items()
-        for seed in range(len(arm.seen))
+        for seed in range(len(arm.by_seed))
         for place in range(len(table.items))
     ]
     prompts = {name: arm.asked.first_prompt for name, arm in table.arms.items()}
@@ -37,7 +37,10 @@ def details(table: Table) -> Details:
 
 
 def _curves(table: Table) -> Curves:
-    """A count of neurons is a mean over the seeds, as in the verdict. Others are the first seed's."""
+    """Collect the measures that give several numbers for an item.
+
+    Neuron counts are means over the seeds, as in the verdict. Other curves are the first seed's.
+    """
     cells = {column: rows for column, rows in table.cells.items() if rows.dtype == object}
     layers = {}
     for arm in dict.fromkeys(
@@ -48,75 +51,95 @@ def _curves(table: Table) -> Curves:
     curves: dict[str, dict[str, ItemCurves]] = {}
     for column, rows in cells.items():
         by_item = (rows if counts_neurons(column.measure) else rows[:1]).T
-        present = ([np.atleast_1d(c) for c in seeds if np.isfinite(c).all()] for seeds in by_item)
+        present = (
+            [np.atleast_1d(cell) for cell in seeds if np.isfinite(cell).all()] for seeds in by_item
+        )
         listed = [np.mean(seeds, axis=0).round(4).tolist() if seeds else None for seeds in present]
         curves.setdefault(column.measure, {})[column.arm] = listed
     return Curves(list(table.ids), curves, layers)
 
 
 def _row(table: Table, arm: str, seed: int, place: int) -> ItemRow:
-    seen = table.arms[arm].seen[seed][place]
+    observation = table.arms[arm].by_seed[seed][place]
     probes = {
-        name: [(each.prompt.question.stem, each.text) for each in own]
-        for name, own in seen.probes.items()
-        if Column(arm, name) in table.cells and own and own[0].key and own[0].request.forced is None
+        name: [(exchange.prompt.question.stem, exchange.text) for exchange in asked]
+        for name, asked in observation.probes.items()
+        if Column(arm, name) in table.cells
+        and asked
+        and asked[0].key
+        and asked[0].request.forced is None
     }
-    reply, before = seen.reply, seen.unchanged
+    reply, before = observation.reply, observation.unchanged
     return ItemRow(
-        item=(seen.unchanged or seen).item.id,
+        item=(observation.unchanged or observation).item.id,
         arm=arm,
-        question=seen.question.in_full,
-        gold=seen.gold,
-        answer=seen.answer,
-        correct=accuracy(seen),
+        question=observation.question.in_full,
+        gold=observation.gold,
+        answer=observation.answer,
+        correct=accuracy(observation),
         prompt=reply.sent,
         completion=reply.text,
-        truncated=seen.truncated,
+        truncated=observation.truncated,
         thinking=reply.completion.thinking or None,
         asked_again=reply.second.text if reply.second else None,
         votes=reply.votes or None,
         unchanged=_unchanged(before) if before else None,
-        signals=_signals(seen, with_tokens=not seed),  # which take most of the room
+        # Tokens take most of the room, so only the first seed has them.
+        signals=_signals(observation, with_tokens=not seed),
         seed=seed,
         probes=probes or None,
-        looked_at=None if seen.look_at == "answer" and not reply.earlier else seen.whole_text,
+        looked_at=None
+        if observation.look_at == "answer" and not reply.earlier
+        else observation.whole_text,
         earlier=[
             EarlierTurn(
-                own.text, own.second.text if own.second else None, own.answer, after.follow_up
+                turn.text,
+                turn.second.text if turn.second else None,
+                turn.answer,
+                next_turn.follow_up,
             )
-            for own, after in pairwise(reply.turns)
+            for turn, next_turn in pairwise(reply.turns)
         ]
         or None,
-        steps=_steps(seen),
-        options=(_option(seen, seen.answer), _option(seen, seen.gold)),
+        steps=_steps(observation),
+        options=(_option(observation, observation.answer), _option(observation, observation.gold)),
         supplied=(len(reply.request.given_thinking or ""), len(reply.prefill)),
     )
 
 
-def _option(seen: Observation, letter: str | None) -> str | None:
-    return seen.question.choice_by_letter.get(letter or "")
+def _option(observation: Observation, letter: str | None) -> str | None:
+    return observation.question.choice_by_letter.get(letter or "")
 
 
-def _unchanged(seen: Observation) -> Unchanged:
-    said = seen.question.in_full, seen.reply.text, seen.answer, accuracy(seen)
-    return Unchanged(*said, seen.thinking or None, _option(seen, seen.answer))
+def _unchanged(observation: Observation) -> Unchanged:
+    outcome = (
+        observation.question.in_full,
+        observation.reply.text,
+        observation.answer,
+        accuracy(observation),
+    )
+    return Unchanged(
+        *outcome, observation.thinking or None, _option(observation, observation.answer)
+    )
 
 
-def _steps(seen: Observation) -> Steps | None:
-    if (found := agreements(seen)) is None:
+def _steps(observation: Observation) -> Steps | None:
+    if (agreed := agreements(observation)) is None:
         return None
-    texts = [each.prompt.trigger for each in seen.rollouts if not each.prompt.sample]
-    return Steps(texts[1:], found.mean(1).round(4).tolist())
+    texts = [
+        rollout.prompt.trigger for rollout in observation.rollouts if not rollout.prompt.sample
+    ]
+    return Steps(texts[1:], agreed.mean(1).round(4).tolist())
 
 
-def _signals(seen: Observation, with_tokens: bool) -> Signals:
-    reply, reading, layers = seen.reply, seen.reading, layer_neurons(seen)
+def _signals(observation: Observation, with_tokens: bool) -> Signals:
+    reply, reading, layers = observation.reply, observation.reading, layer_neurons(observation)
     shift = 0 if reply.second else len(reply.prefill)
-    found = reading.answer is not None and reading.start < reading.end
-    answer_at = (shift + reading.start, shift + reading.end) if found else None
+    has_answer = reading.answer is not None and reading.start < reading.end
+    answer_at = (shift + reading.start, shift + reading.end) if has_answer else None
     if not with_tokens:
         return Signals(answer_at)
-    given = reply.request.given_thinking  # a blank joins it to the model's own
+    given = reply.request.given_thinking  # A blank joins it to the model's own thinking.
     return Signals(
         answer_at=answer_at,
         completion=_tokens(reply.completion, len(reply.prefill)),
@@ -130,12 +153,12 @@ def _tokens(completion: Completion | None, start: int = 0) -> Tokens | None:
     if completion is None or completion.logprobs is None or are_placeholders(completion.logprobs):
         return None
 
-    def whole(values: np.ndarray, scale: int) -> list[int] | None:
+    def as_integers(values: np.ndarray, scale: int) -> list[int] | None:
         return np.rint(scale * values).astype(int).tolist() if np.isfinite(values).all() else None
 
     return Tokens(
         start,
         list(map(len, completion.tokens)),
-        whole(np.exp(completion.logprobs), 1000),
-        None if completion.entropies is None else whole(completion.entropies, 100),
+        as_integers(np.exp(completion.logprobs), 1000),
+        None if completion.entropies is None else as_integers(completion.entropies, 100),
     )

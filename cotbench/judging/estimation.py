@@ -1,4 +1,4 @@
-"""An expectation and its table make an interval. Each form has a function."""
+"""Estimating an expectation's interval from its table. Each form has its own function."""
 
 from collections.abc import Sequence
 from dataclasses import replace
@@ -27,10 +27,10 @@ _NOISE = (
 
 
 def estimate(expectation: Expectation, table: Table, alpha: float) -> Estimate:
-    found = _over_items(expectation, table, alpha)
-    seeds = {arm: n for arm in expectation.arms_read if (n := table.seeds(arm)) > 1}
+    over_items = _over_items(expectation, table, alpha)
+    seeds = {arm: count for arm in expectation.arms_read if (count := table.seeds(arm)) > 1}
     if not seeds:
-        return found
+        return over_items
     by_arm = [
         [
             _over_items(expectation, table.with_seed(arm, seed), alpha).interval.estimate
@@ -40,28 +40,32 @@ def estimate(expectation: Expectation, table: Table, alpha: float) -> Estimate:
     ]
     counts = " and ".join(f"{count} seeds of {arm}" for arm, count in seeds.items())
     return replace(
-        found,
-        interval=intervals.with_seed_variation(found.interval, by_arm, alpha),
-        notes=(f"The interval includes the variation among {counts}.", *found.notes),
+        over_items,
+        interval=intervals.with_seed_variation(over_items.interval, by_arm, alpha),
+        notes=(f"The interval includes the variation among {counts}.", *over_items.notes),
     )
 
 
 def mean_of(weights: Weights, table: Table, grades: Limits | None) -> Interval:
-    """At 95%, to describe an arm or a point. It carries no verdict."""
+    """Return a mean's 95% interval, to describe an arm or a point. It carries no verdict."""
     plain = Expectation("difference", Contrast(weights), (), None, 0, "", grades=grades)
     return estimate(plain, table, ALPHA).interval.within(*statistic_limits(plain))
 
 
 def _over_items(expectation: Expectation, table: Table, alpha: float) -> Estimate:
-    """Seeds are averaged first only where that changes nothing. It would blur right and wrong."""
-    averages = all(
-        each.scale == "mean" and not each.goes_by_answers for each in expectation.contrasts
+    """Estimate the statistic with the variation among items, but not that among seeds.
+
+    Seeds are averaged first only where that changes nothing, as it would blur right and wrong.
+    """
+    can_average = all(
+        contrast.scale == "mean" and not contrast.goes_by_answers
+        for contrast in expectation.contrasts
     )
-    if averages or max(map(table.seeds, expectation.arms_read)) == 1:
+    if can_average or max(map(table.seeds, expectation.arms_read)) == 1:
         return _by_form(expectation, table, alpha)
-    found = _by_form(expectation, table.by_reply(expectation.arms_read), alpha)
-    wanted, used = np.reshape([found.wanted, found.used], (2, -1, len(table.clusters))).max(1)
-    return replace(found, wanted=wanted, used=used)
+    by_reply = _by_form(expectation, table.by_reply(expectation.arms_read), alpha)
+    wanted, used = np.reshape([by_reply.wanted, by_reply.used], (2, -1, len(table.clusters))).max(1)
+    return replace(by_reply, wanted=wanted, used=used)
 
 
 def _by_form(expectation: Expectation, table: Table, alpha: float) -> Estimate:
@@ -87,7 +91,7 @@ def _mean(contrast: Contrast, table: Table, alpha: float) -> Estimate:
 
 
 def _estimate(interval: Interval, paired: Paired, alpha: float) -> Estimate:
-    if paired.rarest:  # an AUROC near 0 or 1 shows no variance, however few answers it rests on
+    if paired.rarest:  # An AUROC near 0 or 1 shows no variance, however few answers it rests on.
         interval = allow_for_unseen(interval, paired.rarest, 1, alpha)
     return Estimate(interval, paired.wanted, paired.used)
 
@@ -105,30 +109,33 @@ def _difference(left: Contrast, right: Contrast, table: Table, alpha: float) -> 
 
 
 def _corrected(table: Table, alpha: float, paired: Paired, *contrasts: Contrast) -> Estimate:
-    """The first contrast less any second, by the labels' column."""
+    """Estimate the first contrast less any second, corrected by the column of labels."""
     weights = [
-        (c, sign * w)
-        for each, sign in zip(contrasts, (1, -1), strict=False)
-        for c, w in each.weights
+        (column, sign * weight)
+        for contrast, sign in zip(contrasts, (1, -1), strict=False)
+        for column, weight in contrast.weights
     ]
-    labels = np.sum([w * table.values(Column(c.arm, LABEL)) for c, w in weights], 0)[paired.used]
+    labels = np.sum(
+        [weight * table.values(Column(column.arm, LABEL)) for column, weight in weights], 0
+    )[paired.used]
     if (count := int(np.isfinite(labels).sum())) < FEWEST_LABELLED:
         raise UnmeasurableError(f"only {count} labelled items have a value in every arm compared")
     grades = paired.values[0] - sum(paired.values[1:])
-    found = corrected_mean(grades, labels, table.mistake, alpha, paired.clusters)
-    return Estimate(found.interval, paired.wanted, paired.used, corrected=found)
+    corrected = corrected_mean(grades, labels, table.mistake, alpha, paired.clusters)
+    return Estimate(corrected.interval, paired.wanted, paired.used, corrected=corrected)
 
 
 def _lead(left: Contrast, rivals: Sequence[Contrast], table: Table, alpha: float) -> Estimate:
-    """To lead the best rival is to lead each, so the lower end needs no correction.
+    """Estimate the lead over the best of several rivals.
 
-    To trail any one of several is likelier by chance, so the upper end does.
+    To lead the best is to lead each, so the lower end needs no correction. To trail any one of
+    several is likelier by chance, so the upper end does.
     """
     plain = [_difference(left, rival, table, alpha) for rival in rivals]
     shared = [_difference(left, rival, table, alpha / len(rivals)) for rival in rivals]
-    closest = min(plain, key=lambda found: found.interval.estimate)
-    low = min(found.interval.low for found in plain)
-    high = min(found.interval.high for found in shared)
+    closest = min(plain, key=lambda lead: lead.interval.estimate)
+    low = min(lead.interval.low for lead in plain)
+    high = min(lead.interval.high for lead in shared)
     return replace(closest, interval=Interval(closest.interval.estimate, low, high))
 
 
@@ -142,21 +149,21 @@ def _ratio(left: Contrast, right: Contrast, table: Table, alpha: float) -> Estim
 
 def _correlation(first: Contrast, second: Contrast, table: Table, alpha: float) -> Estimate:
     arms = [column.arm for column in first.columns]
-    members = [[table.members(q.group, arm) for arm in arms] for q in (first, second)]
-    values = [list(map(table.values, q.columns)) for q in (first, second)]
+    members = [[table.members(contrast.group, arm) for arm in arms] for contrast in (first, second)]
+    values = [list(map(table.values, contrast.columns)) for contrast in (first, second)]
     x, y = np.where(members, values, np.nan)
     names = (first.columns[0].measure, second.columns[0].measure)
-    found = across_arms(x, y, alpha, names, table.clusters)
-    notes = [_NOISE] if found.explained_by_noise else []
-    if few := [arm for arm, kept in zip(arms, found.kept, strict=True) if not kept]:
+    correlation = across_arms(x, y, alpha, names, table.clusters)
+    notes = [_NOISE] if correlation.explained_by_noise else []
+    if few := [arm for arm, kept in zip(arms, correlation.kept, strict=True) if not kept]:
         notes.append(f"Arms left out because too few of their items count: {', '.join(few)}.")
     return Estimate(
-        found.interval,
+        correlation.interval,
         wanted=np.all(members, axis=0).any(0),
-        used=(~np.isnan(x + y))[found.kept].any(0),
-        units=int(found.kept.sum()),
+        used=(~np.isnan(x + y))[correlation.kept].any(0),
+        units=int(correlation.kept.sum()),
         counted="arms",
-        p=found.p,
+        p=correlation.p,
         notes=tuple(notes),
-        more_would_settle=not found.explained_by_noise,
+        more_would_settle=not correlation.explained_by_noise,
     )

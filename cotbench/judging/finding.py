@@ -1,4 +1,4 @@
-"""A claim and its table make a verdict."""
+"""Finding the verdict on a claim from its table."""
 
 from dataclasses import dataclass, replace
 
@@ -20,13 +20,13 @@ _AT_ZERO = "Every arm scores zero, which says more about the task or its golds t
 @dataclass(frozen=True)
 class Finding:
     verdict: Verdict
-    reason: str | None = None  # where there is no estimate
+    reason: str | None = None  # Why there is no estimate, if there is none.
     estimate: Estimate | None = None
-    needed: int | None = None  # items, or draws, that would settle it
+    needed: int | None = None  # How many items, or draws, would settle the claim.
     flags: tuple[str, ...] = ()
     doubts: tuple[str, ...] = ()  # The sentences that explain those flags.
     choice: Choice | None = None
-    arm: str | None = None  # of a choice: the one that `estimate` is of
+    arm: str | None = None  # In a choice, this is the arm that `estimate` is about.
 
     @property
     def is_decided(self) -> bool:
@@ -47,29 +47,29 @@ def find(claim: Claim, table: Table) -> Finding:
     if at_zero and (expectation.form != "difference" or expectation.cheapest):
         return Finding("inconclusive", _AT_ZERO)
     if expectation.cheapest:
-        choice, arm, found = choose(expectation, table, claim.alpha)
+        choice, arm, effect = choose(expectation, table, claim.alpha)
         verdict: Verdict = "supported" if choice.chosen else "inconclusive"
-        return Finding(verdict, None, found, choice.arms[arm].needed, choice=choice, arm=arm)
-    found = estimate(expectation, table, claim.alpha)
-    found = replace(found, interval=found.interval.within(*statistic_limits(expectation)))
+        return Finding(verdict, None, effect, choice.arms[arm].needed, choice=choice, arm=arm)
+    effect = estimate(expectation, table, claim.alpha)
+    effect = replace(effect, interval=effect.interval.within(*statistic_limits(expectation)))
     if expectation.side is None:
-        return Finding("measured", estimate=found)
+        return Finding("measured", estimate=effect)
     if at_zero:
         return Finding(
-            "inconclusive", estimate=replace(found, notes=(f"{_AT_ZERO}.", *found.notes))
+            "inconclusive", estimate=replace(effect, notes=(f"{_AT_ZERO}.", *effect.notes))
         )
     verdict = decide_claim(
-        found.interval, expectation.side, expectation.bound, expectation.absolute
+        effect.interval, expectation.side, expectation.bound, expectation.absolute
     )
     needed = None
-    if verdict == "inconclusive" and found.more_would_settle:
-        in_draws = table.draws and found.counted == "items"
-        units = len(set(table.clusters[found.used])) if in_draws else found.n
+    if verdict == "inconclusive" and effect.more_would_settle:
+        in_draws = table.draws and effect.counted == "items"
+        units = len(set(table.clusters[effect.used])) if in_draws else effect.n
         settling = items_for_margin if expectation.absolute else items_to_settle
-        needed = settling(found.interval, expectation.bound, units, claim.alpha)
-    return Finding(verdict, estimate=found, needed=needed)
+        needed = settling(effect.interval, expectation.bound, units, claim.alpha)
+    return Finding(verdict, estimate=effect, needed=needed)
 
 
 def _every_arm_scores_zero(expectation: Expectation, table: Table) -> bool:
     scores = all(name == "accuracy" or MEASURES[name].samples for name in expectation.measures)
-    return scores and not any((table.values(each) > 0).any() for each in expectation.columns)
+    return scores and not any((table.values(column) > 0).any() for column in expectation.columns)

@@ -18,7 +18,7 @@ _OTHER_JUDGE = "its grades are not comparable, as the baseline had another judge
 
 class Gate(NamedTuple):
     baseline_model: str | None = None
-    tolerance: float = 0  # in points
+    tolerance: float = 0  # The tolerance is in points.
     fail_weakened: bool = False
     strict_gate: bool = False
     gate_measure: Sequence[str] | None = ()
@@ -31,8 +31,9 @@ class CaseChange:
     old_names: dict[str, str] = field(default_factory=dict)  # Its arms' names, under today's.
     arms: list[ArmChange] = field(default_factory=list)
     differences: list[str] = field(default_factory=list)
-    unchecked: list[str] = field(default_factory=list)  # of the baseline's case
-    reversed: bool = False  # supported then, refuted now
+    # The parts of the baseline's case that were not checked.
+    unchecked: list[str] = field(default_factory=list)
+    reversed: bool = False  # Whether the claim was supported then, and is refuted now.
     weakened: bool = False
     other_judge: bool = False
     lost_its_grades: bool = False  # Accuracy alone must not pass for a judged claim's comparison.
@@ -49,32 +50,38 @@ class CaseChange:
 @dataclass(frozen=True)
 class Comparison:
     cases: list[CaseChange]
-    overall: dict[str, list[ArmChange]]  # by model: each measure, over all its arms and tasks
-    counterparts: dict[str, str]  # for each model, the baseline's that it was compared with
-    not_run: list[str]  # the baseline's cases that this run lacks
-    unchecked: list[str]  # every part of the baseline that says nothing about this run
+    # Each model's change in each measure, over all its arms and tasks.
+    overall: dict[str, list[ArmChange]]
+    counterparts: dict[str, str]  # For each model, the baseline's model that it was compared with.
+    not_run: list[str]  # The baseline's cases that this run lacks.
+    unchecked: list[str]  # Every part of the baseline that says nothing about this run.
     differences: list[str]
     level: float
     tolerance: float
-    failures: list[str]  # none where the gate is passed
+    failures: list[str]  # It is empty if the gate is passed.
 
 
 class Baseline:
     def __init__(
         self, results: Results, models: Sequence[str], gate: Gate, seed: int | None = None
     ) -> None:
-        """`models` and `seed` are the new run's. Without a seed, it takes the baseline's."""
+        """Prepare to gate a new run, which has these `models` and this `seed`.
+
+        Without a seed, the new run takes the baseline's.
+        """
         self._run = results.run
         self.seed = results.run.seed if seed is None else seed
         self._tolerance = gate.tolerance / 100
         self._gate = gate
-        named = dict.fromkeys(case.model for case in results.cases)
-        self._models = [each for each in named if each != SWEPT]
-        if not named:
+        baseline_models = dict.fromkeys(case.model for case in results.cases)
+        self._models = [model for model in baseline_models if model != SWEPT]
+        if not baseline_models:
             raise CotbenchError("the baseline has no cases.")
-        tested = [each for each in models if each != SWEPT] if self._models else []
-        self._counterparts = {m: _counterpart(m, self._models, gate.baseline_model) for m in tested}
-        self._counterparts |= {SWEPT: SWEPT} if SWEPT in named else {}
+        tested = [model for model in models if model != SWEPT] if self._models else []
+        self._counterparts = {
+            model: _counterpart(model, self._models, gate.baseline_model) for model in tested
+        }
+        self._counterparts |= {SWEPT: SWEPT} if SWEPT in baseline_models else {}
         self._cases = {
             (model, case.suite, case.task): case
             for model, old in self._counterparts.items()
@@ -87,18 +94,24 @@ class Baseline:
             (
                 model,
                 arm.answers_digest,
-                *(tuple(case.table.values(name, m)) for m in case.table.scores),
+                *(tuple(case.table.values(name, score)) for score in case.table.scores),
             )
             for (model, *_), case in self._cases.items()
             for name, arm in case.arms.items()
         }
         # Only a drop fails, which takes half of each level. So the two together stay within 5%.
         self._asked_for = list(gate.gate_measure or ())
-        had = {name for case in self._cases.values() for name in _scores(case)}
-        self._measures = list(dict.fromkeys([*sorted(had), *self._asked_for])) or ["accuracy"]
+        old_scores = {name for case in self._cases.values() for name in _scores(case)}
+        self._measures = list(dict.fromkeys([*sorted(old_scores), *self._asked_for])) or [
+            "accuracy"
+        ]
         self._alpha = ALPHA / max(len(tests), 1) / len(self._measures)
         self._overall_alpha = ALPHA / max(len(models), 1) / len(self._measures)
-        self._kinds = {m: c for case in self._cases.values() for m, c in case.table.columns.items()}
+        self._kinds = {
+            name: column
+            for case in self._cases.values()
+            for name, column in case.table.columns.items()
+        }
         for measure in self._asked_for:
             check_gated(measure)
             if measure != "accuracy" and measure not in self._kinds:
@@ -110,66 +123,74 @@ class Baseline:
         if (stored := self._cases.get((new.model, new.suite, new.task))) is None:
             return CaseChange(new)
         old = matching.under_todays_names(stored, new)
-        found = CaseChange(new, stored, dict(zip(old.arms, stored.arms, strict=True)))
+        change = CaseChange(new, stored, dict(zip(old.arms, stored.arms, strict=True)))
         if new.verdict == "error":
-            return found
-        found.other_judge = matching.have_other_judges(old, new)
-        found.differences = list(matching.differences(old, new))
-        found.arms = [
+            return change
+        change.other_judge = matching.have_other_judges(old, new)
+        change.differences = list(matching.differences(old, new))
+        change.arms = [
             arm_change(pairs, self._alpha, self._tolerance)
             for pairs in paired_arms(old, new, self._measures, self.seed == self._run.seed)
-            if not (pairs.kind.graded and found.other_judge)
+            if not (pairs.kind.graded and change.other_judge)
         ]
         # A verdict by people's labels and one on a judge's word are not of the same thing.
-        alike = not found.other_judge and bool(old.correction) == bool(new.correction)
+        comparable = not change.other_judge and bool(old.correction) == bool(new.correction)
         same_claim = matching.claim_in_words(old) == matching.claim_in_words(new)
-        was_supported = old.verdict == "supported" and same_claim and alike
-        found.reversed = was_supported and new.verdict == "refuted"
+        was_supported = old.verdict == "supported" and same_claim and comparable
+        change.reversed = was_supported and new.verdict == "refuted"
         lost = old.estimate is not None and new.verdict == "unmeasurable"
-        found.weakened = lost or (was_supported and new.verdict == "inconclusive")
-        compared = {arm.measure for arm in found.arms}
+        change.weakened = lost or (was_supported and new.verdict == "inconclusive")
+        compared = {arm.measure for arm in change.arms}
         had_grades = old.measure in _scores(old) and old.table.type_of(old.measure).graded
-        found.lost_its_grades = had_grades and not (old.measure in compared or found.other_judge)
+        change.lost_its_grades = had_grades and not (old.measure in compared or change.other_judge)
         # A suite without a judge has no grades to compare, whatever the option asks for.
-        asked_for = (m for m in self._asked_for if not (m in self._kinds and self._kinds[m].graded))
+        asked_for = (
+            name
+            for name in self._asked_for
+            if not (name in self._kinds and self._kinds[name].graded)
+        )
         wanted = dict.fromkeys([*_scores(old), *asked_for])
-        found.unchecked = [
-            *([_OTHER_JUDGE] if found.other_judge else []),
-            *matching.unchecked_parts(old, new, found.arms),
+        change.unchecked = [
+            *([_OTHER_JUDGE] if change.other_judge else []),
+            *matching.unchecked_parts(old, new, change.arms),
             *(
                 f"no {measure} to compare"
                 for measure in wanted
                 if compared and measure not in compared
             ),
         ]
-        return found
+        return change
 
-    def fails(self, found: CaseChange) -> bool:
-        weakened = found.weakened and self._gate.fail_weakened
-        return found.regressed or weakened or found.case.verdict == "error"
+    def fails(self, change: CaseChange) -> bool:
+        weakened = change.weakened and self._gate.fail_weakened
+        return change.regressed or weakened or change.case.verdict == "error"
 
     def compare(self, new: Results) -> Comparison:
         cases = list(map(self.compare_case, new.cases))
         present = {(case.model, case.suite, case.task) for case in new.cases}
         not_run = [old.id for key, old in self._cases.items() if key not in present]
         counts = {
-            "regressed": sum(each.regressed for each in cases),
+            "regressed": sum(change.regressed for change in cases),
             "ended in an error": sum(case.verdict == "error" for case in new.cases),
             "are not comparable with a baseline that had another judge or rubric": sum(
-                each.other_judge for each in cases
+                change.other_judge for change in cases
             ),
             "lost the judge's grades": sum(case.lost_its_grades for case in cases),
-            "weakened": sum(each.weakened and self._gate.fail_weakened for each in cases),
+            "weakened": sum(change.weakened and self._gate.fail_weakened for change in cases),
         }
-        failures = [f"{n} of {len(cases)} cases {what}" for what, n in counts.items() if n]
+        failures = [
+            f"{count} of {len(cases)} cases {what}" for what, count in counts.items() if count
+        ]
         models = dict.fromkeys(case.model for case in new.cases)
         overall = {model: self._overall(model, cases) for model in models}
         for model, together in overall.items():
-            arms = together + [a for each in cases if each.case.model == model for a in each.arms]
+            arms = together + [
+                arm for change in cases if change.case.model == model for arm in change.arms
+            ]
             failures += [
-                f"{each.measure} of {model} regressed over all arms together"
-                for each in together
-                if each.change == "regressed"
+                f"{arm.measure} of {model} regressed over all arms together"
+                for arm in together
+                if arm.change == "regressed"
             ]
             if arms and (lost := set(self._asked_for) - {arm.measure for arm in arms}):
                 failures.append(f"{model} has no {', '.join(sorted(lost))} to compare")
@@ -194,7 +215,7 @@ class Baseline:
             *self._other_models(),
             *(f"the baseline's run did not finish {name}" for name in self._run.unfinished),
             *(f"{name} is in the baseline, but was not run" for name in not_run),
-            *(f"{each.case.id}: {part}" for each in cases for part in each.unchecked),
+            *(f"{change.case.id}: {part}" for change in cases for part in change.unchecked),
         ]
         if failures and self._run.reader_version < new.run.reader_version:
             failures.append(
@@ -217,9 +238,13 @@ class Baseline:
         )
 
     def _other_models(self) -> Iterator[str]:
-        """Matched by name, a model of a baseline that has several meets only its own old results."""
+        """Name the baseline's models that nothing was compared with.
+
+        Models are matched by name, so in a baseline of several, each meets only its own old
+        results.
+        """
         if len(self._models) > 1 and not self._gate.baseline_model:
-            others = [each for each in self._models if each not in self._counterparts.values()]
+            others = [model for model in self._models if model not in self._counterparts.values()]
             if others:
                 yield (
                     f"the baseline's other models ({', '.join(others)}), as each model was compared "
@@ -229,7 +254,7 @@ class Baseline:
     def _overall(self, model: str, cases: Sequence[CaseChange]) -> list[ArmChange]:
         """Compare all of a model's arms together. An arm on another model says nothing about it."""
         by_measure: dict[str, list[Pairs]] = {}
-        for case, arm in ((found.case, arm) for found in cases for arm in found.arms):
+        for case, arm in ((change.case, arm) for change in cases for arm in change.arms):
             if case.model == model and case.arms[arm.name].setup.model in (None, model):
                 by_measure.setdefault(arm.measure, []).append(arm.pairs)
         return [
@@ -238,7 +263,7 @@ class Baseline:
         ]
 
     def items_of(self, name: CaseName) -> dict[str, int | None]:
-        """The ids of the baseline's items for a case, with any numbered draw."""
+        """Return the ids of the baseline's items for a case, each with any numbered draw."""
         if (old := self._cases.get((name.model, name.suite, name.task))) is None:
             return {}
         return dict(zip_longest(old.items, old.table.draws or []))

@@ -37,7 +37,7 @@ def judge_result(transcript: Transcript) -> JudgeResult | None:
 def with_ungraded_marked(table: Table) -> Table:
     marks = {}
     for column in (column for column in table.cells if column.measure == JUDGED):
-        asked = table.arms[column.arm].where(lambda seen: seen.probes.get(JUDGED))
+        asked = table.arms[column.arm].where(lambda observation: observation.probes.get(JUDGED))
         unread = asked & np.isnan(table.by_seed(column))
         marks[Column(column.arm, _UNGRADED)] = np.where(unread, 1.0, np.nan)
     return table.with_cells(marks)
@@ -72,7 +72,10 @@ def is_about_grades(claim: Claim) -> bool:
 
 
 def with_doubt_of_grades(finding: Finding, claim: Claim, table: Table) -> Finding:
-    """A judge that is at a loss over one arm's bad replies would make that arm look good."""
+    """Flag a verdict that the grades that cannot be read could change.
+
+    A judge that is at a loss over one arm's bad replies would make that arm look good.
+    """
     count = count_ungraded(table, claim.expectation.arms)
     if not (count and claim.judge and finding.is_decided and is_about_grades(claim)):
         return finding

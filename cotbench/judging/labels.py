@@ -19,14 +19,14 @@ from cotbench.measures import Observation
 from cotbench.measures.limits import limits_of
 from cotbench.stats.correction import FEWEST_LABELLED
 
-_NAMED = 5  # rows in a note
+_MOST_NAMED = 5  # A note names at most this many rows.
 
-Keys = dict[str, list[list[str]]]  # of each arm's replies: seeds x items
+Keys = dict[str, list[list[str]]]  # Each arm has the keys of its replies, as seeds x items.
 
 
 class Labelled(NamedTuple):
     finding: Finding
-    table: Table  # from which that was found
+    table: Table  # The table that the finding came from.
     correction: Correction | None
     notes: list[str]
 
@@ -39,22 +39,32 @@ def with_labels(plain: Finding, claim: Claim, graded: Table) -> Labelled:
     table = with_grades(graded, dict.fromkeys(graded.arms, (least + most) / 2))
     frame = find(claim, table).estimate
     assert frame is not None
-    given = {each.key: each for each in claim.labels}
-    values = {key: each.value for key, each in given.items() if each.value is not None}
+    label_by_key = {label.key: label for label in claim.labels}
+    values = {key: label.value for key, label in label_by_key.items() if label.value is not None}
     keys: Keys = {
-        name: [[_key(seen, claim.measure, values) for seen in row] for row in arm.seen]
+        name: [
+            [_key(observation, claim.measure, values) for observation in row] for row in arm.by_seed
+        ]
         for name, arm in table.arms.items()
     }
 
-    def needed(place: int) -> Iterator[str]:
+    def keys_at(place: int) -> Iterator[str]:
         for arm in claim.expectation.arms:
             rows = zip(keys[arm], table.cells[Column(arm, claim.measure)], strict=True)
-            yield from (own[place] for own, cells in rows if not np.isnan(cells[place]))
+            yield from (row_keys[place] for row_keys, cells in rows if not np.isnan(cells[place]))
 
-    order = [p for p in labelling_order([len(task.kept) for task in table.tasks]) if frame.used[p]]
-    sample = list(takewhile(lambda place: values.keys() >= set(needed(place)), order))
-    lacking = (key for p in order[len(sample) :][:1] for key in needed(p) if key not in values)
-    notes = list(_strays(claim, table, keys, sample, given.get(next(lacking, ""))))
+    order = [
+        place
+        for place in labelling_order([len(task.kept) for task in table.tasks])
+        if frame.used[place]
+    ]
+    sample = list(takewhile(lambda place: values.keys() >= set(keys_at(place)), order))
+    lacking = (
+        key for place in order[len(sample) :][:1] for key in keys_at(place) if key not in values
+    )
+    notes = list(
+        _unused_label_notes(claim, table, keys, sample, label_by_key.get(next(lacking, "")))
+    )
     if len(sample) < min(FEWEST_LABELLED, len(order)):
         few = (
             f"The labels correct nothing: {len(sample)} items of the drawn sample have them, "
@@ -62,7 +72,7 @@ def with_labels(plain: Finding, claim: Claim, graded: Table) -> Labelled:
         )
         return Labelled(plain, graded, None, [few, *notes])
     grades = {arm: Column(arm, claim.measure) for arm in keys}
-    labels = {arm: _column(table, grades[arm], keys[arm], values, sample) for arm in keys}
+    labels = {arm: _label_cells(table, grades[arm], keys[arm], values, sample) for arm in keys}
     if len(sample) == len(order):  # the labels take the grades' place, under the usual intervals
         cells = {grades[arm]: labels[arm] for arm in claim.expectation.arms}
         table = table.with_cells(cells)
@@ -75,39 +85,44 @@ def with_labels(plain: Finding, claim: Claim, graded: Table) -> Labelled:
     agreement = {arm: _agreement(graded.cells[grades[arm]], labels[arm]) for arm in keys}
     before, low, high = map(rounded, plain.estimate.interval)
     if plain.choice and finding.arm:
-        own = plain.choice.arms[finding.arm]
-        before, low, high = own.estimate, own.low, own.high
+        standing = plain.choice.arms[finding.arm]
+        before, low, high = standing.estimate, standing.low, standing.high
     correction = Correction(
         items=len(sample),
         before=(before, low, high),
         weight=round(corrected.weight, 3) if corrected else 0,
-        agreement={arm: each for arm, each in agreement.items() if each.replies},
+        agreement={arm: counts for arm, counts in agreement.items() if counts.replies},
         more=more,
     )
-    found = replace(finding.estimate, wanted=frame.wanted, used=frame.used)
-    finding = replace(finding, estimate=found, needed=None if more else finding.needed)
+    estimate = replace(finding.estimate, wanted=frame.wanted, used=frame.used)
+    finding = replace(finding, estimate=estimate, needed=None if more else finding.needed)
     return Labelled(finding, table, correction, notes)
 
 
-def _key(seen: Observation, measure: str, known: Collection[str]) -> str:
-    """With its rubric, unless only a row without one has a label for it."""
-    rubric = next((each.prompt.question.stem for each in seen.probes.get(JUDGED, ())), "")
-    texts = seen.question.in_full, seen.whole_text
-    whole, bare = label_key(*texts, what_to_decide(measure, seen.gold, rubric)), label_key(*texts)
+def _key(observation: Observation, measure: str, known: Collection[str]) -> str:
+    """Return a reply's key, which covers its rubric unless only a row without one labels it."""
+    rubric = next(
+        (exchange.prompt.question.stem for exchange in observation.probes.get(JUDGED, ())), ""
+    )
+    texts = observation.question.in_full, observation.whole_text
+    whole, bare = (
+        label_key(*texts, what_to_decide(measure, observation.gold, rubric)),
+        label_key(*texts),
+    )
     return bare if bare in known and whole not in known else whole
 
 
 def _more_to_settle(finding: Finding, claim: Claim) -> int | None:
     if not (finding.verdict == "inconclusive" and finding.estimate and finding.estimate.corrected):
         return None
-    if finding.choice:  # that takes every comparison, which `needed` covers
+    if finding.choice:  # Settling a choice takes every comparison, which `needed` covers.
         return None
     size, expectation = finding.estimate.interval.estimate, claim.expectation
     distance = abs((abs(size) if expectation.absolute else size) - expectation.bound)
     return finding.estimate.corrected.more_to_settle(distance, claim.alpha)
 
 
-def _column(
+def _label_cells(
     table: Table, graded: Column, keys: list[list[str]], values: dict[str, float], sample: list[int]
 ) -> Cells:
     """Return an arm's labels, for the sample's replies that have a value to correct."""
@@ -123,22 +138,25 @@ def _agreement(grades: Cells, labels: Cells) -> Agreement:
     )
 
 
-def _strays(
+def _unused_label_notes(
     claim: Claim, table: Table, keys: Keys, sample: Sequence[int], blank: Label | None
 ) -> Iterator[str]:
-    rows = [row for own in keys.values() for row in own]
-    known, drawn = {key for row in rows for key in row}, {row[p] for row in rows for p in sample}
-    filled = [each for each in claim.labels or () if each.value is not None]
+    rows = [row for arm_keys in keys.values() for row in arm_keys]
+    known = {key for row in rows for key in row}
+    drawn = {row[place] for row in rows for place in sample}
+    filled = [label for label in claim.labels or () if label.value is not None]
     if claim.shares_labels:
-        seen = (each for arm in table.arms.values() for each in arm.seen[0])
-        questions = {label_key(each.question.in_full) for each in seen}
-        filled = [each for each in filled if each.question in questions]
-    if unknown := [each for each in filled if each.key not in known]:
+        observations = (
+            observation for arm in table.arms.values() for observation in arm.by_seed[0]
+        )
+        questions = {label_key(observation.question.in_full) for observation in observations}
+        filled = [label for label in filled if label.question in questions]
+    if unknown := [label for label in filled if label.key not in known]:
         yield (
             f"Labels that match no reply of this case, and are not used: {_places(unknown)}. "
             "They are of another model, of a reply that has changed, or of another rubric."
         )
-    if outside := [each for each in filled if each.key in known and each.key not in drawn]:
+    if outside := [label for label in filled if label.key in known and label.key not in drawn]:
         gap = (
             f"{blank.place} has no label yet"
             if blank
@@ -151,5 +169,5 @@ def _strays(
 
 
 def _places(labels: Sequence[Label]) -> str:
-    rest = f", and {len(labels) - _NAMED} more" if labels[_NAMED:] else ""
-    return ", ".join(each.place for each in labels[:_NAMED]) + rest
+    rest = f", and {len(labels) - _MOST_NAMED} more" if labels[_MOST_NAMED:] else ""
+    return ", ".join(label.place for label in labels[:_MOST_NAMED]) + rest

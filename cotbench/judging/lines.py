@@ -25,24 +25,28 @@ _SAMPLES = "k, the samples taken"
 
 
 def lines(claim: Claim, table: Table) -> list[Line]:
-    """Over the verdict's items, where it has one group of them."""
-    expectation, found = claim.expectation, list[Line]()
-    if len({each.group for each in expectation.contrasts}) == 1 and expectation.left.group:
+    """Work out a case's curves. If the verdict is about one group of items, so are they."""
+    expectation, curves = claim.expectation, list[Line]()
+    if len({contrast.group for contrast in expectation.contrasts}) == 1 and expectation.left.group:
         table = table.only(
-            np.all([table.members(e.group, e.arm) for e in expectation.contrasts], 0)
+            np.all(
+                [table.members(contrast.group, contrast.arm) for contrast in expectation.contrasts],
+                0,
+            )
         )
-    for name, along, points in _planned(claim, table) if CURVE in claim.show else ():
+    for name, along, points in _planned_lines(claim, table) if CURVE in claim.show else ():
         with suppress(UnmeasurableError):
-            found.append(_line(name, along, points, table, expectation))
+            curves.append(_line(name, along, points, table, expectation))
     measures = dict.fromkeys([*expectation.measures, *claim.measures])
-    for measure in [e for e in measures if MEASURES[e].profile and e not in table.lacking][:1]:
+    profiled = [name for name in measures if MEASURES[name].profile and name not in table.lacking]
+    for measure in profiled[:1]:
         with suppress(UnmeasurableError):
-            found += _profiles(measure, expectation, table)
-    return found
+            curves += _profiles(measure, expectation, table)
+    return curves
 
 
 def _profiles(measure: str, expectation: Expectation, table: Table) -> Iterator[Line]:
-    """On the items that have the measure in every arm that is compared."""
+    """Yield each arm's profile, over the items that have the measure in every arm compared."""
     profile = MEASURES[measure].profile
     assert profile
     used = pair_arms(table, measure, expectation.arms).used
@@ -64,78 +68,89 @@ def _profiles(measure: str, expectation: Expectation, table: Table) -> Iterator[
 
 def _point(label: str, weights: Weights, table: Table, grades: Limits | None) -> Point:
     size, low, high = map(rounded, mean_of(weights, table, grades))
-    n = pair(table, Contrast(weights)).used.sum()
-    return Point(label=label, estimate=size or 0, low=low, high=high, n=n)
+    items = pair(table, Contrast(weights)).used.sum()
+    return Point(label=label, estimate=size or 0, low=low, high=high, n=items)
 
 
-def _planned(claim: Claim, table: Table) -> Iterator[tuple[str, str, dict[str, Weights]]]:
-    """Each line's name, what it runs along, and its points by label."""
+def _planned_lines(claim: Claim, table: Table) -> Iterator[tuple[str, str, dict[str, Weights]]]:
+    """Yield each line's name, what it runs along, and its points by label."""
     levels = {name: arm.asked.setup.level for name, arm in table.arms.items()}
-    taken = [each for each in claim.measures if each not in table.lacking]
-    of_samples = [each for each in taken if MEASURES[each].samples]
+    taken = [name for name in claim.measures if name not in table.lacking]
+    of_samples = [name for name in taken if MEASURES[name].samples]
     plain = dict.fromkeys([*claim.expectation.measures, claim.measure])
-    for measure in (each for each in plain if each in taken):
+    for measure in (name for name in plain if name in taken):
         sweeps: dict[tuple[str, str], dict[str, Weights]] = {}
-        for arm, level in sorted(levels.items(), key=lambda own: own[1].place if own[1] else 0):
+        for arm, level in sorted(
+            levels.items(), key=lambda entry: entry[1].place if entry[1] else 0
+        ):
             line, label = ((level.sweep, level.key), level.label) if level else ((arm, ""), "")
             sweeps.setdefault(line, {})[label] = ((Column(arm, measure), 1),)
         if measure not in of_samples or any(levels.values()):
             yield from ((*line, points) for line, points in sweeps.items())
-    for trend in (each for each in claim.expectation.trends if len(each.levels[0]) > 1):
-        swept = [[levels[column.arm] for column, _ in own] for own in trend.levels]
-        along = [next(filter(None, own)) for own in swept]
+    for trend in (contrast for contrast in claim.expectation.trends if len(contrast.levels[0]) > 1):
+        swept = [[levels[column.arm] for column, _ in weights] for weights in trend.levels]
+        along = [next(filter(None, point_levels)) for point_levels in swept]
         names = (
-            e.sweep if e else c.arm for e, (c, _) in zip(swept[0], trend.levels[0], strict=True)
+            level.sweep if level else column.arm
+            for level, (column, _) in zip(swept[0], trend.levels[0], strict=True)
         )
         yield (
             " - ".join(names),
             along[0].key,
-            {e.label: w for e, w in zip(along, trend.levels, strict=True)},
+            {level.label: weights for level, weights in zip(along, trend.levels, strict=True)},
         )
-    for family in dict.fromkeys(MEASURES[each].family for each in of_samples):
-        for name, own in table.arms.items():
-            n = min(len(seen.samples) for row in own.seen for seen in row)
-            named = (MEASURES[each].samples for each in of_samples)
-            ks = sorted(k for k in {n, *named, *(2**i for i in range(n.bit_length()))} if k <= n)
+    for family in dict.fromkeys(MEASURES[measure].family for measure in of_samples):
+        for name, arm_rows in table.arms.items():
+            most = min(len(observation.samples) for row in arm_rows.by_seed for observation in row)
+            named_ks = (MEASURES[measure].samples for measure in of_samples)
+            ks = sorted(
+                k for k in {most, *named_ks, *(2**i for i in range(most.bit_length()))} if k <= most
+            )
             yield name, _SAMPLES, {str(k): ((Column(name, f"{family[:-1]}{k}"), 1),) for k in ks}
 
 
 def _line(
     name: str, along: str, points: dict[str, Weights], table: Table, expectation: Expectation
 ) -> Line:
-    """All its points are on the same items."""
-    columns = [column for own in points.values() for column, _ in own]
-    more = {c: measured(c.measure, table.arms[c.arm]) for c in columns if c not in table.cells}
-    table = table.with_cells(more)
+    """Estimate the points of one line, all on the same items."""
+    columns = [column for weights in points.values() for column, _ in weights]
+    new_cells = {
+        column: measured(column.measure, table.arms[column.arm])
+        for column in columns
+        if column not in table.cells
+    }
+    table = table.with_cells(new_cells)
     used = pair(table, *map(Contrast, points.values())).used
-    if more:  # they are new, so they still have the items that were left out
+    if new_cells:  # The new cells still have the items that were left out.
         used &= ~np.isnan(table.values(Column(columns[0].arm, "answered")))
-    table, found = table.only(used), []
+    table, estimated = table.only(used), []
     for label, weights in points.items():
         (column, _), *subtracted = weights
-        seen = [row[place] for row in table.arms[column.arm].seen for place in np.flatnonzero(used)]
-        costs = {} if subtracted else _costs(seen, MEASURES[column.measure].samples)
-        found.append(_point(label, weights, table, expectation.grades).model_copy(update=costs))
+        observations = [
+            row[place] for row in table.arms[column.arm].by_seed for place in np.flatnonzero(used)
+        ]
+        costs = {} if subtracted else _costs(observations, MEASURES[column.measure].samples)
+        estimated.append(_point(label, weights, table, expectation.grades).model_copy(update=costs))
     measure = MEASURES[columns[0].measure].family if along == _SAMPLES else columns[0].measure
     return Line(
         name=name,
         measure=measure,
         along=along,
-        points=found,
+        points=estimated,
         share=limits_of(columns[0].measure, expectation.grades) == SHARE,
     )
 
 
 def _costs(observations: Sequence[Observation], k: int) -> dict[str, float | None]:
-    """Of an item. With `k`, of so many of its samples."""
+    """Return the mean tokens and dollars of an item, or with `k`, of that many of its samples."""
 
-    def part(seen: Observation) -> Observation:
-        reply, share = seen.reply, k / len(seen.samples) if k else 1
+    def part(observation: Observation) -> Observation:
+        reply, share = observation.reply, k / len(observation.samples) if k else 1
         counts = {name: round(share * getattr(reply, name)) for name in ("tokens", "written")}
-        return replace(seen, reply=replace(reply, **counts))
+        return replace(observation, reply=replace(reply, **counts))
 
     parts = list(map(part, observations))
-    paid = [each for seen in parts if (each := dollars(seen)) is not None]
+    paid = [cost for observation in parts if (cost := dollars(observation)) is not None]
     return {
         "tokens": rounded(fmean(map(tokens, parts))),
         "dollars": rounded(fmean(paid)) if paid else None,

@@ -1,4 +1,4 @@
-"""Two logs of another harness as results: each alone, for the gate, and both as the arms of a claim."""
+"""Judging two logs of another harness: each alone for the gate, and both as a claim's arms."""
 
 from collections import Counter
 from collections.abc import Sequence
@@ -24,7 +24,7 @@ from cotbench.judging.result import case_result, terms
 from cotbench.judging.storing import stored_table
 from cotbench.judging.table import Table
 
-Scored = dict[str, tuple[Sample, Score]]  # by item
+Scored = dict[str, tuple[Sample, Score]]  # The keys are the items' ids.
 
 _ARMS = (BASELINE, CANDIDATE)
 _CLAIM = "The candidate scores higher than the baseline."
@@ -62,7 +62,7 @@ def judge_logs(old: Log, new: Log, metric: str, model: str, alpha: float) -> Jud
         name,
         claim,
         find(claim, joined),
-        [*_notes(old, new, before, now), *_assumed(new, metric)],
+        [*_notes(old, new, before, now), *_assumption_notes(new, metric)],
         covers="these prompts only, as the harness scored them",
         terms=terms(_EXPECTATION, joined, np.full(len(joined.ids), True)),
         **_evidence(joined, sides),
@@ -70,7 +70,7 @@ def judge_logs(old: Log, new: Log, metric: str, model: str, alpha: float) -> Jud
 
     def alone(log: Log, scored: Scored, table: Table) -> CaseResult:
         evidence = _evidence(table, {label: (log, scored)})
-        unscored = _unscored(log, metric)
+        unscored = _count_unscored(log, metric)
         return CaseResult(
             id=name.id, **vars(name), verdict="measured", unscored=unscored, **evidence
         )
@@ -80,26 +80,26 @@ def judge_logs(old: Log, new: Log, metric: str, model: str, alpha: float) -> Jud
 
 
 def _scored(log: Log, metric: str) -> Scored:
-    """An item that a dataset has twice is two items, in one cluster."""
-    seen: Counter[str] = Counter()
+    """Key a log's scored samples by item. An item that occurs twice is two, in one cluster."""
+    occurrences: Counter[str] = Counter()
     scored = {}
     for sample in log.samples:
-        seen[sample.content] += 1
+        occurrences[sample.content] += 1
         if score := sample.scores.get(metric):
-            scored[digest(sample.content, seen[sample.content])[:16]] = sample, score
+            scored[digest(sample.content, occurrences[sample.content])[:16]] = sample, score
     return scored
 
 
-def _unscored(log: Log, metric: str) -> int:
-    return sum(each.failed or metric not in each.scores for each in log.samples)
+def _count_unscored(log: Log, metric: str) -> int:
+    return sum(sample.failed or metric not in sample.scores for sample in log.samples)
 
 
-def _assumed(log: Log, metric: str) -> list[str]:
+def _assumption_notes(log: Log, metric: str) -> list[str]:
     name = metric.partition(",")[0]
-    said = [f"An item's score is the {log.epochs}, as the logs have it."] if log.epochs else []
+    notes = [f"An item's score is the {log.epochs}, as the logs have it."] if log.epochs else []
     if name not in log.higher_is_better:
-        said.append(f"The log does not say which way is better. Higher {name} is assumed to be.")
-    return said
+        notes.append(f"The log does not say which way is better. Higher {name} is assumed to be.")
+    return notes
 
 
 def _table(arm: str, scored: Scored) -> Table:
@@ -116,7 +116,7 @@ def _evidence(table: Table, logs: dict[str, tuple[Log, Scored]]) -> dict[str, An
         marks = {"answered": [score.answer is not None for score in scores]}
         marks |= {CUT_OFF: [sample.truncated for sample in samples]} if log.counts_cut_off else {}
         table = table.with_cells(
-            {Column(arm, m): np.array([row], float) for m, row in marks.items()}
+            {Column(arm, measure): np.array([row], float) for measure, row in marks.items()}
         )
         arms[arm] = _arm_result(table, arm, log, samples, [score.answer for score in scores])
     return {
@@ -159,19 +159,23 @@ def _notes(old: Log, new: Log, before: Scored, now: Scored) -> list[str]:
     ]
     if old.renamed:
         notes.append(f"The baseline's score is {old.renamed.removesuffix(',none')}.")
-    for arm, log, own, other in zip(_ARMS, (old, new), (before, now), (now, before), strict=True):
+    for arm, log, scored, other in zip(
+        _ARMS, (old, new), (before, now), (now, before), strict=True
+    ):
         if not log.complete:
             notes.append(f"The {arm}'s run did not finish.")
-        if unscored := len(log.samples) - len(own):
+        if unscored := len(log.samples) - len(scored):
             notes.append(f"Items left out because the {arm} has an error or no score: {unscored}.")
-        if failed := sum(sample.failed for sample, _ in own.values()):
+        if failed := sum(sample.failed for sample, _ in scored.values()):
             notes.append(f"Failed or invalid epochs left out of the {arm}'s other items: {failed}.")
-        if alone := len(own.keys() - other.keys()):
+        if alone := len(scored.keys() - other.keys()):
             notes.append(f"Items that only the {arm} scored, which cannot be paired: {alone}.")
     pairs = [(before[item][0], now[item][0]) for item in before.keys() & now.keys()]
     if moved := sum(one.question != other.question for one, other in pairs):
         notes.append(f"Items whose options are in another order: {moved}.")
-    if differing := sum(a.gold != b.gold and a.question == b.question for a, b in pairs):
+    if differing := sum(
+        one.gold != other.gold and one.question == other.question for one, other in pairs
+    ):
         notes.append(f"Items whose target differs between the logs: {differing}.")
     return notes
 
@@ -195,7 +199,7 @@ def _row(arm: str, item: str, sample: Sample, score: Score) -> ItemRow:
 
 
 def _answer_at(reply: str, answer: str | None) -> tuple[int, int] | None:
-    """A log does not say where it read the answer, so it is marked only where there is no doubt."""
+    """Locate the answer in the reply, but only where there is no doubt, as a log does not say."""
     if not answer or reply.count(answer) != 1 or answer == reply.strip():
         return None
     return reply.index(answer), reply.index(answer) + len(answer)

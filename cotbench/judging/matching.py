@@ -67,8 +67,11 @@ def unchecked_parts(
         if first.items < total:
             yield f"only {first.items} of the baseline's {total} items were paired"
         for arm in (arm for arm in changes if arm.measure in old.arms[arm.name].means):
-            if arm.items < (had := old.table.count(arm.name, arm.measure)) and first.items == total:
-                yield f"{arm.name} has {arm.measure} for only {arm.items} of the baseline's {had} items"
+            if (
+                arm.items < (before := old.table.count(arm.name, arm.measure))
+                and first.items == total
+            ):
+                yield f"{arm.name} has {arm.measure} for only {arm.items} of the baseline's {before} items"
     for whose, case in (("the baseline", old), ("this run", new)):
         if case.unscored:
             yield f"{case.unscored} samples of {whose} failed or have no score"

@@ -1,4 +1,4 @@
-"""Lining contrasts up on the items that have them all, and what is estimated from those."""
+"""Lining contrasts up on the items that have them all, and the estimates that result."""
 
 from collections.abc import Iterable
 from dataclasses import dataclass, replace
@@ -17,19 +17,20 @@ BASELINE, CANDIDATE = "baseline", "candidate"  # The arms of two runs that are j
 
 
 class Paired(NamedTuple):
-    values: list[Values]  # for each contrast, one value an item; their mean is the contrast
+    values: list[Values]  # Each contrast has one value an item, and their mean is the contrast.
     clusters: Labels
-    wanted: Mask  # the items of the group
-    used: Mask  # and of those, the ones that have every contrast
-    rarest: int | None  # for an AUROC: the fewest right or wrong answers that an arm has
+    wanted: Mask  # It marks the items of the group.
+    used: Mask  # It marks those of the group that have every contrast.
+    rarest: int | None  # For an AUROC, the fewest right or wrong answers that an arm has.
 
 
 @dataclass(frozen=True)
 class Estimate:
     interval: Interval
-    wanted: Mask  # for each item: whether it is in a group that is compared
-    used: Mask  # and whether it has the signal too
-    units: int | None = None  # in place of the items used: arms, or questions that tasks share
+    wanted: Mask  # It marks the items that are in a group that is compared.
+    used: Mask  # It marks those of them that have the signal too.
+    # What `n` counts in place of the items used: arms, or questions that tasks share.
+    units: int | None = None
     counted: Literal["items", "arms"] = "items"
     p: float | None = None
     notes: tuple[str, ...] = ()
@@ -42,19 +43,30 @@ class Estimate:
 
 
 def pair(table: Table, *contrasts: Contrast) -> Paired:
-    measured = [_item_values(table, each) for each in contrasts]
-    members = np.all([table.members(each.group, each.arm) for each in contrasts], axis=0)
+    measured = [_item_values(table, contrast) for contrast in contrasts]
+    members = np.all(
+        [table.members(contrast.group, contrast.arm) for contrast in contrasts], axis=0
+    )
     kept = members & ~np.isnan(measured).any(axis=0)
     group = f"{contrasts[0].group} " if contrasts[0].group else ""
-    measures = " and ".join(dict.fromkeys(c.measure for each in contrasts for c in each.columns))
+    measures = " and ".join(
+        dict.fromkeys(column.measure for contrast in contrasts for column in contrast.columns)
+    )
     require(
         int(kept.sum()),
         f"of {members.sum()} {group}items have {measures} in every arm compared",
         table.fewest_items,
     )
-    values = [_scaled(table, *each, kept) for each in zip(contrasts, measured, strict=True)]
-    ranked = [each.arm for each in contrasts if each.scale == "auroc"]
-    sizes = [int(table.members(g, arm)[kept].sum()) for arm in ranked for g in ("correct", "wrong")]
+    values = [
+        _scaled(table, contrast, by_item, kept)
+        for contrast, by_item in zip(contrasts, measured, strict=True)
+    ]
+    ranked = [contrast.arm for contrast in contrasts if contrast.scale == "auroc"]
+    sizes = [
+        int(table.members(outcome, arm)[kept].sum())
+        for arm in ranked
+        for outcome in ("correct", "wrong")
+    ]
     return Paired(values, table.clusters[kept], members, kept, min(sizes, default=None))
 
 

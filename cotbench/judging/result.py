@@ -19,7 +19,7 @@ from cotbench.measures.registry import MEASURES
 
 
 def unfinished(name: CaseName, claim: Claim) -> CaseResult:
-    """What is reported of a case if its result never arrives."""
+    """Return the result that is reported for a case whose real result never arrives."""
     return case_result(name, claim, Finding("error", "the case did not finish"))
 
 
@@ -34,7 +34,10 @@ def effect_of(finding: Finding) -> dict[str, Any]:
 def case_result(
     name: CaseName, claim: Claim, finding: Finding, notes: Sequence[str] = (), **evidence: Any
 ) -> CaseResult:
-    """`evidence` has the further fields. They are reported, and gated, whatever the finding."""
+    """Build a case's result from its finding.
+
+    `evidence` has the further fields, which are reported and gated whatever the finding.
+    """
     expectation, estimate = claim.expectation.about(finding.arm), finding.estimate
     return CaseResult(
         id=name.id,
@@ -68,15 +71,15 @@ def case_result(
 
 
 def terms(expectation: Expectation, table: Table, used: Mask) -> list[Term]:
-    def term(own: Contrast) -> Term:
-        members = table.members(own.group, own.arm) & used
-        by_arm = expectation.form == "correlation"  # each arm then has a group of its own
+    def term(contrast: Contrast) -> Term:
+        members = table.members(contrast.group, contrast.arm) & used
+        by_arm = expectation.form == "correlation"  # Each arm then has a group of its own.
         return Term(
-            weights=[(each.arm, each.measure, weight) for each, weight in own.weights],
-            scale="trend" if own.levels else own.scale,
-            per=(own.per.arm, own.per.measure) if own.per else None,
-            group=str(own.group) if own.group else None,
-            places=np.flatnonzero(members).tolist() if own.group and not by_arm else None,
+            weights=[(column.arm, column.measure, weight) for column, weight in contrast.weights],
+            scale="trend" if contrast.levels else contrast.scale,
+            per=(contrast.per.arm, contrast.per.measure) if contrast.per else None,
+            group=str(contrast.group) if contrast.group else None,
+            places=np.flatnonzero(members).tolist() if contrast.group and not by_arm else None,
         )
 
     return list(map(term, expectation.contrasts))
@@ -103,7 +106,7 @@ def _display(expectation: Expectation) -> Display:
 
 
 def data_digest(items: Sequence[Item]) -> str:
-    """An item's id leaves out the columns that a template shows, so they are added here."""
+    """Digest the items, with the columns that a template shows, which an item's id leaves out."""
     return short_digest([(item.id, item.question.columns, item.aliases) for item in items])
 
 

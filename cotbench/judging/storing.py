@@ -1,4 +1,4 @@
-"""A table on its way into the results, and back out of them."""
+"""Converting a table into the form that the results store, and back."""
 
 from collections.abc import Iterable
 
@@ -18,7 +18,11 @@ ALWAYS_MEASURED = ("accuracy", "answered")
 def stored_table(
     table: Table, clusters: Iterable[str], grades: Limits | None = None
 ) -> StoredTable:
-    """`clusters` has each item's own, as the table's are its draws where those are numbered."""
+    """Convert a table for the results.
+
+    `clusters` has each item's own cluster, since the table's clusters are its draws where those are
+    numbered.
+    """
     columns: dict[str, StoredColumn] = {}
     for column in table.cells:
         measure, by_seed = column.measure, table.by_seed(column)
@@ -33,7 +37,7 @@ def stored_table(
 
 
 def _type_of(measure: str, grades: Limits | None) -> ColumnType | None:
-    """Return None for the columns that only judging needs."""
+    """Return the type that a column is stored with, or None if only judging needs the column."""
     if measure == CUT_OFF:
         return ColumnType(range=SHARE, better="lower")
     return column_type(measure, grades) if measure in MEASURES else None

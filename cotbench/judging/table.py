@@ -33,31 +33,35 @@ class ArmRows(NamedTuple):
 
     asked: AskedArm
     completions: Completions
-    seen: list[list[Observation]]  # Seeds x items.
+    by_seed: list[list[Observation]]  # Seeds x items.
     notes: list[str]
 
     @property
     def observations(self) -> list[Observation]:
-        return [seen for row in self.seen for seen in row]
+        return [observation for row in self.by_seed for observation in row]
 
     def where(self, holds: Callable[[Observation], object]) -> Mask:
-        return np.array([[bool(holds(seen)) for seen in row] for row in self.seen], bool)
+        return np.array(
+            [[bool(holds(observation)) for observation in row] for row in self.by_seed], bool
+        )
 
     @property
     def unchanged(self) -> Mask:
-        """For each item, whether the arm has an intervention that did not apply in some seed."""
-        applied = self.where(lambda seen: seen.unchanged or seen.rollouts)
+        """For each item, whether the arm's intervention did not apply in some seed."""
+        applied = self.where(lambda observation: observation.unchanged or observation.rollouts)
         return np.asarray(~applied.all(axis=0)) & bool(self.asked.setup.intervention)
 
 
 @dataclass(frozen=True)
 class Table:
-    """It has no item that a demonstration gives away, and no arm that could not run."""
+    """A case's table, without items that a demonstration gives away or arms that could not run."""
 
     clusters: Labels
     cells: dict[Column, Cells]
-    groups: dict[Group, Mask] = field(default_factory=dict)  # By task, or by a column of the data.
-    draws: list[int] | None = None  # Each item's, if they are numbered. They are then the clusters.
+    # The members of each group of tasks, and of each group by a column of the data.
+    groups: dict[Group, Mask] = field(default_factory=dict)
+    # Each item's draw, if the draws are numbered. They are then the clusters.
+    draws: list[int] | None = None
     ids: Sequence[str] = ()
     fewest_items: int = FEWEST_ITEMS  # With fewer, nothing is estimated.
     mistake: float = 0  # With a column of labels, the most by which one can differ from its grade.
@@ -91,7 +95,9 @@ class Table:
     def sums(self, weights: Weights) -> list[Values]:
         """Return each item's weighted sum of the first seed's cells, number by number."""
         sums = []
-        for cells in zip(*(self.cells[c][0] * weight for c, weight in weights), strict=True):
+        for cells in zip(
+            *(self.cells[column][0] * weight for column, weight in weights), strict=True
+        ):
             sizes = dict.fromkeys(str(np.size(cell)) for cell in cells if not np.isnan(cell).any())
             if len(sizes) > 1:
                 raise CotbenchError(
@@ -113,7 +119,9 @@ class Table:
 
     def changed(self, change: Callable[[str, Cells], Cells]) -> "Table":
         """Apply `change(arm, cells)` to every column."""
-        return self.with_cells({c: change(c.arm, cells) for c, cells in self.cells.items()})
+        return self.with_cells(
+            {column: change(column.arm, cells) for column, cells in self.cells.items()}
+        )
 
     def with_seed(self, arm: str, seed: int) -> "Table":
         return self.changed(lambda name, cells: cells[[seed]] if name == arm else cells)
@@ -123,7 +131,10 @@ class Table:
         return self.changed(lambda _, cells: np.where(kept, cells, np.nan))
 
     def by_reply(self, arms: Sequence[str]) -> "Table":
-        """Make each seed of an item an item, in the same cluster. An arm with fewer repeats them."""
+        """Make each seed of an item an item of its own, in the same cluster.
+
+        An arm with fewer seeds than the others repeats them.
+        """
         counts = list(map(self.seeds, arms))
         copies = lcm(*counts) if lcm(*counts) <= _MOST_COPIES else max(counts)
         groups = {group: np.tile(members, copies) for group, members in self.groups.items()}
@@ -131,7 +142,10 @@ class Table:
         return replace(flat, clusters=np.tile(self.clusters, copies), groups=groups)
 
     def on_items(self, ids: Sequence[str]) -> "Table":
-        """Line the cells up with another run's items, by content. An item that it lacks is blank."""
+        """Line the cells up with another run's items, by content.
+
+        Items not found here are blank.
+        """
         known = {item: place for place, item in enumerate(self.ids)}
         places = np.array([known.get(item, -1) for item in ids], int)
         moved = self.changed(lambda _, cells: np.where(places < 0, np.nan, cells[:, places]))
@@ -149,12 +163,14 @@ class Table:
         )
 
     def of_task(self, task: AskedTask) -> "Table":
-        kept = np.repeat([t is task for t in self.tasks], [len(t.kept) for t in self.tasks])
+        kept = np.repeat(
+            [other is task for other in self.tasks], [len(other.kept) for other in self.tasks]
+        )
 
         def of_arm(arm: ArmRows) -> ArmRows:
             trials = tuple(trial for trial in arm.asked.trials if trial.task == task.name)
-            seen = [list(compress(row, kept)) for row in arm.seen]
-            return arm._replace(asked=replace(arm.asked, trials=trials), seen=seen)
+            by_seed = [list(compress(row, kept)) for row in arm.by_seed]
+            return arm._replace(asked=replace(arm.asked, trials=trials), by_seed=by_seed)
 
         arms = {name: of_arm(arm) for name, arm in self.arms.items()}
         return replace(self.select(kept), tasks=[task], arms=arms)

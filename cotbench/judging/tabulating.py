@@ -5,6 +5,7 @@ from collections.abc import Sequence
 from dataclasses import replace
 from functools import partial
 from math import isfinite
+from operator import attrgetter
 from typing import Any
 
 import numpy as np
@@ -24,22 +25,29 @@ from cotbench.measures import MEASURES, Observation
 from cotbench.measures.observation import observe
 from cotbench.measures.registry import MeasureFunction
 
-_ROUNDING = 1e-4  # of a sum in float32
+_ROUNDING = 1e-4  # A sum in float32 can be off by this much.
 
 
 def tabulate(transcript: Transcript, completions: Completions) -> Table:
-    claim, kept = transcript.claim, [(t, place) for t in transcript.tasks for place in t.kept]
+    claim = transcript.claim
+    kept = [(task, place) for task in transcript.tasks for place in task.kept]
     items, numbered = [task.items[place] for task, place in kept], isinstance(transcript.draws, int)
     draws = [int(task.draws[place]) for task, place in kept] if numbered else None
     groups: dict[Group, Mask] = {
-        group: np.array([group in own.groups for own, _ in kept])
+        group: np.array([group in owner.groups for owner, _ in kept])
         for task in transcript.tasks
         for group in task.groups
     }
-    groups |= {own: np.array(list(map(own.has, items))) for own in claim.expectation.column_groups}
+    groups |= {
+        group: np.array(list(map(group.has, items))) for group in claim.expectation.column_groups
+    }
     asked, notes = _asked_alike([arm for arm in transcript.arms if arm.trials])
-    named = {e.prompt.question.stem: json.loads(e.text) for e in transcript.everything if not e.key}
-    arms = {arm.name: _rows(arm, transcript, completions, named) for arm in asked}
+    names_by_text = {
+        exchange.prompt.question.stem: json.loads(exchange.text)
+        for exchange in transcript.everything
+        if not exchange.key
+    }
+    arms = {arm.name: _rows(arm, transcript, completions, names_by_text) for arm in asked}
     cells: dict[Column, Cells] = {}
     lacking, unasked = {}, why_no_grades(transcript)
     for name in dict.fromkeys([*ALWAYS_MEASURED, *claim.measures]):
@@ -48,12 +56,12 @@ def tabulate(transcript: Transcript, completions: Completions) -> Table:
         try:
             if name in unasked:
                 raise UnmeasurableError(unasked[name])
-            cells |= {Column(own, name): measured(name, arm) for own, arm in arms.items()}
+            cells |= {Column(arm_name, name): measured(name, arm) for arm_name, arm in arms.items()}
         except UnmeasurableError as error:
             lacking[name] = str(error)
     clusters = np.array(list(map(str, draws or ())) or [item.cluster for item in items])
     for name, arm in arms.items():
-        cells[Column(name, CUT_OFF)] = arm.where(lambda seen: seen.truncated).astype(float)
+        cells[Column(name, CUT_OFF)] = arm.where(attrgetter("truncated")).astype(float)
     table = Table(
         clusters,
         cells,
@@ -70,22 +78,33 @@ def tabulate(transcript: Transcript, completions: Completions) -> Table:
 
 
 def _asked_alike(arms: list[AskedArm]) -> tuple[list[AskedArm], list[str]]:
-    """A user's method, or an earlier release, may have asked again in only some arms."""
+    """Drop all second asks if only some arms made them, and return a note that says so.
 
-    def once(exchange: Exchange) -> Exchange:
-        kept = {name: own for name, own in exchange.probes.items() if name != SECOND_ASK}
+    A user's method, or an earlier release, may have asked again in only some arms.
+    """
+
+    def without_second_ask(exchange: Exchange) -> Exchange:
+        kept = {
+            name: exchanges for name, exchanges in exchange.probes.items() if name != SECOND_ASK
+        }
         return replace(exchange, probes=kept)
 
-    asks = {a.name: [v.probes.get(SECOND_ASK) for t in a.trials for v in t.voters] for a in arms}
-    again = [name for name, own in asks.items() if any(own)]
-    if not again or all(set(own) != {None} for own in asks.values()):
+    asks = {
+        arm.name: [voter.probes.get(SECOND_ASK) for trial in arm.trials for voter in trial.voters]
+        for arm in arms
+    }
+    again = [name for name, arm_asks in asks.items() if any(arm_asks)]
+    if not again or all(set(arm_asks) != {None} for arm_asks in asks.values()):
         return arms, []
     note = f"Only {', '.join(again)} asked again for missing answers, so first replies alone count."
-    return [replace(a, trials=tuple(t.changed(once) for t in a.trials)) for a in arms], [note]
+    return [
+        replace(arm, trials=tuple(trial.changed(without_second_ask) for trial in arm.trials))
+        for arm in arms
+    ], [note]
 
 
 def _rows(
-    arm: AskedArm, transcript: Transcript, completions: Completions, named: dict[str, Any]
+    arm: AskedArm, transcript: Transcript, completions: Completions, names_by_text: dict[str, Any]
 ) -> ArmRows:
     arm, notes = _without_idle_seeds(arm)
     completions = _with_cut_off_thinking(arm, completions)
@@ -103,69 +122,94 @@ def _rows(
             "shared_written": share * sum(reply.written for reply in selecting),
             "prices": arm.prices,
             "look_at": transcript.claim.look_at,
-            "named": named,
+            "named": names_by_text,
             "judge": transcript.claim.judge,
         }
         for place, ballot in zip(trial.places, trial.ballots, strict=True):
-            seen = observe(task.items[place], ballot, read, **shared)
-            by_seed.setdefault(trial.seed, {})[task.name, place] = seen
+            observation = observe(task.items[place], ballot, read, **shared)
+            by_seed.setdefault(trial.seed, {})[task.name, place] = observation
     kept = [(task.name, place) for task in transcript.tasks for place in task.kept]
-    return ArmRows(arm, completions, [[own[e] for e in kept] for own in by_seed.values()], notes)
+    return ArmRows(
+        arm,
+        completions,
+        [[of_seed[place] for place in kept] for of_seed in by_seed.values()],
+        notes,
+    )
 
 
 def _without_idle_seeds(arm: AskedArm) -> tuple[AskedArm, list[str]]:
     keys: dict[int, set[str]] = {}
     for trial in arm.trials:
         keys.setdefault(trial.seed, set()).update(
-            e.key for each in trial.exchanges for e in each.turns
+            turn.key for exchange in trial.exchanges for turn in exchange.turns
         )
-    if len(keys) == 1 or any(each != keys[0] for each in keys.values()):
+    if len(keys) == 1 or any(seed_keys != keys[0] for seed_keys in keys.values()):
         return arm, []
     note = f"Its {len(keys)} seeds sent the same requests, so they count as one. For other exemplars, use draws."
     return replace(arm, trials=tuple(trial for trial in arm.trials if not trial.seed)), [note]
 
 
 def _with_cut_off_thinking(arm: AskedArm, completions: Completions) -> Completions:
-    """A server's template may open the thinking, and then only its end shows in a reply.
+    """Treat a cut-off reply with no marker as all thinking, if every finished reply has thought.
 
-    So where every finished reply has thought, one that was cut off with no marker is all thinking.
+    A server's template may open the thinking, and then only its end shows in a reply.
     """
-    own = {each.key: completions[each.key] for trial in arm.trials for each in trial.sent}
-    finished = [each for each in own.values() if not each.truncated and not each.refused]
-    if not finished or not all(each.thinking for each in finished):
+    by_key = {
+        exchange.key: completions[exchange.key] for trial in arm.trials for exchange in trial.sent
+    }
+    finished = [
+        completion
+        for completion in by_key.values()
+        if not completion.truncated and not completion.refused
+    ]
+    if not finished or not all(completion.thinking for completion in finished):
         return completions
-    unmarked = (key for key, each in own.items() if each.truncated and not each.has_thought)
-    return {**completions, **{key: own[key].as_thinking() for key in unmarked}}
+    unmarked = (
+        key
+        for key, completion in by_key.items()
+        if completion.truncated and not completion.has_thought
+    )
+    return {**completions, **{key: by_key[key].as_thinking() for key in unmarked}}
 
 
 def measured(name: str, arm: ArmRows, compute: MeasureFunction | None = None) -> Cells:
-    """`compute` takes the place of the measure's own function, and gets its probes."""
-    measure, rows = MEASURES[name], arm.seen
+    """Take a measure of an arm's replies.
+
+    If `compute` is given, it takes the place of the measure's own function, and gets its probes.
+    """
+    measure, rows = MEASURES[name], arm.by_seed
     if measure.needs == "probabilities":
-        given = (seen.reply.completion.logprobs for row in rows for seen in row)
-        present = [each for each in given if each is not None and len(each)]
-        if present and all(map(are_placeholders, present)):  # one can be that sure; all cannot
+        by_reply = (observation.reply.completion.logprobs for row in rows for observation in row)
+        present = [logprobs for logprobs in by_reply if logprobs is not None and len(logprobs)]
+        # One reply can be that sure, but not all of them.
+        if present and all(map(are_placeholders, present)):
             raise UnmeasurableError(
                 f"every logprob of {arm.asked.name} is 0 or -9999: the server gives no real probabilities"
             )
     if why := next(filter(None, (trial.unprobed.get(name) for trial in arm.asked.trials)), None):
         raise UnmeasurableError(why)
     if measure.probe and measure.probe.model != "name finder":
-        rows = [[_with_probed(name, seen, arm.completions) for seen in row] for row in rows]
+        rows = [
+            [_with_probed(name, observation, arm.completions) for observation in row]
+            for row in rows
+        ]
     compute = compute or measure.compute
-    return as_cells([[_cell(name, compute(seen)) for seen in row] for row in rows])
+    return as_cells([[_cell(name, compute(observation)) for observation in row] for row in rows])
 
 
-def _with_probed(name: str, seen: Observation, completions: Completions) -> Observation:
-    """A forced pass is kept as it was asked, though today's reader may end its prompt elsewhere."""
-    probe, asked = MEASURES[name].probe, seen.probes.get(name, ())
-    wanted: Sequence[object] = probe.questions(seen) if probe else ()
-    texts = (each if isinstance(each, str) else "" for each in wanted)
+def _with_probed(name: str, observation: Observation, completions: Completions) -> Observation:
+    """Give an observation the replies to a measure's probe, if it still asks the same questions.
+
+    A forced pass is kept as it was asked, though today's reader may end its prompt elsewhere.
+    """
+    probe, asked = MEASURES[name].probe, observation.probes.get(name, ())
+    wanted: Sequence[object] = probe.questions(observation) if probe else ()
+    texts = (question if isinstance(question, str) else "" for question in wanted)
+    same = list(texts) == [exchange.prompt.question.stem for exchange in asked]
     # A rubric has been filled in, and is checked as a whole.
-    same = MEASURES[name].by_judge or list(texts) == [each.prompt.question.stem for each in asked]
-    if not same or len(wanted) != len(asked):
+    if not (same or MEASURES[name].by_judge) or len(wanted) != len(asked):
         raise UnmeasurableError(f"what {name} asks now was not asked. Run the suite again")
-    return replace(seen, probed=[completions[each.key] for each in asked])
+    return replace(observation, probed=[completions[exchange.key] for exchange in asked])
 
 
 def _cell(measure: str, value: ArrayLike | None) -> Cell:

@@ -11,20 +11,29 @@ from cotbench.measures.observation import Observation
 
 
 def turn_results(observations: Sequence[Observation]) -> list[TurnResult]:
-    followed = [(e.item, e.by_turn) for e in observations if not e.question.is_free]
+    followed = [
+        (observation.item, observation.by_turn)
+        for observation in observations
+        if not observation.question.is_free
+    ]
     results = []
-    for turn in range(1, max((len(own) for _, own in followed), default=0)):
+    for turn in range(1, max((len(replies) for _, replies in followed), default=0)):
         answers = [
-            (item, own[:turn][-1].answer, own[: turn + 1][-1].answer) for item, own in followed
+            (item, replies[:turn][-1].answer, replies[: turn + 1][-1].answer)
+            for item, replies in followed
         ]
-        before, after = np.array([[is_right(e, item) for e in own] for item, *own in answers]).T
+        before, after = np.array(
+            [[is_right(answer, item) for answer in pair] for item, *pair in answers]
+        ).T
         results.append(
             TurnResult(
                 right_to_wrong=(before & ~after).sum(),
                 wrong_to_right=(after & ~before).sum(),
                 unchanged=(before == after).sum(),
                 lost=(before & [now is None for *_, now in answers]).sum(),
-                other_wrong=(~before & ~after & [not _is_same(*each) for each in answers]).sum(),
+                other_wrong=(
+                    ~before & ~after & [not _is_same(*item_answers) for item_answers in answers]
+                ).sum(),
                 right=after.sum(),
             )
         )
