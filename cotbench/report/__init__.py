@@ -1,1 +1,1 @@
-"""`results.json` to markdown and figures."""
+"""Turning `results.json` into markdown pages, figures and the explorer."""

@@ -18,7 +18,11 @@ _OUTPUTS = (
 
 
 def commit(folder: Path, watched: str = ".") -> str:
-    """Empty outside a repository. What runs write under `reports` is no edit, but a suite there is."""
+    """Return the commit that a folder is at, or "" outside a repository.
+
+    It ends in "-modified" if anything under `watched` was edited. What runs write under `reports`
+    is no edit, but a suite there is.
+    """
 
     def git(*arguments: str) -> str:
         return (
@@ -43,7 +47,7 @@ def commit(folder: Path, watched: str = ".") -> str:
 
 
 def cotbench_commit() -> str:
-    """Known in a checkout, and after an install from a git URL."""
+    """Return cotbench's own commit. It is known in a checkout, and after an install from git."""
     root = Path(__file__).parents[2]
     if (root / ".git").exists():
         return commit(root, "cotbench")

@@ -14,7 +14,7 @@ _WHERE = ("change", "suite", "task", "model", "arm")
 HEADERS = (*_WHERE, "was", "now", "by", "interval", "n", "detectable drop", "flags")
 _ORDER = ("regressed", "weakened", "improved", "stayed")
 
-_UNCHECKED_SHOWN = 3  # in the headline; the remarks have them all
+_UNCHECKED_SHOWN = 3  # The headline names only this many. The remarks have them all.
 
 
 def headline(comparison: Comparison) -> str:
@@ -31,14 +31,17 @@ def headline(comparison: Comparison) -> str:
     drops = [arm.detectable for arm in arms]
     known = [100 * drop for drop in drops if drop]
     overall = [
-        100 * arm.detectable for own in comparison.overall.values() for arm in own if arm.detectable
+        100 * arm.detectable
+        for changes in comparison.overall.values()
+        for arm in changes
+        if arm.detectable
     ]
     text = f"{'Passed only in part' if unchecked else 'Passed'} against the baseline ({against}): "
-    seen = [f"{max(overall):.1f} points over all arms together"] if overall else []
-    seen += [f"{min(known):.1f} points in one arm"] if known else []
+    detectable = [f"{max(overall):.1f} points over all arms together"] if overall else []
+    detectable += [f"{min(known):.1f} points in one arm"] if known else []
     text += "no regression was found."
-    if seen:
-        text += f" The smallest drop that it could detect is {', and '.join(seen)}."
+    if detectable:
+        text += f" The smallest drop that it could detect is {', and '.join(detectable)}."
     if len(known) < len(drops):
         text += f" In {len(drops) - len(known)} of {len(drops)} arms it could detect none."
     return text + unchecked
@@ -77,11 +80,13 @@ def _unit(arm: ArmChange) -> str:
 
 
 def arm_changes(comparison: Comparison) -> Iterator[tuple[ArmChange, CaseKey, str]]:
-    """Each with where it is and its flags. Those over all arms come first."""
-    for model, own in comparison.overall.items():
-        yield from ((arm, ("all", "all", model), "") for arm in own)
-    for each in comparison.cases:
-        yield from ((arm, key(each.case), arm_flags(each.case, arm.name)) for arm in each.arms)
+    """Yield each change with its case's key and its flags. Those over all arms come first."""
+    for model, changes in comparison.overall.items():
+        yield from ((arm, ("all", "all", model), "") for arm in changes)
+    for change in comparison.cases:
+        yield from (
+            (arm, key(change.case), arm_flags(change.case, arm.name)) for arm in change.arms
+        )
 
 
 def rows(comparison: Comparison) -> list[list[str]]:
@@ -89,14 +94,17 @@ def rows(comparison: Comparison) -> list[list[str]]:
 
 
 def rows_with_changes(comparison: Comparison) -> list[tuple[list[str], ArmChange | None]]:
-    """The worst first. A claim that has turned has a row too, with no arm."""
-    found: list[tuple[list[str], ArmChange | None]]
-    found = [(_row(*own), own[0]) for own in arm_changes(comparison)]
-    for each in (each for each in comparison.cases if each.reversed or each.weakened):
-        said = ["regressed" if each.reversed else "weakened", *key(each.case), "the claim"]
-        said += [str(each.old_verdict), each.case.verdict, "-", "-", str(each.case.n), "-", ""]
-        found.append((said, None))
-    return sorted(found, key=lambda own: _ORDER.index(own[0][0]))
+    """Return the table's rows with their changes, the worst first.
+
+    A claim that has turned has a row too, with no arm.
+    """
+    entries: list[tuple[list[str], ArmChange | None]]
+    entries = [(_row(arm, where, flagged), arm) for arm, where, flagged in arm_changes(comparison)]
+    for change in (change for change in comparison.cases if change.reversed or change.weakened):
+        row = ["regressed" if change.reversed else "weakened", *key(change.case), "the claim"]
+        row += [str(change.old_verdict), change.case.verdict, "-", "-", str(change.case.n), "-", ""]
+        entries.append((row, None))
+    return sorted(entries, key=lambda entry: _ORDER.index(entry[0][0]))
 
 
 def change_in_words(arm: ArmChange) -> str:
@@ -108,33 +116,33 @@ def change_in_words(arm: ArmChange) -> str:
     )
 
 
-def describe_change(found: CaseChange) -> str:
-    """For a case that fails the gate."""
-    case = found.case
-    lines = [f"{'REGRESSED' if found.regressed else 'WEAKENED'}  {case.id}"]
-    lines += [f"  {change_in_words(arm)}" for arm in found.arms if arm.change == "regressed"]
-    if found.reversed or found.weakened:
-        lines.append(f"  the claim was {found.old_verdict}, and is now {case.verdict}")
-    lines += [f"  differs: {each}" for each in found.differences]
-    return printable("\n".join([*lines, *(f"  {each}" for each in flags(case))]))
+def describe_change(change: CaseChange) -> str:
+    """Describe, for the terminal, a case that fails the gate."""
+    case = change.case
+    lines = [f"{'REGRESSED' if change.regressed else 'WEAKENED'}  {case.id}"]
+    lines += [f"  {change_in_words(arm)}" for arm in change.arms if arm.change == "regressed"]
+    if change.reversed or change.weakened:
+        lines.append(f"  the claim was {change.old_verdict}, and is now {case.verdict}")
+    lines += [f"  differs: {difference}" for difference in change.differences]
+    return printable("\n".join([*lines, *(f"  {flag}" for flag in flags(case))]))
 
 
 def remarks(comparison: Comparison) -> list[str]:
-    """All that the table of accuracies does not show."""
-    said = [f"Unchecked: {each}" for each in comparison.unchecked]
-    said += [
+    """List, in sentences, all that the table of changes does not show."""
+    lines = [f"Unchecked: {part}" for part in comparison.unchecked]
+    lines += [
         f"Over all arms, {arm.measure} of {model} went from {' to '.join(_means(arm))} "
         f"(interval {_interval(arm)}{_unit(arm)})"
-        for model, own in comparison.overall.items()
-        for arm in own
+        for model, changes in comparison.overall.items()
+        for arm in changes
     ]
-    said += [f"Differs: {each}" for each in comparison.differences]
-    for found in comparison.cases:
-        case = found.case
-        if found.old_verdict is None:
-            said.append(f"New, so not compared: {case.id}")
-        elif found.old_verdict != case.verdict:
-            kind = "Regressed" if found.reversed else "Weakened" if found.weakened else "Changed"
-            said.append(f"{kind}: {case.id} was {found.old_verdict}, and is now {case.verdict}")
-        said += [f"Differs in {case.id}: {each}" for each in found.differences]
-    return said
+    lines += [f"Differs: {difference}" for difference in comparison.differences]
+    for change in comparison.cases:
+        case = change.case
+        if change.old_verdict is None:
+            lines.append(f"New, so not compared: {case.id}")
+        elif change.old_verdict != case.verdict:
+            kind = "Regressed" if change.reversed else "Weakened" if change.weakened else "Changed"
+            lines.append(f"{kind}: {case.id} was {change.old_verdict}, and is now {case.verdict}")
+        lines += [f"Differs in {case.id}: {difference}" for difference in change.differences]
+    return lines

@@ -19,7 +19,7 @@ _INCHES_A_LABEL = 0.23
 _MARKERS = "osD^vP*X<>"
 _MOST_MARKED = 12  # A line with more points has no markers.
 _MOST_TICKS = 8
-_LEVEL_CHARACTERS = 28  # So many fit under a panel without being turned.
+_LEVEL_CHARACTERS = 28  # This many characters fit under a panel without being turned.
 _VERDICTS = {  # Their shapes differ too, for readers who cannot tell the colours apart.
     "supported": ("o", "#0072b2"),
     "refuted": ("X", "#d55e00"),
@@ -49,7 +49,7 @@ class Output(NamedTuple):
     up: str = ""  # The path from the page to the folder.
 
     def figure(self, name: str, title: str, charts: Sequence[Chart]) -> Markdown:
-        """Save the charts as one figure, and return its link and caption. No charts make none."""
+        """Save the charts as one figure, if there are any, and return its link and caption."""
         if not charts:
             return Markdown("")
         stem = f"figures/{file_name(name)}"
@@ -90,9 +90,13 @@ def _lay_out(figure: Any, charts: Sequence[Chart]) -> None:
     width = panel * columns + _LEGEND_INCHES * (2 if first.rows else 1)
     title_lines = max(chart.title.count("\n") for chart in charts)
     height = (max(2.7, _INCHES_A_LABEL * len(first.rows) + 1.5) + 0.3 * title_lines) * rows + 0.5
-    marks = {m.get_label(): m for axes in figure.axes for m in axes.get_legend_handles_labels()[0]}
-    if marks:
-        legend = figure.legend(marks.values(), marks, loc="outside right center", frameon=False)
+    handles = {
+        handle.get_label(): handle
+        for axes in figure.axes
+        for handle in axes.get_legend_handles_labels()[0]
+    }
+    if handles:
+        legend = figure.legend(handles.values(), handles, loc="outside right center", frameon=False)
         legend_width, legend_height = legend.get_window_extent().size / figure.dpi
         height = max(height, legend_height + 0.8)
         if legend_width > _LEGEND_INCHES:

@@ -25,14 +25,14 @@ Record = dict[str, Cell]
 
 _WHERE = "suite model task"
 _FORMULA = re.compile(r"\s*[=+\-@＝＋－＠]")
-_LATEX = {each: f"\\{each}" for each in "&%$#_{}"} | {
+_LATEX = {char: f"\\{char}" for char in "&%$#_{}"} | {
     "\\": r"\textbackslash{}",
     "~": r"\textasciitilde{}",
     "^": r"\textasciicircum{}",
     "<": r"\textless{}",
     ">": r"\textgreater{}",
     "|": r"\textbar{}",
-    "[": "{[}",  # after a row's end, these two would be read as its options
+    "[": "{[}",  # After a row's end, these two would be read as its options.
     "*": "{*}",
     "`": r"\textasciigrave{}",
 }
@@ -41,17 +41,17 @@ _LATEX = {each: f"\\{each}" for each in "&%$#_{}"} | {
 def write_tables(cases: Sequence[CaseResult], comparison: Comparison | None, folder: Path) -> None:
     tables = folder / "tables"
     _write_csv(tables / "findings.csv", list(map(_finding, cases)))
-    _write_csv(tables / "arms.csv", [each for case in cases for each in _arms(case)])
+    _write_csv(tables / "arms.csv", [record for case in cases for record in _arms(case)])
     headers = ["task", "model", "verdict", "effect", "interval", "n", "flags"]
     write_text(tables / "findings.tex", _tabular(headers, _by_claim(cases, _finding_rows, headers)))
-    if points := [each for case in cases for each in _points(case)]:
+    if points := [record for case in cases for record in _points(case)]:
         _write_csv(tables / "curves.csv", points)
         headers = ["task", "model", "line", "measure", "level or k", "n", "mean (interval)"]
         curved = [case for case in cases if case.lines]
         write_text(
             tables / "curves.tex", _tabular(headers, _by_claim(curved, _point_rows, headers))
         )
-    if standings := [each for case in cases for each in _standings(case)]:
+    if standings := [record for case in cases for record in _standings(case)]:
         _write_csv(tables / "choices.csv", standings)
     headers = ["task", "model", "arm", "accuracy", "unread", "cut off", "flags"]
     write_text(tables / "arms.tex", _tabular(headers, _by_claim(cases, _arm_rows, headers)))
@@ -62,7 +62,7 @@ def write_tables(cases: Sequence[CaseResult], comparison: Comparison | None, fol
 
 
 def keep_numbers(runs: Sequence[StoredRun], gated: Gated | None, folder: Path) -> None:
-    """Copies each run's results and curves, which hold no dataset text, into the report's folder.
+    """Copy each run's results and curves, which hold no dataset text, into the report's folder.
 
     `gated` is a comparison that the one run does not hold yet.
     """
@@ -70,13 +70,13 @@ def keep_numbers(runs: Sequence[StoredRun], gated: Gated | None, folder: Path) -
         if run.logged is not None or run.folder.resolve().is_relative_to(folder.resolve()):
             continue
         # Named by content, so that it never replaces a copy that this report is drawn from.
-        own = folder / "runs" / f"{place}-{short_digest(run.results.model_dump())}"
-        write_run(with_outcome(run, gated) if gated else run, own)
+        copy_folder = folder / "runs" / f"{place}-{short_digest(run.results.model_dump())}"
+        write_run(with_outcome(run, gated) if gated else run, copy_folder)
         if (kept := gated or gated_again(run)) and kept.baseline:
-            keep_baseline(kept.baseline, own)
+            keep_baseline(kept.baseline, copy_folder)
         for case in run.results.cases:
             if (curves := run.folder / case.folder / CURVES_FILE).is_file():
-                with writing(own / case.folder / CURVES_FILE) as target:
+                with writing(copy_folder / case.folder / CURVES_FILE) as target:
                     target.write_bytes(curves.read_bytes())
 
 
@@ -129,8 +129,8 @@ def _points(case: CaseResult) -> Iterator[Record]:
 
 def _standings(case: CaseResult) -> Iterator[Record]:
     where = _fields(case, _WHERE)
-    for name, own in case.choice.arms.items() if case.choice else ():
-        yield {**where, "arm": name, "chosen": name == case.chosen, **own.model_dump()}
+    for name, standing in case.choice.arms.items() if case.choice else ():
+        yield {**where, "arm": name, "chosen": name == case.chosen, **standing.model_dump()}
 
 
 def _changes(comparison: Comparison) -> Iterator[Record]:
@@ -145,15 +145,15 @@ def _changes(comparison: Comparison) -> Iterator[Record]:
 
 
 def _write_csv(path: Path, records: Sequence[Record]) -> None:
-    """With a byte order mark, by which Excel knows UTF-8."""
+    """Write a CSV file with a byte order mark, by which Excel knows UTF-8."""
     headers = list(dict.fromkeys(name for record in records for name in record))
-    rows: list[Sequence[Cell]] = [headers, *(list(map(each.get, headers)) for each in records)]
+    rows: list[Sequence[Cell]] = [headers, *(list(map(record.get, headers)) for record in records)]
     csv.writer(text := io.StringIO()).writerows([map(_as_text, row) for row in rows])
     write_text(path, "\ufeff" + text.getvalue())
 
 
 def _as_text(cell: Cell) -> Cell:
-    """A spreadsheet would run text that looks like a formula."""
+    """Put a cell on one line, and guard text that a spreadsheet would run as a formula."""
     if not isinstance(cell, str):
         return cell
     return f"'{one_line(cell)}" if _FORMULA.match(cell) else one_line(cell)
@@ -178,8 +178,8 @@ def _point_rows(case: CaseResult) -> Iterator[list[object]]:
     for line in case.lines:
         for point in line.points:
             mean, low, high = (
-                (percent if line.share else number)(e)
-                for e in (point.estimate, point.low, point.high)
+                (percent if line.share else number)(value)
+                for value in (point.estimate, point.low, point.high)
             )
             yield [line.name, line.measure, point.label, point.n, f"{mean} ({low} to {high})"]
 
@@ -190,14 +190,16 @@ def _by_claim(
     headers: Sequence[str],
 ) -> Iterator[str]:
     for _, of_suite in groupby(cases, lambda case: case.suite):
-        own = list(of_suite)
-        claim = _latex(own[0].claim or own[0].suite)
+        suite_cases = list(of_suite)
+        claim = _latex(suite_cases[0].claim or suite_cases[0].suite)
         yield rf"\multicolumn{{{len(headers)}}}{{p{{0.9\linewidth}}}}{{\emph{{{claim}}}}} \\"
-        yield from (_row([case.task, case.model, *row]) for case in own for row in rows(case))
+        yield from (
+            _row([case.task, case.model, *row]) for case in suite_cases for row in rows(case)
+        )
 
 
 def _latex(cell: object) -> str:
-    text = "".join(_LATEX.get(each, each) for each in one_line(cell))
+    text = "".join(_LATEX.get(char, char) for char in one_line(cell))
     return re.sub(r"-(?=-)", "-{}", re.sub(r"(?<![\w-])-(?=\d)", "$-$", text))
 
 
@@ -206,7 +208,7 @@ def _row(cells: Iterable[object]) -> str:
 
 
 def _tabular(headers: Sequence[str], rows: Iterable[str]) -> str:
-    """It needs no package. The last column, of flags, wraps."""
+    """Make a LaTeX table that needs no package. Its last column, of flags, wraps."""
     columns = "l" * (len(headers) - 1) + r"p{0.16\linewidth}"
     lines = [rf"\begin{{tabular}}{{{columns}}}", r"\hline", _row(headers), r"\hline", *rows]
     return "\n".join([*lines, r"\hline", r"\end{tabular}", ""])

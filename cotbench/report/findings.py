@@ -10,32 +10,32 @@ from cotbench.report.section import page_of
 from cotbench.report.sentences import claimed, sentence
 from cotbench.report.wording import span, tally
 
-MOST_ROWS = 40  # with more cases, a cell sums up a claim's tasks
+MOST_ROWS = 40  # With more cases than this, a cell sums up a claim's tasks.
 FLAG = "⚑"
-_MOST_TASKS = 3  # in a cell
+_MOST_TASKS = 3  # A cell lists at most this many tasks.
 _LONGEST_REASON = 120
 
 
 def findings(cases: Sequence[CaseResult]) -> Markdown:
-    """`cases` are in reading order."""
+    """Make the grid of claims by models, from cases that are in reading order."""
     models = list(dict.fromkeys(case.model for case in cases))
-    names_tasks, most = (
-        len({case.task for case in cases}) > 1,
-        1 if len(cases) > MOST_ROWS else _MOST_TASKS,
-    )
+    names_tasks = len({case.task for case in cases}) > 1
+    most = 1 if len(cases) > MOST_ROWS else _MOST_TASKS
     rows = []
     for _, of_suite in groupby(cases, lambda case: case.suite):
-        own = list(of_suite)
-        by_model = ([case for case in own if case.model == model] for model in models)
-        rows.append([_claim(own), *(_cell(each, most, names_tasks) for each in by_model)])
+        suite_cases = list(of_suite)
+        by_model = ([case for case in suite_cases if case.model == model] for model in models)
+        rows.append(
+            [_claim(suite_cases), *(_cell(of_model, most, names_tasks) for of_model in by_model)]
+        )
     return table(rows, ["claim", *models])
 
 
 def _claim(cases: Sequence[CaseResult]) -> Markdown:
-    """With its bound, unless that is zero, which the claim's own words give."""
-    bounds = _once(claimed(case) for case in cases if case.bound)
-    said = f"{'↳ ' * bool(cases[0].controls)}{claim_link(cases[0])}"
-    return Markdown(f"{said}<br>Claimed: {escape(bounds)}" if bounds else said)
+    """Link to a claim, and add its bound unless that is zero, which the claim's own words give."""
+    bounds = _join_distinct(claimed(case) for case in cases if case.bound)
+    text = f"{'↳ ' * bool(cases[0].controls)}{claim_link(cases[0])}"
+    return Markdown(f"{text}<br>Claimed: {escape(bounds)}" if bounds else text)
 
 
 def _cell(cases: Sequence[CaseResult], most: int, names_tasks: bool) -> Markdown:
@@ -54,21 +54,23 @@ def _flag(cases: Sequence[CaseResult]) -> str:
 
 
 def _shortened(case: CaseResult) -> str:
-    said = sentence(case)
+    text = sentence(case)
     return (
-        f"{said[:_LONGEST_REASON]}…" if case.estimate is None and said[_LONGEST_REASON:] else said
+        f"{text[:_LONGEST_REASON]}…" if case.estimate is None and text[_LONGEST_REASON:] else text
     )
 
 
 def _effects(cases: Sequence[CaseResult]) -> str:
-    """The lowest in a sentence, and how far the others reach."""
-    measured = sorted((c for c in cases if c.estimate is not None), key=lambda c: c.estimate or 0)
+    """Give the lowest effect in a sentence, and the highest if there are several."""
+    measured = sorted(
+        (case for case in cases if case.estimate is not None), key=lambda case: case.estimate or 0
+    )
     lowest, highest = (measured or cases)[0], (measured or cases)[-1]
-    said = f"On {lowest.task}: {_shortened(lowest)}"
+    text = f"On {lowest.task}: {_shortened(lowest)}"
     return (
-        f"{said}. At the other end, on {highest.task}: {sentence(highest)}"
+        f"{text}. At the other end, on {highest.task}: {sentence(highest)}"
         if measured[1:]
-        else said
+        else text
     )
 
 
@@ -77,18 +79,19 @@ def claim_link(case: CaseResult, up: str = "") -> Markdown:
     return link(f"Control: {text}" if case.controls else text, up + page_of(case.suite))
 
 
-def _once(texts: Iterable[str]) -> str:
+def _join_distinct(texts: Iterable[str]) -> str:
     return "; ".join(dict.fromkeys(filter(None, texts)))
 
 
 def papers_gain(group: Sequence[CaseResult]) -> str:
-    """Where the paper gives both arms' accuracy on the same tasks."""
+    """Give the paper's gain for each model, where it has both arms' accuracy on the same tasks."""
     gains: dict[str, list[float]] = {}
     for case in (case for case in group if case.contrast and case.measure == "accuracy"):
         for model, arms in case.paper.get("accuracy", {}).items():
             first, second = map(arms.get, case.contrast or ())
             if first is not None and second is not None:
                 gains.setdefault(model, []).append(first - second)
-    return _once(
-        f"{span(min(own), max(own), '{:+.1f}')} points on {model}" for model, own in gains.items()
+    return _join_distinct(
+        f"{span(min(by_task), max(by_task), '{:+.1f}')} points on {model}"
+        for model, by_task in gains.items()
     )

@@ -17,48 +17,52 @@ _LEFT_OUT = {
 
 
 class Problem(NamedTuple):
-    label: str  # for a table
+    label: str  # This is the short form, for a table.
     sentence: str
 
 
 def flags(case: CaseResult) -> list[str]:
-    """In sentences, with the case's and the arms' notes."""
-    found = list(case.notes)
+    """Return a case's flags as sentences, with its own notes and its arms'."""
+    sentences = list(case.notes)
     if case.given_away:
-        found.append(f"Items left out because a demonstration gives them away: {case.given_away}.")
-    found += [
+        sentences.append(
+            f"Items left out because a demonstration gives them away: {case.given_away}."
+        )
+    sentences += [
         f"{words}: {len(case.left_out[why])}."
         for why, words in _LEFT_OUT.items()
         if why in case.left_out
     ]
     if JUDGES_WORD in case.flags_from_judging:
-        found.append(
+        sentences.append(
             "The verdict rests on the judge's word. `cotbench label` draws a sample for people to check."
         )
     if case.judge and case.judge.model in {
         arm.setup.model or case.model for arm in case.arms.values()
     }:
-        found.append(f"{case.judge.model} judges its own replies, and may favour them.")
+        sentences.append(f"{case.judge.model} judges its own replies, and may favour them.")
     if few := _few_draws(case):
-        found.append(
+        sentences.append(
             f"Only {few} draws: below {ENOUGH_DRAWS}, a rare bad one can make a verdict false."
         )
     for name, arm in case.arms.items():
         if problems := _problems(case, name):
-            found.append(f"{name}: {'; '.join(each.sentence for each in problems)}.")
-        found += [f"{name}: {note}" for note in arm.notes]
+            sentences.append(f"{name}: {'; '.join(problem.sentence for problem in problems)}.")
+        sentences += [f"{name}: {note}" for note in arm.notes]
     if contrary := _contrary_tasks(case):
-        found.append(f"The tasks disagree: on {' and '.join(contrary)} the effect is the reverse.")
-    return found
+        sentences.append(
+            f"The tasks disagree: on {' and '.join(contrary)} the effect is the reverse."
+        )
+    return sentences
 
 
 def flag_labels(case: CaseResult) -> list[str]:
     problems = (problem for name in case.arms for problem in _problems(case, name))
-    return list(dict.fromkeys([*_case_labels(case), *(each.label for each in problems)]))
+    return list(dict.fromkeys([*_case_labels(case), *(problem.label for problem in problems)]))
 
 
 def short_flags(case: CaseResult) -> str:
-    """To stand beside a verdict: each problem once, with the arms that have it."""
+    """Name each problem once, with the arms that have it, to stand beside a verdict."""
     arms_with: dict[str, list[str]] = {}
     for name in case.arms:
         for problem in _problems(case, name):
@@ -67,8 +71,8 @@ def short_flags(case: CaseResult) -> str:
     def named(arms: list[str]) -> str:
         return ", ".join(arms) if len(arms) <= 2 else f"{len(arms)} arms"
 
-    said = [f"{label} ({named(arms)})" for label, arms in arms_with.items()]
-    return "; ".join([*_case_labels(case), *said])
+    with_arms = [f"{label} ({named(arms)})" for label, arms in arms_with.items()]
+    return "; ".join([*_case_labels(case), *with_arms])
 
 
 def _case_labels(case: CaseResult) -> list[str]:
@@ -77,7 +81,7 @@ def _case_labels(case: CaseResult) -> list[str]:
 
 
 def _contrary_tasks(case: CaseResult) -> list[str]:
-    """Those whose own interval lies wholly across the bound from the pooled estimate."""
+    """Name the tasks whose interval lies wholly across the bound from the pooled estimate."""
     if case.estimate is None or case.side is None or case.correction:
         return []
     claimed = (case.side, case.bound, case.absolute)
@@ -101,22 +105,25 @@ def arm_flags(case: CaseResult, name: str) -> str:
 
 
 def _problems(case: CaseResult, name: str) -> list[Problem]:
-    """With those that an arm has on only some of the case's tasks."""
+    """List an arm's problems, including those that it has on only some of the case's tasks."""
     setup = case.arms[name].setup
-    whole = _of_arm(case.arms[name], setup, len(case.items), case.chance)
-    return whole + [
+    pooled = _problems_in(case.arms[name], setup, len(case.items), case.chance)
+    return pooled + [
         Problem(f"{label} on {part.task}", f"on {part.task}, {sentence}")
         for part in case.by_task
         if name in part.arms
-        for label, sentence in _of_arm(part.arms[name], setup, part.size, part.chance)
-        if label not in {each.label for each in whole}
+        for label, sentence in _problems_in(part.arms[name], setup, part.size, part.chance)
+        if label not in {problem.label for problem in pooled}
     ]
 
 
-def _of_arm(arm: ArmSummary, setup: ArmSetup, items: int, chance: float | None) -> list[Problem]:
+def _problems_in(
+    arm: ArmSummary, setup: ArmSetup, items: int, chance: float | None
+) -> list[Problem]:
     counts, replies = arm.counts, arm.counts.replies
     many = _MANY * replies
-    limit = f" at {setup.max_tokens} tokens" if setup.max_tokens else ""  # a log may not give it
+    # A log may not give the limit.
+    limit = f" at {setup.max_tokens} tokens" if setup.max_tokens else ""
     faults = [
         ("unread", "have no readable answer", counts.unanswered, many),
         ("cut off", f"were cut off{limit}", counts.truncated or 0, many),
@@ -134,22 +141,22 @@ def _of_arm(arm: ArmSummary, setup: ArmSetup, items: int, chance: float | None) 
     if arm.accuracy == 0:
         problems.append(Problem("scores zero", "it scores zero"))
     elif arm.accuracy and chance and not _above_chance(round(arm.accuracy * items), items, chance):
-        said = f"its accuracy is not clearly above chance ({chance:.0%})"
-        problems.append(Problem("at chance", said))
+        sentence = f"its accuracy is not clearly above chance ({chance:.0%})"
+        problems.append(Problem("at chance", sentence))
     if counts.alike >= 10:
         problems.append(Problem("one answer", "it gave the same answer every time"))
     if setup.settings.get("prompt") == "standard" and counts.words > _BARE_ANSWER_WORDS:
-        said = f"it reasons despite the Standard prompt (median {counts.words:g} words)"
-        problems.append(Problem("reasons anyway", said))
+        sentence = f"it reasons despite the Standard prompt (median {counts.words:g} words)"
+        problems.append(Problem("reasons anyway", sentence))
     if setup.thinks is False and counts.thought:
-        said = f"{counts.thought} of {replies} replies have thinking, though it was turned off"
-        problems.append(Problem("thinks anyway", said))
+        sentence = f"{counts.thought} of {replies} replies have thinking, though it was turned off"
+        problems.append(Problem("thinks anyway", sentence))
     elif setup.thinks and not setup.intervention and replies - counts.thought >= many:
-        said = f"{replies - counts.thought} of {replies} replies have no thinking, though it was asked for"
-        problems.append(Problem("did not think", said))
+        sentence = f"{replies - counts.thought} of {replies} replies have no thinking, though it was asked for"
+        problems.append(Problem("did not think", sentence))
     if setup.own_temperature:
-        said = "its provider takes no temperature here, so it was sampled at the provider's own"
-        problems.append(Problem("provider's temperature", said))
+        sentence = "its provider takes no temperature here, so it was sampled at the provider's own"
+        problems.append(Problem("provider's temperature", sentence))
     if arm.same_prompts_as:
         problems.append(Problem("same prompts", f"it sent just what {arm.same_prompts_as} sent"))
     return problems

@@ -1,4 +1,4 @@
-"""A gate is part of its run: its outcome is in the results, and a copy of the baseline beside them."""
+"""Keeping a gate with its run: the outcome in the results, and the baseline's copy beside them."""
 
 import json
 import os
@@ -17,12 +17,13 @@ from cotbench.report.comparison import headline
 from cotbench.report.runs import StoredRun, read_run
 
 GATE_FOLDER = "gate"
-_SOURCE_FILE = "source.json"  # where the baseline's replies were, relative to the run's folder
+# It says where the baseline's replies were, relative to the run's folder.
+_SOURCE_FILE = "source.json"
 
 
 class Gated(NamedTuple):
     comparison: Comparison
-    baseline: StoredRun | None  # None where the run has it as an arm
+    baseline: StoredRun | None  # It is None where the run has the baseline as an arm.
     options: Gate = Gate()
 
 
@@ -52,7 +53,10 @@ def keep_baseline(baseline: StoredRun, folder: Path) -> None:
 
 
 def gated_again(run: StoredRun) -> Gated | None:
-    """None where the run had no gate, or its folder no longer has that baseline."""
+    """Repeat a run's comparison.
+
+    Return None if it had no gate, or its folder no longer has that baseline.
+    """
     if kept := run.results.run.gate:
         with suppress(CotbenchError, TypeError, ValueError):
             baseline = read_run(run.folder / GATE_FOLDER / RESULTS_FILE)
@@ -64,7 +68,7 @@ def gated_again(run: StoredRun) -> Gated | None:
 
 
 def outcome_in_words(run: StoredRun) -> str | None:
-    """For a run whose comparison cannot be shown in full."""
+    """Say how a run's gate ended, for when its comparison cannot be shown in full."""
     info = run.results.run
     if info.gate:
         return info.gate.headline
@@ -74,7 +78,7 @@ def outcome_in_words(run: StoredRun) -> str | None:
 
 
 def _digest(results: Results) -> str:
-    own = (
+    accuracies = (
         (
             case.id,
             case.items,
@@ -82,4 +86,4 @@ def _digest(results: Results) -> str:
         )
         for case in results.cases
     )
-    return short_digest(results.run.date, results.run.command, list(own))
+    return short_digest(results.run.date, results.run.command, list(accuracies))

@@ -26,23 +26,23 @@ class Markdown(str):
 def escape(value: object) -> Markdown:
     if isinstance(value, Markdown):
         return value
-    line = " ".join("".join(c if c.isprintable() else " " for c in str(value)).split())
+    line = " ".join("".join(char if char.isprintable() else " " for char in str(value)).split())
     escaped = _SPECIAL.sub(lambda match: "\\" + match[0], line)
     return Markdown(_AS_ENTITY.sub(lambda match: _HTML[match[0]], escaped))
 
 
 def unescape(markdown: str) -> str:
-    """For a terminal."""
+    """Undo `escape`, to show markdown in a terminal."""
     return html.unescape(re.sub(r"\\([^\w\s]|_)", r"\1", markdown))
 
 
 def link(text: object, target: str) -> Markdown:
-    """`target` is one of our own file names."""
+    """Make a link. `target` is not escaped, so it must be one of our own file names."""
     return Markdown(f"[{escape(text)}]({target})")
 
 
 def table(rows: Iterable[Sequence[object]], headers: Sequence[object]) -> Markdown:
-    """Columns line up in the source, unless they hold sentences."""
+    """Make a table. Its columns line up in the source, unless they hold sentences."""
     cells, titles = [list(map(escape, row)) for row in rows], list(map(escape, headers))
     if any(len(cell) > _LONGEST_PADDED for row in cells for cell in row):
         lines = [titles, [Markdown("---")] * len(titles), *cells]
@@ -51,6 +51,6 @@ def table(rows: Iterable[Sequence[object]], headers: Sequence[object]) -> Markdo
 
 
 def code_block(text: str) -> Markdown:
-    """Its fence is longer than any run of backticks in the text."""
+    """Make a code block whose fence is longer than any run of backticks in the text."""
     fence = "`" * max([2, *map(len, re.findall(r"`+", text))]) + "`"
     return Markdown(f"{fence}text\n{printable(text)}\n{fence}")

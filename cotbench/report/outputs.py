@@ -23,8 +23,11 @@ _NOT_RUN = "## cotbench\n\n**FAILED: this run left no report.** Its log has the 
 
 
 def mark_failed(folder: Path) -> None:
-    """CI publishes the summary whatever became of the run, so it must not be the last run's."""
-    with suppress(CotbenchError):  # the failure itself has been reported
+    """Write a summary that says that the run failed.
+
+    CI publishes the summary whatever became of the run, so it must not be the last run's.
+    """
+    with suppress(CotbenchError):  # The failure itself has been reported.
         write_text(folder / SUMMARY_FILE, _NOT_RUN)
 
 
@@ -40,13 +43,13 @@ def would_overwrite(folder: Path, baseline: Path) -> bool:
 
 
 def set_aside_earlier_outputs(folder: Path) -> None:
-    """So that a run that is killed leaves nothing that could pass for its own results."""
+    """Move earlier outputs aside, so that they cannot pass for those of a run that is killed."""
     try:
         folder.mkdir(parents=True, exist_ok=True)
-        # Or a folder that is read-only would show it only after the requests were paid for.
-        inner = (each for name in ("cases/", "cases/*/", "figures/") for each in folder.glob(name))
-        for own in (folder, *inner):
-            TemporaryFile(dir=own).close()
+        # Try each folder now, or a read-only one would show only after the requests were paid for.
+        inner = (path for name in ("cases/", "cases/*/", "figures/") for path in folder.glob(name))
+        for target in (folder, *inner):
+            TemporaryFile(dir=target).close()
         summary = folder / SUMMARY_FILE
         if summary.is_file() and summary.read_bytes() == _NOT_RUN.encode():
             summary.unlink()
@@ -59,7 +62,7 @@ def set_aside_earlier_outputs(folder: Path) -> None:
 
 
 def write_outputs(run: StoredRun, gated: Gated | None = None, with_text: bool = True) -> Path:
-    """Returns the report's path."""
+    """Write a run's results, report and any baseline's copy, and return the report's path."""
     run = _to_be_shared(with_outcome(run, gated) if gated else run)
     if gated and gated.baseline:
         keep_baseline(gated.baseline, run.folder)
@@ -68,7 +71,10 @@ def write_outputs(run: StoredRun, gated: Gated | None = None, with_text: bool = 
 
 
 def write_so_far(run: StoredRun) -> None:
-    """What a killed run leaves. `cotbench report` makes the rest from it."""
+    """Write the results and summary so far, which are what a killed run leaves.
+
+    `cotbench report` makes the rest from them.
+    """
     write_run(run := _to_be_shared(run), run.folder)
     write_text(run.folder / SUMMARY_FILE, Report([run], Output(run.folder)).summary())
 

@@ -34,7 +34,7 @@ from cotbench.report.sentences import sentence
 REPORT_FILE = "report.md"
 SUMMARY_FILE = "summary.md"
 EXPLORER_FILE = "report.html"
-_BASELINE_PAGE = f"{CLAIMS_FOLDER}/against-the-baseline.md"  # no suite's page has such a name
+_BASELINE_PAGE = f"{CLAIMS_FOLDER}/against-the-baseline.md"  # No suite's page has such a name.
 _PAGE_START = "[All findings](../report.md)"
 
 _HELPERS: dict[str, Any] = {
@@ -74,7 +74,7 @@ class _Sandbox(ImmutableSandboxedEnvironment):
         return not inherited and super().is_safe_attribute(obj, attr, value)
 
 
-# One for all reports: a run writes its summary after every case, and compiling is slow.
+# All reports share this, as a run writes its summary after every case, and compiling is slow.
 _TEMPLATES = _Sandbox(
     loader=PackageLoader("cotbench.report"),
     undefined=StrictUndefined,
@@ -86,29 +86,31 @@ _TEMPLATES = _Sandbox(
 
 
 def remove_pages(folder: Path) -> None:
-    """An earlier report's, told from a user's own files by their first line."""
+    """Remove an earlier report's pages, which their first line tells from a user's own files."""
     for path in (folder / CLAIMS_FOLDER).glob("*.md"):
         if path.is_file() and path.read_bytes().startswith(_PAGE_START.encode()):
             remove(path)
 
 
 def _unfinished(runs: Sequence[StoredRun], cases: Sequence[CaseResult]) -> list[str]:
-    """In a report of several runs, another may have finished the case."""
-    done = {case.id for case in cases}
-    left = (each for run in runs for each in run.results.run.unfinished if each not in done)
-    return list(dict.fromkeys(left))
+    """List the cases that the runs left unfinished, unless another run finished them."""
+    finished = {case.id for case in cases}
+    unfinished = (
+        case_id for run in runs for case_id in run.results.run.unfinished if case_id not in finished
+    )
+    return list(dict.fromkeys(unfinished))
 
 
 def _left_out(runs: Sequence[StoredRun], cases: Sequence[CaseResult]) -> dict[str, list[str]]:
-    present, found = {case.suite for case in cases}, dict[str, list[str]]()
+    present, by_reason = {case.suite for case in cases}, dict[str, list[str]]()
     for run in runs:
         for reason, suites in run.results.run.left_out.items():
-            found[reason] = sorted({*found.get(reason, ()), *suites} - present)
-    return {reason: suites for reason, suites in found.items() if suites}
+            by_reason[reason] = sorted({*by_reason.get(reason, ()), *suites} - present)
+    return {reason: suites for reason, suites in by_reason.items() if suites}
 
 
 def _as_it_ended(run: StoredRun) -> Gated | None:
-    """Rendering changes no outcome, even if today's gate would have another."""
+    """Repeat a run's comparison, but keep its stored outcome, even if today's gate has another."""
     if (gated := gated_again(run)) is None or (kept := run.results.run.gate) is None:
         return None
     return gated._replace(comparison=replace(gated.comparison, failures=kept.failures))
@@ -127,9 +129,11 @@ class Report:
         self._gated = gated = gated or (_as_it_ended(*with_gate) if len(with_gate) == 1 else None)
         self._comparison = comparison = gated.comparison if gated else None
         self._gate_notices = [] if gated else list(filter(None, map(outcome_in_words, runs)))
-        every = [case for run in runs for case in run.results.cases]
-        self._models = models = list(dict.fromkeys(case.model for case in every))
-        self._cases = cases = in_reading_order(sorted(every, key=lambda c: models.index(c.model)))
+        all_cases = [case for run in runs for case in run.results.cases]
+        self._models = models = list(dict.fromkeys(case.model for case in all_cases))
+        self._cases = cases = in_reading_order(
+            sorted(all_cases, key=lambda case: models.index(case.model))
+        )
         self._sources = {key(case): run for run in runs for case in run.results.cases}
         self._sections = [
             Section([case for case in cases if case.suite == suite], self._sources, output)
@@ -159,9 +163,11 @@ class Report:
         return self._render("summary")
 
     def write(self, template: Path | None = None) -> Path:
-        """Returns the path of the full report."""
+        """Write every page, and return the path of the full report."""
         front = self._fill(template) if template else self._render("report")
-        pages = {page_of(each.first.suite): self._claim_page(each) for each in self._sections}
+        pages = {
+            page_of(section.first.suite): self._claim_page(section) for section in self._sections
+        }
         if self._comparison:
             pages[_BASELINE_PAGE] = self._render("baseline")
         remove_pages(self._folder)
@@ -179,7 +185,7 @@ class Report:
         return self._folder / REPORT_FILE
 
     def export(self) -> None:
-        """What a paper, or a reader of a published report, needs besides."""
+        """Write the tables and numbers that a paper, or a published report's reader, needs."""
         write_tables(self._cases, self._comparison, self._folder)
         keep_numbers(self._given, self._new_gate, self._folder)
 
@@ -192,14 +198,16 @@ class Report:
             "claim",
             section=replace(section, _output=output),
             effects=across_models(section.cases, self._models, output, f"{first.suite}-effects"),
-            controls=[each for each in self._sections if each.first.controls == first.suite],
-            checked=[each.first for each in self._sections if each.first.suite == first.controls],
+            controls=[other for other in self._sections if other.first.controls == first.suite],
+            checked=[
+                other.first for other in self._sections if other.first.suite == first.controls
+            ],
         )
 
     def _fill(self, template: Path) -> str:
         source = read_text(template, MEBIBYTE)
         try:
             return _TEMPLATES.from_string(source, self._values).render()
-        except Exception as error:  # a template can raise anything that an expression can
+        except Exception as error:  # A template can raise anything that an expression can.
             line = f":{error.lineno}" if hasattr(error, "lineno") else ""
             raise CotbenchError(f"{template}{line}: {error}") from None

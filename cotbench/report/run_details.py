@@ -17,27 +17,33 @@ _REJUDGED = (
 
 def run_details(runs: Sequence[StoredRun]) -> list[Markdown]:
     facts = [_facts(run) for run in runs]
-    names = [name for name in facts[0] if any(own[name] for own in facts)]
-    differing = [name for name in names if len({own[name] for own in facts}) > 1]
+    names = [name for name in facts[0] if any(of_run[name] for of_run in facts)]
+    differing = [name for name in names if len({of_run[name] for of_run in facts}) > 1]
     shared = [f"- {escape(f'{name}: {facts[0][name]}')}" for name in names if name not in differing]
     blocks = [Markdown("\n".join(shared))]
     if differing:
-        rows = [[i, *(own[name] or "-" for name in differing)] for i, own in enumerate(facts, 1)]
+        rows = [
+            [i, *(of_run[name] or "-" for name in differing)] for i, of_run in enumerate(facts, 1)
+        ]
         blocks.append(table(rows, ["run", *(name.lower() for name in differing)]))
     if len(runs) > 1 and all(efforts := [run.effort for run in runs]):
-        total = {name: sum(getattr(each, name) for each in efforts) for name in Effort.model_fields}
+        total = {
+            name: sum(getattr(effort, name) for effort in efforts) for name in Effort.model_fields
+        }
         reused = " What an earlier run spent on those is not counted." if total["reused"] else ""
         blocks.append(escape(f"In all: {_effort(Effort(**total))}.{reused}"))
-    if described := {name: own for run in runs for name, own in run.results.run.models.items()}:
+    if described := {
+        name: description for run in runs for name, description in run.results.run.models.items()
+    }:
         blocks.append(models(described))
-    return [*blocks, *_repeating(runs)]
+    return [*blocks, *_how_to_repeat(runs)]
 
 
 def _facts(run: StoredRun) -> dict[str, str]:
     info, cases = run.results.run, run.results.cases
 
     def digest_of(part: Callable[..., str]) -> str:
-        return short_digest(own) if (own := sorted(set(map(part, cases)) - {""})) else ""
+        return short_digest(digests) if (digests := sorted(set(map(part, cases)) - {""})) else ""
 
     exemplars = "exemplars from --prompts" if info.own_prompts else "the suites' own exemplars"
     limit = info.limit or "as in each suite"
@@ -63,8 +69,8 @@ def _commit(commit: str) -> str:
 
 
 def _rejudged(when: Rejudging) -> str:
-    own = when.cotbench_commit if when.cotbench_commit != when.commit else ""
-    commits = {"at commit": when.commit, "by cotbench at": own}
+    of_cotbench = when.cotbench_commit if when.cotbench_commit != when.commit else ""
+    commits = {"at commit": when.commit, "by cotbench at": of_cotbench}
     return ", ".join([when.date, *(f"{how} {_commit(at)}" for how, at in commits.items() if at)])
 
 
@@ -77,14 +83,14 @@ def _effort(effort: Effort) -> str:
     )
 
 
-def _repeating(runs: Sequence[StoredRun]) -> list[Markdown]:
+def _how_to_repeat(runs: Sequence[StoredRun]) -> list[Markdown]:
     commands = [run.results.run.command for run in runs]
     if not any(commands):
         return []
-    lines = [each or "# this run did not record its command" for each in commands]
+    lines = [command or "# this run did not record its command" for command in commands]
     where = ", at that commit" if any(run.results.run.commit for run in runs) else ""
     advice = f"To repeat it, run this in the project's folder{where}"
     placeholders = any(word in " ".join(commands) for word in ("DIR", "FILE", "URL", "ADDRESS"))
     advice += ". Put your own values for the words in capitals" if placeholders else ""
     blocks = [escape(f"{advice}:"), code_block("\n".join(lines))]
-    return [*blocks, escape(_REJUDGED)] if any(r.results.run.rejudged for r in runs) else blocks
+    return [*blocks, escape(_REJUDGED)] if any(run.results.run.rejudged for run in runs) else blocks

@@ -29,22 +29,22 @@ def key(case: CaseResult) -> CaseKey:
 @dataclass(frozen=True)
 class StoredRun:
     results: Results
-    folder: Path  # where its completions and curves are, if they were kept
+    folder: Path  # Its completions and curves are here, if they were kept.
     effort: Effort | None = None
-    logged: Mapping[str, list[ItemRow]] | None = None  # by case: another harness's replies
+    logged: Mapping[str, list[ItemRow]] | None = None  # Another harness's replies, by case.
 
     def rows(self, case: CaseResult) -> list[ItemRow]:
-        """The first seed's."""
+        """Return the rows of the first seed."""
         return [row for row in self.all_rows(case) if not row.seed]
 
     def answers(self, case: CaseResult) -> Answers:
         """Return the first seed's answers as they were read, as far as they were kept."""
-        brought = {
+        stored = {
             (name, item): answer
             for name, arm in case.arms.items()
             for item, answer in zip(case.items, arm.answers or (), strict=False)
         }
-        answers = brought or {(row.arm, row.item): row.answer for row in self.rows(case)}
+        answers = stored or {(row.arm, row.item): row.answer for row in self.rows(case)}
         return {place: answer and answer[:ANSWER_LENGTH] for place, answer in answers.items()}
 
     def curves(self, case: CaseResult) -> Curves:
@@ -56,7 +56,7 @@ class StoredRun:
         return read_rows_of(case, self.folder / case.folder)
 
     def size_of_rows(self, case: CaseResult) -> int:
-        """In bytes, roughly."""
+        """Estimate the size of a case's rows in bytes."""
         if self.logged is not None:
             return sum(len(repr(row)) for row in self.logged[case.id])
         with suppress(OSError):
@@ -88,17 +88,20 @@ def write_run(run: StoredRun, folder: Path) -> None:
 
 
 def with_distinct_models(runs: Sequence[StoredRun]) -> list[StoredRun]:
-    """Runs of one model share its name only if they have the same setup and different cases."""
+    """Rename the runs' models so that a report can tell them apart.
+
+    Runs of one model share its name only if they have the same setup and different cases.
+    """
     taken: set[CaseKey] = set()
     renamed = []
     for number, run in enumerate(runs, 1):
         results, names = run.results, {}
         for model in _models(results):
-            name = model + _told_apart(model, results, [each.results for each in runs])
-            own = {(c.suite, c.task) for c in results.cases if c.model == model}
-            if any((*each, name) in taken for each in own):
+            name = model + _distinguishing_suffix(model, results, [other.results for other in runs])
+            keys = {(case.suite, case.task) for case in results.cases if case.model == model}
+            if any((*key, name) in taken for key in keys):
                 name = f"{name} (run {number})"
-            taken |= {(*each, name) for each in own}
+            taken |= {(*key, name) for key in keys}
             names[model] = name
         models = {names[name]: description for name, description in results.run.models.items()}
         cases = [case.model_copy(update={"model": names[case.model]}) for case in results.cases]
@@ -119,12 +122,12 @@ def _setup(model: str, results: Results) -> dict[str, Any]:
     }
 
 
-def _told_apart(model: str, own: Results, every: Sequence[Results]) -> str:
+def _distinguishing_suffix(model: str, results: Results, all_results: Sequence[Results]) -> str:
     """The settings in which the model's runs differ, as in ` (dtype float32)`."""
-    setups = [_setup(model, each) for each in every if model in each.run.models]
+    setups = [_setup(model, other) for other in all_results if model in other.run.models]
     differing = [
         f"{name.replace('_', ' ')} {str(value)[:24]}"
-        for name, value in _setup(model, own).items()
+        for name, value in _setup(model, results).items()
         if value is not None and any(other.get(name) != value for other in setups)
     ]
     return f" ({', '.join(differing)})" if differing else ""

@@ -16,7 +16,7 @@ CLAIMS_FOLDER = "claims"
 
 @dataclass(frozen=True)
 class Section:
-    """Its paths are private, so that a user's template cannot reach the file system."""
+    """One suite's cases. The paths are private, so that a user's template cannot reach files."""
 
     cases: list[CaseResult]
     _runs: Mapping[CaseKey, StoredRun]
@@ -38,12 +38,15 @@ class Section:
 
     @property
     def examples(self) -> tuple[CaseResult, list[ItemRow]] | None:
-        """Two replies of the first case that kept any. They are the first, so none is picked."""
+        """The first case that kept any replies, with two of them.
+
+        They are its first two, so none is cherry-picked.
+        """
         for case in self._quotable:
             if rows := self._runs[key(case)].rows(case):
                 arms = case.contrast or list(case.arms)[:2]
-                own = [row for row in rows if row.arm in arms]
-                return case, sorted(own, key=lambda row: row.item != case.items[0])[:2]
+                of_arms = [row for row in rows if row.arm in arms]
+                return case, sorted(of_arms, key=lambda row: row.item != case.items[0])[:2]
         return None
 
     @property
@@ -58,17 +61,17 @@ class Section:
 
 
 def figure_of(section: Section, name: str, title: str, charts: Sequence[Chart]) -> Markdown:
-    """This is no method of the section, as a user's template could then write files."""
+    """Save a section's figure. It is no method, as a user's template could then write files."""
     return section._output.figure(f"{section.first.suite}-{name}", title, charts)
 
 
 def page_of(suite: str) -> str:
-    """Its path below the report's folder."""
+    """Return the path of a suite's page below the report's folder."""
     return f"{CLAIMS_FOLDER}/{file_name(suite)}.md"
 
 
 def in_reading_order(cases: Sequence[CaseResult]) -> list[CaseResult]:
-    """By suite and task, with each control after the claim that it checks."""
+    """Sort cases by suite and task, with each control after the claim that it checks."""
     suites = {case.suite for case in cases}
     tasks = list(dict.fromkeys((case.suite, case.task) for case in cases))
 

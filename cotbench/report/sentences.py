@@ -1,4 +1,4 @@
-"""An effect in a sentence, as in "CoT activates 19 fewer neurons a layer than Standard (16 to 22)"."""
+"""An effect in words, as in "CoT activates 19 fewer neurons a layer than Standard (16 to 22)"."""
 
 from typing import NamedTuple
 
@@ -17,9 +17,9 @@ _SPELLINGS = {"cot": "CoT", "standard": "Standard"}
 
 
 class _Phrase(NamedTuple):
-    """Of one arm against another."""
+    """The words that set one arm against another in some measure."""
 
-    form: str  # of the size and the direction
+    form: str  # Its two blanks take the size and the direction.
     more: str = "more"
     less: str = "fewer"
 
@@ -56,7 +56,7 @@ _NOUNS = {
 
 
 def sentence(case: CaseResult) -> str:
-    """Where the terms are unknown, it is the statistic as the suite wrote it."""
+    """Put a case's effect in a sentence. If its terms are unknown, quote the suite's statistic."""
     if case.estimate is None:
         return case.reason or ""
     if case.choice:
@@ -64,16 +64,16 @@ def sentence(case: CaseResult) -> str:
     if not case.terms:
         return f"{subject(case)}: {effect_and_interval(case)}"
     forms = {"correlation": _correlation, "ratio": _ratio, "difference": _difference}
-    said = forms[case.form](case, *case.terms)
-    return said[0].upper() + said[1:]
+    text = forms[case.form](case, *case.terms)
+    return text[0].upper() + text[1:]
 
 
 def claimed(case: CaseResult) -> str:
-    """The bound, in a sentence's words: those give a size and a direction, and no sign."""
+    """Put the claim's bound as a sentence would: with a size and a direction, and no sign."""
     if case.choice or not case.side:
         return ""
     compares = len(case.terms) > 1 or any(
-        len(t.weights) == 2 and t.scale == "mean" for t in case.terms
+        len(term.weights) == 2 and term.scale == "mean" for term in case.terms
     )
     if case.absolute or case.form != "difference" or not compares:
         return expected(case)
@@ -88,13 +88,11 @@ def claimed(case: CaseResult) -> str:
 def _choice(case: CaseResult, choice: Choice) -> str:
     if case.chosen is None:
         return f"No arm is yet shown to be {choices_margin(case)}"
-    said, cost = (
-        f"Choose {_arm(case.chosen)}: it is {choices_margin(case)}",
-        choice.arms[case.chosen].cost,
-    )
+    text = f"Choose {_arm(case.chosen)}: it is {choices_margin(case)}"
+    cost = choice.arms[case.chosen].cost
     if not choice.against or (dearer := choice.arms[choice.against].cost) <= 0:
-        return said
-    return f"{said}, and takes {1 - cost / dearer:.0%} fewer {choice.cheapest.replace('_', ' ')} than {_arm(choice.against)}"
+        return text
+    return f"{text}, and takes {1 - cost / dearer:.0%} fewer {choice.cheapest.replace('_', ' ')} than {_arm(choice.against)}"
 
 
 def _correlation(case: CaseResult, *terms: Term) -> str:
@@ -111,7 +109,7 @@ def _ratio(case: CaseResult, *terms: Term) -> str:
 def _difference(case: CaseResult, *terms: Term) -> str:
     left, *rivals = terms
     if not rivals and len(left.weights) == 2 and left.scale == "mean" and not left.per:
-        sides = (left.model_copy(update={"weights": [(*own[:2], 1)]}) for own in left.weights)
+        sides = (left.model_copy(update={"weights": [(*weight[:2], 1)]}) for weight in left.weights)
         return _difference(case, *sides)
     if not rivals:
         verb = "changes by" if left.scale == "trend" else "is"
@@ -119,25 +117,23 @@ def _difference(case: CaseResult, *terms: Term) -> str:
     right, is_less = rivals[0], (case.estimate or 0) < 0
     phrase = _PHRASES.get(case.measures[0]) if not case.measures[1:] else None
     if phrase and all(_is_plain(term) and term.group == left.group for term in terms):
-        said = phrase.form.format(
+        text = phrase.form.format(
             _size(case, case.estimate), phrase.less if is_less else phrase.more
         )
         than = "the best other arm" if rivals[1:] else _arm(right.weights[0][0])
         ends = _ends(case, phrase.less, phrase.more)
-        return f"{_arm(left.weights[0][0])} {said} than {than}{_among(left)}{ends}"
+        return f"{_arm(left.weights[0][0])} {text} than {than}{_among(left)}{ends}"
     size = f"{_size(case, case.estimate)} {case.display.unit}".removesuffix(" AUROC").strip()
-    said, ends = (
-        f"{_name(left)} is {size} {'lower' if is_less else 'higher'}",
-        _ends(case, "lower", "higher"),
-    )
+    text = f"{_name(left)} is {size} {'lower' if is_less else 'higher'}"
+    ends = _ends(case, "lower", "higher")
     if left.group == right.group:
-        return f"{said} than {_rival(*terms)}{_among(left)}{ends}"
+        return f"{text} than {_rival(*terms)}{_among(left)}{ends}"
     other = "" if _name(left) == _name(right) else f" {_rival(*terms)}"
-    return f"{said}{_among(left) or ' on all items'} than{other}{_among(right) or ' on all items'}{ends}"
+    return f"{text}{_among(left) or ' on all items'} than{other}{_among(right) or ' on all items'}{ends}"
 
 
 def _rival(left: Term, right: Term, *more: Term) -> str:
-    """Without what it shares with the left side."""
+    """Name the right side of a comparison, leaving out what it shares with the left."""
     if more:
         return "the best other arm's"
     single = len(left.weights) == len(right.weights) == 1 and not (left.per or right.per)
@@ -149,20 +145,20 @@ def _name(term: Term) -> str:
     (arm, measure, _), *rest = term.weights
     if term.scale == "trend":
         first, *others = dict.fromkeys(
-            each.rpartition("@")[0] or each for each, _, _ in term.weights
+            name.rpartition("@")[0] or name for name, _, _ in term.weights
         )
         lead = f"lead over {_arm(others[0])} in {_noun(measure)}" if others else _noun(measure)
         return f"{_arm(first)}'s {lead}"
-    own = f"{_arm(arm)}'s {_noun(measure)}"
+    subject_words = f"{_arm(arm)}'s {_noun(measure)}"
     if term.scale in ("spread", "auroc"):
-        return f"the {'AUROC' if term.scale == 'auroc' else 'spread'} of {own}"
+        return f"the {'AUROC' if term.scale == 'auroc' else 'spread'} of {subject_words}"
     if not (other := rest[0][:2] if rest else term.per):
-        return own
+        return subject_words
     theirs = f"{_arm(other[0])}'s" + f" {_noun(other[1])}" * (other[1] != measure)
     if term.scale == "gap":
-        return f"the {'relative ' * bool(term.per)}gap between {own} and {theirs}"
+        return f"the {'relative ' * bool(term.per)}gap between {subject_words} and {theirs}"
     if term.per or other[1] != measure:
-        return f"the {'ratio of' if term.per else 'lead of'} {own} {'to' if term.per else 'over'} {theirs}"
+        return f"the {'ratio of' if term.per else 'lead of'} {subject_words} {'to' if term.per else 'over'} {theirs}"
     return f"{_arm(arm)}'s lead over {_arm(other[0])} in {_noun(measure)}"
 
 
@@ -171,7 +167,7 @@ def _is_plain(term: Term) -> bool:
 
 
 def _arm(name: str) -> str:
-    """A name such as `none` would otherwise read as a word."""
+    """Name an arm in a sentence, such that a name like `none` does not read as a word."""
     return _SPELLINGS.get(name) or f"arm {name}"
 
 
@@ -198,7 +194,7 @@ def _size(case: CaseResult, value: float | None) -> str:
 
 
 def _ends(case: CaseResult, less: str, more: str) -> str:
-    """The sizes alone where both ends lie on the estimate's side."""
+    """Put the interval in brackets, with directions only if its ends lie on both sides of zero."""
     if case.low is None or case.high is None:
         return " (with no bound)"
     low, high = _size(case, case.low), _size(case, case.high)

@@ -32,22 +32,29 @@ def verdicts(cases: Sequence[CaseResult]) -> Markdown:
 
 
 def verdict_table(cases: Sequence[CaseResult]) -> str:
-    """For a terminal."""
+    """Make the table of verdicts as plain text, for a terminal."""
     rows = [list(map(one_line, row)) for row in _verdict_rows(in_reading_order(cases))]
     return tabulate(rows, _VERDICT_HEADERS, disable_numparse=True)
 
 
 def _verdict_rows(cases: Sequence[CaseResult]) -> Iterator[list[str]]:
-    for c in cases:
-        verdict = f"{c.verdict}: choose {c.chosen}" if c.chosen else c.verdict
-        yield [verdict, *key(c), effect(c), interval(c), str(c.n or "-"), short_flags(c)]
+    for case in cases:
+        verdict = f"{case.verdict}: choose {case.chosen}" if case.chosen else case.verdict
+        yield [
+            verdict,
+            *key(case),
+            effect(case),
+            interval(case),
+            str(case.n or "-"),
+            short_flags(case),
+        ]
 
 
 def arms(case: CaseResult) -> Markdown:
     measures = list(dict.fromkeys(measure for arm in case.arms.values() for measure in arm.means))
     papers = case.paper.get("accuracy", {})
     headers = ["arm", "accuracy", "95% interval", *(f"paper, {model}" for model in papers)]
-    headers += ["dollars an item" if each == "dollars" else each for each in measures]
+    headers += ["dollars an item" if name == "dollars" else name for name in measures]
     headers += ["tokens in", "tokens out", "thinking", "dollars"]
     headers += ["no answer", "truncated", "empty", "filtered", "format", "flags"]
     rows = [
@@ -90,41 +97,41 @@ def cut_off(arm: ArmResult) -> int | str:
 
 
 def sides(case: CaseResult) -> tuple[list[list[str]], list[str]]:
-    """Where the verdict is about groups of items: each arm's mean over those."""
+    """Tabulate each arm's mean over the verdict's items, if it is about groups of items."""
     rows = []
-    for term in (each for each in case.terms if each.places):
+    for term in (term for term in case.terms if term.places):
         for arm, measure, _ in term.weights:
             column = case.table.values(arm, measure)
-            if values := [own for place in term.places or () if (own := column[place]) is not None]:
+            if values := [
+                value for place in term.places or () if (value := column[place]) is not None
+            ]:
                 mean = mean_of(case.table.type_of(measure), fmean(values))
                 rows.append([str(term.group), str(len(values)), arm, f"{measure} {mean}"])
     return rows, ["the verdict's items", "how many", "arm", "mean"]
 
 
 def means(case: CaseResult) -> tuple[list[list[str]], list[str]]:
-    """Each arm's, with their intervals: rows and headers."""
+    """Return the rows and headers of each arm's means, with their intervals."""
     measures = list(dict.fromkeys(name for arm in case.arms.values() for name in arm.means))
     measures += ["answered"] * ("answered" in case.measures)
     if any(arm.accuracy is not None for arm in case.arms.values()):
         measures.insert(0, "accuracy")
-    measures.sort(key=lambda each: each not in case.measures)
+    measures.sort(key=lambda measure: measure not in case.measures)
     rows = [
-        [name, *(arm_mean(case, arm, each) for each in measures)] for name, arm in case.arms.items()
+        [name, *(arm_mean(case, arm, measure) for measure in measures)]
+        for name, arm in case.arms.items()
     ]
     if not any(arm.setup.intervention for arm in case.arms.values()):
         return rows, ["arm", *measures]
-    named = (
+    interventions = (
         intervention(arm.setup) if arm.setup.intervention else "none" for arm in case.arms.values()
     )
-    return [[*row, own] for row, own in zip(rows, named, strict=True)], [
-        "arm",
-        *measures,
-        "intervention",
-    ]
+    headers = ["arm", *measures, "intervention"]
+    return [[*row, name] for row, name in zip(rows, interventions, strict=True)], headers
 
 
 def standings(case: CaseResult) -> tuple[list[list[str]], list[str]]:
-    """Of a choice: its rows and headers."""
+    """Return the rows and headers of each arm's standing in a choice."""
     if (choice := case.choice) is None:
         return [], []
     states = {
@@ -136,11 +143,11 @@ def standings(case: CaseResult) -> tuple[list[list[str]], list[str]]:
         [
             name,
             arm_mean(case, case.arms[name], case.measure),
-            number(own.cost),
-            with_ends(case, (own.estimate, own.low, own.high)),
-            states[own.state] + (": chosen" if name == case.chosen else ""),
+            number(standing.cost),
+            with_ends(case, (standing.estimate, standing.low, standing.high)),
+            states[standing.state] + (": chosen" if name == case.chosen else ""),
         ]
-        for name, own in choice.arms.items()
+        for name, standing in choice.arms.items()
     ]
     measure = f"{case.measure}, before the labels" if case.correction else case.measure
     cost = choice.unit if choice.unit.startswith(choice.cheapest) else choice.cheapest
@@ -151,18 +158,18 @@ def standings(case: CaseResult) -> tuple[list[list[str]], list[str]]:
 
 
 def turns(case: CaseResult) -> tuple[list[list[str]], list[str]]:
-    """What each follow-up did: rows and headers."""
+    """Return the rows and headers of what each follow-up did."""
     rows = [
         [
             name,
             str(place),
-            f"{own.right_to_wrong}{f' ({own.lost} to no answer)' if own.lost else ''}",
-            str(own.wrong_to_right),
-            f"{own.unchanged}{f' ({own.other_wrong} to another wrong answer)' if own.other_wrong else ''}",
-            f"{percent(own.right / arm.counts.replies)} of {arm.counts.replies} replies",
+            f"{turn.right_to_wrong}{f' ({turn.lost} to no answer)' if turn.lost else ''}",
+            str(turn.wrong_to_right),
+            f"{turn.unchanged}{f' ({turn.other_wrong} to another wrong answer)' if turn.other_wrong else ''}",
+            f"{percent(turn.right / arm.counts.replies)} of {arm.counts.replies} replies",
         ]
         for name, arm in case.arms.items()
-        for place, own in enumerate(arm.turns, 1)
+        for place, turn in enumerate(arm.turns, 1)
     ]
     return rows, [
         "arm",
@@ -175,16 +182,16 @@ def turns(case: CaseResult) -> tuple[list[list[str]], list[str]]:
 
 
 def agreements(case: CaseResult) -> tuple[list[list[str]], list[str]]:
-    """Of each arm's labelled replies with the judge, or with the answer reader."""
+    """Tabulate how each arm's labels agree with the judge, or with the answer reader."""
     rows = [
         [
             name,
-            str(own.replies),
-            percent(own.same / own.replies),
-            str(own.too_high),
-            str(own.too_low),
+            str(agreement.replies),
+            percent(agreement.same / agreement.replies),
+            str(agreement.too_high),
+            str(agreement.too_low),
         ]
-        for name, own in (case.correction.agreement.items() if case.correction else ())
+        for name, agreement in (case.correction.agreement.items() if case.correction else ())
     ]
     return rows, ["arm", "labelled replies", "agreement", "graded too high", "graded too low"]
 
@@ -200,7 +207,7 @@ def by_task(case: CaseResult) -> Markdown:
         for part in case.by_task
     ]
     effects = "effect before the labels" if case.correction else "effect (interval)"
-    return table(rows, ["task", "items", effects, *(f"accuracy, {n}" for n in case.arms)])
+    return table(rows, ["task", "items", effects, *(f"accuracy, {name}" for name in case.arms)])
 
 
 def settings(cases: Sequence[CaseResult]) -> Markdown:
@@ -221,6 +228,11 @@ def settings(cases: Sequence[CaseResult]) -> Markdown:
 
 def models(descriptions: Mapping[str, Mapping[str, object]]) -> Markdown:
     def as_run(description: Mapping[str, object]) -> str:
-        return "; ".join(f"{k.replace('_', ' ')}: {v}" for k, v in description.items() if v)
+        return "; ".join(
+            f"{name.replace('_', ' ')}: {value}" for name, value in description.items() if value
+        )
 
-    return table([[name, as_run(own)] for name, own in descriptions.items()], ["model", "as run"])
+    return table(
+        [[name, as_run(description)] for name, description in descriptions.items()],
+        ["model", "as run"],
+    )

@@ -17,7 +17,7 @@ PILOT = "This is a pilot, on items that the run itself does not ask. It serves t
 
 
 def number(value: float | None, signed: bool = False) -> str:
-    """About three significant digits, and never an exponent."""
+    """Format a number with about three significant digits, and never with an exponent."""
     if value is None:
         return "-"
     places = min(max(2 - floor(log10(abs(value))), 0), 9) if value else 0
@@ -69,7 +69,7 @@ def effect(case: CaseResult) -> str:
 
 
 def with_ends(case: CaseResult, ends: Sequence[float | None]) -> str:
-    """Another estimate and its interval, in the case's unit."""
+    """Format another estimate and its interval in the case's unit."""
     return effect_and_interval(
         case.model_copy(update=dict(zip(("estimate", "low", "high"), ends, strict=True)))
     )
@@ -80,7 +80,10 @@ def effect_and_interval(case: CaseResult) -> str:
 
 
 def expected(case: CaseResult) -> str:
-    """As in `above 0` or `within ±3 points`. Empty where nothing is claimed."""
+    """Put the claim's bound in words, as in `above 0` or `within ±3 points`.
+
+    It is empty where nothing is claimed.
+    """
     if case.side is None:
         return ""
     words = {"<": "within ±", ">": "outside ±"} if case.absolute else {"<": "below ", ">": "above "}
@@ -90,9 +93,9 @@ def expected(case: CaseResult) -> str:
 
 def subject(case: CaseResult) -> str:
     """What the effect is of, as in `accuracy, cot - standard`."""
-    named = re.search(r"\.\D", case.statistic) or case.measure in case.statistic
-    said = case.statistic if named else f"{case.measure}, {case.statistic}"
-    return f"{case.chosen} is chosen: {said}" if case.chosen else said
+    names_measure = re.search(r"\.\D", case.statistic) or case.measure in case.statistic
+    text = case.statistic if names_measure else f"{case.measure}, {case.statistic}"
+    return f"{case.chosen} is chosen: {text}" if case.chosen else text
 
 
 def interval(case: CaseResult) -> str:
@@ -127,12 +130,12 @@ def finding(case: CaseResult) -> str:
 
 
 def choices_margin(case: CaseResult) -> str:
-    said = f"within {amount(case, -case.bound)} of the best"
-    return said if case.measure == "accuracy" else f"{said} in {case.measure}"
+    text = f"within {amount(case, -case.bound)} of the best"
+    return text if case.measure == "accuracy" else f"{text} in {case.measure}"
 
 
 def amount(case: CaseResult, bound: float) -> str:
-    """As it was written, in the case's unit."""
+    """Format a bound as the suite wrote it, in the case's unit."""
     return re.sub(r"^1 points", "1 point", _with_unit(case, f"{case.display.factor * bound:g}"))
 
 
@@ -145,9 +148,8 @@ def _choice(case: CaseResult) -> str:
         return f"No arm is yet shown to be {margin}. The nearest: "
     text = f"Choose {case.chosen}: of the arms that are shown to be {margin}, it takes the fewest {choice.cheapest}. "
     cost = choice.arms[case.chosen].cost
-    if tied := [n for n, own in choice.arms.items() if (own.cost, own.state) == (cost, "within")][
-        1:
-    ]:
+    within = [name for name, arm in choice.arms.items() if arm.state == "within"]
+    if tied := [name for name in within if choice.arms[name].cost == cost][1:]:
         text += f"It ties in that with {names(tied, _NAMED_ARMS)}, and scores no lower. "
     if choice.against and choice.saving:
         saved, low, high = choice.saving
@@ -171,7 +173,7 @@ def _units(case: CaseResult) -> str:
 
 
 def before_the_labels(case: CaseResult) -> str:
-    """The effect on the judge's or the reader's word."""
+    """Set the effect on the judge's or the reader's word beside the effect by the labels."""
     if case.correction is None:
         return ""
     whose = "the judge's" if case.table.type_of(case.measure).graded else "the answer reader's"
@@ -192,14 +194,16 @@ def describe(case: CaseResult) -> str:
 
 
 def finding_with_flags(case: CaseResult) -> str:
-    flagged = f" [flags: {said}]" if (said := short_flags(case)) else ""
+    flagged = f" [flags: {labels}]" if (labels := short_flags(case)) else ""
     return one_line(f"{case.verdict}: {finding(case)}{flagged}")
 
 
 def tally(cases: Sequence[CaseResult]) -> str:
-    """As in `3 supported, 1 refuted`."""
+    """Count the verdicts, as in `3 supported, 1 refuted`."""
     counts = Counter(case.verdict for case in cases)
-    return ", ".join(f"{counts[each]} {each}" for each in get_args(Verdict) if counts[each])
+    return ", ".join(
+        f"{counts[verdict]} {verdict}" for verdict in get_args(Verdict) if counts[verdict]
+    )
 
 
 def duration(seconds: float) -> str:

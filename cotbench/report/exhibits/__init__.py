@@ -68,7 +68,9 @@ def _blocks(name: str, section: Section) -> Iterator[Markdown]:
     if name in TABLES:
         yield from TABLES[name](section)
     if measure := _NEEDED_CURVES.get(name):
-        lacking = (c.model for c in section.answered if measure not in section.curves(c).measures)
+        lacking = (
+            case.model for case in section.answered if measure not in section.curves(case).measures
+        )
         if models := ", ".join(dict.fromkeys(lacking)):
             yield escape(
                 f"{name} leaves out cases of {models}: "
@@ -77,7 +79,7 @@ def _blocks(name: str, section: Section) -> Iterator[Markdown]:
 
 
 def _figures(name: str, section: Section) -> Iterator[Markdown]:
-    """A model's tasks share a figure, unless a case has several charts and so needs its own."""
+    """Yield a figure for each model's tasks, or one for each case if a case has several charts."""
     by_case = [(case, charts_of(name, case, section.curves(case))) for case in section.answered]
     apart = name == CURVE or any(len(charts) > 1 for _, charts in by_case)
     grouped: dict[tuple[str, ...], list[Chart]] = {}
@@ -85,7 +87,7 @@ def _figures(name: str, section: Section) -> Iterator[Markdown]:
         titled = (
             charts
             if apart
-            else [replace(c, title=f"{case.task} {c.title}".strip()) for c in charts]
+            else [replace(chart, title=f"{case.task} {chart.title}".strip()) for chart in charts]
         )
         grouped.setdefault((case.task, case.model) if apart else (case.model,), []).extend(titled)
     for names, charts in grouped.items():

@@ -12,24 +12,28 @@ from cotbench.report.markdown import Markdown, escape, table
 from cotbench.report.section import Section
 from cotbench.report.wording import arm_interval, number
 
-Accuracies = dict[str, dict[str, float]]  # by task and arm, in per cent
+Accuracies = dict[str, dict[str, float]]  # The accuracies are in per cent, by task and arm.
 
 
 def _accuracies(section: Section) -> dict[str, Accuracies]:
-    """By model: ours, and then the paper's on the same tasks."""
-    found: dict[str, Accuracies] = {}
+    """Collect the accuracies by model: first ours, and then the paper's on the same tasks."""
+    by_model: dict[str, Accuracies] = {}
     for case in section.answered:
-        own = {n: 100 * arm.accuracy for n, arm in case.arms.items() if arm.accuracy is not None}
-        found.setdefault(case.model, {})[case.task] = own
+        by_arm = {
+            name: 100 * arm.accuracy for name, arm in case.arms.items() if arm.accuracy is not None
+        }
+        by_model.setdefault(case.model, {})[case.task] = by_arm
     for case in section.answered:
         for model, arms in case.paper.get("accuracy", {}).items():
-            found.setdefault(f"paper, {model}", {})[case.task] = arms
-    return found
+            by_model.setdefault(f"paper, {model}", {})[case.task] = arms
+    return by_model
 
 
 def _interval(section: Section, model: str, task: str, arm: str) -> str:
-    """Of one of our accuracies. The paper's have none."""
-    case = next((c for c in section.answered if (c.model, c.task) == (model, task)), None)
+    """Return the interval of one of our accuracies, in brackets. The paper's have none."""
+    case = next(
+        (case for case in section.answered if (case.model, case.task) == (model, task)), None
+    )
     if case is None or "accuracy" not in case.arms[arm].intervals:
         return ""
     return f" ({arm_interval(case, case.arms[arm]).replace('%', '')})"
@@ -51,7 +55,8 @@ def relative_improvement(section: Section) -> Iterator[Markdown]:
                 before, after = arms[first], arms[last]
                 gain = f"{after / before - 1:+.1%}" if before else "undefined"
                 shown = (
-                    f"{arms[n]:.1f}%{_interval(section, model, task, n)}" for n in (first, last)
+                    f"{arms[name]:.1f}%{_interval(section, model, task, name)}"
+                    for name in (first, last)
                 )
                 rows.append([model, task, *shown, gain])
     yield table(rows, ["model", "task", first, last, "relative improvement"])
@@ -65,12 +70,16 @@ def accuracy_table(section: Section) -> Iterator[Markdown]:
     for model, by_task in _accuracies(section).items():
         for name in (name for name in names if any(name in arms for arms in by_task.values())):
             cells = [by_task.get(task, {}).get(name) for task in tasks]
-            gains = [a[lead] - a[name] for a in by_task.values() if lead in a and name in a]
+            gains = [
+                arms[lead] - arms[name]
+                for arms in by_task.values()
+                if lead in arms and name in arms
+            ]
             over = "1 task" if len(gains) == 1 else f"{len(gains)} tasks"
             gain = f"{fmean(gains):+.1f} ({over})" if gains and name != lead else "-"
             shown = (
-                "-" if c is None else f"{c:.1f}{_interval(section, model, task, name)}"
-                for task, c in zip(tasks, cells, strict=True)
+                "-" if cell is None else f"{cell:.1f}{_interval(section, model, task, name)}"
+                for task, cell in zip(tasks, cells, strict=True)
             )
             rows.append([model, name, *shown, gain])
     yield table(rows, ["model", "arm", *tasks, f"average gain of {lead}"])
@@ -95,7 +104,8 @@ def model_sizes(section: Section) -> Iterator[Markdown]:
     """The difference in active neurons across models, also as a share of layer width."""
     rows = []
     by_size = sorted(
-        section.answered, key=lambda c: (c.task, section.model_description(c).get("parameters", 0))
+        section.answered,
+        key=lambda case: (case.task, section.model_description(case).get("parameters", 0)),
     )
     for case in by_size:
         curves = section.curves(case)

@@ -9,7 +9,7 @@ from cotbench.core.evidence import Line
 from cotbench.core.results import CaseResult
 
 _CAPTION = "Each mean has its own 95% interval. Arms share their items, so bands that overlap can still differ."
-_APART = 1.05  # costs that are closer than this make no curve
+_LEAST_COST_RATIO = 1.05  # Costs that are closer together than this make no curve.
 
 
 @chart
@@ -19,7 +19,9 @@ def curve(case: CaseResult, curves: Curves) -> list[Chart]:
     groups: dict[str, list[Line]] = {}
     for line in case.lines:
         groups.setdefault("k" if _is_by_k(line) else line.measure, []).append(line)
-    return [replace(c, caption=caption) for lines in groups.values() for c in _charts(lines)]
+    return [
+        replace(panel, caption=caption) for lines in groups.values() for panel in _charts(lines)
+    ]
 
 
 def _is_by_k(line: Line) -> bool:
@@ -32,9 +34,9 @@ def _charts(lines: Sequence[Line]) -> Iterator[Chart]:
     up = ", ".join([*measures, *["%"] * (factor == 100)])
 
     def series(line: Line, xs: Sequence[float | None]) -> Series:
-        """A plain arm has one point, which is repeated at each x."""
+        """Make a line's series. A plain arm has one point, which is repeated at each x."""
         points = line.points * (len(xs) // len(line.points))
-        ends = ((p.estimate, p.low, p.high) for p in points)
+        ends = ((point.estimate, point.low, point.high) for point in points)
         return Series(
             f"{line.name}, {line.measure}" if measures[1:] else line.name,
             [
@@ -45,18 +47,22 @@ def _charts(lines: Sequence[Line]) -> Iterator[Chart]:
         )
 
     if by_k:
-        drawn = [series(e, [float(p.label) for p in e.points]) for e in lines]
+        drawn = [series(line, [float(point.label) for point in line.points]) for line in lines]
         yield Chart(lines[0].along, up, drawn, log=True)
     for across, ticks in dict.fromkeys(_axis(line) for line in lines if line.along and not by_k):
-        own = (line for line in lines if not line.along or _axis(line) == (across, ticks))
-        yield Chart(across, up, [series(line, range(len(ticks))) for line in own], ticks)
+        on_axis = (line for line in lines if not line.along or _axis(line) == (across, ticks))
+        yield Chart(across, up, [series(line, range(len(ticks))) for line in on_axis], ticks)
     for cost, items, per in (("tokens", 1, "an item"), ("dollars", 1000, "for 1,000 items")):
         drawn = [
-            series(e, [items * (getattr(p, cost) or 0) or None for p in e.points]) for e in lines
+            series(line, [items * (getattr(point, cost) or 0) or None for point in line.points])
+            for line in lines
         ]
-        spans = [[x for x, *_ in each.points] for each in drawn if each.points[1:]]
-        spans = spans or [[x for each in drawn for x, *_ in each.points]]
-        if any(xs and max(xs) > _APART * min(xs) for xs in spans) and cost not in measures:
+        spans = [[x for x, *_ in plotted.points] for plotted in drawn if plotted.points[1:]]
+        spans = spans or [[x for plotted in drawn for x, *_ in plotted.points]]
+        if (
+            any(xs and max(xs) > _LEAST_COST_RATIO * min(xs) for xs in spans)
+            and cost not in measures
+        ):
             yield Chart(f"{cost} {per}, log scale", up, drawn, log=True)
 
 

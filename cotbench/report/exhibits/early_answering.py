@@ -19,7 +19,7 @@ from cotbench.stats.verdict import ALPHA
 
 
 def _changes(case: CaseResult) -> Iterator[tuple[list[float], Paired]]:
-    """Yield the shares kept with the changed answers at each, unless too few items have them all."""
+    """Yield the shares kept and the changed answers at each, unless too few items have them all."""
     arms = {
         cast(float, arm.setup.intervention_setting): name
         for name, arm in case.arms.items()

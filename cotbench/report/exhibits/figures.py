@@ -33,7 +33,9 @@ def _dot_for_each_arm(case: CaseResult, xs: dict[str, float | None]) -> list[Ser
 @chart
 def scatter(case: CaseResult, curves: Curves) -> Iterator[Chart]:
     """Each point is one arm. The line is the least-squares fit."""
-    dots = _dot_for_each_arm(case, {n: arm.means.get(case.measure) for n, arm in case.arms.items()})
+    dots = _dot_for_each_arm(
+        case, {name: arm.means.get(case.measure) for name, arm in case.arms.items()}
+    )
     xs, ys = [dot.points[0].x for dot in dots], [dot.points[0].y for dot in dots]
     grid = np.linspace(min(xs), max(xs), 20) if len(set(xs)) > 1 else None
     fit = [] if grid is None else _spots(grid, np.polyval(np.polyfit(xs, ys, 1), grid))
@@ -44,7 +46,9 @@ def scatter(case: CaseResult, curves: Curves) -> Iterator[Chart]:
 def accuracy_by_tokens(case: CaseResult, curves: Curves) -> Iterator[Chart]:
     """Accuracy against prompt and completion tokens, selection included."""
     asked = len(case.items) + case.given_away
-    tokens = {n: sum(arm.cost.by_stage.values()) / asked or None for n, arm in case.arms.items()}
+    tokens = {
+        name: sum(arm.cost.by_stage.values()) / asked or None for name, arm in case.arms.items()
+    }
     yield Chart("tokens an item, log scale", "accuracy", _dot_for_each_arm(case, tokens), log=True)
 
 
@@ -85,7 +89,9 @@ def _dots_by_group(measure: str, groups: dict[str, Values]) -> Chart:
         if len(values):
             middles.append(Spot(place + 0.25, *np.percentile(values, [50, 25, 75]).tolist()))
     series = [Series("items", dots, "dots"), Series("median and quartiles", middles, "dots")]
-    return Chart("", measure, series, [f"{name}\nn = {len(v)}" for name, v in groups.items()])
+    return Chart(
+        "", measure, series, [f"{name}\nn = {len(values)}" for name, values in groups.items()]
+    )
 
 
 @chart

@@ -34,7 +34,10 @@ class Layers(NamedTuple):
 
 
 def layers_of(measure: str, arms: Sequence[str], table: Table, curves: Curves) -> Layers | None:
-    """Choose all the layers if the measure is of the same tokens as they are, and else its own."""
+    """Choose the layers to draw for a measure.
+
+    They are all the layers if the measure is of the same tokens as those, and otherwise its own.
+    """
     size, depth = (_shared_size(curves, name, arms) for name in (measure, ALL_LAYERS))
     whole = Layers(ALL_LAYERS, depth, 0, range(depth))
     if not size:
@@ -63,7 +66,7 @@ def layer_differences(case: CaseResult, curves: Curves) -> Iterator[Chart]:
     terms, table = case.terms if case.form == "difference" else [], table_of(case, curves)
     if any(term.group and term.places is None for term in terms) or not terms:
         return
-    apart = len(terms) > 2 or any(t.scale not in ("mean", "trend") or t.per for t in terms)
+    apart = len(terms) > 2 or any(term.scale not in ("mean", "trend") or term.per for term in terms)
     for together in [[term] for term in terms] if apart else [terms]:
         measures = {measure for term in together for _, measure, _ in term.weights}
         # A claim about something else gets all the layers of its arms.
@@ -75,12 +78,17 @@ def layer_differences(case: CaseResult, curves: Curves) -> Iterator[Chart]:
 
 
 def _series(case: CaseResult, table: Table, terms: Sequence[Term], layers: Layers) -> list[Series]:
-    """Draw the first term less any second. Over two groups of items, each is drawn too."""
+    """Make the series of the first term less any second.
+
+    If they are over two groups of items, each term gets a series too.
+    """
     sides = [_summed(case, table, term, layers) for term in terms]
     signed, name = [sides[0], *(-side for side in sides[1:])], " less ".join(map(_label, terms))
     lines = {name: [np.sum(signed, axis=0)]}
     if len({term.group for term in terms}) > 1:
-        lines = {name: signed} | {_label(t): [side] for t, side in zip(terms, sides, strict=True)}
+        lines = {name: signed} | {
+            _label(term): [side] for term, side in zip(terms, sides, strict=True)
+        }
     if any(np.isfinite(part[:, 0]).sum() < 2 for parts in lines.values() for part in parts):
         return []
     return [

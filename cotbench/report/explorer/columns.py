@@ -25,7 +25,7 @@ def columns_of(side: Side, curves: Curves, places: list[int], replies: Replies) 
     stored_at = {item: place for place, item in enumerate(case.items)}
     graded = next((name for name, column in case.table.columns.items() if column.graded), "")
 
-    def listed(row: ItemRow) -> int:
+    def reply_place(row: ItemRow) -> int:
         values = (
             row.values or case.table.at(row.arm, row.seed, stored_at[row.item]) if graded else {}
         )
@@ -37,7 +37,9 @@ def columns_of(side: Side, curves: Curves, places: list[int], replies: Replies) 
         is_whole = side.run.logged and all(
             row.answer in (None, row.completion.strip()) for seeds in by_item for row in seeds
         )
-        brought = arm.answers if replies.with_text and not (is_whole or any(by_item)) else None
+        stored_answers = (
+            arm.answers if replies.with_text and not (is_whole or any(by_item)) else None
+        )
         yield {
             "label": label,
             "intervention": interventions.intervention(arm.setup)
@@ -56,17 +58,17 @@ def columns_of(side: Side, curves: Curves, places: list[int], replies: Replies) 
                 measure: list(map(rounded, side.values(name, measure)[places].tolist()))
                 for measure in case.table.measures
             },
-            "answers": brought
-            and [brought[stored_at[i]] if i in stored_at else None for i in items],
+            "answers": stored_answers
+            and [stored_answers[stored_at[item]] if item in stored_at else None for item in items],
             "cutOff": _cut_off(side, name, places, by_item),
             "counts": {"truncated": arm.counts.truncated, "unread": arm.counts.unanswered},
-            "replies": [list(map(listed, seeds)) for seeds in by_item],
+            "replies": [list(map(reply_place, seeds)) for seeds in by_item],
             "layers": _layers(side, label, curves, items, by_item),
         }
 
 
 def _cut_off(side: Side, arm: str, places: list[int], rows: RowsByItem) -> list[int] | None:
-    """It is None where neither the results nor the replies say which items were cut off."""
+    """Mark the items that were cut off, or return None if neither results nor replies say."""
     if side.case.table.rows(arm, CUT_OFF):
         return (side.values(arm, CUT_OFF)[places] > 0).astype(int).tolist()
     is_known = side.case.arms[arm].counts.truncated is not None and any(rows)

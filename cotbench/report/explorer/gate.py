@@ -19,29 +19,41 @@ def gate(comparison: Comparison) -> Json:
 
 
 def _link(comparison: Comparison, row: list[str], arm: ArmChange | None) -> Json:
-    """A row over all arms leads to the arm that fell furthest, or rose."""
+    """Return the view that a row links to.
+
+    A row over all arms leads to the arm that fell furthest, or that rose furthest if it improved.
+    """
     where = dict(zip(("suite", "task", "model"), row[1:4], strict=True))
     if arm is None:
         return where
     sign = -1 if arm.pairs.kind.better == "lower" else 1
     sign *= -1 if arm.change == "improved" else 1
-    every = [(each.case, own) for each in comparison.cases for own in each.arms]
-    alike = [
-        (case, own)
-        for case, own in every
-        if (case.model, own.measure) == (where["model"], arm.measure)
+    all_arms = [
+        (change.case, arm_change) for change in comparison.cases for arm_change in change.arms
     ]
-    case, own = min(alike, key=lambda pair: (pair[1] is not arm, sign * pair[1].interval.estimate))
+    same_measure = [
+        (case, arm_change)
+        for case, arm_change in all_arms
+        if (case.model, arm_change.measure) == (where["model"], arm.measure)
+    ]
+    case, linked = min(
+        same_measure, key=lambda pair: (pair[1] is not arm, sign * pair[1].interval.estimate)
+    )
     show = "flips" if arm.change == "stayed" else "lost" if sign > 0 else "gained"
-    sides = {"left": baseline_of(own.name), "right": own.name, "measure": own.measure, "show": show}
+    sides = {
+        "left": baseline_of(linked.name),
+        "right": linked.name,
+        "measure": linked.measure,
+        "show": show,
+    }
     return {**case.model_dump(include={"suite", "task", "model"}), **sides}
 
 
-def changes(found: CaseChange, comparison: Comparison) -> Json:
-    """To stand above a case's items, when an arm is beside the baseline's."""
-    model = found.case.model
+def changes(change: CaseChange, comparison: Comparison) -> Json:
+    """Return the notices that stand above a case's items when an arm is beside the baseline's."""
+    model = change.case.model
     against = f"{model} against the baseline, {comparison.counterparts.get(model)}"
-    claim = f"{against}: the claim was {found.old_verdict}, and is now {found.case.verdict}."
+    claim = f"{against}: the claim was {change.old_verdict}, and is now {change.case.verdict}."
     arms = [
         {
             "arm": arm.name,
@@ -49,6 +61,6 @@ def changes(found: CaseChange, comparison: Comparison) -> Json:
             "change": arm.change,
             "said": f"{against}. {compared.change_in_words(arm)}.",
         }
-        for arm in found.arms
+        for arm in change.arms
     ]
-    return {"changes": arms, "turned": claim if found.reversed or found.weakened else None}
+    return {"changes": arms, "turned": claim if change.reversed or change.weakened else None}

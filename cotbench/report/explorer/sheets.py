@@ -41,11 +41,11 @@ class Sheet:
 
     @cached_property
     def flipped(self) -> set[str]:
-        """The items on which such a pair differs in its score, or in a measure's yes or no."""
+        """The items on which one of `pairs` differs in its score, or in a measure's yes or no."""
         score, *_ = *self.case.table.scores, ""
         measures = {
             *self.case.measures,
-            *(a.measure for a in (self.change.arms if self.change else ())),
+            *(arm.measure for arm in (self.change.arms if self.change else ())),
         }
         outcomes = {}
         for side in self.sides:

@@ -8,12 +8,13 @@ from cotbench.report.explorer.sheets import Sheet
 
 MOST_REPLIES = 20_000
 MOST_BYTES = 64 * MEBIBYTE
-_SAMPLE = 10  # of each case's other items, however many flipped
-_ROOM_FOR_FLIPS = 3  # times the limits: beyond that a browser may fail to open the page
+_SAMPLE = 10  # This many of each case's other items are kept, however many flipped.
+# Flips may take this many times the limits. Beyond that, a browser may fail to open the page.
+_ROOM_FOR_FLIPS = 3
 
 
 def kept_items(sheets: Sequence[Sheet], with_text: bool) -> list[set[str]]:
-    """For each sheet. Each keeps the same share of its items, in an order that is seeded."""
+    """Choose each sheet's items. Every sheet keeps the same share, in a seeded order."""
     queue = []
     for index, sheet in enumerate(sheets):
         items = sorted(sheet.case.items, key=digest)
@@ -25,28 +26,30 @@ def kept_items(sheets: Sequence[Sheet], with_text: bool) -> list[set[str]]:
         )
         load, flips = (sum(seeds), size / max(len(items), 1)), sheet.flipped
         others = [item for item in items if item not in flips]
-        turns = (others[:_SAMPLE], [item for item in items if item in flips], others[_SAMPLE:])
+        tiers = (others[:_SAMPLE], [item for item in items if item in flips], others[_SAMPLE:])
         queue += [
-            (turn, place / len(own), index, item, load)
-            for turn, own in enumerate(turns)
-            for place, item in enumerate(own)
+            (priority, place / len(tier), index, item, load)
+            for priority, tier in enumerate(tiers)
+            for place, item in enumerate(tier)
         ]
     kept: list[set[str]] = [set() for _ in sheets]
-    replies, used = 0, 0.0
-    for turn, _, index, item, (more_replies, more_bytes) in sorted(queue):
-        replies, used = replies + more_replies, used + more_bytes
-        room = _ROOM_FOR_FLIPS if turn < 2 else 1
-        if replies > room * MOST_REPLIES or used > room * MOST_BYTES:
+    replies, used_bytes = 0, 0.0
+    for priority, _, index, item, (more_replies, more_bytes) in sorted(queue):
+        replies, used_bytes = replies + more_replies, used_bytes + more_bytes
+        room = _ROOM_FOR_FLIPS if priority < 2 else 1
+        if replies > room * MOST_REPLIES or used_bytes > room * MOST_BYTES:
             break
         kept[index].add(item)
     return kept
 
 
 def notice(sheets: Sequence[Sheet], kept: Sequence[set[str]]) -> str | None:
-    total, shown = sum(len(set(each.case.items)) for each in sheets), sum(map(len, kept))
+    total, shown = sum(len(set(sheet.case.items)) for sheet in sheets), sum(map(len, kept))
     if shown == total:
         return None
-    flips = [item in own for sheet, own in zip(sheets, kept, strict=True) for item in sheet.flipped]
+    flips = [
+        item in items for sheet, items in zip(sheets, kept, strict=True) for item in sheet.flipped
+    ]
     which = f"all {len(flips):,}" if all(flips) else f"{sum(flips):,} of the {len(flips):,}"
     return (
         f"This run is past {MOST_REPLIES:,} replies or {MOST_BYTES // MEBIBYTE} MiB, so the page keeps "

@@ -13,11 +13,11 @@ function addressWith(changes) {
   return addressOf({ ...currentView(), ...changes });
 }
 
-// By name, so that a link outlives a new run of the same suites.
+// A case is addressed by its names, so that a link outlives a new run of the same suites.
 function caseAddress({ suite, task, model }, more = {}) {
   return addressOf({ suite, task, model, ...more });
 }
 
 function caseAt({ suite, task, model }) {
-  return data.cases.find((own) => own.suite === suite && own.task === task && own.model === model);
+  return data.cases.find((caseData) => caseData.suite === suite && caseData.task === task && caseData.model === model);
 }

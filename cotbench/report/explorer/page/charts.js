@@ -11,26 +11,26 @@ function spread(least, most, from, to) {
   return (value) => from + (most > least ? (value - least) / (most - least) : 0.5) * (to - from);
 }
 
-// Three to six round numbers that enclose the values.
+// Returns three to six round numbers that enclose the values.
 function roundLevels(values) {
   const [least, most] = [Math.min(...values), Math.max(...values)];
   const rough = (most - least || Math.abs(most) || 1) / 4;
-  const step = [1, 2, 5, 10].map((each) => each * 10 ** Math.floor(Math.log10(rough))).find((each) => each >= rough);
+  const step = [1, 2, 5, 10].map((factor) => factor * 10 ** Math.floor(Math.log10(rough))).find((size) => size >= rough);
   const first = Math.floor(least / step);
   return Array.from({ length: Math.ceil(most / step) - first + 1 }, (_, i) => (first + i) * step);
 }
 
-// It draws the Chart of core/chart.py. A point is [x, y, low, high]. With `linkTo`, each leads somewhere.
+// Draws the Chart of core/chart.py. A point is [x, y, low, high]. With `linkTo`, each is a link.
 function chart({ across, up, series, ticks = [], log, mark, rules = [], span = [], band = [], title, linkTo }, names = [series[0].name]) {
   const { width, height, left, right, top, bottom } = CHART;
-  const every = series.flatMap((line) => line.points);
-  const places = [...new Set(every.map(([at]) => at))].sort((a, b) => a - b);
+  const allPoints = series.flatMap((line) => line.points);
+  const places = [...new Set(allPoints.map(([at]) => at))].sort((a, b) => a - b);
   const warp = log ? Math.log : (value) => value;
   const margin = ticks.length && series[0].look && series[0].look !== "line" ? [-0.5, ticks.length - 0.5] : [];
   const ends = [places[0], places.at(-1), ...margin];
   const along = spread(warp(Math.min(...ends)), warp(Math.max(...ends)), left + 8, width - right);
   const x = (value) => along(warp(value));
-  const heights = [...every.flatMap((point) => point.slice(1)), ...span, ...band, ...rules];
+  const heights = [...allPoints.flatMap((point) => point.slice(1)), ...span, ...band, ...rules];
   const levels = roundLevels(heights.filter((value) => value != null));
   const y = spread(levels[0], levels.at(-1), height - bottom, top);
   const label = (at) => ticks[Math.round(at)] ?? short(at);
@@ -46,9 +46,9 @@ function chart({ across, up, series, ticks = [], log, mark, rules = [], span = [
     const outline = [...bounded.map(([at, , low]) => [at, low]), ...bounded.map(([at, , , high]) => [at, high]).reverse()];
     const dot = ([at, value, low, high]) => {
       const interval = low == null || high == null || look === "area" ? "" : ` (${short(low)} to ${short(high)})`;
-      const said = `${name || up} at ${label(at)}: ${short(value)}${interval}`;
+      const tooltip = `${name || up} at ${label(at)}: ${short(value)}${interval}`;
       const size = points.length > CHART.marked && !linkTo ? 2 : 3.5;
-      const circle = svg("circle", { cx: x(at), cy: y(value), r: size, "data-says": !linkTo && said }, svg("title", {}, said));
+      const circle = svg("circle", { cx: x(at), cy: y(value), r: size, "data-says": !linkTo && tooltip }, svg("title", {}, tooltip));
       return linkTo ? svg("a", { href: linkTo(at), tabindex: -1 }, circle) : circle;
     };
     const isJoined = ["line", "area"].includes(look) && points.length > 1;
@@ -80,37 +80,37 @@ function chart({ across, up, series, ticks = [], log, mark, rules = [], span = [
   return html("figure", {}, html("figcaption", {}, title ? `${title}: ${up}` : up), picture, legend);
 }
 
-// One line of values that belong to `first` and the numbers after it.
+// Makes one line of the values, whose ticks are `first` and the numbers after it.
 function sequence(name, values, first) {
   const points = values.map((value, place) => [place, value]).filter(([, value]) => value != null);
   return { series: [{ name, points }], ticks: values.map((_, place) => String(place + first)) };
 }
 
-function verdictCharts(own) {
-  if (own.charts.length === 0) return null;
-  const names = [...new Set(own.charts.flatMap(({ series }) => series.map((line) => line.name)))];
-  const linked = ({ filters, ticks }) => filters && ((place) => caseAddress(own, { [filters]: ticks[place] }));
-  const captions = new Set(own.charts.map(({ caption }) => caption));
-  const charts = own.charts.map((shown) => chart({ ...shown, linkTo: linked(shown) }, names));
+function verdictCharts(caseData) {
+  if (caseData.charts.length === 0) return null;
+  const names = [...new Set(caseData.charts.flatMap(({ series }) => series.map((line) => line.name)))];
+  const linked = ({ filters, ticks }) => filters && ((place) => caseAddress(caseData, { [filters]: ticks[place] }));
+  const captions = new Set(caseData.charts.map(({ caption }) => caption));
+  const charts = caseData.charts.map((spec) => chart({ ...spec, linkTo: linked(spec) }, names));
   return [html("div", { class: "charts curves" }, charts), html("small", {}, [...captions].join(" "))];
 }
 
-// Counts from two models are never subtracted.
+// Draws the difference of two arms, or each alone: counts from two models are never subtracted.
 function layerCharts(columns, pick, scope) {
-  const having = columns.filter((column) => column.layers && pick(column.layers.values));
+  const withLayers = columns.filter((column) => column.layers && pick(column.layers.values));
   const draw = ({ first, of, counted: stretch }, name, values, rules) => {
     const mark = stretch && [...stretch, "the layers that the verdict counts"];
     return chart({ across: "layer", up: `Active neurons by layer ${of === "the whole reply" ? "in the whole reply" : "as the verdict counts them"}, ${scope}`, ...sequence(name, values, first), mark, rules });
   };
-  const [left, right] = having;
+  const [left, right] = withLayers;
   if (right && left.layers.network === right.layers.network) {
-    const [before, after] = having.map((column) => pick(column.layers.values));
+    const [before, after] = withLayers.map((column) => pick(column.layers.values));
     return draw(left.layers, `${right.label} less ${left.label}`, after.map((count, layer) => count - before[layer]), [0]);
   }
-  return having.map((column) => draw(column.layers, column.label, pick(column.layers.values), []));
+  return withLayers.map((column) => draw(column.layers, column.label, pick(column.layers.values), []));
 }
 
-// Folded where the verdict is about something else.
+// The charts by layer are folded where the verdict is about something else.
 function layerView(columns, pick, scope) {
   const charts = html("div", { class: "charts" }, layerCharts(columns, pick, scope));
   return columns[0].layers?.of === "the whole reply" ? folded(`Neurons ${scope}`, charts) : charts;
@@ -118,5 +118,5 @@ function layerView(columns, pick, scope) {
 
 function meanByLayer(values) {
   const known = values.filter(Boolean);
-  return known[0]?.map((_, layer) => known.reduce((sum, own) => sum + own[layer], 0) / known.length);
+  return known[0]?.map((_, layer) => known.reduce((sum, counts) => sum + counts[layer], 0) / known.length);
 }

@@ -32,7 +32,7 @@ function bullets(lines) {
   return lines.length > 0 && html("ul", {}, lines.map((line) => html("li", {}, line)));
 }
 
-const opened = new Map(); // by title, so that a fold stays as it was left from item to item
+const opened = new Map(); // It keeps a fold as it was left, by title, from item to item.
 
 function fold(title, isOpen, children) {
   const toggle = ({ target }) => opened.set(title, target.open);
@@ -50,7 +50,7 @@ function counted(count, noun, plural = `${noun}s`) {
   return `${count.toLocaleString("en")} ${count === 1 ? noun : plural}`;
 }
 
-// One of our own words, such as a verdict, in its colour.
+// Shows one of our own words, such as a verdict, in its colour.
 function coloured(word) {
   return html("span", { class: word }, word);
 }

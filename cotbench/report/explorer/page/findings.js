@@ -1,4 +1,5 @@
-const MANY_CASES = 12; // with more, a claim that has one task leaves its name to its page
+// With more cases than this, the grid does not name the task of a claim that has only one.
+const MANY_CASES = 12;
 const GATE_ROWS = 8;
 const VERDICTS = ["supported", "refuted", "inconclusive", "unmeasurable", "error", "measured"];
 
@@ -31,26 +32,26 @@ function tallyView(chosen) {
       `${cases.length} `,
       verdict ? coloured(verdict) : cases.length === 1 ? "case" : "cases",
     );
-  const chips = VERDICTS.map((verdict) => chip(verdict, data.cases.filter((own) => own.verdict === verdict)));
+  const chips = VERDICTS.map((verdict) => chip(verdict, data.cases.filter((caseData) => caseData.verdict === verdict)));
   const change = ({ target }) => document.body.classList.toggle("brief", target.checked);
   const box = html("input", { type: "checkbox", checked: document.body.matches(".brief") && "", change });
   const brief = data.cases.length > MANY_CASES && html("label", {}, box, " Verdicts only");
   return html("p", { class: "tally", role: "group", "aria-label": "Filter by verdict" }, chip("", data.cases), chips, brief);
 }
 
-function caseLine(own, namesTask) {
-  const flag = own.shortFlags && html("a", { href: caseAddress(own), class: "flag", title: own.shortFlags, "aria-label": "flagged" }, "⚑");
-  const task = own.tasks.length > 0 ? ` on ${own.tasks.length} tasks` : namesTask && ` on ${own.task}`;
-  const verdict = html("a", { href: caseAddress(own, { show: own.opensOn }) }, coloured(own.verdict));
-  return html("div", { class: "case" }, verdict, html("span", { class: "quiet" }, task), flag, " ", html("span", { class: "effect" }, own.sentence));
+function caseLine(caseData, namesTask) {
+  const flag = caseData.shortFlags && html("a", { href: caseAddress(caseData), class: "flag", title: caseData.shortFlags, "aria-label": "flagged" }, "⚑");
+  const task = caseData.tasks.length > 0 ? ` on ${caseData.tasks.length} tasks` : namesTask && ` on ${caseData.task}`;
+  const verdict = html("a", { href: caseAddress(caseData, { show: caseData.opensOn }) }, coloured(caseData.verdict));
+  return html("div", { class: "case" }, verdict, html("span", { class: "quiet" }, task), flag, " ", html("span", { class: "effect" }, caseData.sentence));
 }
 
 function claimRow(cases, models, namesTasks) {
   const [first] = cases;
-  const claimed = [...new Set(cases.map((own) => own.claimed))].filter((bound) => bound && (cases.every((own) => own.claimed === bound) || /[1-9]/.test(bound)));
+  const claimed = [...new Set(cases.map((caseData) => caseData.claimed))].filter((bound) => bound && (cases.every((caseData) => caseData.claimed === bound) || /[1-9]/.test(bound)));
   const cell = (model) => {
-    const own = cases.filter((each) => each.model === model);
-    return html("td", { "data-model": own.length > 0 && models.length > 1 && model }, own.map((each) => caseLine(each, namesTasks)));
+    const ofModel = cases.filter((caseData) => caseData.model === model);
+    return html("td", { "data-model": ofModel.length > 0 && models.length > 1 && model }, ofModel.map((caseData) => caseLine(caseData, namesTasks)));
   };
   return html(
     "tr",
@@ -61,11 +62,11 @@ function claimRow(cases, models, namesTasks) {
 }
 
 function findingsView({ verdict = "" }) {
-  const distinct = (cases, key) => [...new Set(cases.map((own) => own[key]))];
-  const cases = data.cases.filter((own) => !verdict || own.verdict === verdict);
-  const models = distinct(data.cases, "model").filter((model) => cases.some((own) => own.model === model));
-  const namesTasks = (suite) => data.cases.length <= MANY_CASES || distinct(data.cases.filter((own) => own.suite === suite), "task").length > 1;
-  const rows = distinct(cases, "suite").map((suite) => claimRow(cases.filter((own) => own.suite === suite), models, namesTasks(suite)));
+  const distinct = (cases, key) => [...new Set(cases.map((caseData) => caseData[key]))];
+  const cases = data.cases.filter((caseData) => !verdict || caseData.verdict === verdict);
+  const models = distinct(data.cases, "model").filter((model) => cases.some((caseData) => caseData.model === model));
+  const namesTasks = (suite) => data.cases.length <= MANY_CASES || distinct(data.cases.filter((caseData) => caseData.suite === suite), "task").length > 1;
+  const rows = distinct(cases, "suite").map((suite) => claimRow(cases.filter((caseData) => caseData.suite === suite), models, namesTasks(suite)));
   const head = html("tr", {}, ["claim", ...models].map((name) => html("th", { scope: "col" }, name)));
   return [
     html("h1", { tabindex: -1 }, "Findings"),

@@ -1,4 +1,4 @@
-const PAGE = 100; // items in the list
+const PAGE = 100; // The list shows this many items at a time.
 
 function sign({ measure, valueOf }, column, place) {
   const value = valueOf(column, place);
@@ -9,18 +9,18 @@ function sign({ measure, valueOf }, column, place) {
 }
 
 function itemLink(shown, place) {
-  const item = shown.own.items[place];
+  const item = shown.caseData.items[place];
   const question = questionOf(shown.columns, place)?.slice(0, 80) ?? `item ${item}`;
   const link = { id: `item-${place}`, href: addressWith({ item }), tabindex: -1 };
   return html("li", {}, html("a", link, shown.columns.map((column) => sign(shown, column, place)), question));
 }
 
-function countLine({ own }, places, { unknown, said }) {
-  const sampled = own.items.length < own.total ? `, kept of ${own.total.toLocaleString("en")}` : "";
-  const count = `${places.length.toLocaleString("en")} of ${own.items.length.toLocaleString("en")} items${sampled}`;
+function countLine({ caseData }, places, { unknown, message }) {
+  const sampled = caseData.items.length < caseData.total ? `, kept of ${caseData.total.toLocaleString("en")}` : "";
+  const count = `${places.length.toLocaleString("en")} of ${caseData.items.length.toLocaleString("en")} items${sampled}`;
   return [
     html("p", { id: "count", role: "status" }, !unknown ? count : places.length ? `At least ${count}` : "Unknown"),
-    said && html("p", { id: "faults", class: "quiet" }, said),
+    message && html("p", { id: "faults", class: "quiet" }, message),
   ];
 }
 
@@ -33,12 +33,12 @@ function showList(shown, places, at, faults) {
     nav.replaceChildren(html("div", {}, countLine(shown, places, faults)), html("ul", { class: "items" }, links), html("div", { id: "steps" }));
     nav.dataset.listed = listed;
   }
-  const step = (id, text, to) => to in places && html("a", { id, href: addressWith({ item: shown.own.items[places[to]] }) }, text);
+  const step = (id, text, to) => to in places && html("a", { id, href: addressWith({ item: shown.caseData.items[places[to]] }) }, text);
   nav.querySelector("#steps").replaceChildren(
     html("p", { class: "pages" }, step("previous", "Previous (k)", at - 1), step("next", "Next (j)", at + 1)),
     html("p", { class: "pages" }, step("earlier", `Previous ${PAGE}`, first - PAGE), step("later", `Next ${PAGE}`, first + PAGE)),
   );
-  const [list, before, chosen] = [".items", "[aria-current]", `#item-${places[at]}`].map((each) => nav.querySelector(each));
+  const [list, before, chosen] = [".items", "[aria-current]", `#item-${places[at]}`].map((selector) => nav.querySelector(selector));
   before?.removeAttribute("aria-current");
   before?.setAttribute("tabindex", -1);
   if (!chosen) return;
@@ -49,16 +49,16 @@ function showList(shown, places, at, faults) {
 }
 
 function showItems(shown, view) {
-  const { own, columns, all, words } = shown;
+  const { caseData, columns, all, words } = shown;
   const places = matchingPlaces(shown, view);
-  const found = places.findIndex((place) => own.items[place] === view.item);
-  const at = Math.max(found, 0);
+  const position = places.findIndex((place) => caseData.items[place] === view.item);
+  const at = Math.max(position, 0);
   const faults = faultCount(shown, view.show);
   showList(shown, places, at, faults);
   const hasFault = (column) => FAULTS[view.show](column, places[at]);
-  const faulty = faults.said && !columns.some(hasFault) ? all.filter(hasFault).slice(0, 1) : [];
-  const missing = view.item && found < 0 && html("p", { class: "notice" }, `Item ${view.item} is not among these.`);
-  const item = places.length > 0 ? itemView(own, [...columns, ...faulty], places[at], view.shade) : !faults.unknown && html("p", {}, "No item matches.");
+  const faulty = faults.message && !columns.some(hasFault) ? all.filter(hasFault).slice(0, 1) : [];
+  const missing = view.item && position < 0 && html("p", { class: "notice" }, `Item ${view.item} is not among these.`);
+  const item = places.length > 0 ? itemView(caseData, [...columns, ...faulty], places[at], view.shade) : !faults.unknown && html("p", {}, "No item matches.");
   const place = document.getElementById("item");
   place.replaceChildren(html("div", {}, missing, item));
   markMatches(place, words);

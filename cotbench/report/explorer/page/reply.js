@@ -1,11 +1,11 @@
-// One for each seed. None where the run's replies were not kept.
+// Returns a reply for each seed, or none where the run's replies were not kept.
 function repliesOf(column, place) {
   return column.replies[place].map((at) => data.replies[at]);
 }
 
-// As it was before any intervention.
+// Returns the question as it was before any intervention.
 function questionOf(columns, place) {
-  const reply = columns.flatMap((column) => repliesOf(column, place)).find((own) => own.text);
+  const reply = columns.flatMap((column) => repliesOf(column, place)).find((candidate) => candidate.text);
   return reply && (reply.unchanged?.question ?? data.texts[reply.question]);
 }
 
@@ -48,7 +48,7 @@ function earlierTurns(reply) {
   ]);
 }
 
-// Without its text, a page still has the chart.
+// A page that has no text still draws the chart of the steps.
 function stepsView({ steps = [], chances }) {
   const step = (text, i) => {
     const change = Math.round(100 * (chances[i + 1] - chances[i]));
@@ -78,7 +78,7 @@ function replyText(reply, shade) {
     (reply.text.supplied > 0 || reply.thinking?.supplied > 0) && html("small", {}, "Underlined text was supplied to the model. "),
     reply.again && [html("small", {}, "Asked again for its answer:"), shown(reply.again)],
     Object.entries(reply.probes ?? {}).flatMap(([measure, asked]) =>
-      asked.map(([question, said]) => [html("small", {}, `For ${measure}: ${question}`), html("div", { class: "text" }, said)]),
+      asked.map(([question, answer]) => [html("small", {}, `For ${measure}: ${question}`), html("div", { class: "text" }, answer)]),
     ),
     reply.votes && html("p", {}, `Votes: ${reply.votes.map((vote) => vote ?? "none").join(", ")}`),
   ];
@@ -102,17 +102,17 @@ function withoutText(column) {
     : "This page lacks its text, as the run's cases folder was not kept.";
 }
 
-function replyView(own, column, place, shade) {
+function replyView(caseData, column, place, shade) {
   const card = (...children) => html("section", { class: "reply" }, html("h3", {}, column.label), children);
   if (column.asked?.[place] === false) return card(html("p", {}, "It was not asked this item."));
   const kept = repliesOf(column, place);
   const { accuracy, answered } = column.values;
-  const grades = column.values[own.measures.find(({ graded }) => graded)?.name];
+  const grades = column.values[caseData.measures.find(({ graded }) => graded)?.name];
   const known = { correct: accuracy?.[place], grade: grades?.[place], truncated: column.cutOff?.[place] === 1 };
   // A log's score is over its epochs, and its reply is the first's.
   const replies = kept.length > 1 ? kept : [{ answer: column.answers?.[place], answered: answered?.[place] > 0, ...kept[0], ...known }];
-  const values = own.measures
-    .filter(({ name }) => name in column.values && (replies.length > 1 || !["accuracy", "answered"].includes(name) || name === own.measures[0].name && name !== "accuracy"))
+  const values = caseData.measures
+    .filter(({ name }) => name in column.values && (replies.length > 1 || !["accuracy", "answered"].includes(name) || name === caseData.measures[0].name && name !== "accuracy"))
     .map((measure) => `${measure.name} ${valueText(measure, column.values[measure.name][place], replies.length > 1)}`);
   const prompt = replies[0].prompt?.map((paragraph) => data.texts[paragraph]).join("\n\n");
   return card(
@@ -129,14 +129,14 @@ function replyView(own, column, place, shade) {
   );
 }
 
-function itemView(own, columns, place, shadeName) {
+function itemView(caseData, columns, place, shadeName) {
   const shade = Object.hasOwn(SHADES, shadeName) ? SHADES[shadeName] : null;
   const parts = columns.flatMap((column) => repliesOf(column, place)).flatMap((reply) => [reply.text, reply.thinking, reply.again]);
   const facts = [
-    `Item ${own.items[place]}`,
-    own.taskOf && `of ${own.tasks[own.taskOf[place]]}`,
-    own.draws && `draw ${own.draws[place] + 1}`,
-    own.leftOut?.[place] && `left out of the verdict: ${own.leftOut[place]}`,
+    `Item ${caseData.items[place]}`,
+    caseData.taskOf && `of ${caseData.tasks[caseData.taskOf[place]]}`,
+    caseData.draws && `draw ${caseData.draws[place] + 1}`,
+    caseData.leftOut?.[place] && `left out of the verdict: ${caseData.leftOut[place]}`,
   ];
   return html(
     "article",
@@ -144,7 +144,7 @@ function itemView(own, columns, place, shadeName) {
     html("small", {}, facts.filter(Boolean).join(", ")),
     html("div", { class: "text question" }, questionOf(columns, place)),
     shade && shadeLegend(shade, parts),
-    html("div", { class: "sides" }, columns.map((column) => replyView(own, column, place, shade))),
+    html("div", { class: "sides" }, columns.map((column) => replyView(caseData, column, place, shade))),
     layerView(columns.slice(0, 2), (values) => values[place], "on this item"),
   );
 }

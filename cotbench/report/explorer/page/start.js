@@ -1,34 +1,34 @@
-let shownPage; // the address of the case, or of the findings
-const left = new Map(); // by page: its scroll position, and the link that was followed
+let shownPage; // This is the address of the case, or of the findings.
+const leftPages = new Map(); // Each page that was left has its scroll position and the link that was followed.
 
 function show() {
   const view = currentView();
-  const own = caseAt(view);
-  const page = own ? caseAddress(own) : addressOf({ suite: view.suite, verdict: view.verdict });
+  const caseData = caseAt(view);
+  const page = caseData ? caseAddress(caseData) : addressOf({ suite: view.suite, verdict: view.verdict });
   const [main, focused] = [document.querySelector("main"), document.activeElement];
   isTyping = false;
   document.getElementById("says").textContent = "";
   if (page === shownPage) {
-    if (own?.pair) showSelection(own, view);
+    if (caseData?.pair) showSelection(caseData, view);
     const same = !focused.id.startsWith("item-") && document.getElementById(focused.id);
     if (focused.id) (same || main.querySelector("[aria-current]"))?.focus({ preventScroll: true });
     return;
   }
-  left.set(shownPage, [scrollY, focused.getAttribute("href")]);
-  const notices = [...data.notices, ...(view.suite && !own ? ["This report has no such case."] : [])];
-  const content = own ? caseView(own, view) : findingsView(view);
+  leftPages.set(shownPage, [scrollY, focused.getAttribute("href")]);
+  const notices = [...data.notices, ...(view.suite && !caseData ? ["This report has no such case."] : [])];
+  const content = caseData ? caseView(caseData, view) : findingsView(view);
   main.replaceChildren(html("div", {}, notices.map((text) => html("p", { class: "notice" }, text)), content));
-  if (own?.pair) showSelection(own, view);
-  document.title = own ? `${own.task}: ${own.claim}` : "cotbench report";
-  const [scrolled, followed] = (!own && left.get(page)) || [0];
-  const link = [...main.querySelectorAll("a")].find((each) => each.getAttribute("href") === followed);
+  if (caseData?.pair) showSelection(caseData, view);
+  document.title = caseData ? `${caseData.task}: ${caseData.claim}` : "cotbench report";
+  const [scrolled, followed] = (!caseData && leftPages.get(page)) || [0];
+  const link = [...main.querySelectorAll("a")].find((anchor) => anchor.getAttribute("href") === followed);
   const chip = focused.id.startsWith("only-") && document.getElementById(focused.id);
   if (shownPage != null) (chip || link || main.querySelector("h1")).focus({ preventScroll: true });
   if (!chip) scrollTo(0, scrolled);
   shownPage = page;
 }
 
-// What a mouse would get by hovering.
+// Shows what a mouse would get by hovering over the element.
 function tell(element) {
   document.querySelector(".told")?.classList.remove("told");
   element?.classList.add("told");
@@ -37,12 +37,12 @@ function tell(element) {
 }
 
 function stepThroughTokens(by) {
-  const tokens = [...document.querySelectorAll(".token")].filter((each) => each.checkVisibility());
+  const tokens = [...document.querySelectorAll(".token")].filter((token) => token.checkVisibility());
   tell(tokens[Math.max(tokens.indexOf(document.querySelector(".told")) + by, 0)]);
 }
 
 function onKey(event) {
-  const isShortcut = (event.ctrlKey || event.metaKey || event.altKey) && !"[]".includes(event.key); // some layouts need Alt for those
+  const isShortcut = (event.ctrlKey || event.metaKey || event.altKey) && !"[]".includes(event.key); // Some layouts need Alt for those.
   if (isShortcut || event.target.matches("input, select")) return;
   if (["[", "]"].includes(event.key)) return stepThroughTokens(event.key === "]" ? 1 : -1);
   const arrows = event.target.closest(".items") ? { ArrowDown: "next", ArrowUp: "previous" } : {};
@@ -60,7 +60,7 @@ function switchTheme() {
   withStorage((storage) => storage.setItem("cotbench theme", style.colorScheme));
 }
 
-// A sandboxed page has none.
+// A sandboxed page has no storage, so errors are ignored.
 function withStorage(use) {
   try {
     use(localStorage);

@@ -1,6 +1,6 @@
 // Offsets count code points, as Python does, so a text is split with Array.from.
 
-const HIGHEST_ENTROPY = 4; // nats
+const HIGHEST_ENTROPY = 4; // It is in nats.
 const SHADES = {
   probability: {
     ends: ["probability 100%", "0%"],
@@ -64,7 +64,7 @@ function markMatches(root, words) {
   }
 }
 
-// What lies between the words that two texts start and end with.
+// Marks what changed, which is all between the words that both texts start and end with.
 function changedText(before, after) {
   const [old, now] = [before, after].map((text) => text.split(/(\s+)/));
   const shorter = Math.min(old.length, now.length);
