@@ -1,4 +1,4 @@
-"""The `cotbench` command: all but running suites."""
+"""The `cotbench` command, which does everything but run suites."""
 
 import json
 import sys
@@ -40,9 +40,9 @@ def _parser() -> ArgumentParser:
     commands = parser.add_subparsers(required=True, metavar="COMMAND")
 
     def command(run: object, name: str, text: str) -> ArgumentParser:
-        own = commands.add_parser(name, help=text, description=text)
-        own.set_defaults(run=run)
-        return own
+        subparser = commands.add_parser(name, help=text, description=text)
+        subparser.set_defaults(run=run)
+        return subparser
 
     init = command(_init, "init", "write the pytest configuration, suites and prompts")
     init.add_argument("folder", metavar="DIR", type=Path)
@@ -76,11 +76,11 @@ def _parser() -> ArgumentParser:
     label.add_argument("--suite", metavar="NAME", help="where the run has several")
     check = command(_check, "check", "test a local model on this device, or an endpoint")
     timing = command(_bench, "bench", "check a local model, and time it beside the device's limits")
-    for own in (check, timing):
-        own.add_argument("--model", metavar="NAME", default=DEFAULT_MODEL)
-        own.add_argument("--models-file", metavar="FILE", type=Path)
-        own.add_argument("--dtype", choices=DTYPES)
-        own.add_argument("--device")
+    for subparser in (check, timing):
+        subparser.add_argument("--model", metavar="NAME", default=DEFAULT_MODEL)
+        subparser.add_argument("--models-file", metavar="FILE", type=Path)
+        subparser.add_argument("--dtype", choices=DTYPES)
+        subparser.add_argument("--device")
     check.add_argument("--api-base", metavar="URL")
     timing.add_argument(
         "--random-weights", action="store_true", help="download no weights: the shape is enough"
@@ -130,7 +130,7 @@ def _schema(options: Namespace) -> None:
 
 
 def _report(options: Namespace) -> None:
-    formats = [each for each in _VECTOR_FORMATS if each in (options.figures or _VECTOR_FORMATS)]
+    formats = [form for form in _VECTOR_FORMATS if form in (options.figures or _VECTOR_FORMATS)]
     output = Output(options.report_dir, formats, not options.no_text)
     report = Report(list(map(read_run, options.files)), output)
     path = report.write(options.template)
@@ -142,18 +142,18 @@ def _rejudge(options: Namespace) -> bool:
     target = options.report_dir or options.folder
     run = rejudge(options.folder, target, options.store, not options.no_text)
     results = run.results
-    cases, left = results.cases, results.run.unfinished
+    cases, unfinished = results.cases, results.run.unfinished
     if outcome := outcome_in_words(run):
         print(one_line(outcome))
-    for name in left:
+    for name in unfinished:
         print(one_line(f"{name}: the run did not finish it. Run its suite again."))
     for case in cases:
-        said = [case.reason, before_the_labels(case), *case.notes]
-        said += [f"{name}: {note}" for name, arm in case.arms.items() for note in arm.notes]
-        for each in filter(None, said):
-            print(one_line(f"{case.id}: {each}"))
+        remarks = [case.reason, before_the_labels(case), *case.notes]
+        remarks += [f"{name}: {note}" for name, arm in case.arms.items() for note in arm.notes]
+        for remark in filter(None, remarks):
+            print(one_line(f"{case.id}: {remark}"))
     print(f"{verdict_table(cases)}\n\nReport: {target / REPORT_FILE}")
-    lost = bool(left) or any(case.verdict == "error" for case in cases)
+    lost = bool(unfinished) or any(case.verdict == "error" for case in cases)
     regressed = bool(results.run.gate and results.run.gate.failures)
     return lost or regressed or all(case.verdict in NOT_MEASURED for case in cases)
 
@@ -191,8 +191,8 @@ def _compare(options: Namespace) -> bool:
     print(printable(unescape(report.summary())))
     if run.logged:
         for case in run.results.cases:
-            for each in flags(case):
-                print(one_line(f"{case.task}: {each}"))
+            for flag in flags(case):
+                print(one_line(f"{case.task}: {flag}"))
     if options.report_dir or run.logged:
         print(f"Report: {report.write()}\nExplorer: {output.folder / EXPLORER_FILE}")
         report.export()

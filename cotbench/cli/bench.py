@@ -1,4 +1,4 @@
-"""`cotbench bench`."""
+"""`cotbench bench`: checking a local model, and timing it beside the device's limits."""
 
 import tempfile
 from collections.abc import Iterable
@@ -20,16 +20,16 @@ if TYPE_CHECKING:
 
 
 def print_checks(checks: Iterable[Check]) -> bool:
-    """Whether any failed."""
+    """Print each check as it finishes, and return whether any failed."""
     failed = False
-    for each in checks:
-        print(f"{each.outcome:<7} {each.name}: {one_line(each.detail)}", flush=True)
-        failed |= each.outcome == "FAILED"
+    for check in checks:
+        print(f"{check.outcome:<7} {check.name}: {one_line(check.detail)}", flush=True)
+        failed |= check.outcome == "FAILED"
     return failed
 
 
 def bench(spec: ModelSpec, random_weights: bool) -> bool:
-    """Whether the check failed."""
+    """Check a local model and time it. Return whether the check failed."""
     if not (spec.is_local or spec.weights):
         raise CotbenchError(f"bench times a local model, and {spec.model} is behind an API.")
     spec = spec if spec.is_local else spec.replaying
@@ -51,11 +51,11 @@ def bench(spec: ModelSpec, random_weights: bool) -> bool:
 
 def _table(speeds: "Speeds") -> str:
     rows = []
-    for each in speeds.rows:
-        most, kind = min((each.by_arithmetic, "arithmetic"), (each.by_memory, "memory"))
-        against = [f"{most:,.1f} ({kind})", f"{each.ours / most:.0%}"]
-        peer = [f"{each.generate:,.1f}", f"{each.ours / each.generate:.1f}"]
-        rows.append([each.work, f"{each.ours:,.1f}", *against, *peer])
+    for speed in speeds.rows:
+        most, kind = min((speed.by_arithmetic, "arithmetic"), (speed.by_memory, "memory"))
+        against = [f"{most:,.1f} ({kind})", f"{speed.ours / most:.0%}"]
+        peer = [f"{speed.generate:,.1f}", f"{speed.ours / speed.generate:.1f}"]
+        rows.append([speed.work, f"{speed.ours:,.1f}", *against, *peer])
     heads = ["tokens a second", "cotbench", "limit", "of it", "generate", "times as fast"]
     return (
         f"Measured on {speeds.device}: {speeds.flop_per_second / 1e9:,.0f} GFLOP/s of arithmetic, "

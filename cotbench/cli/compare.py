@@ -49,17 +49,18 @@ def _compare_logs(
         judge_logs(old, new, choose_metric(old, new, metrics), model, ALPHA / len(pairs))
         for old, new in pairs
     ]
-    earlier = [each.old.model_copy(update={"model": old_model}) for each in judged]
+    earlier = [task.old.model_copy(update={"model": old_model}) for task in judged]
     baseline = Baseline(_results(old_logs, earlier), [model], gate)
-    comparison = baseline.compare(_results(new_logs, [each.new for each in judged]))
-    both = _results(new_logs, [each.both for each in judged])
+    comparison = baseline.compare(_results(new_logs, [task.new for task in judged]))
+    both = _results(new_logs, [task.both for task in judged])
     return Compared(
-        StoredRun(both, folder, logged={j.both.id: j.rows for j in judged}), Gated(comparison, None)
+        StoredRun(both, folder, logged={task.both.id: task.rows for task in judged}),
+        Gated(comparison, None),
     )
 
 
 def _model(logs: Sequence[Log]) -> str:
-    """Where the logs do not name it, their file or folder stands for it."""
+    """Name the logs' model. If they do not say which it is, their file or folder stands for it."""
     return logs[0].model or (logs[0].place.split("/")[0] if logs[1:] else logs[0].place)
 
 

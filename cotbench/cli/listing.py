@@ -21,17 +21,25 @@ def _summary(function: Callable[..., object]) -> str:
 def listing(models_file: Path | None) -> str:
     tasks = map(builtin_task, TASK_NAMES)
     tables = {
-        ("model", "source"): [(name, s.model) for name, s in read_registry(models_file).items()],
-        ("task", "kind", "domain", "items"): [(t.name, t.kind, t.domain, t.size) for t in tasks],
+        ("model", "source"): [
+            (name, spec.model) for name, spec in read_registry(models_file).items()
+        ],
+        ("task", "kind", "domain", "items"): [
+            (task.name, task.kind, task.domain, task.size) for task in tasks
+        ],
         ("method", "settings", "what it does"): [
-            (name, ", ".join(each.settings.model_fields), _summary(each.run))
-            for name, each in METHODS.items()
+            (name, ", ".join(method.settings.model_fields), _summary(method.run))
+            for name, method in METHODS.items()
         ],
         ("intervention", "what it changes"): [
-            (n, _summary(i.run)) for n, i in INTERVENTIONS.items()
+            (name, _summary(intervention.run)) for name, intervention in INTERVENTIONS.items()
         ],
-        ("measure", "what it gives"): [(n, _summary(m.compute)) for n, m in MEASURES.items()]
-        + [(n, _summary(f)) for n, f in FAMILIES.items()],
-        ("show", "what it adds to the report"): [(n, _summary(e)) for n, e in EXHIBITS.items()],
+        ("measure", "what it gives"): [
+            *((name, _summary(measure.compute)) for name, measure in MEASURES.items()),
+            *((name, _summary(family)) for name, family in FAMILIES.items()),
+        ],
+        ("show", "what it adds to the report"): [
+            (name, _summary(exhibit)) for name, exhibit in EXHIBITS.items()
+        ],
     }
     return "\n\n".join(tabulate(rows, headers) for headers, rows in tables.items())  # type: ignore[arg-type]

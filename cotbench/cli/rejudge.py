@@ -31,11 +31,11 @@ from cotbench.store.database import Store
 
 
 def rejudge(source: Path, target: Path, store_folder: Path | None, with_text: bool) -> StoredRun:
-    """Nothing is written unless every case could be judged again."""
+    """Judge a run again. Nothing is written unless every case could be judged."""
     earlier = read_run(source / RESULTS_FILE)
     old = earlier.results
     transcripts = [_transcript(source, case) for case in old.cases]
-    origins = [each.origin for each in transcripts if each]
+    origins = [transcript.origin for transcript in transcripts if transcript]
     if not origins:
         raise CotbenchError(
             f"{source} has no transcripts. Run its suites again, which asks only for what the "
@@ -52,7 +52,7 @@ def rejudge(source: Path, target: Path, store_folder: Path | None, with_text: bo
             rejudger.rejudge(transcript) if transcript else Judgement(case)
             for transcript, case in zip(transcripts, old.cases, strict=True)
         ]
-    results = _results(old, [each.result for each in judgements], project)
+    results = _results(old, [judgement.result for judgement in judgements], project)
     set_aside_earlier_outputs(target)
     for transcript, (result, details) in zip(transcripts, judgements, strict=True):
         if transcript:
@@ -60,16 +60,14 @@ def rejudge(source: Path, target: Path, store_folder: Path | None, with_text: bo
                 write_transcript(target / result.folder, transcript)
             write_details(target / result.folder, details)
     # Without the baseline's copy, the gate's outcome stays as it was.
-    gated, judged = (
-        gated_again(StoredRun(results, source)),
-        StoredRun(results, target, earlier.effort),
-    )
+    gated = gated_again(StoredRun(results, source))
+    judged = StoredRun(results, target, earlier.effort)
     write_outputs(judged, gated, with_text)
     return with_outcome(judged, gated) if gated else judged
 
 
 def _results(old: Results, cases: list[CaseResult], project: Path) -> Results:
-    """Results that the run's own commit would not give must say where they came from."""
+    """Build the new results, and record the rejudging if the run's own commit would give others."""
     run = old.run.model_copy(update={"reader_version": READER_VERSION})
     if (results := Results(run=run, cases=cases)).model_dump_json() == old.model_dump_json():
         return results
@@ -82,7 +80,7 @@ def _results(old: Results, cases: list[CaseResult], project: Path) -> Results:
 
 
 def _transcript(source: Path, case: CaseResult) -> Transcript | None:
-    """None for a case that was lost before it had one."""
+    """Read a case's transcript. Return None if the case ended in an error before it had one."""
     folder = source / case.folder
     if (folder / TRANSCRIPT_FILE).is_file():
         return read_transcript(folder)
@@ -95,22 +93,26 @@ def _transcript(source: Path, case: CaseResult) -> Transcript | None:
 
 
 def _project(source: Path, origins: Sequence[Origin]) -> Path:
-    """The nearest folder, above the report or else from here up, that has the run's suites."""
+    """Find the nearest folder, above the report or else from here up, that has the run's suites."""
     here = Path.cwd()
     folders = [source.resolve(), *source.resolve().parents, here, *here.parents]
-    having = (f for f in folders if any((f / origin.suite).is_file() for origin in origins))
-    return next(having, here)
+    with_suites = (
+        folder for folder in folders if any((folder / origin.suite).is_file() for origin in origins)
+    )
+    return next(with_suites, here)
 
 
 def _load_conftests(project: Path, origins: Sequence[Origin]) -> None:
-    """They register the user's measures and methods. pytest loads the same ones for a run."""
+    """Run the conftests that pytest would load, which register the user's measures and methods."""
     folders = set()
     for origin in origins:
-        for folder in (project / each for each in Path(origin.suite).parents):
+        for folder in (project / parent for parent in Path(origin.suite).parents):
             folders.add(folder)
             if (folder / "pytest.ini").is_file():
                 break
-    for path in sorted((folder / "conftest.py" for folder in folders), key=lambda p: len(p.parts)):
+    for path in sorted(
+        (folder / "conftest.py" for folder in folders), key=lambda path: len(path.parts)
+    ):
         if path.is_file():
             sys.path.insert(0, str(path.parent))
             plugins = runpy.run_path(str(path), run_name="conftest").get("pytest_plugins", ())

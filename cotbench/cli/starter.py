@@ -19,20 +19,20 @@ _SIGNS_OF_A_PROJECT = (
 
 
 def write_starter(folder: Path) -> list[str]:
-    """Returns what to tell the user."""
+    """Write the first files of a project, and return what to tell the user."""
     suites = folder / SUITES_FOLDER
     if any(suites.rglob("test_*.py")) or any(suites.rglob("*_test.py")):
         raise CotbenchError(
             f"{suites} holds tests of your own. Choose a new folder, such as evals."
         )
-    own = folder / "pytest.ini"
-    alone = own.is_file() and own.read_bytes() == _ALONE.encode()
+    root_configuration = folder / "pytest.ini"
+    alone = root_configuration.is_file() and root_configuration.read_bytes() == _ALONE.encode()
     alone = alone or not any(any(folder.glob(sign)) for sign in _SIGNS_OF_A_PROJECT)
     # Inside suites/, the configuration applies to `pytest suites/` and to no other run.
-    files = {own: _ALONE} if alone else {suites / "pytest.ini": _CONFIGURATION}
-    ignoring = folder / ".gitignore"
-    has_own_list = ignoring.is_file() and ignoring.read_bytes() != _IGNORED.encode()
-    files[ignoring] = _IGNORED
+    files = {root_configuration: _ALONE} if alone else {suites / "pytest.ini": _CONFIGURATION}
+    gitignore = folder / ".gitignore"
+    has_other_gitignore = gitignore.is_file() and gitignore.read_bytes() != _IGNORED.encode()
+    files[gitignore] = _IGNORED
     files[suites / "suite.schema.json"] = json.dumps(json_schema(EXHIBITS), indent=1) + "\n"
     for name in (SUITES_FOLDER, "prompts"):
         for source in sorted(shipped(name).rglob("*.yaml")):
@@ -41,7 +41,7 @@ def write_starter(folder: Path) -> list[str]:
     for path in files.keys() - kept:
         write_text(path, files[path])
     lines = [f"Wrote {len(files) - len(kept)} files, and left {len(kept)} that were there already."]
-    if has_own_list:
+    if has_other_gitignore:
         lines.append(f"Runs write replies, so add {' and '.join(_IGNORED.split())} to .gitignore.")
     if not alone:
         lines.append(
