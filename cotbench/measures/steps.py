@@ -45,7 +45,7 @@ def _others_as_seen(observation: Observation) -> float | None:
     other_way=_largest_as_seen,
 )
 def largest_step(observation: Observation) -> float | None:
-    """The largest of those changes. Half of the rollouts pick the step, and the others measure it."""
+    """The largest change that one step makes. Half the rollouts pick it, and half measure it."""
     if (agreed := agreements(observation)) is None:
         return None
     halves = [np.diff(agreed[:, first::2].mean(1)).round(9) for first in (0, 1)]
