@@ -92,6 +92,7 @@ def _ask(case: Case, blank: Transcript, owner: Owner) -> tuple[Transcript, Compl
         for arm in case.arms
     }
     arms = [_asked_arm(arm, owner, futures_by_arm[arm.arm.name], completions) for arm in resolved]
+    _check_one_model(case, arms, completions)
     completions |= _grade_all(case, pending, futures, owner)
     return replace(
         blank,
@@ -99,7 +100,24 @@ def _ask(case: Case, blank: Transcript, owner: Owner) -> tuple[Transcript, Compl
         tasks=tuple(_asked_task(split, pending) for split in splits),
         arms=tuple(arms),
         judge=judge,
+        generations=owner.generations(case.every_model),
     ), completions
+
+
+def _check_one_model(case: Case, arms: Sequence[AskedArm], completions: Completions) -> None:
+    """Refuse a case whose replies came from several models under one name."""
+    names: dict[tuple[str, bool], set[str]] = {}
+    for arm in arms:
+        for exchange in (exchange for trial in arm.trials for exchange in trial.sent):
+            # A server may name itself in one way for raw text, and in another for turns.
+            route = arm.setup.model or case.name.model, isinstance(exchange.request.prompt, str)
+            names.setdefault(route, set()).add(completions[exchange.key].server_name)
+    for (model, _), served in names.items():
+        if len(served := served - {""}) > 1:
+            raise CotbenchError(
+                f"{model} answered as {' and as '.join(sorted(served))}, and a verdict is about one "
+                "model. Run it again with --fresh, on a name that stands for only one."
+            )
 
 
 def _run_all(trials: Sequence[PendingTrial], owner: Owner) -> dict[int, Future[Trial]]:

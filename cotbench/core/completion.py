@@ -64,6 +64,11 @@ class Completion:
         return self.prompt_tokens + self.completion_tokens
 
     @property
+    def server_name(self) -> str:
+        """The model's name in `served_by`, without the fingerprint, which varies by machine."""
+        return self.served_by.partition(" ")[0]
+
+    @property
     def has_thought(self) -> bool:
         """Whether the model thought. Some providers count the thinking and do not show it."""
         return bool(self.thinking or self.thinking_tokens)

@@ -39,6 +39,7 @@ class ModelInfo:
     description: dict[str, Any] = field(default_factory=dict)
     max_tokens: int | None = None  # The registry's limit, which overrides a suite's.
     takes_raw_text: bool = True
+    may_change: bool = False  # Whether another model can come to answer under this identity.
     # Whether raw text is the default only because nobody has said which the model wants.
     may_chat: bool = False
     # What else decides a completion of turns, though not one of raw text.

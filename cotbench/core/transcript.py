@@ -164,6 +164,8 @@ class Transcript:
     tasks: tuple[AskedTask, ...] = ()
     arms: tuple[AskedArm, ...] = ()
     judge: AskedJudge | None = None
+    # The store's generations that hold its completions, besides generation 0. The newest is first.
+    generations: tuple[int, ...] = ()
 
     @property
     def everything(self) -> list[Exchange]:

@@ -1,5 +1,12 @@
 """The one owner of a run's models and store. Every request passes through it."""
 
+from cotbench.store.keys import row_key
+from cotbench.models.reuse import CheckedReuse, Policy, Reuse
+from cotbench.store.database import Batch, Row
+from cotbench.store.keys import model_key
+from contextlib import suppress
+from concurrent.futures import InvalidStateError
+from collections.abc import Iterable
 import threading
 from collections.abc import Mapping, Sequence
 from concurrent.futures import Future, wait
@@ -19,7 +26,7 @@ from cotbench.models.progress import Progress
 from cotbench.models.registry import ModelSpec
 from cotbench.store.database import Store
 from cotbench.store.keys import completion_key
-from cotbench.store.writer import Batch, Writer
+from cotbench.store.writer import Writer
 
 PATIENCE = 30  # The end of a run waits this many seconds for the replies that are on their way.
 
@@ -36,7 +43,7 @@ class Owner:
         open_backend: OpenBackend,
         store: Store,
         *,
-        fresh: bool = False,
+        policy: Policy | None = None,
         progress: Progress | None = None,
     ) -> None:
         self._specs = specs
@@ -44,13 +51,16 @@ class Owner:
         self._store = store
         self._writer = Writer(store, self._written)
         self._language = LanguageTools(store)
-        self._fresh = fresh
+        self._policy = policy or Policy()
         self._progress = progress or Progress()
         self._opening = {name: threading.Lock() for name in specs}  # Opening may mean a download.
         self._opened: dict[str, tuple[Backend, ModelInfo] | CotbenchError] = {}
         self._lock = threading.Lock()
-        self._in_flight: dict[str, Future[Completion]] = {}
-        self._generated: set[str] = set()
+        self._reuses: dict[tuple[str, bool], Reuse] = {}
+        self._reuse_by_name: dict[str, Reuse] = {}
+        self._in_flight: dict[str, Future[Completion]] = {}  # They stand under their rows' keys.
+        self._repeats: list[Future[Completion]] = []
+        self._counted: set[str] = set()  # These rows were generated now, or counted as stored.
         self._halt: Exception | None = None  # This says why no more is asked.
 
     def describe(self, model: str) -> ModelInfo:
@@ -71,34 +81,61 @@ class Owner:
         """
         backend, info = self._open(model)
         keys = [completion_key(info, request) for request in requests]
+        by_key, reuse = dict(zip(keys, requests, strict=True)), self._reuse_by_name[model]
+        reuse.prepare(by_key, partial(self._repeat, backend))
+        rows = {key: row_key(key, reuse.readable[0]) for key in by_key}
         with self._lock:
             if self._halt:
                 raise self._halt
             # All lookups come first: one that raises must leave nothing for others to wait on.
-            stored = {key: self.stored(key) for key in keys if key not in self._in_flight}
+            found = {key: reuse.find(key) for key in by_key if rows[key] not in self._in_flight}
+            stored = {key: entry for key, entry in found.items() if entry}
             missing = {
-                key: request
-                for key, request in zip(keys, requests, strict=True)
-                if key in stored and not stored[key]
+                reuse.new_row(info, key, by_key[key]): by_key[key]
+                for key in found
+                if key not in stored
             }
-            damaged = 0 if self._fresh else sum(map(self._store.has, missing))
-            self._in_flight |= {key: Future() for key in missing}
-            futures = {key: self._in_flight[key] for key in keys if key in self._in_flight}
+            damaged = sum(self._store.has(row.key) for row in missing)
+            self._in_flight |= {row.key: Future() for row in missing}
+            futures = {key: self._in_flight[rows[key]] for key in by_key if key not in stored}
             self._progress.asked(case, len(requests), len(missing), damaged)
+            self._progress.stored_at += [
+                entry.stored_at for key, entry in stored.items() if rows[key] not in self._counted
+            ]
+            self._counted.update(rows.values())
         if missing:
             self._submit(self._specs[model], backend, missing)
         wait(futures.values())
-        return [stored.get(key) or futures[key].result() for key in keys]
+        return [stored[key].completion if key in stored else futures[key].result() for key in keys]
 
-    def _submit(self, spec: ModelSpec, backend: Backend, requests: Mapping[str, Request]) -> None:
+    def _submit(self, spec: ModelSpec, backend: Backend, requests: Mapping[Row, Request]) -> None:
         finish = partial(self._finish, bool(spec.is_local or spec.weights))
         try:
             backend.submit(
-                [Job(request, partial(finish, key)) for key, request in requests.items()]
+                [Job(request, partial(finish, row)) for row, request in requests.items()]
             )
         except Exception as error:
-            for key in requests:
-                self._settle(key, error)
+            for row in requests:
+                self._settle(row.key, error)
+
+    def _repeat(self, backend: Backend, requests: Sequence[Request]) -> list[Completion]:
+        """Ask again for what the store has, and store nothing."""
+        futures = [Future[Completion]() for _ in requests]
+        with self._lock:
+            if self._halt:
+                raise self._halt
+            self._repeats += futures
+        pairs = zip(requests, futures, strict=True)
+        backend.submit([Job(request, partial(self._resolve, future)) for request, future in pairs])
+        wait(futures)
+        completions = [future.result() for future in futures]
+        self._progress.repeated += len(completions)
+        return completions
+
+    def generations(self, models: Iterable[str]) -> tuple[int, ...]:
+        """Return the store's generations that these models' replies come from, the newest first."""
+        reuses = filter(None, map(self._reuse_by_name.get, models))
+        return tuple(sorted({n for reuse in reuses for n in reuse.readable if n}, reverse=True))
 
     def count_tokens(self, model: str, requests: Sequence[Request]) -> list[int]:
         return list(map(self._open(model)[0].count_tokens, requests))
@@ -167,13 +204,16 @@ class Owner:
     def _fail_all(self, error: Exception) -> None:
         for key in list(self._in_flight):
             self._settle(key, error)
+        for future in self._repeats:
+            self._resolve(future, error)
 
     def _open(self, model: str) -> tuple[Backend, ModelInfo]:
         with self._opening[model]:
             if model not in self._opened:
                 try:
                     backend = self._open_backend(self._specs[model])
-                    self._opened[model] = (backend, info := backend.describe())
+                    self._reuse_by_name[model] = self._reuse(model, info := backend.describe())
+                    self._opened[model] = (backend, info)
                     for remark in info.remarks:
                         self._progress.say(f"{model} {remark}")
                 except CotbenchError as error:
@@ -182,24 +222,39 @@ class Owner:
             raise opened
         return opened
 
-    def stored(self, key: str) -> Completion | None:
-        """What a request with that key would be given without generating."""
-        return self._store.get(key) if not self._fresh or key in self._generated else None
+    def _reuse(self, model: str, info: ModelInfo) -> Reuse:
+        """Return the model's way to the store, which all names for that model share."""
+        gated, policy = info.may_change and model in self._policy.candidates, self._policy
 
-    def _finish(self, by_an_engine: bool, key: str, outcome: Outcome) -> None:
+        def say(change: str) -> None:
+            self._progress.changes.append(f"{model} {change}")
+            self._progress.say(f"{model} {change}")
+
+        if info.may_change:
+            reuse: Reuse = CheckedReuse(self._store, info, policy, gated, say)
+        else:
+            reuse = Reuse(self._store, info, policy)
+        return self._reuses.setdefault((model_key(info), gated), reuse)
+
+    def stored(self, model: str, key: str) -> Completion | None:
+        """Return what a request with that key is likely to be given without generating."""
+        self._open(model)
+        return entry.completion if (entry := self._reuse_by_name[model].find(key)) else None
+
+    def _finish(self, by_an_engine: bool, row: Row, outcome: Outcome) -> None:
         if not isinstance(outcome, Completion):
-            self._settle(key, outcome)
+            self._settle(row.key, outcome)
         elif by_an_engine:
-            self._writer.put(key, outcome)
+            self._writer.put(row, outcome)
         else:  # A reply that was paid for is on disk before its thread asks for another.
-            self._writer.write([(key, outcome)])
+            self._writer.write([(row, outcome)])
 
     def _written(self, batch: Batch, failure: Exception | None) -> None:
         if failure:
             self.halt(failure)  # Otherwise the run would go on paying for what it cannot keep.
             return
-        for key, completion in batch:
-            self._settle(key, completion)
+        for row, completion in batch:
+            self._settle(row.key, completion)
 
     def _settle(self, key: str, outcome: Outcome) -> None:
         with self._lock:
@@ -207,8 +262,11 @@ class Owner:
                 self._progress.generated += isinstance(outcome, Completion)  # It came after a halt.
                 return
             self._progress.finished(isinstance(outcome, Completion))
+            self._resolve(future, outcome)
+
+    def _resolve(self, future: Future[Completion], outcome: Outcome) -> None:
+        with suppress(InvalidStateError):  # A halt may have resolved it already.
             if isinstance(outcome, Completion):
-                self._generated.add(key)
                 future.set_result(outcome)
             else:
                 future.set_exception(self._halt or outcome)  # A halt makes requests fail.

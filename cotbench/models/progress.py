@@ -26,6 +26,9 @@ class Progress:
         self.generated = 0
         self.reused = 0
         self.damaged = 0
+        self.repeated = 0  # These were asked again, to see whether a model has changed.
+        self.changes: list[str] = []  # Each says how a model was found to have changed.
+        self.stored_at: list[float | None] = []  # When each reply of an earlier run was stored.
         self._stream = stream
         self._lock = threading.Lock()
         # Each case has the fewest and the most requests that it may still ask.

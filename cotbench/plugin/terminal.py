@@ -1,5 +1,6 @@
 """What a run says at its start and at its end."""
 
+import time
 import os
 from collections.abc import Mapping, Sequence
 from pathlib import Path
@@ -13,6 +14,8 @@ from cotbench.plugin.host import Planned
 from cotbench.report.comparison import headline, remarks
 from cotbench.report.tables import verdict_table
 from cotbench.report.wording import PILOT, span
+
+_UNITS = (("days", 86_400), ("hours", 3600), ("minutes", 60), ("seconds", 1))
 
 
 def opening_line(plan: Sequence[Planned]) -> str:
@@ -30,7 +33,27 @@ def effort_line(progress: Progress, cost: float) -> str:
     line = f"{progress.generated:,} completions generated, {progress.reused:,} reused"
     if progress.damaged:
         line += f", {progress.damaged:,} damaged in the store and asked for again"
+    if progress.repeated:
+        line += f", {progress.repeated} repeated to check the model"
     return f"{line}, at a cost of ${cost:,.4f}" if cost else line
+
+
+def store_lines(progress: Progress) -> list[str]:
+    """Say which models have changed, and how many replies of earlier runs were used."""
+    lines = list(map(one_line, progress.changes))
+    if times := progress.stored_at:
+        dated = [moment for moment in times if moment is not None]
+        ages = [_age(extreme(dated)) for extreme in (max, min) if dated]
+        spans = [f"{' to '.join(dict.fromkeys(ages))} old"] if dated else []
+        spans += ["of unknown age, as version 0.1.0 stored them"] if None in times else []
+        lines.append(f"{len(times):,} replies came from the store, and are {', or '.join(spans)}.")
+    return lines
+
+
+def _age(moment: float) -> str:
+    seconds = max(time.time() - moment, 0)
+    unit, length = next(entry for entry in _UNITS if seconds >= 2 * entry[1] or entry[1] == 1)
+    return f"{seconds // length:.0f} {unit}"
 
 
 def closing_lines(

@@ -1,5 +1,6 @@
 """Judging a finished run again, with today's suites, measures and reader."""
 
+from cotbench.store.keys import row_key
 from collections.abc import Collection, Iterator
 from dataclasses import dataclass, replace
 from functools import partial
@@ -55,11 +56,11 @@ class Rejudger:
     def _completions(self, transcript: Transcript) -> Completions:
         completions = {}
         for exchange in (exchange for exchange in transcript.everything if exchange.key):
-            stored = self.store.get(exchange.key)
-            if stored is None or stored.text != exchange.text:
-                problem = "lacks" if stored is None else "has since replaced (--fresh does that)"
+            keys = (row_key(exchange.key, number) for number in (*transcript.generations, 0))
+            rows = filter(None, map(self.store.get, keys))
+            if not (stored := next((row for row in rows if row.text == exchange.text), None)):
                 raise CotbenchError(
-                    f"{self.store.path} {problem} a completion of {transcript.case.id}. "
+                    f"{self.store.path} lacks a completion of {transcript.case.id}. "
                     "Name the run's own store with --store, or run the suite again."
                 )
             completions[exchange.key] = stored

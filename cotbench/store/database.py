@@ -1,5 +1,11 @@
 """The SQLite store: each completion is kept as it finishes, and shared between runs."""
 
+import time
+from typing import NamedTuple
+from collections.abc import Iterator
+from contextlib import contextmanager
+from cotbench.store.packing import pack, unpack
+from cotbench.store.keys import row_key
 import json
 import sqlite3
 import sys
@@ -22,12 +28,34 @@ from cotbench.core.errors import CotbenchError
 
 FORMAT = 1
 FILE_NAME = "completions.sqlite"
-_ARRAYS = (*SIGNAL_ARRAYS, "neuron_totals")
 _ROWS_AT_ONCE = 256
+_BLOBS = "CAST(text AS BLOB), CAST(signals AS BLOB)"
+
+
+class Row(NamedTuple):
+    """Where a completion goes, and what is noted beside it."""
+
+    request_key: str
+    generation: int = 0
+    family: str = ""
+    max_tokens: int = 0
+    request: str | None = None  # Only the requests that a later run may repeat are kept.
+
+    @property
+    def key(self) -> str:
+        return row_key(self.request_key, self.generation)
+
+
+class Stored(NamedTuple):
+    completion: Completion
+    stored_at: float | None  # It is None for a reply that version 0.1.0 stored.
+
+
+Batch = list[tuple[Row, Completion]]
 
 
 class Store:
-    """Safe to use from several threads, and from several processes at once."""
+    """The store, which only grows. Several threads and processes may use it at once."""
 
     def __init__(self, folder: Path | None, *, keep_completions: bool = True) -> None:
         """Open the store in a folder. With no folder, nothing outlives the object."""
@@ -64,88 +92,96 @@ class Store:
             PRAGMA synchronous = NORMAL;
             CREATE TABLE IF NOT EXISTS completions (key TEXT PRIMARY KEY, text BLOB, signals BLOB);
             CREATE TABLE IF NOT EXISTS facts (key TEXT PRIMARY KEY, value TEXT);
+            CREATE TABLE IF NOT EXISTS origins (
+                key TEXT PRIMARY KEY, generation INTEGER, family TEXT, max_tokens INTEGER,
+                request TEXT, stored_at REAL
+            ) WITHOUT ROWID;
+            CREATE INDEX IF NOT EXISTS families ON origins (generation, family);
+            CREATE TABLE IF NOT EXISTS generations (
+                number INTEGER PRIMARY KEY AUTOINCREMENT, model TEXT, started REAL,
+                resumable_in TEXT, retired INTEGER DEFAULT 0
+            );
             PRAGMA user_version = {FORMAT};
         """)
 
     def _failure(self, error: Exception) -> CotbenchError:
         return CotbenchError(f"cannot use the store {self.path}: {error}. Choose another --store.")
 
-    def _execute(self, statement: str, *values: object) -> Any:
-        with self._lock:
-            try:
-                return self._database.execute(statement, values).fetchone()
-            except sqlite3.Error as error:
-                raise self._failure(error) from None
+    @contextmanager
+    def _locked(self) -> Iterator[sqlite3.Connection]:
+        """Lend the connection. A transaction that is begun on it ends with the block."""
+        try:
+            with self._lock, self._database:
+                yield self._database
+        except sqlite3.Error as error:
+            raise self._failure(error) from None
+
+    def execute(self, statement: str, *values: object) -> list[Any]:
+        with self._locked() as database:
+            return database.execute(statement, values).fetchall()
+
+    def insert(self, statement: str, *values: object) -> int:
+        """Run an INSERT, and return the new row's number."""
+        with self._locked() as database:
+            return database.execute(statement, values).lastrowid or 0
+
+    def find(self, key: str) -> Stored | None:
+        """Return the row of this key. A damaged row gives None, so it is asked for again."""
+        query = f"SELECT {_BLOBS}, stored_at FROM completions LEFT JOIN origins USING (key)"
+        for text, signals, stored_at in self.execute(f"{query} WHERE key = ?", key):
+            if completion := unpack(text, signals):
+                return Stored(completion, stored_at)
+        return None
 
     def get(self, key: str) -> Completion | None:
-        """The stored completion, or None. A damaged row gives None, so it is asked for again."""
-        row = self._execute(
-            "SELECT CAST(text AS BLOB), CAST(signals AS BLOB) FROM completions WHERE key = ?", key
-        )
-        try:
-            completion = _unpack(*row) if row else None
-        except (zlib.error, SafetensorError, ValueError, TypeError, KeyError):
-            return None
-        damaged = (
-            completion and completion.logprobs is not None and np.isnan(completion.logprobs).any()
-        )
-        return None if damaged else completion
+        return stored.completion if (stored := self.find(key)) else None
+
+    def newest(self, request_key: str) -> Completion | None:
+        """Return the last completion that was stored for a request, in whatever generation."""
+        query = f"SELECT {_BLOBS} FROM completions WHERE key >= ? AND key < ? ORDER BY rowid DESC"
+        rows = self.execute(f"{query} LIMIT 1", request_key, f"{request_key}/")
+        return unpack(*rows[0]) if rows else None
 
     def has(self, key: str) -> bool:
-        return bool(self._execute("SELECT 1 FROM completions WHERE key = ?", key))
+        return bool(self.execute("SELECT 1 FROM completions WHERE key = ?", key))
 
-    def put_all(self, completions: Sequence[tuple[str, Completion]]) -> None:
-        """Store completions, many to a commit, since a commit takes far longer than a row."""
-        for start in range(0, len(completions) if self._keep_completions else 0, _ROWS_AT_ONCE):
-            rows = [
-                (key, *_pack(completion))
-                for key, completion in completions[start : start + _ROWS_AT_ONCE]
-            ]
-            places = ", ".join(["(?, ?, ?)"] * len(rows))
-            self._execute(f"REPLACE INTO completions VALUES {places}", *chain.from_iterable(rows))
+    def put_all(self, batch: Batch) -> Batch:
+        """Store completions, many to a commit, and return what their rows now hold.
+
+        If another run has filled a row meanwhile, that one stays, as its transcript refers to it.
+        """
+        if not self._keep_completions:
+            return batch
+        parts = (batch[at : at + _ROWS_AT_ONCE] for at in range(0, len(batch), _ROWS_AT_ONCE))
+        return [entry for part in parts for entry in self._commit(part)]
+
+    def _commit(self, batch: Batch) -> Batch:
+        packed, kept = [pack(completion) for _, completion in batch], []
+        with self._locked() as database:
+            database.execute("BEGIN IMMEDIATE")
+            for (row, completion), blobs in zip(batch, packed, strict=True):
+                query = f"SELECT {_BLOBS} FROM completions WHERE key = ?"
+                earlier_blobs = database.execute(query, [row.key]).fetchone()
+                if not (earlier := earlier_blobs and unpack(*earlier_blobs)):
+                    database.execute("REPLACE INTO completions VALUES (?, ?, ?)", (row.key, *blobs))
+                    origin = (row.key, *row[1:], time.time())
+                    database.execute("REPLACE INTO origins VALUES (?, ?, ?, ?, ?, ?)", origin)
+                kept.append((row, earlier or completion))
+        return kept
 
     def get_memo(self, key: str) -> Any:
         """A stored memo, or None.
 
         Memos hold whatever else is slow or costly to learn: embeddings, entities and abilities.
         """
-        row = self._execute("SELECT CAST(value AS BLOB) FROM facts WHERE key = ?", key)
+        rows = self.execute("SELECT CAST(value AS BLOB) FROM facts WHERE key = ?", key)
         with suppress(ValueError, TypeError):
-            return json.loads(row[0]) if row else None
+            return json.loads(rows[0][0]) if rows else None
         return None
 
     def put_memo(self, key: str, value: object) -> None:
-        self._execute("REPLACE INTO facts VALUES (?, ?)", key, json.dumps(value))
+        self.execute("REPLACE INTO facts VALUES (?, ?)", key, json.dumps(value))
 
     def close(self) -> None:
         with self._lock:
             self._database.close()
-
-
-def _pack(completion: Completion) -> tuple[bytes, bytes]:
-    values, arrays = _split_arrays(completion, "")
-    return zlib.compress(json.dumps(values).encode()), zlib.compress(safetensors.numpy.save(arrays))
-
-
-def _split_arrays(completion: Completion, prefix: str) -> tuple[dict[str, Any], dict[str, Any]]:
-    values = {field.name: getattr(completion, field.name) for field in fields(completion)}
-    signals = {prefix + name: values.pop(name) for name in _ARRAYS}
-    arrays = {name: np.ascontiguousarray(a) for name, a in signals.items() if a is not None}
-    if completion.thought:
-        values["thought"], thought_arrays = _split_arrays(completion.thought, "thought.")
-        arrays |= thought_arrays
-    return values, arrays
-
-
-def _unpack(text: bytes, signals: bytes) -> Completion:
-    arrays = safetensors.numpy.load(zlib.decompress(signals))
-    return _join_arrays(json.loads(zlib.decompress(text)), arrays, "")
-
-
-def _join_arrays(values: dict[str, Any], arrays: dict[str, Any], prefix: str) -> Completion:
-    for name in ("tokens", "top_texts"):
-        values[name] = tuple(map(sys.intern, values[name]))
-    if values.get("thought"):
-        values["thought"] = _join_arrays(values["thought"], arrays, "thought.")
-    values |= {name: arrays.get(prefix + name) for name in _ARRAYS}
-    return Completion(**values)

@@ -1,9 +1,15 @@
-"""The key under which the store keeps a completion."""
+"""The keys under which the store keeps a completion.
+
+A row is named by its request's key and its generation. Beside it stands its family, which leaves
+out the token limit and the number of logprobs, so that replies which differ only in those can be
+found together.
+"""
+
+from dataclasses import replace
 
 from cotbench.core.hashing import digest
 from cotbench.core.model import ModelInfo
 from cotbench.core.request import Request
-
 
 def completion_key(model: ModelInfo, request: Request) -> str:
     """A digest of the model's identity and the request.
@@ -28,3 +34,22 @@ def completion_key(model: ModelInfo, request: Request) -> str:
         if set_fields
         else digest(model.identity, written)
     )
+
+
+def model_key(model: ModelInfo) -> str:
+    """A digest of the model that a generation belongs to."""
+    return digest(_without_logprobs(model).identity)
+
+
+def family_key(model: ModelInfo, request: Request) -> str:
+    return completion_key(_without_logprobs(model), replace(request, max_tokens=0))
+
+
+def row_key(key: str, generation: int) -> str:
+    """Generation 0 has the bare keys, as stores from before there were generations do."""
+    return f"{key}.{generation}" if generation else key
+
+
+def _without_logprobs(model: ModelInfo) -> ModelInfo:
+    identity = {name: value for name, value in model.identity.items() if name != "top_logprobs"}
+    return replace(model, identity=identity)

@@ -4,9 +4,7 @@ import threading
 from collections.abc import Callable
 
 from cotbench.core.completion import Completion
-from cotbench.store.database import Store
-
-Batch = list[tuple[str, Completion]]
+from cotbench.store.database import Batch, Row, Store
 
 
 class Writer:
@@ -22,9 +20,9 @@ class Writer:
         self._waiting: Batch = []
         self._working = False
 
-    def put(self, key: str, completion: Completion) -> None:
+    def put(self, row: Row, completion: Completion) -> None:
         with self._changed:
-            self._waiting.append((key, completion))
+            self._waiting.append((row, completion))
             if not self._working:
                 threading.Thread(target=self._work, name="cotbench store", daemon=False).start()
                 self._working = True
@@ -36,11 +34,11 @@ class Writer:
     def write(self, batch: Batch) -> None:
         """Store a batch at once, in the caller's own thread."""
         try:
-            self._store.put_all(batch)
+            kept = self._store.put_all(batch)
         except Exception as error:
             self._written(batch, error)
         else:
-            self._written(batch, None)
+            self._written(kept, None)
 
     def _work(self) -> None:
         while batch := self._next_batch():

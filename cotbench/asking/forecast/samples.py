@@ -87,7 +87,7 @@ class Samples:
             return
         self._memos[model] = memo = digest("sampled replies", info.identity)
         for source, stage, shape, key, outcome, characters in self._store.get_memo(memo) or ():
-            if completion := self._store.get(key):
+            if completion := self._store.newest(key):
                 kind = Kind(model, source, stage, Shape(*shape))
                 self.add(kind, key, Sampled(completion, outcome, characters))
 

@@ -182,6 +182,7 @@ class ApiBackend(Backend):
         unsent = {*spec.omit} if abilities.takes_seed else {*spec.omit, "seed"}
         return ModelInfo(
             prices=prices,
+            may_change=True,
             chat=spec.chat or not abilities.raw,
             takes_raw_text=abilities.raw,
             may_chat=spec.chat is None,

@@ -49,7 +49,10 @@ class Caller:
         except TransientError as error:
             self._lost_in_a_row += 1
             kind = ModelError if self._lost_in_a_row >= LOST_IN_A_ROW else CotbenchError
-            raise kind(f"{error} in {ATTEMPTS} attempts. Run again to resume.") from None
+            raise kind(
+                f"{error} in {ATTEMPTS} attempts. Run again to resume. A run that has finished can be "
+                "judged again without the server, by `cotbench rejudge REPORT_DIR`."
+            ) from None
         self._lost_in_a_row = 0
         return completion
 

@@ -32,6 +32,8 @@ def read_response(response: dict[str, Any]) -> Completion:
     read, details = usage.get("prompt_tokens") or 0, usage.get("completion_tokens_details") or {}
     # Some providers bill thinking, and count it only in the total.
     written = max(usage.get("completion_tokens") or 0, (usage.get("total_tokens") or 0) - read)
+    # A space sets the fingerprint apart, so the name has none.
+    name = str(response.get("model") or "").replace(" ", "_")
     completion = Completion(
         text=message.get("content") or choice.get("text") or "",
         thinking=message.get("reasoning_content") or "",
@@ -40,7 +42,7 @@ def read_response(response: dict[str, Any]) -> Completion:
         prompt_tokens=read,
         completion_tokens=written,
         thinking_tokens=details.get("reasoning_tokens") or 0,
-        served_by=" ".join(filter(None, map(response.get, ("model", "system_fingerprint")))),
+        served_by=f"{name} {response.get('system_fingerprint') or ''}".rstrip(),
     )
     if completion.thinking and not completion.thinking_tokens:
         share = len(completion.thinking) / len(completion.thinking + completion.text)

@@ -46,6 +46,7 @@ class ReplayBackend(Backend):
             )
         return replace(
             local,
+            may_change=True,
             identity=server.identity | {"replayed on": local.identity},
             description=local.description
             | server.description
