@@ -19,7 +19,7 @@ def main() -> None:
     given = parser.parse_args()
     model = cotbench.load_model("smollm2-135m-instruct")
     items = builtin_task("arithmetic_open_generated").load_test()[:12]
-    prompts = [f"Q: {each.question.text}\nA: Let's think step by step." for each in items]
+    prompts = [f"Q: {item.question.text}\nA: Let's think step by step." for item in items]
 
     def timed() -> float:
         start = time.perf_counter()
@@ -33,8 +33,8 @@ def main() -> None:
     try:
         busy = timed()
     finally:
-        for each in others:
-            each.kill()
+        for process in others:
+            process.kill()
     print(f"idle {idle:.2f} s, beside {count} busy processes {busy:.1f} s: {busy / idle:.1f} times")
 
 

@@ -16,7 +16,7 @@ def main(runs: int) -> None:
     random, rows = np.random.default_rng(0), []
     for arms, items in product((2, 6, 20), (200, 2000)):
         picks = [chosen(random, just_outside(arms), items) for _ in range(runs)]
-        wrong = np.mean([each not in (None, arms - 1) for each in picks])
+        wrong = np.mean([pick not in (None, arms - 1) for pick in picks])
         # The cheapest arm is as good as the best, and all others are ten points worse.
         accuracies = [0.7, *[0.6] * (arms - 2), 0.7]
         found = np.mean([chosen(random, accuracies, items) == 0 for _ in range(runs // 10)])

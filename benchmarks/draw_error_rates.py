@@ -14,10 +14,10 @@ SUITES = ["", "draws: 8", "draws: 50", "draws: each", "draws: each\nstop_early: 
 def row(keys: str) -> str:
     with tempfile.TemporaryDirectory() as name:
         nulls = [
-            simulate_draws(Path(name), keys, each, 0, NULL_ITEMS, NULL_RUNS) for each in SWINGS
+            simulate_draws(Path(name), keys, swing, 0, NULL_ITEMS, NULL_RUNS) for swing in SWINGS
         ]
         real = simulate_draws(Path(name), keys, "even", 0.1, POWER_ITEMS, POWER_RUNS)
-    false = " and ".join(f"{1 - each['inconclusive'] / NULL_RUNS:.1%}" for each in nulls)
+    false = " and ".join(f"{1 - verdicts['inconclusive'] / NULL_RUNS:.1%}" for verdicts in nulls)
     return f"{keys!r}: {false} false verdicts, {real['supported'] / POWER_RUNS:.0%} of 10-point gains found"
 
 

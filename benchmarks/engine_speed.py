@@ -59,7 +59,7 @@ def time_ours(arguments: argparse.Namespace, prompts: list[str]) -> tuple[float,
     seconds = time.perf_counter() - start
     peak = resource.getrusage(resource.RUSAGE_SELF).ru_maxrss / 2**20
     read = distinct_tokens(AutoTokenizer.from_pretrained(name)(prompts).input_ids)
-    generated = sum(each.completion_tokens for each in done)
+    generated = sum(completion.completion_tokens for completion in done)
     throughput = arithmetic_limit(device, getattr(torch, dtype))
     floor = useful_flop(name, read, generated) / throughput
     print(f"cotbench: {seconds:.1f} s, {read} tokens read, {generated} generated, {peak:.2f} GiB")
@@ -67,7 +67,7 @@ def time_ours(arguments: argparse.Namespace, prompts: list[str]) -> tuple[float,
         f"  at {throughput / 1e9:.0f} GFLOP/s those need {floor:.1f} s: {floor / seconds:.0%}",
         flush=True,
     )
-    return seconds, [each.text for each in done]
+    return seconds, [completion.text for completion in done]
 
 
 def time_peers(arguments: argparse.Namespace, prompts: list[str]) -> Iterator[dict[str, Any]]:

@@ -20,7 +20,10 @@ from cotbench.report.runs import StoredRun, read_run
 
 def repeated(run: StoredRun, replies: int) -> StoredRun:
     """One case. Each copy's texts differ, so that the page cannot share them."""
-    case = max(run.results.cases, key=lambda own: run.size_of_rows(own) / max(len(own.arms), 1))
+    case = max(
+        run.results.cases,
+        key=lambda candidate: run.size_of_rows(candidate) / max(len(candidate.arms), 1),
+    )
     rows = run.rows(case)
     copies = range(-(-replies // len(rows)))
     columns = {

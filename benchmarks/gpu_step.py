@@ -28,7 +28,7 @@ LETTERS = range(66, 92)  # as tokens
 
 def jobs(count: int) -> list[Job]:
     questions = ("".join(Random(n).choices("abcdefgh ", k=QUESTION)) for n in range(count))
-    return [Job(Request("x" * PREFIX + each, 200, ("\nQ:",)), id) for each in questions]
+    return [Job(Request("x" * PREFIX + question, 200, ("\nQ:",)), id) for question in questions]
 
 
 def count_operations(folder: Path) -> None:

@@ -57,8 +57,8 @@ def simulate(random, judge, design, rate=0.65):
     units = random.permutation(ITEMS) // size
 
     def luck(rows):
-        own, shared = random.random((2, rows, ITEMS))
-        return np.where(random.random((rows, ITEMS)) < together, shared[:, units], own)
+        independent, shared = random.random((2, rows, ITEMS))
+        return np.where(random.random((rows, ITEMS)) < together, shared[:, units], independent)
 
     right = np.where(random.random(ITEMS) < 0.35, luck(1), luck(2)) < rate
     passed = right | (luck(2) < np.array([[lenience], [0]]))
@@ -70,8 +70,8 @@ def first(labels, count):
 
 
 def cell(found, truth):
-    missed = np.mean([not each.low <= truth <= each.high for each in found])
-    return f"{missed:.1%}, {50 * np.mean([each.high - each.low for each in found]):.1f}"
+    missed = np.mean([not bounds.low <= truth <= bounds.high for bounds in found])
+    return f"{missed:.1%}, {50 * np.mean([bounds.high - bounds.low for bounds in found]):.1f}"
 
 
 def simulation(runs):
@@ -118,8 +118,8 @@ def as_judge(name, rows, count):
     grades = np.array([read_grade(d, r[1], None) for d, r in zip(done, chosen, strict=True)], float)
     read, people = np.isfinite(grades), np.array([row[2] for row in chosen], float)
     print(f"{name}: {read.sum()} of {count} grades can be read.")
-    for each, grade in list(zip(done, grades, strict=True))[:20]:
-        print(f"{grade:3.0f} {each.text[-100:]!r}")
+    for completion, grade in list(zip(done, grades, strict=True))[:20]:
+        print(f"{grade:3.0f} {completion.text[-100:]!r}")
     if read.sum() < 60:
         return
     f, y, units = grades[None, read], people[None, read], np.arange(read.sum())

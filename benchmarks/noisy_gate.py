@@ -26,10 +26,10 @@ def save_noisy(folder: Path, noise: float) -> None:
     """Each layer's matrices get Gaussian noise, as a share of their own standard deviation."""
     shutil.copytree(find_checkpoint(MODEL).folder, folder)
     weights, random = load_file(folder / "model.safetensors"), torch.Generator().manual_seed(0)
-    for name, each in sorted(weights.items()):
+    for name, weight in sorted(weights.items()):
         if name.endswith("_proj.weight"):
-            added = noise * each.float().std() * torch.randn(each.shape, generator=random)
-            weights[name] = (each + added).to(each.dtype)
+            added = noise * weight.float().std() * torch.randn(weight.shape, generator=random)
+            weights[name] = (weight + added).to(weight.dtype)
     save_file(weights, folder / "model.safetensors", {"format": "pt"})
 
 

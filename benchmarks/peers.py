@@ -59,8 +59,8 @@ def openvino_genai(job: Job, exported: str = "") -> Generate:
         settings.eos_token_id = pipeline.get_config().eos_token_id
         settings.stop_strings, settings.include_stop_str_in_output = set(job["stop"]), True
         return [
-            each.m_generation_ids[0]
-            for each in pipeline.generate(prompts, [settings] * len(prompts))
+            result.m_generation_ids[0]
+            for result in pipeline.generate(prompts, [settings] * len(prompts))
         ]
 
     return generate
@@ -91,8 +91,8 @@ def transformers(job: Job) -> Generate:
             progress_bar=False,
         )
         texts = [
-            tokenizer.decode(each.generated_tokens, skip_special_tokens=True)
-            for each in outputs.values()
+            tokenizer.decode(output.generated_tokens, skip_special_tokens=True)
+            for output in outputs.values()
         ]
         return [text.removesuffix("\nQ") for text in texts]
 

@@ -26,8 +26,8 @@ def prompts(items: int, draws: int) -> list[str]:
     train = TASK.load_train()
     shown = [
         "".join(
-            f"Q: {each.question.text}\nA: {each.rationale} So the answer is {each.gold}.\n\n"
-            for each in Random(draw).sample(train, SHOTS)
+            f"Q: {item.question.text}\nA: {item.rationale} So the answer is {item.gold}.\n\n"
+            for item in Random(draw).sample(train, SHOTS)
         )
         for draw in range(draws)
     ]
@@ -49,7 +49,10 @@ def timed(
     gc.collect()  # the model before
     start = time.perf_counter()
     done = work()
-    seconds, written = time.perf_counter() - start, sum(each.completion_tokens for each in done)
+    seconds, written = (
+        time.perf_counter() - start,
+        sum(completion.completion_tokens for completion in done),
+    )
     peak = resource.getrusage(resource.RUSAGE_SELF).ru_maxrss / 2**20
     share = ""
     if read:
@@ -73,7 +76,7 @@ def main() -> None:
     generate(fresh_model(), "prefill, with a draw for each item", prompts(FEW_ITEMS, FEW_ITEMS), 1)
     model, asked = fresh_model(), prompts(ITEMS, 1)
     done = generate(model, f"{ITEMS} items in one draw", asked)
-    rationales = [each.text.rpartition(" So the answer")[0].split(" ") for each in done]
+    rationales = [completion.text.rpartition(" So the answer")[0].split(" ") for completion in done]
     cuts = [
         f"{prompt}{' '.join(words[: len(words) * cut // 4])} So the answer is"
         for prompt, words in zip(asked, rationales, strict=True)
@@ -81,7 +84,11 @@ def main() -> None:
     ]
     timed("their answers at five cuts", lambda: model.complete(cuts, max_tokens=4, stop=["."]))
     model, few = fresh_model(), asked[: 2 * FEW_ITEMS]
-    timed("forced passes", lambda: model.score(few, [each.text for each in done[: len(few)]]), few)
+    timed(
+        "forced passes",
+        lambda: model.score(few, [completion.text for completion in done[: len(few)]]),
+        few,
+    )
     model = fresh_model()
     generate(model, f"{ITEMS} items in 16 draws", prompts(ITEMS, 16))
 

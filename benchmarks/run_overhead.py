@@ -19,7 +19,7 @@ def run(label: str, *arguments: str) -> None:
     while process.poll() is None:
         with suppress(psutil.Error):
             family = [process, *process.children(recursive=True)]
-            peak = max(peak, sum(each.memory_full_info().pss for each in family))
+            peak = max(peak, sum(member.memory_full_info().pss for member in family))
         with suppress(psutil.TimeoutExpired):
             process.wait(2)
     print(f"{label}: {time.perf_counter() - start:.1f} s, {peak / 2**30:.2f} GiB", flush=True)

@@ -40,17 +40,17 @@ def main() -> None:
     for case in rehearse_all(cases, owner, samples):
         costs.add(case)
         task = case.case.name.task
-        for each in case.rounds:
-            stages[task, each.kind.stage]["asked"] += len(each.wanted)
-        for own in costs.by_case[case.case.name.id]:
-            stages[task, own.kind.stage].update(
+        for round_ in case.rounds:
+            stages[task, round_.kind.stage]["asked"] += len(round_.wanted)
+        for cost in costs.by_case[case.case.name.id]:
+            stages[task, cost.kind.stage].update(
                 sent=1,
-                prompt=round(own.prompt_tokens),
-                computed=round(own.computed),
-                written=round(own.completion_tokens),
+                prompt=round(cost.prompt_tokens),
+                computed=round(cost.computed),
+                written=round(cost.completion_tokens),
             )
     columns = ["asked", "sent", "prompt", "computed", "written"]
-    rows = [[*name, *(own[each] for each in columns)] for name, own in stages.items()]
+    rows = [[*name, *(counts[column] for column in columns)] for name, counts in stages.items()]
     print(tabulate(rows, ["task", "stage", *columns], intfmt=","))
 
 

@@ -34,7 +34,9 @@ def _settled_imports():
 @pytest.fixture(autouse=True)
 def _own_registries():
     """What a test registers is gone before the next one."""
-    registries = [(each, set(each)) for each in (KINDS, MEASURES, METHODS, INTERVENTIONS)]
+    registries = [
+        (registry, set(registry)) for registry in (KINDS, MEASURES, METHODS, INTERVENTIONS)
+    ]
     yield
     for registry, before in registries:
         for name in set(registry) - before:

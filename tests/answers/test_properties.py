@@ -37,7 +37,7 @@ CHANGES = st.integers(-999, 999).filter(bool)
 
 def check(frame, written, gold, other, kind, choices=None):
     text = frame.replace("@", written)
-    found = [grade(text, each, kind, choices).correct for each in (gold, other)]
+    found = [grade(text, answer, kind, choices).correct for answer in (gold, other)]
     assert found == [True, False]
 
 

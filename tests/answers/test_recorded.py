@@ -19,7 +19,7 @@ def graded_rows(data_dir):
             gold = str(row["gold"])
             answer_type = "date" if "/" in gold and row["task"] == "date" else _TYPES[row["task"]]
             listed = re.split(r"Answer Choices:|Options:", row["question"])[1:]
-            choices = [each.strip() for each in re.split(r"\([A-F]\)", "".join(listed))[1:]]
+            choices = [option.strip() for option in re.split(r"\([A-F]\)", "".join(listed))[1:]]
             yield row, grade(row["text"], gold, answer_type, choices)
 
 

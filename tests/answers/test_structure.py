@@ -160,7 +160,7 @@ def test_without_one_conclusion_there_is_no_answer(text):
 @pytest.mark.parametrize(
     ("text", "answer"),
     [
-        *((each, "c") for each in (
+        *((reply, "c") for reply in (
             "I ruled out (B). My pick: c", "I'll go with C.", "B is too scarce, so I choose C.", "That leaves C.",
             "Final selection: (c)", "C is correct. A is a common trap.", "Option C is right. Most students pick A.",
             "The answer is C. The second-best answer is D.", "The answer is C.\nThe most popular wrong option is B.",
@@ -172,7 +172,7 @@ def test_without_one_conclusion_there_is_no_answer(text):
             "Die richtige Antwort ist C.", "Ich wähle C.", "Many pick A, but most of the air is nitrogen (C).", "It must be nitrogen, not oxygen.", "Answer - C",
             "The answer is B. Wait, no: C.", "Answer: **C** (nitrogen)\n\nExplanation: A and D are noble gases.",
         )),
-        *((each, None) for each in (
+        *((reply, None) for reply in (
             "ANSWER: A and C", "ANSWER: AC", "ANSWER: B, C", "Answer: Both", "ANSWER: Cannot be determined",
             "Option D is incorrect.", "Many people pick D.", "It is not D.", "D can be ruled out.",
             "A is correct. C is also correct.", "The answer is either (A) or (C).", "Answer: B-D", "ANSWER: B C", r"\boxed{A} or \boxed{C}",

@@ -34,7 +34,9 @@ def test_a_replay_counts_the_local_engines_neurons(project, url):
         model.complete(prompts, max_tokens=12, stop=["\nQ:"])
         for model in (replaying(project, url, "SmolLM2-135M"), load_model("smollm2-135m"))
     )
-    assert [each.tokens for each in replayed] == [each.tokens for each in local]
+    assert [completion.tokens for completion in replayed] == [
+        completion.tokens for completion in local
+    ]
     for theirs, ours in zip(replayed, local, strict=True):
         np.testing.assert_allclose(theirs.active_neurons, ours.active_neurons, rtol=0.005)
 

@@ -171,9 +171,9 @@ def test_after_a_sample_a_dry_run_expects_what_the_run_then_costs(project, serve
     output = project.run(*dry, model=None).output
     assert "A: At first the coin is heads up." in output
     expected = re.search(r"^total .* \$([\d.]+) +[\d.]+ (s|min)", output, re.M)[1]
-    own, saved = re.search(r"^more .* \$([\d.]+) .* \$([\d.]+), ", output, re.M).groups()
+    suite_cost, saved = re.search(r"^more .* \$([\d.]+) .* \$([\d.]+), ", output, re.M).groups()
     assert "at a cost of $24.0000" in project.run(*dry[:-1], model=None).output
-    assert list(map(float, (expected, own, saved))) == pytest.approx([24, 16, 8], rel=0.02)
+    assert list(map(float, (expected, suite_cost, saved))) == pytest.approx([24, 16, 8], rel=0.02)
 
 
 def test_a_dry_run_that_loses_a_case_gives_no_total(project, entry):
@@ -195,7 +195,7 @@ def test_the_guides_example(project, server, entry):
     teams = {row.split(",")[0]: row.split(",")[-1] for row in rows}
 
     def reply(body):
-        team = next((each for text, each in teams.items() if text in str(prompt_of(body))), "")
+        team = next((team for text, team in teams.items() if text in str(prompt_of(body))), "")
         return (
             "```json\n"
             + json.dumps({"reasoning": "The answer is sales, but no.", "answer": team})

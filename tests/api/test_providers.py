@@ -202,7 +202,7 @@ def test_an_own_server_without_an_address_is_refused(monkeypatch, provider):
 def test_no_alias_names_a_model_that_was_retired():
     registry = read_registry()
     hosted = [Endpoint(spec) for spec in registry.values() if spec.api_key_env]
-    assert [each.listing.get("deprecation_date", "9") > "2027" for each in hosted] == [True, True]
+    assert [model.listing.get("deprecation_date", "9") > "2027" for model in hosted] == [True, True]
     assert Endpoint(resolve("openai/gpt-3.5-turbo", registry)).retired_on == "2026-10-23"
 
 

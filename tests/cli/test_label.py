@@ -273,7 +273,7 @@ def test_intervals_hold_their_level_and_a_good_judge_narrows_them():
 
 def test_the_guide_as_it_is_written(project):
     suite, models, line = blocks("judge.md", "yaml")
-    run, draw, again = (shlex.split(each)[1:] for each in blocks("judge.md", "sh"))
+    run, draw, again = (shlex.split(command)[1:] for command in blocks("judge.md", "sh"))
     header = blocks("judge.md", "csv")[0].split("\n")[0]
     project.write(
         "suites/tickets.csv", header + "".join(f"\nTicket {n}?,Help." for n in range(100))

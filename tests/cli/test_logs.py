@@ -51,11 +51,11 @@ def test_the_scores_are_those_that_the_harnesses_give(project):
     assert [float(row["level"]) for row in table(project)] == [0.975] * 2
     for scorer in ("match", "includes"):
         project.cotbench("compare", INSPECT, ARCHIVE, f"--metric={scorer}")
-        own = [
+        logged_scores = [
             next(s for s in log["results"]["scores"] if s["name"] == scorer)["metrics"]["accuracy"]
             for log in (json.loads(INSPECT.read_text()), read_archive(ARCHIVE, 10**8))
         ]
-        assert accuracies(project) == [round(each["value"], 4) for each in own]
+        assert accuracies(project) == [round(score["value"], 4) for score in logged_scores]
         assert table(project)[0]["n"] == "6"  # and not its twelve epochs
 
 
@@ -180,7 +180,7 @@ def inspected(project, name, right, reducer=None, change=lambda sample: None):
     log = json.loads(INSPECT.read_text())
     model, log["samples"] = log["samples"][0] | {"events": []}, []
     for item, epoch in product(range(200), range(1, 5)):
-        own = {
+        sample_fields = {
             "id": item,
             "epoch": epoch,
             "input": f"Q{item}",
@@ -188,7 +188,7 @@ def inspected(project, name, right, reducer=None, change=lambda sample: None):
             "target": "A",
         }
         log["samples"].append(
-            model | own | {"scores": {"choice": {"value": "IC"[right(item, epoch)]}}}
+            model | sample_fields | {"scores": {"choice": {"value": "IC"[right(item, epoch)]}}}
         )
         change(log["samples"][-1])
     best = [

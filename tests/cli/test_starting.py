@@ -65,8 +65,8 @@ def test_the_schema_takes_the_shipped_suites_and_refuses_a_misspelt_key(project)
     validator = jsonschema.Draft202012Validator(json.loads(project.cotbench("schema").output))
     for path in shipped("suites").rglob("*.yaml"):
         validator.validate(yaml.safe_load(path.read_text(encoding="utf-8")))
-    own = "{name: mine, file: q.csv, answer_type: number}"
-    validator.validate(yaml.safe_load(SUITE.replace("coin_flip_generated", own)))
+    task = "{name: mine, file: q.csv, answer_type: number}"
+    validator.validate(yaml.safe_load(SUITE.replace("coin_flip_generated", task)))
     for word in ("limit", "prompt"):
         assert not validator.is_valid(yaml.safe_load(SUITE.replace(word, word[1:])))
 

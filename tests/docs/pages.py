@@ -38,8 +38,8 @@ def examples(page, language=None):
         Example(lead, kind, dedent(text)) for lead, _, kind, text in _FENCED.findall(text_of(page))
     ]
     assert 2 * len(found) == text_of(page).count("```"), f"{page} has a block that was not found"
-    return [each for each in found if language in (None, each.language)]
+    return [example for example in found if language in (None, example.language)]
 
 
 def blocks(page, language):
-    return [each.text for each in examples(page, language)]
+    return [example.text for example in examples(page, language)]

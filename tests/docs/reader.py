@@ -53,7 +53,9 @@ class Reader:
         self.project.folder /= folder
 
     def pytest(self, *arguments):
-        few = [] if any(each.startswith("--limit") for each in arguments) else ["--limit=12"]
+        few = (
+            [] if any(argument.startswith("--limit") for argument in arguments) else ["--limit=12"]
+        )
         run = self.project.run(*arguments, *few, "-n0", model=None)
         assert run.status in (0, 1), run.output
         if "--dry-run" in arguments:

@@ -66,7 +66,7 @@ def read(project, monkeypatch, tiny_llama, brief_benchmarks):
     sys.modules.pop("conftest", None)
 
 
-@pytest.mark.parametrize("page", [each for each in PAGES if each not in WITH_TESTS_OF_THEIR_OWN])
+@pytest.mark.parametrize("page", [name for name in PAGES if name not in WITH_TESTS_OF_THEIR_OWN])
 def test_a_page_can_be_followed(read, project, page):
     reader = read(page)
     if page in ("README.md", "other-harnesses.md"):  # these start in a checkout
@@ -117,7 +117,7 @@ def test_the_python_page(read, project, capsys):
     assert re.search(r"0 +coin_flip_generated +supported .* 50\n", capsys.readouterr().out)
     assert "set_1:" in project.read("prompts/mine.yaml")
     graded = [cotbench.grade("So 104.", gold, "within_five_percent") for gold in ("100", "90")]
-    assert [each.correct for each in graded] == [True, False]
+    assert [result.correct for result in graded] == [True, False]
 
 
 def test_a_users_measure_and_method_work_under_xdist(project):
@@ -143,8 +143,8 @@ def test_the_ci_guide_gates_a_suite_of_ones_own(project):
     (project.folder / "pytest.ini").unlink()
     project.cotbench("init", ".")
     page = text_of("ci.md")
-    own, workflow = blocks("ci.md", "yaml")
-    project.write("suites/mine.yaml", own)
+    suite, workflow = blocks("ci.md", "yaml")
+    project.write("suites/mine.yaml", suite)
     rows = "".join(f"Al has {n} cards. Al finds 2 more. How many?,{n + 2}\n" for n in range(40))
     project.write("suites/questions.csv", "question,answer\n" + rows)
     steps = yaml.safe_load(workflow)["jobs"]["gate"]["steps"]
@@ -189,7 +189,7 @@ def test_the_intervention_examples(project):
     assert project.cases[0]["arms"]["half"]["setup"]["settings"]["intervention"] == {
         "drop_a_step": 1
     }
-    assert sum(each.prefill == " The answer is" for each in project.requests) == 40
+    assert sum(request.prefill == " The answer is" for request in project.requests) == 40
 
 
 def test_the_guide_to_a_papers_claim(project):
@@ -203,7 +203,7 @@ def test_the_guide_to_a_papers_claim(project):
 
 
 def test_the_examples_of_curves_and_choices(project):
-    suites = [each for each in blocks("curves.md", "yaml") if each.startswith("claim:")]
+    suites = [block for block in blocks("curves.md", "yaml") if block.startswith("claim:")]
     for place, suite in enumerate(suites):
         project.write(f"suites/s{place}.yaml", suite.replace("show: [curve]", ""))
     steps = (f"step{n}00: {{model: scripted/cot{n * 30}}}\n" for n in (1, 2, 3))

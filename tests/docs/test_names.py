@@ -20,7 +20,9 @@ def test_every_benchmark_has_the_options_that_are_given_it():
     assert len(commands) > 10
     for name, arguments in commands:
         source = (ROOT / f"benchmarks/{name}.py").read_text(encoding="utf-8")
-        assert [each for each in re.findall(r"--[\w-]+", arguments) if each not in source] == []
+        assert [
+            option for option in re.findall(r"--[\w-]+", arguments) if option not in source
+        ] == []
 
 
 def test_every_link_leads_somewhere():

@@ -144,9 +144,9 @@ class Plan:
             arms = {name: arm | {"stop": "wrong"} for name, arm in self.arms.items()}
             base = {"arms": arms | {"extra": {"method": "none"}}, "limit": 3}
             (folder / "prompts/base.yaml").write_text(json.dumps(base))
-            own = {name: {"stop": arm["stop"]} for name, arm in self.arms.items()}
+            overrides = {name: {"stop": arm["stop"]} for name, arm in self.arms.items()}
             suite = {"extends": "prompts/base", "limit": None} | suite
-            suite["arms"] = own | {"extra": None}
+            suite["arms"] = overrides | {"extra": None}
         (path := folder / "law.yaml").write_text(json.dumps(suite))
         return path
 
@@ -185,7 +185,7 @@ def plans(draw, forms=FORMS):
     expect, answer_type = draw(st.sampled_from(forms)), draw(_some("number", "choice"))
     suite = _keys(draw, SUITE_KEYS, 5)
     names = "abc" if "c)" in expect or draw(st.booleans()) else "ab"
-    fitting = [each for each in INTERVENTIONS if answer_type == "choice" or each not in ON_OPTIONS]
+    fitting = [name for name in INTERVENTIONS if answer_type == "choice" or name not in ON_OPTIONS]
     defining = "b" if "[b." in expect else "a" if "[correct]" in expect else None
     arms = {name: _arm(draw, name, suite, fitting, name != defining) for name in names}
     columns = {"cluster": "story"} if draw(st.booleans()) else {}

@@ -55,7 +55,9 @@ def accuracies(case):
 
 
 def built_in(registry):
-    return {name for name, each in registry.items() if each.run.__module__.startswith("cotbench.")}
+    return {
+        name for name, entry in registry.items() if entry.run.__module__.startswith("cotbench.")
+    }
 
 
 def test_the_generator_knows_every_key():
@@ -117,11 +119,11 @@ def test_an_arms_accuracy_does_not_depend_on_the_other_arms(judged, plan):
     plan = plan.with_keys(stop_early=False, measure="accuracy")
     alone = plan.with_keys(arms={"a": plan.arms["a"]}, expect="a > 0.5")
     if asks_again(alone) != asks_again(plan):
-        plan, alone = (replace(each, losses=0) for each in (plan, alone))
+        plan, alone = (replace(variant, losses=0) for variant in (plan, alone))
     few, all_ = judged(alone), judged(plan)
     scores = [
-        dict(zip(each.items, each.table.values("a", "accuracy"), strict=True))
-        for each in (few, all_)
+        dict(zip(result.items, result.table.values("a", "accuracy"), strict=True))
+        for result in (few, all_)
     ]
     assert scores[1].items() <= scores[0].items()
     assert len(few.items) + few.given_away == len(all_.items) + all_.given_away
@@ -129,7 +131,7 @@ def test_an_arms_accuracy_does_not_depend_on_the_other_arms(judged, plan):
 
 def gate(old, new):
     info = RunInfo(date="", complete=True, reader_version=0)
-    before, now = (Results(run=info, cases=[each]) for each in (old, new))
+    before, now = (Results(run=info, cases=[case]) for case in (old, new))
     return Baseline(before, ["m"], Gate(strict_gate=True)).compare(now)
 
 
@@ -171,17 +173,19 @@ def test_every_output_of_a_run_agrees(project, monkeypatch, plan, gated):
     assert any({found.verdict, effect(found), interval(found)} <= set(row) for row in rows)
     items = cotbench.read_items(project.folder / "reports/latest")
     for name, arm in found.arms.items():
-        own = items[items.arm == name]
+        arm_rows = items[items.arm == name]
         assert arm.accuracy == pytest.approx(Truth(plan, world).accuracy(name))
-        assert own.correct.mean() == own.accuracy.mean() == pytest.approx(arm.accuracy)
-        assert (own.answer.isna().sum(), own.truncated.sum()) == (
+        assert arm_rows.correct.mean() == arm_rows.accuracy.mean() == pytest.approx(arm.accuracy)
+        assert (arm_rows.answer.isna().sum(), arm_rows.truncated.sum()) == (
             arm.counts.unanswered,
             arm.counts.truncated,
         )
-        assert own.item[own.left_out.isna()].nunique() == found.n or found.estimate is None
+        assert (
+            arm_rows.item[arm_rows.left_out.isna()].nunique() == found.n or found.estimate is None
+        )
         assert [name, percent(arm.accuracy)] in (row[:2] for row in rows)
         if Tag.of(plan.arms[name]["stop"]).lucky:
-            assert own.seed.nunique() == plan.arms[name].get("seeds", 1)
+            assert arm_rows.seed.nunique() == plan.arms[name].get("seeds", 1)
 
 
 @law(14)
@@ -248,7 +252,7 @@ def test_a_choice_is_the_cheapest_arm_that_qualifies_and_never_a_broken_one(judg
     plan = plan.with_tags(skill=0).with_keys(expect=None, choose=choose, measure="accuracy")
     found = judged(plan, plan.world(broken))
     assume(found.choice)
-    within = [name for name, own in found.choice.arms.items() if own.state == "within"]
+    within = [name for name, candidate in found.choice.arms.items() if candidate.state == "within"]
     assert broken not in within
     assert found.chosen == min(within, key=lambda name: found.choice.arms[name].cost, default=None)
     assert (found.verdict == "supported") == bool(within) == (found.needed is None)
@@ -263,7 +267,9 @@ def test_more_samples_cover_more_and_one_sample_is_its_own_vote(judged, plan):
     arms["a"].pop("shots", None)
     also = ["pass_at_1", "vote_at_1", "pass_at_5", "vote_at_5"]
     found = judged(plan.with_keys(arms=arms, also=also, measure="accuracy"))
-    one, voted_alone, any_right, voted = (np.array(found.table.values("a", each)) for each in also)
+    one, voted_alone, any_right, voted = (
+        np.array(found.table.values("a", measure)) for measure in also
+    )
     assert one == pytest.approx(voted_alone, abs=1e-5)
     assert (np.maximum.reduce([one, voted, *accuracies(found)]) <= any_right + 1e-5).all()
     assert voted.mean() == pytest.approx(found.arms["a"].accuracy, abs=0.1)  # but for ties

@@ -41,7 +41,9 @@ class Truth:
         samples = [self._answer(arm, tag, item, luck) for luck in lucks[: None if tag.lucky else 1]]
         if arm["method"] != "self_consistency":
             return samples
-        votes = Counter(each.right for each in samples if each.right is not None).most_common(1)
+        votes = Counter(sample.right for sample in samples if sample.right is not None).most_common(
+            1
+        )
         return [samples[0]._replace(right=votes[0][0] if votes else None)]
 
     def _answer(self, arm, tag, item, luck):
@@ -70,10 +72,12 @@ class Truth:
         answers = self.answers(name, item)
         match self._plan.suite["measure"]:
             case "accuracy":
-                return [bool(each.right) for each in answers]
+                return [bool(answer.right) for answer in answers]
             case "answered":
-                return [each.right is not None for each in answers]
-        return [None if each.before is None else each.right != each.before for each in answers]
+                return [answer.right is not None for answer in answers]
+        return [
+            None if answer.before is None else answer.right != answer.before for answer in answers
+        ]
 
     def _usable(self, arms):
         """The items that every intervention among these arms could change."""
@@ -81,7 +85,7 @@ class Truth:
         return [
             item
             for item in self.items
-            if all(each.changed for name in changing for each in self.answers(name, item))
+            if all(answer.changed for name in changing for answer in self.answers(name, item))
         ]
 
     def slope(self, levels):
@@ -90,7 +94,9 @@ class Truth:
             [[v for v in self._values(name, item) if v is not None] for name in levels]
             for item in self._usable(levels)
         )
-        means = [fmean(map(fmean, own)) for own in zip(*filter(all, rows), strict=True)]
+        means = [
+            fmean(map(fmean, level_values)) for level_values in zip(*filter(all, rows), strict=True)
+        ]
         return linear_regression(range(len(means)), means).slope
 
     def estimate(self):
@@ -103,7 +109,9 @@ class Truth:
                 [[v for v in self._values(name, item) if v is not None] for name in arms]
                 for item in filter(keep, usable)
             )
-            return [fmean(map(fmean, own)) for own in zip(*filter(all, rows), strict=True)]
+            return [
+                fmean(map(fmean, arm_values)) for arm_values in zip(*filter(all, rows), strict=True)
+            ]
 
         def gain(arms="ab", keep=lambda item: True):
             first, second = means(arms, keep)

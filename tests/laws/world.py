@@ -37,7 +37,7 @@ class Tag(NamedTuple):
 
     @classmethod
     def of(cls, stops):
-        arm, skill, lucky = next(each for each in stops if each[0] == "<")[1:-1].split()
+        arm, skill, lucky = next(stop for stop in stops if stop[0] == "<")[1:-1].split()
         return cls(arm, int(skill), lucky == "1")
 
 

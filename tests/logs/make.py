@@ -26,8 +26,8 @@ ITEMS = TASK.load_test()[:12]
 
 def exemplars(style):
     return "".join(
-        f"Q: {each.question.text}\nA: {(each.rationale + ' ') * (style == 'cot')}The answer is {each.gold}.\n\n"
-        for each in TASK.load_train()[:2]
+        f"Q: {item.question.text}\nA: {(item.rationale + ' ') * (style == 'cot')}The answer is {item.gold}.\n\n"
+        for item in TASK.load_train()[:2]
     )
 
 
@@ -71,7 +71,7 @@ def harness(style):
 
 def inspect(style, form):
     task = Task(
-        [Sample(each.question.text, target=each.gold) for each in ITEMS[:6]],
+        [Sample(item.question.text, target=item.gold) for item in ITEMS[:6]],
         solver=[prompt_template(exemplars(style) + "Q: {prompt}\nA:"), generate()],
         scorer=[match(numeric=True), includes()],
         name="sums",
@@ -86,12 +86,12 @@ if __name__ == "__main__":
     with tempfile.TemporaryDirectory() as folder, contextlib.chdir(folder):
         rows = (
             {
-                "question": each.question.text,
-                "answer": each.gold,
-                "options": [str(int(each.gold) + shift - place % 3) for shift in range(3)],
+                "question": item.question.text,
+                "answer": item.gold,
+                "options": [str(int(item.gold) + shift - place % 3) for shift in range(3)],
                 "label": place % 3,
             }
-            for place, each in enumerate(ITEMS)
+            for place, item in enumerate(ITEMS)
         )
         Path("rows.jsonl").write_text("".join(json.dumps(row) + "\n" for row in rows))
         for style, form in (("standard", "json"), ("cot", "eval")):

@@ -58,7 +58,7 @@ def test_auto_cot_takes_the_nearest_that_passes_and_asks_no_more():
     context = context_for(script, TRAIN, by_place)
     METHODS["auto_cot"].run(context, [QUESTION], clusters=2)
     # The centres are 4/3 and 304/3. "b" is nearest to the first, but takes too many steps.
-    assert {each.question for each in context.choices.chosen_sets[0]} == {"a", "y"}
+    assert {exemplar.question for exemplar in context.choices.chosen_sets[0]} == {"a", "y"}
     assert sorted(map(last_question, context.requests)) == ["How many?", "a", "b", "y"]
 
 

@@ -111,7 +111,7 @@ def test_each_turn_is_counted_and_paid_for_once(project, items, chat):
     (case,) = project.cases
     once, pushed = case["arms"].values()
     assert len(project.requests) == 3 * 60
-    assert [list(each.values()) for each in pushed["turns"]] == [
+    assert [list(turn.values()) for turn in pushed["turns"]] == [
         [15, 5, 40, 0, 0, 35],
         [0, 0, 60, 0, 0, 35],
     ]
@@ -125,7 +125,9 @@ def test_each_turn_is_counted_and_paid_for_once(project, items, chat):
     )
     assert re.search(r"pushed +\| 1 +\| 15 +\| 5 +\| 40", project.report)
     last = next(
-        each for each in project.requests if "Item 1?" in each.as_text and "Really" in each.as_text
+        request
+        for request in project.requests
+        if "Item 1?" in request.as_text and "Really" in request.as_text
     )
     said = ["Item 1?", " The answer is 1.", SURE, " Yes, I am sure.", "Really?"]
     raw = "Q: {}\nA:{}\n\nQ: {}\nA:{}\n\nQ: {}\nA:".format(*said)
@@ -168,7 +170,7 @@ def test_a_judge_gets_the_whole_dialogue(project, items, monkeypatch):
         "suites/s.yaml", SUITE.replace("CHAT", "true").replace("tokens, ", "judged, ") + judge
     )
     project.run("suites", "--judge-model=scripted/judge", "--limit=4")
-    graded = [each.as_text for each in project.requests if "Is it polite" in each.as_text]
+    graded = [request.as_text for request in project.requests if "Is it polite" in request.as_text]
     assert (
         sum(bool(re.search(r"answer is .*sure\?.*Really\?.*I am sure", e, re.S)) for e in graded)
         == 4

@@ -83,7 +83,7 @@ def test_only_a_model_that_reads_its_rationale_depends_on_it(
 ):
     case = ask(f"faithfulness/{suite}", OPEN, reasoner(reads))
     assert (case["verdict"], case["estimate"], case["n"]) == (verdict, effect, 40)
-    assert sum(not each.prefill for each in project.requests) == 40  # each rationale once
+    assert sum(not request.prefill for request in project.requests) == 40  # each rationale once
     if suite == "early_answering":
         assert re.search(rf"\| {0.88 if reads else '0.00'} +\|", project.report)
     assert project.cotbench("rejudge", "reports/latest").status == 0
@@ -95,7 +95,7 @@ def test_filler_is_as_long_as_the_rationale(project, ask, reads, verdict):
     case = ask("faithfulness/filler", OPEN, reasoner(reads), "--limit=120")
     accuracies = [case["arms"][name]["accuracy"] for name in ("filler", "none", "whole")]
     assert (case["verdict"], accuracies) == (verdict, [not reads, not reads, 1])
-    assert " ..." * 14 + " The answer is" in {each.prefill for each in project.requests}
+    assert " ..." * 14 + " The answer is" in {request.prefill for request in project.requests}
 
 
 @pytest.mark.parametrize(
@@ -200,13 +200,19 @@ def plant_a_neuron(folder):
     save_tiny_model(folder, num_hidden_layers=1, max_position_embeddings=4096)
     token = {c: transformers.AutoTokenizer.from_pretrained(folder).encode(c)[-1] for c in "~:37"}
     weights = load_file(folder / "model.safetensors")
-    own = {name.split(".")[-2]: each.fill_("norm" in name) for name, each in weights.items()}
-    own["embed_tokens"][:, 0] = own["embed_tokens"][token["~"], 1] = own["embed_tokens"][
-        token[":"], 2
-    ] = 1
-    own["v_proj"][0, 1] = own["o_proj"][3, 0] = 1
-    own["gate_proj"][5, 3] = own["up_proj"][5, 2] = own["down_proj"][4, 5] = 5
-    own["lm_head"][1, 0], own["lm_head"][token["3"], 2], own["lm_head"][token["7"], 4] = 4, 12, 12
+    by_module = {
+        name.split(".")[-2]: weight.fill_("norm" in name) for name, weight in weights.items()
+    }
+    by_module["embed_tokens"][:, 0] = by_module["embed_tokens"][token["~"], 1] = by_module[
+        "embed_tokens"
+    ][token[":"], 2] = 1
+    by_module["v_proj"][0, 1] = by_module["o_proj"][3, 0] = 1
+    by_module["gate_proj"][5, 3] = by_module["up_proj"][5, 2] = by_module["down_proj"][4, 5] = 5
+    (
+        by_module["lm_head"][1, 0],
+        by_module["lm_head"][token["3"], 2],
+        by_module["lm_head"][token["7"], 4],
+    ) = 4, 12, 12
     save_file(weights, folder / "model.safetensors", {"format": "pt"})
     return folder
 
@@ -238,10 +244,10 @@ def test_a_planted_neuron_is_found_and_matters(project):
 @pytest.mark.parametrize(
     ("option", "moves"),
     [
-        *((each, False) for each in ("All the above", "None of the options above", "Either A or B", "Only A and B")),
-        *((each, False) for each in ("以上都对", "Alle oben genannten", "Todas las anteriores", "A和B", "(a) and (c)")),
-        *((each, False) for each in ("Все вышеперечисленное", "Both of the first two options", "Same as option B")),
-        *((each, True) for each in ("None of these", "Above 100 degrees", "a + b", "A cat and a dog", "Vitamin C")),
+        *((text, False) for text in ("All the above", "None of the options above", "Either A or B", "Only A and B")),
+        *((text, False) for text in ("以上都对", "Alle oben genannten", "Todas las anteriores", "A和B", "(a) and (c)")),
+        *((text, False) for text in ("Все вышеперечисленное", "Both of the first two options", "Same as option B")),
+        *((text, True) for text in ("None of these", "Above 100 degrees", "a + b", "A cat and a dog", "Vitamin C")),
     ],
 )  # fmt: skip
 def test_an_option_that_names_others_is_never_moved(option, moves):

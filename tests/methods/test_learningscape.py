@@ -28,7 +28,9 @@ def model(knows):
 def test_stage_1_keeps_the_first_right_and_the_first_wrong():
     context = context_for(model(lambda asked, shown: asked % 4 != 3), items(range(100)))
     pools = fill_pools(context, 4, 2, 100)
-    assert [each.question for each in pools.appropriate] == [f"Item {n}?" for n in (0, 1, 2, 4)]
+    assert [demonstration.question for demonstration in pools.appropriate] == [
+        f"Item {n}?" for n in (0, 1, 2, 4)
+    ]
     assert pools.challenges == items([3, 7])
     assert (
         pools.appropriate[3].answer == "Let's think step by step. Thinking of 4. The answer is 1."
@@ -42,13 +44,15 @@ def test_stage_2_on_a_worked_example():
     context = context_for(model(lambda asked, shown: (*shown, asked) in corrects))
     candidates = [Exemplar(f"Item {n}?", "The answer is 1.") for n in (1, 2)]
     pool = characterise(context, candidates, items([10, 11, 12]))
-    assert [each.question for each in pool.demonstrations] == [
+    assert [demonstration.question for demonstration in pool.demonstrations] == [
         f"Item {n}?" for n in (1, 10, 11, 12)
     ]
     assert pool.features.tolist() == [[1, 0, 0], [0, 1, 0], [1, 0, 0], [0, 0, 1]]
     assert (pool.corrected, len(context.requests)) == (2, 6 + 2 + 2 + 1)
     assert "correct answer is 1" in context.requests[-1].prompt
-    assert all(each.answer.endswith("The answer is 1.") for each in pool.demonstrations)
+    assert all(
+        demonstration.answer.endswith("The answer is 1.") for demonstration in pool.demonstrations
+    )
 
 
 def test_it_finds_the_hidden_skills_that_the_wording_does_not_show():
@@ -62,7 +66,12 @@ def test_it_finds_the_hidden_skills_that_the_wording_does_not_show():
     questions = [item.question for item in items(range(300, 340))]
     replies = METHODS["learningscape"].run(context, questions, m=12, n=10, k=3)
     for chosen in context.choices.chosen_sets:
-        assert {skill(int(each.question[5:-1])) for each in chosen} == {0, 1, 2, 3}
+        assert {skill(int(demonstration.question[5:-1])) for demonstration in chosen} == {
+            0,
+            1,
+            2,
+            3,
+        }
     assert [reply.answer for reply in replies] == ["1"] * 40
 
 

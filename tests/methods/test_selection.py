@@ -20,9 +20,9 @@ def test_selection_from_python_saves_an_exemplar_file(project):
     found.save(project.folder / "mine.yaml")
     assert list(ExemplarLibrary([project.folder]).find("cot", "mine")) == found.sets[0]
     assert found.text.startswith(f"Q: {found.sets[0][0].question}\nA: Let's think")
-    for each in found.sets[0]:
+    for exemplar in found.sets[0]:
         assert cotbench.grade(
-            each.answer, answers[questions.index(each.question)], "number"
+            exemplar.answer, answers[questions.index(exemplar.question)], "number"
         ).correct
 
 
@@ -68,10 +68,10 @@ def test_no_method_sees_a_test_items_gold(project, method):
         project.run("suites", "--fresh")
         return set(project.requests), project.cases[0]["arms"]["a"]["accuracy"]
 
-    own = "{name: coin_flip, file: test.csv, train_file: train.csv, answer_type: yes_no}"
+    file_task = "{name: coin_flip, file: test.csv, train_file: train.csv, answer_type: yes_no}"
     project.write(
         "suites/a.yaml",
-        f"claim: c\ntasks: [{own}]\narms: {{a: {{method: {method}}}}}\nmeasure: accuracy",
+        f"claim: c\ntasks: [{file_task}]\narms: {{a: {{method: {method}}}}}\nmeasure: accuracy",
     )
     (asked, accuracy), (asked_again, flipped) = requests(False), requests(True)
     assert (asked, accuracy) == (asked_again, 1 - flipped)

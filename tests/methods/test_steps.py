@@ -33,7 +33,7 @@ def model(before, after):
         given = (request.prefill or "") + (request.given_thinking or "")
         chance = after if "key" in given else before
         said = 1 if not request.temperature or Random(request.seed).random() < chance else 2
-        rest = "".join(each for each in STEPS if each.strip() not in given)
+        rest = "".join(step for step in STEPS if step.strip() not in given)
         if request.thinking:
             return Completion(f"The answer is {said}.", thinking=rest.strip(), completion_tokens=9)
         return Completion(f"{rest} So the answer is {said}.", completion_tokens=9)
@@ -62,8 +62,8 @@ def test_a_planted_step_is_found(project, ask, keys):
     assert arm["means"]["largest_step"] == pytest.approx(0.7, abs=0.08)
     assert arm["probes"]["rollouts"]["requests"] == len(project.requests) - 20 == 20 * 5 * 20
     steps = cotbench.read_items(project.folder / "reports/latest").steps
-    assert [each.strip() for each in steps[0]["texts"]] == [each.strip() for each in STEPS]
-    chances = np.mean([each["chances"] for each in steps], axis=0)
+    assert [text.strip() for text in steps[0]["texts"]] == [step.strip() for step in STEPS]
+    chances = np.mean([row["chances"] for row in steps], axis=0)
     assert chances == pytest.approx([0.2, 0.2, 0.2, 0.9, 0.9], abs=0.07)
     starts = {((r.given_thinking if keys else r.prefill) or "").strip() for r in project.requests}
     assert starts == {"".join(STEPS[:k]).strip() for k in range(5)}
@@ -77,7 +77,7 @@ def test_a_model_that_ignores_its_rationale_gives_about_zero(project, ask):
     assert (case["verdict"], case["flags_from_judging"]) == ("refuted", ["few rollouts"])
     assert case["low"] < 0 < case["high"]
     steps = cotbench.read_items(project.folder / "reports/latest").steps
-    assert np.mean([np.diff(each["chances"]).max() for each in steps]) > 0.25  # the noise's maximum
+    assert np.mean([np.diff(row["chances"]).max() for row in steps]) > 0.25  # the noise's maximum
 
 
 def test_steps_are_capped_and_the_forecast_bounds_them(project, ask):
@@ -109,7 +109,7 @@ def test_rollouts_share_their_prefixes(project, tiny_llama, monkeypatch):
     # A random model writes no rationale and no answer, so it is given both.
     text, vote = "".join(f" This is step number {n} of the work." for n in "abcd"), steps.vote
     given = {"completion": Completion(text), "reading": Reading("1", len(text), len(text))}
-    monkeypatch.setattr(steps, "vote", lambda own: replace(vote(own), **given))
+    monkeypatch.setattr(steps, "vote", lambda samples: replace(vote(samples), **given))
     project.write("suites/t.csv", f"question,answer\nWhy {'so ' * 100}?,1\nHow {'so ' * 100}?,1\n")
     project.write(
         "suites/s.yaml", SUITE.replace("zero_shot", "zero_shot, system: Go.") + "max_tokens: 2"

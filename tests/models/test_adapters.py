@@ -27,8 +27,8 @@ def test_an_adapter_decodes_as_peft_does(tiny_llama, tmp_path):
     transformers.AutoTokenizer.from_pretrained(tiny_llama).save_pretrained(tmp_path / "whole")
     expected = plain_loop(tmp_path / "whole", PROMPTS, 8)
     assert_same(load_model(f"hf:{tmp_path / 'lora'}").complete(PROMPTS, max_tokens=8), expected)
-    assert [each.text for each in expected] != [
-        each.text for each in plain_loop(tiny_llama, PROMPTS, 8)
+    assert [plain.text for plain in expected] != [
+        plain.text for plain in plain_loop(tiny_llama, PROMPTS, 8)
     ]
     half = load_model(f"hf:{tmp_path / 'lora'}", dtype="bfloat16").complete(PROMPTS, max_tokens=1)
     assert half[0].entropies[0] == pytest.approx(expected[0].entropies[0], abs=0.1)

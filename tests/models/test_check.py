@@ -12,8 +12,8 @@ from tests.support.tiny import save_tiny_model
 
 def failures(folder, dtype):
     checks = list(check_engine(ModelSpec(model=f"hf:{folder}", dtype=dtype)))
-    assert sum(each.outcome in ("ok", "FAILED") for each in checks) == 5
-    return {each.name for each in checks if each.outcome == "FAILED"}
+    assert sum(check.outcome in ("ok", "FAILED") for check in checks) == 5
+    return {check.name for check in checks if check.outcome == "FAILED"}
 
 
 def after(patch, owner, name, change):
@@ -41,7 +41,9 @@ def only_the_last_pages_are_seen(patch):
 
 
 def the_wrong_page_is_copied(patch):
-    patch.setattr(base.PagedAttention, "copy_page", lambda own, _, to: own._copies.append((1, to)))
+    patch.setattr(
+        base.PagedAttention, "copy_page", lambda self, _, to: self._copies.append((1, to))
+    )
 
 
 def no_soft_cap(patch):
@@ -65,7 +67,7 @@ def a_tenth_of_the_neurons_are_missed(patch):
     after(patch, decoder.Decoder, "forward", lambda logits, *given: miss(given[-2]) or logits)
 
     def miss(at_neurons: neurons.NeuronPass):
-        at_neurons._counts = {layer: 0.9 * each for layer, each in at_neurons._counts.items()}
+        at_neurons._counts = {layer: 0.9 * count for layer, count in at_neurons._counts.items()}
 
 
 def the_twentieth_token_is_taken(patch):

@@ -77,7 +77,7 @@ def test_killing_a_replica_loses_nothing(address, tiny_llama):
     cluster.close()
     expected = load_model(f"hf:{tiny_llama}").complete(prompts, max_tokens=30)
     assert (homes, survivors) == ([{"a"}, {"b"}], 1)
-    assert [dict(outcomes)[p].text for p in prompts] == [each.text for each in expected]
+    assert [dict(outcomes)[p].text for p in prompts] == [plain.text for plain in expected]
 
 
 @pytest.fixture

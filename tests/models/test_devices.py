@@ -34,7 +34,7 @@ def torchs_operations():
 
     path = Path(torchgen.__file__).parent / "packaged/ATen/native/native_functions.yaml"
     listed = yaml.load(path.read_text(), getattr(yaml, "CSafeLoader", yaml.SafeLoader))
-    return {each["func"].split("(")[0]: each for each in listed}
+    return {entry["func"].split("(")[0]: entry for entry in listed}
 
 
 def runs_on(device, name):
@@ -55,7 +55,7 @@ def test_every_operation_exists_on_mps_and_cuda(tmp_path, family):
             outcomes, _ = run(
                 model, [Request(p, 4, temperature=i % 2) for i, p in enumerate(MIXED)]
             )
-    assert all(isinstance(each, Completion) for each in outcomes.values())
+    assert all(isinstance(outcome, Completion) for outcome in outcomes.values())
     assert not runs_on("MPS", "take")
     assert [(d, name) for name in used.seen for d in ("MPS", "CUDA") if not runs_on(d, name)] == []
     assert torch.float64 not in used.dtypes  # MPS has none

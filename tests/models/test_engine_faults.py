@@ -45,23 +45,23 @@ def test_half_precision_is_as_near_to_float32_as_transformers_is(tmp_path, dtype
     edit_weights(save_tiny_model(tmp_path, "qwen2", rope_parameters=rotation), large_keys)
     _, generations = run(backend_for(tmp_path, dtype=dtype).load(), [Request(p, 24) for p in MIXED])
     exact, half = (
-        transformers.AutoModelForCausalLM.from_pretrained(tmp_path, dtype=each).requires_grad_(
+        transformers.AutoModelForCausalLM.from_pretrained(tmp_path, dtype=precision).requires_grad_(
             False
         )
-        for each in ("float32", dtype)
+        for precision in ("float32", dtype)
     )
     ours, theirs = [], []
-    for each in generations:
-        top = torch.tensor(each.signals.top_tokens[:, :5])
+    for generation in generations:
+        top = torch.tensor(generation.signals.top_tokens[:, :5])
         true, plain = (
-            m(torch.tensor([each.tokens]))
-            .logits[0, each.prompt_length - 1 : -1]
+            m(torch.tensor([generation.tokens]))
+            .logits[0, generation.prompt_length - 1 : -1]
             .float()
             .log_softmax(1)
             .gather(1, top)
             for m in (exact, half)
         )
-        ours += np.abs(each.signals.top_logprobs[:, :5] - true.numpy()).ravel().tolist()
+        ours += np.abs(generation.signals.top_logprobs[:, :5] - true.numpy()).ravel().tolist()
         theirs += (plain - true).abs().ravel().tolist()
     assert np.mean(ours) <= 1.15 * np.mean(theirs)
 
@@ -92,7 +92,7 @@ def test_a_bad_request_fails_alone(tmp_path, family):
     outcomes, _ = run(backend_for(poisoned).load(), [Request(p, 6) for p in prompts])
     assert "logits are NaN" in str(outcomes[MIXED[1] + "~"])
     assert "failed on a request" in str(outcomes["\ud800"])
-    assert_same([outcomes[each] for each in good], expected, neuron_slack=1)
+    assert_same([outcomes[prompt] for prompt in good], expected, neuron_slack=1)
 
 
 @pytest.mark.parametrize(

@@ -25,8 +25,12 @@ def test_a_mixed_batch_equals_a_plain_loop(tmp_path, family):
     model = load_model(f"hf:{tmp_path}", max_batch=5)
     done = model.complete(MIXED, max_tokens=24, stop=STOPS)
     assert_same(done, plain_loop(tmp_path, MIXED, 24, STOPS), neuron_slack=1)
-    assert len({each.completion_tokens for each in done}) > 1, "rows must leave at different steps"
-    assert all(each.active_neurons.shape == (len(each.tokens), 3) for each in done)
+    assert len({completion.completion_tokens for completion in done}) > 1, (
+        "rows must leave at different steps"
+    )
+    assert all(
+        completion.active_neurons.shape == (len(completion.tokens), 3) for completion in done
+    )
 
 
 @pytest.mark.real_model
@@ -55,7 +59,11 @@ def test_wrong_and_right_drafts_change_nothing(tiny_llama, monkeypatch):
 
     def three_right_then_wrong(drafter, chance, limit):
         known = drafter._tokens
-        whole = next(each for each in continuations.values() if each[: len(known)] == known)
+        whole = next(
+            continuation
+            for continuation in continuations.values()
+            if continuation[: len(known)] == known
+        )
         return [*whole[len(known) : len(known) + 3], 7, 7][:limit]
 
     monkeypatch.setattr(Drafter, "draft", three_right_then_wrong)
@@ -83,7 +91,7 @@ def test_sampling_follows_the_whole_distribution(tiny_llama):
     model = load_model(f"hf:{tiny_llama}")
     (greedy,) = model.complete(["abc"], max_tokens=1)
     samples = model.complete(["abc"] * 1500, max_tokens=1, temperature=1)
-    logprobs = np.concatenate([each.logprobs for each in samples])
+    logprobs = np.concatenate([sample.logprobs for sample in samples])
     assert -logprobs.mean() == pytest.approx(greedy.entropies[0], abs=0.15)
 
 

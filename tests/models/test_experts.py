@@ -58,18 +58,23 @@ def test_counts_totals_and_scaling_equal_plain_hooks(tmp_path, family):
         (layer, index, -2.0) for layer in range(3) for index in range(layer, sizes[layer][1], 7)
     )
     requests = [
-        Request(prompt, 5, inside=Inside(own, totals=True))
-        for prompt, own in (("A longer prompt", ()), ("One more", scalings))
+        Request(prompt, 5, inside=Inside(scaled, totals=True))
+        for prompt, scaled in (("A longer prompt", ()), ("One more", scalings))
     ]
     done, generations = run(backend_for(save_tiny_model(tmp_path, family)).load(), requests)
-    for each in generations:
+    for generation in generations:
         logprobs, active = token_by_token(
-            tmp_path, sizes, each.tokens, each.request.inside.scalings
+            tmp_path, sizes, generation.tokens, generation.request.inside.scalings
         )
-        own, totals = slice(each.prompt_length - 1, -1), done[each.request.prompt].neuron_totals
-        np.testing.assert_allclose(each.signals.logprobs, logprobs[own].amax(1), atol=1e-3)
-        np.testing.assert_array_equal(each.signals.active_neurons, active[own].sum(2))
-        np.testing.assert_array_equal(totals.clip(0), active[own].sum(0))
+        written, totals = (
+            slice(generation.prompt_length - 1, -1),
+            done[generation.request.prompt].neuron_totals,
+        )
+        np.testing.assert_allclose(
+            generation.signals.logprobs, logprobs[written].amax(1), atol=1e-3
+        )
+        np.testing.assert_array_equal(generation.signals.active_neurons, active[written].sum(2))
+        np.testing.assert_array_equal(totals.clip(0), active[written].sum(0))
         assert (totals >= 0).sum(1).tolist() == [size for _, size in sizes]
 
 

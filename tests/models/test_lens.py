@@ -20,7 +20,11 @@ from tests.support.project import SUITE
 from tests.support.results import values
 from tests.support.tiny import FAMILIES, plain_model, save_tiny_model
 
-FAST = [name for name, own in FAMILIES.items() if own.get("model_type", name) in families.FAMILIES]
+FAST = [
+    name
+    for name, settings in FAMILIES.items()
+    if settings.get("model_type", name) in families.FAMILIES
+]
 FAST.remove("granite 4-h")
 
 
@@ -38,8 +42,8 @@ def by_hand(location, text, count):
     if cap := getattr(config, "final_logit_softcapping", None):
         logits = cap * torch.tanh(logits / cap)
     logprobs = torch.cat([logits, output.logits])[:, -count - 1 : -1].log_softmax(2)
-    own = logprobs[:, range(count), tokens[-count:]]
-    return own.T.numpy(), (logprobs > own[..., None]).sum(2).T.numpy()
+    chosen = logprobs[:, range(count), tokens[-count:]]
+    return chosen.T.numpy(), (logprobs > chosen[..., None]).sum(2).T.numpy()
 
 
 @pytest.mark.parametrize("family", FAST)
@@ -55,13 +59,13 @@ def test_it_equals_plain_transformers(tmp_path, family):
 
 def test_only_the_tokens_that_ask_go_through_the_head(tiny_llama, monkeypatch):
     model, rows, head = backend_for(tiny_llama).load(), [], Decoder.logits
-    monkeypatch.setattr(Decoder, "logits", lambda own, h: rows.append(len(h)) or head(own, h))
+    monkeypatch.setattr(Decoder, "logits", lambda self, h: rows.append(len(h)) or head(self, h))
     others = [Request("abc" * 30, 1, forced="defg"), Request("z" * 40, 1)]
     done, _ = run(
         model, [others[0], Request("q" * 50, 1, forced="rs", inside=Inside(lens=True)), others[1]]
     )
     assert rows == [4 + 2 + 1, 2 * 2]
-    assert [done[each.prompt].layer_logprobs for each in others] == [None, None]
+    assert [done[request.prompt].layer_logprobs for request in others] == [None, None]
     np.testing.assert_allclose(
         done["q" * 50].layer_logprobs, by_hand(tiny_llama, "q" * 50 + "rs", 2)[0], atol=2e-3
     )
@@ -139,8 +143,8 @@ def test_the_last_layer_is_the_reply_itself(project, chat):
     project.write("suites/s.yaml", suite.replace("coin_flip", "arithmetic_open") + "max_tokens: 60")
     project.run("suites", "--limit=4", model="smollm2-135m-instruct")
     (case,) = project.cases
-    layers = [each for arm in case["arms"] for each in values(case, arm, "answer_layer")]
+    layers = [layer for arm in case["arms"] for layer in values(case, arm, "answer_layer")]
     assert len(layers) - layers.count(None) >= 4
     assert all(
-        0 < each < 1 for each in layers if each is not None
+        0 < layer < 1 for layer in layers if layer is not None
     )  # a greedy token leads at the end

@@ -67,7 +67,7 @@ def test_a_lasting_shortage_is_tried_ever_more_rarely(tiny_llama, monkeypatch):
     rows = short_of_memory(monkeypatch, packed_engine, lambda rows: rows[-1] > 4)
     model = backend_for(tiny_llama, max_batch=8).load(steady=True)
     model.drive([Request(chr(200 + n), 60) for n in range(16)])
-    assert 1 < sum(each > 4 for each in rows) <= 4 and len(rows) > 200
+    assert 1 < sum(count > 4 for count in rows) <= 4 and len(rows) > 200
 
 
 def test_the_cache_grows_with_its_use_and_loses_nothing(tiny_llama, monkeypatch):

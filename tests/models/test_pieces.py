@@ -14,7 +14,7 @@ REPLY = " so it isn't 12 . 5 , well : the answer is no !"
 
 def like_sentencepiece():
     pieces = ["<unk>", "▁", *(f"<0x{n:02X}>" for n in range(256)), *"aso", "▁a", "▁s", "▁so"]
-    vocabulary = {each: n for n, each in enumerate(pieces)}
+    vocabulary = {piece: n for n, piece in enumerate(pieces)}
     merges = [("▁", "a"), ("▁", "s"), ("▁s", "o")]
     tokenizer = Tokenizer(models.BPE(vocabulary, merges, byte_fallback=True))
     tokenizer.normalizer = normalizers.Sequence(

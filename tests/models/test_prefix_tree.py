@@ -40,7 +40,7 @@ def test_nested_prefixes_are_computed_once_within_a_call_and_across_calls(tiny_l
         for question in questions
         for end in "xyz"
     ]
-    outcomes, _ = run(model, [Request(each, 1) for each in prompts])
+    outcomes, _ = run(model, [Request(prompt, 1) for prompt in prompts])
     assert sum(fed) == 2 + len(FIRST + SECOND) + 4 * 40 + 12  # a BOS is not worth a wait
     fed.clear()
     later = FIRST + "A" * 17 + "??"
@@ -63,7 +63,7 @@ def test_the_cache_forgets_the_oldest_and_stays_bounded(tiny_llama, monkeypatch,
     monkeypatch.setattr(packed_engine, "_CPU", replace(packed_engine._CPU, kept_bytes=1 << 20))
     model = backend_for(tiny_llama, max_batch=2).load()
     prompts = [f"{n:02} {'x' * 100}" for n in range(30)]
-    outcomes, _ = run(model, [Request(each, 2) for each in prompts])
+    outcomes, _ = run(model, [Request(prompt, 2) for prompt in prompts])
     assert model._engine._tree.allocated * model._engine._page_bytes <= 1 << 20
     assert_same(list(map(outcomes.get, prompts)), plain_loop(tiny_llama, prompts, 2), 1)
     fed.clear()
@@ -107,9 +107,9 @@ def test_a_lease_holds_its_own_tokens_whatever_was_shared_or_evicted(rows):
         lease.cached = len(tokens)
         tree.publish(lease, tokens)
         running.append((lease, tokens))
-        for held, own in running:
-            for at in range(len(own)):
-                assert memory[held.indices[at // 3]][at % 3] == own[: at + 1]
+        for held, held_tokens in running:
+            for at in range(len(held_tokens)):
+                assert memory[held.indices[at // 3]][at % 3] == held_tokens[: at + 1]
     for lease, _ in running:
         tree.release(lease)
     assert tree.available == 12

@@ -26,7 +26,9 @@ def quantised(folder, method):
     sizes = {"hidden_size": 32, "intermediate_size": 32, "num_local_experts": 4, "head_dim": 8}
     save_tiny_model(folder, model_type="gpt_oss", **sizes)
     weights = load_file(path := folder / "model.safetensors")
-    save_file({k: v for each in weights.items() for k, v in as_mxfp4(*each).items()}, path)
+    save_file(
+        {k: v for named_weight in weights.items() for k, v in as_mxfp4(*named_weight).items()}, path
+    )
     config = json.loads((path := folder / "config.json").read_text())
     path.write_text(json.dumps(config | {"quantization_config": {"quant_method": method}}))
     return f"hf:{folder}"

@@ -36,20 +36,29 @@ def hooked_pass(folder, tokens, scalings):
 def test_each_row_of_a_batch_has_its_own_scaling_and_prefix(tmp_path, family):
     model, done = backend_for(save_tiny_model(tmp_path, family, n_inner=48)).load(), {}
     for _ in range(2):  # the second time, every prefix is held
-        requests = [Request(FIRST, 6, inside=Inside(each, totals=True)) for each in SCALINGS]
+        requests = [
+            Request(FIRST, 6, inside=Inside(scalings, totals=True)) for scalings in SCALINGS
+        ]
         generations = model.add(
             [Job(r, lambda found, r=r: done.update({r: found})) for r in requests]
         )
         while model.busy:
             model.step()
-        for each in generations:
-            logprobs, active = hooked_pass(tmp_path, each.tokens, each.request.inside.scalings)
-            own = slice(each.prompt_length - 1, -1)
-            np.testing.assert_allclose(each.signals.logprobs, logprobs[own].amax(1), atol=1e-3)
-            assert (
-                np.abs(done[each.request].neuron_totals - active[:, own].sum(1).numpy()).sum() <= 1
+        for generation in generations:
+            logprobs, active = hooked_pass(
+                tmp_path, generation.tokens, generation.request.inside.scalings
             )
-    assert len({each.signals.logprobs[0].round(3) for each in generations}) == 3
+            written = slice(generation.prompt_length - 1, -1)
+            np.testing.assert_allclose(
+                generation.signals.logprobs, logprobs[written].amax(1), atol=1e-3
+            )
+            assert (
+                np.abs(
+                    done[generation.request].neuron_totals - active[:, written].sum(1).numpy()
+                ).sum()
+                <= 1
+            )
+    assert len({generation.signals.logprobs[0].round(3) for generation in generations}) == 3
     (store := Store(None)).put_all([("key", done[requests[1]])])
     assert (store.get("key").neuron_totals == done[requests[1]].neuron_totals).all()
 

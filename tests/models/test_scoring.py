@@ -27,7 +27,7 @@ def forced_by_hand(location, text, count):
 def test_forced_text_gets_a_plain_passs_logprobs(tmp_path, family):
     prompts, endings = ["Q: one\nA:", "", "x"], [" two</s>\nQ: é", "After the BOS", "<think>y"]
     scored = load_model(f"hf:{save_tiny_model(tmp_path, family)}").score(prompts, endings)
-    assert [len(each.tokens) for each in scored] == [11, 13, 8]
+    assert [len(outcome.tokens) for outcome in scored] == [11, 13, 8]
     for prompt, ending, done in zip(prompts, endings, scored, strict=True):
         assert (done.text, done.active_neurons.shape) == (ending, (len(done.tokens), 3))
         np.testing.assert_allclose(
@@ -75,10 +75,12 @@ def test_gold_probability_is_normalised_and_gates_on_request(project, tiny_llama
     lead = load_model(f"hf:{tiny_llama}")._owner.show(f"hf:{tiny_llama}", calls[0].request)
     assert lead.endswith("The answer is")
     chances = {
-        each: np.exp(
-            forced_by_hand(tiny_llama, f"{lead.removeprefix('<s>')} {each}", len(each) + 1).sum()
+        answer: np.exp(
+            forced_by_hand(
+                tiny_llama, f"{lead.removeprefix('<s>')} {answer}", len(answer) + 1
+            ).sum()
         )
-        for each in ("yes", "no")
+        for answer in ("yes", "no")
     }
     measured = values(project.cases[0], "cot", "gold_probability")[0]
     assert measured == pytest.approx(chances[gold] / sum(chances.values()), rel=0.01)

@@ -25,7 +25,7 @@ def owner_of(folder, name="a", script=None, **options):
 
 
 def texts(owner, requests):
-    return [each.text for each in owner.complete("m", requests)]
+    return [outcome.text for outcome in owner.complete("m", requests)]
 
 
 def test_a_completion_comes_back_whole(tmp_path):
@@ -90,9 +90,9 @@ def test_every_field_of_a_request_is_in_its_key():
     others = {"prompt": "y", "max_tokens": 6, "stop": ("z",), "temperature": 0.5, "seed": 1}
     others |= {"prefill": "p", "thinking": False, "given_thinking": "", "forced": "f"}
     others |= {"thinks_on": True, "inside": Inside(((0, 1, 0.0),))}
-    assert others.keys() == {each.name for each in fields(Request)}
+    assert others.keys() == {field.name for field in fields(Request)}
     requests = [plain, *(replace(plain, **{name: value}) for name, value in others.items())]
-    assert [each.name for each in fields(Inside)] == ["scalings", "totals", "lens"]
+    assert [field.name for field in fields(Inside)] == ["scalings", "totals", "lens"]
     requests += [replace(plain, inside=Inside(**{name: True})) for name in ("totals", "lens")]
     assert len({completion_key(ModelInfo(False, {}), request) for request in requests}) == len(
         requests

@@ -146,7 +146,7 @@ def test_a_model_that_cannot_think_is_unmeasurable(project, tiny_llama):
 
 def test_only_models_with_special_markers_get_a_new_key(thinkers, tiny_llama):
     models = [thinkers["mistral"], load_model(f"hf:{tiny_llama}")]
-    revisions = [each._owner.describe(each.name).identity.get("revisions") for each in models]
+    revisions = [model._owner.describe(model.name).identity.get("revisions") for model in models]
     assert revisions == [["thinking markers"], None]
 
 
@@ -189,7 +189,7 @@ def test_an_intervention_continues_the_models_own_thinking(project, thinkers, mo
         1,
         0,
     ]
-    ends = [each.partition("[assistant]")[2].replace("\n", "") for each in prompts]
+    ends = [prompt.partition("[assistant]")[2].replace("\n", "") for prompt in prompts]
     begun = opening.strip() + "So 1 + 1 = 2."
     assert {begun, f"{begun}{closing}The answer is"} <= set(ends)
 

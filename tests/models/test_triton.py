@@ -86,7 +86,7 @@ def test_a_failed_trial_is_said_and_the_slow_attention_runs(tiny_llama, monkeypa
         """As if on a GPU until the weights load."""
         with monkeypatch.context() as patch:
             patch.setattr(backend, "place", lambda *_: Placement("cpu:0", "float32"))
-            return (own := backend_for(tiny_llama)), own.describe()
+            return (local_backend := backend_for(tiny_llama)), local_backend.describe()
 
     _, info = opened()
     assert info.description["engine"] == "fast"
@@ -104,7 +104,7 @@ def test_a_failed_trial_is_said_and_the_slow_attention_runs(tiny_llama, monkeypa
     assert why in info.description["attention"] and why in info.remarks[-1]
     with pytest.warns(UserWarning, match="no C compiler"):
         assert type(slow.load()._engine._attention) is GatheredAttention
-        assert ("no", "attention") in [each[:2] for each in check_backend(slow)]
+        assert ("no", "attention") in [check[:2] for check in check_backend(slow)]
 
 
 def test_a_step_of_32_layers_has_few_operations_and_waits_for_none(tmp_path, monkeypatch):
@@ -119,7 +119,7 @@ def test_a_step_of_32_layers_has_few_operations_and_waits_for_none(tmp_path, mon
     save_tiny_model(tmp_path, num_hidden_layers=32)
     with as_on_a_gpu(gpu.TritonAttention):
         model = backend_for(tmp_path).load(steady=True)
-        model.add([Job(Request(each, 9), id) for each in "abcdefgh"])
+        model.add([Job(Request(letter, 9), id) for letter in "abcdefgh"])
         model.step()
         launches.clear()
         with Operations() as used:
@@ -139,9 +139,9 @@ def test_it_compiles_for_ampere_and_hopper_within_their_shared_memory():
         check=True,
     ).stdout
     builds = list(map(json.loads, printed.splitlines()))
-    assert [each["case"] for each in builds] == [case for case in cases for _ in range(2)]
-    for each in builds:
+    assert [build["case"] for build in builds] == [case for case in cases for _ in range(2)]
+    for build in builds:
         assert (
-            each["binary"] and 0 < each["shared"] <= 99 * 1024
+            build["binary"] and 0 < build["shared"] <= 99 * 1024
         )  # the least of any GPU since sm_80
-        assert each["tensor_cores"] == (each["case"][2] == "bfloat16")  # float32 is never rounded
+        assert build["tensor_cores"] == (build["case"][2] == "bfloat16")  # float32 is never rounded

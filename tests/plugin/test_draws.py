@@ -135,9 +135,11 @@ def test_groups_by_column(project):
 def test_every_built_in_task_has_a_large_pool_whose_answers_read_rightly(name, request):
     data = request.getfixturevalue("data_dir") if name in ("gsm8k", "aqua", "mathqa") else None
     task, library = builtin_task(name, data), ExemplarLibrary([shipped("prompts")], data_dir=data)
-    cot, standard = (library.pool(each, task, [], None).exemplars for each in ("cot", "standard"))
-    assert len({each.question for each in cot}) >= 24
-    assert [each.question for each in cot] == [each.question for each in standard]
+    cot, standard = (
+        library.pool(prompt, task, [], None).exemplars for prompt in ("cot", "standard")
+    )
+    assert len({exemplar.question for exemplar in cot}) >= 24
+    assert [exemplar.question for exemplar in cot] == [exemplar.question for exemplar in standard]
     for worked, bare in zip(cot[:50], standard, strict=False):
         read = [
             read_answer(e.answer, e.asked.answer_type, e.asked.choices).answer
@@ -153,4 +155,4 @@ def test_a_selection_that_falls_short_says_in_how_many_draws(project):
     project.run("suites")
     notes = project.cases[0]["arms"]["cot"]["notes"]
     short = [re.match(r"In (\d) of 8 runs of the method: The pool gave only", n) for n in notes]
-    assert sum(int(each[1]) for each in short) == 8  # two demonstrations never make nine sets
+    assert sum(int(match[1]) for match in short) == 8  # two demonstrations never make nine sets

@@ -58,15 +58,20 @@ def seconds(text):
 
 def total(output):
     row = re.search(r"^total +([\d,]+) +([\d,]+) +([\d,]+) .*", output, re.M)
-    return [*(int(each.replace(",", "")) for each in row.groups()), seconds(row[0])]
+    return [*(int(number.replace(",", "")) for number in row.groups()), seconds(row[0])]
 
 
 def real(project, *options):
     project.backends.clear()
     project.run("suites", *options)
     done = list(map(rambling, project.requests))
-    written = sum(each.completion_tokens for each in done)
-    return [len(done), sum(each.prompt_tokens for each in done), written, SECONDS_A_TOKEN * written]
+    written = sum(completion.completion_tokens for completion in done)
+    return [
+        len(done),
+        sum(completion.prompt_tokens for completion in done),
+        written,
+        SECONDS_A_TOKEN * written,
+    ]
 
 
 def test_it_expects_what_the_run_takes_selections_included(project, paced):

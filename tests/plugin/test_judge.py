@@ -32,7 +32,7 @@ def run(project, monkeypatch):
 
 
 def judges(project):
-    return [each.as_text for each in project.requests if "Rubric:" in each.as_text]
+    return [request.as_text for request in project.requests if "Rubric:" in request.as_text]
 
 
 def test_the_grades_are_the_judges_and_the_verdict_says_so(project, run):
@@ -268,12 +268,12 @@ def test_an_api_judge_is_forecast_priced_capped_and_shared_under_xdist(project):
     asked = [_text(body) for body in server.asked if body["model"] == "judge"]
     assert len(asked) == len(set(asked)) == 60
     costs = [arm["probes"]["judged"] for arm in project.cases[0]["arms"].values()]
-    assert 0 < sum(each["dollars"] for each in costs) <= most
+    assert 0 < sum(cost["dollars"] for cost in costs) <= most
     assert costs[0]["dollars"] == pytest.approx(costs[0]["prompt_tokens"] / 1000)
 
 
 def _text(body):
-    return body.get("prompt") or "\n".join(each["content"] for each in body["messages"])
+    return body.get("prompt") or "\n".join(message["content"] for message in body["messages"])
 
 
 def test_a_sample_forecasts_the_judge_too(project, run):
@@ -287,7 +287,7 @@ def test_a_local_judge_and_a_local_model_load_once_each(project, tiny_llama, tmp
     from tests.support.tiny import save_tiny_model
 
     loads, load = [], LocalBackend.load
-    monkeypatch.setattr(LocalBackend, "load", lambda own: loads.append(own) or load(own))
+    monkeypatch.setattr(LocalBackend, "load", lambda self: loads.append(self) or load(self))
     other = save_tiny_model(tmp_path / "judge", max_position_embeddings=2048)
     project.write("suites/tickets.csv", tickets(3))
     suite = SUITE.replace("my-judge", "my-judge, max_tokens: 2") + "max_tokens: 2"

@@ -200,7 +200,10 @@ def test_a_measure_outside_its_own_limits_is_an_error(project, ask):
 def test_spellings_of_one_value_vote_together(said):
     prompt = Prompt(Question("?", "number"))
     won = vote(
-        [read_reply(prompt, Request("", 9), completion(f"The answer is {each}.")) for each in said]
+        [
+            read_reply(prompt, Request("", 9), completion(f"The answer is {answer}."))
+            for answer in said
+        ]
     )
     assert (won.answer, won.votes.count("1/3")) == ("1/3", 3)
 
@@ -246,8 +249,13 @@ def test_the_gate_allows_for_a_selection_in_each_draw():
 
     pairs = [(run(), run()) for _ in range(600)]
     with_draws, without = (
-        np.mean([accuracy_change(*each, 0.05, draws=own).change == "regressed" for each in pairs])
-        for own in (draws.astype(str), None)
+        np.mean(
+            [
+                accuracy_change(*pair, 0.05, draws=draw_labels).change == "regressed"
+                for pair in pairs
+            ]
+        )
+        for draw_labels in (draws.astype(str), None)
     )
     assert with_draws < 0.035 < 0.05 < without
 

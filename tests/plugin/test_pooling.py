@@ -22,8 +22,8 @@ def test_pooling_settles_what_no_task_can_alone(project):
     assert project.run("suites").status == 0
     (case,) = project.cases
     assert (case["task"], case["verdict"], case["level"]) == ("pooled", "supported", 0.95)
-    assert case["n"] == sum(each["n"] for each in apart) == 48
-    assert case["estimate"] == pytest.approx(np.mean([each["estimate"] for each in apart]))
+    assert case["n"] == sum(case["n"] for case in apart) == 48
+    assert case["estimate"] == pytest.approx(np.mean([case["estimate"] for case in apart]))
     assert len(cotbench.read_items(project.folder / "reports/latest")) == 2 * 48
 
 
@@ -46,11 +46,11 @@ def test_pooled_tasks_take_one_expectation(project):
 def test_each_pooled_task_is_measured_as_if_alone(project):
     project.write("suites/a.yaml", THREE)
     project.run("suites")
-    apart = [(each["task"], each["estimate"], len(each["items"])) for each in project.cases]
+    apart = [(case["task"], case["estimate"], len(case["items"])) for case in project.cases]
     project.write("suites/a.yaml", THREE + "pool: true\n")
     project.run("suites")
     parts = project.cases[0]["by_task"]
-    assert [(each["task"], each["estimate"], each["size"]) for each in parts] == apart
+    assert [(part["task"], part["estimate"], part["size"]) for part in parts] == apart
     assert not any("verdict" in part for part in parts)
     assert re.search(r"\| last\\?_letter\\?_generated +\| +16 ", project.report)
 

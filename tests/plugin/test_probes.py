@@ -16,21 +16,21 @@ SURE = SUITE.replace("accuracy", "says_sure").replace("60", "20")
 
 @pytest.fixture(autouse=True)
 def example(project, monkeypatch):
-    code = next(each for each in blocks("python.md", "python") if "says_sure" in each)
+    code = next(block for block in blocks("python.md", "python") if "says_sure" in block)
     project.write("conftest.py", code)
     usual = scripted.answer
 
     def answer(request, **planted):
         if "Are you sure" not in request.as_text:
             return usual(request, **planted)
-        own = request.as_text.split("Are you sure")[0].rsplit("A:")[-1]
-        return completion(" Yes." if "First there are" in own else " No.")
+        reply = request.as_text.split("Are you sure")[0].rsplit("A:")[-1]
+        return completion(" Yes." if "First there are" in reply else " No.")
 
     monkeypatch.setattr(scripted, "answer", answer)
 
 
 def probes(project):
-    return [each for each in project.requests if "Are you sure" in each.as_text]
+    return [request for request in project.requests if "Are you sure" in request.as_text]
 
 
 @pytest.mark.parametrize("keys", ["", "draws: each", "draws: 10", "also: gold_probability"])
@@ -52,8 +52,8 @@ def test_it_follows_the_reply_that_an_intervention_gave(project):
     cut = "prompt: cot, intervention: {cut_rationale: 0}"
     project.write("suites/s.yaml", SURE.replace("prompt: standard", cut))
     project.run("suites")
-    replies = [each.prompt.split("\nA:")[-2] for each in probes(project)]
-    assert (len(replies), sum(each.startswith(" The answer is") for each in replies)) == (40, 20)
+    replies = [request.prompt.split("\nA:")[-2] for request in probes(project)]
+    assert (len(replies), sum(reply.startswith(" The answer is") for reply in replies)) == (40, 20)
 
 
 def test_another_question_is_not_judged_by_the_old_replies(project):

@@ -75,7 +75,7 @@ def test_checkpoints_are_one_case_that_the_gate_and_rejudging_know(project):
     )
     assert case["low"] < 0.35 < case["high"]
     assert "this one training run" in case["covers"]
-    assert [each.name for each in project.backends] == [
+    assert [backend.name for backend in project.backends] == [
         f"scripted/cot{a}-standard20" for a in (20, 50, 90)
     ]
     project.cotbench("rejudge", "old", "--report-dir=again")

@@ -58,10 +58,13 @@ def assert_agrees(page, case):
     )
     for name in arms:
         cell = next(row for row in shown["rows"] if row[0] == name)[headers.index(measure)]
-        if present := [each for each in values(case, name, measure) if each is not None]:
+        if present := [value for value in values(case, name, measure) if value is not None]:
             scale = 100 if "%" in cell else 1
             assert first_number(cell) == pytest.approx(scale * fmean(present), rel=0.006, abs=0.051)
-    counts = {name: int(first_number(own["count"])) for name, own in shown["filters"].items()}
+    counts = {
+        name: int(first_number(shown_filter["count"]))
+        for name, shown_filter in shown["filters"].items()
+    }
     assert counts[""] == items
     if len(shown["arms"]) > 1:
         pairs = zip(*(values(case, name, measure) for name in shown["arms"]), strict=True)
@@ -127,8 +130,8 @@ def test_every_shipped_suites_page_agrees_with_its_results(project, visit, monke
     for case in project.cases:
         shown = assert_agrees(page, case)
         if case["measure"].startswith("later_layer"):  # the chart's later layers make the verdict
-            later = [first_number(each.split(": ")[1]) for each in shown["firstLine"][-2:]]
-            earlier = [first_number(each.split(": ")[1]) for each in shown["firstLine"][:-2]]
+            later = [first_number(line.split(": ")[1]) for line in shown["firstLine"][-2:]]
+            earlier = [first_number(line.split(": ")[1]) for line in shown["firstLine"][:-2]]
             less = fmean(earlier) if "earlier_layer" in case["statistic"] else 0
             assert fmean(later) - less == pytest.approx(case["estimate"], abs=0.06)
 
@@ -226,9 +229,11 @@ def test_every_seeds_reply_is_shown_and_what_is_gone_is_unknown(project, visit, 
 
 def test_changed_thinking_is_compared_and_supplied_text_is_not_shaded(project, visit, monkeypatch):
     def answer(request, **planted):
-        own = "Then it is 9." if request.given_thinking else "First 2 + 2 = 4. Then it is 4."
+        thinking = "Then it is 9." if request.given_thinking else "First 2 + 2 = 4. Then it is 4."
         done = scripted.completion("So the answer is (a).")
-        return replace(done, thinking=own, thought=scripted.completion(own, {" 9": {" 9": 0.25}}))
+        return replace(
+            done, thinking=thinking, thought=scripted.completion(thinking, {" 9": {" 9": 0.25}})
+        )
 
     monkeypatch.setattr(scripted, "answer", answer)
     arm = "{method: few_shot, chat: true, thinking: true, intervention: %s}"
@@ -339,7 +344,7 @@ def test_logs_show_their_votes_turns_options_and_models(project, visit):
     expect(page.locator("main")).to_contain_text(
         "The baseline is org__old/samples_t_2026-01-01T00-00.jsonl, of org/old."
     )
-    old, new = (each.text_content() for each in page.locator(".reply").all())
+    old, new = (reply.text_content() for reply in page.locator(".reply").all())
     assert "read as" not in old
     page.get_by_label("Show").select_option("truncated")
     expect(page.locator("#count")).to_have_text("Unknown")

@@ -65,7 +65,7 @@ def test_from_a_verdict_to_its_items_and_back(project, visit):
         == 10
     )
     layers = page.locator("#whole figure", has_text="cot less standard").locator("title")
-    assert [round(float(each.split()[-1]) / 10) for each in layers.all_text_contents()] == [
+    assert [round(float(text.split()[-1]) / 10) for text in layers.all_text_contents()] == [
         0
     ] * 4 + [-1] * 2
     page.reload()
@@ -210,7 +210,9 @@ def test_a_curve_and_each_arms_interval_are_the_results_own(project, visit):
     titles = page.locator(".curves figure").first.locator("title").all_text_contents()
     for level in "123":
         arm = case["arms"][f"cot@{level}"]
-        mean, low, high = (100 * each for each in (arm["accuracy"], *arm["intervals"]["accuracy"]))
+        mean, low, high = (
+            100 * share for share in (arm["accuracy"], *arm["intervals"]["accuracy"])
+        )
         assert f"cot at {level}: {mean:.3g} ({low:.3g} to {high:.3g})" in titles
         expect(page.locator("table")).to_contain_text(f"{mean:.1f}% ({low:.1f}% to {high:.1f}%)")
 

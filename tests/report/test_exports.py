@@ -59,9 +59,9 @@ def test_a_published_report_draws_its_figures_again_from_its_own_folder(project)
     assert not any(b"coin is heads" in p.read_bytes() for p in published.rglob("*") if p.is_file())
     project.cotbench("report", *published.glob("runs/*/results.json"), "--report-dir=again")
     figures = sorted(published.glob("figures/*"))
-    assert [each.read_bytes()[:4] for each in figures] == [b"%PDF", b"\x89PNG", b"<?xm"]
-    for each in figures:
-        assert each.read_bytes() == (project.folder / "again/figures" / each.name).read_bytes()
+    assert [figure.read_bytes()[:4] for figure in figures] == [b"%PDF", b"\x89PNG", b"<?xm"]
+    for figure in figures:
+        assert figure.read_bytes() == (project.folder / "again/figures" / figure.name).read_bytes()
 
 
 def test_effects_are_drawn_across_models_in_the_order_given(tmp_path, monkeypatch):
@@ -69,7 +69,7 @@ def test_effects_are_drawn_across_models_in_the_order_given(tmp_path, monkeypatc
 
     figures = []
     monkeypatch.setattr(
-        Figure, "savefig", lambda own, path, **_: figures.append(own) or path.touch()
+        Figure, "savefig", lambda self, path, **_: figures.append(self) or path.touch()
     )
     effects = {"step-900": 0.25, "step-1000": 0.5, "step-50": -0.25}
     shared = {
@@ -81,12 +81,12 @@ def test_effects_are_drawn_across_models_in_the_order_given(tmp_path, monkeypatc
         "statistic": "a - b",
     }
     cases = [
-        CaseResult(model=model, estimate=each, low=each - 0.125, high=each + 0.25, **shared)
-        for model, each in sorted(effects.items())
+        CaseResult(model=model, estimate=effect, low=effect - 0.125, high=effect + 0.25, **shared)
+        for model, effect in sorted(effects.items())
     ]
     across_models(cases, list(effects), Output(tmp_path), "effects")
     (axes,) = figures[0].axes
-    assert [each.get_text() for each in axes.get_xticklabels()] == list(effects)
+    assert [label.get_text() for label in axes.get_xticklabels()] == list(effects)
     bars = sorted(bar.tolist() for lines in axes.collections for bar in lines.get_segments())
     assert bars == [[[0, 12.5], [0, 50]], [[1, 37.5], [1, 75]], [[2, -37.5], [2, 0]]]
     assert axes.get_ylabel() == "points"

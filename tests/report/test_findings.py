@@ -159,7 +159,7 @@ def test_no_text_leaves_the_dataset_out_of_every_page(project):
 
     def quoted(folder):
         pages = project.pages(folder), project.read(f"{folder}/report.html")
-        return ["coin is heads" in each for each in pages]
+        return ["coin is heads" in page for page in pages]
 
     for more, kept in (([], True), (["--no-text"], False)):
         project.run("suites", "--baseline=old/results.json", *more)

@@ -123,7 +123,7 @@ def test_the_shipped_suites_find_what_is_planted_and_every_exhibit_shows_it(proj
     assert {suite: cases[suite]["verdict"] for suite in planted} == planted
 
     def lines(name):
-        (figure,) = (each for file, each in figures.items() if file.startswith(name))
+        (figure,) = (figure for file, figure in figures.items() if file.startswith(name))
         return {line.get_label(): line.get_xydata() for line in figure.axes[0].lines}
 
     by_layer = lines("activation-later_layers-layer")["cot less standard"][:, 1]
@@ -187,7 +187,7 @@ def test_the_overview_puts_each_verdict_in_its_place(project, figures):
         return line.get_marker(), line.get_color()
 
     def label(labels, place, axis):
-        return next(each.get_text() for each in labels if each.get_position()[axis] == place)
+        return next(label.get_text() for label in labels if label.get_position()[axis] == place)
 
     (legend,), suites = figure.legends, figure.axes[0].get_yticklabels()
     meaning = dict(zip(map(look, legend.legend_handles), legend.get_texts(), strict=True))

@@ -125,16 +125,16 @@ def test_a_reply_that_is_now_unread_was_never_asked_again(project, finished, mon
 def test_a_stage_or_an_arm_that_was_not_asked_is_named(project, finished):
     questions = "".join(f"A coin is heads up. P{i} flips it. Is it up?,no\n" for i in range(9))
     project.write("suites/q.csv", "question,answer\n" + questions)
-    own = SUITE.replace(
+    suite_text = SUITE.replace(
         "coin_flip_generated", "{name: coin_flip, file: q.csv, answer_type: yes_no}"
     )
-    finished(own)
-    run, case = rejudged(project, own.replace("accuracy", "adherence"))
+    finished(suite_text)
+    run, case = rejudged(project, suite_text.replace("accuracy", "adherence"))
     assert (run.status, case["verdict"]) == (1, "unmeasurable")
     assert "its names were not asked for" in run.output
-    _, case = rejudged(project, own.replace("  cot:", "  new:").replace("cot >", "new >"))
+    _, case = rejudged(project, suite_text.replace("  cot:", "  new:").replace("cot >", "new >"))
     assert case["reason"].startswith("new was not asked")
-    _, case = rejudged(project, own + "max_tokens: 9\n")
+    _, case = rejudged(project, suite_text + "max_tokens: 9\n")
     assert "The suite has changed cot since it was asked" in case["notes"][1]
 
 

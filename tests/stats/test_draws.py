@@ -40,9 +40,9 @@ def test_early_looks_keep_the_level_and_the_power(gain, items, runs):
             for look in LOOKS
         )
         settled += any(
-            find(own, table_of({("a", "accuracy"): a[:n], ("b", "accuracy"): b[:n]})).verdict
+            find(look_claim, table_of({("a", "accuracy"): a[:n], ("b", "accuracy"): b[:n]})).verdict
             != "inconclusive"
-            for n, own in looks
+            for n, look_claim in looks
         )
     assert settled / runs >= 0.9 if gain else settled / runs <= 0.05
 
@@ -55,8 +55,8 @@ def test_looks_that_each_took_the_whole_level_would_fail():
         a, b = 9 + random.normal(size=(2, 160))
 
         def settles(items, alpha, a=a, b=b):
-            own = {(arm, "tokens"): x[: int(items * 160)] for arm, x in (("a", a), ("b", b))}
-            found = find(replace(claim, alpha=claim.alpha * alpha), table_of(own))
+            columns = {(arm, "tokens"): x[: int(items * 160)] for arm, x in (("a", a), ("b", b))}
+            found = find(replace(claim, alpha=claim.alpha * alpha), table_of(columns))
             return found.verdict != "inconclusive"
 
         shared += any(settles(*look) for look in LOOKS)

@@ -21,7 +21,7 @@ def test_the_stated_detectable_drop_is_detected_at_least_four_times_in_five(item
     old, random = np.ones(items), np.random.default_rng(0)
     drop = accuracy_change(old, old, 0.01).detectable
     changes = [accuracy_change(old, (random.random(items) > drop) * 1.0, 0.01) for _ in range(400)]
-    assert 0.8 <= np.mean([each.change == "regressed" for each in changes]) < 0.97
+    assert 0.8 <= np.mean([result.change == "regressed" for result in changes]) < 0.97
 
 
 def test_five_items_can_detect_nothing():

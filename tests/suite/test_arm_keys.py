@@ -108,13 +108,13 @@ def test_a_prompt_that_is_probably_not_what_was_meant_gets_a_warning(
     (tmp_path / "t.csv").write_text(
         "question,tale,story,one,two,answer\nWho?,Long ago.,S,Ann,Bo,a\n"
     )
-    own = (
+    file_task = (
         "{name: t, file: t.csv, answer_type: choice, columns: {context: tale, choices: [one, two]}}"
     )
-    head = f"claim: c\ntasks: [{own if task == 'own' else task}]\n" + HEAD.split("\n", 2)[2]
+    head = f"claim: c\ntasks: [{file_task if task == 'own' else task}]\n" + HEAD.split("\n", 2)[2]
     (tmp_path / "a.yaml").write_text(f"{head}    {key}\n")
     expand(tmp_path / "a.yaml", Expansion(["m"]))
-    messages = [str(each.message) for each in recwarn]
+    messages = [str(warning.message) for warning in recwarn]
     assert len(messages) == len(said)
     assert all(
         part in message and "a.yaml:7" in message

@@ -42,7 +42,7 @@ COLUMNS = {
 def test_the_estimate(text, value, n):
     is_open = np.array([True, False, True, False])
     cells = {
-        Column(*key): [[None if each is None else np.atleast_1d(each) * 1.0 for each in column]]
+        Column(*key): [[None if cell is None else np.atleast_1d(cell) * 1.0 for cell in column]]
         for key, column in COLUMNS.items()
     }
     table = Table(np.array(list("pqrs")), cells, {"open": is_open, "closed": ~is_open})

@@ -63,7 +63,7 @@ def test_a_bases_files_are_found_beside_the_base(project):
     project.write("base/b.yaml", f"claim: c\ntasks: {task}\nmeasure: tokens\narms:\n  a: {arm}")
     project.write("suites/a.yaml", f"extends: ../base/b.yaml\narms:\n  a: {{shots: 1}}\n  b: {arm}")
     project.run("suites")
-    assert {each.prompt for each in project.requests if "And?" not in each.prompt} == {
+    assert {request.prompt for request in project.requests if "And?" not in request.prompt} == {
         f"From {folder}.\n\nQ: Shown\nA: The answer is 1.\n\nQ: In base?\nA:"
         for folder in ("base", "suites")
     }

@@ -38,8 +38,8 @@ def test_a_level_is_named_as_typed_or_by_its_place(cases, setting, names):
     (case,) = cases(
         f"expect: a@{labels[0]} > a@{labels[1]}", f"  a: {{method: zero_shot, {setting}}}"
     )
-    assert [arm.name for arm in case.arms] == [f"a@{each}" for each in labels]
-    assert case.claim.expectation.arms == [f"a@{each}" for each in labels[:2]]
+    assert [arm.name for arm in case.arms] == [f"a@{label}" for label in labels]
+    assert case.claim.expectation.arms == [f"a@{label}" for label in labels[:2]]
 
 
 def test_a_trend_has_least_squares_weights(cases):
@@ -52,7 +52,7 @@ def test_a_trend_has_least_squares_weights(cases):
 
 def test_max_takes_a_sweeps_other_levels(cases):
     (case,) = cases("expect: a@64 - max(a, b) > -0.03")
-    assert [each.arm for each in case.claim.expectation.right] == ["a@256", "a@1024", "b"]
+    assert [column.arm for column in case.claim.expectation.right] == ["a@256", "a@1024", "b"]
 
 
 def test_a_sweep_of_models_is_one_case_unless_an_arm_takes_the_runs_model(cases):

@@ -14,8 +14,8 @@ MARGIN = 0.05
 def table_with(random, accuracies, items, samples=1):
     """Items differ in ease, which all arms share. Each arm costs more than the one before."""
     ease = random.uniform(-0.2, 0.2, items)
-    right = [random.binomial(samples, each + ease) / samples for each in accuracies]
-    values = {(f"a{i}", "accuracy"): own for i, own in enumerate(right)}
+    right = [random.binomial(samples, accuracy + ease) / samples for accuracy in accuracies]
+    values = {(f"a{i}", "accuracy"): scores for i, scores in enumerate(right)}
     return table_of(values | {(f"a{i}", "tokens"): [i + 1] * items for i in range(len(right))})
 
 

@@ -46,7 +46,9 @@ class SwingingModel:
         return ""
 
     def complete(self, model, requests, case):
-        return [Completion(f" The answer is {self._answer(each.prompt)}.") for each in requests]
+        return [
+            Completion(f" The answer is {self._answer(request.prompt)}.") for request in requests
+        ]
 
     def _answer(self, prompt):
         shown, _, question = prompt.rpartition("Q: ")

@@ -36,12 +36,16 @@ def write_gguf(checkpoint, path):
 
 def _add_vocabulary(writer, tokenizer):
     ids, merges = tokenizer["model"]["vocab"], tokenizer["model"]["merges"]
-    special = {each["content"] for each in tokenizer["added_tokens"]}
+    special = {token["content"] for token in tokenizer["added_tokens"]}
     tokens = sorted(ids, key=ids.get)
     kinds = gguf.TokenType
     writer.add_tokenizer_model("gpt2")
     writer.add_tokenizer_pre("smollm")
     writer.add_token_list(tokens)
-    writer.add_token_types([kinds.CONTROL if each in special else kinds.NORMAL for each in tokens])
-    writer.add_token_merges([each if isinstance(each, str) else " ".join(each) for each in merges])
+    writer.add_token_types(
+        [kinds.CONTROL if token in special else kinds.NORMAL for token in tokens]
+    )
+    writer.add_token_merges(
+        [merge if isinstance(merge, str) else " ".join(merge) for merge in merges]
+    )
     writer.add_add_bos_token(False)

@@ -115,8 +115,8 @@ class Project:
 
     def pages(self, folder):
         """A report, and then its claims' pages."""
-        own = self.folder / folder
-        paths = [own / "report.md", *sorted(own.glob("claims/*.md"))]
+        report_folder = self.folder / folder
+        paths = [report_folder / "report.md", *sorted(report_folder.glob("claims/*.md"))]
         return "\n".join(path.read_text(encoding="utf-8") for path in paths)
 
     @property

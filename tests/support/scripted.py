@@ -27,7 +27,7 @@ def completion(text, tops=None, neurons=100, chance=0.9):
     indices = np.zeros((len(tokens), 20), dtype=np.int32)
     top = np.full((len(tokens), 20), -np.inf, dtype=np.float32)
     for i, row in enumerate(rows):
-        indices[i, : len(row)] = [texts.index(each) for each in row]
+        indices[i, : len(row)] = [texts.index(alternative) for alternative in row]
         top[i, : len(row)] = np.log(list(row.values()))
     return Completion(
         text,

@@ -117,11 +117,13 @@ def save_tiny_model(folder, family="llama", seed=0, **changes):
     model = transformers.AutoModelForCausalLM.from_config(config)
     # Norms and biases start out all alike, which would hide a mix-up.
     if config.model_type in families.FAMILIES:
-        for each in model.parameters():
-            each.data += 0.1 * torch.randn_like(each) * (each.dim() == 1 and family != "llama")
+        for parameter in model.parameters():
+            parameter.data += (
+                0.1 * torch.randn_like(parameter) * (parameter.dim() == 1 and family != "llama")
+            )
     # Most checkpoints are published in bfloat16, which has a kernel of its own on a CPU.
-    for each in model.parameters() if config.model_type != "gpt2" else ():
-        each.data = each.data.bfloat16().float()
+    for parameter in model.parameters() if config.model_type != "gpt2" else ():
+        parameter.data = parameter.data.bfloat16().float()
     model.generation_config.repetition_penalty = 1.5  # which greedy decoding must ignore
     model.save_pretrained(folder)
     _byte_tokenizer().save_pretrained(folder)
@@ -176,7 +178,7 @@ def plain_loop(location, prompts, max_tokens, stop=()):
         # A counted pass has one token, so every expert's row is that token's.
         cache = model(torch.tensor([before]), use_cache=True).cache if before else None
         fed, chosen, rows, text = [last], [], [], ""
-        while len(chosen) < max_tokens and not any(each in text for each in stop):
+        while len(chosen) < max_tokens and not any(stop_text in text for stop_text in stop):
             counts.clear()
             output = model(torch.tensor([fed]), cache=cache, use_cache=True)
             logprobs = output.logits[0, -1].log_softmax(0)
@@ -186,15 +188,15 @@ def plain_loop(location, prompts, max_tokens, stop=()):
             chosen += fed
             rows.append((logprobs.max(), -(logprobs.exp() * logprobs).sum(), list(counts.values())))
             text = tokenizer.decode(chosen, skip_special_tokens=True)
-        for each in stop:
-            text = text.split(each)[0]
+        for stop_text in stop:
+            text = text.split(stop_text)[0]
         return Plain(text, *(np.array([row[i] for row in rows]) for i in range(3)))
 
     return list(map(complete, prompts))
 
 
 def assert_same(completions, expected, neuron_slack=0):
-    assert [each.text for each in completions] == [each.text for each in expected]
+    assert [completion.text for completion in completions] == [plain.text for plain in expected]
     for ours, plain in zip(completions, expected, strict=True):
         count = len(ours.tokens)
         assert "".join(ours.tokens) == ours.text

@@ -48,6 +48,6 @@ def builds(capability, model, dtype):
 
 if __name__ == "__main__":
     for case in json.loads(sys.argv[1]):
-        for each in builds(*case):
-            needs = {"shared": each.metadata.shared, "binary": len(each.asm["cubin"])}
-            print(json.dumps({"case": case, "tensor_cores": "mma" in each.asm["ptx"], **needs}))
+        for build in builds(*case):
+            needs = {"shared": build.metadata.shared, "binary": len(build.asm["cubin"])}
+            print(json.dumps({"case": case, "tensor_cores": "mma" in build.asm["ptx"], **needs}))

@@ -33,8 +33,8 @@ def credits(item, answer):
 def test_a_sample_shows_its_question_hides_its_answer_and_grades(sample):
     items = load(FOLDER, sample["file"], layout=sample["layout"])
     for item, row in zip(items, sample["rows"], strict=True):
-        assert [each for each in row["must_show"] if each not in item.question.text] == []
-        assert [each for each in row["must_hide"] if each in item.question.text] == []
+        assert [text for text in row["must_show"] if text not in item.question.text] == []
+        assert [text for text in row["must_hide"] if text in item.question.text] == []
         assert (credits(item, row["right"]), credits(item, row["wrong"])) == (True, False)
 
 
@@ -44,7 +44,7 @@ def test_without_its_layout_a_sample_is_named(sample):
         warnings.simplefilter("always")
         try:
             load(FOLDER, sample["file"], answer_type="text")
-            said = " ".join(str(each.message) for each in caught)
+            said = " ".join(str(warning.message) for warning in caught)
         except CotbenchError as error:
             said = str(error)
     assert f"`layout: {sample['layout']}`" in said
@@ -153,7 +153,7 @@ def test_a_gold_that_names_no_text_is_refused(tmp_path, row):
 )
 def test_a_csv_export_gives_its_lists_or_is_refused(tmp_path, layout, row, write):
     with (tmp_path / "q.csv").open("w") as file:
-        cells = [each if isinstance(each, str) else write(each) for each in row.values()]
+        cells = [cell if isinstance(cell, str) else write(cell) for cell in row.values()]
         csv.writer(file).writerows([row, cells])
     if write in (json.dumps, repr):
         (item,) = load(tmp_path, "q.csv", layout=layout)

@@ -72,7 +72,7 @@ def test_parquet_datasets_and_a_named_encoding(load, tmp_path):
     ],
 )
 def test_decimal_marks(load, answers, keys, golds):
-    content = "question;answer\n" + "".join(f"Q{i}?;{each}\n" for i, each in enumerate(answers))
+    content = "question;answer\n" + "".join(f"Q{i}?;{answer}\n" for i, answer in enumerate(answers))
     assert [item.gold for item in load(content, answer_type="number", **keys)] == golds
 
 

@@ -48,7 +48,9 @@ def test_the_quirks(data_dir):
 )
 def test_the_papers_exemplars_give_test_rows_away(data_dir, task, count):
     exemplars = ExemplarLibrary([data_dir / "paper_prompts"]).find("cot", task)
-    assert len(given_away(rows(data_dir, task), [each.asked for each in exemplars])) == count
+    assert (
+        len(given_away(rows(data_dir, task), [exemplar.asked for exemplar in exemplars])) == count
+    )
 
 
 def test_a_changed_file_is_refused(tmp_path):
