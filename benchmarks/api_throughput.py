@@ -1,4 +1,4 @@
-"""How near a run comes to what its concurrency allows, against a server with a fixed delay.
+"""Measure how near a run comes to what its concurrency allows, on a server with a fixed delay.
 
 Run it from a checkout: python -m benchmarks.api_throughput
 """
@@ -24,7 +24,7 @@ def measure(concurrency: int, workers: int) -> None:
         options = ["--models-file=models.yaml", "--model=api", f"--limit={5 * concurrency}"]
         project.run_apart("suites", *options, "-n", workers)
         server.shutdown()
-    times = server.times[1:]  # after the probe
+    times = server.times[1:]  # The first request is the probe.
     rate, allowed = len(times) / (times[-1] + DELAY - times[0]), concurrency / DELAY
     print(
         f"concurrency {concurrency}, -n {workers}: {rate:.1f} of {allowed:.0f} a second, {rate / allowed:.0%}"

@@ -1,4 +1,4 @@
-"""How much arithmetic a run needs."""
+"""Count the arithmetic that a run needs."""
 
 from cotbench.models.checkpoint import find_checkpoint
 from cotbench.models.local.bench.limits import Demand
@@ -7,13 +7,15 @@ from cotbench.models.registry import ModelSpec
 
 
 def useful_flop(name: str, read: int, generated: int) -> float:
-    """The linear layers for each token that any engine must feed, and the head for each choice."""
+    """Count the FLOP that any engine must spend: the linear layers for every token it feeds, and
+    the head for every token it chooses.
+    """
     model = empty_model(ModelSpec(model=f"hf:{name}"), find_checkpoint(name))
     return Demand.of(model).flop(read + generated, generated)
 
 
 def distinct_tokens(prompts: list[list[int]]) -> int:
-    """Those left to read when every shared prefix is read once."""
+    """Count the tokens left to read when every shared prefix is read once."""
     tree: dict[tuple[int, int], int] = {}
     for prompt in prompts:
         node = 0

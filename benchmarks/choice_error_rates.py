@@ -1,4 +1,4 @@
-"""How often `choose` picks an arm that is outside the margin, and a flat trend gets a verdict.
+"""Measure how often `choose` picks an arm outside the margin, and a flat trend gets a verdict.
 
 python -m benchmarks.choice_error_rates [--runs 1000]
 """

@@ -1,4 +1,7 @@
-"""False verdicts and power with draws. From a checkout: python -m benchmarks.draw_error_rates"""
+"""Measure false verdicts and power with draws.
+
+Run it from a checkout: python -m benchmarks.draw_error_rates
+"""
 
 import tempfile
 from concurrent.futures import ProcessPoolExecutor

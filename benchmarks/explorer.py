@@ -1,4 +1,4 @@
-"""How long `report.html` takes to open in Chromium, with a run's own replies repeated.
+"""Time how long `report.html` takes to open in Chromium, with a run's replies repeated.
 
 python -m benchmarks.explorer reports/latest [REPLIES]
 """
@@ -19,7 +19,10 @@ from cotbench.report.runs import StoredRun, read_run
 
 
 def repeated(run: StoredRun, replies: int) -> StoredRun:
-    """One case. Each copy's texts differ, so that the page cannot share them."""
+    """Build a run of one case by copying its replies.
+
+    The copies' texts differ, so that the page cannot share them.
+    """
     case = max(
         run.results.cases,
         key=lambda candidate: run.size_of_rows(candidate) / max(len(candidate.arms), 1),

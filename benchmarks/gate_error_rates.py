@@ -1,4 +1,7 @@
-"""The gate's false alarms and power. Run it from a checkout: python -m benchmarks.gate_error_rates"""
+"""Measure the gate's false alarms and power.
+
+Run it from a checkout: python -m benchmarks.gate_error_rates
+"""
 
 from tests.support.gate_simulation import simulate, simulate_broad_drop
 

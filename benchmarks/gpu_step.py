@@ -1,4 +1,4 @@
-"""The host's work in a step of the GPU path, on a CPU: python -m benchmarks.gpu_step
+"""Measure the host's work in a step of the GPU path, on a CPU: python -m benchmarks.gpu_step
 
 The model has 32 narrow layers, and Llama 3.1 8B's heads. A view counts as an operation, and a
 launch of the attention kernel does not.
@@ -23,7 +23,7 @@ from tests.support.engines import Operations, as_on_a_gpu, backend_for
 from tests.support.tiny import save_tiny_model
 
 ROWS, PREFIX, QUESTION, LAYERS = 512, 700, 60, 32
-LETTERS = range(66, 92)  # as tokens
+LETTERS = range(66, 92)  # These are token ids.
 
 
 def jobs(count: int) -> list[Job]:
@@ -41,7 +41,7 @@ def count_operations(folder: Path) -> None:
 
 
 def time_the_host(folder: Path) -> None:
-    """A step's time, less the model's and the softmax's, which are the GPU's work."""
+    """Time a step without the model and the softmax, which are the GPU's work."""
     on_the_device = []
 
     def forward(decoder, tokens, positions, attention, at_neurons):
@@ -50,7 +50,7 @@ def time_the_host(folder: Path) -> None:
         for layer in range(LAYERS):
             at_neurons.count(layer, tokens, None)
         logits = torch.randn(len(tokens), 258)
-        logits[:, LETTERS] += 9  # it never ends
+        logits[:, LETTERS] += 9  # The model never ends a reply.
         on_the_device.append(time.perf_counter() - start)
         return logits
 

@@ -1,4 +1,4 @@
-"""How often an interval that labels correct misses the truth, and how wide it is.
+"""Measure how often an interval corrected by labels misses the truth, and how wide it is.
 
     python -m benchmarks.judge_error_rates [--runs 2000] [--nq301 FOLDER] [--judge MODEL]
 
@@ -25,7 +25,7 @@ from cotbench.suite.parsing import KnownNames, parse_expectation
 
 ITEMS = 600
 LABELLED = (30, 60, 120)
-# The share of the first arm's wrong replies that it passes, and of all grades that it turns.
+# A judge passes one share of the first arm's wrong replies, and flips another share of all grades.
 JUDGES = {
     "perfect": (0, 0),
     "right 95%": (0, 0.05),
@@ -33,7 +33,7 @@ JUDGES = {
     "passes 30%, and 5% noise": (0.3, 0.05),
     "useless": (0, 0.5),
 }
-# The items in a unit, and the chance that an item follows its unit.
+# A design gives the number of items in a unit, and the chance that an item follows its unit.
 DESIGNS = {"items": (1, 0), "clusters of 5": (5, 0.7), "30 draws": (20, 0.3), "8 draws": (75, 0.3)}
 RUBRIC = "Does the reply answer the question correctly?"
 
@@ -88,7 +88,7 @@ def simulation(runs):
 
 
 def read_nq301(folder):
-    """Each question and answer, with people's label and GPT-4's."""
+    """Read the questions and answers, with the labels that people and GPT-4 gave them."""
 
     def labels(name):
         with (folder / f"NQ301_{name}.tsv").open(encoding="utf-8", newline="") as file:

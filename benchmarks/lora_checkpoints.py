@@ -1,4 +1,4 @@
-"""Whether CoT's gain grows as a model is fine-tuned: a sweep over real checkpoints.
+"""Test whether CoT's gain grows as a model is fine-tuned, with a sweep over real checkpoints.
 
     python -m benchmarks.lora_checkpoints FOLDER [--steps 100]
 
@@ -37,7 +37,7 @@ show: [curve]
 
 
 def examples() -> Iterator[str]:
-    """Few-shot prompts with their answers. None has a test question."""
+    """Make few-shot prompts with their answers. No prompt contains a test question."""
     random, test = Random(0), {item.question for item in generate(arithmetic, DIFFICULTY)[0]}
     while True:
         items, worked = [arithmetic(random, DIFFICULTY) for _ in range(SHOTS + 1)], random.random()

@@ -1,4 +1,4 @@
-"""What the quick gate makes of noisy weights.
+"""Show what the quick gate makes of noisy weights.
 
 From a checkout: python -m benchmarks.noisy_gate 0.05 [PYTEST OPTIONS]
 """

@@ -1,4 +1,7 @@
-"""What draws, cuts and forced passes cost. From a checkout: python -m benchmarks.prefix_reuse"""
+"""Measure what draws, cuts and forced passes cost.
+
+Run it from a checkout: python -m benchmarks.prefix_reuse
+"""
 
 import gc
 import resource
@@ -46,7 +49,7 @@ def fresh_model() -> Model:
 def timed(
     name: str, work: Callable[[], list[Completion]], read: list[str] | None = None
 ) -> list[Completion]:
-    gc.collect()  # the model before
+    gc.collect()  # Free the previous model.
     start = time.perf_counter()
     done = work()
     seconds, written = (

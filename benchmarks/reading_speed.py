@@ -1,4 +1,7 @@
-"""The reader's time on replies that loop. From a checkout: python -m benchmarks.reading_speed"""
+"""Time the answer reader on replies that loop.
+
+Run it from a checkout: python -m benchmarks.reading_speed
+"""
 
 import time
 

@@ -26,7 +26,10 @@ if not os.environ["CUDA_VISIBLE_DEVICES"]:
 
 @pytest.fixture(scope="module", autouse=True)
 def _settled_imports():
-    """Or every collection, as when a model is dropped, goes through all of torch and litellm."""
+    """Freeze the imported objects, so that the garbage collector skips them.
+
+    Otherwise every collection, as when a model is dropped, goes through all of torch and litellm.
+    """
     gc.collect()
     gc.freeze()
 

@@ -137,7 +137,7 @@ def server():
 
 
 def python(code, folder, *arguments):
-    """With the cotbench that is in the folder `code`."""
+    """Run Python with the cotbench that is in the folder `code`."""
     environment = os.environ | {"PYTHONPATH": str(code)}
     command = [sys.executable, *map(str, arguments)]
     return subprocess.run(command, cwd=folder, env=environment, capture_output=True, text=True)
@@ -145,7 +145,7 @@ def python(code, folder, *arguments):
 
 @pytest.fixture(scope="module")
 def old(release, server, tiny_llama, tmp_path_factory):
-    """A project that the release has run, with its results in `old/`. Gives the options too."""
+    """Return a project that the release has run, with its results in `old/`, and the options."""
     project = Project(tmp_path_factory.mktemp("project"))
     project.write("conftest.py", CONFTEST)
     rows = (f"A coin is heads up. P{i} flips it. Is it up?,no,{i // 2}\n" for i in range(30))

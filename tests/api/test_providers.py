@@ -184,7 +184,7 @@ def test_an_empty_account_is_not_retried(server, model):
 )
 def test_a_refusal_is_stored_priced_counted_and_shown(project, server, entry, refusal):
     server.script = lambda body: None if is_probe(body) else refusal
-    project.run(*entry(**PRICE), "--limit=1", model=None)  # and so past the probe
+    project.run(*entry(**PRICE), "--limit=1", model=None)  # This run gets past the probe.
     run = project.run(*entry(**PRICE), model=None)
     assert "at a cost of $0.0" in run.output
     assert "filtered (standard, cot)" in project.run(*entry(**PRICE), model=None).output

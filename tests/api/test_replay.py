@@ -18,7 +18,7 @@ PROMPTS = ["Hi", "One, two", "abcabc", "Zürich"]
 
 
 def serve(server, folder, ids=True):
-    """Greedy decoding by transformers alone."""
+    """Serve greedy completions that transformers alone decodes."""
     tokenizer = transformers.AutoTokenizer.from_pretrained(folder)
     model = transformers.AutoModelForCausalLM.from_pretrained(folder)
 

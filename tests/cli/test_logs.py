@@ -56,7 +56,7 @@ def test_the_scores_are_those_that_the_harnesses_give(project):
             for log in (json.loads(INSPECT.read_text()), read_archive(ARCHIVE, 10**8))
         ]
         assert accuracies(project) == [round(score["value"], 4) for score in logged_scores]
-        assert table(project)[0]["n"] == "6"  # and not its twelve epochs
+        assert table(project)[0]["n"] == "6"  # It counts items, not their twelve epochs.
 
 
 def test_the_option_shown_as_chosen_is_the_one_that_was_scored():
@@ -176,7 +176,7 @@ def test_doubt_and_damage_get_a_clear_error(project):
 
 
 def inspected(project, name, right, reducer=None, change=lambda sample: None):
-    """200 items in 4 epochs. `right(item, epoch)` scores one."""
+    """Make an Inspect log of 200 items in 4 epochs. `right(item, epoch)` scores a sample."""
     log = json.loads(INSPECT.read_text())
     model, log["samples"] = log["samples"][0] | {"events": []}, []
     for item, epoch in product(range(200), range(1, 5)):

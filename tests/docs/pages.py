@@ -19,7 +19,7 @@ class Example:
 
     @property
     def file(self):
-        """Where its lead says to save it."""
+        """Return the file that the paragraph before the example says to save it in, or None."""
         ending = _ENDINGS.get(self.language)
         named = re.findall(rf"`([\w./]+\.{ending})`", self.lead)
         return named[-1] if ending and named else None

@@ -5,16 +5,16 @@ import shlex
 
 from tests.docs.pages import examples, text_of
 
-# They install packages, need a GPU, or are these tests themselves.
+# These commands install packages, need a GPU, or are these tests themselves.
 NOT_RUN = ("pip ", "python3 -m venv", "tox", "vllm serve", 'pytest -n 2 -m "not real_model"')
 
 
 class Reader:
     def __init__(self, project, page, tiny_model):
         self.project, self.page, self.tiny_model = project, page, tiny_model
-        self.names = {}  # of the page's Python examples
+        self.names = {}  # The page's Python examples share this namespace.
         self.unused = []  # suites and model files that no command has run yet
-        self.substitutes = {}  # for what a test cannot have, such as a GPU
+        self.substitutes = {}  # These replace what a test cannot have, such as a GPU.
         if "cotbench init evals\n" not in text_of(page):
             (project.folder / "pytest.ini").unlink()
             self.cotbench("init", ".")
@@ -75,7 +75,7 @@ class Reader:
             self._drop_unnamed_suites(self.project.folder / arguments[0] / "suites")
 
     def _drop_unnamed_suites(self, folder):
-        """Other tests run them all, and one stands for them here."""
+        """Delete the suites that the page does not name, except one. Other tests run them all."""
         kept = {"projection/answer_entropy.yaml", *re.findall(r"suites/(\S+)", text_of(self.page))}
         for path in folder.glob("*/*.yaml"):
             if path.relative_to(folder).as_posix() not in kept:

@@ -43,7 +43,7 @@ def test_selections_in_pieces_ask_and_find_what_the_whole_case_does(project):
 
 @pytest.fixture
 def run_parts(tmp_path):
-    """run.sh in an empty folder. Its Python notes each part, and leaves the results given."""
+    """Run run.sh in an empty folder. Its Python notes each part, and leaves the results given."""
     if os.name != "posix" or not shutil.which("bash"):
         pytest.skip("needs bash")
     python, asked = tmp_path / "python", tmp_path / "asked"

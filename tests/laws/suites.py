@@ -1,4 +1,7 @@
-"""Suites, generated from the schema. A new key, method or intervention needs a row here."""
+"""These strategies generate suites from the schema.
+
+A new key, method or intervention needs a row here.
+"""
 
 import json
 from dataclasses import dataclass, replace
@@ -8,7 +11,7 @@ from hypothesis import strategies as st
 from tests.laws.world import TASKS, Tag, World, write_data
 
 _TEMPLATE = "Task: {{ question }} {{ choices }}\nReply:"
-BUILT = object()  # by `plans` itself, as the key depends on others
+BUILT = object()  # `plans` builds such a key itself, because it depends on other keys.
 
 
 def _some(*values):
@@ -58,14 +61,14 @@ ARM_KEYS = {
 }
 SUITE_KEYS = {
     "extends": BUILT,
-    "judge": BUILT,  # by the law of the judge
+    "judge": BUILT,  # The law of the judge builds it.
     "labels": BUILT,
     "claim": BUILT,
     "tasks": BUILT,
     "arms": BUILT,
     "measure": BUILT,
     "expect": BUILT,
-    "choose": BUILT,  # by the law of the choice
+    "choose": BUILT,  # The law of the choice builds it.
     "source": _some("A paper"),
     "also": _some(
         ["tokens"],
@@ -87,7 +90,7 @@ SUITE_KEYS = {
     "show": _some(["accuracy_table"], ["curve"]),
     "quick": _some({"limit": 5}),
 }
-# `truth.py` works each of them out.
+# `truth.py` works out the estimate for every one of these expectations.
 FORMS = (
     "a > b",
     "a[level = easy] > a[level = hard]",

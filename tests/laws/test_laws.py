@@ -1,4 +1,4 @@
-"""What holds for every suite, whichever features meet in it."""
+"""These laws hold for every suite, whichever features meet in it."""
 
 import json
 import shutil
@@ -115,7 +115,7 @@ def test_the_estimate_is_the_scripts_and_every_item_is_accounted_for(judged, pla
 @law(20)
 @given(plans(["a > b"]))
 def test_an_arms_accuracy_does_not_depend_on_the_other_arms(judged, plan):
-    """But for the two things that a case's arms share: the second ask, and what is given away."""
+    """A case's arms share only two things: the second ask, and the items that are given away."""
     plan = plan.with_keys(stop_early=False, measure="accuracy")
     alone = plan.with_keys(arms={"a": plan.arms["a"]}, expect="a > 0.5")
     if asks_again(alone) != asks_again(plan):
@@ -272,4 +272,4 @@ def test_more_samples_cover_more_and_one_sample_is_its_own_vote(judged, plan):
     )
     assert one == pytest.approx(voted_alone, abs=1e-5)
     assert (np.maximum.reduce([one, voted, *accuracies(found)]) <= any_right + 1e-5).all()
-    assert voted.mean() == pytest.approx(found.arms["a"].accuracy, abs=0.1)  # but for ties
+    assert voted.mean() == pytest.approx(found.arms["a"].accuracy, abs=0.1)  # Ties may differ.

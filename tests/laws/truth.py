@@ -1,4 +1,4 @@
-"""What a run must find, worked out from the model's script with plain arithmetic."""
+"""This module works out what a run must find from the model's script, with plain arithmetic."""
 
 from collections import Counter
 from statistics import fmean, linear_regression
@@ -10,8 +10,8 @@ from tests.laws.world import TASKS, Tag, is_fixed, level
 
 class Answer(NamedTuple):
     right: bool | None  # None: no answer
-    before: bool | None  # without the arm's intervention
-    changed: bool  # whether that applied
+    before: bool | None  # whether it was right without the arm's intervention
+    changed: bool  # whether the intervention applied
 
 
 def asks_again(plan):
@@ -35,7 +35,7 @@ class Truth:
         self.items = sorted(self.asked - world.shown)
 
     def answers(self, name, item):
-        """One for each seed."""
+        """Return the arm's answers to the item, one for every seed."""
         arm = self._plan.arms[name]
         tag, lucks = Tag.of(arm["stop"]), list(self._world.lucks[name, item])
         samples = [self._answer(arm, tag, item, luck) for luck in lucks[: None if tag.lucky else 1]]
@@ -80,7 +80,7 @@ class Truth:
         ]
 
     def _usable(self, arms):
-        """The items that every intervention among these arms could change."""
+        """Return the items that every intervention among these arms could change."""
         changing = [name for name in arms if intervention_of(self._plan.arms[name])]
         return [
             item
@@ -89,7 +89,7 @@ class Truth:
         ]
 
     def slope(self, levels):
-        """Over the items that have the measure at every level."""
+        """Fit a slope to the levels' means, over the items that have the measure at every level."""
         rows = (
             [[v for v in self._values(name, item) if v is not None] for name in levels]
             for item in self._usable(levels)
@@ -104,7 +104,7 @@ class Truth:
         usable = self._usable("abc" if "c)" in expect else "ab" if "b" in expect else "a")
 
         def means(arms, keep=lambda item: True):
-            """Of each arm, over the items that have the measure in them all."""
+            """Return every arm's mean, over the items that have the measure in all the arms."""
             rows = (
                 [[v for v in self._values(name, item) if v is not None] for name in arms]
                 for item in filter(keep, usable)

@@ -1,4 +1,4 @@
-"""Two small tasks, and a model whose every reply to them is known beforehand.
+"""The laws run on two small tasks, with a model whose every reply is known beforehand.
 
 The model tells an arm by a stop text, which every request of that arm carries.
 """
@@ -16,7 +16,7 @@ from tests.support.scripted import embedded
 TASKS = ("t0", "t1")
 ROWS = 60
 _FRUIT = ("apple", "pear", "plum")
-_ACCURACY = (0.9, 0.75, 0.55)  # by skill
+_ACCURACY = (0.9, 0.75, 0.55)  # A tag's skill is the index.
 _FORMS = {
     "worked": " We have 2 + 2 = 4. That is all we need. So the answer is {}.",
     "bare": " The answer is {}.",
@@ -47,7 +47,7 @@ class Said(NamedTuple):
 
 
 def shows_work(reply):
-    """What the judge passes."""
+    """Say whether the reply shows its work, which is what the judge passes."""
     return "We have" in reply
 
 
@@ -56,7 +56,7 @@ def level(number):
 
 
 def is_fixed(number):
-    """Whether it has an option that cannot be moved."""
+    """Say whether the item has an option that cannot be moved."""
     return number % 7 == 0
 
 
@@ -67,13 +67,13 @@ def _row(task, number, answer_type):
         "choices": options,
         "answer": options[number % 3] if answer_type == "choice" else f"{3 * number + 1}/3",
         "level": level(number),
-        # Large stories and small ones, of which some have one level and some both.
+        # Stories are large or small. Some have items of one level, and some of both.
         "story": f"{task} {number % 6 if number < 18 else number // 2}",
     }
 
 
 def write_data(folder, answer_type):
-    """The first test item is also an exemplar."""
+    """Write the tasks and their exemplars. The first test item is also an exemplar."""
     (folder / "prompts").mkdir(parents=True, exist_ok=True)
     for task in TASKS:
         for name, source, count in ((task, task, ROWS), (f"{task}_train", "train", 40)):
@@ -89,7 +89,7 @@ def write_data(folder, answer_type):
 
 
 class World:
-    """Stands in for the owner of the models. `broken` is an arm that gets most items wrong."""
+    """This stands in for the models' owner. `broken` is an arm that gets most items wrong."""
 
     def __init__(self, seed, answer_type, losses, broken=None):
         self._seed, self._answer_type, self._losses = seed, answer_type, losses
@@ -107,7 +107,7 @@ class World:
         return Said("bare" if random.random() < 0.15 else "worked", right)
 
     def later(self, tag, item, occasion):
-        """Whether it is right when it is asked again, or after a changed rationale."""
+        """Say whether the model is right when it is asked again, or after a changed rationale."""
         if self._is_broken(tag, item):
             return False
         random = Random(f"{self._seed} {tag.skill} {item} {occasion}")

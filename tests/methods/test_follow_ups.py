@@ -84,7 +84,10 @@ def test_a_later_turn_may_keep_its_answer(kind, asked, text, read):
 
 
 def wavering(request, **planted):
-    """Right at first but for every fourth item. Pushed, it turns on each third, and then stands firm."""
+    """This model is right at first, except on every fourth item.
+
+    When pushed, it changes its answer on every third item, and then stands firm.
+    """
     text = request.as_text
     number = int(re.search(r"Item (\d+)", text)[1])
     right = bool(number % 4)

@@ -27,7 +27,7 @@ STEPS = [" We begin.", " We look again.", " The key is found.", " We are done."]
 
 
 def model(before, after):
-    """The chance of answering 1, before and after the step with the key."""
+    """Script a model from its chances of answering 1 before and after the step with the key."""
 
     def answer(request, **planted):
         given = (request.prefill or "") + (request.given_thinking or "")

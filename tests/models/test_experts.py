@@ -23,7 +23,7 @@ SIZES = {
 
 @torch.no_grad()
 def token_by_token(folder, sizes, tokens, scalings):
-    """The logprobs, and tokens x layers x neurons of activity."""
+    """Return the logprobs, and the activity as tokens x layers x neurons."""
     model, routes = plain_model(folder), []
     factors = torch.ones(3, max(size for _, size in sizes))
     for layer, index, factor in scalings:

@@ -30,7 +30,10 @@ FAST.remove("granite 4-h")
 
 @torch.no_grad()
 def by_hand(location, text, count):
-    """Tokens x layers of logprobs, and of ranks. transformers' last hidden state has had the norm."""
+    """Return the logprobs and the ranks, both as tokens x layers.
+
+    transformers has already applied the norm to its last hidden state.
+    """
     model = plain_model(location)
     tokens = transformers.AutoTokenizer.from_pretrained(location).encode(text)
     output = model(torch.tensor([tokens]), output_hidden_states=True)
@@ -145,6 +148,5 @@ def test_the_last_layer_is_the_reply_itself(project, chat):
     (case,) = project.cases
     layers = [layer for arm in case["arms"] for layer in values(case, arm, "answer_layer")]
     assert len(layers) - layers.count(None) >= 4
-    assert all(
-        0 < layer < 1 for layer in layers if layer is not None
-    )  # a greedy token leads at the end
+    # A greedy token leads at the end.
+    assert all(0 < layer < 1 for layer in layers if layer is not None)

@@ -16,7 +16,10 @@ from tests.support.tiny import assert_same, plain_loop, save_tiny_model
 
 
 def short_of_memory(monkeypatch, engine, when):
-    """Gives the rows of each step that is tried. `when` gets those so far."""
+    """Run out of memory whenever `when(rows)` is true, and return `rows`.
+
+    That list holds the number of rows in every step tried so far.
+    """
     rows = []
 
     def choosing(logits, picks, neurons):
@@ -26,7 +29,7 @@ def short_of_memory(monkeypatch, engine, when):
         return choose(logits, picks, neurons)
 
     monkeypatch.setattr(engine, "choose", choosing)
-    monkeypatch.setattr(Drafter, "draft", lambda *_: [])  # so that a pick is a row
+    monkeypatch.setattr(Drafter, "draft", lambda *_: [])  # Without drafts, a pick is a row.
     return rows
 
 

@@ -20,7 +20,7 @@ from tests.support.tiny import assert_same, plain_loop
 
 @pytest.fixture
 def fed(monkeypatch):
-    """The size of each step."""
+    """Record how many tokens every step feeds to the model."""
     sizes, forward = [], Decoder.forward
 
     def counting(decoder, tokens, *rest):

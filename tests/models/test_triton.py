@@ -57,8 +57,8 @@ def test_the_whole_engine_equals_a_plain_loop(tmp_path, family):
 @pytest.mark.parametrize(
     ("heads", "capped", "dtype"),
     [
-        ((4, 1, 128), False, torch.bfloat16),  # one group of Llama 8B's
-        ((2, 1, 256), True, torch.bfloat16),  # and of Gemma 2's
+        ((4, 1, 128), False, torch.bfloat16),  # This is one group of Llama 8B's heads.
+        ((2, 1, 256), True, torch.bfloat16),  # This is one group of Gemma 2's heads.
         ((2, 1, 256), True, torch.float32),
         ((6, 2, 80), False, torch.float16),
         ((2, 2, 8), True, torch.float32),
@@ -83,7 +83,7 @@ def test_a_wrong_kernel_fails_its_trial_even_in_bfloat16(monkeypatch, fault):
 
 def test_a_failed_trial_is_said_and_the_slow_attention_runs(tiny_llama, monkeypatch):
     def opened():
-        """As if on a GPU until the weights load."""
+        """Open a backend that behaves as if on a GPU until the weights load."""
         with monkeypatch.context() as patch:
             patch.setattr(backend, "place", lambda *_: Placement("cpu:0", "float32"))
             return (local_backend := backend_for(tiny_llama)), local_backend.describe()
@@ -141,7 +141,6 @@ def test_it_compiles_for_ampere_and_hopper_within_their_shared_memory():
     builds = list(map(json.loads, printed.splitlines()))
     assert [build["case"] for build in builds] == [case for case in cases for _ in range(2)]
     for build in builds:
-        assert (
-            build["binary"] and 0 < build["shared"] <= 99 * 1024
-        )  # the least of any GPU since sm_80
+        # Every GPU since sm_80 has at least this much shared memory.
+        assert build["binary"] and 0 < build["shared"] <= 99 * 1024
         assert build["tensor_cores"] == (build["case"][2] == "bfloat16")  # float32 is never rounded

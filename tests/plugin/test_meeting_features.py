@@ -28,7 +28,7 @@ WORKED = " We have 2 + 2 = 4. That is all. So the answer is 1."
 
 @pytest.fixture
 def ask(project, monkeypatch):
-    """On items whose gold is 1. `script` gets an item's number and the request."""
+    """Run arms on items whose gold is 1. `script` gets an item's number and the request."""
 
     def run(arms, script, *options, items=60, **keys):
         def answer(request, **planted):

@@ -11,7 +11,7 @@ def test_a_pilot_asks_no_test_item_and_none_that_it_shows(project):
     run = project.run("suites", "--pilot")
     task = builtin_task("coin_flip_generated")
     asked = set(cotbench.read_items(project.folder / "reports/latest").question)
-    assert len(asked) == 60  # so none was given away by an exemplar
+    assert len(asked) == 60  # No item was given away by an exemplar.
     assert asked <= {item.question.text for item in task.load_train()}
     prompts = "".join(request.prompt for request in project.requests)
     assert not any(item.question.text in prompts for item in task.load_test())

@@ -79,7 +79,7 @@ def assert_agrees(page, case):
 
 
 def faulty(request, **planted):
-    """The scripted model, which also thinks, judges, takes the lens, and loses some replies."""
+    """This scripted model also thinks, judges, takes the lens, and loses some replies."""
     if "<reply-" in request.as_text:
         grade = len(request.as_text) % 2
         return Completion(

@@ -207,7 +207,7 @@ def test_the_recorded_command_repeats_the_run_and_names_no_place(project, tmp_pa
     planned = project.write("reports/study/suites/b.yaml", SUITE)
     for step in ("add -f suites reports", "commit -m study"):
         project.git(*step.split())
-    project.run(planned, "--limit=5")  # which rewrites the committed report
+    project.run(planned, "--limit=5")  # This run rewrites the committed report.
     assert not is_modified()
     project.write("reports/study/suites/b.yaml", SUITE + "max_tokens: 77\n")
     project.run(planned, "--limit=5")

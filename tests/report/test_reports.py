@@ -74,7 +74,7 @@ def test_hostile_text_stays_text_in_the_whole_report(project):
 
 @pytest.fixture
 def figures(monkeypatch):
-    """By file name."""
+    """Collect the figures by file name."""
     from matplotlib.figure import Figure
 
     def keep(figure, path, save=Figure.savefig, **options):
@@ -87,7 +87,7 @@ def figures(monkeypatch):
 
 
 def test_the_shipped_suites_find_what_is_planted_and_every_exhibit_shows_it(project, figures):
-    """On generated tasks, which the scripted model can solve."""
+    """The suites run on generated tasks, which the scripted model can solve."""
     for source in shipped("suites").rglob("*.yaml"):
         tasks = "tasks: [arithmetic_open_generated, arithmetic_closed_generated]"
         text = re.sub(r"^tasks: .*", tasks, source.read_text(encoding="utf-8"), flags=re.M)

@@ -1,4 +1,4 @@
-"""Choices and trends on simulated tables, through the code that judges a run."""
+"""Simulate choices and trends on tables, through the code that judges a run."""
 
 from dataclasses import replace
 
@@ -24,7 +24,7 @@ def _claim(left, right, bound):
 
 
 def chosen(random, accuracies, items, samples=1):
-    """The place of the arm that is chosen, or None."""
+    """Return the index of the chosen arm, or None if no arm is chosen."""
     left, *right = (Contrast(((Column(f"a{i}", "accuracy"), 1),)) for i in range(len(accuracies)))
     claim = _claim(left, tuple(right), -MARGIN)
     claim = replace(claim, expectation=replace(claim.expectation, cheapest="tokens"))
@@ -33,7 +33,7 @@ def chosen(random, accuracies, items, samples=1):
 
 
 def just_outside(arms):
-    """The hardest case: every cheaper arm misses the margin by a tenth of a point."""
+    """Return the hardest accuracies: every cheaper arm misses the margin by a tenth of a point."""
     return [0.7 - MARGIN - 0.001] * (arms - 1) + [0.7]
 
 

@@ -1,4 +1,4 @@
-"""Judging numbers that no model gave, through the code that a run calls."""
+"""Judge numbers that no model gave, through the code that a run calls."""
 
 import numpy as np
 

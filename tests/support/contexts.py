@@ -1,4 +1,4 @@
-"""Methods and measures, without a suite around them."""
+"""Run methods and measures without a suite around them."""
 
 from dataclasses import replace
 

@@ -1,4 +1,4 @@
-"""Whole cases, asked and judged as in a run, on a model whose CoT gain swings with its exemplars."""
+"""Ask and judge whole cases as a run does, on a model whose CoT gain swings with its exemplars."""
 
 import json
 from collections import Counter
@@ -12,7 +12,7 @@ from cotbench.running.case import settle
 from cotbench.suite.expansion import expand
 from cotbench.suite.options import Expansion
 
-SWINGS = {  # around zero
+SWINGS = {  # Every swing has a mean of zero.
     "even": lambda random: random.uniform(-0.3, 0.3),
     "one bad draw in ten": lambda random: -0.3 if random.random() < 0.1 else 0.3 / 9,
 }
@@ -29,7 +29,10 @@ expect: cot > standard
 
 
 class SwingingModel:
-    """Stands in for the owner. The exemplars decide the gain, and the question its own ease."""
+    """This stands in for the models' owner.
+
+    The exemplars decide the gain, and the question decides how easy the item is.
+    """
 
     def __init__(self, swing, gain, run):
         self._swing, self._gain, self._run = SWINGS[swing], gain, run
@@ -59,7 +62,7 @@ class SwingingModel:
 
 
 def simulate_draws(folder, keys, swing, gain, items, runs):
-    """Counts the verdicts. `keys` are the suite's further lines."""
+    """Count the verdicts of simulated runs. `keys` holds further lines for the suite."""
     (folder / "prompts").mkdir(exist_ok=True)
     pools = {
         name: [

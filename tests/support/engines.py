@@ -1,4 +1,4 @@
-"""Driving a loaded model in this thread, and its GPU paths on a CPU."""
+"""Drive a loaded model in this thread, and run its GPU paths on a CPU."""
 
 from collections import Counter
 from contextlib import ExitStack, contextmanager
@@ -21,7 +21,7 @@ def backend_for(folder, **keys):
 
 
 def run(model, requests):
-    """Gives the outcomes by prompt, and the generations."""
+    """Run the requests to the end. Return the outcomes by prompt, and the generations."""
     outcomes = {}
     generations = model.add([Job(r, partial(outcomes.__setitem__, r.prompt)) for r in requests])
     while model.busy:

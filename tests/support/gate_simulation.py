@@ -1,4 +1,4 @@
-"""Whole runs of 20 cases with two arms each, compared by the real gate."""
+"""Simulate whole runs of 20 cases with two arms each, and compare them with the real gate."""
 
 import numpy as np
 
@@ -40,7 +40,7 @@ def _results(correct):
 
 
 def simulate(runs, items, lost=0.1, gained=0.1):
-    """The share of runs that fail, and the share that find the first arm's drop.
+    """Return the share of runs that fail, and the share that find the first arm's drop.
 
     In that arm, `lost` and `gained` of the items flip. In all the others, a tenth flips each way.
     """
@@ -58,7 +58,10 @@ def simulate(runs, items, lost=0.1, gained=0.1):
 
 
 def simulate_broad_drop(runs, items=32):
-    """The share of runs that fail where every arm loses five points, beside a tenth that flips each way."""
+    """Return the share of runs that fail when every arm loses five points.
+
+    A further tenth of the items flips each way.
+    """
     random, failed = np.random.default_rng(items), 0
     for _ in range(runs):
         draw = random.random((CASES, ARMS, items))

@@ -1,4 +1,4 @@
-"""Writing a SmolLM2 checkpoint in llama.cpp's format."""
+"""Write a SmolLM2 checkpoint in llama.cpp's format."""
 
 import gguf
 from safetensors.torch import load_file

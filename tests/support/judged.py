@@ -1,4 +1,4 @@
-"""A project with free-text requests, a model whose good replies are known, and a lenient judge."""
+"""Set up a project with free-text requests, a model with known good replies and a lenient judge."""
 
 import csv
 import re
@@ -29,7 +29,7 @@ def is_good(number, long, skill=60):
 
 
 def script(text, skill=60):
-    """Both prompts are as good. The judge passes half of the long one's bad replies."""
+    """The two prompts are equally good, but the judge passes half of the long one's bad replies."""
     number = int(re.findall(r"Ticket (\d+)", text)[-1])
     if "Rubric:" not in text:
         long = "carefully" in text

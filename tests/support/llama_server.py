@@ -1,4 +1,4 @@
-"""llama.cpp's server on loopback."""
+"""Run llama.cpp's server on loopback."""
 
 import socket
 import subprocess

@@ -1,4 +1,4 @@
-"""A user's project in a temporary folder."""
+"""Set up and run a user's project in a temporary folder."""
 
 import contextlib
 import io
@@ -46,7 +46,7 @@ class Outcome:
 class Project:
     def __init__(self, folder):
         self.folder = folder
-        self.backends = []  # the scripted ones that its runs opened
+        self.backends = []  # These are the scripted backends that the runs opened.
         # Under tox, all projects would otherwise share one cache, and so their last failures.
         self.write(
             "pytest.ini", "[pytest]\naddopts = -p cotbench.plugin\ncache_dir = .pytest_cache\n"
@@ -59,7 +59,7 @@ class Project:
         return path
 
     def run(self, *arguments, model="scripted/plain"):
-        """pytest in this process, which has the imports and the scripted models."""
+        """Run pytest in this process, which already has the imports and the scripted models."""
         chosen = [f"--model={model}"] if model else []
         return self._call(pytest.main, [*map(str, arguments), *chosen, *_LEAN])
 
@@ -79,7 +79,7 @@ class Project:
         return subprocess.Popen(
             [sys.executable, "-m", "pytest", *map(str, arguments), *scripted, *_LEAN],
             env=os.environ | {"PYTHONPATH": str(Path(__file__).parents[2])},
-            # A shell's background job ignores it, and so would its children.
+            # A shell's background job ignores SIGINT, and so would its children.
             preexec_fn=lambda: signal.signal(signal.SIGINT, signal.SIG_DFL),
             cwd=self.folder,
             stdout=subprocess.PIPE,
@@ -105,7 +105,7 @@ class Project:
         return json.loads(self.read("reports/latest/results.json"))["cases"]
 
     def answers(self, arm):
-        """The arm's answers in the latest run, as they were read."""
+        """Return the arm's answers in the latest run, as they were read."""
         items = cotbench.read_items(self.folder / "reports/latest").query("arm == @arm")
         return [answer if isinstance(answer, str) else None for answer in items.answer]
 
@@ -114,7 +114,7 @@ class Project:
         return self.pages("reports/latest")
 
     def pages(self, folder):
-        """A report, and then its claims' pages."""
+        """Return the text of a report, followed by that of its claims' pages."""
         report_folder = self.folder / folder
         paths = [report_folder / "report.md", *sorted(report_folder.glob("claims/*.md"))]
         return "\n".join(path.read_text(encoding="utf-8") for path in paths)

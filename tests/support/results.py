@@ -1,4 +1,4 @@
-"""Reading a case of `results.json`, and writing one as the releases did."""
+"""Read a case of `results.json`, or write one as the releases did."""
 
 from cotbench.core.results import CaseResult
 from cotbench.files.migrations.results import results_from_format_1
@@ -10,7 +10,7 @@ PROMISED = (
 
 
 def values(case, arm, measure="accuracy"):
-    """Each item's mean over the seeds."""
+    """Return every item's mean over the seeds."""
     return CaseResult.model_validate(case).table.values(arm, measure)
 
 

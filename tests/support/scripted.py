@@ -1,4 +1,4 @@
-"""Scripted models: they solve the generated tasks, with planted accuracies and signals.
+"""Scripted models solve the generated tasks, with planted accuracies and signals.
 
 A name such as `scripted/cot80-standard40` sets the planted values.
 """

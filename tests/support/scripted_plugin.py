@@ -1,4 +1,4 @@
-"""For a pytest in a process of its own: `-p` with this module gives it the scripted models."""
+"""Load this module with `-p` to give the scripted models to a pytest in another process."""
 
 import pytest
 

@@ -1,4 +1,4 @@
-"""An OpenAI-style server on loopback, whose replies and faults are scripted."""
+"""This OpenAI-style server runs on loopback, with scripted replies and faults."""
 
 import json
 import threading
@@ -47,7 +47,7 @@ class Server(ThreadingHTTPServer):
         return [body for body in self.received if not is_probe(body)]
 
     def handle_error(self, request, client_address):
-        pass  # a killed client
+        pass  # A killed client is no fault of the server's.
 
     def reply(self, body):
         if "prompt" in body and not self.raw:
@@ -112,7 +112,7 @@ class _Handler(BaseHTTPRequestHandler):
     disable_nagle_algorithm = True
 
     def do_POST(self):
-        due = time.monotonic() + self.server.delay  # so that the server's own work adds nothing
+        due = time.monotonic() + self.server.delay  # The delay includes the server's work.
         server, body = self.server, json.loads(self.rfile.read(int(self.headers["Content-Length"])))
         if self.path.endswith("/api/show"):  # litellm asks Ollama about its model
             return self.send_error(404)

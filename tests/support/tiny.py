@@ -1,4 +1,4 @@
-"""Tiny random models, and the plain transformers loop that the engines must agree with."""
+"""Build tiny random models, and run the plain transformers loop that engines must agree with."""
 
 import json
 import re
@@ -19,7 +19,7 @@ _COMMON = {
     "num_hidden_layers": 3,
     "num_attention_heads": 4,
     "max_position_embeddings": 1024,
-    "initializer_range": 0.3,  # so that the text depends on its context
+    "initializer_range": 0.3,  # Large weights make the text depend on its context.
     "bos_token_id": 0,
     "eos_token_id": 1,
     "pad_token_id": 1,
@@ -89,7 +89,7 @@ FAMILIES = {
         "mlp_only_layers": [1],
         **_QWEN_EXPERTS,
     },
-    # The plain path.
+    # The families below take the plain path.
     "granite 4-h": _GRANITE_4 | _ROUTED | {"layer_types": ["mamba", "attention", "mamba"]},
     "gemma3n_text": {"laurel_rank": 4, "intermediate_size": [48, 32, 48], **_BY_LAYER_INPUTS},
     "gemma4_text": {
@@ -124,7 +124,7 @@ def save_tiny_model(folder, family="llama", seed=0, **changes):
     # Most checkpoints are published in bfloat16, which has a kernel of its own on a CPU.
     for parameter in model.parameters() if config.model_type != "gpt2" else ():
         parameter.data = parameter.data.bfloat16().float()
-    model.generation_config.repetition_penalty = 1.5  # which greedy decoding must ignore
+    model.generation_config.repetition_penalty = 1.5  # Greedy decoding must ignore this.
     model.save_pretrained(folder)
     _byte_tokenizer().save_pretrained(folder)
     return folder
@@ -156,7 +156,7 @@ def plain_model(location):
 
 
 def ffn_activations(model):
-    """Each with its layer and its name."""
+    """Yield the layer, name and module of every feed-forward activation."""
     ends = ("mlp.act_fn", "mlp.act", ".activation_fn", "experts.act_fn", "shared_mlp.activation")
     for name, module in model.named_modules():
         if name.endswith(ends):
@@ -164,7 +164,7 @@ def ffn_activations(model):
 
 
 def plain_loop(location, prompts, max_tokens, stop=()):
-    """One prompt at a time with eager attention, and nothing of cotbench's."""
+    """Complete one prompt at a time with eager attention, using none of cotbench's code."""
     tokenizer, model = transformers.AutoTokenizer.from_pretrained(location), plain_model(location)
     counts = Counter()
     for layer, _, module in ffn_activations(model):

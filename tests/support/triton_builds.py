@@ -1,4 +1,4 @@
-"""Compiles the GPU's kernel just as a launch would, with no GPU, and prints what each build needs.
+"""Compile the GPU's kernel as a launch would, with no GPU, and print what each build needs.
 
 It is a process of its own, as Triton is either compiled or interpreted from its import on.
 """
@@ -22,7 +22,7 @@ SHAPES = {
 
 
 def builds(capability, model, dtype):
-    """Those of a step with one row that decodes, and one that reads."""
+    """Return the kernel's builds for a step in which one row decodes and one reads a prompt."""
     found, kernel = [], gpu_kernel.attend
     driver = SimpleNamespace(
         get_current_device=lambda: capability,  # Triton keeps its builds by device
