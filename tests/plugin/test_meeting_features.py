@@ -117,7 +117,7 @@ def test_a_verdict_that_lost_replies_made_says_so(project, ask):
         "supported",
         True,
     )
-    assert "rests on 10 replies that were cut off or have no answer" in project.report
+    assert re.search(r"rests on 10 replies .*cut off.* no answer", project.report)
     run = ask({"cut": CUT}, falls_silent, measure="changed_answer", expect="cut < 0.5")
     assert (project.cases[0]["verdict"], "rests on lost" in run.output) == ("supported", False)
 

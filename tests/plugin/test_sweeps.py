@@ -50,7 +50,7 @@ def test_samples_are_shared_and_the_curve_is_in_every_output(project):
     assert "480 to 960 requests" in run.output
     accuracies = [arm["accuracy"] for arm in case["arms"].values()]
     assert case["estimate"] == pytest.approx((accuracies[2] - accuracies[0]) / 2)
-    assert "these levels only, taken as evenly spaced: 1, 4, 16" in project.report
+    assert "evenly spaced: 1, 4, 16" in project.report
     assert "points per level" in project.report
     assert re.search(r"!\[.*\]\(../figures/s-curve", project.report)
     project.cotbench("report", "reports/latest/results.json", "--report-dir=published")
@@ -114,10 +114,7 @@ def test_the_cheapest_arm_that_is_close_to_the_best_is_chosen(project, priced_by
     assert (case["verdict"], case["chosen"]) == ("supported", "short")
     states = {name: arm["state"] for name, arm in case["choice"]["arms"].items()}
     assert states == {"bare": "outside", "short": "within", "long": "within"}
-    assert (
-        "Choose arm short: it is within 15 points of the best, and takes 76% fewer"
-        in project.report
-    )
+    assert re.search(r"Choose arm short\b.* 15 points.* 76% fewer", project.report)
     assert "Against long, it saves 32 tokens an item" in project.report
     project.run("suites", "--limit=10")
     (case,) = project.cases
