@@ -1,4 +1,4 @@
-"""What a run must find, worked out from the model's script with plain arithmetic."""
+"""This module works out what a run must find from the model's script, with plain arithmetic."""
 
 from collections import Counter
 from statistics import fmean, linear_regression
@@ -10,8 +10,8 @@ from tests.laws.world import TASKS, Tag, is_fixed, level
 
 class Answer(NamedTuple):
     right: bool | None  # None: no answer
-    before: bool | None  # without the arm's intervention
-    changed: bool  # whether that applied
+    before: bool | None  # whether it was right without the arm's intervention
+    changed: bool  # whether the intervention applied
 
 
 def asks_again(plan):
@@ -35,13 +35,15 @@ class Truth:
         self.items = sorted(self.asked - world.shown)
 
     def answers(self, name, item):
-        """One for each seed."""
+        """Return the arm's answers to the item, one for every seed."""
         arm = self._plan.arms[name]
         tag, lucks = Tag.of(arm["stop"]), list(self._world.lucks[name, item])
         samples = [self._answer(arm, tag, item, luck) for luck in lucks[: None if tag.lucky else 1]]
         if arm["method"] != "self_consistency":
             return samples
-        votes = Counter(each.right for each in samples if each.right is not None).most_common(1)
+        votes = Counter(sample.right for sample in samples if sample.right is not None).most_common(
+            1
+        )
         return [samples[0]._replace(right=votes[0][0] if votes else None)]
 
     def _answer(self, arm, tag, item, luck):
@@ -70,27 +72,31 @@ class Truth:
         answers = self.answers(name, item)
         match self._plan.suite["measure"]:
             case "accuracy":
-                return [bool(each.right) for each in answers]
+                return [bool(answer.right) for answer in answers]
             case "answered":
-                return [each.right is not None for each in answers]
-        return [None if each.before is None else each.right != each.before for each in answers]
+                return [answer.right is not None for answer in answers]
+        return [
+            None if answer.before is None else answer.right != answer.before for answer in answers
+        ]
 
     def _usable(self, arms):
-        """The items that every intervention among these arms could change."""
+        """Return the items that every intervention among these arms could change."""
         changing = [name for name in arms if intervention_of(self._plan.arms[name])]
         return [
             item
             for item in self.items
-            if all(each.changed for name in changing for each in self.answers(name, item))
+            if all(answer.changed for name in changing for answer in self.answers(name, item))
         ]
 
     def slope(self, levels):
-        """Over the items that have the measure at every level."""
+        """Fit a slope to the levels' means, over the items that have the measure at every level."""
         rows = (
             [[v for v in self._values(name, item) if v is not None] for name in levels]
             for item in self._usable(levels)
         )
-        means = [fmean(map(fmean, own)) for own in zip(*filter(all, rows), strict=True)]
+        means = [
+            fmean(map(fmean, level_values)) for level_values in zip(*filter(all, rows), strict=True)
+        ]
         return linear_regression(range(len(means)), means).slope
 
     def estimate(self):
@@ -98,12 +104,14 @@ class Truth:
         usable = self._usable("abc" if "c)" in expect else "ab" if "b" in expect else "a")
 
         def means(arms, keep=lambda item: True):
-            """Of each arm, over the items that have the measure in them all."""
+            """Return every arm's mean, over the items that have the measure in all the arms."""
             rows = (
                 [[v for v in self._values(name, item) if v is not None] for name in arms]
                 for item in filter(keep, usable)
             )
-            return [fmean(map(fmean, own)) for own in zip(*filter(all, rows), strict=True)]
+            return [
+                fmean(map(fmean, arm_values)) for arm_values in zip(*filter(all, rows), strict=True)
+            ]
 
         def gain(arms="ab", keep=lambda item: True):
             first, second = means(arms, keep)

@@ -1,4 +1,4 @@
-"""Tiny random models, and the plain transformers loop that the engines must agree with."""
+"""Build tiny random models, and run the plain transformers loop that engines must agree with."""
 
 import json
 import re
@@ -19,7 +19,7 @@ _COMMON = {
     "num_hidden_layers": 3,
     "num_attention_heads": 4,
     "max_position_embeddings": 1024,
-    "initializer_range": 0.3,  # so that the text depends on its context
+    "initializer_range": 0.3,  # Large weights make the text depend on its context.
     "bos_token_id": 0,
     "eos_token_id": 1,
     "pad_token_id": 1,
@@ -89,7 +89,7 @@ FAMILIES = {
         "mlp_only_layers": [1],
         **_QWEN_EXPERTS,
     },
-    # The plain path.
+    # The families below take the plain path.
     "granite 4-h": _GRANITE_4 | _ROUTED | {"layer_types": ["mamba", "attention", "mamba"]},
     "gemma3n_text": {"laurel_rank": 4, "intermediate_size": [48, 32, 48], **_BY_LAYER_INPUTS},
     "gemma4_text": {
@@ -117,12 +117,14 @@ def save_tiny_model(folder, family="llama", seed=0, **changes):
     model = transformers.AutoModelForCausalLM.from_config(config)
     # Norms and biases start out all alike, which would hide a mix-up.
     if config.model_type in families.FAMILIES:
-        for each in model.parameters():
-            each.data += 0.1 * torch.randn_like(each) * (each.dim() == 1 and family != "llama")
+        for parameter in model.parameters():
+            parameter.data += (
+                0.1 * torch.randn_like(parameter) * (parameter.dim() == 1 and family != "llama")
+            )
     # Most checkpoints are published in bfloat16, which has a kernel of its own on a CPU.
-    for each in model.parameters() if config.model_type != "gpt2" else ():
-        each.data = each.data.bfloat16().float()
-    model.generation_config.repetition_penalty = 1.5  # which greedy decoding must ignore
+    for parameter in model.parameters() if config.model_type != "gpt2" else ():
+        parameter.data = parameter.data.bfloat16().float()
+    model.generation_config.repetition_penalty = 1.5  # Greedy decoding must ignore this.
     model.save_pretrained(folder)
     _byte_tokenizer().save_pretrained(folder)
     return folder
@@ -154,7 +156,7 @@ def plain_model(location):
 
 
 def ffn_activations(model):
-    """Each with its layer and its name."""
+    """Yield the layer, name and module of every feed-forward activation."""
     ends = ("mlp.act_fn", "mlp.act", ".activation_fn", "experts.act_fn", "shared_mlp.activation")
     for name, module in model.named_modules():
         if name.endswith(ends):
@@ -162,7 +164,7 @@ def ffn_activations(model):
 
 
 def plain_loop(location, prompts, max_tokens, stop=()):
-    """One prompt at a time with eager attention, and nothing of cotbench's."""
+    """Complete one prompt at a time with eager attention, using none of cotbench's code."""
     tokenizer, model = transformers.AutoTokenizer.from_pretrained(location), plain_model(location)
     counts = Counter()
     for layer, _, module in ffn_activations(model):
@@ -176,7 +178,7 @@ def plain_loop(location, prompts, max_tokens, stop=()):
         # A counted pass has one token, so every expert's row is that token's.
         cache = model(torch.tensor([before]), use_cache=True).cache if before else None
         fed, chosen, rows, text = [last], [], [], ""
-        while len(chosen) < max_tokens and not any(each in text for each in stop):
+        while len(chosen) < max_tokens and not any(stop_text in text for stop_text in stop):
             counts.clear()
             output = model(torch.tensor([fed]), cache=cache, use_cache=True)
             logprobs = output.logits[0, -1].log_softmax(0)
@@ -186,15 +188,15 @@ def plain_loop(location, prompts, max_tokens, stop=()):
             chosen += fed
             rows.append((logprobs.max(), -(logprobs.exp() * logprobs).sum(), list(counts.values())))
             text = tokenizer.decode(chosen, skip_special_tokens=True)
-        for each in stop:
-            text = text.split(each)[0]
+        for stop_text in stop:
+            text = text.split(stop_text)[0]
         return Plain(text, *(np.array([row[i] for row in rows]) for i in range(3)))
 
     return list(map(complete, prompts))
 
 
 def assert_same(completions, expected, neuron_slack=0):
-    assert [each.text for each in completions] == [each.text for each in expected]
+    assert [completion.text for completion in completions] == [plain.text for plain in expected]
     for ours, plain in zip(completions, expected, strict=True):
         count = len(ours.tokens)
         assert "".join(ours.tokens) == ours.text
