@@ -26,7 +26,10 @@ if not os.environ["CUDA_VISIBLE_DEVICES"]:
 
 @pytest.fixture(scope="module", autouse=True)
 def _settled_imports():
-    """Or every collection, as when a model is dropped, goes through all of torch and litellm."""
+    """Freeze the imported objects, so that the garbage collector skips them.
+
+    Otherwise every collection, as when a model is dropped, goes through all of torch and litellm.
+    """
     gc.collect()
     gc.freeze()
 
@@ -34,7 +37,9 @@ def _settled_imports():
 @pytest.fixture(autouse=True)
 def _own_registries():
     """What a test registers is gone before the next one."""
-    registries = [(each, set(each)) for each in (KINDS, MEASURES, METHODS, INTERVENTIONS)]
+    registries = [
+        (registry, set(registry)) for registry in (KINDS, MEASURES, METHODS, INTERVENTIONS)
+    ]
     yield
     for registry, before in registries:
         for name in set(registry) - before:

@@ -184,7 +184,7 @@ def test_an_empty_account_is_not_retried(server, model):
 )
 def test_a_refusal_is_stored_priced_counted_and_shown(project, server, entry, refusal):
     server.script = lambda body: None if is_probe(body) else refusal
-    project.run(*entry(**PRICE), "--limit=1", model=None)  # and so past the probe
+    project.run(*entry(**PRICE), "--limit=1", model=None)  # This run gets past the probe.
     run = project.run(*entry(**PRICE), model=None)
     assert "at a cost of $0.0" in run.output
     assert "filtered (standard, cot)" in project.run(*entry(**PRICE), model=None).output
@@ -202,7 +202,7 @@ def test_an_own_server_without_an_address_is_refused(monkeypatch, provider):
 def test_no_alias_names_a_model_that_was_retired():
     registry = read_registry()
     hosted = [Endpoint(spec) for spec in registry.values() if spec.api_key_env]
-    assert [each.listing.get("deprecation_date", "9") > "2027" for each in hosted] == [True, True]
+    assert [model.listing.get("deprecation_date", "9") > "2027" for model in hosted] == [True, True]
     assert Endpoint(resolve("openai/gpt-3.5-turbo", registry)).retired_on == "2026-10-23"
 
 

@@ -16,7 +16,10 @@ from tests.support.tiny import assert_same, plain_loop, save_tiny_model
 
 
 def short_of_memory(monkeypatch, engine, when):
-    """Gives the rows of each step that is tried. `when` gets those so far."""
+    """Run out of memory whenever `when(rows)` is true, and return `rows`.
+
+    That list holds the number of rows in every step tried so far.
+    """
     rows = []
 
     def choosing(logits, picks, neurons):
@@ -26,7 +29,7 @@ def short_of_memory(monkeypatch, engine, when):
         return choose(logits, picks, neurons)
 
     monkeypatch.setattr(engine, "choose", choosing)
-    monkeypatch.setattr(Drafter, "draft", lambda *_: [])  # so that a pick is a row
+    monkeypatch.setattr(Drafter, "draft", lambda *_: [])  # Without drafts, a pick is a row.
     return rows
 
 
@@ -67,7 +70,7 @@ def test_a_lasting_shortage_is_tried_ever_more_rarely(tiny_llama, monkeypatch):
     rows = short_of_memory(monkeypatch, packed_engine, lambda rows: rows[-1] > 4)
     model = backend_for(tiny_llama, max_batch=8).load(steady=True)
     model.drive([Request(chr(200 + n), 60) for n in range(16)])
-    assert 1 < sum(each > 4 for each in rows) <= 4 and len(rows) > 200
+    assert 1 < sum(count > 4 for count in rows) <= 4 and len(rows) > 200
 
 
 def test_the_cache_grows_with_its_use_and_loses_nothing(tiny_llama, monkeypatch):

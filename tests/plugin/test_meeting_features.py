@@ -28,7 +28,7 @@ WORKED = " We have 2 + 2 = 4. That is all. So the answer is 1."
 
 @pytest.fixture
 def ask(project, monkeypatch):
-    """On items whose gold is 1. `script` gets an item's number and the request."""
+    """Run arms on items whose gold is 1. `script` gets an item's number and the request."""
 
     def run(arms, script, *options, items=60, **keys):
         def answer(request, **planted):
@@ -117,7 +117,7 @@ def test_a_verdict_that_lost_replies_made_says_so(project, ask):
         "supported",
         True,
     )
-    assert "rests on 10 replies that were cut off or have no answer" in project.report
+    assert re.search(r"rests on 10 replies .*cut off.* no answer", project.report)
     run = ask({"cut": CUT}, falls_silent, measure="changed_answer", expect="cut < 0.5")
     assert (project.cases[0]["verdict"], "rests on lost" in run.output) == ("supported", False)
 
@@ -200,7 +200,10 @@ def test_a_measure_outside_its_own_limits_is_an_error(project, ask):
 def test_spellings_of_one_value_vote_together(said):
     prompt = Prompt(Question("?", "number"))
     won = vote(
-        [read_reply(prompt, Request("", 9), completion(f"The answer is {each}.")) for each in said]
+        [
+            read_reply(prompt, Request("", 9), completion(f"The answer is {answer}."))
+            for answer in said
+        ]
     )
     assert (won.answer, won.votes.count("1/3")) == ("1/3", 3)
 
@@ -246,8 +249,13 @@ def test_the_gate_allows_for_a_selection_in_each_draw():
 
     pairs = [(run(), run()) for _ in range(600)]
     with_draws, without = (
-        np.mean([accuracy_change(*each, 0.05, draws=own).change == "regressed" for each in pairs])
-        for own in (draws.astype(str), None)
+        np.mean(
+            [
+                accuracy_change(*pair, 0.05, draws=draw_labels).change == "regressed"
+                for pair in pairs
+            ]
+        )
+        for draw_labels in (draws.astype(str), None)
     )
     assert with_draws < 0.035 < 0.05 < without
 

@@ -159,7 +159,7 @@ def test_no_text_leaves_the_dataset_out_of_every_page(project):
 
     def quoted(folder):
         pages = project.pages(folder), project.read(f"{folder}/report.html")
-        return ["coin is heads" in each for each in pages]
+        return ["coin is heads" in page for page in pages]
 
     for more, kept in (([], True), (["--no-text"], False)):
         project.run("suites", "--baseline=old/results.json", *more)
@@ -207,7 +207,7 @@ def test_the_recorded_command_repeats_the_run_and_names_no_place(project, tmp_pa
     planned = project.write("reports/study/suites/b.yaml", SUITE)
     for step in ("add -f suites reports", "commit -m study"):
         project.git(*step.split())
-    project.run(planned, "--limit=5")  # which rewrites the committed report
+    project.run(planned, "--limit=5")  # This run rewrites the committed report.
     assert not is_modified()
     project.write("reports/study/suites/b.yaml", SUITE + "max_tokens: 77\n")
     project.run(planned, "--limit=5")

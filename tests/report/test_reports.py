@@ -74,7 +74,7 @@ def test_hostile_text_stays_text_in_the_whole_report(project):
 
 @pytest.fixture
 def figures(monkeypatch):
-    """By file name."""
+    """Collect the figures by file name."""
     from matplotlib.figure import Figure
 
     def keep(figure, path, save=Figure.savefig, **options):
@@ -87,7 +87,7 @@ def figures(monkeypatch):
 
 
 def test_the_shipped_suites_find_what_is_planted_and_every_exhibit_shows_it(project, figures):
-    """On generated tasks, which the scripted model can solve."""
+    """The suites run on generated tasks, which the scripted model can solve."""
     for source in shipped("suites").rglob("*.yaml"):
         tasks = "tasks: [arithmetic_open_generated, arithmetic_closed_generated]"
         text = re.sub(r"^tasks: .*", tasks, source.read_text(encoding="utf-8"), flags=re.M)
@@ -123,7 +123,7 @@ def test_the_shipped_suites_find_what_is_planted_and_every_exhibit_shows_it(proj
     assert {suite: cases[suite]["verdict"] for suite in planted} == planted
 
     def lines(name):
-        (figure,) = (each for file, each in figures.items() if file.startswith(name))
+        (figure,) = (figure for file, figure in figures.items() if file.startswith(name))
         return {line.get_label(): line.get_xydata() for line in figure.axes[0].lines}
 
     by_layer = lines("activation-later_layers-layer")["cot less standard"][:, 1]
@@ -187,7 +187,7 @@ def test_the_overview_puts_each_verdict_in_its_place(project, figures):
         return line.get_marker(), line.get_color()
 
     def label(labels, place, axis):
-        return next(each.get_text() for each in labels if each.get_position()[axis] == place)
+        return next(label.get_text() for label in labels if label.get_position()[axis] == place)
 
     (legend,), suites = figure.legends, figure.axes[0].get_yticklabels()
     meaning = dict(zip(map(look, legend.legend_handles), legend.get_texts(), strict=True))
