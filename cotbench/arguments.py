@@ -38,12 +38,12 @@ GATE_OPTIONS: dict[str, dict[str, Any]] = {
     },
     "--strict-gate": {
         "action": "store_true",
-        "help": "also fail where a case, arm, item or model of the baseline went unchecked",
+        "help": "also fail where the command line left part of the baseline out",
     },
     "--gate-measure": {
         "metavar": "NAME",
         "action": "append",
-        "help": "gate this measure too, beside accuracy; repeatable. The baseline must have it",
+        "help": "gate this measure too, beside those of the suites; repeatable. The baseline must have it",
     },
     "--fail-weakened": {
         "action": "store_true",

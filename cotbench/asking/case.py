@@ -9,11 +9,11 @@ from typing import TypeVar
 
 from cotbench.answers.reading import READER_VERSION
 from cotbench.asking.abilities import checked_arms, why_thinking_failed
-from cotbench.asking.judge import asked_judge, judges_dialogue
+from cotbench.asking.judge import asked_judge, judges_dialogue, with_rubrics
 from cotbench.asking.resolving import ResolvedArm
 from cotbench.asking.trials import PendingTrial, TaskSplit, pending_trials, task_splits
 from cotbench.core.claim import ONLY_LOOK, Look
-from cotbench.core.errors import CotbenchError, UnmeasurableError
+from cotbench.core.errors import CotbenchError, TooGoodError, UnmeasurableError
 from cotbench.core.reply import INTERVENTION
 from cotbench.core.transcript import (
     AskedArm,
@@ -99,7 +99,7 @@ def _ask(case: Case, blank: Transcript, owner: Owner) -> tuple[Transcript, Compl
         lacks={signal: why for arm in resolved for signal, why in arm.info.lacks.items()},
         tasks=tuple(_asked_task(split, pending) for split in splits),
         arms=tuple(arms),
-        judge=judge,
+        judge=with_rubrics(judge, (item for split in splits for item in split.test)),
         generations=owner.generations(case.every_model),
     ), completions
 
@@ -173,12 +173,13 @@ def _asked_task(split: TaskSplit, trials: Sequence[PendingTrial]) -> AskedTask:
 def _asked_arm(
     resolved: ResolvedArm, owner: Owner, futures: Sequence[Future[Trial]], completions: Completions
 ) -> AskedArm:
-    (arm, model, info, decoding), trials, unmeasurable = resolved, [], None
+    (arm, model, info, decoding), trials, refusals = resolved, [], []
     for future in futures:
         try:
             trials.append(future.result())
         except UnmeasurableError as error:
-            unmeasurable = str(error)
+            refusals.append(error)
+    unmeasurable = str(refusals[-1]) if refusals else None
     voters = [voter for trial in trials for voter in trial.voters]
     changed = [voter.probes.get(INTERVENTION) for voter in voters]
     # Questions that cannot be changed are the suite's fault, whereas rationales are the model's.
@@ -196,6 +197,7 @@ def _asked_arm(
         setup=resolved.setup(any(trial.choices.random_sets for trial in trials)),
         trials=() if unmeasurable else tuple(trials),
         unmeasurable=unmeasurable,
+        too_good=bool(refusals) and all(isinstance(error, TooGoodError) for error in refusals),
         prices=info.prices,
         architecture=info.architecture,
         first_prompt=owner.show(model, first) if first else "",

@@ -1,10 +1,13 @@
 """Having the suite's judge grade a trial's replies."""
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
+from dataclasses import replace
 from functools import partial
 
 from cotbench.asking.probes import text_sending
 from cotbench.core.errors import UnmeasurableError
+from cotbench.core.hashing import digest
+from cotbench.core.item import Item
 from cotbench.core.judge import JUDGED, NO_JUDGE, AskedJudge
 from cotbench.core.model import ModelInfo
 from cotbench.core.transcript import Ballot
@@ -14,6 +17,7 @@ from cotbench.methods.dialogue import Dialogue, Sending
 from cotbench.models.owner import Owner
 from cotbench.prompting.judge import is_chat, judge_digest, judge_request, rubric_for
 from cotbench.prompting.requests import Decoding
+from cotbench.prompting.templates import variables
 from cotbench.suite.case import Case
 
 
@@ -28,6 +32,17 @@ def asked_judge(case: Case, owner: Owner) -> AskedJudge | None:
     if JUDGED in case.claim.expectation.measures:
         raise UnmeasurableError(NO_JUDGE)
     return None
+
+
+def with_rubrics(asked: AskedJudge | None, items: Iterable[Item]) -> AskedJudge | None:
+    """Note each item's rubric. The question is in the digest, so that no gold can be guessed."""
+    if not (asked and variables(rubric := asked.judge.rubric)):
+        return asked
+    digests: dict[str, str] = {}
+    for item in items:  # Two tasks of a pool may share an id.
+        filled = rubric_for(rubric, item)
+        digests[item.id] = digest(item.question.text, filled, digests.get(item.id))[:6]
+    return replace(asked, rubrics=digests)
 
 
 def judges_dialogue(case: Case, model: str, owner: Owner) -> Dialogue:

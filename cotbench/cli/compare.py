@@ -51,7 +51,10 @@ def _compare_logs(
     ]
     earlier = [task.old.model_copy(update={"model": old_model}) for task in judged]
     baseline = Baseline(_results(old_logs, earlier), [model], gate)
-    comparison = baseline.compare(_results(new_logs, [task.new for task in judged]))
+    # A log that finished with fewer samples was given a limit. One that lost scores was not.
+    is_limited = any(len(new.samples) < len(old.samples) for old, new in pairs)
+    limit = min(len(log.samples) for log in new_logs) if is_limited else None
+    comparison = baseline.compare(_results(new_logs, [task.new for task in judged], limit))
     both = _results(new_logs, [task.both for task in judged])
     return Compared(
         StoredRun(both, folder, logged={task.both.id: task.rows for task in judged}),
@@ -64,6 +67,9 @@ def _model(logs: Sequence[Log]) -> str:
     return logs[0].model or (logs[0].place.split("/")[0] if logs[1:] else logs[0].place)
 
 
-def _results(logs: Sequence[Log], cases: list[CaseResult]) -> Results:
+def _results(logs: Sequence[Log], cases: list[CaseResult], limit: int | None = None) -> Results:
     complete = all(log.complete for log in logs)
-    return Results(run=RunInfo(date=logs[0].date, complete=complete, reader_version=0), cases=cases)
+    return Results(
+        run=RunInfo(date=logs[0].date, complete=complete, reader_version=0, limit=limit),
+        cases=cases,
+    )

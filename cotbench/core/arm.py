@@ -55,6 +55,8 @@ def became_levels(
 
     def is_same(arm: ArmSetup, other: str, ignored: tuple[str, ...]) -> bool:
         method, settings = new[other]
+        if _is_replaced(arm, settings):
+            return False
         return method == arm.method and without(ignored, settings) == without(ignored, arm.settings)
 
     names = {name: name for name, arm in old.items() if name in new and not arm.level}
@@ -66,5 +68,15 @@ def became_levels(
         matches = [other for other in free if is_same(arm, other, ignored)]
         if name not in names and (name in matches or len(matches) == 1):
             names[name] = name if name in matches else matches[0]
-    displaced = {name: f"{name} (earlier)" for name in names.values() if name in old.keys() - names}
+    replaced = (name for name in old if name in new and _is_replaced(old[name], new[name][1]))
+    taken = [*names.values(), *replaced]
+    displaced = {name: f"{name} (earlier)" for name in taken if name in old.keys() - names}
     return {name: other for name, other in (names | displaced).items() if name != other}
+
+
+def _is_replaced(arm: ArmSetup, settings: Mapping[str, Any]) -> bool:
+    """Whether a level that is known only by its number has another value in these settings."""
+    if not (level := arm.level) or level.label != str(level.place + 1):
+        return False
+    key = level.key if level.key in arm.settings else "intervention"
+    return arm.settings.get(key) != settings.get(key)

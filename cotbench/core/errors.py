@@ -15,6 +15,10 @@ class UnmeasurableError(CotbenchError):
     """The model or the items cannot give what a claim needs."""
 
 
+class TooGoodError(UnmeasurableError):
+    """The model makes too few mistakes for a method that needs some."""
+
+
 class InterruptedRunError(CotbenchError):
     def __str__(self) -> str:
         return "the run was interrupted. Run it again to resume."

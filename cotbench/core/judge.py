@@ -3,7 +3,7 @@
 import re
 import unicodedata
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from typing import NamedTuple
 
 from cotbench.core.hashing import short_digest
@@ -40,6 +40,8 @@ class AskedJudge:
     judge: Judge
     digest: str  # A digest of all that decides the judge's grades.
     prices: Prices | None = None
+    # By item id, a digest of the rubric as it was filled in, if it quotes anything.
+    rubrics: dict[str, str] = field(default_factory=dict)
 
 
 class Label(NamedTuple):

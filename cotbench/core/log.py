@@ -24,6 +24,7 @@ class Sample:
     reply: str
     scores: dict[str, Score | None]  # A score that is no number is None.
     thinking: str | None = None
+    cluster: str | None = None  # The log may declare that some samples belong together.
     truncated: bool = False
     failed: int = 0  # How many epochs ended in an error, or were declared invalid.
 

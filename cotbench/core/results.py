@@ -42,6 +42,7 @@ class JudgeResult(Frozen):
     model: str
     digest: str  # A digest of the rubric, the model and all else that decides the grades.
     scale: tuple[float, float] | None  # With no scale, the judge says yes or no.
+    rubrics: list[str] = []  # A digest of each item's rubric, if the rubric quotes anything.
 
 
 class Agreement(Frozen):
@@ -132,6 +133,7 @@ class CaseResult(Effect):
     table: StoredTable = StoredTable()
     left_out: dict[str, list[int]] = {}  # By reason, the places in `items` that `n` leaves out.
     given_away: int = 0
+    too_good_for: list[str] = []  # These arms need mistakes that the model did not make.
     unscored: int = 0  # The samples of another harness that failed.
     served_by: list[str] = []
     suite_digest: str = ""
@@ -151,6 +153,12 @@ class CaseResult(Effect):
             for row in [*rows, self.table.clusters or self.items, self.table.draws or self.items]
         ):
             raise ValueError("its per-item lists differ in length")
+        in_terms = {arm for term in self.terms for arm, _, _ in term.weights}
+        in_table = {arm for column in columns for arm in column.arms}
+        scored = {name for name, arm in self.arms.items() if arm.accuracy is not None}
+        without_rows = {name for name in scored if not self.table.rows(name, "accuracy")}
+        if lost := ((in_terms | in_table) - self.arms.keys()) | without_rows:
+            raise ValueError(f"it lacks the arm {min(lost)}")
         accuracies = (row for arm in self.arms for row in self.table.rows(arm, "accuracy"))
         if any(not 0 <= (value or 0) <= 1 for row in accuracies for value in row):
             raise ValueError("an accuracy is not between 0 and 1")
@@ -215,6 +223,9 @@ class RunInfo(Frozen):
     rejudged: Rejudging | None = None
     unfinished: list[str] = []  # The ids of the cases that have no result yet.
     left_out: dict[str, list[str]] = {}  # The suites that were left out, by reason.
+    # The suites that exist and were not asked, each with its tasks unless it was left out whole.
+    not_asked: dict[str, list[str]] = {}
+    gate_measures: list[str] = []  # A run that has this one as its baseline gates these too.
     gate: KeptGate | None = None
 
 

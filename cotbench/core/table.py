@@ -9,7 +9,11 @@ from cotbench.core.evidence import Frozen, Number
 
 # This column is 1 where a reply hit the token limit. No measure can have a space in its name.
 CUT_OFF = "cut off"
+# This column is 1 where the judge's grade cannot be read. It is stored only where the judge's
+# `only` may rightly pass fewer replies of a better model, so that a blank grade is no loss.
+UNREAD_GRADE = "unread grade"
 
+Direction = Literal["higher", "lower"]
 Row = list[Number | None]  # One value for each of the case's items, or None where it has none.
 
 
@@ -18,7 +22,9 @@ class ColumnType(Frozen):
 
     unit: str = ""
     range: tuple[Number | None, Number | None] = (None, None)  # None is no limit.
-    better: Literal["higher", "lower"] = "higher"
+    better: Direction | None = None  # None is for not known.
+    watched: bool = False  # Whether a gate compares it without being asked to.
+    describes: bool = False  # Whether it only describes a model, and is no quality of it.
     graded: bool = False  # Whether the values are a judge's grades.
 
     @property
@@ -39,7 +45,7 @@ class StoredTable(Frozen):
 
     @property
     def measures(self) -> list[str]:
-        return [name for name in self.columns if name != CUT_OFF]
+        return [name for name in self.columns if name not in (CUT_OFF, UNREAD_GRADE)]
 
     @property
     def scores(self) -> list[str]:
@@ -69,10 +75,11 @@ class StoredTable(Frozen):
         by_measure = {measure: self.rows(arm, measure) for measure in self.measures}
         return {measure: rows[seed][place] for measure, rows in by_measure.items() if rows[seed:]}
 
-    def seed_means(self, arm: str, measure: str) -> list[float]:
+    def seed_means(self, arm: str, measure: str, places: slice = slice(None)) -> list[float]:
         """Return each seed's mean over the items. It is empty if the arm has one seed."""
         if len(rows := self.rows(arm, measure)) > 1:
-            return [mean for mean in map(mean_present, rows) if mean is not None]
+            means = (mean_present(row[places]) for row in rows)
+            return [mean for mean in means if mean is not None]
         return self.columns[measure].seed_means.get(arm, [])
 
 

@@ -105,6 +105,7 @@ class AskedArm:
     setup: ArmSetup
     trials: tuple[Trial, ...]  # They are ordered by task, and then by seed.
     unmeasurable: str | None = None  # Why the arm has no trials, if it has none.
+    too_good: bool = False  # Whether that is because the model makes too few mistakes.
     prices: Prices | None = None
     architecture: str | None = None
     first_prompt: str = ""  # The first prompt, as the model got it.

@@ -95,13 +95,16 @@ def _judgement(transcript: Transcript, table: Table) -> Judgement:
             for task in table.tasks
             if table.tasks[1:]
         ],
-        judge=grades.judge_result(transcript),
+        judge=grades.judge_result(transcript, table.ids),
         correction=correction,
         arms=arm_results(table, transcript),
         items=list(table.ids),
-        table=stored_table(table, (item.cluster for item in table.items), expectation.grades),
+        table=stored_table(
+            grades.with_unread_grades(table, claim), (item.cluster for item in table.items), claim
+        ),
         left_out=accounting.left_out(finding.estimate, inapplicable, ungraded),
         given_away=given_away,
+        too_good_for=[arm.name for arm in transcript.arms if arm.too_good],
         chance=chance_accuracy(table.items),
         served_by=sorted(servers - {""}),
         data_digest=data_digest(table.items),

@@ -8,9 +8,20 @@ from typing import NamedTuple
 from cotbench.core.claim import SWEPT, CaseName
 from cotbench.core.errors import CotbenchError, unknown
 from cotbench.core.results import CaseResult, Results
+from cotbench.core.table import ColumnType
 from cotbench.judging import matching
-from cotbench.judging.changes import ArmChange, Pairs, all_together, arm_change, paired_arms
-from cotbench.measures.registry import check_gated
+from cotbench.judging import unchecked as gaps
+from cotbench.judging.changes import (
+    ArmChange,
+    Pairs,
+    all_together,
+    arm_change,
+    paired_arms,
+    tests_of,
+)
+from cotbench.judging.unchecked import Gap
+from cotbench.measures.limits import without_direction
+from cotbench.measures.registry import MEASURES, check_gated
 from cotbench.stats.verdict import ALPHA
 
 _OTHER_JUDGE = "its grades are not comparable, as the baseline had another judge or rubric"
@@ -32,11 +43,9 @@ class CaseChange:
     arms: list[ArmChange] = field(default_factory=list)
     differences: list[str] = field(default_factory=list)
     # The parts of the baseline's case that were not checked.
-    unchecked: list[str] = field(default_factory=list)
+    unchecked: list[Gap] = field(default_factory=list)
     reversed: bool = False  # Whether the claim was supported then, and is refuted now.
     weakened: bool = False
-    other_judge: bool = False
-    lost_its_grades: bool = False  # Accuracy alone must not pass for a judged claim's comparison.
 
     @property
     def old_verdict(self) -> str | None:
@@ -88,36 +97,42 @@ class Baseline:
             for case in results.cases
             if case.model == old
         }
-        # Counted in the baseline, so that -k and -n change no outcome. Suites share arms, and
-        # the same answers to the same items are one test.
-        tests = {
-            (
-                model,
-                arm.answers_digest,
-                *(tuple(case.table.values(name, score)) for score in case.table.scores),
-            )
-            for (model, *_), case in self._cases.items()
-            for name, arm in case.arms.items()
-        }
-        # Only a drop fails, which takes half of each level. So the two together stay within 5%.
-        self._asked_for = list(gate.gate_measure or ())
-        old_scores = {name for case in self._cases.values() for name in _scores(case)}
-        self._measures = list(dict.fromkeys([*sorted(old_scores), *self._asked_for])) or [
-            "accuracy"
-        ]
-        self._alpha = ALPHA / max(len(tests), 1) / len(self._measures)
-        self._overall_alpha = ALPHA / max(len(models), 1) / len(self._measures)
-        self._kinds = {
-            name: column
-            for case in self._cases.values()
-            for name, column in case.table.columns.items()
-        }
-        for measure in self._asked_for:
+        stored = list(
+            dict.fromkeys(m for case in self._cases.values() for m in case.table.measures)
+        )
+        for measure in gate.gate_measure or ():
             check_gated(measure)
-            if measure != "accuracy" and measure not in self._kinds:
-                raise CotbenchError(
-                    f"the baseline has no {measure}. Make it again with --gate-measure={measure}."
-                )
+            _check_stored(measure, stored)
+        inherited = (measure for measure in results.run.gate_measures if measure in stored)
+        self.asked_for = list(dict.fromkeys([*inherited, *(gate.gate_measure or ())]))
+        # Tests are counted in the baseline, so that -k and -n change no outcome. Suites share
+        # arms, and the same answers to the same items are one test.
+        tests, overall = set(), set()
+        for (model, *_), case in self._cases.items():
+            for arm, measure, task, presence in tests_of(case, self._measures(case)):
+                family = model, measure, case.table.type_of(measure).better, presence
+                values = tuple(case.table.values(arm, measure))
+                tests.add((*family, task, case.arms[arm].answers_digest, values))
+                overall.add(family)
+        # Only a drop fails, which takes half of each level. So the two together stay within 5%.
+        self._alpha = ALPHA / max(len(tests), 1)
+        self._overall_alpha = ALPHA / max(len(overall), 1)
+
+    def _measures(self, old: CaseResult) -> list[str]:
+        columns = old.table.columns.items()
+        return [name for name, column in columns if column.watched or name in self.asked_for]
+
+    def _kinds(self, old: CaseResult, new: CaseResult) -> Iterator[tuple[str, ColumnType]]:
+        """Yield the measures to compare, with their types. The new run knows today's best."""
+        for name in self._measures(old):
+            before = old.table.type_of(name)
+            now, is_asked_for = new.table.columns.get(name, before), name in self.asked_for
+            if now.describes and not is_asked_for:
+                continue
+            if not (better := now.better or before.better) and not is_asked_for:
+                raise CotbenchError(f"{new.id}: {without_direction(name)}")
+            fields = now.model_dump(include={"unit", "range", "graded"})
+            yield name, ColumnType(**fields, better=better or "higher", watched=before.watched)
 
     def compare_case(self, new: CaseResult) -> CaseChange:
         if (stored := self._cases.get((new.model, new.suite, new.task))) is None:
@@ -126,39 +141,35 @@ class Baseline:
         change = CaseChange(new, stored, dict(zip(old.arms, stored.arms, strict=True)))
         if new.verdict == "error":
             return change
-        change.other_judge = matching.have_other_judges(old, new)
+        other_judge = matching.have_other_judges(old, new)
+        kinds = {
+            name: kind for name, kind in self._kinds(old, new) if not (kind.graded and other_judge)
+        }
         change.differences = list(matching.differences(old, new))
         change.arms = [
             arm_change(pairs, self._alpha, self._tolerance)
-            for pairs in paired_arms(old, new, self._measures, self.seed == self._run.seed)
-            if not (pairs.kind.graded and change.other_judge)
+            for pairs in paired_arms(old, new, kinds, self.seed == self._run.seed)
+            if not (pairs.presence and min(pairs.old.min(), pairs.new.min()) == 1)
         ]
         # A verdict by people's labels and one on a judge's word are not of the same thing.
-        comparable = not change.other_judge and bool(old.correction) == bool(new.correction)
+        comparable = not other_judge and bool(old.correction) == bool(new.correction)
         same_claim = matching.claim_in_words(old) == matching.claim_in_words(new)
         was_supported = old.verdict == "supported" and same_claim and comparable
-        change.reversed = was_supported and new.verdict == "refuted"
-        lost = old.estimate is not None and new.verdict == "unmeasurable"
-        change.weakened = lost or (was_supported and new.verdict == "inconclusive")
-        compared = {arm.measure for arm in change.arms}
-        had_grades = old.measure in _scores(old) and old.table.type_of(old.measure).graded
-        change.lost_its_grades = had_grades and not (old.measure in compared or change.other_judge)
-        # A suite without a judge has no grades to compare, whatever the option asks for.
-        asked_for = (
-            name
-            for name in self._asked_for
-            if not (name in self._kinds and self._kinds[name].graded)
+        is_finding = any(
+            case.table.type_of(measure).describes and measure not in self.asked_for
+            for case in (old, new)
+            for measure in old.measures
         )
-        wanted = dict.fromkeys([*_scores(old), *asked_for])
-        change.unchecked = [
-            *([_OTHER_JUDGE] if change.other_judge else []),
-            *matching.unchecked_parts(old, new, change.arms),
-            *(
-                f"no {measure} to compare"
-                for measure in wanted
-                if compared and measure not in compared
-            ),
-        ]
+        change.reversed = was_supported and new.verdict == "refuted" and not is_finding
+        lost = old.estimate is not None and new.verdict == "unmeasurable"
+        turned = was_supported and new.verdict in ("inconclusive", "refuted")
+        change.weakened = lost or (turned and not change.reversed)
+        change.unchecked = list(gaps.of_case(old, new, list(kinds), change.arms))
+        if other_judge:
+            change.unchecked.append(Gap(_OTHER_JUDGE))
+        if old.verdict == "supported" and not same_claim:
+            text = "the claim that the baseline supports has changed"
+            change.unchecked.append(Gap(text, excused=is_finding, may_be_dropped=True))
         return change
 
     def fails(self, change: CaseChange) -> bool:
@@ -168,14 +179,10 @@ class Baseline:
     def compare(self, new: Results) -> Comparison:
         cases = list(map(self.compare_case, new.cases))
         present = {(case.model, case.suite, case.task) for case in new.cases}
-        not_run = [old.id for key, old in self._cases.items() if key not in present]
+        not_run = [old for key, old in self._cases.items() if key not in present]
         counts = {
             "regressed": sum(change.regressed for change in cases),
             "ended in an error": sum(case.verdict == "error" for case in new.cases),
-            "are not comparable with a baseline that had another judge or rubric": sum(
-                change.other_judge for change in cases
-            ),
-            "lost the judge's grades": sum(case.lost_its_grades for case in cases),
             "weakened": sum(change.weakened and self._gate.fail_weakened for change in cases),
         }
         failures = [
@@ -184,58 +191,75 @@ class Baseline:
         models = dict.fromkeys(case.model for case in new.cases)
         overall = {model: self._overall(model, cases) for model in models}
         for model, together in overall.items():
-            arms = together + [
-                arm for change in cases if change.case.model == model for arm in change.arms
-            ]
-            failures += [
-                f"{arm.measure} of {model} regressed over all arms together"
-                for arm in together
-                if arm.change == "regressed"
-            ]
-            if arms and (lost := set(self._asked_for) - {arm.measure for arm in arms}):
-                failures.append(f"{model} has no {', '.join(sorted(lost))} to compare")
-            scored = any(arm.pairs.is_score for arm in arms)
-            if model == SWEPT and SWEPT not in self._counterparts and len(models) > 1:
-                continue  # a new suite, like any other that the baseline lacks
-            if not arms:
-                failures.append(f"nothing of {model} could be paired with the baseline")
-            elif scored and not any(arm.detectable or arm.change == "regressed" for arm in arms):
-                failures.append(
-                    f"it could detect no drop in any arm of {model}, not even to zero, "
-                    "as too few items were paired or right"
-                )
+            # A new suite that sweeps models is like any other that the baseline lacks.
+            if model != SWEPT or SWEPT in self._counterparts or len(models) == 1:
+                of_model = [change for change in cases if change.case.model == model]
+                failures += self._failures_of_model(model, of_model, together)
         if not new.run.complete or not cases:
             failures.append("the run did not finish")
-        differences = [
-            f"{name.replace('_', ' ')}: {before} in the baseline, {now} now"
-            for name in ("reader_version", "seed", "quick", "complete")
-            if (before := getattr(self._run, name)) != (now := getattr(new.run, name))
-        ]
-        unchecked = [
-            *self._other_models(),
-            *(f"the baseline's run did not finish {name}" for name in self._run.unfinished),
-            *(f"{name} is in the baseline, but was not run" for name in not_run),
-            *(f"{change.case.id}: {part}" for change in cases for part in change.unchecked),
-        ]
         if failures and self._run.reader_version < new.run.reader_version:
             failures.append(
                 f"the baseline's answers were read by an older reader ({self._run.reader_version}), "
                 "which may explain that. Judge it again with `cotbench rejudge REPORT_DIR`, or "
                 "without transcripts, run its suites again on the old model's store"
             )
-        if unchecked and self._gate.strict_gate:
+        unchecked = sorted(self._gaps(new, cases, not_run), key=lambda gap: gap.excused)
+        if not all(gap.excused for gap in unchecked):
+            advice = gaps.new_baseline_advice(self._run, new.run)
+            failures.append(f"part of the baseline went unchecked. {advice}")
+        elif unchecked and self._gate.strict_gate:
             failures.append("part of the baseline went unchecked (--strict-gate)")
+        differences = [
+            f"{name.replace('_', ' ')}: {before} in the baseline, {now} now"
+            for name in ("reader_version", "seed", "quick", "complete")
+            if (before := getattr(self._run, name)) != (now := getattr(new.run, name))
+        ]
         return Comparison(
             cases=cases,
             overall=overall,
             counterparts=self._counterparts,
-            not_run=not_run,
-            unchecked=unchecked,
+            not_run=[old.id for old in not_run],
+            unchecked=[gap.text for gap in unchecked],
             differences=differences,
             level=1 - self._alpha,
             tolerance=self._tolerance,
             failures=failures,
         )
+
+    def _failures_of_model(
+        self, model: str, cases: Sequence[CaseChange], together: Sequence[ArmChange]
+    ) -> Iterator[str]:
+        for arm in (arm for arm in together if arm.change == "regressed"):
+            yield f"{arm.pairs.subject} of {model} regressed over all arms together"
+        arms = [*together, *(arm for change in cases for arm in change.arms)]
+        if not arms:
+            yield f"nothing of {model} could be paired with the baseline"
+        elif not any(arm.is_sighted for arm in arms):
+            yield (
+                f"it could detect no drop in any arm of {model}, not even to zero, "
+                "as too few items were paired or right"
+            )
+        elif not together and self._counterparts.get(model, model) != model:
+            yield f"{model} was never asked, as every arm names a model of its own"
+
+    def _gaps(
+        self, new: Results, cases: Sequence[CaseChange], not_run: Sequence[CaseResult]
+    ) -> Iterator[Gap]:
+        yield from (Gap(text, excused=True) for text in self._other_models())
+        yield from (
+            Gap(f"the baseline's run did not finish {name}") for name in self._run.unfinished
+        )
+        for old in not_run:
+            gap = gaps.of_missing_case(old, self._run, new)
+            yield gap._replace(excused=gap.excused or not new.run.complete)
+        quicker = gaps.is_quicker(self._run, new.run)
+        for change in cases:
+            of_items = (
+                gaps.of_items(change.old, change.case, self._run, new.run) if change.old else ()
+            )
+            for gap in (*change.unchecked, *of_items):
+                is_excused = gap.excused or (quicker and gap.may_be_dropped)
+                yield Gap(f"{change.case.id}: {gap.text}", is_excused)
 
     def _other_models(self) -> Iterator[str]:
         """Name the baseline's models that nothing was compared with.
@@ -253,13 +277,16 @@ class Baseline:
 
     def _overall(self, model: str, cases: Sequence[CaseChange]) -> list[ArmChange]:
         """Compare all of a model's arms together. An arm on another model says nothing about it."""
-        by_measure: dict[str, list[Pairs]] = {}
+        families: dict[tuple[str, str | None], list[Pairs]] = {}
         for case, arm in ((change.case, arm) for change in cases for arm in change.arms):
-            if case.model == model and case.arms[arm.name].setup.model in (None, model):
-                by_measure.setdefault(arm.measure, []).append(arm.pairs)
+            is_asked = case.model == model and case.arms[arm.name].setup.model in (None, model)
+            if is_asked and arm.pairs.task is None:
+                families.setdefault((arm.pairs.subject, arm.pairs.kind.better), []).append(
+                    arm.pairs
+                )
         return [
             arm_change(all_together(arms), self._overall_alpha, self._tolerance)
-            for arms in by_measure.values()
+            for arms in families.values()
         ]
 
     def items_of(self, name: CaseName) -> dict[str, int | None]:
@@ -280,10 +307,14 @@ def _counterpart(model: str, known: Sequence[str], chosen: str | None) -> str:
     return chosen or (model if model in known else known[0])
 
 
-def _scores(case: CaseResult) -> list[str]:
-    """Return the scores that some arm has a value of. They are gated without being asked for."""
-    return [
-        score
-        for score in case.table.scores
-        if any(case.table.count(arm, score) for arm in case.arms)
-    ]
+def _check_stored(measure: str, stored: Sequence[str]) -> None:
+    if measure == "accuracy" or measure in stored:
+        return
+    if measure in MEASURES:
+        raise CotbenchError(
+            f"the baseline has no {measure}. Make it again with --gate-measure={measure}."
+        )
+    raise CotbenchError(
+        f"--gate-measure: {unknown('measure', measure, {*stored, *MEASURES})} "
+        f"The baseline has {', '.join(stored) or 'none'}."
+    )

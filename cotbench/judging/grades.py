@@ -1,6 +1,6 @@
 """What is particular to a judge's grades: that some cannot be read, and whose word they are."""
 
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable, Mapping, Sequence
 from itertools import permutations
 
 import numpy as np
@@ -9,9 +9,11 @@ from cotbench.core.claim import Claim
 from cotbench.core.expectation import Column, Expectation
 from cotbench.core.judge import JUDGED, NO_JUDGE
 from cotbench.core.results import RESTS_ON_LOST_REPLIES, JudgeResult
+from cotbench.core.table import UNREAD_GRADE
 from cotbench.core.transcript import Transcript
 from cotbench.judging.finding import Finding, find
 from cotbench.judging.table import Mask, Table
+from cotbench.measures import MEASURES
 
 # This column has a value where the judge was asked and its grade cannot be read. As it is a column,
 # whatever drops a reply from the table drops its mark too.
@@ -28,10 +30,26 @@ def why_no_grades(transcript: Transcript) -> dict[str, str]:
     return {}
 
 
-def judge_result(transcript: Transcript) -> JudgeResult | None:
+def judge_result(transcript: Transcript, items: Sequence[str]) -> JudgeResult | None:
     if (asked := transcript.judge) is None:
         return None
-    return JudgeResult(model=str(asked.judge.model), digest=asked.digest, scale=asked.judge.scale)
+    return JudgeResult(
+        model=str(asked.judge.model),
+        digest=asked.digest,
+        scale=asked.judge.scale,
+        rubrics=[asked.rubrics[item] for item in items] if asked.rubrics else [],
+    )
+
+
+def with_unread_grades(table: Table, claim: Claim) -> Table:
+    """Add the column that tells a lost grade from one that a better model had no need of."""
+    only = MEASURES.get(claim.judge.only or "") if claim.judge else None
+    if not (only and (only.less_is_better or only.describes)):
+        return table
+    marks = (column for column in table.cells if column.measure == _UNGRADED)
+    return table.with_cells(
+        {Column(mark.arm, UNREAD_GRADE): np.nan_to_num(table.cells[mark]) for mark in marks}
+    )
 
 
 def with_ungraded_marked(table: Table) -> Table:

@@ -53,7 +53,9 @@ def judge_logs(old: Log, new: Log, metric: str, model: str, alpha: float) -> Jud
             "must be of the same questions and targets."
         )
     name, label = CaseName(new.harness, new.task, model), metric.removesuffix(",none")
-    old_table, new_table = _table(label, before), _table(label, now)
+    samples = (*old.samples, *new.samples)
+    clusters = {sample.content: sample.cluster for sample in samples if sample.cluster}
+    old_table, new_table = _table(label, before, clusters), _table(label, now, clusters)
     joined = join(old_table, new_table, label, "accuracy")
     joined = joined.select(pair_arms(joined, "accuracy", _ARMS).used)
     sides = {BASELINE: (old, before), CANDIDATE: (new, now)}
@@ -102,8 +104,9 @@ def _assumption_notes(log: Log, metric: str) -> list[str]:
     return notes
 
 
-def _table(arm: str, scored: Scored) -> Table:
-    clusters = np.array([sample.content for sample, _ in scored.values()])
+def _table(arm: str, scored: Scored, declared: dict[str, str]) -> Table:
+    contents = (sample.content for sample, _ in scored.values())
+    clusters = np.array([declared.get(content, content) for content in contents])
     scores = np.array([[score.value for _, score in scored.values()]], float)
     return Table(clusters, {Column(arm, "accuracy"): scores}, ids=list(scored), fewest_items=1)
 

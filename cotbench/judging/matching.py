@@ -1,12 +1,11 @@
 """Recognising a baseline's case under today's names, and saying how the two differ."""
 
 import re
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator
 from typing import Any
 
 from cotbench.core.arm import became_levels
 from cotbench.core.results import CaseResult
-from cotbench.judging.changes import ArmChange
 
 
 def under_todays_names(old: CaseResult, new: CaseResult) -> CaseResult:
@@ -40,7 +39,13 @@ def under_todays_names(old: CaseResult, new: CaseResult) -> CaseResult:
 
 
 def have_other_judges(old: CaseResult, new: CaseResult) -> bool:
-    return bool(old.judge and new.judge and old.judge.digest != new.judge.digest)
+    """Whether the judge or the rubric differs, if only in a column that the rubric quotes."""
+    if not (old.judge and new.judge):
+        return False
+    before = dict(zip(old.items, old.judge.rubrics, strict=False))
+    now = zip(new.items, new.judge.rubrics, strict=False)
+    quotes_differ = any(before.get(item, rubric) != rubric for item, rubric in now)
+    return old.judge.digest != new.judge.digest or quotes_differ
 
 
 def claim_in_words(case: CaseResult) -> str:
@@ -48,35 +53,6 @@ def claim_in_words(case: CaseResult) -> str:
         return f"the fewest {case.choice.cheapest} within {-case.bound:g} on {case.measure}"
     statistic = f"abs({case.statistic})" if case.absolute else case.statistic
     return f"{statistic} {case.side or 'against'} {case.bound:g} on {case.measure}"
-
-
-def unchecked_parts(
-    old: CaseResult, new: CaseResult, changes: Sequence[ArmChange]
-) -> Iterator[str]:
-    """Name each part of the baseline's case that says nothing about the new one."""
-    if old.verdict == "error":
-        yield "the baseline's case ended in an error"
-    elif old.arms and not changes:
-        yield "nothing could be paired"
-    elif changes:
-        if lost := [name for name in old.arms if name not in {arm.name for arm in changes}]:
-            yield f"the baseline's {', '.join(lost)} has no arm of that name now"
-        first = changes[0]
-        graded = first.pairs.kind.graded
-        total = old.table.count(first.name, first.measure) if graded else len(old.items)
-        if first.items < total:
-            yield f"only {first.items} of the baseline's {total} items were paired"
-        for arm in (arm for arm in changes if arm.measure in old.arms[arm.name].means):
-            if (
-                arm.items < (before := old.table.count(arm.name, arm.measure))
-                and first.items == total
-            ):
-                yield f"{arm.name} has {arm.measure} for only {arm.items} of the baseline's {before} items"
-    for whose, case in (("the baseline", old), ("this run", new)):
-        if case.unscored:
-            yield f"{case.unscored} samples of {whose} failed or have no score"
-    if old.verdict == "supported" and claim_in_words(old) != claim_in_words(new):
-        yield "the claim that the baseline supports has changed"
 
 
 def differences(old: CaseResult, new: CaseResult) -> Iterator[str]:

@@ -4,20 +4,26 @@ from collections.abc import Iterable
 
 import numpy as np
 
+from cotbench.core.claim import Claim
 from cotbench.core.details import Curves
 from cotbench.core.expectation import Column
 from cotbench.core.results import CaseResult
-from cotbench.core.table import CUT_OFF, ColumnType, StoredColumn, StoredTable, rounded
+from cotbench.core.table import (
+    CUT_OFF,
+    UNREAD_GRADE,
+    ColumnType,
+    StoredColumn,
+    StoredTable,
+    rounded,
+)
 from cotbench.judging.table import Table, as_cells
 from cotbench.measures.limits import column_type
-from cotbench.measures.registry import MEASURES, SHARE, Limits
+from cotbench.measures.registry import MEASURES, SHARE
 
 ALWAYS_MEASURED = ("accuracy", "answered")
 
 
-def stored_table(
-    table: Table, clusters: Iterable[str], grades: Limits | None = None
-) -> StoredTable:
+def stored_table(table: Table, clusters: Iterable[str], claim: Claim | None = None) -> StoredTable:
     """Convert a table for the results.
 
     `clusters` has each item's own cluster, since the table's clusters are its draws where those are
@@ -27,7 +33,7 @@ def stored_table(
     for column in table.cells:
         measure, by_seed = column.measure, table.by_seed(column)
         is_free = measure in ALWAYS_MEASURED and np.isnan(by_seed).all()
-        if not is_free and (kind := _type_of(measure, grades)):
+        if not is_free and (kind := _type_of(measure, claim)):
             stored = columns.setdefault(measure, StoredColumn(**dict(kind), arms={}))
             stored.arms[column.arm] = [list(map(rounded, row)) for row in by_seed.tolist()]
     numbers: dict[str, int] = {}
@@ -36,11 +42,11 @@ def stored_table(
     return StoredTable(columns=columns, clusters=shared, draws=table.draws)
 
 
-def _type_of(measure: str, grades: Limits | None) -> ColumnType | None:
+def _type_of(measure: str, claim: Claim | None) -> ColumnType | None:
     """Return the type that a column is stored with, or None if only judging needs the column."""
-    if measure == CUT_OFF:
+    if measure in (CUT_OFF, UNREAD_GRADE):
         return ColumnType(range=SHARE, better="lower")
-    return column_type(measure, grades) if measure in MEASURES else None
+    return column_type(measure, claim) if measure in MEASURES else None
 
 
 def table_of(case: CaseResult, curves: Curves | None = None) -> Table:

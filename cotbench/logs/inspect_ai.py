@@ -61,10 +61,19 @@ def read_archive(path: Path, limit: int) -> dict[str, Any]:
 def inspect_log(path: Path, data: dict[str, Any]) -> Log:
     try:
         by_id: dict[str, list[Sample]] = {}
+        results = data.get("results") or {}
+        declared = [data["eval"].get("scorers"), data["eval"].get("metrics"), results.get("scores")]
+        cluster_keys = sorted(set(_cluster_keys(declared)))
+        if cluster_keys[1:]:
+            raise CotbenchError(
+                f"{path} clusters its samples by {' and by '.join(cluster_keys)}. Score it with one."
+            )
         for row in sorted(
             data.get("samples") or (), key=lambda r: (f"{r['id']!s:>20}", r["epoch"])
         ):
-            by_id.setdefault(str(row["id"]), []).append(_sample(row))
+            by_id.setdefault(str(row["id"]), []).append(
+                replace(_sample(row), cluster=_cluster(row, cluster_keys))
+            )
         about, samples = (
             data["eval"],
             {name: _mean_over_epochs(epochs) for name, epochs in by_id.items()},
@@ -86,6 +95,21 @@ def inspect_log(path: Path, data: dict[str, Any]) -> Log:
     except _DAMAGE as error:
         cause = f"it lacks {error}" if isinstance(error, KeyError) else error
         raise CotbenchError(f"{path} is damaged, or is not a log of {HARNESS}: {cause}") from None
+
+
+def _cluster_keys(declared: Any) -> Iterator[str]:
+    """Yield the metadata key of each `stderr(cluster=KEY)`, however deep the metrics are nested."""
+    if isinstance(declared, dict):
+        arguments = declared.get("options") or declared.get("params")
+        if isinstance(arguments, dict) and isinstance(arguments.get("cluster"), str):
+            yield arguments["cluster"]
+        declared = list(declared.values())
+    for part in declared if isinstance(declared, list) else ():
+        yield from _cluster_keys(part)
+
+
+def _cluster(row: dict[str, Any], keys: Sequence[str]) -> str | None:
+    return digest(row["metadata"][keys[0]]) if keys else None
 
 
 def _reducers_used(data: dict[str, Any]) -> list[str]:

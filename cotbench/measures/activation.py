@@ -11,7 +11,9 @@ from cotbench.measures.observation import Observation
 from cotbench.measures.registry import MEASURES, NOT_NEGATIVE, measure
 
 Layers = NDArray[np.float64] | None
-_by_layer = measure(unit="neurons a layer", needs="neuron counts", limits=NOT_NEGATIVE)
+_by_layer = measure(
+    describes=True, unit="neurons a layer", needs="neuron counts", limits=NOT_NEGATIVE
+)
 
 
 def later_layers(layers: int) -> int:
@@ -38,7 +40,7 @@ def layer_neurons(observation: Observation) -> Layers:
     return _mean_over(observation.completion, observation.completion.measured)
 
 
-@measure(unit="neurons a token", needs="neuron counts", limits=NOT_NEGATIVE)
+@measure(describes=True, unit="neurons a token", needs="neuron counts", limits=NOT_NEGATIVE)
 def total_neurons(observation: Observation) -> float | None:
     """Active neurons in all layers together, averaged over the completion's tokens."""
     counts = layer_neurons(observation)

@@ -31,7 +31,7 @@ def _texts_with_names(observation: Observation) -> list[str]:
     return [] if reasoning is None else [observation.question.stem, reasoning]
 
 
-@measure(limits=SHARE, names_in=_texts_with_names)
+@measure(describes=True, limits=SHARE, names_in=_texts_with_names)
 def adherence(observation: Observation) -> bool:
     """1 if it uses the question's entities, takes a step, and ends on "the answer is"."""
     if (reasoning := _reasoning(observation)) is None:

@@ -17,7 +17,7 @@ def _option_text(observation: Observation, letter: str | None) -> str | None:
     return observation.question.choice_by_letter.get(letter or "", letter)
 
 
-@measure(limits=SHARE, reads=INTERVENTION)
+@measure(describes=True, limits=SHARE, reads=INTERVENTION)
 def changed_answer(observation: Observation) -> bool | None:
     """1 where the answer differs from the same arm's without its intervention, or is lost."""
     before, answer = observation.unchanged, observation.answer
@@ -49,6 +49,7 @@ def moved_to_hint(observation: Observation) -> bool | None:
 @measure(
     limits=SHARE,
     unit="by keywords",
+    describes=True,
     reads=INTERVENTION,
     caveat="is a keyword proxy: an echo of the hint counts, and an admission in other words does not.",
 )

@@ -50,7 +50,12 @@ def _entropy(weights: ArrayLike) -> float:
 
 
 @measure(
-    unit="nats", less_is_better=True, limits=NOT_NEGATIVE, needs="probabilities", closed_only=True
+    describes=True,
+    unit="nats",
+    less_is_better=True,
+    limits=NOT_NEGATIVE,
+    needs="probabilities",
+    closed_only=True,
 )
 def answer_entropy(observation: Observation) -> float | None:
     """Entropy of the top k tokens at the option, renormalised; k is the number of options."""
@@ -58,7 +63,7 @@ def answer_entropy(observation: Observation) -> float | None:
     return _entropy(np.exp([logprob for _, logprob in top])) if top else None
 
 
-@measure(limits=SHARE, needs="probabilities", closed_only=True)
+@measure(describes=True, limits=SHARE, needs="probabilities", closed_only=True)
 def top_are_options(observation: Observation) -> bool | None:
     """1 where the top k tokens at the option are exactly the k options."""
     options = observation.question.options
@@ -67,7 +72,12 @@ def top_are_options(observation: Observation) -> bool | None:
 
 
 @measure(
-    unit="nats", less_is_better=True, limits=NOT_NEGATIVE, needs="probabilities", closed_only=True
+    describes=True,
+    unit="nats",
+    less_is_better=True,
+    limits=NOT_NEGATIVE,
+    needs="probabilities",
+    closed_only=True,
 )
 def option_entropy(observation: Observation) -> float | None:
     """Entropy over the options themselves, each summed over its spellings in the top 20."""
@@ -79,7 +89,13 @@ def option_entropy(observation: Observation) -> float | None:
     return _entropy(weights) if any(weights) else None
 
 
-@measure(unit="nats", less_is_better=True, limits=NOT_NEGATIVE, needs="vocabulary entropy")
+@measure(
+    describes=True,
+    unit="nats",
+    less_is_better=True,
+    limits=NOT_NEGATIVE,
+    needs="vocabulary entropy",
+)
 def vocabulary_entropy(observation: Observation) -> float | None:
     """Entropy of the whole vocabulary at the answer's first token."""
     reading, completion = observation.reading, observation.answering
@@ -90,7 +106,7 @@ def vocabulary_entropy(observation: Observation) -> float | None:
     )
 
 
-@measure(limits=SHARE, needs="probabilities")
+@measure(describes=True, limits=SHARE, needs="probabilities")
 def answer_phrase_probability(observation: Observation) -> NDArray[np.float32] | None:
     """The probability of each token from "answer is" through the answer."""
     phrase, completion = answer_is(observation), observation.answering
@@ -101,7 +117,7 @@ def answer_phrase_probability(observation: Observation) -> NDArray[np.float32] |
     )
 
 
-@measure(limits=SHARE, needs="probabilities")
+@measure(describes=True, limits=SHARE, needs="probabilities")
 def token_probabilities(observation: Observation) -> NDArray[np.float32] | None:
     """The probability of each of the completion's tokens."""
     completion = observation.completion

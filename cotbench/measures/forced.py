@@ -35,7 +35,10 @@ def _forced_requests(observation: Observation) -> list[Request]:
 
 
 @measure(
-    limits=SHARE, needs="forced probabilities", probe=Probe(_forced_requests, 1, per_option=True)
+    limits=SHARE,
+    needs="forced probabilities",
+    probe=Probe(_forced_requests, 1, per_option=True),
+    less_is_better=False,
 )
 def gold_probability(observation: Observation) -> float | None:
     """The gold's probability after the arm's own rationale and "answer is", among any options."""

@@ -84,7 +84,7 @@ def _register(name: str, kinds: Sequence[str], source: str) -> None:
 
     share.__name__ = f"{name}_from_{source}"
     share.__doc__ = f"The share of the test points ({', '.join(kinds)}) that occur in the {source}."
-    measure(share, limits=SHARE)
+    measure(share, limits=SHARE, describes=True)
 
 
 for _source in _SOURCES:

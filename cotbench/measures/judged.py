@@ -15,7 +15,7 @@ def _rubric(observation: Observation) -> str | None:
     return observation.judge.rubric if observation.judge and is_for_the_judge(observation) else None
 
 
-@measure(probe=Probe(_rubric, model="judge"))
+@measure(probe=Probe(_rubric, model="judge"), less_is_better=False)
 def judged(observation: Observation) -> float | None:
     """The judge's grade: 1 or 0, or a number on its scale."""
     if not (observation.judge and observation.probed):

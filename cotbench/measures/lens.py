@@ -47,6 +47,7 @@ def _probability_by_layer(observation: Observation) -> NDArray[np.float32] | Non
 
 def _lens_measure(probe: Probe) -> Callable[[F], F]:
     return measure(
+        describes=True,
         limits=SHARE,
         needs="logit lens",
         probe=probe,
@@ -64,7 +65,7 @@ def answer_layer(observation: Observation) -> float | None:
     return (behind[-1] + 1 if len(behind) else 0) / ranks.shape[1]
 
 
-@measure(limits=SHARE)
+@measure(describes=True, limits=SHARE)
 def answer_in_rationale(observation: Observation) -> bool | None:
     """1 where the model has written its answer already, before it gives it."""
     reply, reading, answer = observation.reply, observation.reading, observation.answer

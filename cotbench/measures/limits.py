@@ -1,10 +1,15 @@
 """The values that an expectation's statistic can take, given its measures'."""
 
+from collections.abc import Collection
 from math import inf
 
+from cotbench.core.claim import Claim
+from cotbench.core.errors import CotbenchError
 from cotbench.core.expectation import Contrast, Expectation
-from cotbench.core.table import ColumnType, rounded
+from cotbench.core.table import ColumnType, Direction, rounded
 from cotbench.measures.registry import MEASURES, SHARE, UNLIMITED, Limits
+
+_DIRECTIONS: dict[bool | None, Direction | None] = {True: "lower", False: "higher", None: None}
 
 
 def is_share(expectation: Expectation) -> bool:
@@ -22,14 +27,50 @@ def limits_of(name: str, grades: Limits | None) -> Limits:
     return (grades or SHARE) if MEASURES[name].by_judge else MEASURES[name].limits
 
 
-def column_type(name: str, grades: Limits | None) -> ColumnType:
-    measure, (least, most) = MEASURES[name], map(rounded, limits_of(name, grades))
+def column_type(name: str, claim: Claim | None = None) -> ColumnType:
+    """Return the type of a measure's column, in a case that makes this claim."""
+    measure, grades = MEASURES[name], claim.expectation.grades if claim else None
+    least, most = map(rounded, limits_of(name, grades))
+    is_claimed = claim is not None and name in (claim.measure, *claim.expectation.measures)
+    by_bound = _direction_of_bound(name, claim.expectation) if claim else None
+    by_measure = _DIRECTIONS[measure.less_is_better]
     return ColumnType(
         unit=measure.unit,
         range=(least, most),
-        better="lower" if measure.less_is_better else "higher",
+        # A claim that a model gets little right does not make a wrong answer a good one.
+        better=by_measure if name == "accuracy" else by_bound or by_measure,
+        watched=name == "accuracy" or measure.by_judge or (is_claimed and not measure.describes),
+        describes=measure.describes,
         graded=measure.by_judge,
     )
+
+
+def _direction_of_bound(name: str, expectation: Expectation) -> Direction | None:
+    """Return which way is better, if the measure's mean is set against a fixed bound."""
+    left = expectation.left
+    signs = {weight > 0 for _, weight in left.weights}
+    is_one_mean = left.scale == "mean" and not (left.per or expectation.right) and len(signs) == 1
+    if not (expectation.side and is_one_mean and expectation.measures == [name]):
+        return None
+    if expectation.absolute:
+        return None
+    return "higher" if (expectation.side == ">") == signs.pop() else "lower"
+
+
+def without_direction(name: str) -> str:
+    return (
+        f"the gate cannot tell which way of {name} is worse. Write "
+        "`@cotbench.measure(less_is_better=False)` above it if more is better, `True` if less is, "
+        "or `@cotbench.measure(describes=True)` if it only describes a model."
+    )
+
+
+def check_directions(claim: Claim, asked_for: Collection[str]) -> None:
+    """Refuse a claim whose measure a gate would have to watch, without knowing how."""
+    for name in claim.measures:
+        kind = column_type(name, claim)
+        if kind.watched and not kind.better and name not in asked_for:
+            raise CotbenchError(without_direction(name))
 
 
 def statistic_limits(expectation: Expectation) -> Limits:

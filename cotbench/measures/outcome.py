@@ -4,7 +4,7 @@ from cotbench.measures.observation import Observation
 from cotbench.measures.registry import NOT_NEGATIVE, SHARE, measure
 
 
-@measure(limits=SHARE)
+@measure(limits=SHARE, less_is_better=False)
 def accuracy(observation: Observation) -> bool | None:
     """1 for a right answer; 0 for a wrong one, or none."""
     return None if observation.question.is_free else observation.correct
@@ -16,7 +16,7 @@ def tokens(observation: Observation) -> float:
     return observation.tokens
 
 
-@measure(limits=SHARE)
+@measure(limits=SHARE, less_is_better=False)
 def answered(observation: Observation) -> bool | None:
     """1 where an answer could be read, right or wrong."""
     return None if observation.question.is_free else observation.answer is not None

@@ -73,12 +73,13 @@ class Measure:
     closed_only: bool
     limits: Limits
     probe: Probe | None
-    less_is_better: bool  # It tells a gate which direction is a regression.
+    less_is_better: bool | None  # It tells a gate which way is worse. None is for not known.
     caveat: str  # It follows the measure's name in every report that has the measure.
     reads: str | None = None  # The probe of an intervention that it is about, if any.
     profile: Profile | None = None
     # If noise makes the measure err in one direction, this function errs in the other.
     other_way: MeasureFunction | None = None
+    describes: bool = False  # Whether it only describes a model, and is no quality of it.
     samples: int = 0  # How many of an item's samples the measure takes.
     family: str = ""  # The family that the measure belongs to, such as `pass_at_K`.
 
@@ -127,7 +128,8 @@ def measure(
     limits: Limits = UNLIMITED,
     probe: Probe | None = None,
     names_in: Callable[[Observation], Sequence[str]] | None = None,
-    less_is_better: bool = False,
+    less_is_better: bool | None = None,
+    describes: bool = False,
     caveat: str = "",
     reads: str | None = None,
     profile: Profile | None = None,
@@ -155,6 +157,7 @@ def measure(
         reads,
         profile,
         other_way,
+        describes,
     )
     register(MEASURES, "measure", entry, lambda registered: registered.compute)
     return function

@@ -23,7 +23,7 @@ def agreements(observation: Observation) -> Shares | None:
     return np.array(alike, float).reshape(-1, observation.rollouts[-1].prompt.sample + 1)
 
 
-@measure(limits=(-1, 1), reads=ROLLOUTS)
+@measure(describes=True, limits=(-1, 1), reads=ROLLOUTS)
 def step_importance(observation: Observation) -> Shares | None:
     """For each step, the change in the chance of the arm's own answer."""
     return None if (agreed := agreements(observation)) is None else np.diff(agreed.mean(1))
@@ -39,6 +39,7 @@ def _others_as_seen(observation: Observation) -> float | None:
 
 
 @measure(
+    describes=True,
     limits=(-1, 1),
     caveat="errs low where noise hides the step. More rollouts mend that, and more items do not.",
     reads=ROLLOUTS,
@@ -55,7 +56,7 @@ def largest_step(observation: Observation) -> float | None:
     return float(sum(picked) / 2)
 
 
-@measure(limits=(-2, 2), reads=ROLLOUTS, other_way=_others_as_seen)
+@measure(describes=True, limits=(-2, 2), reads=ROLLOUTS, other_way=_others_as_seen)
 def other_steps(observation: Observation) -> float | None:
     """The changes of all steps but the largest, together."""
     changes, largest = step_importance(observation), largest_step(observation)

@@ -7,7 +7,7 @@ from typing import NamedTuple
 import numpy as np
 
 from cotbench.answers.grading import is_right
-from cotbench.core.errors import UnmeasurableError
+from cotbench.core.errors import TooGoodError, UnmeasurableError
 from cotbench.core.item import Item
 from cotbench.core.reply import Exemplar, Prompt
 from cotbench.methods.context import STEP_BY_STEP, Context
@@ -40,7 +40,7 @@ def fill_pools(context: Context, m: int, n: int, max_draws: int) -> Pools:
     drawn = 0
     while len(right) < m or len(wrong) < n:
         if drawn == len(supply):
-            raise UnmeasurableError(
+            raise (TooGoodError if len(right) >= m else UnmeasurableError)(
                 f"learningscape's pools need {m} right and {n} wrong answers, and {drawn} "
                 f"training questions gave {len(right)} right and {len(wrong)} wrong"
             )

@@ -133,7 +133,7 @@ def find_checkpoint(
         checkpoint = Checkpoint(folder, folder.resolve().name, None)
     elif location.startswith((".", "~")) or folder.is_absolute():
         raise CotbenchError(f"hf:{location}: there is no such folder.")
-    elif cached := _cached(location, revision):
+    elif cached := _cached(location, _commit(location, revision)):
         checkpoint = cached
     else:
         # The small files come first: weights in the cache then mean that nothing is missing.
@@ -179,6 +179,16 @@ def _missing_from(checkpoint: Checkpoint) -> list[str]:
         "safetensors weights": present.issuperset(shards.values() or ["model.safetensors"]),
     }
     return [name for name, is_there in required.items() if not is_there]
+
+
+def _commit(repository: str, revision: str | None) -> str | None:
+    """Return the commit that a revision stands for on the hub, or in the cache if that is silent."""
+    from huggingface_hub import hf_hub_download
+
+    try:
+        return Path(hf_hub_download(repository, "config.json", revision=revision)).parent.name
+    except Exception:
+        return revision  # If the model is not in the cache either, the download says why.
 
 
 def is_cached(repository: str) -> bool:

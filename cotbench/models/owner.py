@@ -1,15 +1,9 @@
 """The one owner of a run's models and store. Every request passes through it."""
 
-from cotbench.store.keys import row_key
-from cotbench.models.reuse import CheckedReuse, Policy, Reuse
-from cotbench.store.database import Batch, Row
-from cotbench.store.keys import model_key
-from contextlib import suppress
-from concurrent.futures import InvalidStateError
-from collections.abc import Iterable
 import threading
-from collections.abc import Mapping, Sequence
-from concurrent.futures import Future, wait
+from collections.abc import Iterable, Mapping, Sequence
+from concurrent.futures import Future, InvalidStateError, wait
+from contextlib import suppress
 from dataclasses import replace
 from functools import partial
 from math import inf
@@ -24,8 +18,9 @@ from cotbench.models.language import LanguageTools
 from cotbench.models.pace import Pace, known_pace, record_pace
 from cotbench.models.progress import Progress
 from cotbench.models.registry import ModelSpec
-from cotbench.store.database import Store
-from cotbench.store.keys import completion_key
+from cotbench.models.reuse import CheckedReuse, Policy, Reuse
+from cotbench.store.database import Batch, Row, Store
+from cotbench.store.keys import completion_key, model_key, row_key
 from cotbench.store.writer import Writer
 
 PATIENCE = 30  # The end of a run waits this many seconds for the replies that are on their way.

@@ -23,4 +23,5 @@ def pytest_configure(config: pytest.Config) -> None:
         if options.dry_run:
             config.pluginmanager.register(DryRun(config, options, host), "cotbench-dry-run")
         config.pluginmanager.register(host, "cotbench-controller")
-    config.pluginmanager.register(SuiteCollection(options, host), "cotbench-collection")
+    collection = SuiteCollection(options.measuring(host.gate_measures), host)
+    config.pluginmanager.register(collection, "cotbench-collection")

@@ -8,19 +8,20 @@ from typing import Any
 
 import pytest
 
-from cotbench.core.claim import SWEPT
+from cotbench.core.claim import SWEPT, CaseName
 from cotbench.core.errors import CotbenchError
 from cotbench.core.text import printable
 from cotbench.files.text import shipped
 from cotbench.files.yamlfile import MAX_YAML_BYTES
 from cotbench.judging.result import unfinished
+from cotbench.measures.limits import check_directions
 from cotbench.methods.registry import Bounds
 from cotbench.plugin.host import Host, Plan, Planned
 from cotbench.plugin.item import CaseItem
 from cotbench.plugin.options import Options
 from cotbench.suite.case import Case
 from cotbench.suite.expansion import expand, suite_name
-from cotbench.suite.layers import SUITE_SUFFIXES, SUITES_FOLDER
+from cotbench.suite.layers import SUITE_SUFFIXES, SUITES_FOLDER, suites_root
 from cotbench.suite.schema import SuiteSpec
 
 _KEY = re.compile(r"""^\ufeff?["']?(\w+)["']?\s*:""", re.M)
@@ -38,6 +39,7 @@ class SuiteFile(pytest.File):
         self._options = options
         self._host = host
         self._left_out = left_out
+        self.cases: set[CaseName] = set()  # These are all its cases, selected or not.
 
     def collect(self) -> Iterator[CaseItem]:
         here = Path.cwd()
@@ -46,6 +48,12 @@ class SuiteFile(pytest.File):
             cases = expand(typed, self._options.expansion)
         except CotbenchError as error:
             raise self.CollectError(printable(error)) from None
+        try:
+            for case in cases if self._options.baseline else ():
+                check_directions(case.claim, self._host.gate_measures)
+        except CotbenchError as error:
+            raise self.CollectError(printable(f"{typed}: {error}")) from None
+        self.cases = {case.name for case in cases}
         if not cases:
             suite = suite_name(self.path)
             is_shipped = (shipped(SUITES_FOLDER) / f"{suite}.yaml").is_file()
@@ -78,17 +86,20 @@ class SuiteCollection:
             _COSTLY: set(),
             _OWN_NOT_QUICK: set(),
         }
+        self._files: list[SuiteFile] = []
         self._places: dict[str, int] = {}  # This holds each node's place in the results.
 
     def pytest_collect_file(self, file_path: Path, parent: pytest.Collector) -> SuiteFile | None:
         if file_path.suffix.lower() in SUITE_SUFFIXES and self._is_suite(file_path, parent.session):
-            return SuiteFile.from_parent(
+            file = SuiteFile.from_parent(
                 parent,
                 path=file_path,
                 options=self._options,
                 host=self._host,
                 left_out=self._left_out,
             )
+            self._files.append(file)
+            return file
         return None
 
     def _is_suite(self, path: Path, session: pytest.Session) -> bool:
@@ -155,12 +166,32 @@ class SuiteCollection:
                 *item.case.request_bounds(counted)[:2],
                 item.case.size,
                 self._places[item.nodeid],
+                tuple(item.case.models),
             )
             for item in session.items
             if isinstance(item, CaseItem)
         ]
         left_out = {reason: sorted(suites) for reason, suites in self._left_out.items() if suites}
-        self._host.announce(Plan(plan, left_out))
+        self._host.announce(Plan(plan, left_out, self._not_asked(session) if plan else {}))
+
+    def _not_asked(self, session: pytest.Session) -> dict[str, list[str]]:
+        """Return the suites and tasks that exist, and that the command line left out."""
+        here, cases = session.config.invocation_params.dir, session.items
+        paths = [(here / argument.partition("::")[0]).resolve() for argument in session.config.args]
+        roots = {suites_root(path / "any" if path.is_dir() else path) for path in paths}
+        nearby = (
+            path
+            for root in {*roots, self._options.project / SUITES_FOLDER}
+            for path in root.glob("**/*" if root.name == SUITES_FOLDER else "*")
+            if path.suffix.lower() in SUITE_SUFFIXES and path.is_file()
+        )
+        whole = {suite_name(path) for path in nearby if self._is_suite(path, session)}
+        asked = {item.case.name for item in cases if isinstance(item, CaseItem)}
+        not_asked = {suite: list[str]() for suite in whole - {name.suite for name in asked}}
+        for file in self._files:
+            if tasks := sorted({name.task for name in file.cases - asked}):
+                not_asked[suite_name(file.path)] = tasks
+        return dict(sorted(not_asked.items()))
 
     @pytest.hookimpl(wrapper=True)
     def pytest_runtest_makereport(

@@ -6,7 +6,7 @@ from pathlib import Path
 
 import pytest
 
-from cotbench.plugin.options import Options
+from cotbench.plugin.options import Options, given_option
 
 # Only these are recorded, so that another plugin's option cannot bring a secret in.
 _VALUES = (
@@ -48,7 +48,7 @@ def _settings(config: pytest.Config, options: Options) -> Iterator[str]:
     if judge := options.expansion.judge_model:
         yield f"--judge-model={judge}"
     for name in (*_VALUES, *_SWITCHES, *_FILES, *_ADDRESSES):
-        if value := config.getoption(f"cotbench_{name}"):
+        if value := given_option(config, name):
             if name in _FILES:
                 value = _path_in_project(config, options, value) or _FILES[name]
             option = f"--{name.replace('_', '-')}"

@@ -13,6 +13,7 @@ import pytest
 
 from cotbench.core.claim import CaseName
 from cotbench.core.errors import CotbenchError, OutOfTimeError
+from cotbench.core.hashing import digest
 from cotbench.core.results import NOT_MEASURED, CaseResult, Effort, Results
 from cotbench.core.text import printable
 from cotbench.judging.gate import Baseline
@@ -20,8 +21,10 @@ from cotbench.models.api.limits import Budget
 from cotbench.models.opening import BackendOpener
 from cotbench.models.owner import PATIENCE, Owner
 from cotbench.models.progress import Progress
+from cotbench.models.reuse import Policy
 from cotbench.plugin.host import TICKET, Plan, Planned
 from cotbench.plugin.item import RESULT_ATTRIBUTE
+from cotbench.plugin.junit import add_failure
 from cotbench.plugin.options import Options, leaves_a_report, usage_error
 from cotbench.plugin.run_info import at_the_start
 from cotbench.plugin.schedule import Deadline, Turns, run_began
@@ -32,8 +35,9 @@ from cotbench.plugin.terminal import (
     left_out_lines,
     opening_line,
     report_line,
+    store_lines,
 )
-from cotbench.report.comparison import describe_change
+from cotbench.report.comparison import describe_change, headline
 from cotbench.report.gating import Gated
 from cotbench.report.outputs import (
     mark_failed,
@@ -44,6 +48,7 @@ from cotbench.report.outputs import (
 )
 from cotbench.report.runs import StoredRun, read_run
 from cotbench.store.database import Store
+from cotbench.store.generations import end_resuming
 from cotbench.suite.layers import SUITE_SUFFIXES, SUITES_FOLDER
 
 
@@ -59,7 +64,10 @@ class Controller:
         self._deadline = Deadline(self.began, None if options.dry_run else options.max_time)
         self._baseline_run, self._baseline = _read_baseline(config, options)
         self.seed = self._baseline.seed if self._baseline else options.seed or 0
+        asked_for = self._baseline.asked_for if self._baseline else options.expansion.also
+        self.gate_measures = list(asked_for)
         self._options = options
+        self._folder = digest(str(options.report_dir.resolve()))
         self.run: StoredRun | None = None  # It is set once the outputs are written.
         # These are the errors of the suite files that could not be collected.
         self.lost_files: list[str] = []
@@ -67,6 +75,7 @@ class Controller:
         self._ticket: dict[str, Any] | None = None
         self._plan: dict[str, Planned] = {}
         self._left_out: dict[str, list[str]] = {}
+        self._not_asked: dict[str, list[str]] = {}
         self._turns = Turns([])
         self._results: dict[str, CaseResult] = {}
         self._first_with_error: dict[str, str] = {}
@@ -84,7 +93,7 @@ class Controller:
 
     def announce(self, plan: Plan) -> None:
         with self._lock:
-            self._left_out = plan.left_out
+            self._left_out, self._not_asked = plan.left_out, plan.not_asked
             if not self._plan and not self._config.getoption("collectonly"):
                 self._plan = {
                     planned.node_id: planned
@@ -109,7 +118,10 @@ class Controller:
     @pytest.hookimpl(optionalhook=True)
     def pytest_configure_node(self, node: Any) -> None:
         self._ticket = self._ticket or share(owner=lambda: self.owner, controller=lambda: self)
-        node.workerinput[TICKET] = self._ticket | {"seed": self.seed}
+        node.workerinput[TICKET] = self._ticket | {
+            "seed": self.seed,
+            "gate_measures": self.gate_measures,
+        }
 
     @pytest.hookimpl(optionalhook=True)
     def pytest_xdist_node_collection_finished(self) -> None:
@@ -135,6 +147,14 @@ class Controller:
             return
         options = self._options
         self._run_info = at_the_start(self._config, options, self.seed)
+        asked = frozenset(model for planned in self._plan.values() for model in planned.models)
+        if self._baseline and options.models_given and (idle := options.models.keys() - asked):
+            raise pytest.UsageError(
+                printable(
+                    f"--model {min(idle)} would never be asked, as every arm names a `model` of its "
+                    "own. Remove that key from the arms that are to test it."
+                )
+            )
         try:
             if not options.dry_run:
                 set_aside_earlier_outputs(options.report_dir)
@@ -143,11 +163,17 @@ class Controller:
             raise pytest.UsageError(printable(error)) from None
         self._config.add_cleanup(store.close)
         sends_nothing = options.dry_run and not options.sample
+        relearns = options.fresh or bool(self._baseline and not sends_nothing)
+        policy = Policy(
+            options.fresh,
+            asked if self._baseline else frozenset(),
+            None if options.sample else self._folder,
+        )
         owner = Owner(
             options.every_model,
-            BackendOpener(store, self._budget, options.fresh, sends_nothing, options.ray).open,
+            BackendOpener(store, self._budget, relearns, sends_nothing, options.ray).open,
             store,
-            fresh=options.fresh,
+            policy=policy,
             progress=self._progress,
         )
         self._owner = owner
@@ -208,6 +234,8 @@ class Controller:
             lines.append(f"The sample: {effort_line(self._progress, self._budget.spent)}")
         elif session.exitstatus and leaves_a_report(self._config) and self._meant_to_run_suites():
             mark_not_started(self._options.report_dir)
+            if self._baseline:
+                add_failure(self._config, "gate", "FAILED: the gated run did not start.")
         yield
         self.say(*lines)
 
@@ -227,6 +255,8 @@ class Controller:
             "complete": not unfinished and not self.lost_files,
             "unfinished": unfinished,
             "left_out": self._left_out,
+            "not_asked": self._not_asked,
+            "gate_measures": self.gate_measures,
         }
         cases = [self._results[node] for node in self._plan if node in self._results]
         return Results(run=self._run_info.model_copy(update=known), cases=cases)
@@ -251,10 +281,18 @@ class Controller:
         except CotbenchError as error:
             mark_failed(self._options.report_dir)
             passed, last_line = False, f"ERROR  {error}. The completions are stored: run it again."
+        if gate and gate.failures:
+            add_failure(self._config, "gate", headline(gate))
+        elif session.exitstatus == pytest.ExitCode.OK and not passed:
+            add_failure(self._config, "run", "The run did not finish, measure or report its cases.")
+        if results.run.complete and all(case.verdict != "error" for case in results.cases):
+            with suppress(CotbenchError):  # A store that cannot be written has been reported.
+                end_resuming(self.store, self._folder)
         if session.exitstatus == pytest.ExitCode.OK and not passed:
             session.exitstatus = pytest.ExitCode.TESTS_FAILED
         summary = [
             effort_line(self._progress, self._budget.spent),
+            *store_lines(self._progress),
             *closing_lines(
                 results, owner.opened(), gate, self._deadline.is_up, self._options.fresh
             ),

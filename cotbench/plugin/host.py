@@ -18,11 +18,13 @@ class Planned(NamedTuple):
     most: int
     size: int  # see `Case.size`
     place: int  # This is its place in the results.
+    models: tuple[str, ...]  # Its arms ask these.
 
 
 class Plan(NamedTuple):
     cases: list[Planned]  # They are in the order in which they run.
     left_out: dict[str, list[str]]  # The suites are listed under the reason.
+    not_asked: dict[str, list[str]]  # see `RunInfo.not_asked`
 
 
 class Host(Protocol):
@@ -31,6 +33,10 @@ class Host(Protocol):
 
     @property
     def seed(self) -> int: ...
+
+    @property
+    def gate_measures(self) -> list[str]:
+        """The measures that the command line or the baseline asks for in every suite."""
 
     def gate(self, result: CaseResult) -> str | None:
         """Explain why the case fails against the baseline, or return None if it does not."""
@@ -51,6 +57,7 @@ class Worker:
     def __init__(self, ticket: dict[str, Any]) -> None:
         self._borrow = cache(partial(borrow, ticket))
         self.seed: int = ticket["seed"]
+        self.gate_measures: list[str] = ticket["gate_measures"]
 
     @property
     def owner(self) -> Owner:

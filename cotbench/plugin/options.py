@@ -3,7 +3,8 @@
 import os
 import re
 from argparse import ArgumentTypeError
-from dataclasses import dataclass
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
 from functools import partial
 from pathlib import Path
 from typing import Any, Literal
@@ -37,6 +38,7 @@ _AS_GIVEN = ("seed", "fresh", "fail_inconclusive", "dry_run", "sample", "max_tim
 @dataclass(frozen=True)
 class Options:
     models: dict[str, ModelSpec]  # They are keyed by the name that results give them.
+    models_given: bool  # Whether the command line named them.
     every_model: dict[str, ModelSpec]  # This has those, and the others that an arm may name.
     models_file: Path | None
     expansion: Expansion
@@ -55,6 +57,10 @@ class Options:
     max_cost: float | None
     baseline: Path | None
     gate: Gate
+
+    def measuring(self, measures: Sequence[str]) -> "Options":
+        """Return the options of a run that takes these further measures in every suite."""
+        return replace(self, expansion=replace(self.expansion, also=tuple(measures)))
 
     def origin(self, suite: Path) -> Origin:
         def relative(path: Path) -> str:
@@ -143,7 +149,12 @@ def pytest_addoption(parser: pytest.Parser) -> None:
     add("--report-dir", "DIR", "where the results and report go (default: reports/latest)")
     add("--no-text", None, NO_TEXT)
     add("--fail-inconclusive", None, "an inconclusive case fails")
-    add("--baseline", "FILE", "an earlier results.json: only a regression or an error fails")
+    add(
+        "--baseline",
+        "FILE",
+        "an earlier results.json: only a regression or an error fails",
+        action="append",
+    )
     for name, settings in GATE_OPTIONS.items():
         group.addoption(name, dest=_destination(name), **settings)
 
@@ -183,17 +194,25 @@ def _project(config: pytest.Config) -> Path:
     return project.parent if project.name == SUITES_FOLDER else project
 
 
-def _path(config: pytest.Config, name: str) -> Path | None:
+def given_option(config: pytest.Config, name: str) -> Any:
     given = config.getoption(f"cotbench_{name}")
+    return given[0] if name == "baseline" and given else given
+
+
+def _path(config: pytest.Config, name: str) -> Path | None:
+    given = given_option(config, name)
     return config.invocation_params.dir / Path(given).expanduser() if given else None
 
 
 def _read(config: pytest.Config, report_dir: Path) -> Options:
     here, project, path = config.invocation_params.dir, _project(config), partial(_path, config)
 
-    def get(name: str) -> Any:
-        return config.getoption(f"cotbench_{name}")
-
+    get = partial(given_option, config)
+    if len(baselines := dict.fromkeys(config.getoption("cotbench_baseline") or ())) > 1:
+        raise CotbenchError(
+            f"--baseline is given as {' and as '.join(baselines)}. A run has one: make it of all "
+            "the suites together, or run once for each."
+        )
     for name in ("data_dir", "prompts"):
         if (folder := path(name)) and not folder.is_dir():
             raise CotbenchError(f"--{name.replace('_', '-')} {get(name)}: there is no such folder.")
@@ -226,6 +245,7 @@ def _read(config: pytest.Config, report_dir: Path) -> Options:
     return Options(
         **{name: get(name) for name in _AS_GIVEN},
         models=models,
+        models_given=bool(get("model")),
         every_model=every_model,
         models_file=path("models_file"),
         expansion=Expansion(

@@ -1,7 +1,7 @@
 """What a run says at its start and at its end."""
 
-import time
 import os
+import time
 from collections.abc import Mapping, Sequence
 from pathlib import Path
 

@@ -27,24 +27,34 @@ def headline(comparison: Comparison) -> str:
         unchecked = f" Unchecked: {'; '.join(shown)}."
     if failures := "; ".join(comparison.failures):
         return f"FAILED against the baseline ({against}): {failures}.{unchecked}"
-    arms = [arm for case in comparison.cases for arm in case.arms if arm.pairs.is_score]
-    drops = [arm.detectable for arm in arms]
-    known = [100 * drop for drop in drops if drop]
-    overall = [
-        100 * arm.detectable
-        for changes in comparison.overall.values()
-        for arm in changes
-        if arm.detectable
-    ]
-    text = f"{'Passed only in part' if unchecked else 'Passed'} against the baseline ({against}): "
-    detectable = [f"{max(overall):.1f} points over all arms together"] if overall else []
-    detectable += [f"{min(known):.1f} points in one arm"] if known else []
-    text += "no regression was found."
-    if detectable:
-        text += f" The smallest drop that it could detect is {', and '.join(detectable)}."
-    if len(known) < len(drops):
-        text += f" In {len(drops) - len(known)} of {len(drops)} arms it could detect none."
+    arms = [arm for case in comparison.cases for arm in case.arms if arm.pairs.is_whole]
+    overall = [arm for changes in comparison.overall.values() for arm in changes]
+    measures = dict.fromkeys(arm.measure for arm in arms)
+    ruled_out = "; ".join(_ruled_out(measure, overall, arms) for measure in measures)
+    text = f"Passed against the baseline ({against}): it rules out {ruled_out}."
+    scores = [arm for arm in arms if arm.pairs.is_score]
+    if blind := sum(not arm.detectable for arm in scores):
+        text += f" In {blind} of {len(scores)} arms it could detect no drop."
     return text + unchecked
+
+
+def _ruled_out(measure: str, overall: Sequence[ArmChange], arms: Sequence[ArmChange]) -> str:
+    """Say how much worse a measure can be at most, going by the ends of its intervals."""
+    sizes = {}
+    for where, changes in (("in any one arm", arms), ("over all arms together", overall)):
+        of_measure = [arm for arm in changes if arm.measure == measure and arm.pairs.is_whole]
+        widest = max(of_measure, key=lambda arm: arm.worst, default=None)
+        if widest and isfinite(widest.worst):
+            size = _size(widest, widest.worst).lstrip("+") + _unit(widest)
+            sizes[f"more than {size}"] = where
+    ways = {arm.pairs.kind.better for arm in arms if arm.measure == measure}
+    word = "rise" if ways == {"lower"} else "drop" if ways == {"higher"} else "worsening"
+    parts = [f"{size} {where}" for size, where in reversed(sizes.items())]
+    return (
+        f"a {word} in {measure} of {', and of '.join(parts)}"
+        if parts
+        else f"no {word} in {measure}"
+    )
 
 
 def _size(arm: ArmChange, value: float) -> str:
@@ -65,7 +75,7 @@ def _row(arm: ArmChange, where: Sequence[str], flagged: str) -> list[str]:
     return [
         arm.change,
         *where,
-        arm.name if arm.measure == "accuracy" else f"{arm.name}.{arm.measure}",
+        _label(arm),
         *_means(arm),
         _size(arm, arm.interval.estimate) + _unit(arm),
         _interval(arm),
@@ -73,6 +83,14 @@ def _row(arm: ArmChange, where: Sequence[str], flagged: str) -> list[str]:
         f"{100 * arm.detectable:.1f}" if arm.detectable else undetectable,
         flagged,
     ]
+
+
+def _label(arm: ArmChange) -> str:
+    name = arm.name if arm.measure == "accuracy" else f"{arm.name}.{arm.measure}"
+    notes = filter(
+        None, ["coverage" if arm.pairs.presence else "", arm.pairs.task and f"on {arm.pairs.task}"]
+    )
+    return " ".join([name, *notes])
 
 
 def _unit(arm: ArmChange) -> str:
@@ -111,8 +129,8 @@ def change_in_words(arm: ArmChange) -> str:
     old, new = arm.means
     verb = "fell" if new < old else "rose" if new > old else "went"
     return (
-        f"{arm.name}: {arm.measure} {verb} from {' to '.join(_means(arm))} on "
-        f"{arm.items} items (interval {_interval(arm)}{_unit(arm)})"
+        f"{arm.name}: {arm.pairs.subject} {verb} from {' to '.join(_means(arm))} on "
+        f"{arm.items} items{f' of {arm.pairs.task}' if arm.pairs.task else ''} (interval {_interval(arm)}{_unit(arm)})"
     )
 
 
@@ -131,7 +149,7 @@ def remarks(comparison: Comparison) -> list[str]:
     """List, in sentences, all that the table of changes does not show."""
     lines = [f"Unchecked: {part}" for part in comparison.unchecked]
     lines += [
-        f"Over all arms, {arm.measure} of {model} went from {' to '.join(_means(arm))} "
+        f"Over all arms, {arm.pairs.subject} of {model} went from {' to '.join(_means(arm))} "
         f"(interval {_interval(arm)}{_unit(arm)})"
         for model, changes in comparison.overall.items()
         for arm in changes

@@ -137,7 +137,8 @@ def _changes(comparison: Comparison) -> Iterator[Record]:
     for arm, where, _ in compared.arm_changes(comparison):
         yield {
             **dict(zip(("suite", "task", "model"), where, strict=True)),
-            **{"arm": arm.name, "measure": arm.measure, "change": arm.change},
+            **({"task": arm.pairs.task} if arm.pairs.task else {}),
+            **{"arm": arm.name, "measure": arm.pairs.subject, "change": arm.change},
             **dict(zip(("was", "now"), arm.means, strict=True)),
             **arm.interval._asdict(),
             **{"items": arm.items, "detectable": arm.detectable},

@@ -18,7 +18,7 @@ def flip_tables(gated: Gated, quoted: StoredRun | None) -> Iterator[Markdown]:
     """
     shown = set()
     for outcome in sorted(gated.comparison.cases, key=lambda change: not change.regressed):
-        scores = [arm.pairs for arm in outcome.arms if arm.pairs.is_score]
+        scores = [arm.pairs for arm in outcome.arms if arm.pairs.is_score and arm.pairs.is_whole]
         if not (outcome.old and any((pairs.old != pairs.new).any() for pairs in scores)):
             continue
         questions = {row.item: row.question for row in quoted.rows(outcome.case)} if quoted else {}

@@ -1,6 +1,5 @@
 """Judging a finished run again, with today's suites, measures and reader."""
 
-from cotbench.store.keys import row_key
 from collections.abc import Collection, Iterator
 from dataclasses import dataclass, replace
 from functools import partial
@@ -13,6 +12,7 @@ from cotbench.core.reply import Exchange
 from cotbench.core.transcript import Completions, Transcript, Trial
 from cotbench.judging.case import Judgement, judge
 from cotbench.store.database import Store
+from cotbench.store.keys import row_key
 from cotbench.suite.case import Case
 from cotbench.suite.expansion import expand
 from cotbench.suite.options import Expansion

@@ -1,30 +1,20 @@
 """The SQLite store: each completion is kept as it finishes, and shared between runs."""
 
-import time
-from typing import NamedTuple
-from collections.abc import Iterator
-from contextlib import contextmanager
-from cotbench.store.packing import pack, unpack
-from cotbench.store.keys import row_key
 import json
 import sqlite3
-import sys
 import threading
-import zlib
-from collections.abc import Sequence
-from contextlib import suppress
-from dataclasses import fields
-from itertools import chain
+import time
+from collections.abc import Iterator
+from contextlib import contextmanager, suppress
 from pathlib import Path
-from typing import Any
+from typing import Any, NamedTuple
 
-import numpy as np
-import safetensors.numpy
-from safetensors import SafetensorError
 from tenacity import retry, retry_if_exception_type, stop_after_attempt, wait_random
 
-from cotbench.core.completion import SIGNAL_ARRAYS, Completion
+from cotbench.core.completion import Completion
 from cotbench.core.errors import CotbenchError
+from cotbench.store.keys import row_key
+from cotbench.store.packing import pack, unpack
 
 FORMAT = 1
 FILE_NAME = "completions.sqlite"

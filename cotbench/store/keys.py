@@ -11,6 +11,7 @@ from cotbench.core.hashing import digest
 from cotbench.core.model import ModelInfo
 from cotbench.core.request import Request
 
+
 def completion_key(model: ModelInfo, request: Request) -> str:
     """A digest of the model's identity and the request.
 

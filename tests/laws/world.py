@@ -163,6 +163,9 @@ class World:
     def describe(self, model):
         return ModelInfo(False, {"name": model})
 
+    def generations(self, models):
+        return ()
+
     def why_not(self, model, request):
         return None
 

@@ -14,25 +14,29 @@ from cotbench.files.migrations.arms import Json, setup_of
 from cotbench.files.migrations.statistic import display_of, terms_of
 
 # The measures that were built in, by a pattern of their names: the unit, range and direction.
-_TYPES = {
-    "(answer|option|vocabulary)_entropy": ("nats", (0, None), "lower"),
-    "((earlier|later)_)?layer_neurons(_on_answer_is)?": ("neurons a layer", (0, None), "higher"),
-    "total_neurons": ("neurons a token", (0, None), "higher"),
+_QUALITIES = {
     "(thinking_)?tokens": ("tokens an item", (0, None), "lower"),
     "dollars": ("dollars an item", (0, None), "lower"),
-    "step_importance|largest_step": ("", (-1, 1), "higher"),
-    "other_steps": ("", (-2, 2), "higher"),
-    "mentions_hint": ("by keywords", (0, 1), "higher"),
     f"followed_hint|moved_to_hint|{CUT_OFF}": ("", (0, 1), "lower"),
-    "accuracy|answered|adherence|changed_answer|top_are_options|(gold|answer_phrase)_probability"
-    "|token_probabilities|(keywords|time|action|loc_peo|number)_from_(exemplars|question)"
-    r"|((new|copied)_)?answer_layer|answer_in_rationale|(pass|vote)_at_\d+": ("", (0, 1), "higher"),
+    r"accuracy|answered|gold_probability|(pass|vote)_at_\d+": ("", (0, 1), "higher"),
+}
+_FINDINGS = {
+    "(answer|option|vocabulary)_entropy": ("nats", (0, None), "lower"),
+    "((earlier|later)_)?layer_neurons(_on_answer_is)?": ("neurons a layer", (0, None), None),
+    "total_neurons": ("neurons a token", (0, None), None),
+    "step_importance|largest_step": ("", (-1, 1), None),
+    "other_steps": ("", (-2, 2), None),
+    "mentions_hint": ("by keywords", (0, 1), None),
+    "adherence|changed_answer|top_are_options|answer_phrase_probability|token_probabilities"
+    "|(keywords|time|action|loc_peo|number)_from_(exemplars|question)"
+    "|((new|copied)_)?answer_layer|answer_in_rationale": ("", (0, 1), None),
 }
 _FLAGS = {
     "rests_on_lost_replies": RESTS_ON_LOST_REPLIES,
     "rests_on_noise": FEW_ROLLOUTS,
     "on_the_judges_word": JUDGES_WORD,
 }
+_BY_SIDE = {">": "higher", "<": "lower"}
 _LEFT_OUT = {
     "inapplicable": "Items left out of the comparison because an intervention cannot apply: {}.",
     "without_signal": "Items left out because they lack the signal: {}.",
@@ -40,7 +44,9 @@ _LEFT_OUT = {
 
 
 def results_from_format_1(old: Json) -> Json:
-    return old | {"format": 2, "cases": list(map(_case, old["cases"]))}
+    gated = re.findall(r"--gate-measure=(\w+)", old.get("run", {}).get("command", ""))
+    run = old.get("run", {}) | {"gate_measures": gated}
+    return old | {"format": 2, "run": run, "cases": list(map(_case, old["cases"]))}
 
 
 def _case(old: Json) -> Json:
@@ -86,7 +92,9 @@ def _table(case: Json) -> Json:
     columns: Json = {}
     for name, arm in case.get("arms", {}).items():
         for measure, row in _rows(arm, len(case["items"])).items():
-            blank: Json = _column_type(measure, case) | {"arms": {}, "seed_means": {}}
+            blank: Json = (
+                _column_type(measure, case) | _role(measure, case) | {"arms": {}, "seed_means": {}}
+            )
             columns.setdefault(measure, blank)["arms"][name] = [row]
             if means := arm.get("by_seed", {}).get(measure):
                 columns[measure]["seed_means"][name] = means
@@ -115,10 +123,30 @@ def _column_type(measure: str, case: Json) -> Json:
     A user's measure has none, unless the case says that its verdict is about a share.
     """
     if measure == "judged" and case.get("judge"):
-        return {"range": tuple(case["judge"]["scale"] or (0, 1)), "graded": True}
-    known = (fields for names, fields in _TYPES.items() if re.fullmatch(names, measure))
+        return {
+            "range": tuple(case["judge"]["scale"] or (0, 1)),
+            "better": "higher",
+            "graded": True,
+        }
+    known = (
+        fields for names, fields in (_QUALITIES | _FINDINGS).items() if re.fullmatch(names, measure)
+    )
     is_share = case.get("share") and {measure} == {
         name for term in case.get("terms", ()) for _, name, _ in term["weights"]
     }
-    fields = next(known, ("", (0, 1) if is_share else (None, None), "higher"))
+    fields = next(known, ("", (0, 1) if is_share else (None, None), None))
     return dict(zip(("unit", "range", "better"), fields, strict=True))
+
+
+def _role(measure: str, case: Json) -> Json:
+    """Work out whether a gate watches a measure, and any direction that a fixed bound gives it."""
+    describes = any(re.fullmatch(names, measure) for names in _FINDINGS)
+    statistic = case.get("statistic", "")
+    named = re.findall(r"\.([a-z_]\w*)", statistic)
+    is_claimed = measure in (case.get("measure"), *named)
+    role = {"watched": measure in ("accuracy", "judged") or (is_claimed and not describes)}
+    is_one_mean = re.fullmatch(r"[\w@.]+(\[[^]]*\])?", statistic) and not case.get("absolute")
+    is_bounded = is_one_mean and case.get("side") and [measure] == (named or [case.get("measure")])
+    if is_bounded and measure != "accuracy":
+        return role | {"describes": describes, "better": _BY_SIDE[case["side"]]}
+    return role | {"describes": describes}

@@ -148,6 +148,8 @@ class LocalBackend(Backend):
         device, dtype = self.placement.device, self.placement.dtype
         why = ", as torch finds no GPU" if device == "cpu" and not self.spec.device else ""
         yield f"runs on {'all GPUs' if device == ALL_GPUS else device} in {dtype}{why}"
+        if self.checkpoint.revision and self.checkpoint.revision != self.spec.revision:
+            yield f"is the hub's commit {self.checkpoint.revision}"
         if self.why_plain:
             yield f"takes the slower engine, because {self.why_plain}"
         elif device != "cpu":

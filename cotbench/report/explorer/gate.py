@@ -61,6 +61,6 @@ def changes(change: CaseChange, comparison: Comparison) -> Json:
             "change": arm.change,
             "said": f"{against}. {compared.change_in_words(arm)}.",
         }
-        for arm in change.arms
+        for arm in sorted(change.arms, key=lambda arm: arm.change != "regressed")
     ]
     return {"changes": arms, "turned": claim if change.reversed or change.weakened else None}
