@@ -1,6 +1,8 @@
 """These laws hold for every suite, whichever features meet in it."""
 
 import json
+import math
+import re
 import shutil
 from dataclasses import replace
 
@@ -11,11 +13,13 @@ from hypothesis import strategies as st
 
 import cotbench
 from cotbench.cli.label import write_sample
+from cotbench.core.completion import Completion
 from cotbench.core.results import CaseResult, Results, RunInfo
 from cotbench.core.transcript import Origin
 from cotbench.files.case_folder import write_details
 from cotbench.files.results import write_results
 from cotbench.judging.gate import Baseline, Gate
+from cotbench.measures import MEASURES
 from cotbench.methods import METHODS
 from cotbench.methods.interventions import INTERVENTIONS
 from cotbench.report.exhibits import EXHIBITS
@@ -27,7 +31,7 @@ from cotbench.suite.schema import ArmSpec, SuiteSpec
 from tests.laws import suites
 from tests.laws.suites import ON_RATIONALES, intervention_of, plans
 from tests.laws.truth import Truth, asks_again
-from tests.laws.world import Tag, shows_work
+from tests.laws.world import TASKS, Tag, shows_work
 from tests.support import scripted
 from tests.support.judged import read_sheet, save_sheet
 
@@ -92,14 +96,14 @@ def test_swapping_two_arms_turns_the_sign(judged, plan):
 
 
 @law(80)
-@given(plans())
+@given(plans() | plans(["a / b > 0.8"]))
 def test_the_estimate_is_the_scripts_and_every_item_is_accounted_for(judged, plan):
     found, truth = judged(plan, world := plan.world()), Truth(plan, world)
     for name, arm in found.arms.items():
         assert arm.accuracy == pytest.approx(truth.accuracy(name))
     assert len(found.items) + found.given_away == len(truth.asked)
     if found.estimate is None:
-        assert found.reason.startswith(("only ", "a ratio needs"))
+        assert found.reason.startswith("only ") or truth.divides_by_zero()
         return
     assert found.estimate == pytest.approx(truth.estimate(), abs=1e-8)
     left_out = [place for places in found.left_out.values() for place in places]
@@ -108,8 +112,9 @@ def test_the_estimate_is_the_scripts_and_every_item_is_accounted_for(judged, pla
     if found.low is not None and found.high is not None:
         differences = found.statistic.count(" - ")
         least, most = ((0, 1), (-1, 1), None, (-2, 2))[differences]
+        most = math.inf if " / " in found.statistic else most
         assert least <= found.low <= found.estimate <= found.high
-        assert found.low < found.high <= most or " / " in found.statistic
+        assert found.low < found.high <= most
 
 
 @law(20)
@@ -136,7 +141,7 @@ def gate(old, new):
 
 
 @law(25)
-@given(plans(["a > b"]), st.sampled_from("ab"))
+@given(plans(["a > b", "a / b > 0.8"]), st.sampled_from("ab"))
 def test_a_model_that_is_much_worse_in_any_arm_fails_the_gate(judged, plan, broken):
     plan = plan.with_tags(skill=0).with_keys(stop_early=False, limit="all")
     old = judged(plan)
@@ -144,6 +149,62 @@ def test_a_model_that_is_much_worse_in_any_arm_fails_the_gate(judged, plan, brok
     compared = gate(old, judged(plan, plan.world(broken)))
     assert [arm.name for arm in compared.cases[0].arms if arm.change == "regressed"] == [broken]
     assert compared.failures
+
+
+# Each way to be worse has the measure that shows it, and what it does to a reply.
+FLAWS = {
+    "wrong": ("accuracy", None),
+    "never right": ("pass_at_1", None),
+    "silent": ("answered", lambda reply: replace(reply, text="")),
+    "wordy": ("tokens", lambda reply: replace(reply, completion_tokens=500)),
+    "rude": ("polite", lambda reply: replace(reply, text=f"{reply.text} Bah.")),
+    "without a value": ("polite", lambda reply: replace(reply, text=f"{reply.text} Zzz.")),
+    "graded lower": ("judged", lambda reply: replace(reply, text=f"{reply.text} Bah.")),
+    "beyond grading": ("judged", lambda reply: replace(reply, text=f"{reply.text} Zzz.")),
+}
+
+
+def polite(observation):
+    return None if "Zzz" in observation.text else "Bah" not in observation.text
+
+
+@law(24)
+@given(plans(), st.sampled_from([*FLAWS]))
+def test_a_model_that_gets_worse_behind_its_name_fails_the_gate(project, monkeypatch, plan, flaw):
+    for name in ("suites", "reports", "old", ".cotbench"):
+        shutil.rmtree(project.folder / name, ignore_errors=True)
+    measure, spoil = FLAWS[flaw]
+    if "polite" not in MEASURES:
+        cotbench.measure(polite, limits=(0, 1), less_is_better=False)
+    # An arm's own model would stay as it is, and a lower bound on tokens makes more of them better.
+    arms = {name: arm | {"model": None} for name, arm in plan.with_tags(skill=0).arms.items()}
+    assume(measure != "tokens" or plan.suite["expect"] != "a > 0.5")
+    if measure == "pass_at_1":
+        shared = {key: value for key, value in arms["a"].items() if key in ArmSpec.model_fields}
+        arms["a"] = shared | {"method": "self_consistency", "samples": 2, "shots": None}
+        arms = {name: arms["a"] | {"stop": arm["stop"]} for name, arm in arms.items()}
+    judge = {"rubric": "Is it polite?", "model": "judge"} if measure == "judged" else None
+    keys = {"measure": measure, "judge": judge, "look_at": "answer", "also": [], "limit": "all"}
+    plan = plan.with_keys(arms=arms, stop_early=False, **keys)
+    plan.write(project.folder / "suites")
+    project.write("models.yaml", "judge: {model: scripted/judge}")
+
+    def gated(world, spoil, *options):
+        def answer(request, **planted):
+            if "Rubric:" in (text := request.as_text):
+                return Completion("hmm" if "Zzz" in text else "no" if "Bah" in text else "yes")
+            is_tested = re.findall(r"Item (\w+)-", text)[-1] in TASKS
+            is_spoilt = spoil and is_tested and Tag.of(request.stop).arm == "a"
+            return spoil(world.reply(request)) if is_spoilt else world.reply(request)
+
+        monkeypatch.setattr(scripted, "answer", answer)
+        return project.run("suites", "--models-file=models.yaml", *options, model="scripted/api1")
+
+    gated(plan.world(), None, "--report-dir=old", f"--seed={plan.seed}")
+    assume(json.loads(project.read("old/results.json"))["cases"][0]["arms"].keys() == arms.keys())
+    run = gated(plan.world(None if spoil else "a"), spoil, "--baseline=old/results.json")
+    assert run.status == 1
+    assert re.search(rf"^  a: (coverage of )?{measure} (fell|rose)", run.output, re.M), run.output
 
 
 @law(10)

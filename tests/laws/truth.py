@@ -99,6 +99,13 @@ class Truth:
         ]
         return linear_regression(range(len(means)), means).slope
 
+    def divides_by_zero(self):
+        try:
+            self.estimate()
+        except ZeroDivisionError:
+            return True
+        return False
+
     def estimate(self):
         expect = self._plan.suite["expect"]
         usable = self._usable("abc" if "c)" in expect else "ab" if "b" in expect else "a")

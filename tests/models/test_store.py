@@ -14,8 +14,9 @@ from cotbench.core.request import Inside, Request
 from cotbench.models.opening import BackendOpener
 from cotbench.models.owner import Owner
 from cotbench.models.registry import ModelSpec
-from cotbench.store.database import FILE_NAME, Store
-from cotbench.store.keys import completion_key
+from cotbench.models.reuse import Policy
+from cotbench.store.database import FILE_NAME, Row, Store
+from cotbench.store.keys import completion_key, family_key
 from tests.support.scripted import ScriptedBackend, completion
 
 
@@ -30,7 +31,7 @@ def texts(owner, requests):
 
 def test_a_completion_comes_back_whole(tmp_path):
     stored = completion("Ünï \ud800 yes", {" yes": {" yes": 0.7, " no": 0.2}})
-    Store(tmp_path).put_all([("key", stored)])
+    Store(tmp_path).put_all([(Row("key"), stored)])
     read = Store(tmp_path).get("key")
     assert (read.text, read.tokens, read.top(3)) == (stored.text, stored.tokens, stored.top(3))
     for name in SIGNAL_ARRAYS:
@@ -51,10 +52,32 @@ def test_five_samples_are_five_replies_and_then_no_request(tmp_path):
 
 def test_fresh_generates_again_but_only_once(tmp_path):
     texts(owner_of(tmp_path)[0], [Request("x", 5)])
-    owner, backend = owner_of(tmp_path, fresh=True)
+    owner, backend = owner_of(tmp_path, policy=Policy(fresh=True))
     with ThreadPoolExecutor(8) as pool:
         list(pool.map(lambda _: texts(owner, [Request("x", 5)] * 2), range(16)))
     assert len(backend.requests) == 1
+
+
+def test_fresh_keeps_a_local_models_other_replies_and_its_old_rows(tmp_path):
+    x, y = Request("x", 5), Request("y", 5)
+    texts(owner_of(tmp_path)[0], [x, y])
+    texts(owner_of(tmp_path, script=lambda _: completion("new"), policy=Policy(fresh=True))[0], [x])
+    owner, backend = owner_of(tmp_path)
+    assert (texts(owner, [x, y]), backend.requests) == (["new", "a y 0"], [])
+    assert Store(tmp_path).get(completion_key(owner.describe("m"), x)).text == "a x 0"
+
+
+def test_of_two_runs_that_fill_one_row_both_get_the_first_reply(tmp_path):
+    Store(tmp_path).put_all([(Row("key"), completion("first"))])
+    ((_, kept),) = Store(tmp_path).put_all([(Row("key"), completion("second"))])
+    assert kept.text == Store(tmp_path).get("key").text == "first"
+
+
+def test_a_family_leaves_out_only_the_token_limit_and_the_logprobs():
+    def family(top, *request):
+        return family_key(ModelInfo(False, {"top_logprobs": top}), Request(*request))
+
+    assert family(0, "x", 5) == family(20, "x", 50) != family(0, "y", 5)
 
 
 def test_a_failed_request_is_not_stored_and_the_others_are(tmp_path):
@@ -114,7 +137,7 @@ def test_a_damaged_row_is_asked_for_again(tmp_path, damage):
 
 def test_a_store_leaves_the_write_ahead_log(tmp_path):
     sqlite3.connect(tmp_path / FILE_NAME).execute("PRAGMA journal_mode = WAL").connection.close()
-    Store(tmp_path).put_all([("key", completion("x"))])
+    Store(tmp_path).put_all([(Row("key"), completion("x"))])
     assert [path.name for path in tmp_path.iterdir()] == [FILE_NAME]
 
 
@@ -141,7 +164,7 @@ def test_the_engine_goes_on_while_a_commit_waits_and_what_gathers_shares_the_nex
     def slow(batch):
         assert generated.wait(60), "the engine waited for the store"
         batches.append(len(batch))
-        put_all(batch)
+        return put_all(batch)
 
     store.put_all = slow
     spec = ModelSpec(model=f"hf:{tiny_llama}", max_batch=1)
@@ -150,7 +173,7 @@ def test_the_engine_goes_on_while_a_commit_waits_and_what_gathers_shares_the_nex
 
     def counting(*given):
         put(*given)
-        handed.append(given[0])
+        handed.append(given[0].key)
         if len(handed) == 300:
             generated.set()
 

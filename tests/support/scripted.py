@@ -97,7 +97,13 @@ class ScriptedBackend(Backend):
         if self.planted.get("broken"):
             raise CotbenchError(f"{self.name} cannot be opened")
         lacks = {"neuron counts": "it is blind"} if self.planted.get("blind") else {}
-        return ModelInfo(False, {"name": self.name}, lacks, {"layer_width": 200})
+        return ModelInfo(
+            False,
+            {"name": self.name},
+            lacks,
+            {"layer_width": 200},
+            may_change="api" in self.planted,
+        )
 
     def submit(self, jobs):
         for job in jobs:
