@@ -25,6 +25,7 @@ from cotbench.report.exhibits import EXHIBITS
 from cotbench.report.gating import gated_again, with_outcome
 from cotbench.report.outputs import set_aside_earlier_outputs, write_outputs
 from cotbench.report.runs import StoredRun, read_run
+from cotbench.report.sharing import to_be_shared
 from cotbench.running.rejudging import Rejudger
 from cotbench.store.database import FILE_NAME as STORE_FILE
 from cotbench.store.database import Store
@@ -69,8 +70,11 @@ def rejudge(source: Path, target: Path, store_folder: Path | None, with_text: bo
 def _results(old: Results, cases: list[CaseResult], project: Path) -> Results:
     """Build the new results, and record the rejudging if the run's own commit would give others."""
     run = old.run.model_copy(update={"reader_version": READER_VERSION})
-    if (results := Results(run=run, cases=cases)).model_dump_json() == old.model_dump_json():
-        return results
+    results = to_be_shared(Results(run=run, cases=cases))
+    # Format 1 has less in its table, and a value that changes there shows in the arms' means.
+    without_tables = {"cases": {"__all__": {"table"}}}
+    if len({both.model_dump_json(exclude=without_tables) for both in (results, old)}) == 1:
+        return Results(run=run, cases=cases)
     rejudged = Rejudging(
         date=datetime.now(UTC).strftime("%Y-%m-%d"),
         commit=commit(project),

@@ -220,12 +220,14 @@ def _cell(measure: str, value: ArrayLike | None) -> Cell:
         return float(value)  # Most cells end here, and numpy's checks take five times as long.
     numbers = np.atleast_1d(np.asarray(value))
     if numbers.dtype.kind not in "biuf":
-        raise CotbenchError(f"the measure {measure} must give numbers or None, not {value!r:.60}")
+        raise CotbenchError(
+            f"the measure {measure} must give numbers or None (it gave {value!r:.60})"
+        )
     if not (numbers.size and np.isfinite(numbers).all()):
         return np.nan
     within = np.clip(numbers.astype(np.float64), least, most)
     if np.abs(within - numbers).max() > _ROUNDING:
         raise CotbenchError(
-            f"the measure {measure} gave {value!s:.60}, outside its limits of {least:g} to {most:g}"
+            f"the measure {measure} gave a value ({value!s:.60}) outside its limits of {least:g} to {most:g}"
         )
     return within if within.size > 1 else within.item()

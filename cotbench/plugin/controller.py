@@ -1,6 +1,7 @@
 """The process that owns the models: it gathers the results, and writes the report."""
 
 import os
+import re
 import sys
 import threading
 import time
@@ -179,8 +180,7 @@ class Controller:
         if text := getattr(report, RESULT_ATTRIBUTE, None):
             result = CaseResult.model_validate_json(text)
         elif report.failed and report.nodeid not in self._results:
-            cause = report.longreprtext.strip().split("\n")[-1]
-            result = planned.unfinished.with_reason(cause)
+            result = planned.unfinished.with_reason(_cause(report.longreprtext))
         else:
             return
         self._results[report.nodeid] = result
@@ -260,6 +260,14 @@ class Controller:
             ),
         ]
         return ["", *summary, "", last_line]
+
+
+def _cause(failure: str) -> str:
+    """Return a traceback's exception, or else the last line of a failure."""
+    *frames, after = failure.strip().split('\n  File "')
+    if frames and (raised := re.search(r"^([\w.]+)(?:: (.*))?", after.partition("\n")[2], re.M)):
+        return f"{raised[1]} ({raised[2]})" if raised[2] else raised[1]
+    return after.split("\n")[-1]
 
 
 def _read_baseline(

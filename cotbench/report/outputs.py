@@ -1,24 +1,18 @@
 """The files that a run leaves in its report folder."""
 
-import re
 from contextlib import suppress
 from pathlib import Path
 from tempfile import TemporaryFile
 
 from cotbench.core.errors import CotbenchError
-from cotbench.core.results import CaseResult, Results
 from cotbench.files.results import EFFORT_FILE, RESULTS_FILE
 from cotbench.files.text import write_text
 from cotbench.report.drawing import Output
 from cotbench.report.gating import Gated, keep_baseline, with_outcome
 from cotbench.report.rendering import EXPLORER_FILE, REPORT_FILE, SUMMARY_FILE, Report, remove_pages
 from cotbench.report.runs import StoredRun, write_run
+from cotbench.report.sharing import to_be_shared
 
-_FOLDERS = re.compile(
-    r"(?<![\w:/.~])(?:[A-Za-z]:\\|/)(?:[^\s/\\:'\"]+[/\\])+|(?<=hf:)/(?:[^\s/]+/)+"
-)
-# A quotation may have been cut short, and so lack its closing mark.
-_QUOTATION = re.compile(r"""(?<!\w)(["']).*?(?:\1(?!\w)|$)""")
 _NOT_RUN = "## cotbench\n\n**FAILED: this run left no report.** Its log has the error.\n"
 
 
@@ -80,11 +74,4 @@ def write_so_far(run: StoredRun) -> None:
 
 
 def _to_be_shared(run: StoredRun) -> StoredRun:
-    cases = [case.with_reason(_shareable_reason(case)) for case in run.results.cases]
-    return StoredRun(Results(run=run.results.run, cases=cases), run.folder, run.effort)
-
-
-def _shareable_reason(case: CaseResult) -> str | None:
-    """Drop folders, and whatever an error quotes, which may be a gold. The terminal has it all."""
-    reason = case.reason and _FOLDERS.sub("", case.reason)
-    return _QUOTATION.sub('"…"', reason) if reason and case.verdict == "error" else reason
+    return StoredRun(to_be_shared(run.results), run.folder, run.effort)

@@ -17,6 +17,7 @@ from cotbench.files.results import (
     write_effort,
     write_results,
 )
+from cotbench.report.sharing import to_be_shared
 
 CaseKey = tuple[str, str, str]
 Answers = dict[tuple[str, str], str | None]  # By arm and item.
@@ -77,7 +78,7 @@ def prompt_text(row: ItemRow) -> str:
 
 
 def read_run(path: Path) -> StoredRun:
-    results = read_results(path)
+    results = to_be_shared(read_results(path))  # Version 0.1.0 kept an error's whole text.
     return StoredRun(results, path.parent, read_effort(results, path.parent))
 
 

@@ -82,6 +82,29 @@ def test_an_error_quotes_its_gold_in_the_terminal_alone(project, body):
     )
 
 
+@pytest.mark.parametrize(
+    "body",
+    [
+        "raise ValueError(f'cannot compare {seen.gold}')",
+        "raise type('Odd', (Exception,), {})(f'first line\\ngold: {seen.gold}')",
+        "return float(seen.gold)",
+        "return {int(seen.gold)}",
+    ],
+)
+def test_no_error_brings_a_gold_into_the_results(project, body):
+    measure = f"import cotbench\n@cotbench.measure(limits=(0, 1))\ndef odd(seen): {body}"
+    project.write("conftest.py", measure)
+    project.write("suites/t.csv", "question,answer\nHow many?,7700008\nHow few?,7700008\n")
+    task = "[{name: t, file: t.csv, answer_type: number}]"
+    project.write(
+        "suites/s.yaml",
+        f"claim: c\ntasks: {task}\narms: {{a: {{method: zero_shot}}}}\nmeasure: odd",
+    )
+    assert "7700008" in project.run("suites", "--no-text").output
+    assert project.cases[0]["verdict"] == "error"
+    assert "7700008" not in project.read("reports/latest/results.json") + project.report
+
+
 @pytest.fixture
 def doubting(project, monkeypatch, request):
     def answer(request, doubts=0, plain=scripted.answer, **planted):

@@ -8,6 +8,7 @@ from typing import Any
 from cotbench.core.chart import CHARTS, Chart
 from cotbench.core.claim import CURVE
 from cotbench.core.details import Curves
+from cotbench.core.errors import CotbenchError
 from cotbench.core.results import CaseResult
 
 # Importing a module registers its charts.
@@ -46,13 +47,17 @@ def shown(case: CaseResult) -> list[str]:
 def charts_of(name: str, case: CaseResult, case_curves: Curves) -> list[Chart]:
     """Return the charts of that name which have anything to draw, each with its caption."""
     function = CHARTS.get(name)
+    try:
+        drawn = list(function(case, case_curves)) if function and case.arms else []
+    except Exception as error:
+        raise CotbenchError(f"the chart {name} failed on {case.id}: {error!r}") from error
     charts = (
         replace(
             chart,
             series=[series for series in chart.series if series.points],
             caption=chart.caption or " ".join((function.__doc__ or "").split()),
         )
-        for chart in (function(case, case_curves) if function and case.arms else ())
+        for chart in drawn
     )
     return [chart for chart in charts if chart.series]
 
@@ -63,6 +68,8 @@ def exhibits(section: Section) -> list[Markdown]:
 
 
 def _blocks(name: str, section: Section) -> Iterator[Markdown]:
+    if name not in EXHIBITS:
+        yield escape(f"{name} is left out, as the code that draws it is not loaded here.")
     if name in CHARTS:
         yield from _figures(name, section)
     if name in TABLES:

@@ -91,8 +91,12 @@ function verdictCharts(caseData) {
   const names = [...new Set(caseData.charts.flatMap(({ series }) => series.map((line) => line.name)))];
   const linked = ({ filters, ticks }) => filters && ((place) => caseAddress(caseData, { [filters]: ticks[place] }));
   const captions = new Set(caseData.charts.map(({ caption }) => caption));
-  const charts = caseData.charts.map((spec) => chart({ ...spec, linkTo: linked(spec) }, names));
-  return [html("div", { class: "charts curves" }, charts), html("small", {}, [...captions].join(" "))];
+  const group = (caption) => {
+    const specs = caseData.charts.filter((spec) => spec.caption === caption);
+    const charts = specs.map((spec) => chart({ ...spec, linkTo: linked(spec) }, names));
+    return [html("div", { class: "charts curves" }, charts), html("small", {}, caption)];
+  };
+  return [...captions].map(group);
 }
 
 // Draws the difference of two arms, or each alone: counts from two models are never subtracted.

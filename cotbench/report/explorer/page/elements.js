@@ -43,7 +43,7 @@ const folded = (title, ...children) => fold(title, false, children);
 const unfolded = (title, ...children) => fold(title, true, children);
 
 function short(value) {
-  return (Math.abs(value) < 1000 ? Number(value.toPrecision(3)) : Math.round(value)).toLocaleString("en", { maximumFractionDigits: 6 });
+  return (Math.abs(value) < 1000 ? Number(value.toPrecision(3)) : Math.round(value)).toLocaleString("en", { maximumFractionDigits: 12 });
 }
 
 function counted(count, noun, plural = `${noun}s`) {
