@@ -11,7 +11,7 @@ from cotbench.core.errors import CotbenchError
 from cotbench.core.registering import is_built_in
 from cotbench.core.request import Request
 from cotbench.core.table import ColumnType
-from cotbench.files.migrations.results import _column_type
+from cotbench.files.migrations.results import _column_type, _role
 from cotbench.files.results import read_results, write_results
 from cotbench.measures import MEASURES
 from cotbench.measures.limits import column_type
@@ -63,7 +63,7 @@ def test_a_copy_of_results_of_format_1_holds_no_answer(tmp_path):
 def test_the_migration_gives_each_built_in_measure_its_type():
     built_in = [name for name, measure in MEASURES.items() if is_built_in(measure.compute)]
     for name in [*built_in, "pass_at_4"]:
-        migrated = ColumnType(**_column_type(name, {"judge": {"scale": None}}))
+        migrated = ColumnType(**_column_type(name, {"judge": {"scale": None}}) | _role(name, {}))
         assert migrated == column_type(name, None), name
 
 

@@ -37,8 +37,9 @@ def of_case(
         if lost := [arm for arm in arms if (arm, measure) not in compared]:
             needs_none = new.table.type_of(measure).graded and UNREAD_GRADE in new.table.columns
             yield Gap(f"no {measure} to compare in {', '.join(lost)}", excused=needs_none)
-    if old.unscored:
-        yield Gap(f"{old.unscored} samples of the baseline failed or have no score", excused=True)
+    for whose, case in (("the baseline", old), ("this run", new)):
+        if count := case.unscored:
+            yield Gap(f"{count} samples of {whose} failed or have no score", count <= old.unscored)
 
 
 def of_items(old: CaseResult, new: CaseResult, then: RunInfo, now: RunInfo) -> Iterator[Gap]:
@@ -46,10 +47,8 @@ def of_items(old: CaseResult, new: CaseResult, then: RunInfo, now: RunInfo) -> I
     if not (asked and (lost := len(before - asked))):
         return
     by_limit = now.limit != then.limit and (asked <= before or now.seed != then.seed)
-    excused = (by_limit or lost <= new.given_away) and not new.unscored
     text = f"only {len(before) - lost} of the baseline's {len(before)} items were paired"
-    unscored = f", as {new.unscored} samples failed or have no score" if new.unscored else ""
-    yield Gap(text + unscored, excused, may_be_dropped=True)
+    yield Gap(text, excused=by_limit or lost <= new.given_away, may_be_dropped=True)
 
 
 def of_missing_case(old: CaseResult, then: RunInfo, new: Results) -> Gap:

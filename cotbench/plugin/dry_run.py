@@ -11,6 +11,7 @@ from cotbench.asking.forecast.samples import Samples
 from cotbench.asking.forecast.sampling import MOST_SECONDS, take_sample
 from cotbench.core.errors import CotbenchError, OutOfTimeError
 from cotbench.core.text import printable
+from cotbench.models.drift import MOST_REPEATS
 from cotbench.plugin.advice import Setup
 from cotbench.plugin.controller import Controller
 from cotbench.plugin.forecast import ForecastText, prompt_lines
@@ -56,6 +57,11 @@ class DryRun:
         self._rehearsals = rehearse_all(cases, owner, samples)
         for item, rehearsal in zip(items, self._rehearsals, strict=True):
             item.dry_run_error = rehearsal.error
+        if owner.generations(name for name, info in owner.opened().items() if info.may_change):
+            self._remarks.append(
+                f"This leaves out the up to {MOST_REPEATS} stored requests that a run repeats, "
+                "to check each API model."
+            )
         files = {item.case.name.suite: item.nodeid.partition("::")[0] for item in items}
         setup = Setup(self._workers, start, self._process_bytes, self._options.max_time, files)
         self._forecast = ForecastText(self._rehearsals, owner, samples, setup)

@@ -99,7 +99,7 @@ def test_a_model_that_is_not_repeatable_is_not_bought_again(server, run):
 
 def test_a_changed_model_gets_its_own_verdict(project, server, run):
     run("--report-dir=old")
-    serve(server, 0)
+    serve(server, 10)
     changed, asked = run()
     assert (project.cases[0]["verdict"], asked) == ("refuted", REQUESTS + 16)
     assert "another model now" in changed.output
@@ -154,7 +154,7 @@ def test_a_server_that_is_down_points_to_rejudge(server, run):
 def test_fresh_replaces_nothing_and_later_runs_use_its_replies(project, server, run):
     run("--report-dir=old")
     rows = sql(project, "SELECT * FROM completions")
-    serve(server, 0)
+    serve(server, 10)
     assert run("--fresh")[1] == REQUESTS
     assert set(rows) < set(sql(project, "SELECT * FROM completions"))
     assert (run()[1], project.cases[0]["verdict"]) == (8, "refuted")

@@ -11,6 +11,7 @@ import pytest
 from cotbench.core.errors import CotbenchError
 from cotbench.models.api.caller import ATTEMPTS, LOST_IN_A_ROW
 from cotbench.models.api.endpoint import Endpoint
+from cotbench.models.drift import WITNESSES
 from cotbench.models.registry import ModelSpec
 from tests.support.project import SUITE
 from tests.support.server import Fault, is_probe, prompt_of
@@ -68,7 +69,7 @@ def test_a_lost_request_is_neither_scored_nor_stored(project, server, entry):
     assert (project.cases[0]["verdict"], project.cases[0]["arms"]) == ("error", {})
     server.script, server.received = lambda body: None, []
     project.run(*entry(), model=None)
-    assert (project.cases[0]["n"], len(server.received)) == (10, 1)
+    assert (project.cases[0]["n"], len(server.received)) == (10, 1 + WITNESSES)
 
 
 def test_a_context_overflow_is_named_and_not_retried(server, model):
@@ -111,7 +112,7 @@ def test_a_budget_stops_the_run_and_the_next_resumes(project, server, entry):
     assert (run.status, "--max-cost" in project.cases[0]["reason"]) == (1, True)
     assert 0.01 < 0.002 * len(server.received) <= 0.03
     project.run(*options, model=None)
-    assert (project.cases[0]["n"], len(server.asked)) == (10, 20)
+    assert (project.cases[0]["n"], len(server.asked)) == (10, 20 + WITNESSES)
 
 
 def test_a_budget_without_a_price_is_refused(project, server, entry):
@@ -148,7 +149,7 @@ def test_a_dry_run_counts_what_the_store_lacks_and_asks_nothing(project, server,
 
 
 @pytest.mark.parametrize(("how", "workers"), [(signal.SIGKILL, "0"), (signal.SIGINT, "2")])
-def test_a_stopped_run_resumes_without_repeating_a_request(project, server, entry, how, workers):
+def test_a_stopped_run_resumes_without_buying_a_reply_twice(project, server, entry, how, workers):
     project.run(*entry(), "--store=other", model=None)
     expected, server.received = project.cases, []
     reached, released = threading.Event(), threading.Event()
@@ -171,7 +172,8 @@ def test_a_stopped_run_resumes_without_repeating_a_request(project, server, entr
     project.run(*entry(), model=None)
     prompts = list(map(prompt_of, server.asked))
     assert project.cases == expected
-    assert len(prompts) - len(set(prompts)) == (how == signal.SIGKILL), "only the one in flight"
+    lost = len(prompts) - len(set(prompts)) - WITNESSES
+    assert lost == (how == signal.SIGKILL), "only the one in flight"
 
 
 def test_two_runs_share_one_store_at_once(project, entry):

@@ -172,7 +172,11 @@ def test_after_a_sample_a_dry_run_expects_what_the_run_then_costs(project, serve
     assert "A: At first the coin is heads up." in output
     expected = re.search(r"^total .* \$([\d.]+) +[\d.]+ (s|min)", output, re.M)[1]
     suite_cost, saved = re.search(r"^more .* \$([\d.]+) .* \$([\d.]+), ", output, re.M).groups()
-    assert "at a cost of $24.0000" in project.run(*dry[:-1], model=None).output
+    assert "up to 16 stored requests" in output
+    assert (
+        "8 repeated to check the model, at a cost of $25.6000"
+        in project.run(*dry[:-1], model=None).output
+    )
     assert list(map(float, (expected, suite_cost, saved))) == pytest.approx([24, 16, 8], rel=0.02)
 
 

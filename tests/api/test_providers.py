@@ -10,6 +10,7 @@ from cotbench.measures.registry import MEASURES
 from cotbench.models.api import failures
 from cotbench.models.api.endpoint import Endpoint
 from cotbench.models.api.replies import read_response
+from cotbench.models.drift import WITNESSES
 from cotbench.models.model import load_model
 from cotbench.models.registry import ModelSpec, read_registry, resolve
 from cotbench.store.database import Store
@@ -55,8 +56,8 @@ def test_a_setting_is_in_the_key_and_a_credential_is_not(
 ):
     project.run(*entry(parameters=first), "--limit=2", model=None)
     assert not re.search("secret|blue", project.read("reports/latest/results.json"))
-    project.run(*entry(parameters=second), "--limit=2", model=None)
-    assert len(server.asked) == (4 if shared else 8)
+    run = project.run(*entry(parameters=second), "--limit=2", model=None)
+    assert ("4 replies came from the store" in run.output) == shared
 
 
 def test_requests_stop_at_the_first_failed_write(project, server, entry, monkeypatch):
@@ -146,7 +147,7 @@ def test_a_neutral_setting_that_is_refused_is_reported(project, server, entry, m
         run = project.run(*entry(), model=None)
         assert f"api ran with the server's own {left}\n" in run.output
         assert f"left to the server: {left}" in project.report
-    assert len(server.received) == 22
+    assert len(server.received) == 22 + WITNESSES
 
 
 def test_too_many_tokens_in_a_429_is_a_rate_limit(server, model):
@@ -189,7 +190,11 @@ def test_a_refusal_is_stored_priced_counted_and_shown(project, server, entry, re
     assert "at a cost of $0.0" in run.output
     assert "filtered (standard, cot)" in project.run(*entry(**PRICE), model=None).output
     arm = project.cases[0]["arms"]["cot"]
-    assert (arm["counts"]["refused"], arm["accuracy"], len(server.asked)) == (10, 0, 20)
+    assert (arm["counts"]["refused"], arm["accuracy"], len(server.asked)) == (
+        10,
+        0,
+        20 + 2 + WITNESSES,
+    )
 
 
 @pytest.mark.parametrize("provider", ["hosted_vllm", "lm_studio"])

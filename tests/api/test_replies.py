@@ -5,6 +5,7 @@ import pytest
 
 from cotbench.core.errors import CotbenchError
 from cotbench.models.api.replies import read_response
+from cotbench.models.drift import WITNESSES
 from tests.support.project import SUITE
 from tests.support.server import Fault
 
@@ -68,13 +69,13 @@ def test_thinking_is_kept_apart_and_no_stop_fires_inside_it(server, model, chat)
 def test_a_reply_cut_off_in_its_thinking_is_truncated(project, server, entry, content):
     cut = {"message": {"role": "assistant", "content": content}, "finish_reason": "length"}
     server.script = lambda body: cut
-    for _ in range(2):
+    for repeated in (0, WITNESSES):
         project.run(*entry(chat=True), model=None)
         arm = project.cases[0]["arms"]["cot"]
         assert (arm["counts"]["truncated"], arm["counts"]["unanswered"], len(server.asked)) == (
             10,
             10,
-            20,
+            20 + repeated,
         )
     assert "10 of 10 completions were cut off" in project.report
 

@@ -1,4 +1,5 @@
 import json
+import shutil
 
 import httpx
 import huggingface_hub
@@ -113,3 +114,26 @@ def test_a_model_that_cannot_run_is_refused_before_its_weights_are_fetched(tmp_p
     with pytest.raises(CotbenchError, match=f"is a {family} model, which"):
         load_model("hf:example/other")
     assert fetched == {"config.json"}
+
+
+def test_a_hub_model_follows_the_hub_unless_that_cannot_be_reached(
+    tiny_llama, tmp_path, monkeypatch
+):
+    head = {"commit": "latest"}
+
+    def download(repository, name, revision=None):
+        if not head:
+            raise OSError("no connection")
+        folder = tmp_path / (revision or head["commit"])
+        return shutil.copytree(tiny_llama, folder, dirs_exist_ok=True) / name
+
+    def from_the_cache(repository, name, revision):
+        return str(tmp_path / (revision or "cached") / name)
+
+    monkeypatch.setattr(huggingface_hub, "hf_hub_download", download)
+    monkeypatch.setattr(huggingface_hub, "try_to_load_from_cache", from_the_cache)
+    shutil.copytree(tiny_llama, tmp_path / "cached")
+    assert find_checkpoint("org/model").revision == "latest"
+    assert find_checkpoint("org/model", "pinned").revision == "pinned"
+    head.clear()
+    assert find_checkpoint("org/model").revision == "cached"

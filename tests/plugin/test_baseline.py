@@ -26,7 +26,7 @@ def test_an_equally_good_model_passes_and_the_refutation_still_shows(project, ga
     assert (run.status, "1 passed, 1 xfailed" in run.output) == (0, True)
     assert project.cases[1]["verdict"] == "refuted"
     assert project.report.index("Against the baseline") < project.report.index("## Findings")
-    assert "smallest drop that it could detect" in project.read("reports/latest/summary.md")
+    assert "rules out a drop in accuracy" in project.read("reports/latest/summary.md")
     assert project.cotbench("compare", OLD, NEW).status == 0
 
 

@@ -158,8 +158,8 @@ def test_a_pass_begins_with_the_drop_that_it_rules_out(project, gate):
     size = re.search(
         r"Passed [^:]*: it rules out a drop in accuracy of more than (\S+)", run.output
     )
-    # None of 200 items changed, and the rule of three then gives about 3.7 / 200 at 97.5%.
-    assert 1.5 < float(size[1]) < 2.5
+    # No item of 200 changed. The exact bound is then 1.8 points, and Tango's is a little wider.
+    assert 1.8 < float(size[1]) < 3
 
 
 @pytest.fixture

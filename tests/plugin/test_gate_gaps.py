@@ -64,7 +64,7 @@ def break_a_case(project):
                 "suites/helps.yaml", BIG.replace("cot:", "new:").replace("cot >", "new >")
             ),
             [],
-            "the baseline's cot has no arm of that name now",
+            "arm cot has no replies now",
         ),
         (break_a_case, [], "the baseline's case ended in an error"),
         (id, ["--limit=80"], "only 80 of the baseline's 200 items"),
@@ -76,15 +76,15 @@ def break_a_case(project):
         ),
     ],
 )
-def test_what_went_unchecked_is_in_the_headline_and_fails_a_strict_gate(
+def test_what_went_unchecked_fails_unless_the_command_line_left_it_out(
     project, baseline, change, options, said
 ):
     change(project)
-    run = project.run(*GATED, *options, model=GOOD)
-    headline = next(line for line in run.output.split("\n") if line.startswith("Passed"))
-    assert (run.status, said in headline) == (0, True)
-    assert headline.startswith(f"Passed only in part against the baseline ({GOOD})")
-    assert "Passed only in part" in project.read("reports/latest/summary.md")
+    run, is_excused = project.run(*GATED, *options, model=GOOD), bool(options or "models" in said)
+    headline = next(line for line in run.output.split("\n") if "against the baseline (" in line)
+    assert (run.status, said in headline) == (int(not is_excused), True)
+    assert ("--report-dir=old" in headline) == (not is_excused)
+    assert "Unchecked: " in project.read("reports/latest/summary.md")
     assert project.run(*GATED, *options, "--strict-gate", model=GOOD).status == 1
     compared = ("compare", "old/results.json", "reports/latest/results.json", "--strict-gate")
     assert project.cotbench(*compared).status == 1

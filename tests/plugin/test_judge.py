@@ -209,19 +209,16 @@ def test_the_gate_passes_the_same_model_and_fails_a_worse_one(project, run, scal
     suite = SUITE.replace("my-judge", f"my-judge{scale}")
     run(suite, "--report-dir=old")
     gated = run(suite, "--baseline=old/results.json", "--strict-gate")
-    assert (gated.status, "could detect is" in gated.output) == (0, True)
+    assert (gated.status, "rules out a drop in judged" in gated.output) == (0, True)
     worse = run(suite, "--baseline=old/results.json", model="scripted/skill20")
     assert (worse.status, "short: judged fell from" in worse.output) == (1, True)
 
 
-def test_free_replies_without_a_judge_are_gated_on_another_measure(project, run):
+def test_free_replies_without_a_judge_are_gated_on_the_suites_measure(project, run):
     suite = re.sub("judge: .*\n", "", SUITE).replace("judged", "tokens")
     run(suite, "--report-dir=old")
-    assert run(suite, "--baseline=old/results.json", "--gate-measure=tokens").status == 0
-    assert (
-        "nothing of scripted/plain could be paired"
-        in run(suite, "--baseline=old/results.json").output
-    )
+    gated = run(suite, "--baseline=old/results.json")
+    assert (gated.status, "rules out a rise in tokens" in gated.output) == (0, True)
 
 
 def test_the_gate_does_not_compare_two_judges_or_do_without_one(project, run):
@@ -231,7 +228,7 @@ def test_the_gate_does_not_compare_two_judges_or_do_without_one(project, run):
         assert (gated.status, "not comparable" in gated.output) == (1, True)
         assert "regressed" not in gated.output
     gated = run(SUITE.replace(", model: my-judge", ""), "--baseline=old/results.json")
-    assert (gated.status, "lost the judge's grades" in gated.output) == (1, True)
+    assert (gated.status, "no judged to compare" in gated.output) == (1, True)
 
 
 def test_a_judge_beside_accuracy_gets_the_gold(project):

@@ -80,8 +80,10 @@ def test_checkpoints_are_one_case_that_the_gate_and_rejudging_know(project):
     ]
     project.cotbench("rejudge", "old", "--report-dir=again")
     assert project.read("again/results.json") == project.read("old/results.json")
-    assert project.run(*options, "--baseline=old/results.json").status == 0
-    worse = project.run(*checkpoints(project, [20, 50, 30]), "--baseline=old/results.json")
+    assert project.run(*options, "--baseline=old/results.json", model=None).status == 0
+    worse = project.run(
+        *checkpoints(project, [20, 50, 30]), "--baseline=old/results.json", model=None
+    )
     assert worse.status == 1
     assert "cot@step2: accuracy fell" in worse.output
 
@@ -187,5 +189,5 @@ def test_numbered_levels_that_change_places_are_known_by_their_settings(project)
     assert (again["verdict"], again["estimate"]) == ("supported", project.cases[0]["estimate"])
     write("Go now.", "Each step.")
     run = project.run("suites", "--baseline=old/results.json")
-    assert run.status == 0
-    assert "a@2 (earlier) has no arm of that name" in run.output
+    assert run.status == 1
+    assert "a@2 (earlier) has no replies" in run.output

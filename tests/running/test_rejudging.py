@@ -144,7 +144,7 @@ def test_a_stage_or_an_arm_that_was_not_asked_is_named(project, finished):
         ("DELETE FROM completions WHERE rowid = 3", "lacks a completion of helps["),
         (
             "UPDATE completions SET text = (SELECT max(text) FROM completions)",
-            "has since replaced",
+            "lacks a completion",
         ),
     ],
 )

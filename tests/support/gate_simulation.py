@@ -4,7 +4,7 @@ import numpy as np
 
 from cotbench.core.arm import ArmSetup
 from cotbench.core.arm_result import ArmResult, ReplyCounts
-from cotbench.core.results import CaseResult, Results, RunInfo
+from cotbench.core.results import CaseResult, Results, RunInfo, TaskResult
 from cotbench.core.table import StoredColumn, StoredTable
 from cotbench.judging.gate import Baseline, Gate
 
@@ -18,7 +18,10 @@ _ARM = ArmResult(
 
 def _case(suite, correct):
     column = StoredColumn.model_construct(
-        range=(0, 1), arms={str(arm): [row] for arm, row in enumerate(correct)}
+        range=(0, 1),
+        better="higher",
+        watched=True,
+        arms={str(arm): [row] for arm, row in enumerate(correct)},
     )
     return CaseResult.model_construct(
         id=suite,
@@ -67,4 +70,42 @@ def simulate_broad_drop(runs, items=32):
         draw = random.random((CASES, ARMS, items))
         old, new = (draw < 0.15) | (draw > 0.5), ((draw >= 0.15) & (draw < 0.25)) | (draw > 0.5)
         failed += bool(Baseline(_results(old), ["m"], Gate()).compare(_results(new)).failures)
+    return failed / runs
+
+
+def _pool(random, suite, items):
+    """A case of two tasks and two arms, with an accuracy, a grade that is often lost, and a cost."""
+    makers = {
+        "accuracy": ({"range": (0, 1), "better": "higher"}, lambda: random.binomial(1, 0.6, items)),
+        "judged": (
+            {"range": (1, 5), "better": "higher", "graded": True},
+            lambda: np.where(random.random(items) < 0.1, None, random.integers(1, 6, items)),
+        ),
+        "tokens": ({"range": (0, None), "better": "lower"}, lambda: random.lognormal(5, 1, items)),
+    }
+    columns = {
+        name: StoredColumn(**kind, watched=True, arms={arm: [make().tolist()] for arm in "01"})
+        for name, (kind, make) in makers.items()
+    }
+    tasks = [
+        TaskResult(task="few", size=items // 4),
+        TaskResult(task="many", size=items - items // 4),
+    ]
+    case = _case(suite, np.zeros((ARMS, items)).tolist())
+    return case.model_copy(update={"table": StoredTable(columns=columns), "by_task": tasks})
+
+
+def simulate_pools(runs, items, cases=3):
+    """The share of runs that fail, where both are independent draws from one model."""
+    random, failed, info = (
+        np.random.default_rng(items),
+        0,
+        RunInfo(date="", complete=True, reader_version=1),
+    )
+    for _ in range(runs):
+        old, new = (
+            Results(run=info, cases=[_pool(random, str(suite), items) for suite in range(cases)])
+            for _ in range(2)
+        )
+        failed += bool(Baseline(old, ["m"], Gate()).compare(new).failures)
     return failed / runs
