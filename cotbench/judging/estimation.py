@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import replace
+from math import inf
 
 import numpy as np
 
@@ -27,6 +28,19 @@ _NOISE = (
 
 
 def estimate(expectation: Expectation, table: Table, alpha: float) -> Estimate:
+    """Estimate the statistic. A ratio covers its inverse's interval, so both give one verdict."""
+    direct = _over_items_and_seeds(expectation, table, alpha)
+    if expectation.form != "ratio":
+        return direct
+    swapped = replace(expectation, left=expectation.right[0], right=(expectation.left,))
+    try:
+        _, low, high = _over_items_and_seeds(swapped, table, alpha).interval
+    except UnmeasurableError:  # The ratio is zero, or can be negative.
+        return direct
+    return replace(direct, interval=direct.interval.covering(1 / high, 1 / low if low > 0 else inf))
+
+
+def _over_items_and_seeds(expectation: Expectation, table: Table, alpha: float) -> Estimate:
     over_items = _over_items(expectation, table, alpha)
     seeds = {arm: count for arm in expectation.arms_read if (count := table.seeds(arm)) > 1}
     if not seeds:

@@ -201,6 +201,21 @@ def inspected(project, name, right, reducer=None, change=lambda sample: None):
     return project.write(f"{name}.json", json.dumps(log))
 
 
+@pytest.mark.parametrize(("declares", "verdict"), [(False, "supported"), (True, "inconclusive")])
+def test_samples_that_a_log_clusters_are_not_independent(project, declares, verdict):
+    def in_passages(sample):
+        sample["metadata"] = {"passage": sample["id"] // 20}
+
+    old = inspected(project, "old", lambda item, _: item < 100, change=in_passages)
+    new = inspected(project, "new", lambda item, _: item < 140, change=in_passages)
+    for path in [old, new] * declares:
+        log = json.loads(path.read_text())
+        log["eval"]["scorers"][0]["metrics"][1]["options"] = {"cluster": "passage"}
+        path.write_text(json.dumps(log))
+    project.cotbench("compare", old, new)
+    assert table(project)[0]["verdict"] == verdict
+
+
 def test_inspects_epochs_are_reduced_as_the_log_has_them(project):
     old = inspected(project, "old", lambda item, epoch: item < 160 and epoch == 1, "max")
     run = project.cotbench(

@@ -72,7 +72,7 @@ def test_the_generator_knows_every_key():
 
 
 @law(30)
-@given(plans(["a > b", "abs(a - b) < 0.2", "(a - b)[b.correct] > 0"]))
+@given(plans(["a > b", "abs(a - b) < 0.2", "(a - b)[b.correct] > 0", "a / b > 0.8"]))
 def test_arms_that_the_model_treats_alike_do_not_differ(judged, plan):
     arms = {
         name: arm | {"intervention": None}
@@ -81,7 +81,7 @@ def test_arms_that_the_model_treats_alike_do_not_differ(judged, plan):
         for name, arm in plan.with_tags(skill=1, lucky=False).arms.items()
     }
     found = judged(plan.with_keys(arms=arms, measure="accuracy"))
-    assert (found.estimate, found.verdict == "refuted") == (0, False)
+    assert (found.estimate, found.verdict == "refuted") == (int(found.form == "ratio"), False)
 
 
 @law(20)
@@ -92,6 +92,17 @@ def test_swapping_two_arms_turns_the_sign(judged, plan):
     assume(one.low is not None)
     assert [one.estimate, one.low, one.high] == pytest.approx(
         [-other.estimate, -other.high, -other.low], abs=1e-6
+    )
+
+
+@law(20)
+@given(plans(["a / b > 0.8"]))
+def test_swapping_two_arms_inverts_a_ratio(judged, plan):
+    one, other = judged(plan), judged(plan.with_keys(expect="b / a > 0.8"))
+    assume(one.estimate and other.estimate)
+    ends = [1 / end if end else math.inf if end == 0 else 0 for end in (other.high, other.low)]
+    assert [one.estimate, one.low or 0, one.high or math.inf] == pytest.approx(
+        [1 / other.estimate, *ends], rel=1e-5
     )
 
 
@@ -147,7 +158,7 @@ def test_a_model_that_is_much_worse_in_any_arm_fails_the_gate(judged, plan, brok
     old = judged(plan)
     assert gate(old, old).failures == []
     compared = gate(old, judged(plan, plan.world(broken)))
-    assert [arm.name for arm in compared.cases[0].arms if arm.change == "regressed"] == [broken]
+    assert {arm.name for arm in compared.cases[0].arms if arm.change == "regressed"} == {broken}
     assert compared.failures
 
 
