@@ -12,6 +12,5 @@ if __name__ == "__main__":
     for items in (32, 200, 500):
         alarms, found = simulate(RUNS, items)[0], simulate(RUNS, items, 0.15, 0.05)[1]
         print(f"{items} items: {alarms:.1%} false alarms, {found:.1%} of 10-point drops found")
-    for items in (40, 200):
-        alarms = simulate_pools(RUNS, items)
-        print(f"{items} items: {alarms:.1%} false alarms in pools with grades, losses and tokens")
+    alarms = simulate_pools(RUNS, 40)
+    print(f"40 items: {alarms:.1%} false alarms in pools with grades, lost grades and tokens")
