@@ -16,6 +16,7 @@ from cotbench.asking.forecast.sizes import Sizes
 from cotbench.models.opening import BackendOpener
 from cotbench.models.owner import Owner
 from cotbench.models.registry import read_registry
+from cotbench.models.reuse import Policy
 from cotbench.report.exhibits import EXHIBITS
 from cotbench.store.database import Store
 from cotbench.suite.expansion import expand
@@ -30,7 +31,9 @@ def main() -> None:
     parser.add_argument("--max-tokens", type=int)
     given = parser.parse_args()
     store = Store(given.store)
-    owner = Owner(read_registry(), BackendOpener(store, dry_run=True).open, store, fresh=True)
+    owner = Owner(
+        read_registry(), BackendOpener(store, dry_run=True).open, store, policy=Policy(fresh=True)
+    )
     options = Expansion(
         [given.model], data_dir=given.data_dir, max_tokens=given.max_tokens, exhibits=EXHIBITS
     )

@@ -8,7 +8,7 @@ import transformers
 from cotbench import CotbenchError, load_model
 from cotbench.core.request import Inside, Request
 from cotbench.models.backend import Job
-from cotbench.store.database import Store
+from cotbench.store.database import Row, Store
 from tests.models.test_engines import FIRST
 from tests.support.engines import backend_for
 from tests.support.tiny import save_tiny_model
@@ -59,7 +59,7 @@ def test_each_row_of_a_batch_has_its_own_scaling_and_prefix(tmp_path, family):
                 <= 1
             )
     assert len({generation.signals.logprobs[0].round(3) for generation in generations}) == 3
-    (store := Store(None)).put_all([("key", done[requests[1]])])
+    (store := Store(None)).put_all([(Row("key"), done[requests[1]])])
     assert (store.get("key").neuron_totals == done[requests[1]].neuron_totals).all()
 
 

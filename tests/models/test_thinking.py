@@ -13,7 +13,7 @@ from cotbench.core.request import Request
 from cotbench.models.backend import Job
 from cotbench.models.local.generation import Generation
 from cotbench.models.local.weights import load_weights
-from cotbench.store.database import Store
+from cotbench.store.database import Row, Store
 from tests.support.project import SUITE
 from tests.support.tiny import give_thinking, save_tiny_model
 
@@ -62,7 +62,7 @@ def test_thinking_is_kept_apart_with_its_signals(thinkers, says, name):
     (done,) = thinkers[name]._answer([replace(ASKED, stop=("\nQ:",))])
     assert (done.thinking, done.text, done.thinking_tokens) == ("is it 7?\nQ: no", "It is 42.", 14)
     store = Store(None)
-    store.put_all([("key", done)])
+    store.put_all([(Row("key"), done)])
     kept = store.get("key")
     assert kept.part("thinking").top_logprobs.shape == (14, 20)
     both = kept.part("both")

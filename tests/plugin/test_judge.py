@@ -228,7 +228,7 @@ def test_the_gate_does_not_compare_two_judges_or_do_without_one(project, run):
         assert (gated.status, "not comparable" in gated.output) == (1, True)
         assert "regressed" not in gated.output
     gated = run(SUITE.replace(", model: my-judge", ""), "--baseline=old/results.json")
-    assert (gated.status, "no judged to compare" in gated.output) == (1, True)
+    assert (gated.status, "named as its judge" in gated.output) == (1, True)
 
 
 def test_a_judge_beside_accuracy_gets_the_gold(project):

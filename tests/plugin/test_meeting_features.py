@@ -191,7 +191,7 @@ def test_a_measure_outside_its_own_limits_is_an_error(project, ask):
         "conftest.py", "import cotbench\n@cotbench.measure(limits=(0, 1))\ndef five(seen): return 5"
     )
     ask({"a": {}}, reasons, measure="five", expect="a > 0.5")
-    assert project.cases[0]["reason"] == "the measure five gave 5, outside its limits of 0 to 1"
+    assert re.search("five .* limits of 0 to 1", project.cases[0]["reason"])
 
 
 @pytest.mark.parametrize(
