@@ -1,6 +1,6 @@
 """Asking all of a case's arms, and recording the replies in a transcript."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from concurrent.futures import Future, ThreadPoolExecutor, wait
 from contextlib import suppress
 from dataclasses import replace
@@ -13,6 +13,7 @@ from cotbench.asking.judge import asked_judge, judges_dialogue, with_rubrics
 from cotbench.asking.resolving import ResolvedArm
 from cotbench.asking.trials import PendingTrial, TaskSplit, pending_trials, task_splits
 from cotbench.core.claim import ONLY_LOOK, Look
+from cotbench.core.completion import Completion
 from cotbench.core.errors import CotbenchError, TooGoodError, UnmeasurableError
 from cotbench.core.reply import INTERVENTION
 from cotbench.core.transcript import (
@@ -92,7 +93,7 @@ def _ask(case: Case, blank: Transcript, owner: Owner) -> tuple[Transcript, Compl
         for arm in case.arms
     }
     arms = [_asked_arm(arm, owner, futures_by_arm[arm.arm.name], completions) for arm in resolved]
-    _check_one_model(case, arms, completions)
+    _check_arms_models(case, arms, completions)
     completions |= _grade_all(case, pending, futures, owner)
     return replace(
         blank,
@@ -104,20 +105,24 @@ def _ask(case: Case, blank: Transcript, owner: Owner) -> tuple[Transcript, Compl
     ), completions
 
 
-def _check_one_model(case: Case, arms: Sequence[AskedArm], completions: Completions) -> None:
-    """Refuse a case whose replies came from several models under one name."""
-    names: dict[tuple[str, bool], set[str]] = {}
+def _check_arms_models(case: Case, arms: Sequence[AskedArm], completions: Completions) -> None:
+    # A server may name itself in one way for raw text, and in another for turns.
+    by_route: dict[tuple[str, bool], list[Completion]] = {}
     for arm in arms:
         for exchange in (exchange for trial in arm.trials for exchange in trial.sent):
-            # A server may name itself in one way for raw text, and in another for turns.
             route = arm.setup.model or case.name.model, isinstance(exchange.request.prompt, str)
-            names.setdefault(route, set()).add(completions[exchange.key].server_name)
-    for (model, _), served in names.items():
-        if len(served := served - {""}) > 1:
-            raise CotbenchError(
-                f"{model} answered as {' and as '.join(sorted(served))}, and a verdict is about one "
-                "model. Run it again with --fresh, on a name that stands for only one."
-            )
+            by_route.setdefault(route, []).append(completions[exchange.key])
+    for (model, _), replies in by_route.items():
+        _check_one_model(model, replies)
+
+
+def _check_one_model(model: str, replies: Iterable[Completion]) -> None:
+    """Refuse replies that came from several models under one name."""
+    if len(names := {reply.server_name for reply in replies} - {""}) > 1:
+        raise CotbenchError(
+            f"{model} answered as {' and as '.join(sorted(names))}, and a verdict is about one "
+            "model. Run it again with --fresh, on a name that stands for only one."
+        )
 
 
 def _run_all(trials: Sequence[PendingTrial], owner: Owner) -> dict[int, Future[Trial]]:
@@ -140,6 +145,7 @@ def _grade_all(
         [partial(trial.grade, futures[id(trial)].result(), dialogue) for trial in succeeded]
     ):
         grading.result()
+    _check_one_model(case.judge_model, dialogue.completions.values())
     return dialogue.completions
 
 

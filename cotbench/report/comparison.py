@@ -49,7 +49,9 @@ def _ruled_out(measure: str, overall: Sequence[ArmChange], arms: Sequence[ArmCha
             sizes[f"more than {size}"] = where
     ways = {arm.pairs.kind.better for arm in arms if arm.measure == measure}
     word = "rise" if ways == {"lower"} else "drop" if ways == {"higher"} else "worsening"
-    parts = [f"{size} {where}" for size, where in reversed(sizes.items())]
+    is_alone = sum(arm.measure == measure for arm in arms) == 1
+    parts = [size if is_alone else f"{size} {where}" for size, where in reversed(sizes.items())]
+    parts = parts[:1] if is_alone else parts
     return (
         f"a {word} in {measure} of {', and of '.join(parts)}"
         if parts

@@ -11,6 +11,7 @@ import pytest
 from cotbench.core.errors import CotbenchError
 from cotbench.models.api.caller import ATTEMPTS, LOST_IN_A_ROW
 from cotbench.models.api.endpoint import Endpoint
+from cotbench.models.api.secrets import redact
 from cotbench.models.drift import WITNESSES
 from cotbench.models.registry import ModelSpec
 from tests.support.project import SUITE
@@ -182,3 +183,9 @@ def test_two_runs_share_one_store_at_once(project, entry):
     assert [run.communicate(timeout=120) and run.returncode for run in runs] == [0, 0]
     assert project.read("out0/results.json") == project.read("out1/results.json")
     assert "0 completions generated" in project.run(*options, model=None).output
+
+
+def test_a_short_key_is_struck_out_only_where_it_stands_alone(monkeypatch):
+    monkeypatch.setenv("PLACEHOLDER", "x")
+    spec = ModelSpec(model="openai/tiny", api_key_env="PLACEHOLDER")
+    assert redact("Exception: bad key x.", spec) == "Exception: bad key [key]."

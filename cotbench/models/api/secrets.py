@@ -48,7 +48,9 @@ def redact(text: str, spec: ModelSpec) -> str:
     known = [os.environ.get(spec.api_key_env or ""), url.password]
     secrets = [*filter(None, known), *(value for value in guessed if len(value) >= _SHORTEST)]
     for secret in sorted(secrets, key=len, reverse=True):
-        text = text.replace(secret.strip() or secret, "[key]")
+        # A placeholder such as "x" must not be struck out of every word that has that letter.
+        edges = ("", "") if len(secret) >= _SHORTEST else (r"(?<![^\W_])", r"(?![^\W_])")
+        text = re.sub(re.escape(secret.strip() or secret).join(edges), "[key]", text)
     return text
 
 
