@@ -6,6 +6,7 @@ Each of them runs here, out of git's history.
 import io
 import json
 import os
+import re
 import subprocess
 import sys
 import tarfile
@@ -16,6 +17,7 @@ import pytest
 
 import cotbench
 from cotbench.files.results import read_results
+from cotbench.models.drift import WITNESSES
 from cotbench.report.exhibits import EXHIBITS
 from cotbench.suite.expansion import expand
 from cotbench.suite.options import Expansion
@@ -169,6 +171,9 @@ def assert_same_findings(cases, released):
     assert len(cases) == len(released)
     for case, old in zip(cases, released, strict=True):
         promised = [name for name in PROMISED if name in old]
+        if case["form"] == "ratio" and "low" in case:  # It now covers its inverse's interval too.
+            assert case["low"] <= old["low"] < old["high"] <= case["high"] < 1.05 * old["high"]
+            promised = [name for name in promised if name not in ("low", "high")]
         assert [case[name] for name in promised] == [old[name] for name in promised]
         for name, arm in old["arms"].items():
             assert case["arms"][name]["accuracy"] == arm["accuracy"]
@@ -180,7 +185,7 @@ def assert_same_findings(cases, released):
 
 def test_its_store_gives_the_same_results_and_they_serve_as_a_baseline(old, server):
     (project, options), asked = old, len(server.received)
-    run = python(ROOT, project.folder, "-m", "pytest", *options, "--baseline=old/results.json")
+    run = python(ROOT, project.folder, "-m", "pytest", *options)
     cases = json.loads(project.read("old/results.json"))["cases"]
     assert [case["n"] for case in cases] == [12, 30, 30, 8]
     now = project.cases
@@ -188,8 +193,9 @@ def test_its_store_gives_the_same_results_and_they_serve_as_a_baseline(old, serv
     assert now[0].pop("low") < cases[0].pop("low") == cases[0].pop("high") < now[0].pop("high")
     assert_same_findings(now, cases)
     assert "\n0 completions generated" in run.stdout
-    assert len(server.received) == asked
-    assert "regressed" not in run.stdout
+    assert len(server.received) == asked + WITNESSES
+    run = python(ROOT, project.folder, "-m", "pytest", *options, "--baseline=old/results.json")
+    assert not re.search("regressed|Unchecked", run.stdout)
     assert run.stdout.count("Differs") == run.stdout.count("Differs: reader version") == 1
 
 

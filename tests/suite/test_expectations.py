@@ -5,13 +5,13 @@ import pytest
 
 from cotbench.core.expectation import Column
 from cotbench.judging.estimation import estimate
-from cotbench.judging.table import Table
+from cotbench.judging.table import Table, as_cells
 from cotbench.suite.parsing import KnownNames, parse_expectation
 
 COLUMNS = {
     ("a", "x"): [1, 2, 3, 10],
     ("b-2", "x"): [2, 2, 2, 2],
-    ("c", "x"): [3, 3, 3, None],
+    ("c", "x"): [3, 3, 3, np.nan],
     ("a", "y"): [[0, 4], [1, 1], [2, 2], [3, 3]],
     ("b-2", "y"): [[2, 2], [1, 1], [2, 2], [3, 3]],
     ("a", "accuracy"): [1, 1, 0, 0],
@@ -42,7 +42,9 @@ COLUMNS = {
 def test_the_estimate(text, value, n):
     is_open = np.array([True, False, True, False])
     cells = {
-        Column(*key): [[None if cell is None else np.atleast_1d(cell) * 1.0 for cell in column]]
+        Column(*key): as_cells(
+            [[np.array(cell, float) if type(cell) is list else cell for cell in column]]
+        )
         for key, column in COLUMNS.items()
     }
     table = Table(np.array(list("pqrs")), cells, {"open": is_open, "closed": ~is_open})
@@ -53,7 +55,7 @@ def test_the_estimate(text, value, n):
 
 def test_the_interval_includes_the_variation_among_seeds():
     def width(*accuracies):
-        rows = [[np.array([i < 200 * share]) * 1.0 for i in range(200)] for share in accuracies]
+        rows = as_cells([[i < 200 * share for i in range(200)] for share in accuracies])
         table = Table(np.arange(200).astype(str), {Column("a", "x"): rows})
         _, low, high = estimate(
             parse_expectation("a > 0", KnownNames("a", "x", [], "x")), table, 0.05

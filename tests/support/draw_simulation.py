@@ -42,6 +42,9 @@ class SwingingModel:
     def describe(self, model):
         return ModelInfo(False, {})
 
+    def generations(self, models):
+        return ()
+
     def why_not(self, model, request):
         return None
 
