@@ -94,7 +94,9 @@ def _ask(case: Case, blank: Transcript, owner: Owner) -> tuple[Transcript, Compl
     }
     arms = [_asked_arm(arm, owner, futures_by_arm[arm.arm.name], completions) for arm in resolved]
     _check_arms_models(case, arms, completions)
-    completions |= _grade_all(case, pending, futures, owner)
+    completions |= (grades := _grade_all(case, pending, futures, owner))
+    served_as = max((grade.server_name for grade in grades.values()), default="")
+    judge = replace(judge, served_as=served_as) if judge else None
     return replace(
         blank,
         lacks={signal: why for arm in resolved for signal, why in arm.info.lacks.items()},

@@ -40,6 +40,7 @@ class AskedJudge:
     judge: Judge
     digest: str  # A digest of all that decides the judge's grades.
     prices: Prices | None = None
+    served_as: str = ""  # The name that the judge's server gave for its model.
     # By item id, a digest of the rubric as it was filled in, if it quotes anything.
     rubrics: dict[str, str] = field(default_factory=dict)
 

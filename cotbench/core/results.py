@@ -42,6 +42,7 @@ class JudgeResult(Frozen):
     model: str
     digest: str  # A digest of the rubric, the model and all else that decides the grades.
     scale: tuple[float, float] | None  # With no scale, the judge says yes or no.
+    served_as: str = ""  # The name that the judge's server gave for its model.
     rubrics: list[str] = []  # A digest of each item's rubric, if the rubric quotes anything.
 
 

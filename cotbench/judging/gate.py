@@ -205,7 +205,7 @@ class Baseline:
             )
         unchecked = sorted(self._gaps(new, cases, not_run), key=lambda gap: gap.excused)
         if not all(gap.excused for gap in unchecked):
-            advice = gaps.new_baseline_advice(self._run, new.run)
+            advice = gaps.new_baseline_advice(self._run, new)
             failures.append(f"part of the baseline went unchecked. {advice}")
         elif unchecked and self._gate.strict_gate:
             failures.append("part of the baseline went unchecked (--strict-gate)")

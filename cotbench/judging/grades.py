@@ -37,6 +37,7 @@ def judge_result(transcript: Transcript, items: Sequence[str]) -> JudgeResult | 
         model=str(asked.judge.model),
         digest=asked.digest,
         scale=asked.judge.scale,
+        served_as=asked.served_as,
         rubrics=[asked.rubrics[item] for item in items] if asked.rubrics else [],
     )
 

@@ -45,7 +45,8 @@ def have_other_judges(old: CaseResult, new: CaseResult) -> bool:
     before = dict(zip(old.items, old.judge.rubrics, strict=False))
     now = zip(new.items, new.judge.rubrics, strict=False)
     quotes_differ = any(before.get(item, rubric) != rubric for item, rubric in now)
-    return old.judge.digest != new.judge.digest or quotes_differ
+    servers = {old.judge.served_as, new.judge.served_as} - {""}
+    return old.judge.digest != new.judge.digest or quotes_differ or len(servers) > 1
 
 
 def claim_in_words(case: CaseResult) -> str:
@@ -61,12 +62,15 @@ def differences(old: CaseResult, new: CaseResult) -> Iterator[str]:
         yield f"items: {len(old.items)} in the baseline, {len(new.items)} now, {common} in both"
     if old.items and new.items and old.draws != new.draws:
         yield f"draws: {old.draws} in the baseline, {new.draws} now"
-    if claim_in_words(old) != claim_in_words(new):
+    if (old.side or new.side) and claim_in_words(old) != claim_in_words(new):
         yield f"expectation: {claim_in_words(old)} in the baseline, {claim_in_words(new)} now"
     if old.choice and new.choice and old.chosen != new.chosen:
         yield f"chosen: {old.chosen or 'none'} in the baseline, {new.chosen or 'none'} now"
     if old.judge and new.judge and old.judge.model != new.judge.model:
         yield f"judge: {old.judge.model} in the baseline, {new.judge.model} now"
+    names = [case.judge.served_as for case in (old, new) if case.judge and case.judge.served_as]
+    if len(set(names)) > 1:
+        yield f"the judge's server: {names[0]} in the baseline, {names[1]} now"
     if old.arms and new.arms and bool(old.correction) != bool(new.correction):
         yield f"labels: they correct only {'the baseline' if old.correction else 'this run'}"
     for name in old.arms | new.arms:

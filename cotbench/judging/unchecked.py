@@ -1,7 +1,7 @@
 """The parts of a baseline that say nothing about a run, and whether the run is excused for them."""
 
 import shlex
-from collections.abc import Iterator, Sequence
+from collections.abc import Collection, Iterator, Sequence
 from pathlib import PurePosixPath
 from typing import NamedTuple
 
@@ -66,20 +66,30 @@ def is_quicker(then: RunInfo, now: RunInfo) -> bool:
     return now.quick and not then.quick
 
 
-def new_baseline_advice(then: RunInfo, now: RunInfo) -> str:
-    """Give the baseline's own command, on today's suites and into the baseline's folder."""
+def new_baseline_advice(then: RunInfo, new: Results) -> str:
+    """Give the baseline's own command, on the suites that are left and into its own folder."""
     if not then.command:
         return "If that is meant, make a new baseline"
-    old_paths, options = _paths_and_options(then.command)
-    paths, new_options = _paths_and_options(now.command or then.command)
+    paths, options = _paths_and_options(then.command)
+    new_paths, new_options = _paths_and_options(new.run.command or then.command)
     given = (word.partition("=")[2] for word in new_options if word.startswith("--baseline="))
     file = PurePosixPath(next(given, ""))
     folder = file.parent if file.name == "results.json" and file.parent.name else "baseline"
-    # A file that the old command named may be what has gone.
-    names_files = any(PurePosixPath(path).suffix for path in old_paths)
-    kept = (word for word in options if not word.startswith(_OF_A_GATE))
-    words = ["pytest", *(paths if names_files else old_paths), *kept, f"--report-dir={folder}"]
-    return f"If that is meant, make a new baseline on the old model: `{shlex.join(words)}`"
+    suites = {*new.run.not_asked, *(case.suite for case in new.cases)}
+    if gone := [path for path in paths if _is_gone(path, suites)]:
+        paths = [path for path in dict.fromkeys([*paths, *new_paths]) if path not in gone]
+    words = [*paths, *(word for word in options if not word.startswith(_OF_A_GATE))]
+    # The store may hold the candidate's replies under the same name as the old model's.
+    fresh = ["--fresh"] * any("endpoint" in model for model in then.models.values())
+    command = shlex.join(["pytest", *words, *fresh, f"--report-dir={folder}"])
+    return f"If that is meant, make a new baseline on the old model: `{command}`"
+
+
+def _is_gone(argument: str, suites: Collection[str]) -> bool:
+    """Whether an argument names the file of a suite that no longer exists."""
+    path = PurePosixPath(argument.partition("::")[0])
+    names = (f"/{path.with_suffix('')}".endswith(f"/{suite}") for suite in suites)
+    return bool(path.suffix) and not any(names)
 
 
 def _paths_and_options(command: str) -> tuple[list[str], list[str]]:

@@ -34,7 +34,7 @@ def headline(comparison: Comparison) -> str:
     text = f"Passed against the baseline ({against}): it rules out {ruled_out}."
     scores = [arm for arm in arms if arm.pairs.is_score]
     if blind := sum(not arm.detectable for arm in scores):
-        text += f" In {blind} of {len(scores)} arms it could detect no drop."
+        text += f" In {blind} of {len(scores)} arms, it might miss even a fall to zero."
     return text + unchecked
 
 
@@ -46,7 +46,7 @@ def _ruled_out(measure: str, overall: Sequence[ArmChange], arms: Sequence[ArmCha
         widest = max(of_measure, key=lambda arm: arm.worst, default=None)
         if widest and isfinite(widest.worst):
             size = _size(widest, widest.worst).lstrip("+") + _unit(widest)
-            sizes[f"more than {size}"] = where
+            sizes[f"more than {size}" if widest.worst else "any size"] = where
     ways = {arm.pairs.kind.better for arm in arms if arm.measure == measure}
     word = "rise" if ways == {"lower"} else "drop" if ways == {"higher"} else "worsening"
     is_alone = sum(arm.measure == measure for arm in arms) == 1

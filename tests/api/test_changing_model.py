@@ -177,3 +177,25 @@ def test_replies_from_before_generations_are_checked_too(project, server, run, s
     assert run()[1] == asked
     assert run()[1] <= 8
     assert project.cotbench("rejudge", "reports/latest").status == 0
+
+
+def test_the_command_for_a_new_baseline_takes_no_stored_reply(project, run):
+    run("--report-dir=old")
+    project.write(
+        "suites/helps.yaml",
+        SUITE.replace("60", "30").replace("standard:", "bare:").replace("> standard", "> 0.5"),
+    )
+    assert re.search(r"`pytest .* --fresh --report-dir=old`", run(GATED)[0].output)
+
+
+def test_grades_are_not_compared_once_the_judges_server_names_another_model(project, server, entry):
+    entry()
+    project.write("suites/helps.yaml", SUITE + "also: judged\njudge: {rubric: Good, model: api}")
+    server.script = lambda body: "Grade: yes"
+    options = ("suites", "--models-file=models.yaml", "--limit=20")
+    project.run(*options, "--report-dir=old")
+    assert project.run(*options, GATED).status == 0
+    server.extra = {"model": "another-judge"}
+    gated = project.run(*options, GATED)
+    assert (gated.status, "not comparable" in gated.output) == (1, True)
+    assert "another-judge now" in gated.output

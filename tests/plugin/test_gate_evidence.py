@@ -202,6 +202,19 @@ def test_a_deleted_suite_fails_until_the_given_command_is_run(project, two_suite
     assert project.run(*selection, GATED).status == 0
 
 
+@pytest.mark.parametrize("is_deleted", [False, True])
+def test_the_command_for_a_new_baseline_keeps_every_file_that_is_left(project, is_deleted):
+    files = [f"suites/{name}.yaml" for name in ("one", "two", "three")]
+    for file in files:
+        project.write(file, SUITE)
+    project.run(*files, "--report-dir=old")
+    project.write(files[1], SUITE.replace("standard:", "bare:").replace("> standard", "> bare"))
+    if is_deleted:
+        (project.folder / files.pop()).unlink()
+    command = re.search(r"`pytest (.*?) --model", project.run(files[1], GATED).output)[1]
+    assert command.split() == files
+
+
 @pytest.mark.parametrize(("skill", "status"), [(100, 0), (0, 1)])
 def test_only_a_model_that_is_too_good_is_excused_from_learningscape(project, skill, status):
     arms = "arms:\n  selected: {method: learningscape, m: 2, n: 2, k: 2, max_draws: 30}\n"
