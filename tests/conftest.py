@@ -24,6 +24,12 @@ if not os.environ["CUDA_VISIBLE_DEVICES"]:
     os.environ["TRITON_INTERPRET"] = "1"  # read as Triton is imported
 
 
+def pytest_collection_modifyitems(items):
+    """Start the longest files first, so that no worker is left alone with one at the end."""
+    longest = ("test_released.py", "test_laws.py", "test_cluster.py")
+    items.sort(key=lambda item: item.path.name not in longest)
+
+
 @pytest.fixture(scope="module", autouse=True)
 def _settled_imports():
     """Freeze the imported objects, so that the garbage collector skips them.

@@ -194,9 +194,9 @@ def test_its_store_gives_the_same_results_and_they_serve_as_a_baseline(old, serv
     assert_same_findings(now, cases)
     assert "\n0 completions generated" in run.stdout
     assert len(server.received) == asked + WITNESSES
-    run = python(ROOT, project.folder, "-m", "pytest", *options, "--baseline=old/results.json")
-    assert not re.search("regressed|Unchecked", run.stdout)
-    assert run.stdout.count("Differs") == run.stdout.count("Differs: reader version") == 1
+    gate = project.cotbench("compare", "old/results.json", "reports/latest/results.json").output
+    assert not re.search("regressed|Unchecked", gate)
+    assert gate.count("Differs") == gate.count("Differs: reader version") == 1
 
 
 def test_its_results_render_and_its_replies_are_read(old):

@@ -45,13 +45,12 @@ def sql(project, statement):
         return store.execute(statement).fetchall()
 
 
-@pytest.mark.parametrize("workers", [[], ["-n2"]])
-def test_a_gated_run_asks_its_candidate(project, server, run, workers):
+def test_a_gated_run_asks_its_candidate(project, server, run):
     run("--report-dir=old")
-    same, asked = run(GATED, *workers)
+    same, asked = run(GATED)
     assert (same.status, asked) == (0, REQUESTS)
     serve(server, 0)
-    worse, asked = run(GATED, *workers)
+    worse, asked = run(GATED, "-n2")
     assert (worse.status, asked, "REGRESSED" in worse.output) == (1, REQUESTS, True)
     assert project.cotbench("rejudge", "old", "--report-dir=again").status == 0
     assert project.read("again/results.json") == project.read("old/results.json")

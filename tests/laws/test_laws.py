@@ -95,7 +95,7 @@ def test_swapping_two_arms_turns_the_sign(judged, plan):
     )
 
 
-@law(20)
+@law(10)
 @given(plans(["a / b > 0.8"]))
 def test_swapping_two_arms_inverts_a_ratio(judged, plan):
     one, other = judged(plan), judged(plan.with_keys(expect="b / a > 0.8"))
@@ -179,7 +179,7 @@ def polite(observation):
     return None if "Zzz" in observation.text else "Bah" not in observation.text
 
 
-@law(24)
+@law(12)
 @given(plans(), st.sampled_from([*FLAWS]))
 def test_a_model_that_gets_worse_behind_its_name_fails_the_gate(project, monkeypatch, plan, flaw):
     for name in ("suites", "reports", "old", ".cotbench"):

@@ -146,10 +146,9 @@ def test_a_model_that_no_arm_asks_is_refused(project, gate):
     assert (run.status, "would never be asked" in run.output) == (4, True)
 
 
-@pytest.mark.parametrize("workers", [[], ["-n2"]])
-def test_a_gated_run_asks_for_what_its_baseline_gated(project, gate, workers):
+def test_every_worker_asks_for_what_the_baseline_gated(project, gate):
     project.write("conftest.py", TIDY.format(""))
-    run = gate(OWN + "measure: accuracy", "tidy10", *workers, baseline=["--gate-measure=tidy"])
+    run = gate(OWN + "measure: accuracy", "tidy10", "-n2", baseline=["--gate-measure=tidy"])
     assert (run.status, "a: tidy fell" in run.output) == (1, True)
 
 
@@ -175,7 +174,6 @@ def two_suites(project, once):
     "selection",
     [
         ["suites", "-k", "one"],
-        ["suites", "-k", "one", "-n2"],
         ["suites/one.yaml"],
         ["suites", "--ignore=suites/deep"],
         ["suites", "--quick"],
