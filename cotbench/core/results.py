@@ -4,7 +4,7 @@ import re
 from collections.abc import Sequence, Sized
 from typing import Any, Literal, Self
 
-from pydantic import model_validator
+from pydantic import FiniteFloat, model_validator
 
 from cotbench.core.arm_result import ArmResult, ArmSummary
 from cotbench.core.claim import Draws, PaperFigures
@@ -70,9 +70,9 @@ class Effect(Frozen):
     """An estimate and its interval, on one task or on several that are pooled."""
 
     task: str
-    estimate: float | None = None
-    low: float | None = None  # None beside an estimate means that the data set no bound.
-    high: float | None = None
+    estimate: FiniteFloat | None = None
+    low: FiniteFloat | None = None  # None beside an estimate means that the data set no bound.
+    high: FiniteFloat | None = None
     n: int = 0
     reason: str | None = None  # Why there is no estimate.
     chance: float | None = None  # The accuracy of guessing, where every item has options.

@@ -223,9 +223,13 @@ def test_only_a_model_that_is_too_good_is_excused_from_learningscape(project, sk
     assert ("too few mistakes for selected" in run.output) == (not status)
 
 
-def test_results_that_lack_an_arm_are_damaged(project, two_suites):
+@pytest.mark.parametrize(
+    "damage",
+    [lambda case: case["arms"].pop("cot"), lambda case: case.update(estimate=float("nan"))],
+)
+def test_results_that_lack_an_arm_or_a_number_are_damaged(project, two_suites, damage):
     results = json.loads(project.read("old/results.json"))
-    del results["cases"][0]["arms"]["cot"]
+    damage(results["cases"][0])
     project.write("cut.json", json.dumps(results))
     for command in (["compare", "old/results.json", "cut.json"], ["report", "cut.json"]):
         run = project.cotbench(*command)
