@@ -70,11 +70,12 @@ def rejudge(source: Path, target: Path, store_folder: Path | None, with_text: bo
 def _results(old: Results, cases: list[CaseResult], project: Path) -> Results:
     """Build the new results, and record the rejudging if the run's own commit would give others."""
     run = old.run.model_copy(update={"reader_version": READER_VERSION})
-    results = to_be_shared(Results(run=run, cases=cases))
+    results = Results(run=run, cases=cases)
     # Format 1 has less in its table, and a value that changes there shows in the arms' means.
     without_tables = {"cases": {"__all__": {"table"}}}
-    if len({both.model_dump_json(exclude=without_tables) for both in (results, old)}) == 1:
-        return Results(run=run, cases=cases)
+    now = to_be_shared(results).model_dump_json(exclude=without_tables)
+    if now == old.model_dump_json(exclude=without_tables):
+        return results
     rejudged = Rejudging(
         date=datetime.now(UTC).strftime("%Y-%m-%d"),
         commit=commit(project),

@@ -110,10 +110,9 @@ def item_names(case: CaseResult, other: CaseResult) -> list[str]:
     """Name a case's items for pairing with the other's. Two tasks of a pool may share an id."""
     if not (case.by_task and other.by_task):
         return case.items
+    places = tasks_of(case)
     return [
-        f"{task.task} {item}"
-        for task in case.by_task
-        for item in case.items[tasks_of(case)[task.task]]
+        f"{task.task} {item}" for task in case.by_task for item in case.items[places[task.task]]
     ]
 
 

@@ -73,9 +73,10 @@ def pair(table: Table, *contrasts: Contrast) -> Paired:
 def join(old: Table, new: Table, arm: str, measure: str) -> Table:
     """Set one arm of two runs side by side, on the new run's items, as two arms of one table."""
     column = Column(arm, measure)
+    lined_up = replace(old, cells={column: old.cells[column]}).on_items(new.ids)
     cells = {
-        Column(side, measure): table.cells[column]
-        for side, table in ((BASELINE, old.on_items(new.ids)), (CANDIDATE, new))
+        Column(BASELINE, measure): lined_up.cells[column],
+        Column(CANDIDATE, measure): new.cells[column],
     }
     return replace(new, cells=cells, fewest_items=1)
 

@@ -49,7 +49,7 @@ def _entropy(weights: ArrayLike) -> float:
     return float(-(shares * np.log(shares)).sum())
 
 
-@measure(
+_entropy_at_option = measure(
     describes=True,
     unit="nats",
     less_is_better=True,
@@ -57,6 +57,9 @@ def _entropy(weights: ArrayLike) -> float:
     needs="probabilities",
     closed_only=True,
 )
+
+
+@_entropy_at_option
 def answer_entropy(observation: Observation) -> float | None:
     """Entropy of the top k tokens at the option, renormalised; k is the number of options."""
     top = _top_at_option(observation)[: len(observation.question.options)]
@@ -71,14 +74,7 @@ def top_are_options(observation: Observation) -> bool | None:
     return {_as_option(token) for token, _ in top} == set(options) if top else None
 
 
-@measure(
-    describes=True,
-    unit="nats",
-    less_is_better=True,
-    limits=NOT_NEGATIVE,
-    needs="probabilities",
-    closed_only=True,
-)
+@_entropy_at_option
 def option_entropy(observation: Observation) -> float | None:
     """Entropy over the options themselves, each summed over its spellings in the top 20."""
     top = _top_at_option(observation)

@@ -49,14 +49,12 @@ def _ruled_out(measure: str, overall: Sequence[ArmChange], arms: Sequence[ArmCha
             sizes[f"more than {size}" if widest.worst else "any size"] = where
     ways = {arm.pairs.kind.better for arm in arms if arm.measure == measure}
     word = "rise" if ways == {"lower"} else "drop" if ways == {"higher"} else "worsening"
-    is_alone = sum(arm.measure == measure for arm in arms) == 1
-    parts = [size if is_alone else f"{size} {where}" for size, where in reversed(sizes.items())]
-    parts = parts[:1] if is_alone else parts
-    return (
-        f"a {word} in {measure} of {', and of '.join(parts)}"
-        if parts
-        else f"no {word} in {measure}"
-    )
+    if not sizes:
+        return f"no {word} in {measure}"
+    if sum(arm.measure == measure for arm in arms) == 1:
+        return f"a {word} in {measure} of {next(reversed(sizes))}"
+    parts = (f"{size} {where}" for size, where in reversed(sizes.items()))
+    return f"a {word} in {measure} of {', and of '.join(parts)}"
 
 
 def _size(arm: ArmChange, value: float) -> str:
