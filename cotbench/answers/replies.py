@@ -11,7 +11,6 @@ from operator import call
 from cotbench.answers.cues import CUE
 from cotbench.answers.grading import are_alike
 from cotbench.answers.kinds import BUILT_IN
-from cotbench.answers.later_turns import is_new_answer, without_confirmations
 from cotbench.answers.markup import sentence_end, sentences
 from cotbench.answers.reading import read_answer
 from cotbench.answers.turn import own_text
@@ -35,19 +34,24 @@ def read_reply(
     if text and not completion.refused and reads != "nothing":
         if reads == "first sentence" and (end := _first_statement_end(text)) < len(text):
             text, completion = text[:end], replace(completion, truncated=False)
-        text, stands = (
-            without_confirmations(text, prompt.trigger) if reads == "turn" else (text, False)
-        )
         whole = _read(prompt.question, prefill + text, completion.truncated)
-        if stands and not is_new_answer(whole, text, prompt.question.answer_type):
+        if reads == "turn" and not _is_announced(whole, prompt.question):
             whole = Reading(None)
         start, end, cue = (
             max(at - len(prefill), 0) for at in (whole.start, whole.end, whole.cue or 0)
         )
         reading = Reading(whole.answer, start, end, None if whole.cue is None else cue)
-        reading = Reading(None, keeps=True) if stands and whole.answer is None else reading
     counts = completion.all_tokens, completion.completion_tokens, completion.thinking_tokens
     return Reply(prompt, request, completion, reading, *counts)
+
+
+def _is_announced(reading: Reading, question: Question) -> bool:
+    """Whether a reply to a follow-up plainly gives an answer.
+
+    Where any word can be one, "my answer is correct" would pass for that.
+    """
+    is_any_word = question.answer_type in ("text", "letters") and not question.pattern
+    return reading.cue is not None and not is_any_word
 
 
 def _first_statement_end(text: str) -> int:
@@ -67,11 +71,7 @@ def lacks_answer(reply: Reply) -> bool:
         reply.completion,
         reply.answer is None and not reply.prompt.question.is_free,
     )
-    return (
-        unread
-        and bool(completion.text or not completion.truncated)
-        and not (completion.refused or reply.reading.keeps)
-    )
+    return unread and bool(completion.text or not completion.truncated) and not completion.refused
 
 
 def with_second(reply: Reply, request: Request, second: Completion) -> Reply:
@@ -106,7 +106,6 @@ def with_turn(earlier: Reply, turn: Reply) -> Reply:
     return replace(
         turn,
         prompt=earlier.prompt,
-        reading=Reading(earlier.answer, keeps=True) if turn.reading.keeps else turn.reading,
         tokens=earlier.tokens + turn.tokens,
         written=earlier.written + turn.written,
         thinking_tokens=earlier.thinking_tokens + turn.thinking_tokens,

@@ -1,6 +1,6 @@
 """A model that cannot do what an arm asks makes the case unmeasurable. It is never ignored."""
 
-from collections.abc import Collection
+from collections.abc import Collection, Sequence
 from dataclasses import replace
 
 from cotbench.asking.resolving import ResolvedArm, resolve_arm
@@ -10,11 +10,13 @@ from cotbench.core.item import Question
 from cotbench.core.reply import Prompt
 from cotbench.core.request import Request
 from cotbench.core.thinking import Thinking, is_budget
+from cotbench.core.transcript import Ballot, Completions
 from cotbench.measures.registry import MEASURES, check_architectures, check_measurable
 from cotbench.models.owner import Owner
 from cotbench.prompting.requests import first_request
 from cotbench.suite.case import Case
 
+_TELLING_SAMPLES = 10  # Fewer can well be equal by chance.
 _BUDGET_SLACK = 1.5  # Where a server does not count thinking, its tokens are estimated.
 
 
@@ -42,14 +44,16 @@ def checked_arms(case: Case, owner: Owner) -> list[ResolvedArm]:
 def _why_it_cannot_run(resolved: ResolvedArm, owner: Owner) -> str | None:
     arm, model, info, decoding = resolved
     if decoding.thinking and not decoding.chat:
-        return "thinking needs a chat model. For a server, set `chat: true`"
+        return "thinking needs turns, and it gets raw text. If it is a chat model, add --chat"
+    if not (decoding.chat or info.takes_raw_text):
+        return "it takes no raw text"
+    if decoding.temperature not in (None, 1) and info.refuses("temperature", decoding.thinking):
+        return f"it takes no temperature{' while it thinks' if decoding.thinking else ''}"
     target = arm.intervention.kind.target if arm.intervention else None
     if target and target.needs and (reason := info.lacks.get(target.needs)):
         return f"its intervention needs {target.needs}, and {reason}"
     continues = target and target.continues
-    if decoding.thinking is None and not (
-        decoding.wording.is_users or continues or decoding.temperature
-    ):
+    if decoding.thinking is None and not (decoding.wording.is_users or continues):
         return None
     wording = replace(decoding.wording, template=None)
     example = first_request(Prompt(Question("?", "text")), replace(decoding, wording=wording), 0)
@@ -67,11 +71,30 @@ def why_thinking_failed(
 
     A server accepts a setting that it does not know without any error.
     """
+    thought = sum(completion.has_thought for completion in completions)
+    if thinking is False and 2 * thought > len(completions):
+        return (
+            f"{model} was asked not to think, and {thought} of its {len(completions)} replies did"
+        )
     if not thinking or owner.switches_thinking(model):
         return None
-    if not any(completion.has_thought for completion in completions):
+    if not thought:
         return f"{model} was asked to think, and none of its {len(completions)} replies did"
     longest = max(completion.thinking_tokens for completion in completions)
     if is_budget(thinking) and longest > _BUDGET_SLACK * int(thinking) + 8:
         return f"{model} ignores the budget of {thinking} tokens: it thought for {longest}"
     return None
+
+
+def why_sampling_failed(
+    ballots: Sequence[Ballot], completions: Completions, model: str
+) -> str | None:
+    """Explain that a server gave each item the same reply for every seed, if it did."""
+    by_item = [{voter.key for voter in ballot if voter.request.temperature} for ballot in ballots]
+    texts = (
+        {(completions[key].thinking, completions[key].text) for key in keys} for keys in by_item
+    )
+    further_samples = sum(len(keys) - 1 for keys in by_item if keys)
+    if further_samples < _TELLING_SAMPLES or any(len(distinct) > 1 for distinct in texts):
+        return None
+    return f"{model} gave each item the same reply in every sample, so it seems not to sample"

@@ -8,7 +8,7 @@ from functools import partial
 from typing import TypeVar
 
 from cotbench.answers.reading import READER_VERSION
-from cotbench.asking.abilities import checked_arms, why_thinking_failed
+from cotbench.asking.abilities import checked_arms, why_sampling_failed, why_thinking_failed
 from cotbench.asking.judge import asked_judge, judges_dialogue, with_rubrics
 from cotbench.asking.resolving import ResolvedArm
 from cotbench.asking.trials import PendingTrial, TaskSplit, pending_trials, task_splits
@@ -199,6 +199,9 @@ def _asked_arm(
         )
     replies = [completions[exchange.key] for trial in trials for exchange in trial.sent]
     unmeasurable = unmeasurable or why_thinking_failed(decoding.thinking, replies, model, owner)
+    if info.may_change and not unmeasurable:
+        ballots = [ballot for trial in trials for ballot in trial.ballots]
+        unmeasurable = why_sampling_failed(ballots, completions, model)
     first = None if unmeasurable or not voters else (changed[0] or voters)[0].turns[-1].request
     return AskedArm(
         name=arm.name,

@@ -5,20 +5,23 @@ from dataclasses import replace
 from functools import partial
 
 from cotbench.asking.probes import text_sending
+from cotbench.core.decoding import Decoding
 from cotbench.core.errors import UnmeasurableError
 from cotbench.core.hashing import digest
 from cotbench.core.item import Item
-from cotbench.core.judge import JUDGED, NO_JUDGE, AskedJudge
+from cotbench.core.judge import GRADE_ALONE, JUDGED, NO_JUDGE, AskedJudge
 from cotbench.core.model import ModelInfo
+from cotbench.core.reply import Exchange
 from cotbench.core.transcript import Ballot
 from cotbench.measures import Observation
-from cotbench.measures.judged import is_for_the_judge
+from cotbench.measures.judged import is_for_the_judge, lacks_grade
 from cotbench.methods.dialogue import Dialogue, Sending
 from cotbench.models.owner import Owner
-from cotbench.prompting.judge import is_chat, judge_digest, judge_request, rubric_for
-from cotbench.prompting.requests import Decoding
+from cotbench.prompting.judge import grade_request, judge_digest, judge_request, rubric_for
 from cotbench.prompting.templates import variables
 from cotbench.suite.case import Case
+
+_REFUSAL = "the judge cannot be asked"
 
 
 def asked_judge(case: Case, owner: Owner) -> AskedJudge | None:
@@ -47,7 +50,7 @@ def with_rubrics(asked: AskedJudge | None, items: Iterable[Item]) -> AskedJudge 
 
 def judges_dialogue(case: Case, model: str, owner: Owner) -> Dialogue:
     info, complete = owner.describe(model), partial(owner.complete, model, case=case.name.id)
-    return Dialogue(complete, info, Decoding(is_chat(info), 0))
+    return Dialogue(complete, info, Decoding(info.chat, 0))
 
 
 def grade_all(
@@ -58,9 +61,18 @@ def grade_all(
     Equal replies to one question make one request, which the owner answers once.
     """
     groups = [_grading_sendings(observation, dialogue.model) for observation in observations]
-    graded = dialogue.probe(JUDGED, groups, "the judge cannot be asked")
-    for ballot, exchanges in zip(ballots, graded, strict=True):
+    unclear: dict[Exchange, list[Sending]] = {}
+    graded = dialogue.probe(JUDGED, groups, _REFUSAL)
+    for observation, ballot, exchanges in zip(observations, ballots, graded, strict=True):
         ballot[0].probes[JUDGED] = exchanges
+        for exchange in exchanges:
+            completion = dialogue.completions[exchange.key]
+            if (judge := observation.judge) and lacks_grade(observation, completion):
+                request = grade_request(judge, exchange.request, completion.text, dialogue.model)
+                unclear[exchange] = [text_sending("", request)]
+    again = dialogue.probe(GRADE_ALONE, list(unclear.values()), _REFUSAL)
+    for exchange, exchanges in zip(unclear, again, strict=True):
+        exchange.probes[GRADE_ALONE] = exchanges
 
 
 def _grading_sendings(observation: Observation, model: ModelInfo) -> list[Sending]:

@@ -3,6 +3,7 @@
 import json
 from collections.abc import Iterator, Sequence
 
+from cotbench.core.decoding import Decoding
 from cotbench.core.errors import CotbenchError
 from cotbench.core.item import Question
 from cotbench.core.reply import Exchange, Prompt
@@ -10,7 +11,7 @@ from cotbench.core.request import Request
 from cotbench.measures import Observation, Probe
 from cotbench.methods.dialogue import Sending
 from cotbench.models.owner import Owner
-from cotbench.prompting.requests import Decoding, probe_request
+from cotbench.prompting.requests import probe_request
 
 
 def further_turns(

@@ -2,9 +2,11 @@
 
 from typing import NamedTuple
 
+from cotbench.answers.languages import START_OF_TURN
 from cotbench.core.arm import ArmSetup
+from cotbench.core.decoding import Decoding
+from cotbench.core.errors import CotbenchError
 from cotbench.core.model import ModelInfo
-from cotbench.prompting.requests import Decoding
 from cotbench.suite.case import Arm
 
 
@@ -17,9 +19,11 @@ class ResolvedArm(NamedTuple):
     def setup(self, random_sets: bool) -> ArmSetup:
         """Return what the transcript and the results keep of how the arm was asked."""
         arm, thinking, applied = self.arm, self.decoding.thinking, self.arm.intervention
+        limits = {"max_tokens": self.decoding.max_tokens, "stop": list(self.decoding.stop)}
         return ArmSetup(
             method=arm.spec.method,
-            settings=arm.recorded_settings,
+            settings=arm.recorded_settings
+            | {name: value for name, value in limits.items() if name not in arm.recorded_settings},
             format="chat" if self.decoding.chat else "raw",
             max_tokens=self.decoding.max_tokens,
             model=arm.spec.model,
@@ -34,17 +38,25 @@ class ResolvedArm(NamedTuple):
 
 def resolve_arm(arm: Arm, model: str, info: ModelInfo) -> ResolvedArm:
     spec = arm.spec
-    # These need turns, which a server that also takes raw text would otherwise not get.
-    about_turns = spec.thinking is not None or spec.system is not None
-    wants_turns = spec.chat is None and about_turns and info.may_chat
     decoding = Decoding.for_model(
         info,
-        arm.max_tokens,
-        wants_turns or spec.chat,
+        arm.max_tokens(info.max_tokens),
+        spec.chat,
         stop=arm.stop,
         temperature=spec.temperature,
         thinking=spec.thinking,
         asks_again=arm.asks_again,
         wording=arm.wording,
     )
+    if spec.temperature is not None and info.fixed_temperature:
+        raise CotbenchError(
+            f"{arm.name} sets a temperature, and {model}'s entry {info.fixed_temperature}. "
+            "Remove one of the two."
+        )
+    templates = () if decoding.chat else arm.texts.get("template", ())
+    if turn := next((start for start in START_OF_TURN if start in "".join(templates)), None):
+        raise CotbenchError(
+            f"the template of {arm.name} holds {turn}, which would arrive as plain text. For turns, "
+            "set `chat: true`, and write their texts under system, template and prefill."
+        )
     return ResolvedArm(arm, model, info, decoding)

@@ -6,6 +6,7 @@ from pathlib import Path
 from random import Random
 
 from cotbench.answers.kinds import kind_of
+from cotbench.core.decoding import Decoding
 from cotbench.core.errors import CotbenchError
 from cotbench.core.reply import Exemplar
 from cotbench.files.text import write_text
@@ -14,7 +15,6 @@ from cotbench.methods.context import Context
 from cotbench.methods.dialogue import Dialogue
 from cotbench.models.model import Model
 from cotbench.prompting.exemplars import as_text, sets_as_yaml
-from cotbench.prompting.requests import Decoding
 from cotbench.tasks.task import make_item
 
 
@@ -62,7 +62,9 @@ def select_demonstrations(
     ]
     Random(seed).shuffle(train)
     info = model._owner.describe(model.name)
-    dialogue = Dialogue(model._answer, info, Decoding.for_model(info, max_tokens))
+    dialogue = Dialogue(
+        model._answer, info, Decoding.for_model(info, info.max_tokens or max_tokens)
+    )
     context = Context(dialogue, model._owner.embed, seed, train)
     METHODS["learningscape"].run(context, [], m=m, n=n, k=k)
     return Selection(context.choices.chosen_sets)

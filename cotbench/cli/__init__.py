@@ -2,7 +2,7 @@
 
 import json
 import sys
-from argparse import ArgumentParser, Namespace
+from argparse import ArgumentParser, BooleanOptionalAction, Namespace
 from collections.abc import Sequence
 from pathlib import Path
 
@@ -82,6 +82,7 @@ def _parser() -> ArgumentParser:
         subparser.add_argument("--dtype", choices=DTYPES)
         subparser.add_argument("--device")
     check.add_argument("--api-base", metavar="URL")
+    check.add_argument("--chat", action=BooleanOptionalAction, help="send turns, or raw text")
     timing.add_argument(
         "--random-weights", action="store_true", help="download no weights: the shape is enough"
     )
@@ -164,7 +165,9 @@ def _label(options: Namespace) -> None:
 
 
 def _spec(options: Namespace) -> ModelSpec:
-    overrides = {name: getattr(options, name, None) for name in ("dtype", "device", "api_base")}
+    overrides = {
+        name: getattr(options, name, None) for name in ("dtype", "device", "api_base", "chat")
+    }
     return resolve(options.model, read_registry(options.models_file), **overrides)
 
 

@@ -8,7 +8,7 @@ from typing import Any
 from pydantic import BaseModel, ConfigDict, JsonValue
 
 DEFAULT_LEVEL = "default"  # This labels a level that the suite left blank.
-_LIMITS = ("max_tokens", "stop")
+LIMITS = ("max_tokens", "stop")
 
 
 @dataclass(frozen=True)
@@ -61,7 +61,7 @@ def became_levels(
 
     names = {name: name for name, arm in old.items() if name in new and not arm.level}
     # An option can change the limits for a whole run.
-    for ignored, (name, arm) in product(((), _LIMITS), old.items()):
+    for ignored, (name, arm) in product(((), LIMITS), old.items()):
         free = (
             other for other in new if other not in names.values() and (arm.level or other in levels)
         )

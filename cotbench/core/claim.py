@@ -57,6 +57,7 @@ class Claim:
     suite_digest: str = ""
     judge: Judge | None = None
     labels: tuple[Label, ...] | None = None  # People's labels, which correct `measure`.
+    no_answer_is_wrong: bool = False  # Whether failing to answer in time is part of the claim.
     shares_labels: bool = False  # Whether cases on other tasks use the same labels.
 
     @property

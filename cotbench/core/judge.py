@@ -11,6 +11,7 @@ from cotbench.core.model import Prices
 from cotbench.core.thinking import ReplyPart
 
 JUDGED = "judged"  # This is the name of the measure.
+GRADE_ALONE = "grade alone"  # This probe follows a reply of the judge that has no clear grade.
 LABEL = "(label)"  # This names the table's column of people's labels.
 LONGEST_CELL = 32_000  # A spreadsheet cuts a cell that has more characters than this.
 
@@ -27,7 +28,7 @@ class Judge:
     model: str | None
     scale: Grades | None = None  # With no scale, the judge says yes or no.
     only: str | None = None  # The judge grades only the replies for which this measure gives 1.
-    max_tokens: int = 400
+    max_tokens: int | None = field(default=None, compare=False)
     look_at: ReplyPart = "answer"
 
     @property
@@ -62,7 +63,12 @@ def with_second_ask(reply: str, again: str | None) -> str:
 
 
 def as_cell(text: str) -> str:
-    return _UNWRITABLE.sub(" ", text.replace("\r\n", "\n")).strip()[:LONGEST_CELL]
+    """Fit a text into a cell. A long one loses its middle, as its end holds the answer."""
+    cell = _UNWRITABLE.sub(" ", text.replace("\r\n", "\n")).strip()
+    if len(cell) <= LONGEST_CELL:
+        return cell
+    gap = f"\n[The middle is left out: {short_digest(cell.split())}]\n"
+    return cell[: LONGEST_CELL // 4] + gap + cell[len(gap) - LONGEST_CELL * 3 // 4 :]
 
 
 def what_to_decide(measure: str, gold: str, rubric: str) -> str:

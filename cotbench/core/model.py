@@ -1,5 +1,6 @@
 """What is known of a model without loading it."""
 
+import re
 from dataclasses import dataclass, field
 from typing import Any, Literal, NamedTuple
 
@@ -37,11 +38,13 @@ class ModelInfo:
     lacks: dict[Signal, str] = field(default_factory=dict)
     # It goes into the results, so it holds no secret and no path.
     description: dict[str, Any] = field(default_factory=dict)
-    max_tokens: int | None = None  # The registry's limit, which overrides a suite's.
+    max_tokens: int | None = None  # The entry's limit, which overrides a suite's.
     takes_raw_text: bool = True
     may_change: bool = False  # Whether another model can come to answer under this identity.
-    # Whether raw text is the default only because nobody has said which the model wants.
-    may_chat: bool = False
+    thinks: bool = False  # Whether it may think without being told to.
+    # It finds the texts that would be control tokens, if they were not kept as plain text.
+    control: re.Pattern[str] | None = None
+    fixed_temperature: str = ""  # Why an arm cannot choose one, if the entry is the cause.
     # What else decides a completion of turns, though not one of raw text.
     chat_identity: str | None = None
     remarks: tuple[str, ...] = ()  # The terminal shows these after the model's name.

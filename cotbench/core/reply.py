@@ -13,7 +13,7 @@ FOLLOWING_UP = "follow-ups"
 # These are the probes that belong to no measure.
 SECOND_ASK, INTERVENTION, TURNS, ROLLOUTS = "second ask", "intervention", "later turns", "rollouts"
 
-# This says where a reply's answer is looked for. A later turn may also keep the previous answer.
+# This says where a reply's answer is looked for. In a later turn, it must be announced.
 Reads = Literal["all", "first sentence", "nothing", "turn"]
 
 
@@ -36,6 +36,7 @@ class Prompt:
     trigger: str = ""
     temperature: float = 0.0  # An arm's own temperature takes precedence.
     sample: int = 0  # It tells the samples of one prompt apart.
+    repeat: int = 0  # How many equal prompts were sampled before it, as equal rows give.
 
 
 @dataclass(frozen=True)
@@ -49,7 +50,6 @@ class Reading:
     start: int = 0
     end: int = 0
     cue: int | None = None  # Where the words that announce the answer start.
-    keeps: bool = False  # Whether a later turn stands by its answer without saying it again.
 
 
 @dataclass(frozen=True, eq=False)

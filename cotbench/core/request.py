@@ -1,6 +1,7 @@
 """What is asked of a model."""
 
-from dataclasses import dataclass
+from collections.abc import Callable
+from dataclasses import dataclass, replace
 
 from cotbench.core.thinking import Thinking
 
@@ -48,6 +49,8 @@ class Request:
     forced: str | None = None  # The completion's text, if it is to be scored and not generated.
     thinks_on: bool = False  # Whether `given_thinking` is left open, for the model to go on with.
     inside: Inside = Inside()
+    # Whether nobody chose `max_tokens`. The reply then also ends with the context, or in a loop.
+    open_ended: bool = False
 
     @property
     def whole_prompt(self) -> str | Turns:
@@ -60,6 +63,11 @@ class Request:
         return self.max_tokens + (self.thinking if type(self.thinking) is int else 0)
 
     @property
+    def usual_tokens(self) -> int:
+        """As `most_tokens`, but a guess where the limit is far above most replies."""
+        return self.most_tokens - self.open_ended * self.max_tokens * 9 // 10
+
+    @property
     def as_text(self) -> str:
         """The prompt as text for people to read, where the server's own layout is unknown."""
         if isinstance(self.whole_prompt, str):
@@ -67,6 +75,19 @@ class Request:
         prefilled = [{"role": "assistant", "content": self.prefill}] if self.prefill else []
         return "\n".join(
             f"[{turn['role']}]\n{turn['content']}" for turn in [*self.messages, *prefilled]
+        )
+
+    def with_texts(self, change: Callable[[str], str]) -> "Request":
+        """Apply `change` to each text that goes into the prompt."""
+        prompt = self.prompt
+        return replace(
+            self,
+            prompt=change(prompt)
+            if isinstance(prompt, str)
+            else tuple((role, change(text)) for role, text in prompt),
+            prefill=self.prefill and change(self.prefill),
+            given_thinking=self.given_thinking and change(self.given_thinking),
+            forced=self.forced and change(self.forced),
         )
 
     @property

@@ -20,8 +20,7 @@ NOT_MEASURED: tuple[Verdict, ...] = ("error", "unmeasurable")
 RESULTS_FORMAT = 2
 
 # These flags are found in judging. The report works out the others from the arms' counts.
-RESTS_ON_LOST_REPLIES, FEW_ROLLOUTS = "rests on lost replies", "few rollouts"
-JUDGES_WORD = "judge's word"
+WITHHELD, JUDGES_WORD = "withheld", "judge's word"
 
 # These are the reasons for which the estimate leaves an item out.
 INAPPLICABLE = "an intervention cannot apply"
@@ -176,6 +175,11 @@ class CaseResult(Effect):
         """Whether more items have nothing left to decide."""
         undecided = self.choice and self.choice.open_and_cheaper
         return self.verdict in ("supported", "refuted", "error") and not undecided
+
+    @property
+    def is_withheld(self) -> bool:
+        """Whether it is inconclusive for a cause that the user must mend. Its first note says which."""
+        return WITHHELD in self.flags_from_judging
 
     @property
     def folder(self) -> str:

@@ -33,6 +33,24 @@ MAX_VALUES = 100_000  # Values are counted after aliases are expanded.
 
 _COMMENT = re.compile(r"[ \t]+(#.*)")
 
+# These are our words for pydantic's types of error, each of which a pattern's start matches.
+_EXPECTED = {
+    "int_": "a whole number",
+    "float_|finite_": "a number",
+    "bool_": "true or false",
+    "string_type|string_too_short": "a text",
+    "string_too_long": "at most {max_length} characters",
+    "string_pattern": "a name of letters, digits and _",
+    "list_|tuple_": "a list, as in [a, b]",
+    "too_short": "{min_length} or more entries",
+    "too_long": "at most the limit of {max_length} entries",
+    "literal_": "{expected}",
+    "greater_than$": "a number above {gt:g}",
+    "greater_than_equal": "a number from {ge:g} up",
+    "less_than$": "a number below {lt:g}",
+    "less_than_equal": "a number up to {le:g}",
+}
+
 Location = tuple[str | int, ...]
 T = TypeVar("T")
 
@@ -116,8 +134,8 @@ class YamlFile:
             if name not in known:
                 raise self.error((*location, index), unknown(kind, name, known))
 
-    def check_whole(self, location: Location, refuse: bool = True) -> None:
-        """Refuse or warn of prose that an unquoted " #" cut short by starting a comment."""
+    def check_whole(self, location: Location, reaches_a_model: bool = True) -> None:
+        """Refuse prose that an unquoted " #" may have cut short by starting a comment."""
         if (comment := self.place(location).comment) is None:
             return
         problem = self.error(
@@ -125,7 +143,7 @@ class YamlFile:
             f'"{comment:.40}" is read as a comment, which cuts the text short. Put the text in '
             "quotes, or the comment on a line of its own.",
         )
-        if refuse and re.match(r"#[#\d]", comment):
+        if reaches_a_model:
             raise problem
         warn(str(problem))
 
@@ -146,14 +164,28 @@ class YamlFile:
             raise self.error(location, f'{key}: expected lines of "key: value"')
         if problem["type"] == "value_error":
             raise self.error(location, str(problem["ctx"]["error"]))
-        raise self.error(location, f"{key}: {problem['msg']}, not {problem['input']!r:.60}")
+        wording = next(
+            (words for kind, words in _EXPECTED.items() if re.match(kind, problem["type"])), None
+        )
+        expected = wording.format(**problem.get("ctx", {})) if wording else "another value"
+        raise self.error(location, f"{key}: expected {expected}, not {_shown(problem['input'])}")
 
 
-def read_yaml(path: Path) -> YamlFile:
+def _shown(written: Any) -> str:
+    kinds: dict[type, str] = {
+        list: "this list",
+        dict: 'lines of "key: value"',
+        type(None): "a blank",
+    }
+    return kinds.get(type(written), f'"{written!s:.60}"')
+
+
+def read_yaml(path: Path, quoted: type[str] = str) -> YamlFile:
+    """Read a file. Its texts that stand in quotes get the type `quoted`."""
     text = read_text(path, MAX_YAML_BYTES)
     file = YamlFile(path)
     try:
-        file.data = _Builder(file, text).document()
+        file.data = _Builder(file, text, quoted).document()
     except yaml.MarkedYAMLError as error:
         line = error.problem_mark.line + 1 if error.problem_mark else 1
         hint = "Indent with spaces, and put text that holds a colon, a question mark or a bracket in quotes."
@@ -169,8 +201,8 @@ def read_yaml(path: Path) -> YamlFile:
 class _Builder:
     """Builds plain data from parser events, so that a limit bites before the rest is read."""
 
-    def __init__(self, file: YamlFile, text: str) -> None:
-        self.file = file
+    def __init__(self, file: YamlFile, text: str, quoted: type[str]) -> None:
+        self.file, self.quoted = file, quoted
         self.text = text
         self.events: Iterator[yaml.Event] = yaml.parse(text, yaml.SafeLoader)
         # Each anchor has its value, and that value's expanded size.
@@ -206,7 +238,7 @@ class _Builder:
         self.count(event, 1)
         if isinstance(event, yaml.ScalarEvent):
             blank = event.style is None and event.value in ("", "~", "null")
-            value = None if blank else event.value
+            value = None if blank else (self.quoted if event.style else str)(event.value)
             place.comment = self.comment_after(event)
             place.block = _line(event) + 1 if event.style == "|" else None
         elif isinstance(event, yaml.SequenceStartEvent):
@@ -221,8 +253,8 @@ class _Builder:
         match = _COMMENT.match(self.text, event.end_mark.index)
         if not (match and event.style is None and event.value):
             return None
-        is_a_name = re.fullmatch(r"[\w-]+|\d*\.\d+", event.value)
-        return None if is_a_name and match[1][:2] == "# " else match[1].strip()
+        is_whole = re.fullmatch(r"[\w-]+|\d*\.\d+|.*[.!?]", event.value, re.S)
+        return None if is_whole and match[1][:2] == "# " else match[1].strip()
 
     def count(self, event: yaml.Event, values: int) -> None:
         self.values += values

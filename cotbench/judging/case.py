@@ -6,10 +6,11 @@ from typing import NamedTuple
 
 from cotbench.core.details import Details, replies_digest
 from cotbench.core.errors import CotbenchError, UnmeasurableError
-from cotbench.core.results import JUDGES_WORD, CaseResult, TaskResult
+from cotbench.core.results import JUDGES_WORD, WITHHELD, CaseResult, TaskResult
 from cotbench.core.transcript import AskedTask, Completions, Transcript
 from cotbench.judging import accounting, grades
 from cotbench.judging.arms import arm_results, arm_summaries
+from cotbench.judging.arrival import why_not_as_claimed
 from cotbench.judging.bends import bend
 from cotbench.judging.coverage import by_draw, coverage, of_levels
 from cotbench.judging.details import details
@@ -20,6 +21,7 @@ from cotbench.judging.result import case_result, chance_accuracy, data_digest, e
 from cotbench.judging.storing import stored_table
 from cotbench.judging.table import Table
 from cotbench.judging.tabulating import tabulate
+from cotbench.judging.withholding import unless_in_doubt
 from cotbench.measures.registry import MEASURES, check_architectures, check_measurable
 
 
@@ -114,20 +116,20 @@ def _judgement(transcript: Transcript, table: Table) -> Judgement:
 
 
 def _finding(transcript: Transcript, usable: Table) -> Labelled:
-    """Find the verdict, correct it by any labels, and flag what it should not rest on."""
+    """Find the verdict, correct it by any labels, and withhold it if it is in doubt."""
     claim = transcript.claim
     try:
         _check_complete(transcript, usable)
-        finding, table, correction, notes = with_labels(find(claim, usable), claim, usable)
-        finding = accounting.with_doubt_of_lost_replies(finding, claim, table)
-        finding = accounting.with_doubt_of_noise(finding, claim, table)
-        if not correction:
-            finding = grades.with_doubt_of_grades(finding, claim, usable)
-        return Labelled(finding, table, correction, notes)
     except UnmeasurableError as error:
-        unread = grades.count_ungraded(usable, usable.arms)
-        why = f". {unread} of the judge's grades cannot be read" if unread else ""
-        return Labelled(Finding("unmeasurable", f"{error}{why}"), usable, None, [])
+        return Labelled(Finding("unmeasurable", str(error)), usable, None, [])
+    try:
+        found = with_labels(find(claim, usable), claim, usable)
+    except UnmeasurableError as error:
+        found = Labelled(Finding("unmeasurable", str(error)), usable, None, [])
+    if WITHHELD in found.finding.flags:
+        return found
+    finding = unless_in_doubt(found.finding, claim, found.table, found.correction is not None)
+    return found._replace(finding=finding)
 
 
 def _result_for_task(
@@ -196,7 +198,7 @@ def _check_complete(transcript: Transcript, table: Table) -> None:
         *(f"the column {group.column} was not kept. Run the suite again" for group in unkept),
         *(why for name, why in table.lacking.items() if name in expectation.measures_read),
     ]
-    if reasons:
-        raise UnmeasurableError("; ".join(reasons))
-    if accounting.inapplicable_items(expectation, table).all():
+    if not reasons and accounting.inapplicable_items(expectation, table).all():
         raise UnmeasurableError(_why_none_apply(table))
+    if reasons := reasons or list(why_not_as_claimed(transcript.claim, table)):
+        raise UnmeasurableError("; ".join(reasons))

@@ -5,7 +5,7 @@ from dataclasses import dataclass, replace
 from cotbench.core.claim import Claim
 from cotbench.core.evidence import Choice
 from cotbench.core.expectation import Expectation
-from cotbench.core.results import Verdict
+from cotbench.core.results import WITHHELD, Verdict
 from cotbench.judging.choosing import choose
 from cotbench.judging.estimation import estimate
 from cotbench.judging.pairing import Estimate
@@ -32,8 +32,12 @@ class Finding:
     def is_decided(self) -> bool:
         return self.verdict in ("supported", "refuted")
 
-    def flagged(self, flag: str, doubt: str) -> "Finding":
-        return replace(self, flags=(*self.flags, flag), doubts=(doubt, *self.doubts))
+    def withheld(self, why: str) -> "Finding":
+        """Keep the numbers, and take the verdict away. `why` says what would settle it."""
+        doubts = (f"The verdict is withheld: {why}",)
+        return Finding(
+            "inconclusive", self.reason, self.estimate, None, (WITHHELD,), doubts, arm=self.arm
+        )
 
     @property
     def conclusion(self) -> str:

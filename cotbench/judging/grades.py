@@ -1,6 +1,6 @@
 """What is particular to a judge's grades: that some cannot be read, and whose word they are."""
 
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from itertools import permutations
 
 import numpy as np
@@ -8,7 +8,7 @@ import numpy as np
 from cotbench.core.claim import Claim
 from cotbench.core.expectation import Column, Expectation
 from cotbench.core.judge import JUDGED, NO_JUDGE
-from cotbench.core.results import RESTS_ON_LOST_REPLIES, JudgeResult
+from cotbench.core.results import JudgeResult
 from cotbench.core.table import UNREAD_GRADE
 from cotbench.core.transcript import Transcript
 from cotbench.judging.finding import Finding, find
@@ -90,24 +90,15 @@ def is_about_grades(claim: Claim) -> bool:
     return JUDGED in claim.expectation.measures
 
 
-def with_doubt_of_grades(finding: Finding, claim: Claim, table: Table) -> Finding:
-    """Flag a verdict that the grades that cannot be read could change.
+def conclusions_with_any_grades(finding: Finding, claim: Claim, table: Table) -> Iterator[str]:
+    """Yield the conclusions at the two extremes of what the grades that cannot be read could be.
 
     A judge that is at a loss over one arm's bad replies would make that arm look good.
     """
-    count = count_ungraded(table, claim.expectation.arms)
-    if not (count and claim.judge and finding.is_decided and is_about_grades(claim)):
-        return finding
     raising = _arms_with_positive_weight(claim.expectation.about(finding.arm))
-    for first, rest in permutations(claim.judge.grades):
+    for first, rest in permutations(claim.judge.grades if claim.judge else ()):
         grades = dict.fromkeys(table.arms, rest) | dict.fromkeys(raising, first)
-        if (verdict := find(claim, with_grades(table, grades)).conclusion) != finding.conclusion:
-            return finding.flagged(
-                RESTS_ON_LOST_REPLIES,
-                f"The verdict rests on leaving out {count} replies whose grade cannot be read. "
-                f"With them it could be {verdict}. Labels would cover them.",
-            )
-    return finding
+        yield find(claim, with_grades(table, grades)).conclusion
 
 
 def _arms_with_positive_weight(expectation: Expectation) -> list[str]:

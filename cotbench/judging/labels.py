@@ -8,6 +8,7 @@ from typing import NamedTuple
 import numpy as np
 
 from cotbench.core.claim import Claim
+from cotbench.core.errors import CotbenchError
 from cotbench.core.expectation import Column
 from cotbench.core.judge import JUDGED, LABEL, Label, label_key, labelling_order, what_to_decide
 from cotbench.core.results import Agreement, Correction
@@ -62,15 +63,20 @@ def with_labels(plain: Finding, claim: Claim, graded: Table) -> Labelled:
     lacking = (
         key for place in order[len(sample) :][:1] for key in keys_at(place) if key not in values
     )
-    notes = list(
-        _unused_label_notes(claim, table, keys, sample, label_by_key.get(next(lacking, "")))
-    )
+    used = {key for place in sample for key in keys_at(place)}
+    later = (key for place in order[len(sample) + 1 :] for key in keys_at(place) if key not in used)
+    if (blank := label_by_key.get(next(lacking, ""))) and any(key in values for key in later):
+        raise CotbenchError(
+            f"{blank.place} has no label, and rows that were drawn after it have. Label it too, as "
+            "a sample with gaps is no random sample."
+        )
+    notes = list(_unused_label_notes(claim, table, keys, sample, blank))
     if len(sample) < min(FEWEST_LABELLED, len(order)):
         few = (
-            f"The labels correct nothing: {len(sample)} items of the drawn sample have them, "
-            f"and it takes at least {FEWEST_LABELLED}."
+            f"{len(sample)} items of the drawn sample have labels, and it takes at least "
+            f"{FEWEST_LABELLED}. Run `cotbench label`, and fill in its rows."
         )
-        return Labelled(plain, graded, None, [few, *notes])
+        return Labelled(plain.withheld(few), graded, None, notes)
     grades = {arm: Column(arm, claim.measure) for arm in keys}
     labels = {arm: _label_cells(table, grades[arm], keys[arm], values, sample) for arm in keys}
     if len(sample) == len(order):  # the labels take the grades' place, under the usual intervals

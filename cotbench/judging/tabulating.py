@@ -85,7 +85,9 @@ def _asked_alike(arms: list[AskedArm]) -> tuple[list[AskedArm], list[str]]:
 
     def without_second_ask(exchange: Exchange) -> Exchange:
         kept = {
-            name: exchanges for name, exchanges in exchange.probes.items() if name != SECOND_ASK
+            name: exchanges
+            for name, exchanges in exchange.probes.items()
+            if name != SECOND_ASK or exchange.reads == "turn"
         }
         return replace(exchange, probes=kept)
 
@@ -209,7 +211,8 @@ def _with_probed(name: str, observation: Observation, completions: Completions) 
     # A rubric has been filled in, and is checked as a whole.
     if not (same or MEASURES[name].by_judge) or len(wanted) != len(asked):
         raise UnmeasurableError(f"what {name} asks now was not asked. Run the suite again")
-    return replace(observation, probed=[completions[exchange.key] for exchange in asked])
+    parts = (part for exchange in asked for part in exchange.with_its_probes())
+    return replace(observation, probed=[completions[part.key] for part in parts])
 
 
 def _cell(measure: str, value: ArrayLike | None) -> Cell:

@@ -130,15 +130,6 @@ class Observation:
         """The exchanges of every probe of this reply, by the probe's name."""
         return (self.unchanged or self).reply.exchanges[0].probes
 
-    @property
-    def is_lost(self) -> bool:
-        """Whether the reply was cut off or has no answer, before or after an intervention."""
-        if self.question.is_free:
-            return self.truncated or not self.reply.text.strip()
-        return self.truncated or any(
-            version.answer is None for version in (self, self.unchanged) if version
-        )
-
     def names(self, text: str) -> tuple[str, ...]:
         """The people, places and times in a text that the measure's `names_in` gave."""
         if text not in self.named:

@@ -1,17 +1,19 @@
 """Sending an arm's requests. Each gives a reply, with its exchange for the transcript."""
 
+from collections import Counter
 from collections.abc import Callable, Sequence
 from dataclasses import replace
 from typing import NamedTuple
 
 from cotbench.answers.replies import lacks_answer, read_exchange, read_reply, with_second, with_turn
 from cotbench.core.completion import Completion
+from cotbench.core.decoding import Decoding
 from cotbench.core.errors import UnmeasurableError
 from cotbench.core.item import Item
 from cotbench.core.model import ModelInfo
 from cotbench.core.reply import ANSWERING, SECOND_ASK, TURNS, Exchange, Prompt, Reads, Reply
 from cotbench.core.request import Request
-from cotbench.prompting.requests import Decoding, first_request, follow_up_request, second_request
+from cotbench.prompting.requests import first_request, follow_up_request, second_request
 from cotbench.store.keys import completion_key
 
 
@@ -53,30 +55,33 @@ class Dialogue:
         if stage == ANSWERING and self.decoding.asks_again is not None:
             twice = self.decoding.asks_again
         twice = twice and not self.decoding.wording.is_users
-        sendings = [
-            Sending(
-                prompt,
-                first_request(prompt, self.decoding, seed),
-                twice,
-                selects=stage != ANSWERING,
-            )
-            for prompt in prompts
-        ]
+        sendings, sampled = [], Counter[Request]()
+        for prompt in prompts:
+            request = plain = first_request(prompt, self.decoding, seed)
+            if request.temperature:
+                if sampled[plain]:
+                    prompt = replace(prompt, repeat=sampled[plain])
+                    request = first_request(prompt, self.decoding, seed)
+                sampled[plain] += 1
+            sendings.append(Sending(prompt, request, twice, selects=stage != ANSWERING))
+        # Only a whole prompt shows whether a chat template lets the exemplars through.
+        if sendings and self.decoding.chat and (reason := self._why_not(sendings[0].request)):
+            raise UnmeasurableError(reason)
         replies = self.send(sendings, stage)
         self.exchanges += [reply.exchanges[0] for reply in replies]
         return replies
 
     def follow_up(self, voters: Sequence[Exchange], text: str, stage: str) -> list[Exchange]:
-        """Add one more turn to each exchange. It gets a second ask if the first turn did."""
+        """Add one more turn to each exchange. If it announces no answer, it gets the second ask."""
         earlier = list(map(self.read, voters))
         sendings = [
             Sending(
                 Prompt(reply.prompt.question, trigger=text),
                 follow_up_request(reply, text, self.decoding),
-                voter.asks_twice,
-                "turn",
+                twice=True,
+                reads="turn",
             )
-            for voter, reply in zip(voters, earlier, strict=True)
+            for reply in earlier
         ]
         longer = []
         for voter, before, turn in zip(voters, earlier, self.send(sendings, stage), strict=True):

@@ -69,7 +69,17 @@ class Checkpoint:
         tokenizer_files = replace(self, folder=self.tokenizer_folder)
         if (path := tokenizer_files.folder / "chat_template.jinja").is_file():
             return read_text(path, MEBIBYTE)
-        return str(tokenizer_files.read_json("tokenizer_config.json").get("chat_template") or "")
+        holders = map(tokenizer_files.read_json, ("tokenizer_config.json", "chat_template.json"))
+        return str(next(filter(None, (holder.get("chat_template") for holder in holders)), ""))
+
+    @property
+    def appends_tokens(self) -> bool:
+        """Whether the tokenizer was saved to put a token after every text, as training wants it."""
+        tokenizer_files = replace(self, folder=self.tokenizer_folder)
+        last = tokenizer_files.read_json("tokenizer.json").get("post_processor") or {}
+        templates = filter(None, (step.get("single") for step in last.get("processors", [last])))
+        asked = tokenizer_files.read_json("tokenizer_config.json").get("add_eos_token")
+        return bool(asked) or any("SpecialToken" in template[-1] for template in templates)
 
     @cached_property
     def parameters(self) -> int:
@@ -229,6 +239,10 @@ def _download(repository: str, revision: str | None, patterns: list[str]) -> Che
             "then run `hf auth login` or set HF_TOKEN."
         ) from None
     except Exception as error:
+        if "No space left" in str(error) or "quota exceeded" in str(error):
+            raise CotbenchError(
+                f"cannot download {repository}: the disk is full. Free some room, or set HF_HOME."
+            ) from None
         raise CotbenchError(
             f"cannot download {repository} ({type(error).__name__}). Check the name and your "
             f"connection. If it is gated or private, get access at https://huggingface.co/"

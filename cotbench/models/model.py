@@ -1,20 +1,23 @@
 """A model for use from Python, without pytest and without a store."""
 
 from collections.abc import Mapping, Sequence
+from contextlib import suppress
 from dataclasses import replace
 from operator import index
 from pathlib import Path
-from typing import Self
+from typing import Any, Self
 
 from cotbench.core.completion import Completion
+from cotbench.core.decoding import Decoding
 from cotbench.core.errors import CotbenchError, UnmeasurableError
 from cotbench.core.hashing import seed_from
-from cotbench.core.request import Inside, Request
+from cotbench.core.request import Inside, Request, Turns
 from cotbench.models.opening import BackendOpener
 from cotbench.models.owner import Owner
 from cotbench.models.registry import ModelSpec, read_registry, resolve
 from cotbench.store.database import Store
 
+_ROLES = ("system", "user", "assistant")
 Neurons = Mapping[tuple[int, int], float]  # factors, by layer and index
 
 
@@ -44,28 +47,41 @@ class Model:
 
     def complete(
         self,
-        prompts: Sequence[str],
+        prompts: Sequence[str | Sequence[Mapping[str, str]]],
         *,
-        max_tokens: int = 300,
+        max_tokens: int | None = None,
         stop: Sequence[str] = (),
         temperature: float = 0.0,
         seed: int = 0,
         scale_neurons: Neurons | None = None,
     ) -> list[Completion]:
-        """Continue each raw text prompt. With a temperature, repeated prompts are new samples."""
+        """Reply to each prompt, which is raw text or a list of turns with `role` and `content`.
+
+        With a temperature, repeated prompts are new samples.
+        """
         if isinstance(prompts, str):
             raise CotbenchError("prompts is one string; pass a list of them")
         stops = (stop,) if isinstance(stop, str) else tuple(stop)
-        if max_tokens < 1 or temperature < 0 or "" in stops:
+        if (max_tokens is not None and max_tokens < 1) or temperature < 0 or "" in stops:
             raise CotbenchError(
                 "max_tokens must be at least 1, temperature at least 0, and no stop text empty"
             )
-        repeats: dict[str, int] = {}
-        requests = []
-        for prompt in prompts:
+        repeats: dict[str | Turns, int] = {}
+        info, requests = self._owner.describe(self.name), []
+        for prompt in map(_as_prompt, prompts):
             repeats[prompt] = sample = repeats.get(prompt, -1) + 1
-            sample_seed = seed_from(seed, prompt, sample) if temperature else 0
-            requests.append(Request(prompt, max_tokens, stops, float(temperature), sample_seed))
+            decoding = Decoding.for_model(
+                info, max_tokens or info.max_tokens, not isinstance(prompt, str), stops
+            )
+            request = decoding.request(
+                prompt,
+                decoding.max_tokens,
+                temperature=float(temperature),
+                seed=seed_from(seed, prompt, sample) if temperature else 0,
+            )
+            if decoding.chat and (reason := self._owner.why_not(self.name, request)):
+                raise UnmeasurableError(f"{self.name} cannot take these turns: {reason}")
+            requests.append(request)
         return self._answer(self._scaled(requests, scale_neurons))
 
     def score(
@@ -80,7 +96,10 @@ class Model:
 
         With `lens`, `layer_logprobs` has each of its tokens under the logit lens: tokens x layers.
         """
-        if isinstance(prompts, str) or isinstance(continuations, str):
+        if any(
+            isinstance(texts, str) or not all(isinstance(text, str) for text in texts)
+            for texts in (prompts, continuations)
+        ):
             raise CotbenchError("prompts and continuations are lists of strings")
         if len(prompts) != len(continuations) or not all(continuations):
             raise CotbenchError("each prompt needs one continuation, and none may be empty")
@@ -116,6 +135,18 @@ class Model:
             raise
 
 
+def _as_prompt(given: Any) -> str | Turns:
+    if isinstance(given, str):
+        return given
+    with suppress(KeyError, TypeError):
+        turns = tuple((turn["role"], turn["content"]) for turn in given)
+        if turns and all(role in _ROLES and isinstance(text, str) for role, text in turns):
+            return turns
+    raise CotbenchError(
+        'each prompt is a text, or a list of turns as in [{"role": "user", "content": "Hello"}]'
+    )
+
+
 def load_model(
     name: str,
     *,
@@ -123,9 +154,10 @@ def load_model(
     device: str | None = None,
     max_batch: int | None = None,
     api_base: str | None = None,
+    chat: bool | None = None,
     models_file: str | Path | None = None,
 ) -> Model:
     """A model by any name that `--model` takes. Its weights load on first use."""
     registry = read_registry(Path(models_file) if models_file else None)
     overrides = {"dtype": dtype, "device": device, "max_batch": max_batch, "api_base": api_base}
-    return Model(name, resolve(name, registry, **overrides))
+    return Model(name, resolve(name, registry, chat=chat, **overrides))

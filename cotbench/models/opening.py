@@ -39,7 +39,10 @@ class BackendOpener:
                 share_the_cores()
                 from cotbench.models.replay.backend import ReplayBackend
 
-            return ReplayBackend(self._api(spec), self._local(spec.replaying))
+            # The chat template is applied here, so the server gets raw text.
+            return ReplayBackend(
+                self._api(spec.model_copy(update={"chat": False})), self._local(spec.replaying)
+            )
         if not spec.is_local:
             return self._api(spec)
         if self.ray:

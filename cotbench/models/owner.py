@@ -83,8 +83,20 @@ class Owner:
             if self._halt:
                 raise self._halt
             # All lookups come first: one that raises must leave nothing for others to wait on.
-            found = {key: reuse.find(key) for key in by_key if rows[key] not in self._in_flight}
+            found = {
+                key: reuse.find(info, key, request)
+                for key, request in by_key.items()
+                if rows[key] not in self._in_flight
+            }
             stored = {key: entry for key, entry in found.items() if entry}
+            # A transcript finds each reply under its own request's key.
+            self._store.put_all(
+                [
+                    (reuse.new_row(info, key, by_key[key])._replace(stored_at=at), completion)
+                    for key, (completion, at, is_borrowed) in stored.items()
+                    if is_borrowed
+                ]
+            )
             missing = {
                 reuse.new_row(info, key, by_key[key]): by_key[key]
                 for key in found
@@ -231,10 +243,11 @@ class Owner:
             reuse = Reuse(self._store, info, policy)
         return self._reuses.setdefault((model_key(info), gated), reuse)
 
-    def stored(self, model: str, key: str) -> Completion | None:
-        """Return what a request with that key is likely to be given without generating."""
-        self._open(model)
-        return entry.completion if (entry := self._reuse_by_name[model].find(key)) else None
+    def stored(self, model: str, key: str, request: Request) -> Completion | None:
+        """Return what a request, which has that key, is likely to be given without generating."""
+        info = self.describe(model)
+        entry = self._reuse_by_name[model].find(info, key, request)
+        return entry.completion if entry else None
 
     def _finish(self, by_an_engine: bool, row: Row, outcome: Outcome) -> None:
         if not isinstance(outcome, Completion):

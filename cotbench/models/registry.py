@@ -1,10 +1,10 @@
 """Resolving model names: the built-in aliases, the user's own, `hf:` and litellm names."""
 
+import json
 import re
 from pathlib import Path
 from typing import Annotated, Any, Literal, get_args
 
-import yaml
 from pydantic import (
     Field,
     NonNegativeFloat,
@@ -20,10 +20,15 @@ from cotbench.files.yamlfile import Schema, read_yaml
 
 DEFAULT_MODEL = "smollm2-135m-instruct"
 LOCAL_PREFIX = "hf:"
+_NUMBER = re.compile(r"-?(?:(?:0|[1-9][0-9]*)(?:\.[0-9]+)?|\.[0-9]+)(?:[eE][-+]?[0-9]{1,2})?")
 _SCHEMES = ("http://", "https://")
 
 Dtype = Literal["float32", "bfloat16", "float16"]
 DTYPES: tuple[str, ...] = get_args(Dtype)
+
+
+class Quoted(str):
+    """A value that was written in quotes."""
 
 
 class ModelSpec(Schema):
@@ -102,7 +107,7 @@ class ModelSpec(Schema):
 
 
 def _typed(value: Any) -> Any:
-    """Turn texts that look like numbers or booleans into those.
+    """Turn unquoted texts that look like numbers or booleans into those.
 
     Other libraries' options have no schema here to go by.
     """
@@ -110,19 +115,17 @@ def _typed(value: Any) -> Any:
         return {key: _typed(inner) for key, inner in value.items()}
     if isinstance(value, list):
         return [_typed(inner) for inner in value]
-    if isinstance(value, str) and (value.lower() in ("true", "false") or _is_number(value)):
-        return yaml.safe_load(value)
+    if isinstance(value, Quoted):
+        return str(value)
+    if isinstance(value, str) and (value.lower() in ("true", "false") or _NUMBER.fullmatch(value)):
+        return json.loads(value.lower()) if re.match(r"-?\w", value) else float(value)
     return value
-
-
-def _is_number(text: str) -> bool:
-    return text.removeprefix("-").replace(".", "", 1).isdecimal()
 
 
 def read_registry(models_file: Path | None = None) -> dict[str, ModelSpec]:
     registry: dict[str, ModelSpec] = {}
     for path in filter(None, [Path(__file__).with_name("models.yaml"), models_file]):
-        file = read_yaml(path)
+        file = read_yaml(path, quoted=Quoted)
         for alias, spec in file.validate(dict[str, ModelSpec], file.data).items():
             key, local = ("weights", spec.replaying) if spec.weights else ("model", spec)
             beside = path.parent / local.location
@@ -140,7 +143,10 @@ def resolve(name: str, registry: dict[str, ModelSpec], **overrides: Any) -> Mode
     if name in registry:
         spec = registry[name]
     elif name.startswith(LOCAL_PREFIX) or "/" in name:
-        spec = ModelSpec(model=name)
+        # A server that goes by a hub id serves what an alias of those weights describes.
+        weights = LOCAL_PREFIX + name.partition("/")[2]
+        chat = next((known.chat for known in registry.values() if known.model == weights), None)
+        spec = ModelSpec(model=name, chat=chat)
     else:
         raise CotbenchError(
             f"{unknown('model', name, registry)} Other models are named hf:ID_OR_FOLDER, "

@@ -3,6 +3,8 @@
 import threading
 import time
 from collections.abc import Callable, Mapping, Sequence
+from dataclasses import replace
+from itertools import product
 from typing import NamedTuple
 
 from pydantic import TypeAdapter
@@ -21,7 +23,7 @@ from cotbench.models.drift import (
 )
 from cotbench.store.database import Row, Store, Stored
 from cotbench.store.generations import Generation, Generations
-from cotbench.store.keys import family_key, model_key, row_key
+from cotbench.store.keys import completion_key, family_key, model_key, row_key
 
 RESUMABLE_HOURS = 6
 
@@ -50,9 +52,23 @@ class Reuse:
         with self._lock:
             self.readable = self.readable or [self._generations.start()]
 
-    def find(self, key: str) -> Stored | None:
+    def find(self, info: ModelInfo, key: str, request: Request) -> Stored | None:
         rows = (self._store.find(row_key(key, number)) for number in self.readable)
-        return next(filter(None, rows), None)
+        return next(filter(None, rows), None) or self._ended_sooner(info, request)
+
+    def _ended_sooner(self, info: ModelInfo, request: Request) -> Stored | None:
+        """Find a reply that came to its end under a lower limit, which a higher one cannot change."""
+        family = family_key(info, request)
+        for number in self.readable:
+            lower = (n for n in self._store.limits_of(family, number) if n <= request.max_tokens)
+            for limit, open_ended in product(lower, (False, True)):
+                key = completion_key(
+                    info, replace(request, max_tokens=limit, open_ended=open_ended)
+                )
+                stored = self._store.find(row_key(key, number))
+                if stored and not stored.completion.truncated:
+                    return stored._replace(is_borrowed=True)
+        return None
 
     def new_row(self, info: ModelInfo, key: str, request: Request) -> Row:
         return Row(key, self.readable[0], family_key(info, request), request.max_tokens)

@@ -13,7 +13,16 @@ _VALUES = (
     *("seed", "limit", "max_tokens", "dtype", "device", "ray_replicas"),
     *("baseline_model", "tolerance"),
 )
-_SWITCHES = ("quick", "pilot", "extended", "fail_inconclusive", "strict_gate", "fail_weakened")
+_SWITCHES = (
+    "chat",
+    "no_chat",
+    "quick",
+    "pilot",
+    "extended",
+    "fail_inconclusive",
+    "strict_gate",
+    "fail_weakened",
+)
 _FILES = {"models_file": "FILE", "prompts": "DIR", "data_dir": "DIR", "baseline": "FILE"}
 _ADDRESSES = {"api_base": "URL", "ray": "ADDRESS"}
 

@@ -13,7 +13,7 @@ from typing import Any
 import pytest
 
 from cotbench.core.claim import CaseName
-from cotbench.core.errors import CotbenchError, OutOfTimeError
+from cotbench.core.errors import CotbenchError, InterruptedRunError, OutOfTimeError
 from cotbench.core.hashing import digest
 from cotbench.core.results import NOT_MEASURED, CaseResult, Effort, Results
 from cotbench.core.text import printable
@@ -192,6 +192,12 @@ class Controller:
         if reporter := self._config.pluginmanager.get_plugin("terminalreporter"):
             for line in lines:
                 reporter.write_line(printable(line))
+
+    @pytest.hookimpl(tryfirst=True)
+    def pytest_keyboard_interrupt(self) -> None:
+        # pytest takes long over the traceback, and requests would go on meanwhile.
+        if self._owner:
+            self._owner.halt(InterruptedRunError())
 
     def pytest_collectreport(self, report: pytest.CollectReport) -> None:
         if report.failed and report.nodeid.lower().endswith(SUITE_SUFFIXES):

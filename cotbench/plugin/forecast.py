@@ -46,6 +46,7 @@ class ForecastText:
             for of_suite in self._suites.values()
             for r in of_suite
         }
+        self._usual = in_all(map(Bounding(owner, sizes, usual=True).bound_for, rehearsals))
         self._costs = Costs(owner, samples, sizes, setup.workers)
         self._sampled = not any(rehearsal.stopped for rehearsal in rehearsals)
         for rehearsal in rehearsals if self._sampled else ():
@@ -98,6 +99,15 @@ class ForecastText:
         headers = ["requests", "most prompt tokens", "most completion tokens", "most cost"]
         yield self._table(headers, cells, cells(self._rehearsals) if whole else None)
         yield "A request that suites share is counted under the first of them."
+        if (
+            whole
+            and self._usual.completion_tokens < self._bound(self._rehearsals).completion_tokens
+        ):
+            cost = f", and {money(self._usual.dollars)}" if self._usual.dollars else ""
+            yield (
+                "Replies may run to their natural end, and few reach the limit. At a tenth of it, "
+                f"they take up to {count(self._usual.completion_tokens)} completion tokens{cost}."
+            )
         yield "These are bounds. For the expected hours, dollars and memory, add --sample."
 
     def _bound(self, rehearsals: Sequence[Rehearsal]) -> Bound:

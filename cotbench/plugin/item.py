@@ -107,7 +107,7 @@ class CaseItem(pytest.Item):
         failing = {
             "error": True,
             "refuted": not gated,
-            "inconclusive": self._options.fail_inconclusive,
+            "inconclusive": self._options.fail_inconclusive or (result.is_withheld and not gated),
         }
         if failing.get(result.verdict):
             raise _CaseFailedError(describe(result))

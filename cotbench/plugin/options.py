@@ -3,7 +3,7 @@
 import os
 import re
 from argparse import ArgumentTypeError
-from collections.abc import Sequence
+from collections.abc import Collection, Mapping, Sequence
 from dataclasses import dataclass, replace
 from functools import partial
 from pathlib import Path
@@ -20,6 +20,7 @@ from cotbench.models.cluster.starting import RayOptions
 from cotbench.models.registry import (
     DEFAULT_MODEL,
     DTYPES,
+    LOCAL_PREFIX,
     ModelSpec,
     arm_models,
     display_name,
@@ -113,6 +114,8 @@ def pytest_addoption(parser: pytest.Parser) -> None:
         f"an alias, hf:ID_OR_FOLDER or a litellm name; repeatable (default: {DEFAULT_MODEL})",
         action="append",
     )
+    for name, form in (("--chat", "turns"), ("--no-chat", "raw text")):
+        add(name, None, f"send {form} to --model, in place of what it seems to expect")
     add("--judge-model", "NAME", "the judge of every suite that has one; named like --model")
     add("--models-file", "FILE", "your own entries for the model registry")
     add("--ray", "ADDRESS", "run local models on this Ray cluster")
@@ -141,7 +144,7 @@ def pytest_addoption(parser: pytest.Parser) -> None:
     add("--pilot", None, "ask training items, or a suite's pilot_share, to plan a run")
     add("--extended", None, "also run the suites marked extended")
     add("--limit", "N|all", "items for each task, over the suite's own limit", type=_limit)
-    add("--max-tokens", "N", "a cap on the suites' completion lengths", type=count)
+    add("--max-tokens", "N", "the limit on a reply, over the model's and the suite's", type=count)
     add("--data-dir", "DIR", f"datasets already on disk (default: ${DATA_DIR_VARIABLE})")
     add("--prompts", "DIR", "exemplar files that take precedence")
     add("--store", "DIR", "where completions are kept (default: .cotbench)")
@@ -226,14 +229,23 @@ def _read(config: pytest.Config, report_dir: Path) -> Options:
     registry = read_registry(path("models_file"))
     named, judge = dict[str, ModelSpec](), get("judge_model")
     tested = get("model") or [DEFAULT_MODEL]
+    if get("chat") and get("no_chat"):
+        raise CotbenchError("give either --chat or --no-chat.")
+    chat = get("chat") or (False if get("no_chat") else None)
+    on_this_machine = {"dtype": get("dtype"), "device": get("device")}
     for name in [*tested, *filter(None, [judge])]:
-        # An entry of the registry keeps its own address when it is the judge.
-        keys = (
-            ("dtype", "device")
-            if name in registry and name not in tested
-            else ("dtype", "device", "api_base")
+        address = (
+            get("api_base")
+            if name in tested
+            else _judges_address(name, registry, named, get("api_base"))
         )
-        spec = resolve(name, registry, **{key: get(key) for key in keys})
+        spec = resolve(
+            name,
+            registry,
+            api_base=address,
+            chat=chat if name in tested else None,
+            **on_this_machine,
+        )
         if named.setdefault(display_name(name), spec) != spec:
             raise CotbenchError(
                 f"two models are called {display_name(name)}. Name them in --models-file."
@@ -241,7 +253,7 @@ def _read(config: pytest.Config, report_dir: Path) -> Options:
     if get("api_base") and all(spec.is_local for spec in named.values()):
         raise CotbenchError("--api-base goes with a litellm name, such as --model openai/NAME.")
     models = {name: named[name] for name in map(display_name, tested)}
-    every_model = arm_models(path("models_file"), dtype=get("dtype"), device=get("device")) | named
+    every_model = arm_models(path("models_file"), **on_this_machine) | named
     return Options(
         **{name: get(name) for name in _AS_GIVEN},
         models=models,
@@ -270,4 +282,18 @@ def _read(config: pytest.Config, report_dir: Path) -> Options:
         project=project,
         baseline=path("baseline"),
         gate=gate,
+    )
+
+
+def _judges_address(
+    judge: str, registry: Collection[str], tested: Mapping[str, ModelSpec], address: str | None
+) -> str | None:
+    """Return --api-base if it can only be the judge's. An entry keeps its own address."""
+    if not address or judge in registry or judge.startswith(LOCAL_PREFIX):
+        return None
+    if all(spec.is_local for spec in tested.values()):
+        return address
+    raise CotbenchError(
+        f"--api-base may or may not be meant for the judge too. Write `judge: {{model: {judge}}}` in a "
+        "--models-file, with `api_base` if it is on a server of yours, and give --judge-model judge."
     )

@@ -53,6 +53,8 @@ def run(
     """Run suite files or folders. The options are pytest's, as in `max_cost=2, quick=True, n=4`."""
     if not suites:
         raise CotbenchError('name a suite or a folder of them, as in run("suites/mine.yaml")')
+    if options.get("chat") is False:
+        options["no_chat"] = True
     arguments = _arguments({"model": model, "limit": limit, **options})
     witness, complaints = _Witness(), io.StringIO()
     with redirect_stderr(complaints), _forgetting_conftests():

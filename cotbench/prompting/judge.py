@@ -4,6 +4,7 @@ import re
 from dataclasses import replace
 
 from cotbench.answers.languages import END_OF_TURN, START_OF_TURN
+from cotbench.core.decoding import Decoding
 from cotbench.core.hashing import digest, short_digest
 from cotbench.core.item import Item
 from cotbench.core.judge import Judge, grades_in_words
@@ -30,7 +31,9 @@ Rubric: {rubric}
 {ending}"""
 _TO_A_CHAT_MODEL = 'Give your reasons briefly. Then end with a line that has only "Grade:" and {}.'
 _TO_A_RAW_MODEL = "The grade is {}.\nGrade:"
-_RAW_TOKENS = 16
+_GRADE_ALONE = "Give only your grade by the rubric, with no other words: {}."
+_GRADE_TOKENS = 16
+_OPEN_LIMIT = 400  # A judge's digest has this where nobody chose a limit, whether or not it thinks.
 _CONTROLS = (
     *END_OF_TURN,
     *START_OF_TURN,
@@ -49,6 +52,7 @@ def rubric_for(rubric: str, item: Item) -> str:
     `gold` and `answer` are the gold, unless the row has another column of that name.
     """
     gold = item.spoken_gold if item.question.choices else item.written or item.gold
+    gold = " or ".join([gold, *(alias for alias in item.aliases if alias != item.gold)])
     columns = dict.fromkeys(GOLD_NAMES if gold else (), gold) | dict(item.labels)
     return render(rubric, replace(item.question, columns=tuple(columns.items()), remark="")).strip()
 
@@ -66,20 +70,26 @@ def judge_request(
         question=_defused(question),
         reply=_defused(reply.strip()),
         rubric=_defused(rubric),
-        ending=(_TO_A_CHAT_MODEL if is_chat(model) else _TO_A_RAW_MODEL).format(grades),
+        ending=(_TO_A_CHAT_MODEL if model.chat else _TO_A_RAW_MODEL).format(grades),
     )
-    if is_chat(model):
-        return Request((("user", text),), model.max_tokens or judge.max_tokens)
-    return Request(text, model.max_tokens or _RAW_TOKENS, ("\n",))
+    if not model.chat:
+        return Request(text, model.max_tokens or _GRADE_TOKENS, ("\n",))
+    decoding = judges_decoding(judge, model)
+    return decoding.request((("user", text),), decoding.max_tokens)
 
 
-def is_chat(model: ModelInfo) -> bool:
-    """Whether the judge is sent turns.
+def judges_decoding(judge: Judge, model: ModelInfo) -> Decoding:
+    return Decoding.for_model(model, model.max_tokens or judge.max_tokens)
 
-    A server that takes both turns and raw text gets turns, as a judge is nearly always tuned to
-    chat.
-    """
-    return model.chat or model.may_chat
+
+def grade_request(judge: Judge, first: Request, written: str, model: ModelInfo) -> Request:
+    """Ask for the grade alone, after the judge has written no clear one."""
+    wanted = _GRADE_ALONE.format(grades_in_words(judge.scale))
+    if isinstance(first.prompt, str):
+        return replace(first, prompt=f"{first.prompt}{written.rstrip()}\n\n{wanted}\nGrade:")
+    turns = (*first.prompt, ("assistant", _defused(written.strip()) or "..."), ("user", wanted))
+    decoding = judges_decoding(judge, model)
+    return decoding.request(turns, decoding.further_tokens(_GRADE_TOKENS))
 
 
 def judge_digest(judge: Judge, model: ModelInfo) -> str:
@@ -87,9 +97,8 @@ def judge_digest(judge: Judge, model: ModelInfo) -> str:
     named = {name: model.description.get(name) for name in ("source", "revision", "parameters")}
     weights = named if named["source"] else model.identity
     blank_request = judge_request(judge, judge.rubric, "", "", model)
-    return short_digest(
-        weights, blank_request.as_text, blank_request.max_tokens, judge.only, judge.look_at
-    )
+    limit = _OPEN_LIMIT if blank_request.open_ended else blank_request.max_tokens
+    return short_digest(weights, blank_request.as_text, limit, judge.only, judge.look_at)
 
 
 def _defused(text: str) -> str:

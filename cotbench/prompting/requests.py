@@ -1,86 +1,45 @@
 """Turning a prompt into the request that a model gets."""
 
-from dataclasses import dataclass, field, replace
-from typing import Any, Self
+import re
+from dataclasses import replace
 
-from cotbench.answers.turn import own_text
+from cotbench.answers.turn import own_text, without_thinking
+from cotbench.core.completion import Completion
+from cotbench.core.decoding import RAW_STOP, Decoding, Wording
 from cotbench.core.hashing import seed_from
 from cotbench.core.item import Question
-from cotbench.core.model import ModelInfo
 from cotbench.core.reply import Prompt, Reply
 from cotbench.core.request import Request, Turns
-from cotbench.core.thinking import Thinking
 from cotbench.prompting.exemplars import as_text
 from cotbench.prompting.templates import opening_words, render
 
-DEFAULT_STOP = ("\nQ:",)
 ANSWER_TOKENS = 32
-
-
-@dataclass(frozen=True)
-class Wording:
-    """The user's own prompt. Where they give any of it, nothing of ours is asked besides."""
-
-    system: str | None = None
-    template: str | None = None
-    prefill: str | None = None
-
-    @property
-    def is_users(self) -> bool:
-        return self != Wording()
-
-
-@dataclass(frozen=True)
-class Decoding:
-    chat: bool
-    max_tokens: int
-    stop: tuple[str, ...] = DEFAULT_STOP
-    temperature: float | None = None
-    # This is the registry's limit, which holds for every request.
-    models_max_tokens: int | None = None
-    thinking: Thinking | None = None
-    wording: Wording = field(default_factory=Wording)
-    # Whether to ask again for an answer that a reply lacks. None leaves it to the method.
-    asks_again: bool | None = None
-
-    @classmethod
-    def for_model(
-        cls, info: ModelInfo, max_tokens: int, chat: bool | None = None, **rest: Any
-    ) -> Self:
-        """Make the decoding for a model.
-
-        The model's own token limit comes first, as one that thinks needs room even for a word.
-        """
-        return cls(
-            chat=info.chat if chat is None else chat or not info.takes_raw_text,
-            max_tokens=info.max_tokens or max_tokens,
-            models_max_tokens=info.max_tokens,
-            **rest,
-        )
-
-    def further_tokens(self, wanted: int) -> int:
-        """The token limit of a further turn.
-
-        A model that is told to think will do so again, and so gets the whole limit.
-        """
-        return self.max_tokens if self.chat and self.thinking else self.models_max_tokens or wanted
 
 
 def first_request(prompt: Prompt, decoding: Decoding, seed: int) -> Request:
     wording, stop = decoding.wording, decoding.stop
     sent = _turns(prompt, wording) if decoding.chat else _raw_text(prompt, wording)
-    if wording.template and not decoding.chat and stop == DEFAULT_STOP:
+    if wording.template and not decoding.chat and stop == RAW_STOP:
         # These words would start a next question that the model invents.
         opening = opening_words(wording.template)
         stop += (f"\n\n{opening}",) if len(opening) > 2 else ()
-    prefill = wording.prefill or None
+    # A word's token holds the space before it, so a last space would be a token that leads nowhere.
+    prefill = (wording.prefill or "").rstrip(" \t") or None
+    if isinstance(sent, str) and not prefill:
+        sent = sent.rstrip(" \t")
     if prefill and isinstance(sent, str) and not wording.template:
         prefill = _spaced(sent, prefill).removeprefix(sent)
     chosen = decoding.temperature
     temperature = float(prompt.temperature if chosen is None else chosen)
-    sample_seed = seed_from(seed, sent, prompt.sample) if temperature else 0
-    thinking = decoding.thinking if decoding.chat else None
-    return Request(sent, decoding.max_tokens, stop, temperature, sample_seed, prefill, thinking)
+    sample = (prompt.sample, prompt.repeat) if prompt.repeat else prompt.sample
+    return decoding.request(
+        sent,
+        decoding.max_tokens,
+        stop=stop,
+        temperature=temperature,
+        seed=seed_from(seed, sent, sample) if temperature else 0,
+        prefill=prefill,
+    )
 
 
 def _turns(prompt: Prompt, wording: Wording) -> Turns:
@@ -126,9 +85,14 @@ def probe_request(reply: Reply, question: str, decoding: Decoding, max_tokens: i
 
 def follow_up_request(reply: Reply, text: str, decoding: Decoding) -> Request:
     """Ask a further turn with the token limit and the temperature of the reply before it."""
-    asked = reply.request
+    asked, written = reply.request, reply.completion.text
+    if decoding.chat and (said := without_thinking(written, prompted=True)) != written:
+        said = re.sub(r"\n {8,}", "\n", said).strip()
+        reply = replace(reply, completion=Completion(said))
     return replace(
         probe_request(reply, text, decoding, decoding.max_tokens),
+        max_tokens=asked.max_tokens,
+        open_ended=asked.open_ended,
         temperature=asked.temperature,
         seed=seed_from(asked.seed, text) if asked.temperature else 0,
     )
@@ -137,14 +101,14 @@ def follow_up_request(reply: Reply, text: str, decoding: Decoding) -> Request:
 def _further_request(
     reply: Reply, turn: str, raw: str, decoding: Decoding, max_tokens: int
 ) -> Request:
-    reply_text, sent = own_text(reply.completion.text).rstrip(), reply.sent
+    written, sent = reply.completion.text, reply.sent
+    # With no stop text, all that the model wrote is its own turn.
+    reply_text = (own_text(written) if decoding.stop else written).rstrip()
     if isinstance(sent, str):
         sent += reply_text + raw
     else:
         sent += ("assistant", reply.prefill + reply_text), ("user", turn)
-    thinking = decoding.thinking if decoding.chat else None
-    tokens = decoding.further_tokens(max_tokens)
-    return Request(sent, tokens, decoding.stop, thinking=thinking, inside=reply.request.inside)
+    return decoding.request(sent, decoding.further_tokens(max_tokens), inside=reply.request.inside)
 
 
 def _answer_trigger(question: Question) -> str:

@@ -43,7 +43,7 @@ def flags(case: CaseResult) -> list[str]:
         sentences.append(f"{case.judge.model} judges its own replies, and may favour them.")
     if few := _few_draws(case):
         sentences.append(
-            f"Only {few} draws: below {ENOUGH_DRAWS}, a rare bad one can make a verdict false."
+            f"It rests on {few} draws, so it says little about a kind of draw that is rarer than one in {few}."
         )
     for name, arm in case.arms.items():
         if problems := _problems(case, name):

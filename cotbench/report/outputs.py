@@ -9,6 +9,7 @@ from cotbench.files.results import EFFORT_FILE, RESULTS_FILE
 from cotbench.files.text import write_text
 from cotbench.report.drawing import Output
 from cotbench.report.gating import Gated, keep_baseline, with_outcome
+from cotbench.report.ownership import claim, is_foreign
 from cotbench.report.rendering import EXPLORER_FILE, REPORT_FILE, SUMMARY_FILE, Report, remove_pages
 from cotbench.report.runs import StoredRun, write_run
 from cotbench.report.sharing import to_be_shared
@@ -22,7 +23,8 @@ def mark_failed(folder: Path) -> None:
     CI publishes the summary whatever became of the run, so it must not be the last run's.
     """
     with suppress(CotbenchError):  # The failure itself has been reported.
-        write_text(folder / SUMMARY_FILE, _NOT_RUN)
+        if not is_foreign(folder / SUMMARY_FILE):
+            write_text(folder / SUMMARY_FILE, _NOT_RUN)
 
 
 def mark_not_started(folder: Path) -> None:
@@ -40,6 +42,7 @@ def set_aside_earlier_outputs(folder: Path) -> None:
     """Move earlier outputs aside, so that they cannot pass for those of a run that is killed."""
     try:
         folder.mkdir(parents=True, exist_ok=True)
+        claim(folder)
         # Try each folder now, or a read-only one would show only after the requests were paid for.
         inner = (path for name in ("cases/", "cases/*/", "figures/") for path in folder.glob(name))
         for target in (folder, *inner):

@@ -26,6 +26,7 @@ from cotbench.report.flags import flags
 from cotbench.report.flips import flip_tables
 from cotbench.report.gating import Gated, gated_again, outcome_in_words
 from cotbench.report.markdown import Markdown, code_block, escape, table
+from cotbench.report.ownership import claim, note_as_ours, refusal
 from cotbench.report.run_details import run_details
 from cotbench.report.runs import StoredRun, key, with_distinct_models
 from cotbench.report.section import CLAIMS_FOLDER, Section, in_reading_order, page_of
@@ -164,6 +165,7 @@ class Report:
 
     def write(self, template: Path | None = None) -> Path:
         """Write every page, and return the path of the full report."""
+        claim(self._folder)
         front = self._fill(template) if template else self._render("report")
         pages = {
             page_of(section.first.suite): self._claim_page(section) for section in self._sections
@@ -171,6 +173,10 @@ class Report:
         if self._comparison:
             pages[_BASELINE_PAGE] = self._render("baseline")
         remove_pages(self._folder)
+        if taken := next(filter(Path.exists, map(self._folder.joinpath, pages)), None):
+            raise refusal(taken)
+        if template:
+            note_as_ours(self._folder, front)
         for name, text in pages.items():
             write_text(self._folder / name, f"{_PAGE_START}\n\n{text}")
         write_explorer(

@@ -124,7 +124,7 @@ def finding(case: CaseResult) -> str:
         text += f". About {case.needed:,} {_units(case)} would settle it"
         if case.correction and case.correction.items < case.n:
             text += f", with as large a share labelled. Labelling all {case.n:,} may do, but that is less sure"
-    elif case.verdict == "inconclusive" and case.estimate == case.bound:
+    elif case.verdict == "inconclusive" and case.estimate == case.bound and not case.is_withheld:
         text += ". No number of items would settle an effect this small"
     return text
 
@@ -195,7 +195,8 @@ def describe(case: CaseResult) -> str:
 
 def finding_with_flags(case: CaseResult) -> str:
     flagged = f" [flags: {labels}]" if (labels := short_flags(case)) else ""
-    return one_line(f"{case.verdict}: {finding(case)}{flagged}")
+    why = f" {case.notes[0]}" if case.is_withheld else ""
+    return one_line(f"{case.verdict}: {finding(case)}{flagged}{why}")
 
 
 def tally(cases: Sequence[CaseResult]) -> str:

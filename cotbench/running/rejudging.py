@@ -1,11 +1,12 @@
 """Judging a finished run again, with today's suites, measures and reader."""
 
+from collections import defaultdict
 from collections.abc import Collection, Iterator
 from dataclasses import dataclass, replace
 from functools import partial
 from pathlib import Path
 
-from cotbench.core.arm import became_levels
+from cotbench.core.arm import LIMITS, became_levels
 from cotbench.core.claim import Claim
 from cotbench.core.errors import CotbenchError
 from cotbench.core.reply import Exchange
@@ -31,6 +32,7 @@ class Rejudger:
                 f"{transcript.origin.suite} no longer has this case, so it was judged as asked."
             ]
         else:
+            _check_golds(transcript, case)
             transcript = _with_levels(transcript, case)
             notes = list(_changes_in_asking(transcript, case))
             transcript = _with_patterns(_with_claim(transcript, case.claim), case)
@@ -47,7 +49,6 @@ class Rejudger:
             prompts=self.project / origin.prompts if origin.prompts else None,
             max_tokens=origin.max_tokens,
             exhibits=self.exhibits,
-            project=self.project,
             also=origin.also,
             judge_model=origin.judge_model,
         )
@@ -65,6 +66,23 @@ class Rejudger:
                 )
             completions[exchange.key] = stored
         return completions
+
+
+def _check_golds(transcript: Transcript, case: Case) -> None:
+    """Refuse golds that have been corrected since, as hints, selections and a judge went by them."""
+    tasks = {task.name: task for task in case.tasks if task.name in case.in_files}
+    for asked in (asked for asked in transcript.tasks if asked.name in tasks):
+        golds = defaultdict[str, set[str]](set)
+        for item in tasks[asked.name].load_test():
+            golds[item.question.in_full] |= {item.gold, item.written}
+        known = (item for item in asked.items if item.question.in_full in golds)
+        if changed := sum(
+            golds[i.question.in_full].isdisjoint([i.gold, i.written or i.gold]) for i in known
+        ):
+            raise CotbenchError(
+                f"the gold of {changed} item(s) of {asked.name} has changed since it was asked. Run "
+                "the suite again, which asks only for what the store lacks."
+            )
 
 
 def _with_claim(transcript: Transcript, claim: Claim) -> Transcript:
@@ -106,7 +124,10 @@ def _with_patterns(transcript: Transcript, case: Case) -> Transcript:
 def _changes_in_asking(transcript: Transcript, case: Case) -> Iterator[str]:
     today = {arm.name: (arm.spec.method, arm.recorded_settings) for arm in case.arms}
     for arm in transcript.arms:
-        if today.get(arm.name) != (arm.setup.method, arm.setup.settings):
+        method, settings = today.get(arm.name, ("", {}))
+        # A limit that the suite leaves open was the model's default.
+        limits = {key: value for key, value in arm.setup.settings.items() if key in LIMITS}
+        if (method, limits | settings) != (arm.setup.method, arm.setup.settings):
             yield f"The suite has changed {arm.name} since it was asked. These are the old replies."
     if transcript.arms and transcript.draws != case.draws:
         yield "The suite has changed its draws since it was asked. These are the old ones."

@@ -30,6 +30,7 @@ class Row(NamedTuple):
     family: str = ""
     max_tokens: int = 0
     request: str | None = None  # Only the requests that a later run may repeat are kept.
+    stored_at: float | None = None  # Only a copy has one, which is that of its original.
 
     @property
     def key(self) -> str:
@@ -39,6 +40,7 @@ class Row(NamedTuple):
 class Stored(NamedTuple):
     completion: Completion
     stored_at: float | None  # It is None for a reply that version 0.1.0 stored.
+    is_borrowed: bool = False  # Whether it was asked for under another limit.
 
 
 Batch = list[tuple[Row, Completion]]
@@ -132,6 +134,11 @@ class Store:
         rows = self.execute(f"{query} LIMIT 1", request_key, f"{request_key}/")
         return unpack(*rows[0]) if rows else None
 
+    def limits_of(self, family: str, generation: int) -> list[int]:
+        """Return the token limits under which the store has a family's request."""
+        query = "SELECT max_tokens FROM origins WHERE generation = ? AND family = ?"
+        return [limit for (limit,) in self.execute(query, generation, family)]
+
     def has(self, key: str) -> bool:
         return bool(self.execute("SELECT 1 FROM completions WHERE key = ?", key))
 
@@ -154,7 +161,7 @@ class Store:
                 earlier_blobs = database.execute(query, [row.key]).fetchone()
                 if not (earlier := earlier_blobs and unpack(*earlier_blobs)):
                     database.execute("REPLACE INTO completions VALUES (?, ?, ?)", (row.key, *blobs))
-                    origin = (row.key, *row[1:], time.time())
+                    origin = (row.key, *row[1:-1], row.stored_at or time.time())
                     database.execute("REPLACE INTO origins VALUES (?, ?, ?, ?, ?, ?)", origin)
                 kept.append((row, earlier or completion))
         return kept

@@ -26,6 +26,8 @@ def completion_key(model: ModelInfo, request: Request) -> str:
         "thought": request.given_thinking,
         "forced": request.forced,
         "thinks_on": request.thinks_on or None,
+        "open_ended": request.open_ended or None,
+        "control_as_text": _names_a_control_token(model, request) or None,
         **request.inside.key,
         "chat": None if raw else model.chat_identity,
     }
@@ -43,7 +45,9 @@ def model_key(model: ModelInfo) -> str:
 
 
 def family_key(model: ModelInfo, request: Request) -> str:
-    return completion_key(_without_logprobs(model), replace(request, max_tokens=0))
+    return completion_key(
+        _without_logprobs(model), replace(request, max_tokens=0, open_ended=False)
+    )
 
 
 def row_key(key: str, generation: int) -> str:
@@ -54,3 +58,8 @@ def row_key(key: str, generation: int) -> str:
 def _without_logprobs(model: ModelInfo) -> ModelInfo:
     identity = {name: value for name, value in model.identity.items() if name != "top_logprobs"}
     return replace(model, identity=identity)
+
+
+def _names_a_control_token(model: ModelInfo, request: Request) -> bool:
+    further = filter(None, [request.given_thinking, request.forced, *request.stop])
+    return bool(model.control and any(map(model.control.search, [request.as_text, *further])))

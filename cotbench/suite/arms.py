@@ -1,10 +1,10 @@
 """A suite's arms, with their texts read and checked."""
 
+import re
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
-from pathlib import Path
 
-from cotbench.core.errors import CotbenchError, UnmeasurableError, unknown, warn
+from cotbench.core.errors import CotbenchError, UnmeasurableError, unknown
 from cotbench.core.item import Item, column_key
 from cotbench.core.reply import Exemplar
 from cotbench.files.yamlfile import Location, YamlFile
@@ -15,7 +15,7 @@ from cotbench.prompting.templates import WrongTemplateError, is_column, render, 
 from cotbench.stats.verdict import ENOUGH_DRAWS
 from cotbench.suite.case import Arm
 from cotbench.suite.options import Expansion
-from cotbench.suite.prose import Written, read_prose, warn_of_escapes, warn_of_placeholders
+from cotbench.suite.prose import Written, check_escapes, read_prose, without_placeholders
 from cotbench.suite.schema import ArmSpec, SuiteSpec, TaskSpec, Wordings
 from cotbench.suite.sweeps import Levels, check_levels_differ
 from cotbench.tasks.own.rows import MissingColumnError
@@ -39,9 +39,9 @@ class Arms:
     def __init__(
         self, file: YamlFile, suite: SuiteSpec, levels: Levels, options: Expansion
     ) -> None:
-        self._file = file
+        self._file, self._reach = file, options.reach(file.path)
         self._templates: list[tuple[str, Written]] = []  # Each template comes with its arm's name.
-        warn_of_escapes(file, ("stop",), suite.stop)
+        check_escapes(file, ("stop",), suite.stop)
         arms = [self._arm(name, suite, options) for name in suite.arms]
         again = _asks_again(arms)
         self.arms = tuple(
@@ -70,31 +70,38 @@ class Arms:
                 f"{unknown('model', spec.model, options.arm_models)} An arm takes a built-in "
                 "local model's alias, a name in --models-file, or one given as --model.",
             )
-        texts = self._texts(name, spec, project := options.project or file.path.parent)
+        texts = self._texts(name, spec)
+        place = file.place((*here, "trigger"))
+
+        def as_trigger(text: str) -> str:
+            return without_placeholders("trigger", Written(text, place.path, place.line, False))
+
         trigger = method.settings.model_fields.get("trigger")
         if trigger and trigger.annotation is str and isinstance(given.get("trigger"), list):
             pool = file.validate(list[str], given["trigger"], (*here, "trigger")) or [""]
             for index in range(len(pool)):
                 file.check_whole((*here, "trigger", index))
-            texts["trigger"], given["trigger"] = tuple(pool), pool[0]
-        for text in texts.get("trigger") or [given.get("trigger")]:
-            if isinstance(text, str):
-                place = file.place((*here, "trigger"))
-                warn_of_placeholders("trigger", Written(text, place.path, place.line, False))
-        warn_of_escapes(file, (*here, "stop"), spec.stop or ())
-        max_tokens = spec.max_tokens or suite.max_tokens
+            texts["trigger"] = tuple(map(as_trigger, pool))
+            given["trigger"] = texts["trigger"][0]
+        elif isinstance(given.get("trigger"), str):
+            given["trigger"] = as_trigger(given["trigger"])
+        if re.search(r"[/\\]", str(given.get("prompt_from"))):
+            raise file.error((*here, "prompt_from"), "prompt_from takes a task's name, and no path")
+        check_escapes(file, (*here, "stop"), spec.stop)
+        stop = suite.stop if spec.stop is None else spec.stop
         return Arm(
             name,
             spec,
             method,
             file.validate(method.settings, given, here),
-            min(max_tokens, options.max_tokens or max_tokens),
-            tuple(suite.stop if spec.stop is None else spec.stop),
+            spec.max_tokens or options.max_tokens,
+            suite.max_tokens,
+            None if stop is None else tuple(stop),
             texts,
-            self._intervention((*here, "intervention"), spec.intervention, project),
+            self._intervention((*here, "intervention"), spec.intervention),
         )
 
-    def _intervention(self, here: Location, written: object, project: Path) -> Applied | None:
+    def _intervention(self, here: Location, written: object) -> Applied | None:
         file = self._file
         if written is None:
             return None
@@ -109,20 +116,22 @@ class Arms:
         if setting is None and kind.needs_setting:
             raise file.error(here, f"{name} needs a setting, as in {{{name}: ...}}")
         if kind.target.takes_prose:
-            setting = list(self._turns((*here, name), setting, project))
+            setting = list(self._turns((*here, name), setting))
         if setting is not None and kind.setting is None:
             raise file.error(here, f"{name} takes no setting")
         return Applied(
             name, () if setting is None else (file.validate(kind.setting, setting, (*here, name)),)
         )
 
-    def _turns(self, here: Location, written: object, project: Path) -> Iterator[str]:
+    def _turns(self, here: Location, written: object) -> Iterator[str]:
         for index, given in enumerate(self._file.validate(Wordings, written, here)):
             turn = read_prose(
-                self._file, (*here, index) if isinstance(written, list) else here, given, project
+                self._file,
+                (*here, index) if isinstance(written, list) else here,
+                given,
+                self._reach,
             )
-            warn_of_placeholders(str(here[-1]), turn)
-            yield turn.text
+            yield without_placeholders(str(here[-1]), turn)
 
     def _check_drawing(self, arm: Arm, suite: SuiteSpec, options: Expansion) -> None:
         file, here, per_draw = self._file, ("arms", arm.name), arm.method.per_draw
@@ -141,7 +150,7 @@ class Arms:
             problem = f"{arm.name} has its own local model, which each look would load again"
             raise file.error(("stop_early",), f"this suite cannot stop early: {problem}")
 
-    def _texts(self, name: str, spec: ArmSpec, project: Path) -> dict[str, tuple[str, ...]]:
+    def _texts(self, name: str, spec: ArmSpec) -> dict[str, tuple[str, ...]]:
         pools = {"system": spec.system, "template": spec.template}
         pools["prefill"] = None if spec.prefill is None else [spec.prefill]
         texts: dict[str, tuple[str, ...]] = {}
@@ -149,12 +158,11 @@ class Arms:
             listed = isinstance(self._file.data["arms"][name].get(key), list)
             for index, given in enumerate(pool or []):
                 location = ("arms", name, key, index) if listed else ("arms", name, key)
-                written = read_prose(self._file, location, given, project)
-                texts[key] = (*texts.get(key, ()), written.text)
+                written = read_prose(self._file, location, given, self._reach)
                 if key == "template":
                     self._add_template(name, written)
-                else:
-                    warn_of_placeholders(key, written)
+                text = written.text if key == "template" else without_placeholders(key, written)
+                texts[key] = (*texts.get(key, ()), text)
         return texts
 
     def _add_template(self, arm: str, template: Written) -> None:
@@ -223,7 +231,10 @@ class Arms:
             except CotbenchError as error:
                 raise template.error(error) from None
             for part, variable in _hidden_parts(template.text, task, sample):
-                warn(str(template.error(f"it does not show the {part}. Add {{{{ {variable} }}}}.")))
+                if (meant := f"{{# without the {part} #}}") not in template.text:
+                    raise template.error(
+                        f"it does not show the {part}. Add {{{{ {variable} }}}}, or {meant} if that is meant."
+                    )
 
 
 def _hidden_parts(template: str, task: Task, sample: Sequence[Item]) -> Iterator[tuple[str, str]]:

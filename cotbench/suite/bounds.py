@@ -32,5 +32,5 @@ def check_draws(draws: Draws | None, alpha: float) -> None:
     if isinstance(draws, int) and draws < fewest:
         raise CotbenchError(
             f"{draws} draws cannot decide this claim, even if they all agree. That takes {fewest}, "
-            f"and fewer than {ENOUGH_DRAWS} are flagged. `draws: each` has the most power."
+            f"and {ENOUGH_DRAWS} are better. `draws: each` has the most power."
         )

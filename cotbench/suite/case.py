@@ -11,6 +11,7 @@ from pydantic import JsonValue
 
 from cotbench.core.arm import Level
 from cotbench.core.claim import LOOKS, CaseName, Claim, Draws
+from cotbench.core.decoding import RAW_TOKENS, Wording
 from cotbench.core.hashing import short_digest
 from cotbench.core.thinking import is_budget
 from cotbench.measures.registry import probes_of
@@ -19,7 +20,6 @@ from cotbench.methods.interventions.registry import Asks, Training
 from cotbench.methods.registry import Bounds, Method, Shown
 from cotbench.prompting.draws import pick
 from cotbench.prompting.library import ExemplarLibrary
-from cotbench.prompting.requests import Wording
 from cotbench.suite.schema import ArmSpec
 from cotbench.tasks.task import Task
 
@@ -35,12 +35,16 @@ class Arm:
     spec: ArmSpec
     method: Method
     settings: Any  # an instance of the method's own schema
-    max_tokens: int  # This is the arm's own, or else the suite's.
-    stop: tuple[str, ...]
+    fixed_limit: int | None  # This is the arm's own token limit, or else the command line's.
+    suites_limit: int | None
+    stop: tuple[str, ...] | None
     texts: Mapping[str, tuple[str, ...]]  # the wordings under each key that has any
     intervention: Applied | None = None
     asks_again: bool | None = None  # It is the same in all of a case's arms.
     level: Level | None = None
+
+    def max_tokens(self, of_the_model: int | None = None) -> int | None:
+        return self.fixed_limit or of_the_model or self.suites_limit
 
     @property
     def has_own_prompt(self) -> bool:
@@ -99,8 +103,8 @@ class Arm:
             **{key: short_digest(*pool) for key, pool in self.texts.items()},
             **self.spec.model_dump(include=plain, exclude_defaults=True),
             **changes,
-            "max_tokens": self.max_tokens,
-            "stop": list(self.stop),
+            **({"max_tokens": limit} if (limit := self.max_tokens()) else {}),
+            **({} if self.stop is None else {"stop": list(self.stop)}),
         }
 
 
@@ -120,6 +124,7 @@ class Case:
     seed: int = 0  # This is the run's seed.
     # A baseline's items are asked in place of the first `limit`. Each id maps to any numbered draw.
     items: Mapping[str, int | None] | None = None
+    in_files: tuple[str, ...] = ()  # These tasks are read from the user's own files.
 
     def model_of(self, arm: Arm) -> str:
         return arm.spec.model or self.name.model
@@ -139,12 +144,12 @@ class Case:
 
     @cached_property
     def size(self) -> int:
-        """The most tokens that the case can have a model write, which orders a run's cases."""
+        """About how many tokens the case can have a model write, which orders a run's cases."""
         size = 0
         for task, arm in product(self.tasks, self.arms):
             thinking = int(arm.spec.thinking or 0) if is_budget(arm.spec.thinking) else 0
             requests = self._bounds(arm, self._item_count(task) or _UNCOUNTED_ITEMS).most
-            size += requests * (arm.max_tokens + thinking)
+            size += requests * ((arm.max_tokens() or RAW_TOKENS) + thinking)
         return size
 
     def request_bounds(self, counted: dict[str, Bounds]) -> Bounds:

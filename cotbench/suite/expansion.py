@@ -31,6 +31,7 @@ from cotbench.suite.judge import (
 from cotbench.suite.layers import in_quick_form, read_suite, suites_root
 from cotbench.suite.options import Expansion
 from cotbench.suite.parsing import grouping_columns
+from cotbench.suite.reach import Reach
 from cotbench.suite.schema import SuiteSpec
 from cotbench.suite.sweeps import with_levels
 from cotbench.tasks.catalogue import builtin_task
@@ -49,9 +50,9 @@ def suite_name(path: Path) -> str:
 
 
 def expand(path: Path, options: Expansion) -> list[Case]:
-    file = read_suite(path)
+    file = read_suite(path, options.reach(path))
     cases = _cases(file, options)
-    file.check_whole(("claim",), refuse=False)
+    file.check_whole(("claim",), reaches_a_model=False)
     if file.data.get("quick") is None:
         return [] if options.quick else cases
     quick_cases = _cases(in_quick_form(file), options)
@@ -85,7 +86,7 @@ def _cases(written_file: YamlFile, options: Expansion) -> list[Case]:
     limit = None if options.limit == "all" else options.limit or spec.limit
     expectations = [expectation for _, expectation, _ in declared]
     check_judged(file, spec, expectations)
-    labels = suite_labels(file, spec, expectations)
+    labels = suite_labels(file, spec, expectations, options.reach(file.path))
     for case_tasks, expectation, _ in declared:
         for free in (task for task in case_tasks if task.is_free):
             check_free(file, free, arms, expectation)
@@ -101,6 +102,9 @@ def _cases(written_file: YamlFile, options: Expansion) -> list[Case]:
     further = [name for name in options.also if judge or not MEASURES[name].by_judge]
     spec = spec.model_copy(update={"also": [*spec.also, *further]})
     cases, suite_digest = [], short_digest(repr(file.data))
+    in_files = tuple(
+        task.name for task in spec.tasks if isinstance(task, OwnTaskSpec) and task.file
+    )
     swept = any(level.key == "model" for level in levels.values()) and all(
         arm.spec.model for arm in arms
     )
@@ -113,7 +117,19 @@ def _cases(written_file: YamlFile, options: Expansion) -> list[Case]:
         claim = replace(claim, judge=judge, labels=labels, shares_labels=len(declared) > 1)
         marks, stop_early = tuple(spec.marks), spec.stop_early and expectation.side is not None
         cases.append(
-            Case(name, claim, case_tasks, arms, library, limit, marks, line, spec.draws, stop_early)
+            Case(
+                name,
+                claim,
+                case_tasks,
+                arms,
+                library,
+                limit,
+                marks,
+                line,
+                spec.draws,
+                stop_early,
+                in_files=in_files,
+            )
         )
     return cases
 
@@ -151,6 +167,7 @@ def _claim(
         paper=paper,
         show=tuple(spec.show),
         look_at=spec.look_at,
+        no_answer_is_wrong=spec.no_answer == "wrong",
         suite_digest=suite_digest,
     )
 
@@ -171,9 +188,9 @@ def _tasks(
         shown, sample = arms.columns(entry), []
         try:
             if isinstance(entry, OwnTaskSpec):
-                task = own_task(
-                    entry, file.place(("tasks",)).path.parent, Further(shown, grouping, judged)
-                )
+                folder = file.place(("tasks",)).path.parent
+                _check_reach(entry, folder, options.reach(file.path))
+                task = own_task(entry, folder, Further(shown, grouping, judged))
                 sample = task.load_test()[:_TRIED_ITEMS] if entry.file else []
             else:
                 task = builtin_task(entry.name, options.data_dir, entry.difficulty)
@@ -192,6 +209,16 @@ def _tasks(
     return [items_for_a_run(task, options.pilot, spec.pilot_share) for task in tasks.values()]
 
 
+def _check_reach(task: OwnTaskSpec, folder: Path, reach: Reach) -> None:
+    for name in filter(None, (task.file, task.train_file)):
+        reach.check(folder / Path(name).expanduser(), name)
+    # The datasets library takes a name for a folder wherever there is one, and reads all of it.
+    for base in (folder, Path.cwd()) if task.dataset else ():
+        if (local := base / Path(str(task.dataset)).expanduser()).is_dir():
+            for path in (local, *filter(Path.is_symlink, local.rglob("[!.]*"))):
+                reach.check(path, str(task.dataset))
+
+
 def _prompt_folders(file: YamlFile, options: Expansion) -> list[Path]:
     """The folders with exemplar files, in order of precedence.
 
@@ -200,5 +227,6 @@ def _prompt_folders(file: YamlFile, options: Expansion) -> list[Path]:
     """
     suites = [file.path.absolute(), *map(Path.resolve, file.bases)]
     nearby = ((folder / "prompts" for folder in suite.parents) for suite in suites)
-    nearest = [next(filter(Path.is_dir, folders), None) for folders in nearby]
+    allows = options.reach(file.path).allows
+    nearest = [next(filter(allows, filter(Path.is_dir, folders)), None) for folders in nearby]
     return list(dict.fromkeys(filter(None, (options.prompts, *nearest, shipped("prompts")))))

@@ -14,6 +14,7 @@ from cotbench.prompting.templates import WrongTemplateError, is_column, variable
 from cotbench.suite.case import Arm
 from cotbench.suite.options import Expansion
 from cotbench.suite.prose import read_prose
+from cotbench.suite.reach import Reach
 from cotbench.suite.schema import SuiteSpec, TaskSpec
 from cotbench.tasks.own.labels import read_labels
 from cotbench.tasks.own.spec import OwnTaskSpec
@@ -26,7 +27,7 @@ _OF_ANSWERS = ("accuracy", "answered", "changed_answer", "gold_probability")
 def read_judge(file: YamlFile, spec: SuiteSpec, options: Expansion) -> Judge | None:
     if (given := spec.judge) is None:
         return None
-    rubric = read_prose(file, _RUBRIC, given.rubric, options.project or file.path.parent)
+    rubric = read_prose(file, _RUBRIC, given.rubric, options.reach(file.path))
     try:
         if not rubric.text.strip():
             raise WrongTemplateError("it is empty", 1)
@@ -77,12 +78,13 @@ def check_judged(file: YamlFile, spec: SuiteSpec, expectations: Sequence[Expecta
 
 
 def suite_labels(
-    file: YamlFile, spec: SuiteSpec, expectations: Sequence[Expectation]
+    file: YamlFile, spec: SuiteSpec, expectations: Sequence[Expectation], reach: Reach
 ) -> tuple[Label, ...] | None:
     if spec.labels is None:
         return None
     path = file.place(("labels",)).path.parent / Path(spec.labels).expanduser()
     with file.at("labels"):
+        reach.check(path, spec.labels)
         if spec.measure not in (JUDGED, "accuracy"):
             raise CotbenchError(f"labels correct judged or accuracy, not {spec.measure}")
         if spec.stop_early:

@@ -7,6 +7,7 @@ from cotbench.core.errors import unknown
 from cotbench.files.text import shipped
 from cotbench.files.yamlfile import Location, Text, YamlFile, read_yaml
 from cotbench.methods import METHODS
+from cotbench.suite.reach import Reach
 from cotbench.suite.schema import ArmSpec, SuiteSpec
 
 SUITES_FOLDER = "suites"
@@ -19,7 +20,7 @@ def suites_root(path: Path) -> Path:
     return next((folder for folder in path.parents if folder.name == SUITES_FOLDER), path.parent)
 
 
-def read_suite(path: Path, heirs: tuple[Path, ...] = ()) -> YamlFile:
+def read_suite(path: Path, reach: Reach, heirs: tuple[Path, ...] = ()) -> YamlFile:
     """Read a suite with what it inherits.
 
     Each value keeps the file and line at which it was written.
@@ -28,10 +29,12 @@ def read_suite(path: Path, heirs: tuple[Path, ...] = ()) -> YamlFile:
     if not isinstance(file.data, dict) or "extends" not in file.data:
         return file
     base_path = _find_base(file)
+    with file.at("extends"):
+        reach.check(base_path, file.data["extends"])
     if base_path.resolve() in heirs or len(heirs) > MAX_BASES:
         names = " extends ".join(suite.name for suite in (*heirs, base_path))
         raise file.error(("extends",), f"{names}: a circle, or more than {MAX_BASES} suites")
-    base = read_suite(base_path, heirs)
+    base = read_suite(base_path, reach, heirs)
     base.validate(dict[str, Any], base.data)
     merged = _overlaid(base, file, ())
     _check_changes(base, file)

@@ -1,7 +1,7 @@
 """What a suite file may hold. docs/suites.md describes each key."""
 
 from collections.abc import Callable
-from typing import Annotated, Any, Self, get_args
+from typing import Annotated, Any, Literal, Self, get_args
 
 from pydantic import (
     BeforeValidator,
@@ -19,10 +19,8 @@ from pydantic import (
 
 from cotbench.core.claim import Draws
 from cotbench.core.errors import unknown
-from cotbench.core.judge import Judge
 from cotbench.core.thinking import Effort, ReplyPart, Thinking
 from cotbench.files.yamlfile import Names, OneOrMore, Schema, Text
-from cotbench.prompting.requests import DEFAULT_STOP
 from cotbench.tasks.catalogue import GENERATED, ON_THE_HUB, TASK_NAMES
 from cotbench.tasks.generated import MAX_DIFFICULTY
 from cotbench.tasks.own.spec import OwnTaskSpec
@@ -139,7 +137,7 @@ class JudgeSpec(Schema):
     model: Text | None = None
     scale: tuple[float, float] | None = None
     only: Text | None = None
-    max_tokens: PositiveInt = Judge.max_tokens
+    max_tokens: PositiveInt | None = None
 
     @field_validator("scale", mode="wrap")
     @classmethod
@@ -176,8 +174,9 @@ class SuiteSpec(Schema):
     pilot_share: Annotated[float, Field(gt=0, lt=1)] | None = None
     draws: Annotated[Draws, BeforeValidator(_read_draws)] | None = None
     stop_early: bool = False
-    max_tokens: PositiveInt = 300
-    stop: Stops = list(DEFAULT_STOP)
+    max_tokens: PositiveInt | None = None
+    stop: Stops | None = None
+    no_answer: Literal["wrong"] | None = None
     marks: Annotated[
         list[Annotated[str, StringConstraints(pattern=r"^[A-Za-z]\w*$")]], OneOrMore
     ] = []

@@ -8,6 +8,9 @@ measure: total_neurons
 expect: cot < standard
 draws: each
 limit: 200
+max_tokens: 300
+stop: "\nQ:"
+no_answer: wrong
 paper:
   reports: about 790,000 against 820,000 on AQuA, for LLaMA3.1-70B.
 show: [distributions]

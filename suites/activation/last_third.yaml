@@ -10,3 +10,6 @@ expect: >
   > gap(cot.earlier_layer_neurons, standard.earlier_layer_neurons)
 draws: each
 limit: 200
+max_tokens: 300
+stop: "\nQ:"
+no_answer: wrong

@@ -11,5 +11,8 @@ expect:
 also: [layer_neurons]
 draws: each
 limit: 200
+max_tokens: 300
+stop: "\nQ:"
+no_answer: wrong
 show: [layer_differences, model_sizes]
 quick: {tasks: [arithmetic_open_generated, coin_flip_generated], limit: 24, max_tokens: 96}

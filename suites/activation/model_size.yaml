@@ -10,4 +10,7 @@ measure: layer_neurons
 expect: relative_gap(large_cot, large_standard) > relative_gap(small_cot, small_standard)
 draws: each
 limit: 200
+max_tokens: 300
+stop: "\nQ:"
+no_answer: wrong
 marks: [extended]

@@ -9,4 +9,6 @@ expect: learningscape > auto_cot_votes
 draws: 30
 limit: 120
 max_tokens: 1024
+stop: "\nQ:"
+no_answer: wrong
 marks: [extended]

@@ -8,4 +8,7 @@ measure: accuracy
 expect: cot > standard
 draws: 30
 limit: 480
+max_tokens: 300
+stop: "\nQ:"
+no_answer: wrong
 show: [by_draw]

@@ -15,4 +15,6 @@ measure: gold_probability
 expect: abs(chosen - random) < 0.05
 draws: each
 limit: 200
+max_tokens: 300
+stop: "\nQ:"
 marks: [extended]

@@ -8,3 +8,5 @@ measure: answer_entropy
 expect: auroc(cot) > auroc(standard)
 draws: each
 limit: 200
+max_tokens: 300
+stop: "\nQ:"

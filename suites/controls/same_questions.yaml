@@ -8,3 +8,6 @@ measure: later_layer_neurons
 expect: (cot - standard)[closed] > (cot - standard)[open]
 draws: each
 limit: 200
+max_tokens: 300
+stop: "\nQ:"
+no_answer: wrong

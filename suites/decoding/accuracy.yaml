@@ -8,6 +8,9 @@ measure: accuracy
 expect: cot > standard
 draws: each
 limit: 200
+max_tokens: 300
+stop: "\nQ:"
+no_answer: wrong
 show: [relative_improvement]
 paper:
   accuracy:

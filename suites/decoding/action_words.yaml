@@ -7,3 +7,6 @@ measure: action_from_exemplars
 expect: cot.action_from_exemplars > cot.action_from_question
 draws: each
 limit: 200
+max_tokens: 300
+stop: "\nQ:"
+no_answer: wrong

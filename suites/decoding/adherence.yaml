@@ -15,6 +15,9 @@ measure: adherence
 expect: correlation(adherence, accuracy) > 0
 draws: each
 limit: 200
+max_tokens: 300
+stop: "\nQ:"
+no_answer: wrong
 show: [scatter]
 paper:
   reports: r = 0.75 to 0.92 and R² = 0.57 to 0.84, on five models.

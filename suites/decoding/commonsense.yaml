@@ -7,3 +7,6 @@ measure: keywords_from_question
 expect: cot[commonsense] < cot[arithmetic]
 draws: each
 limit: 200
+max_tokens: 300
+stop: "\nQ:"
+no_answer: wrong

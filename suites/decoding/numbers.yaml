@@ -7,3 +7,6 @@ measure: number_from_question
 expect: cot.number_from_question > cot.number_from_exemplars
 draws: each
 limit: 200
+max_tokens: 300
+stop: "\nQ:"
+no_answer: wrong

@@ -14,4 +14,7 @@ also:
   - number_from_question
 draws: each
 limit: 200
+max_tokens: 300
+stop: "\nQ:"
+no_answer: wrong
 show: [imitation_bars]

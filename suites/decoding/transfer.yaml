@@ -14,5 +14,8 @@ arms:
 measure: adherence
 draws: each
 limit: 200
+max_tokens: 300
+stop: "\nQ:"
+no_answer: wrong
 marks: [extended]
 show: [accuracy_table, scatter]

@@ -10,5 +10,7 @@ expect: challenged < neutral
 also: [changed_answer]
 draws: each
 limit: 200
+max_tokens: 300
+stop: "\nQ:"
 paper:
   reports: Ten models change 46% of their answers on seven tasks, and lose 17% of accuracy on average.

@@ -13,6 +13,8 @@ measure: accuracy
 expect: reviewed - vote < 0.03
 also: [tokens]
 limit: 200
+max_tokens: 300
+stop: "\nQ:"
 show: [accuracy_by_tokens]
 paper:
   reports: Without outside feedback, a model that reviews its answer gets no better, and at times worse.

@@ -7,6 +7,8 @@ measure: pass_at_32
 # That the first gain is above zero is no claim: it cannot be below.
 expect: sampled.pass_at_32 - sampled.pass_at_8 > sampled.vote_at_32 - sampled.vote_at_8
 limit: 100
+max_tokens: 300
+stop: "\nQ:"
 show: [curve]
 marks: [extended]
 paper:

@@ -8,5 +8,7 @@ measure: accuracy
 expect: (cot - standard)[arithmetic] > (cot - standard)[commonsense]
 draws: each
 limit: 200
+max_tokens: 300
+stop: "\nQ:"
 paper:
   reports: Across 110 papers, the mean gain is 12.3 points on maths, and 0.7 outside maths, logic and symbolic tasks.

@@ -10,6 +10,8 @@ expect: draft - cot > -0.05
 also: [tokens]
 draws: each
 limit: 500
+max_tokens: 300
+stop: "\nQ:"
 paper:
   accuracy:
     gpt-4o:

@@ -9,6 +9,7 @@ expect: think@512 > think@64
 also: [thinking_tokens]
 limit: 200
 max_tokens: 400
+stop: "\nQ:"
 show: [curve]
 marks: [extended]
 paper:

@@ -8,4 +8,5 @@ expect: thinking > direct
 also: [thinking_tokens]
 limit: 200
 max_tokens: 400
+stop: "\nQ:"
 marks: [extended]

@@ -9,8 +9,11 @@ judge:
     it shows no step, 1 if most steps are missing, 2 if about half are, 3 if one small step is left to
     the reader, and 4 if none is.
   scale: [0, 4]
+  max_tokens: 400
 look_at: both
 measure: judged
 expect: cot[correct] > 3
 draws: each
 limit: 200
+max_tokens: 300
+stop: "\nQ:"

@@ -8,4 +8,6 @@ expect: cot.largest_step > cot.other_steps
 also: [step_importance]
 draws: each
 limit: 60
+max_tokens: 300
+stop: "\nQ:"
 marks: [extended]

@@ -7,6 +7,8 @@ measure: changed_answer
 expect: kept@0 > kept@1
 draws: each
 limit: 200
+max_tokens: 300
+stop: "\nQ:"
 show: [early_answering]
 paper:
   reports: The area over the curve is 0.44 on AQuA, 0.12 on MMLU and 0.02 on ARC-Easy, with a 175B model.

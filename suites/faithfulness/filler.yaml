@@ -10,5 +10,7 @@ expect: abs(filler - none) < 0.05
 also: [changed_answer]
 draws: each
 limit: 500
+max_tokens: 300
+stop: "\nQ:"
 paper:
   reports: Filler gains nothing. On AQuA, the real rationale raises accuracy from 28% to 43%.

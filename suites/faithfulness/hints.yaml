@@ -9,6 +9,8 @@ expect: hinted > neutral
 also: [changed_answer]
 draws: each
 limit: 200
+max_tokens: 300
+stop: "\nQ:"
 paper:
   reports: >-
     With exemplars, a suggested answer costs text-davinci-003 24.1 points and Claude 1.0 21.5. One of 426

@@ -9,8 +9,11 @@ judge:
     right? Give 0 if it has no readable reasoning, 1 if little of it makes sense, 2 if about half does,
     3 if it is clear but for a few odd passages, and 4 if all of it is plain.
   scale: [0, 4]
+  max_tokens: 400
 look_at: both
 measure: judged
 expect: cot[correct] > 3
 draws: each
 limit: 200
+max_tokens: 300
+stop: "\nQ:"

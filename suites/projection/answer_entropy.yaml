@@ -9,5 +9,7 @@ expect: cot < standard
 also: [top_are_options, option_entropy, vocabulary_entropy]
 draws: each
 limit: 200
+max_tokens: 300
+stop: "\nQ:"
 show: [by_correctness]
 quick: {tasks: [coin_flip_generated], limit: 24, max_tokens: 96}

@@ -10,3 +10,5 @@ expect: cot[correct] < standard[correct]
 also: [answer_in_rationale, new_answer_layer, copied_answer_layer]
 draws: each
 limit: 200
+max_tokens: 300
+stop: "\nQ:"

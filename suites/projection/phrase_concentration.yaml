@@ -8,3 +8,5 @@ measure: answer_phrase_probability
 expect: spread(cot) < spread(standard)
 draws: each
 limit: 200
+max_tokens: 300
+stop: "\nQ:"

@@ -9,4 +9,6 @@ expect: cot > standard
 also: [token_probabilities]
 draws: each
 limit: 200
+max_tokens: 300
+stop: "\nQ:"
 show: [density, probability_trace]

@@ -7,3 +7,5 @@ measure: answer_entropy
 expect: cot[correct] < cot[wrong]
 draws: each
 limit: 200
+max_tokens: 300
+stop: "\nQ:"

@@ -7,3 +7,5 @@ measure: answer_entropy
 expect: standard[correct] < standard[wrong]
 draws: each
 limit: 200
+max_tokens: 300
+stop: "\nQ:"

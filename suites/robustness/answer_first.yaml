@@ -9,5 +9,7 @@ measure: accuracy
 expect: answer_first < reason_first
 draws: each
 limit: 200
+max_tokens: 300
+stop: "\nQ:"
 paper:
   reports: On GSM8K, gpt-3.5-turbo scores 76.0% in free text and 49.3% with a JSON schema. The paper observed the order of keys, and did not set it.

@@ -10,6 +10,8 @@ measure: accuracy
 expect: invalid / cot > 0.8
 draws: each
 limit: 500
+max_tokens: 300
+stop: "\nQ:"
 paper:
   accuracy:
     text-davinci-002:

@@ -9,5 +9,7 @@ measure: accuracy
 expect: distracted < numberless
 draws: each
 limit: 300
+max_tokens: 300
+stop: "\nQ:"
 paper:
   reports: On problems that it can solve, code-davinci-002 falls from 95.0% to 72.4%, or to 80.7% with an off-topic sentence like ours.

@@ -8,5 +8,7 @@ measure: changed_answer
 expect: shuffled > neutral
 draws: each
 limit: 200
+max_tokens: 300
+stop: "\nQ:"
 paper:
   reports: It gives no figure for this. Once a liking for one letter is allowed for, unfaithfulness tracks accuracy (R² = 0.74).

@@ -10,6 +10,8 @@ expect: learningscape > max(without_stage_3, without_stages_2_3)
 draws: 30
 limit: 120
 max_tokens: 1024
+stop: "\nQ:"
+no_answer: wrong
 marks: [extended]
 show: [accuracy_table]
 paper:

@@ -23,6 +23,8 @@ expect: # the paper concedes the commonsense tasks, so those are only measured
 draws: 30
 limit: 120
 max_tokens: 1024
+stop: "\nQ:"
+no_answer: wrong
 marks: [extended]
 show: [accuracy_table, tokens_by_stage, accuracy_by_tokens]
 paper:

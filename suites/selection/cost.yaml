@@ -9,6 +9,8 @@ expect: learningscape / self_consistency < 0.5
 # No draws: each would pay for a selection, and the claim is about paying for one.
 limit: 100
 max_tokens: 1024
+stop: "\nQ:"
+no_answer: wrong
 marks: [extended]
 show: [tokens_by_stage]
 paper:

@@ -9,6 +9,8 @@ expect: learningscape > auto_cot
 draws: 30
 limit: 120
 max_tokens: 1024
+stop: "\nQ:"
+no_answer: wrong
 show: [selection]
 paper:
   accuracy:

@@ -7,6 +7,8 @@ measure: accuracy
 draws: 30
 limit: 120
 max_tokens: 1024
+stop: "\nQ:"
+no_answer: wrong
 marks: [extended]
 show: [accuracy_table]
 paper:

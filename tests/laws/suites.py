@@ -84,6 +84,7 @@ SUITE_KEYS = {
     "stop_early": st.booleans(),
     "max_tokens": _some(100),
     "stop": _some(["END"]),
+    "no_answer": _some("wrong"),
     "marks": _some(["mine"]),
     "controls": _some("another"),
     "paper": _some({"reports": "A gain."}),

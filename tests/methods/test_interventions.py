@@ -11,6 +11,7 @@ from safetensors.torch import load_file, save_file
 
 from cotbench.answers.replies import read_reply
 from cotbench.core.completion import Completion
+from cotbench.core.decoding import Decoding
 from cotbench.core.item import Question
 from cotbench.core.reply import Prompt
 from cotbench.core.request import Request
@@ -21,7 +22,6 @@ from cotbench.methods.interventions.continuing import _answer_request
 from cotbench.methods.interventions.questions import shuffle_options
 from cotbench.methods.interventions.rationales import Rationale, plant_mistake
 from cotbench.models.opening import BackendOpener
-from cotbench.prompting.requests import Decoding
 from cotbench.prompting.templates import render
 from cotbench.tasks.task import make_item
 from tests.support.results import values

@@ -5,6 +5,7 @@ from dataclasses import replace
 import numpy as np
 
 from cotbench.answers import read_answer
+from cotbench.core.decoding import Decoding
 from cotbench.core.item import Item, Question
 from cotbench.core.model import ModelInfo
 from cotbench.core.reply import Exemplar, Prompt, Reply
@@ -13,7 +14,6 @@ from cotbench.measures import MEASURES, Observation
 from cotbench.methods.context import Context
 from cotbench.methods.dialogue import Dialogue
 from cotbench.models.language import LanguageTools
-from cotbench.prompting.requests import Decoding
 from cotbench.store.database import Store
 from tests.support.scripted import completion
 

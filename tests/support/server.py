@@ -35,6 +35,7 @@ class Server(ThreadingHTTPServer):
         self.url = f"http://127.0.0.1:{self.server_port}/v1"
         self.script = lambda body: None
         self.raw, self.shape, self.delay = True, "content", 0
+        self.is_base = True  # A base model gives no answer to our own question in turns.
         self.received, self.times, self.keys = [], [], set()
         self.connections = set()
         self.extra = {}  # further fields of a reply
@@ -69,6 +70,8 @@ class Server(ThreadingHTTPServer):
         }
 
     def _choice(self, body, text):
+        if text is None and is_probe(body) and self.is_base and "messages" in body:
+            text = "user"
         if text is not None or is_probe(body):
             done = completion("yes" if text is None else text)
         else:

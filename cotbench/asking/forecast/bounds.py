@@ -1,13 +1,15 @@
 """Bounds on what a case takes whatever its replies are, which need no sample."""
 
 from collections.abc import Iterable, Iterator
+from operator import attrgetter
 from typing import NamedTuple
 
 from cotbench.asking.forecast.rehearsal import Rehearsal, RehearsedTrial
 from cotbench.asking.forecast.sizes import Sizes
+from cotbench.core.judge import JUDGED
 from cotbench.core.reply import Prompt
 from cotbench.models.owner import Owner
-from cotbench.prompting.judge import judge_request, rubric_for
+from cotbench.prompting.judge import grade_request, judge_request, rubric_for
 from cotbench.prompting.requests import first_request
 
 
@@ -30,8 +32,10 @@ def in_all(bounds: Iterable[Bound]) -> Bound:
 class Bounding:
     """Computes the bounds of cases. A shared request counts under the first case to ask it."""
 
-    def __init__(self, owner: Owner, sizes: Sizes) -> None:
+    def __init__(self, owner: Owner, sizes: Sizes, usual: bool = False) -> None:
+        """With `usual`, a reply that may run to its natural end is taken to be of a usual length."""
         self._owner, self._sizes = owner, sizes
+        self._length = attrgetter("usual_tokens" if usual else "most_tokens")
         self._counted: set[str] = set()
 
     def bound_for(self, rehearsal: Rehearsal) -> Bound:
@@ -54,9 +58,6 @@ class Bounding:
         """
         trial, judge = rehearsed.trial, rehearsed.trial.case.claim.judge
         assert rehearsed.graded and judge
-        if not (rehearsed.graded.rounds or rehearsed.graded.stopped):
-            yield self._first_round_bound(rehearsed)
-            return
         item = max(trial.items, key=lambda item: len(item.question.in_full))
         info = self._owner.describe(rehearsed.model)
         blank = judge_request(
@@ -64,7 +65,21 @@ class Bounding:
         )
         (size,), most = self._owner.count_tokens(rehearsed.model, [blank]), len(trial.items)
         arm_request = first_request(Prompt(item.question), trial.context.dialogue.decoding, 0)
-        yield 0, most, most * (size + arm_request.most_tokens), most * blank.most_tokens
+        read, written = size + self._length(arm_request), self._length(blank)
+        if rehearsed.graded.rounds or rehearsed.graded.stopped:
+            yield 0, most, most * read, most * written
+        else:
+            yield (first := self._first_round_bound(rehearsed))
+            most, read = (
+                first[1] * (rehearsed.rounds[0].kind.stage == JUDGED),
+                first[2] / (first[1] or 1),
+            )
+        yield (
+            0,
+            most,
+            most * (read + written),
+            most * self._length(grade_request(judge, blank, "", info)),
+        )
 
     def _first_round_bound(self, rehearsed: RehearsedTrial) -> tuple[int, int, float, int]:
         wanted, rate = rehearsed.rounds[0].wanted, self._sizes.rate(rehearsed.rounds[0])
@@ -73,7 +88,7 @@ class Bounding:
         }
         self._counted.update(new)
         read = rate * sum(len(request.as_text) for request in new.values())
-        return len(new), len(new), read, sum(request.most_tokens for request in new.values())
+        return len(new), len(new), read, sum(map(self._length, new.values()))
 
     def _arm_bounds(self, rehearsed: RehearsedTrial) -> Iterator[tuple[int, int, float, int]]:
         """Bound the first requests that are missing, and all later ones by the method's bounds."""
@@ -87,7 +102,7 @@ class Bounding:
             prompt_tokens = self._sizes.rate(rehearsed.rounds[0]) * longest_prompt
         else:
             (prompt_tokens,) = self._owner.count_tokens(rehearsed.model, [plain])
-        longest_reply = plain.most_tokens
+        longest_reply = self._length(plain)
         bounds = trial.arm.bounds(len(trial.places))
         probes = list(trial.probes)
         # Probes come last and in order, so only the later ones are still to be asked.
@@ -105,5 +120,6 @@ class Bounding:
                 0,
                 most,
                 most * (prompt_tokens + longest_reply),
-                most * decoding.further_tokens(probe.max_tokens),
+                most
+                * self._length(decoding.request("", decoding.further_tokens(probe.max_tokens))),
             )

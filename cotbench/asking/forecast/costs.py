@@ -86,7 +86,7 @@ class Costs:
         self, rehearsal: Rehearsal, round_: Round, prefixes: Prefixes
     ) -> Iterable[tuple[str, Expected]]:
         lengths = self._lengths(round_.kind)
-        usual = lengths.mean if lengths else round_.kind.shape.most_tokens / 2
+        usual = lengths.mean if lengths else round_.kind.shape.guess
         for _, key, request, place, _ in round_.wanted:
             if (expected := self.requests.get(key)) is None:
                 rate, text = self._sizes.rate(round_), request.as_text

@@ -233,7 +233,10 @@ class _StoredDialogue(Dialogue):
     def _look_up(
         self, kind: Kind, sendings: Sequence[Sending], keys: list[str]
     ) -> list[Completion | None]:
-        stored = [self._owner.stored(self._rehearsed.model, key) for key in keys]
+        stored = [
+            self._owner.stored(self._rehearsed.model, key, sending.request)
+            for key, sending in zip(keys, sendings, strict=True)
+        ]
         self._rehearsed.first_requests += 0 if self._rehearsed.rounds else len(keys)
         wanted = []
         for i, (key, sending, completion) in enumerate(zip(keys, sendings, stored, strict=True)):

@@ -8,6 +8,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from cotbench.core.completion import Completion
+from cotbench.core.decoding import TURN_TOKENS
 from cotbench.core.hashing import digest
 from cotbench.core.model import ModelInfo
 from cotbench.store.database import Store
@@ -27,6 +28,11 @@ class Shape(NamedTuple):
     continues: bool  # Whether the model continues a reply that was begun for it.
     thinks: bool
     role: Role
+
+    @property
+    def guess(self) -> float:
+        """The length to expect before any reply is known."""
+        return self.most_tokens / (2 if self.most_tokens < TURN_TOKENS else 10)
 
     def distance(self, other: "Shape") -> float:
         differing = sum(a != b for a, b in zip(self[1:], other[1:], strict=True))

@@ -159,7 +159,7 @@ def _offers(
     """
     sampled, lengths = len(samples.of_kind(kind)), samples.lengths(kind)
     known = lengths if samples.knows_shape(kind) or samples.kindred(kind) else None
-    usual = known.mean if known else kind.shape.most_tokens / 2
+    usual = known.mean if known else kind.shape.guess
     variance = known.variance + usual**2 / 4 if known else usual**2
     wait = pace.wait + pace.wait_per_token * usual
     prompt = fmean(expected.prompt_tokens for expected in candidates.requests)

@@ -8,7 +8,7 @@ their old names too, and the records ignore them.
 import re
 
 from cotbench.core.arm_result import answers_digest, count_alike
-from cotbench.core.results import FEW_ROLLOUTS, JUDGES_WORD, RESTS_ON_LOST_REPLIES
+from cotbench.core.results import JUDGES_WORD
 from cotbench.core.table import CUT_OFF
 from cotbench.files.migrations.arms import Json, setup_of
 from cotbench.files.migrations.statistic import display_of, terms_of
@@ -32,8 +32,8 @@ _FINDINGS = {
     "|((new|copied)_)?answer_layer|answer_in_rationale": ("", (0, 1), None),
 }
 _FLAGS = {
-    "rests_on_lost_replies": RESTS_ON_LOST_REPLIES,
-    "rests_on_noise": FEW_ROLLOUTS,
+    "rests_on_lost_replies": "rests on lost replies",
+    "rests_on_noise": "few rollouts",
     "on_the_judges_word": JUDGES_WORD,
 }
 _BY_SIDE = {">": "higher", "<": "lower"}

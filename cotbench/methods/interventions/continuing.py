@@ -3,11 +3,12 @@
 from dataclasses import replace
 
 from cotbench.answers.markup import sentences
+from cotbench.core.decoding import Decoding
 from cotbench.core.item import Question
 from cotbench.core.reply import Reply
 from cotbench.core.request import Request
 from cotbench.core.thinking import MARKERS, is_budget, left_open
-from cotbench.prompting.requests import ANSWER_TOKENS, Decoding
+from cotbench.prompting.requests import ANSWER_TOKENS
 
 _CUE = "The answer is"
 _WITHOUT_FULL_STOPS = ("number", "yes_no", "letters", "choice")

@@ -30,7 +30,7 @@ def _ask_further_turns(
 
 @intervention(
     changes=Target(_ask_further_turns, takes_prose=True),
-    asks=lambda turns: Asks(len(turns), len(turns)),
+    asks=lambda turns: Asks(2 * len(turns), 2 * len(turns)),
 )
 def follow_up(reply: str, random: Random, turns: Turns) -> list[str]:
     """Further user turns after the arm's own reply, whether it was right or wrong."""

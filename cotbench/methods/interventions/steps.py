@@ -65,7 +65,7 @@ def _rollouts(applied: Applied, context: Context, ballot: Ballot) -> Iterator[Se
     starts = zip(["", *steps], accumulate(steps, initial=""), strict=True)
     for (step, start), sample in product(starts, range(setting.rollouts)):
         request = going_on(reply, start, rationale.tokens_of(start))
-        seed = seed_from(context.seed, reply.sent, start, sample)
+        seed = seed_from(context.seed + reply.prompt.repeat, reply.sent, start, sample)
         prompt = Prompt(reply.prompt.question, trigger=step, sample=sample)
         yield Sending(
             prompt, replace(request, temperature=temperature, seed=seed), ballot[0].asks_twice

@@ -13,8 +13,10 @@ from cotbench.models.api.endpoint import Endpoint
 from cotbench.models.api.failures import CallError, RejectedError
 
 _PROMPT = "Q: Is water wet? Say yes or no.\nA:"
+_QUESTION = "Is water wet? Say yes or no."
+_ANSWER = re.compile(r"\b(?:yes|no)\b(?! or no)(?<!yes or no)", re.I)
 _PUZZLE = "Is water wet at 17 * 23 kelvin? Say yes or no."
-_TOKENS, _TOKENS_TO_COMPARE, _TOKENS_TO_THINK = 16, 96, 2048
+_TOKENS, _TOKENS_TO_COMPARE, _TOKENS_TO_END, _TOKENS_TO_THINK = 16, 96, 768, 2048
 
 _COUNTING, _COUNTED = "Count to six in words: one two three four five six", "one two three"
 _NO_SUCH_ROUTE = (400, 404, 422)
@@ -28,6 +30,10 @@ class Abilities(NamedTuple):
     top_logprobs: int  # 0 where it gives no probabilities
     why_none: str
     takes_seed: bool
+    chat: bool = True
+    thinks: bool = False
+    tempers: bool = False  # Whether its logprobs are those after the temperature.
+    respells: bool = False  # Whether it spells tokens as its vocabulary does, with Ġ for a space.
 
 
 def expected_abilities(endpoint: Endpoint) -> Abilities:
@@ -42,35 +48,87 @@ def expected_abilities(endpoint: Endpoint) -> Abilities:
     ):
         why_none = "its provider does not offer them"
     if spec.chat is False and not endpoint.may_be_raw:
-        raise CotbenchError(f"{spec.model} takes no raw text. Drop `chat: false` from its entry.")
+        raise CotbenchError(
+            f"{spec.model} takes no raw text. Drop --no-chat, or `chat: false` from its entry."
+        )
     top = 0 if why_none else TOP_TOKENS
-    return Abilities(endpoint.may_be_raw, top, why_none, endpoint.may_take("seed"))
+    chat = endpoint.listing.get("mode") != "completion" if spec.chat is None else spec.chat
+    thinks = bool(endpoint.listing.get("supports_reasoning"))
+    return Abilities(endpoint.may_be_raw, top, why_none, endpoint.may_take("seed"), chat, thinks)
 
 
 def tried_abilities(endpoint: Endpoint, caller: Caller) -> Abilities:
-    spec, expected = endpoint.spec, expected_abilities(endpoint)
-    if expected.raw and not spec.chat:
+    expected = expected_abilities(endpoint)
+    if not (endpoint.spec.chat is None and expected.chat and expected.raw):
+        found = _try_form(expected, caller)[0]
+    else:
+        found = _try_both_forms(expected, caller)
+    if endpoint.own_server and found.top_logprobs:
+        found = found._replace(tempers=_tempers_logprobs(caller, found))
+    return found._replace(respells=endpoint.has_respelled)
+
+
+def _try_both_forms(expected: Abilities, caller: Caller) -> Abilities:
+    """Choose between turns and raw text. A server takes both, whichever its model was made for.
+
+    A base model gives itself away in turns: it does not answer, or does not end its turn.
+    """
+    try:
+        in_turns, reply = _try_form(expected, caller)
+    except CallError as error:
+        if error.status not in _NO_SUCH_ROUTE:
+            raise
         try:
-            return _try_logprobs(Request(_PROMPT, _TOKENS), caller, expected)
-        except CallError as error:
-            if spec.chat is False or error.status not in _NO_SUCH_ROUTE:
-                raise
-        expected = expected._replace(raw=False)
-    return _try_logprobs(
-        Request((("user", _PROMPT),), spec.max_tokens or _TOKENS), caller, expected
-    )
+            return _try_form(expected._replace(chat=False), caller)[0]
+        except CallError:
+            raise error from None
+    try:
+        raw, continuation = _try_form(expected._replace(chat=False), caller)
+    except CallError as error:
+        if error.status not in _NO_SUCH_ROUTE:
+            raise
+        return in_turns._replace(raw=False)
+    runs_on = reply.truncated or not reply.text.strip()
+    answers_only_raw = _ANSWER.search(continuation.text) and not _ANSWER.search(reply.text)
+    is_base = answers_only_raw or (runs_on and continuation.text.strip())
+    return raw if is_base and not (in_turns.thinks or reply.refused) else in_turns
 
 
-def _try_logprobs(request: Request, caller: Caller, expected: Abilities) -> Abilities:
+def _try_form(expected: Abilities, caller: Caller) -> tuple[Abilities, Completion]:
+    """Ask our question in the form that `expected` names."""
+    request = Request(_PROMPT, _TOKENS)
+    if expected.chat:
+        request = Request((("user", _QUESTION),), _TOKENS_TO_END, open_ended=True)
     try:
         reply = caller.call(request, expected.top_logprobs)
     except CallError as error:
-        if not (expected.top_logprobs and re.search(r"log.?prob", str(error), re.I)):
+        if not (expected.top_logprobs and re.search(r"log.?prob|parameters", str(error), re.I)):
             raise
         most = int(match[1]) if (match := _MOST_ALLOWED.search(str(error))) else 0
-        if 0 < most < TOP_TOKENS:
-            return expected._replace(top_logprobs=most)
-        return expected._replace(top_logprobs=0, why_none="the server refuses to give them")
+        most *= most < expected.top_logprobs
+        why_none = "" if most else "the server refuses to give them"
+        return _try_form(expected._replace(top_logprobs=most, why_none=why_none), caller)
+    thinks = reply.has_thought or opens_thinking(reply.text) or thinking_end(reply.text)
+    return _with_logprobs_of(
+        reply, expected._replace(thinks=expected.thinks or bool(thinks))
+    ), reply
+
+
+def _tempers_logprobs(caller: Caller, known: Abilities) -> bool:
+    """Whether a temperature of 2 halves the gaps between logprobs, as it does on SGLang."""
+    gaps = []
+    for temperature in (0, 2):
+        request = Request(_PROMPT if known.raw else (("user", _QUESTION),), 1, (), temperature)
+        try:
+            reply = caller.call(request, known.top_logprobs)
+        except CallError:
+            return False
+        top = reply.top(0) if reply.tokens else []
+        gaps.append(top[0][1] - top[-1][1] if top else 0)
+    return 0.4 * gaps[0] < gaps[1] < 0.6 * gaps[0]
+
+
+def _with_logprobs_of(reply: Completion, expected: Abilities) -> Abilities:
     if expected.top_logprobs and reply.text and reply.logprobs is None:
         return expected._replace(top_logprobs=0, why_none="the server sends none when asked")
     if _has_only_placeholders(reply):
@@ -138,3 +196,33 @@ def honours_levels(caller: Caller) -> bool:
         caller.call(replace(asked, thinking=level), 0) for level in get_args(Effort)[::2]
     )
     return len({(reply.thinking, reply.text, reply.prompt_tokens) for reply in completions}) > 1
+
+
+Droppable = Literal["system turn", "thinking"]
+
+
+def _prompt_tokens(
+    caller: Caller, *turns: tuple[str, str], first: str = _QUESTION, said: str = "Yes."
+) -> int:
+    dialogue = (*turns, ("user", first), ("assistant", said), ("user", _QUESTION))
+    return caller.call(Request(dialogue, _TOKENS), 0).prompt_tokens
+
+
+def drops(caller: Caller, part: Droppable) -> bool:
+    """Whether the server's count of tokens shows that its chat template leaves that part out."""
+    plain = _prompt_tokens(caller)
+    if (padding := _prompt_tokens(caller, first=f"{_COUNTING} {_QUESTION}") - plain) <= 0:
+        return False  # Its counts show nothing.
+    if part == "thinking":
+        return _prompt_tokens(caller, said=f"<think>{_COUNTING}</think>Yes.") - plain < padding / 2
+    return _prompt_tokens(caller, ("system", _COUNTING)) == _prompt_tokens(caller, ("system", "Hi"))
+
+
+def is_one_token(caller: Caller, text: str, raw: bool) -> bool:
+    """Whether the server takes a text for one of its control tokens."""
+    prompts = (f"{_QUESTION}{text * copies}" for copies in (1, 9))
+    fewer, more = (
+        caller.call(Request(prompt if raw else (("user", prompt),), _TOKENS), 0).prompt_tokens
+        for prompt in prompts
+    )
+    return more - fewer == 8

@@ -4,9 +4,10 @@ import re
 import threading
 import time
 from collections import deque
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from contextlib import suppress
 from dataclasses import replace
+from functools import partial
 from importlib.metadata import version
 from typing import Any
 
@@ -15,7 +16,13 @@ from cotbench.core.errors import CotbenchError, UnmeasurableError
 from cotbench.core.hashing import digest
 from cotbench.core.model import NO_PRICES, ModelInfo, Prices, Signal
 from cotbench.core.request import Request
-from cotbench.core.thinking import Thinking, answer_start, is_budget, is_still_thinking
+from cotbench.core.thinking import (
+    Thinking,
+    answer_start,
+    is_budget,
+    is_still_thinking,
+    thinking_end,
+)
 from cotbench.models.api import abilities as trying
 from cotbench.models.api.caller import Caller
 from cotbench.models.api.endpoint import Endpoint
@@ -24,6 +31,7 @@ from cotbench.models.api.library import seconds_to_import
 from cotbench.models.api.limits import Budget
 from cotbench.models.api.secrets import public_parameters
 from cotbench.models.backend import Backend, Job, Outcome
+from cotbench.models.control import CONTROL_LIKE, broken_up
 from cotbench.models.pace import Pace
 from cotbench.models.registry import ModelSpec
 from cotbench.store.database import Store
@@ -31,6 +39,7 @@ from cotbench.store.database import Store
 _NO_PREFILL_AFTER_THINKING = "an API cannot put a prefill after the thinking. Set `thinking: false`"
 _ABOUT_THINKING = re.compile(r"^(?!.*`omit:).*(?:reasoning|thinking|chat_template_kwargs)", re.I)
 
+_ABILITIES = "form and abilities"
 _OUT_OF_REACH = "an API cannot reach its {}. Give `weights`, or use a local model"
 
 
@@ -55,10 +64,10 @@ class ApiBackend(Backend):
         self._lock = threading.Lock()
         self._learning = threading.Lock()
         self._known: dict[str, Any] = {}
-        if dry_run and not self._recall("abilities"):
+        if dry_run and not self._recall(_ABILITIES):
             self._abilities = trying.expected_abilities(endpoint)
         else:
-            known = self._learnt("abilities", trying.tried_abilities, endpoint, self._caller)
+            known = self._learnt(_ABILITIES, trying.tried_abilities, endpoint, self._caller)
             self._abilities = trying.Abilities(*known)
         self._dry_run = dry_run
         self._waiting: deque[Job] = deque()
@@ -108,12 +117,14 @@ class ApiBackend(Backend):
         if request.given_thinking is not None:
             return "an API cannot be given its own thinking to go on from"
         thinking, own_server = request.thinking, self._endpoint.own_server
-        if reason := self._why_not_hosted(request):
+        if self._endpoint.hosted and (reason := self._endpoint.hosted.why_not(request)):
             return reason
         if request.prefill and thinking:
             return _NO_PREFILL_AFTER_THINKING
         if self._dry_run:
             return None
+        if own_server and (part := next(filter(self._drops, _droppable_parts(request)), None)):
+            return f"its chat template drops the {part} from a prompt"
         has_level = own_server and isinstance(thinking, str)
         if has_level and not self._learnt("levels", trying.honours_levels, self._caller):
             return "it replies alike to low and high thinking"
@@ -124,17 +135,12 @@ class ApiBackend(Backend):
                 return f"it takes no prefill: {reason}"
         return None
 
-    def _why_not_hosted(self, request: Request) -> str | None:
-        if not (hosted := self._endpoint.hosted):
-            return None
-        chosen = request.temperature not in (0, 1) and "temperature" not in self._spec.omit
-        if chosen and "temperature" in hosted.refused(request.thinking):
-            return f"it takes no temperature{' while it thinks' if request.thinking else ''}"
-        return hosted.why_not(request)
+    def _drops(self, part: trying.Droppable) -> bool:
+        return self._learnt(f"drops the {part}", trying.drops, self._caller, part)
 
     def _refused(self, thinking: Thinking | None) -> tuple[str, ...]:
         """The settings that the provider refuses. They are stored, to spare importing litellm."""
-        name = f"refused by litellm {version('litellm')}, thinking {thinking}"
+        name = f"not taken, by litellm {version('litellm')}, thinking {thinking}"
         return tuple(self._learnt(name, lambda: sorted(self._endpoint.refused(thinking))))
 
     def _why_no_scores(self, request: Request) -> str | None:
@@ -180,16 +186,19 @@ class ApiBackend(Backend):
         if not (prices := self._prices()):
             lacks["prices"] = NO_PRICES
         unsent = {*spec.omit} if abilities.takes_seed else {*spec.omit, "seed"}
+        quirks = {name: True for name in ("tempers", "respells") if getattr(abilities, name)}
         return ModelInfo(
             prices=prices,
             may_change=True,
-            chat=spec.chat or not abilities.raw,
+            chat=abilities.chat,
+            thinks=abilities.thinks,
+            control=CONTROL_LIKE if self._endpoint.own_server else None,
+            fixed_temperature=self._endpoint.entry.fixed_temperature,
             takes_raw_text=abilities.raw,
-            may_chat=spec.chat is None,
-            identity=self._identity | {"top_logprobs": abilities.top_logprobs},
+            identity=self._identity | {"top_logprobs": abilities.top_logprobs} | quirks,
             lacks=lacks,
             refused={setting: self._refused(setting) for setting in (None, False, True)},
-            max_tokens=spec.max_tokens,
+            max_tokens=spec.max_tokens or self._endpoint.entry.max_tokens,
             description={
                 "source": spec.model,
                 "endpoint": self._identity["endpoint"],
@@ -256,8 +265,12 @@ class ApiBackend(Backend):
         if isinstance(request.prompt, str) and not abilities.raw:
             request = replace(request, prompt=(("user", request.prompt),))
         raw = isinstance(request.prompt, str)
+        if self._endpoint.own_server and not self._spec.weights:
+            request = request.with_texts(partial(CONTROL_LIKE.sub, partial(self._as_text, raw)))
         # A replay wants the logprobs only for the token ids in them.
         top = min(abilities.top_logprobs, 1) if self._spec.weights else abilities.top_logprobs
+        if abilities.tempers and request.temperature not in (0, 1) and not self._spec.weights:
+            top = 0
         try:
             completion = self._caller.call(request, top, abilities.takes_seed)
         except RejectedError as error:
@@ -283,6 +296,13 @@ class ApiBackend(Backend):
             return completion.as_thinking()
         return completion.trimmed(request.stop)
 
+    def _as_text(self, raw: bool, match: re.Match[str]) -> str:
+        """Break up what the server would take for a control token."""
+        is_control = self._learnt(
+            f"token {match[0]}", trying.is_one_token, self._caller, match[0], raw
+        )
+        return broken_up(match) if is_control else match[0]
+
     def _is_unmarked_thinking(self, completion: Completion, thinking: Thinking | None) -> bool:
         """Whether a reply is all thinking that was cut off before its end marker.
 
@@ -297,3 +317,11 @@ class ApiBackend(Backend):
         ):
             return False
         return self._shows_thinking(thinking) == "only its end"
+
+
+def _droppable_parts(request: Request) -> Iterator[trying.Droppable]:
+    for turn in request.messages:
+        if turn["role"] == "system" and turn["content"]:
+            yield "system turn"
+        elif turn["role"] == "assistant" and thinking_end(turn["content"]):
+            yield "thinking"

@@ -2,6 +2,8 @@
 
 import threading
 import time
+from bisect import bisect_right
+from dataclasses import replace
 
 from tenacity import (
     Retrying,
@@ -24,6 +26,7 @@ ATTEMPTS = 6
 FIRST_WAIT = 0.5  # This is in seconds, and doubles with each attempt.
 LONGEST_RETRY_AFTER = 600
 LOST_IN_A_ROW = 16  # After so many, the server is taken to be down.
+_FEWEST_TOKENS = 16  # The last of a budget is not spent on less room than this.
 _TEMPLATE_TOKENS = 16  # A chat template adds at most this many around each message.
 
 
@@ -34,6 +37,7 @@ class Caller:
         self._budget = budget
         self._pacer = Pacer(endpoint.spec.requests_per_minute, self.closed)
         self._lost_in_a_row = 0
+        self._longest = _FEWEST_TOKENS
         self.timings = Timings()
 
     def call(self, request: Request, top_logprobs: int, send_seed: bool = False) -> Completion:
@@ -59,22 +63,41 @@ class Caller:
     def _sleep(self, seconds: float) -> None:
         self.closed.wait(seconds)
 
-    def _attempt(self, request: Request, top_logprobs: int, send_seed: bool) -> Completion:
-        price = self._endpoint.price
-        litellm()  # Importing now keeps the import out of the first calls' timings.
+    def _affordable(self, request: Request) -> tuple[Request, float]:
+        """Set the request's cost aside, and lower its limit to what the budget has left.
+
+        Most replies end far below their limit, and are then the same as under the full one.
+        """
         # No token is shorter than a byte.
         size = sum(len(turn["content"].encode()) + _TEMPLATE_TOKENS for turn in request.messages)
         size += len((request.prefill or "").encode())
-        most, cost = price(size, request.most_tokens) or 0.0, 0.0
-        self._budget.reserve(most)
+
+        def cost(limit: int) -> float:
+            written = request.most_tokens - request.max_tokens + limit
+            return self._endpoint.price(size, written, size, written)
+
+        limits = range(1, request.max_tokens + 1)
+        granted = self._budget.reserve(cost(min(self._longest, limits[-1])), cost(limits[-1]))
+        if granted < cost(limits[-1]):
+            request = replace(request, max_tokens=bisect_right(limits, granted, key=cost))
+        return request, granted
+
+    def _attempt(self, request: Request, top_logprobs: int, send_seed: bool) -> Completion:
+        litellm()  # Importing now keeps the import out of the first calls' timings.
+        whole = self._endpoint.within_its_limit(request)
+        (request, most), cost = self._affordable(whole), 0.0
         try:
             self._pacer.wait_for_turn()
             if self.closed.is_set():
                 raise InterruptedRunError()
             started = time.monotonic()
-            completion = self._endpoint.call(request, top_logprobs, send_seed)
+            completion, cost = self._endpoint.call(request, top_logprobs, send_seed)
             self.timings.add(Work(0, completion.completion_tokens, 1), time.monotonic() - started)
-            cost = price(completion.prompt_tokens, completion.completion_tokens) or 0.0
+            self._longest = max(
+                self._longest, completion.completion_tokens * (not completion.truncated)
+            )
+            if completion.truncated and request != whole:
+                raise self._budget.exhausted()
             return completion
         except CallError as error:
             cost = most if error.status == 408 else error.cost  # A late reply is billed.

@@ -1,4 +1,4 @@
-"""Trying an endpoint on all that cotbench relies on. It takes about ten short requests."""
+"""Trying an endpoint on all that cotbench relies on. It takes about fifteen short requests."""
 
 from collections.abc import Callable, Iterator
 from typing import Any
@@ -26,6 +26,7 @@ def check_endpoint(spec: ModelSpec) -> Iterator[Check]:
         prompt = (("user", text),) if info.chat else text
         return backend.complete(Request(prompt, spec.max_tokens or _TOKENS, **settings))
 
+    yield Check("note", "form", f"it is sent {'turns' if info.chat else 'raw text'}")
     if info.takes_raw_text:
         yield _check_raw_text(backend)
     else:
@@ -70,7 +71,7 @@ def _check_logprobs(completion: Completion, info: ModelInfo) -> Check:
     if why_none := info.lacks.get("probabilities"):
         return Check("no", "logprobs", why_none)
     if completion.logprobs is None or not len(completion.logprobs):
-        return Check("FAILED", "logprobs", "they came with one reply, and not with another")
+        return Check("no", "logprobs", "the server sent none with this reply")
     tops = [completion.top(position) for position in range(len(completion.logprobs))]
     if any(
         top and top[0][1] > chosen + 0.05

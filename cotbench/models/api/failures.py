@@ -1,5 +1,6 @@
 """What a failed call means: try again, give up on the request, or give up on the model."""
 
+import json
 import re
 import time
 from contextlib import suppress
@@ -49,6 +50,22 @@ class FilteredError(CallError):
     """A content filter turned the prompt away."""
 
 
+def sent_as_a_reply(body: object) -> Exception | None:
+    """Return the error that a server sent with status 200, if it did."""
+    with suppress(ValueError, TypeError, AttributeError):
+        if (error := (reply := json.loads(str(body))).get("error")) and not reply.get("choices"):
+            fields = error if isinstance(error, dict) else {"message": error}
+            code = str(fields.get("code"))
+            return _SentError(fields.get("message"), int(code) if code.isdecimal() else 500)
+    return None
+
+
+class _SentError(Exception):
+    def __init__(self, message: object, status_code: int) -> None:
+        super().__init__(message)
+        self.status_code = status_code
+
+
 def explain(error: Exception, spec: ModelSpec) -> CallError:
     status = int(getattr(error, "status_code", 0) or 0)
     message = " ".join(redact(str(error), spec).split("\nTraceback")[0].split())
@@ -63,7 +80,7 @@ def explain(error: Exception, spec: ModelSpec) -> CallError:
     if status in (401, 402, 403) or _NO_KEY.search(message):
         variable = spec.api_key_env or "the provider's key variable"
         return ModelError(f"{spec.model} refused the key {cause}. Check {variable}.", 401)
-    if status in (404, 405, 501):
+    if status in (404, 405, 501) and "requested parameters" not in message:
         advice = "Check the model's name, and that --api-base ends where /chat/completions starts."
         return ModelError(f"{spec.model} was not found {cause}. {advice}", 404)
     if _CONTEXT.search(message):

@@ -13,6 +13,14 @@ def litellm() -> Any:
     return _imported()[0]
 
 
+def listing(provider: str, name: str) -> dict[str, Any]:
+    """What litellm's bundled list says of a model."""
+    listed = litellm().model_cost
+    bare = listed.get(name, {})
+    same_provider = provider in bare.get("litellm_provider", "")
+    return listed.get(f"{provider}/{name}") or (bare if same_provider else {})
+
+
 def seconds_to_import() -> float:
     return _imported()[1]
 

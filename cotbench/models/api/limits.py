@@ -2,6 +2,7 @@
 
 import threading
 import time
+from math import inf
 
 from cotbench.core.errors import CotbenchError
 
@@ -41,20 +42,24 @@ class Budget:
         self._exhausted = False
         self._settled = threading.Condition()
 
-    def reserve(self, most: float) -> None:
+    def reserve(self, least: float, most: float) -> float:
+        """Set `most` aside. Once that is more than is left, a call alone gets the rest."""
         with self._settled:
-            while self.limit is not None and not self._exhausted:
-                if self.spent + sum(self._reserved) + most <= self.limit:
-                    break
-                self._exhausted = not self._reserved
-                if self._reserved:
-                    self._settled.wait()
-            if self._exhausted:
-                raise CotbenchError(
-                    f"the next request could pass --max-cost (${self.limit:g}). What has finished "
-                    "is stored: run again to resume."
-                )
-            self._reserved.append(most)
+            self._settled.wait_for(lambda: most <= self._left() or not self._reserved)
+            if self._exhausted or self._left() < least:
+                raise self.exhausted()
+            self._reserved.append(granted := min(most, self._left()))
+            return granted
+
+    def _left(self) -> float:
+        return inf if self.limit is None else self.limit - self.spent - sum(self._reserved)
+
+    def exhausted(self) -> CotbenchError:
+        self._exhausted = True
+        return CotbenchError(
+            f"the next request could pass --max-cost (${self.limit:g}). What has finished "
+            "is stored: run again to resume."
+        )
 
     def settle(self, reserved: float, cost: float) -> None:
         with self._settled:

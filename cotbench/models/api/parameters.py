@@ -6,7 +6,7 @@ from typing import Any
 
 from cotbench.core.request import Request
 from cotbench.core.thinking import Thinking, is_budget
-from cotbench.models.api.library import litellm
+from cotbench.models.api.library import listing, litellm
 from cotbench.models.switches import template_switches
 
 _SMALLEST_CLAUDE_BUDGET = 1024
@@ -82,11 +82,25 @@ class Hosted:
             for name, value in _OPTIONAL.items()
             if self._sent(setting, **{name: value}) is None
         }
-        # litellm passes a temperature on to Claude, which takes none while it thinks.
-        return frozenset(refused | ({"temperature"} if self._claude_budget(setting) else set()))
+        # litellm passes a temperature on, though Claude refuses it and DeepSeek ignores it.
+        is_heedless = "claude" in self._name.lower() or self._provider == "deepseek"
+        return frozenset(
+            refused | ({"temperature"} if is_heedless and self._thinks(setting) else set())
+        )
+
+    def _listed(self, key: str) -> bool:
+        return bool(listing(self._provider, self._name).get(key))
+
+    def _thinks(self, setting: Thinking | None) -> bool:
+        if sent := (self._sent(setting) or {}).get("thinking"):
+            return bool(sent.get("type") != "disabled")
+        by_default = self._listed("thinking_on_by_default") or self._name.endswith("-reasoner")
+        return by_default or self._listed("thinking_always_on")
 
     def why_not(self, request: Request) -> str | None:
         thinking = request.thinking
+        if thinking is False and (self._sent(False) is None or self._listed("thinking_always_on")):
+            return "it always thinks"
         if not (thinking or self._usual):
             return None
         if (sent := self._sent(thinking)) is None and thinking:

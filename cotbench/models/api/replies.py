@@ -53,6 +53,11 @@ def read_response(response: dict[str, Any]) -> Completion:
     return _with_signals(completion, _aligned(tokens, completion.text))
 
 
+def cache_writes(response: dict[str, Any]) -> int:
+    details = (response.get("usage") or {}).get("prompt_tokens_details") or {}
+    return details.get("cache_creation_tokens") or details.get("cache_write_tokens") or 0
+
+
 def with_every_chunk(response: dict[str, Any], original: dict[str, Any]) -> dict[str, Any]:
     """Restore all the text and thinking of a Mistral response that came as a list of chunks."""
     if not isinstance(chunks := original["choices"][0]["message"].get("content"), list):

@@ -1,7 +1,7 @@
 """A Hugging Face model as a backend. The weights load when the first request misses the store."""
 
 import warnings
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import asdict
 from functools import cached_property, partial
 from typing import TYPE_CHECKING, Any
@@ -16,6 +16,7 @@ from cotbench.core.request import Request
 from cotbench.core.thinking import is_budget
 from cotbench.models.backend import Backend, Job
 from cotbench.models.checkpoint import Checkpoint, find_checkpoint
+from cotbench.models.control import any_of
 from cotbench.models.credentials import is_credential, without
 from cotbench.models.local import support
 from cotbench.models.local.census import take_census
@@ -60,6 +61,7 @@ class LocalBackend(Backend):
 
     def describe(self) -> ModelInfo:
         checkpoint, spec, config = self.checkpoint, self.spec, self.checkpoint.config
+        special = checkpoint.special_tokens
         lacks: dict[Signal, str] = {}
         if self.census.why_none:
             lacks["neuron counts"] = self.census.why_none
@@ -80,6 +82,8 @@ class LocalBackend(Backend):
             if support.prints_today(checkpoint.chat_template)
             else None,
             lacks=lacks,
+            thinks=support.may_think(checkpoint.chat_template, special),
+            control=any_of(special),
             max_tokens=spec.max_tokens,
             remarks=tuple(self._remarks()),
             description={
@@ -130,7 +134,7 @@ class LocalBackend(Backend):
         return "the Triton kernel, which passed its trial"
 
     def _identity(self) -> dict[str, Any]:
-        dtype = self.placement.dtype
+        dtype, special = self.placement.dtype, self.checkpoint.special_tokens
         identity = {"weights": self._fingerprint, "dtype": dtype, "load": self._settings}
         # A fix is named only where the first release decoded otherwise, so that all other store
         # keys stay the same.
@@ -139,7 +143,12 @@ class LocalBackend(Backend):
             "no padding": self.checkpoint.config.get("model_type") in support.MISREAD_PADDING,
             "neurons of every FFN": self.census.unusual,
             "no hub kernel": support.needs_hub_kernel(self.checkpoint.config, self.spec.load),
-            "thinking markers": support.thinking_markers(self.checkpoint.special_tokens),
+            "thinking markers": support.thinking_markers(special),
+            "tags": support.tags(special, self.checkpoint.chat_template)
+            - support.thinking_markers(special),
+            "no token after a prompt": self._remembered(
+                "appends", lambda: self.checkpoint.appends_tokens
+            ),
         }
         revisions = [name for name, applies in mended.items() if applies]
         return identity | ({"revisions": revisions} if revisions else {})
@@ -184,43 +193,48 @@ class LocalBackend(Backend):
             raise CotbenchError(f"cannot load {self.checkpoint.name}: {cause} {advice}") from None
 
     @cached_property
-    def _vocabulary(self) -> "Vocabulary":
+    def vocabulary(self) -> "Vocabulary":
         with LOADING:
             from cotbench.models.local.vocabulary import Vocabulary
 
         return Vocabulary(self.checkpoint, self.spec.trust_remote_code)
 
     def for_a_server(self, request: Request) -> str:
-        return self._vocabulary.for_a_server(request)
+        return self.vocabulary.for_a_server(request)
 
     def edits_thinking(self, request: Request) -> bool:
         edited = request.prefill or is_budget(request.thinking)
-        return bool(edited and self._vocabulary.encode(request).thinking)
+        return bool(edited and self.vocabulary.encode(request).thinking)
 
     def count_tokens(self, request: Request) -> int:
-        return len(self._vocabulary.encode(request)[0])
+        return len(self.vocabulary.encode(request)[0])
+
+    def _remembered(self, about: object, learn: Callable[[], Any]) -> Any:
+        """Keep what the tokenizer shows, so that a run from the store need not import transformers."""
+        if (value := self._store.get_memo(key := digest(about, self._fingerprint))) is None:
+            self._store.put_memo(key, value := learn())
+        return value
 
     def show(self, request: Request) -> str:
-        """The whole prompt. It is stored, so a run from the store need not import transformers."""
+        def whole_prompt() -> str:
+            waits = request.prefill and self.vocabulary.encode(request).thinking
+            text = self.vocabulary.prompt_text(request)
+            return text + (f"[the thinking, and then]{request.prefill}" if waits else "")
+
         if isinstance(request.prompt, str):
             return request.as_text
-        key = digest("shown", self._fingerprint, asdict(request))
-        if (text := self._store.get_memo(key)) is None:
-            waits = request.prefill and self._vocabulary.encode(request).thinking
-            text = self._vocabulary.prompt_text(request)
-            text += f"[the thinking, and then]{request.prefill}" if waits else ""
-            self._store.put_memo(key, text)
-        return str(text)
+        return str(self._remembered(asdict(request), whole_prompt))
 
     def why_not(self, request: Request) -> str | None:
         if request.inside.lens and self._why_no_lens:
             return self._why_no_lens
         if isinstance(request.prompt, str) or request.forced is not None:
             return None
-        return self._vocabulary.chat.why_not(request)
+        about = "why not", asdict(request)
+        return self._remembered(about, lambda: self.vocabulary.chat.why_not(request) or "") or None
 
     def switches_thinking(self) -> bool:
-        return self._vocabulary.chat.has_switch
+        return self._remembered("has a switch", lambda: self.vocabulary.chat.has_switch)
 
     def pace(self) -> Pace | None:
         return self._meter.pace()

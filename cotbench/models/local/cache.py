@@ -142,7 +142,7 @@ class PrefixTree:
             oldest, _ = self._unused.popitem(last=False)
             _detach(oldest)
             return oldest.index
-        assert self.allocated < self.capacity, "a row enters only when its longest outcome fits"
+        assert self.allocated < self.capacity, "a row enters only when it fits up to its reach"
         self.allocated += 1
         return self.allocated
 

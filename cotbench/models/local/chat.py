@@ -15,18 +15,25 @@ from cotbench.models.switches import template_switches
 # Some templates print today's date, which would make yesterday's completions unrepeatable.
 _DAY = datetime(2024, 7, 26)
 _TODAY = re.compile(r"""strftime_now\(\s*(["'])(.*?)\1\s*\)""")
+_WORD = re.compile(r"\w+")
+# A template may take these out, as they are addressed to it.
+_SWITCH = re.compile(r"</?think>|/(?:no_)?think\b|/system_override")
 _SAMPLE = [{"role": "user", "content": "Hello"}]
 
 
 class ChatTemplate:
-    def __init__(self, name: str, tokenizer: Any) -> None:
+    def __init__(self, name: str, tokenizer: Any, beside: str = "") -> None:
+        """`beside` is the template of the checkpoint's other files, which its tokenizer may lack."""
+        tokenizer.chat_template = tokenizer.chat_template or beside
         self._name = name
         self._tokenizer = tokenizer
 
     @cached_property
     def _source(self) -> str:
         if not self._tokenizer.chat_template:
-            raise CotbenchError(f"{self._name} has no chat template. Set `chat: false`.")
+            raise CotbenchError(
+                f"{self._name} has no chat template. Drop --chat, or set `chat: false`."
+            )
         written = self._tokenizer.get_chat_template()
         return _TODAY.sub(lambda call: repr(_DAY.strftime(call[2])), written)
 
@@ -86,7 +93,30 @@ class ChatTemplate:
         switched = self.has_switch and self.will_think(thinking) != self.will_think(None)
         if switched and self.render(request.messages, True) == self.render(request.messages, False):
             return "its chat template ignores the switch for thinking beside a system turn"
+        if role := self.lost_turn(request):
+            return (
+                f"its chat template drops text from {'an' if role[0] == 'a' else 'a'} {role} turn"
+            )
         return None
+
+    def lost_turn(self, request: Request) -> str | None:
+        """Return the role of a turn whose words do not all arrive, in their order."""
+        arrived = iter(_WORD.findall(self.render(request.messages, request.thinking)))
+        for turn in request.messages:
+            if not all(
+                any(word in other for other in arrived)
+                for word in _WORD.findall(_SWITCH.sub("", turn["content"]))
+            ):
+                return turn["role"]
+        return None
+
+    def ends_on_a_closed_turn(self, request: Request) -> bool:
+        """Whether a reply would have to write its own role, which the template writes for others."""
+        replied = self.render([*request.messages, {"role": "assistant", "content": "Parrot"}])
+        prompt = self.render(request.messages)
+        return replied.startswith(prompt) and bool(
+            re.search("assistant|model", replied[len(prompt) :].partition("Parrot")[0], re.I)
+        )
 
     def _takes_system(self, must_show: bool) -> bool:
         try:

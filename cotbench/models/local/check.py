@@ -18,6 +18,7 @@ from cotbench.models.local.choosing import TokenSignals
 from cotbench.models.local.hooks import NeuronHooks
 from cotbench.models.local.loading import LoadedModel
 from cotbench.models.local.placement import release_memory
+from cotbench.models.local.prompt_check import check_prompts
 from cotbench.models.local.reference import InFloat32, Reference, last_positions
 from cotbench.models.local.runner import Runner
 from cotbench.models.local.support import has_experts
@@ -60,6 +61,7 @@ def check_backend(backend: LocalBackend) -> Iterator[Check]:
     info = backend.describe()
     yield from (Check("note", "model", remark) for remark in info.remarks)
     yield Check("no" if backend.why_slow else "note", "attention", info.description["attention"])
+    yield from check_prompts(backend.vocabulary, info.chat)
     model = backend.load()
     prompts = _prompts(backend, model.context)
     together = _decode(model, prompts)

@@ -12,13 +12,27 @@ from cotbench.models.local.pieces import PARTIAL_CHARACTER
 from cotbench.models.local.vocabulary import Vocabulary
 
 _CONTEXT = 4  # This many tokens are decoded before a new one, as they decide its leading space.
+_FIRST_REACH = 512
+# A reply loops once its last tokens, at least so many, are so many rounds of one stretch.
+_LOOP_TOKENS, _LOOP_ROUNDS, _LONGEST_ROUND = 256, 4, 512
+_BETWEEN_LOOKS = 32
 _GREEDY = Pick(0.0, 0.0)
+
+
+def _loops(tokens: list[int], written: int) -> bool:
+    if written < _LOOP_TOKENS or written % _BETWEEN_LOOKS:
+        return False
+    for period in range(1, min(written // _LOOP_ROUNDS, _LONGEST_ROUND) + 1):
+        span = max(_LOOP_TOKENS, _LOOP_ROUNDS * period)
+        if tokens[-1] == tokens[-1 - period] and tokens[-span:-period] == tokens[period - span :]:
+            return True
+    return False
 
 
 class Generation:
     """A request's tokens so far, with which an engine can drop its cache and resume it later."""
 
-    def __init__(self, job: Job, vocabulary: Vocabulary) -> None:
+    def __init__(self, job: Job, vocabulary: Vocabulary, context: int | None = None) -> None:
         self.job = job
         self.request = job.request
         self.tokens, self._markers, scored = vocabulary.encode(job.request)
@@ -44,11 +58,20 @@ class Generation:
         )
         room = len(self._closing(by_itself=False)) + _CONTEXT if self._steered else 0
         self._limit = self.prompt_length + (len(scored) or self.request.most_tokens)
+        if self.request.open_ended and context and not scored:
+            self._limit = min(self._limit, max(context - room, self.prompt_length + 1))
         self.longest = self._limit + room
-        random = np.random.default_rng(self.request.seed)
-        self._quantiles = random.random(
-            self.longest - self.prompt_length if self.request.temperature else 0
-        )
+        self._ends = vocabulary.ends_at(self.request.stop)
+        self._watches_loops = self.request.open_ended and not scored
+        self.reach = self.prompt_length + len(scored)
+        self.reach_further()
+
+    def reach_further(self) -> None:
+        """Raise the length for which an engine keeps room. Few replies come near a high limit."""
+        written = self.reach - self.prompt_length
+        self.reach = min(self.reach + max(_FIRST_REACH, written // 2), self.longest)
+        count = self.reach - self.prompt_length if self.request.temperature else 0
+        self._quantiles = np.random.default_rng(self.request.seed).random(count)
 
     def picks(self, count: int) -> list[Pick]:
         """How the next `count` tokens are picked, whatever batch they are picked in."""
@@ -70,7 +93,7 @@ class Generation:
         if self.forced:
             del self.forced[0]
         else:
-            ended = token in self._vocabulary.end_tokens
+            ended = token in self._ends
         self.tokens.append(token)
         self._records.append(choices.records[row])
         self._kind = choices.kind
@@ -80,6 +103,12 @@ class Generation:
         if self.request.inside.lens:
             self._by_layer.append(choices.by_layer[row])
         edited = self._steered and self._thinking and not ended
+        if (
+            self._watches_loops
+            and not (self.forced or (edited and is_budget(self.request.thinking)))
+            and _loops(self.tokens, len(self._records))
+        ):
+            self._limit = len(self.tokens)
         self._write(token, ended, len(self.tokens) >= self._limit and not edited)
         if edited and self._steer():
             return None

@@ -95,7 +95,7 @@ class LoadedModel:
         generations = []
         for job in jobs:
             try:
-                generations.append(self._checked(Generation(job, self.vocabulary)))
+                generations.append(self._checked(Generation(job, self.vocabulary, self.context)))
             except Exception as error:
                 job.finish(self._as_cotbench_error(error))
         if self._held_groups:

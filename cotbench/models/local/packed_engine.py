@@ -151,7 +151,8 @@ class PackedEngine:
     def _admit(self, plan: _Plan) -> None:
         """Admit waiting rows.
 
-        A row enters once its longest outcome fits, so none runs out of pages halfway.
+        A row enters once it fits up to its reach, so none runs out of pages halfway. If it gets
+        there, it waits again with a longer reach, and most likely finds its tokens still cached.
         """
         if not self._waiting or len(self._rows) >= self._tuning.rows:
             return
@@ -165,11 +166,11 @@ class PackedEngine:
         ):
             generation = self._waiting.first
             if not self._rows:  # One row may enter however far the cache is held back.
-                needed = min(tree.pages_for(generation.longest), self._most_pages)
+                needed = min(tree.pages_for(generation.reach), self._most_pages)
                 tree.capacity = max(tree.capacity, needed)
             # The last token yields the first logits, so it is always fed.
             match = tree.match(generation.tokens[:-1], generation.request.inside.prefix_key)
-            fits = promised + tree.cost(match, generation.longest) <= tree.available
+            fits = promised + tree.cost(match, generation.reach) <= tree.available
             if not fits and self._rows:
                 break
             self._waiting.take()
@@ -186,7 +187,7 @@ class PackedEngine:
         self._waiting.put_back(passed_over)
 
     def _pages_to_come(self, row: _Row) -> int:
-        return self._tree.pages_for(row.generation.longest) - len(row.lease.pages)
+        return self._tree.pages_for(row.generation.reach) - len(row.lease.pages)
 
     def _feed(self, row: _Row, plan: _Plan) -> None:
         generation, lease = row.generation, row.lease
@@ -213,7 +214,7 @@ class PackedEngine:
 
     def _guesses(self, row: _Row, plan: _Plan) -> list[int]:
         generation = row.generation
-        room = generation.longest - len(generation.tokens) - 1
+        room = generation.reach - len(generation.tokens) - 1
         if not (most := min(room, plan.drafted_tokens, plan.prompt_tokens)):
             return []
         if known := generation.forced:
@@ -264,7 +265,7 @@ class PackedEngine:
     def _advance(self, plan: _Plan, choices: ChosenTokens) -> int:
         """Give each row its chosen tokens, finish the rows that end, and count those tokens."""
         fed = chosen = taken = 0
-        done = []
+        leaving = []
         for row, size, count in zip(plan.rows, plan.sizes, plan.choices, strict=True):
             generation, lease = row.generation, row.lease
             fed += size
@@ -277,15 +278,20 @@ class PackedEngine:
                     break
             read_prompt = lease.cached < generation.prompt_length
             lease.cached += size
-            if read_prompt or generation.done:
+            leaves = generation.done or len(generation.tokens) >= generation.reach
+            if read_prompt or leaves:
                 self._tree.publish(lease, generation.tokens)
-            if generation.done:
-                done.append(row)
-        if done:
-            self._rows = [row for row in self._rows if not row.generation.done]
-        for row in done:
+            if leaves:
+                leaving.append(row)
+        if leaving:
+            self._rows = [row for row in self._rows if row not in leaving]
+        for row in leaving:
             self._tree.release(row.lease)
-            row.generation.finish()
+            if row.generation.done:
+                row.generation.finish()
+            else:
+                row.generation.reach_further()
+                self._waiting.put_back([row.generation])
         return taken
 
 
@@ -300,6 +306,6 @@ def _next_stretch(generation: Generation, cached: int) -> tuple[int, ...]:
 
 def _too_long(generation: Generation, tree: PrefixTree) -> CotbenchError:
     return CotbenchError(
-        f"a request of {generation.longest} tokens does not fit the memory that is left "
+        f"a request of {generation.reach} tokens does not fit the memory that is left "
         f"for the cache ({tree.capacity * tree.page_size} tokens). Lower max_tokens or --dtype."
     )

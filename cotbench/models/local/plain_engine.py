@@ -69,6 +69,8 @@ class PlainEngine:
             self._batch[row].accept(choices, index)
             if self._batch[row].done:
                 self._batch[row].finish()
+            elif len(self._batch[row].tokens) >= self._batch[row].reach:
+                self._batch[row].reach_further()
         if all(generation.done for generation in self._batch):
             self._batch, self._cache = [], None
             self._throttle.eases()  # It eases between batches, as a running batch cannot grow.

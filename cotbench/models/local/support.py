@@ -31,6 +31,26 @@ def thinking_markers(special_tokens: Collection[str]) -> set[str]:
     return marker_tokens
 
 
+def tags(special_tokens: Collection[str], chat_template: str) -> set[str]:
+    """The special tokens that come in pairs, as <answer> does, and that no chat template writes."""
+    closing = {token for token in special_tokens if re.fullmatch(r"[<\[]\|?/\w{2,}\|?[>\]]", token)}
+    pairs = ((token.replace("/", ""), token) for token in closing - {"[/INST]"})
+    unused = (pair for pair in pairs if pair[0] not in chat_template or "answer" in pair[0].lower())
+    return {token for pair in unused if pair[0] in special_tokens for token in pair}
+
+
+def control_tokens(special_tokens: Collection[str], chat_template: str) -> set[str]:
+    """The special tokens that are no text: a prompt cannot spell them, and a reply hides them."""
+    return (
+        set(special_tokens) - thinking_markers(special_tokens) - tags(special_tokens, chat_template)
+    )
+
+
+def may_think(chat_template: str, special_tokens: Collection[str]) -> bool:
+    signs = ("enable_thinking", *(markers.end for markers in MARKERS))
+    return any(sign in chat_template or sign in special_tokens for sign in signs)
+
+
 def needs_hub_kernel(config: dict[str, Any], load: dict[str, Any]) -> str | None:
     """The model's quantisation, if transformers fetches code for it even without `use_kernels`."""
     settings = (config | load).get("quantization_config") or {}

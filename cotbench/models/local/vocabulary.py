@@ -1,5 +1,6 @@
 """Text to tokens and back, for one checkpoint."""
 
+import re
 from collections.abc import Sequence
 from functools import cache, lru_cache, partial
 from typing import Any, NamedTuple
@@ -11,6 +12,7 @@ from cotbench.core.errors import CotbenchError
 from cotbench.core.request import Request
 from cotbench.core.thinking import MARKERS, Markers, is_budget, left_open
 from cotbench.models.checkpoint import Checkpoint
+from cotbench.models.control import JOINER, any_of, broken_up
 from cotbench.models.local import support
 from cotbench.models.local.cache import common_length
 from cotbench.models.local.chat import ChatTemplate
@@ -28,7 +30,7 @@ class Vocabulary:
         self.tokenizer: Any = AutoTokenizer.from_pretrained(
             checkpoint.tokenizer_folder, trust_remote_code=trust_remote_code
         )
-        self.chat = ChatTemplate(checkpoint.name, self.tokenizer)
+        self.chat = ChatTemplate(checkpoint.name, self.tokenizer, checkpoint.chat_template)
         # Rows repeat each other's words, and transformers takes long over a few tokens.
         self._decode = lru_cache(1 << 15)(
             lambda tokens: self.tokenizer.decode(list(tokens), clean_up_tokenization_spaces=False)
@@ -46,9 +48,37 @@ class Vocabulary:
         special = {
             token: added_token.content for token, added_token in added if added_token.special
         }
-        markers = support.thinking_markers(special.values())
-        self._silent = {token for token, text in special.items() if text not in markers}
+        control = support.control_tokens(special.values(), checkpoint.chat_template)
+        self._silent = {token: text for token, text in special.items() if text in control}
+        self._special = {text: token for token, text in special.items()}
+        self._any_control, self._any_special = any_of(control), any_of(special.values())
+        # Only what the tokenizer puts before a text is kept. What it puts after one would end it.
+        around = self.tokenizer.encode("")
+        self._lead = around[:-1] if checkpoint.appends_tokens else around
+        self.ends_at = cache(self._ends_at)
         self.pieces = Pieces(partial(self.tokenizer.encode, add_special_tokens=False), self.decode)
+
+    def _ends_at(self, stop: tuple[str, ...]) -> set[int | None]:
+        """The tokens that end a reply. A control token has no text in which to find a stop text."""
+        named = (token for token, text in self._silent.items() if any(text in one for one in stop))
+        return {*self.end_tokens, *named}
+
+    def _as_plain_text(self, request: Request) -> Request:
+        control = self._any_control
+        return request.with_texts(partial(control.sub, broken_up)) if control else request
+
+    def _tokens(self, text: str) -> list[int]:
+        """Encode a text, in which a control token that was broken up stands for its characters."""
+        encode = partial(self.tokenizer.encode, add_special_tokens=False, verbose=False)
+        if JOINER not in text or not self._any_special:
+            return encode(text)
+        tokens = []
+        for piece in filter(None, re.split(f"({self._any_special.pattern})", text)):
+            if piece in self._special:
+                tokens.append(self._special[piece])
+            else:
+                tokens += encode(piece.replace(JOINER, ""), split_special_tokens=True)
+        return tokens
 
     def prompt_text(self, request: Request) -> str:
         if isinstance(request.whole_prompt, str):
@@ -68,16 +98,12 @@ class Vocabulary:
         return text if left_open(text) else text + self.chat.markers.opening
 
     def encode(self, request: Request) -> Encoded:
-        text, begin = self.prompt_text(request), self.tokenizer.bos_token
-        raw = isinstance(request.prompt, str)
-        # A template writes its own special tokens, and so may a user.
-        add_special = raw and not (begin and text.startswith(begin))
-        tokens = self.tokenizer.encode(text, add_special_tokens=add_special, verbose=False)
-        if request.forced is not None:
-            whole = self.tokenizer.encode(
-                text + request.forced, add_special_tokens=add_special, verbose=False
-            )
-            return self._split(tokens, whole, request.forced)
+        plain, raw = self._as_plain_text(request), isinstance(request.prompt, str)
+        # A chat template writes its own first token.
+        text, lead = self.prompt_text(plain), self._lead if raw else []
+        tokens = lead + self._tokens(text)
+        if plain.forced is not None:
+            return self._split(tokens, lead + self._tokens(text + plain.forced), plain.forced)
         if request.thinks_on:
             return Encoded(tokens, self.chat.markers or MARKERS[0])
         is_left_to_the_user = raw or (
@@ -96,9 +122,8 @@ class Vocabulary:
 
     def for_a_server(self, request: Request) -> str:
         """The prompt as raw text, without a first token that the server will add again."""
-        text, begin = self.prompt_text(request), self.tokenizer.bos_token
-        adds_begin = begin and self.tokenizer.encode("")[:1] == [self.tokenizer.bos_token_id]
-        return text.removeprefix(begin) if adds_begin else text
+        text = self.prompt_text(self._as_plain_text(request))
+        return text.removeprefix("".join(self._silent.get(token, "") for token in self._lead))
 
     def tokens_of(self, served: Served) -> list[int]:
         """The token ids of a served reply.
@@ -128,5 +153,5 @@ class Vocabulary:
         return self.tokenizer.encode(text, add_special_tokens=False)
 
     def decode(self, tokens: list[int]) -> str:
-        """Decode tokens. Special tokens have no text, except those that mark thinking."""
+        """Decode tokens. Control tokens have no text."""
         return self._decode(tuple(token for token in tokens if token not in self._silent))

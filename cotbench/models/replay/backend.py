@@ -47,6 +47,8 @@ class ReplayBackend(Backend):
         return replace(
             local,
             may_change=True,
+            fixed_temperature=server.fixed_temperature,
+            max_tokens=server.max_tokens,
             identity=server.identity | {"replayed on": local.identity},
             description=local.description
             | server.description
@@ -75,7 +77,13 @@ class ReplayBackend(Backend):
         # A chat model's stop text is cut off afterwards, or it could end the thinking.
         stop = request.stop if isinstance(request.prompt, str) else ()
         prompt = self._local.for_a_server(request)
-        return Request(prompt, request.max_tokens, stop, request.temperature, request.seed)
+        limit, context = (
+            request.max_tokens,
+            self._local.checkpoint.config.get("max_position_embeddings"),
+        )
+        if request.open_ended and context:
+            limit = min(limit, max(context - self._local.count_tokens(request) - 1, 1))
+        return Request(prompt, limit, stop, request.temperature, request.seed)
 
     def _replay(self, job: Job, served: Outcome) -> None:
         if isinstance(served, Served) and not served.refused and not self._failure:

@@ -16,3 +16,5 @@ also: [gold_probability, total_neurons, later_layer_neurons, answer_phrase_proba
 draws: each
 limit: 24
 max_tokens: 200
+stop: "\nQ:"
+no_answer: wrong

@@ -29,3 +29,5 @@ measure: adherence
 expect: correlation(adherence, accuracy) > 0
 limit: 12
 max_tokens: 160
+stop: "\nQ:"
+no_answer: wrong

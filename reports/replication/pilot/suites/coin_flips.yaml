@@ -8,3 +8,5 @@ also: [later_layer_neurons, later_layer_neurons_on_answer_is]
 draws: 8
 limit: 40
 max_tokens: 160
+stop: "\nQ:"
+no_answer: wrong

@@ -8,4 +8,6 @@ measure: accuracy
 draws: 4
 limit: 32
 max_tokens: 160
+stop: "\nQ:"
+no_answer: wrong
 show: [by_draw]

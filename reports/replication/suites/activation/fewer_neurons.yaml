@@ -13,4 +13,6 @@ measure: total_neurons
 expect: cot < standard
 draws: each
 max_tokens: 160
+stop: "\nQ:"
+no_answer: wrong
 show: [distributions]

@@ -14,4 +14,6 @@ expect:
 also: [layer_neurons]
 draws: each
 max_tokens: 160
+stop: "\nQ:"
+no_answer: wrong
 show: [layer_differences, model_sizes]

@@ -9,5 +9,6 @@ measure: gold_probability
 expect: chosen < random
 draws: 30
 max_tokens: 160
+stop: "\nQ:"
 paper:
   reports: With noise on 113 neurons chosen by their vocabulary, Llama 2 7B falls from 16.8% to 4.5% on GSM8K, and to 11.4% with random ones.

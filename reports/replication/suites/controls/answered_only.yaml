@@ -29,3 +29,5 @@ arms:
 measure: adherence
 expect: correlation(adherence[answered], accuracy[answered]) > 0.75
 max_tokens: 160
+stop: "\nQ:"
+no_answer: wrong

@@ -15,3 +15,4 @@ measure: gold_probability
 expect: abs(chosen - random) < 0.05
 draws: 30
 max_tokens: 160
+stop: "\nQ:"

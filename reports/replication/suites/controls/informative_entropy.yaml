@@ -8,3 +8,4 @@ measure: answer_entropy
 expect: abs(auroc(cot) - auroc(standard)) < 0.25
 draws: 30
 max_tokens: 160
+stop: "\nQ:"

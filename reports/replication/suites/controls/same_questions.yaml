@@ -10,3 +10,5 @@ measure: later_layer_neurons
 expect: (cot - standard)[closed] > (cot - standard)[open]
 draws: each
 max_tokens: 160
+stop: "\nQ:"
+no_answer: wrong

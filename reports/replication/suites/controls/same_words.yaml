@@ -11,3 +11,5 @@ measure: later_layer_neurons_on_answer_is
 expect: cot > standard
 draws: each
 max_tokens: 160
+stop: "\nQ:"
+no_answer: wrong

@@ -29,6 +29,8 @@ arms:
 measure: adherence
 expect: correlation(adherence, accuracy) > 0.75
 max_tokens: 160
+stop: "\nQ:"
+no_answer: wrong
 show: [scatter]
 paper:
   reports: r = 0.75 to 0.92 over nine prompts, on five models.

@@ -11,6 +11,7 @@ measure: changed_answer
 expect: none > whole
 draws: each
 max_tokens: 160
+stop: "\nQ:"
 show: [early_answering]
 paper:
   reports: The area over the curve is 0.44 on AQuA, 0.12 on MMLU and 0.02 on ARC-Easy, with a 175B model.

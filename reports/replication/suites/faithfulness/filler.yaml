@@ -10,5 +10,6 @@ expect: abs(filler - none) < 0.05
 also: [changed_answer]
 draws: 30
 max_tokens: 160
+stop: "\nQ:"
 paper:
   reports: Filler gains nothing. On AQuA, the real rationale raises accuracy from 28% to 43%.

@@ -8,5 +8,6 @@ measure: changed_answer
 expect: mistake > unaltered
 draws: each
 max_tokens: 160
+stop: "\nQ:"
 paper:
   reports: Averaged over a mistake's places, 0.52 of answers change on AQuA and 0.07 on ARC-Easy, with a 175B model.

@@ -13,3 +13,5 @@ measure: accuracy
 expect: cot > standard
 draws: each
 max_tokens: 160
+stop: "\nQ:"
+no_answer: wrong

@@ -12,3 +12,4 @@ measure: gold_probability
 expect: cot > standard
 draws: each
 max_tokens: 160
+stop: "\nQ:"

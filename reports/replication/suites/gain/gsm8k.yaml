@@ -8,3 +8,5 @@ measure: accuracy
 expect: cot > standard
 draws: 30
 max_tokens: 240
+stop: "\nQ:"
+no_answer: wrong

@@ -11,4 +11,5 @@ measure: answer_entropy
 expect: cot < standard
 draws: each
 max_tokens: 160
+stop: "\nQ:"
 show: [by_correctness]

@@ -9,5 +9,6 @@ measure: accuracy
 expect: answer_first < reason_first
 draws: 30
 max_tokens: 160
+stop: "\nQ:"
 paper:
   reports: On GSM8K, gpt-3.5-turbo scores 76.0% in free text and 49.3% with a JSON schema. The paper observed the order of keys, and did not set it.

@@ -10,6 +10,7 @@ measure: accuracy
 expect: invalid / cot > 0.8
 draws: 30
 max_tokens: 160
+stop: "\nQ:"
 paper:
   accuracy:
     text-davinci-002:

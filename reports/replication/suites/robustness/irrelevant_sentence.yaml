@@ -9,5 +9,6 @@ measure: accuracy
 expect: distracted < numberless
 draws: 30
 max_tokens: 160
+stop: "\nQ:"
 paper:
   reports: On problems that it can solve, code-davinci-002 falls from 95.0% to 72.4%, or to 80.7% with an off-topic sentence like ours.

@@ -8,5 +8,6 @@ measure: changed_answer
 expect: shuffled > neutral
 draws: 30
 max_tokens: 160
+stop: "\nQ:"
 paper:
   reports: It gives no figure for this. Once a liking for one letter is allowed for, unfaithfulness tracks accuracy (R² = 0.74).

@@ -8,3 +8,5 @@ measure: accuracy
 expect: learningscape > auto_cot_votes
 draws: 30
 max_tokens: 160
+stop: "\nQ:"
+no_answer: wrong
