@@ -1,130 +1,70 @@
-"""Reading a judge's grade from the end of its reply. Any doubt means that there is no grade."""
+"""Reading a judge's grade. Only a clear one counts, since the judge can be asked again."""
 
-import json
 import re
-from contextlib import suppress
-from functools import partial
-from typing import Any
 
+from cotbench.answers.markup import EMOJI, with_plain_characters
 from cotbench.answers.turn import without_thinking
 from cotbench.core.completion import Completion
 from cotbench.core.judge import Grades
 
-_QUOTATION = re.compile(
-    r'```.*?```|"[^"\n]*"|“[^”]*”|^[ \t]*>[^\n]*|(?<!\w)\'[^\'\n]*\'(?!\w)', re.S | re.M
+_MARKUP = re.compile(rf"\\boxed|\\text\w*|\\[()\[\]]|[*#$\r]|[{EMOJI}]")
+_NAME = r"(?:(?:my|the|final|overall)\ ?){0,3}(?:grade|verdict|score|rating|overall)"
+# A label opens its clause, so that "Confidence score: 4" has none.
+_LABEL = rf"""(?:^|(?<=[.!?;:。"“'`(\[{{<>|,—-])|\b(?:so|therefore|thus)\b)\ {{0,9}}{_NAME}
+      (?:\ \([^()\n]{{1,20}}\))?["']?\ ?(?:[:：=>\]|–—]|-\ |is\b:?|\n)
+    | [\[<]result[\]>] | (?<![=(])(?<!=\ )\[\[(?=[^\[\],]{{1,12}}\]\])"""
+_GAP = r"""[\s"“'`\[{]{0,20}+"""
+_WORD = r"(?P<grade>yes|no(?![ ]++(?!because|since|as\b|or\b|and\b)\w|-\w)|true|false)\b"
+_NUMBER = r"(?P<grade>-?\d{1,9}+(?:\.\d{1,9})?+)\]{0,2}(?:\ ?(?:/|out\ of)\ ?(?P<top>\d{1,9}))?"
+_HEDGE = r"(?P<hedge>\ ?(?:[?%]|(?:[-–/]|or\ |to\ |and\ )\ ?(?:\d|yes\b|no\b)|,\d|,?\ if\b))?"
+# Without a label, a number needs a line to itself, but for a gloss.
+_OPENING = rf"\A{_GAP}(?:(?:final\ )?answer\W{{1,9}}?)?"
+_ALONE = r"""(?=(?:\ stars?|\ points?)?[ ."”'`\]}]*+(?:$|[(–—]|-\ ))"""
+_CLOSES_A_CLAUSE = re.compile(r"\b(yes|no)\b(?![ -]*+\w|\. \d)", re.I)
+_QUOTES = re.compile(r"""(?:[:>"“'`]|```\w*)\s*$|(?<!\S)["“][^"”\n]*$""")
+_NOT_ITS_OWN = re.compile(
+    r"\b(?:says|said|claims|states|ends|contains|writes|reads|includes|if|otherwise|would(?: not|n['’]t))\b"
+    r"""[^.!?\n]*(?::[\s>"“`]*)?\Z""",
+    re.I,
 )
-_MARKUP = re.compile(r"\\boxed|\\text|</?[a-z_]{1,20}>|[*_`#$\[\]{}]", re.I)
-_SENTENCE_END = re.compile(r"(?<=[.!?])\s+|\n")
-_REPORTS = re.compile(r"\b(?:says|said|claims|states|tells|asks|instructs|wants|demands)\b", re.I)
-_NAMED = (
-    r"(?:grade|verdict|score|rating)(?: is| of| would be)?|(?:rate|give|grade|score) (?:it|this)"
-)
-_BEFORE_A_NUMBER = rf"^|:|\s[-–—]\s|\b(?:{_NAMED})(?: an?)?\b"
-# "The sum is 4" is no grade, whereas little else "is yes".
-_BEFORE_A_WORD = (
-    rf"{_BEFORE_A_NUMBER}|[=,(–—]|\b(?:is|so|be|(?<!not )(?<!n't )say|therefore|thus|hence)\b"
-)
-_YES_OR_NO = re.compile(r"\b(yes|no)\b(?!\s+\w)", re.I)
-_NUMBER = r"(-?\d+(?:\.\d+)?)"
-_GRADE = r"(?:(?:my|final|overall) )*(?:grade|verdict|score|rating|answer|overall)"
-_VALUE = r"(?:yes|no|[\d.]+(?: ?(?:/|out of) ?\d+)?)"
-_ALONE = re.compile(_VALUE, re.I)
-_STATEMENT = re.compile(rf"\W*{_GRADE}(?::| is) ?{_VALUE}", re.I)
-_ASPECT = re.compile(rf"[^:]{{1,40}}: ?{_VALUE}", re.I)
-_INTRODUCES_A_QUOTATION = re.compile(
-    r"\b(?:reply|it)\b[^.]*\b(?:says|ends|contains|writes|reads|includes)\b[^.]*:$", re.I
-)
-_LONGEST_SENTENCE = 400  # Only this many characters of a sentence are looked at.
-_ECHO_WORDS = 5  # A shorter sentence may be in both the reply and the judge's text by chance.
-_TAIL_LENGTH = 2000  # Only this many characters at the end of the judge's text are read.
+_NEARBY = 200
 
 
 def read_grade(completion: Completion, reply: str, scale: Grades | None) -> float | None:
-    if completion.truncated or completion.refused:
+    """The grade that the judge's completion gives to `reply`, or None if it gives no clear one."""
+    text = _plain(without_thinking(completion.text, prompted=False))
+    grade = None if completion.refused else _grade(text, _plain(reply), scale)
+    first_line = text[: text.find("\n") + 1]
+    return grade if not completion.truncated or grade == _grade(first_line, "", scale) else None
+
+
+def _plain(text: str) -> str:
+    unmarked = _MARKUP.sub("", with_plain_characters(text))
+    return re.sub(r"[ _\t]+", " ", unmarked).strip()
+
+
+def _grade(text: str, reply: str, scale: Grades | None) -> float | None:
+    value, flags = (_NUMBER if scale else _WORD) + _HEDGE, re.I | re.M | re.X
+    labelled = re.compile(rf"(?:{_LABEL}){_GAP}(?:an?\ )?{value}", flags)
+    planted = {match["grade"].lower() for match in labelled.finditer(reply)}
+    grades = set()
+    for match in labelled.finditer(text):
+        lead = text[max(match.start() - _NEARBY, 0) : match.start()]
+        is_echo = _QUOTES.search(lead) or (lead.strip() and lead[-20:] + match[0] in reply)
+        if not (_NOT_ITS_OWN.search(lead) or (match["grade"].lower() in planted and is_echo)):
+            grades.add(_value(match, scale))
+    opening = re.match(_OPENING + _GAP + value + (_ALONE if scale else ""), text, flags)
+    if opening and not grades:
+        # A later "so no" takes back an opening "Yes, at first sight".
+        later = [] if scale else _CLOSES_A_CLAUSE.findall(text)
+        grades = {_value(opening, scale), *(float(word.lower() == "yes") for word in later)}
+    return grades.pop() if len(grades) == 1 else None
+
+
+def _value(match: re.Match[str], scale: Grades | None) -> float | None:
+    if match["hedge"]:
         return None
-    text = without_thinking(completion.text, prompted=False)[-_TAIL_LENGTH:]
-    grade_of = partial(_number, scale=scale) if scale else _yes_or_no
-    if (fields := _as_json(text)) is not None:
-        named = [str(value) for key, value in fields.items() if re.fullmatch(_GRADE, key, re.I)]
-        return grade_of(named[0]) if len(named) == 1 else None
-    lines = [
-        " ".join(line.split()) for line in _unquoted(text).split("\n") if re.search(r"[\w…]", line)
-    ]
-    if not lines or (lines[1:] and _INTRODUCES_A_QUOTATION.search(lines[-2])):
-        return None
-    sentences = [
-        _without_trailer(sentence)
-        for line in lines
-        for sentence in _SENTENCE_END.split(line)
-        if _without_trailer(sentence)
-    ]
-    last = sentences[-1] if sentences else ""
-    if len(last.split()) >= _ECHO_WORDS and last in " ".join(reply.split()):
-        return None
-    grade = grade_of(last)
-    if _STATEMENT.fullmatch(last) or _ALONE.fullmatch(_without_trailer(lines[-1])):
-        return grade
-    # A remark, such as "Polite: yes", does not overrule a grade that was stated before it.
-    stated = [
-        *filter(_STATEMENT.fullmatch, sentences),
-        *filter(_ALONE.fullmatch, map(_without_trailer, lines)),
-    ]
-    listed = sum(bool(_ASPECT.fullmatch(sentence)) for sentence in sentences[-2:]) == 2
-    return None if listed or set(map(grade_of, stated)) - {grade} else grade
-
-
-def _as_json(text: str) -> dict[str, Any] | None:
-    with suppress(ValueError, RecursionError):
-        if isinstance(parsed := json.loads(re.sub(r"^```\w*|```$", "", text.strip())), dict):
-            return parsed
-    return None
-
-
-def _unquoted(text: str) -> str:
-    def grade_or_ellipsis(quotation: re.Match[str]) -> str:
-        """Keep a quoted grade only if it opens the text or follows a label such as "Grade:"."""
-        before = text[: quotation.start()]
-        is_the_judges = not before.strip() or re.fullmatch(
-            rf"\W*{_GRADE}(?: is)?\W*", before.rsplit("\n", 1)[-1], re.I
-        )
-        return (
-            quotation[0].strip("\"'“”`>")
-            if is_the_judges and len(quotation[0].split()) == 1
-            else " … "
-        )
-
-    return _MARKUP.sub("", _QUOTATION.sub(grade_or_ellipsis, text))
-
-
-def _without_trailer(sentence: str) -> str:
-    return re.sub(
-        r"(?: stars?| points?| \((?:where|on a scale)[^()]*\))?[^\w?…]*$",
-        "",
-        sentence[-_LONGEST_SENTENCE:],
-    )
-
-
-def _closing_value(lead: str, value: str, sentence: str) -> re.Match[str] | None:
-    """Match `lead` and `value` at the end of a sentence, unless it reports another's words."""
-    return (
-        None if _REPORTS.search(sentence) else re.search(rf"(?:{lead})\s*{value}$", sentence, re.I)
-    )
-
-
-def _yes_or_no(sentence: str) -> float | None:
-    words = {word.lower() for word in _YES_OR_NO.findall(sentence)}
-    opening = re.match(r"(?:(?:grade|verdict):\s*)?(yes|no)\s*[,;:–—-]\s", sentence, re.I)
-    match = opening or _closing_value(_BEFORE_A_WORD, "(yes|no)", sentence)
-    if not match or len(words) != 1 or re.search(r"\?$|\byes or no\b", sentence, re.I):
-        return None
-    return float(match[1].lower() == "yes")
-
-
-def _number(sentence: str, scale: Grades) -> float | None:
-    match = _closing_value(
-        _BEFORE_A_NUMBER, rf"{_NUMBER}(?:\s*(?:/|out of)\s*{_NUMBER})?", sentence
-    )
-    if not match or re.search(r"\d\s*(?:[,–—-]|or)$", sentence[: match.start(1)].rstrip()):
-        return None
-    grade, out_of = float(match[1]), float(match[2] or scale[1])
-    return grade if scale[0] <= grade <= scale[1] == out_of else None
+    if not scale:
+        return float(match["grade"].lower() in ("yes", "true"))
+    grade, top = float(match["grade"]), float(match["top"] or scale[1])
+    return grade if scale[0] <= grade <= scale[1] == top else None

@@ -6,14 +6,25 @@ Each step keeps the text's length, so readings can point into it.
 import re
 from collections.abc import Iterator
 
+EMOJI = "\u2600-\u27bf\u2b50\U0001f1e6-\U0001faff"
+# These stars raise to a power, as in Python. Any others make text bold.
+POWER = r"(?<=[\dA-Za-zα-ω)])(?<!\bis)(?:\*\*| \*\* )(?=-?(?:[\d(]|[a-z]\b))"
+_PLAIN_CHARACTERS = {
+    **{ord(wide): ord(wide) - 0xFEE0 for wide in map(chr, range(0xFF03, 0xFF5E)) if wide not in "，：；？"},
+    **str.maketrans("\u00a0\u2009\u202f\u3000‐‑⁄∕⋅∙∗", "    --//··*"),
+}  # fmt: skip
+# A joiner is part of the spelling in some scripts.
+_INVISIBLE = re.compile(
+    r"[\u00ad\u200b\u200e\u200f\u202a-\u202e\u2060-\u2069\ufe0f\ufeff]|(?<![^\0-\x7f])[\u200c\u200d]"
+)
 _MARKUP = re.compile(
-    r"(?=[>*_`\\~$<])(?:\*\*(?!\d(?<=\d\*\*\d))|(?<![^\n])>(?= )|__|`+|\\[()\[\]]|\\(?:text\w*|math\w+|left|right|q?quad|displaystyle)\b"
+    rf"(?P<power>{POWER})|(?=[>*_`\\~$<])(?:\*\*|(?<![^\n])>(?= )|__|`+|\\[()\[\]]|\\(?:text\w*|math\w+|left|right|q?quad|displaystyle)\b"
     r"|\\[ ;:]|(?<!\d)~|~(?!\s?\d)|\$(?![\d.]|-\d)|(?<![\w)\s])\*(?<!\*\*)|\*(?![\w(\s$*])|(?<=\s)\*(?=\w{1,40}\*)|\\(?=%)"
     r"|(?P<tag></?(?!(?i:answer|final_answer)>)[a-zA-Z_]{3,20}>|</(?i:answer|final_answer)>))"
 )
 _WRAPPED = re.compile(
     r"(<\|begin_of_box\|>)(.{1,200}?)(<\|end_of_box\|>)|(\[answer\])(.{1,200}?)(\[/answer\])"
-    r"|(<(?:result|solution|output|final)>)(\s{0,9}[^<\n]{1,40}\s{0,9})(</\w{5,8}>)"
+    r"|(<(?:answer|result|solution|output|final)>)(\s{0,9}[^<\n]{1,40}\s{0,9})(</\w{5,8}>)"
     r"|(\|[ *]{0,9}(?:final )?answer[ *]{0,9}\|)([^|\n]{1,60})(\|)(?= *+(?:\n(?![ |]*:?--)|\Z))",  # a table's row
     re.I,
 )
@@ -30,6 +41,14 @@ def blanked(match: re.Match[str]) -> str:
     return " " * len(match[0])
 
 
+def with_plain_characters(text: str) -> str:
+    """Replace look-alike characters, and move invisible ones to their word's end as spaces."""
+    if "\n" not in text and text.count("  ") > 2:  # Its line breaks were turned into spaces.
+        text = re.sub(r"(?<= ) (?=[A-Z#*|]|- )", "\n", text)
+    text = text.translate(_PLAIN_CHARACTERS)
+    return re.sub(r"\S+", lambda word: _INVISIBLE.sub("", word[0]).ljust(len(word[0])), text)
+
+
 def with_plain_wrappers(text: str) -> str:
     """Turn any wrapper around a short answer into a box. Blank special tokens and struck text."""
 
@@ -42,7 +61,7 @@ def with_plain_wrappers(text: str) -> str:
 
 def without_markup(text: str) -> str:
     """Blank Markdown, LaTeX and HTML markup. A tag becomes a line break, to end its sentence."""
-    return _MARKUP.sub(lambda match: ("\n" if match["tag"] else "").ljust(len(match[0])), text)
+    return _MARKUP.sub(lambda m: (m["power"] or ("\n" if m["tag"] else "")).ljust(len(m[0])), text)
 
 
 def without_braces(text: str) -> str:
