@@ -4,18 +4,18 @@ import re
 from collections.abc import Sequence
 from functools import lru_cache
 
-from cotbench.answers.markup import without_braces, without_markup
-from cotbench.answers.numbers import same_number
+from cotbench.answers import numbers
+from cotbench.answers.markup import with_plain_characters, without_braces, without_markup
 from cotbench.answers.numerals import find_numbers, is_whole
 from cotbench.answers.values import NO_ANSWER, Found, plain_words
 from cotbench.core.item import option_letters
 
 _LETTER = re.compile(
     r"""
-      \(\s*(?P<bracketed>[A-Za-z])\s*\) | \[(?P<squared>[A-Za-z])\]
+      (?<!\b[Pfgh])(?<!sin|cos|tan)\(\s*(?P<bracketed>[A-Za-z])\s*\) | \[(?P<squared>[A-Za-z])\]
     | \b(?i:option|choice|letter)\s+(?P<named>[A-Z]\b|[a-z]\b(?!\s+[a-z]))
-    | (?<![\w'’/.-])(?P<closed>[A-Za-z])\s?\)
-    | (?<![\dA-Za-zÀ-ɏ_'’/.\\-])(?P<bare>[A-Za-z])(?![\dA-Za-zÀ-ɏ_'’/-]|\.\w|\s*[=+*^])
+    | (?<![\w'’/.(∠-])(?P<closed>[A-Za-z])\s?\)
+    | (?<![\dA-Za-zÀ-ɏ_'’/.\\∠△⊙-])(?<![a-zP]\()(?<!angle\ |point\ )(?P<bare>[A-Za-z])(?![\dA-Za-zÀ-ɏ_'’/-]|\.\w|\s*[=+*^])
     """,
     re.X,
 )
@@ -59,61 +59,53 @@ def _find_letters(text: str, choices: Sequence[str]) -> list[tuple[Found, re.Mat
     return letters
 
 
+def _by_letter(choices: Sequence[str]) -> dict[str, str]:
+    return dict(zip(option_letters(choices), choices, strict=False))
+
+
 def _find_by_text(text: str, choices: Sequence[str]) -> list[Found]:
     """The options whose text occurs, less those that are only part of a longer one."""
-    options = []
-    for letter, choice in zip(option_letters(choices), choices, strict=False):
-        words = r"\s*".join(
-            map(re.escape, re.findall(r"\w+(?:[.,]\d+)*|\S", _without_formatting(choice)))
-        )
-        pattern = rf"(?<![{_LETTERS}/.:-]){words}(?![{_LETTERS}]|[.,/:]\d)"
+    options: list[Found] = []
+    for letter, choice in _by_letter(choices).items():
+        tokens = re.findall(r"\w+(?:[.,]\d+)*|\S", _without_formatting(choice))
+        words = r"\s*".join(map(re.escape, tokens))
+        pattern = rf"(?<![{_LETTERS}/.:-]){words}(?![{_LETTERS}]|[.,/:]\d|(?<=\b[Nn]o) [a-z])"
         twins = sum(other.casefold() == choice.casefold() and other != choice for other in choices)
-        match = re.search(pattern, text, 0 if twins else re.I) if words else None
-        if match and (
-            not re.fullmatch(r"[\d.,]+", choice) or is_whole(text, Found(letter, *match.span()))
-        ):
-            options.append(Found(letter, *match.span()))
-    return [
-        option
-        for option in options
-        if not any(
-            other.start <= option.start and option.end <= other.end
-            for other in options
-            if (other.end - other.start, str(option.value))
-            > (option.end - option.start, str(other.value))
-        )
-    ] or _find_by_value(text, choices)
+        if words and (match := re.search(pattern, text, 0 if twins else re.I)):
+            found, is_number = Found(letter, *match.span()), re.fullmatch(r"[\d.,]+", choice)
+            options += [found] if not is_number or is_whole(text, found) else []
+    kept: list[Found] = []
+    for option in sorted(options, key=lambda found: (found.start, -found.end)):
+        kept += [] if kept and option.end <= kept[-1].end else [option]
+    return kept or _find_by_value(text, choices)
+
+
+def _only_number(text: str) -> Found | None:
+    found = find_numbers(text, words=False)
+    return found[0] if len(found) == 1 and is_whole(text, found[0]) else None
 
 
 def _find_by_value(text: str, choices: Sequence[str]) -> list[Found]:
-    numbers = find_numbers(text, words=False)
-    if len(numbers) != 1 or not is_whole(text, numbers[0]):
-        return []
+    number = _only_number(text)
     return [
-        numbers[0]._replace(value=letter)
-        for letter, choice in zip(option_letters(choices), choices, strict=False)
-        if len(choice_numbers := find_numbers(choice, words=False)) == 1
-        and is_whole(choice, choice_numbers[0])
+        number._replace(value=letter)
+        for letter, choice in _by_letter(choices).items()
+        if number
+        and (own := _only_number(choice))
+        and numbers.same(str(number.value), str(own.value))
         # Otherwise the text search would have found it, had its case not differed.
-        and choice.casefold() not in text.casefold()
-        and same_number(str(numbers[0].value), str(choice_numbers[0].value))
+        if choice.casefold() not in text.casefold()
     ]
 
 
 def _one_option(options: list[Found], choices: Sequence[str]) -> Found | None:
-    if not options:
-        return None
-    first = str(options[0].value)
-    return (
-        options[0]
-        if all(same_option(first, str(option.value), choices) for option in options)
-        else NO_ANSWER
-    )
+    agree = all(same(str(options[0].value), str(option.value), choices) for option in options)
+    return next(iter(options), None) if agree else NO_ANSWER
 
 
-def same_option(answer: str, gold: str, choices: Sequence[str]) -> bool:
+def same(answer: str, gold: str, choices: Sequence[str]) -> bool:
     """Whether two letters name the same text, which some published questions offer twice."""
-    texts = dict(zip(option_letters(choices), choices, strict=False))
+    texts = _by_letter(choices)
     return answer == gold or texts.get(answer, answer) == texts.get(gold, gold)
 
 
@@ -121,27 +113,22 @@ def gold(text: str, choices: Sequence[str]) -> str | None:
     letters, texts = option_letters(choices), [choice.strip() for choice in choices]
     if (letter := re.fullmatch(r"\(?([a-z])[).]?", text.lower())) and letter[1] in letters:
         return letter[1]
-    alike = [option for option in texts if option == text] or [
-        option for option in texts if option.casefold() == text.casefold()
-    ]
-    return letters[texts.index(alike[0])] if len(set(alike)) == 1 else None
+    alike = [each for each in texts if each.casefold() == text.casefold()]
+    option = text if text in texts else alike[0] if len(set(alike)) == 1 else None
+    return None if option is None else letters[texts.index(option)]
 
 
 @lru_cache(4096)
 def _without_formatting(choice: str) -> str:
-    return without_braces(without_markup(choice))
+    return without_braces(without_markup(with_plain_characters(choice)))
 
 
 def _whole_text_option(text: str, choices: Sequence[str]) -> Found | None:
-    """The option whose text is the whole of `text`, if there is one.
-
-    This is tried before letters, because an option such as "(x, y)" or "A and B" holds letters too.
-    """
+    """The option whose text is all of `text`. It goes before letters, as "A and B" holds some."""
     compact = "".join(text.split()).strip(":.。")
-    for letter, choice in zip(option_letters(choices), choices, strict=False):
-        if compact == "".join(_without_formatting(choice).split()).strip(".") and not re.fullmatch(
-            r"\W*[A-Za-z]?\W*", compact
-        ):
+    is_a_letter = re.fullmatch(r"\W*[A-Za-z]?\W*", compact)
+    for letter, choice in _by_letter(choices).items():
+        if compact == "".join(_without_formatting(choice).split()).strip(".") and not is_a_letter:
             return Found(letter, len(text) - len(text.lstrip(" :")), len(text.rstrip(" .\n")))
     return None
 
@@ -157,9 +144,7 @@ def stated(text: str, choices: Sequence[str]) -> Found | None:
     first, match = letters[0]
     for other, next_match in letters[1:2]:
         between = text[match.end() : next_match.start()]
-        option_text = dict(zip(option_letters(choices), choices, strict=False)).get(
-            str(first.value), ""
-        )
+        option_text = _by_letter(choices).get(str(first.value), "")
         listed = _JOINED.search(between) or plain_words(between) == plain_words(option_text)
         if listed and not _CONTRAST.search(between.replace(option_text, "")):
             return _one_option([first, other], choices)
@@ -168,9 +153,7 @@ def stated(text: str, choices: Sequence[str]) -> Found | None:
 
 def _without_rejected(sentence: str, choices: Sequence[str]) -> str:
     """Blank the clauses that reject something, unless the "not" is part of an option's text."""
-    if any(
-        _REJECTS.search(choice) and choice.casefold() in sentence.casefold() for choice in choices
-    ):
+    if any(choice.casefold() in sentence.casefold() for choice in filter(_REJECTS.search, choices)):
         return sentence
     clauses = _CLAUSE.split(sentence)
     return "".join(" " * len(clause) if _REJECTS.search(clause) else clause for clause in clauses)
@@ -195,12 +178,11 @@ def concluded(sentence: str, choices: Sequence[str]) -> Found | None:
     if exact := _whole_text_option(sentence, choices):
         return exact
     sentence = _without_rejected(sentence, choices)
-    letters = [
-        found
-        for found, match in _find_letters(sentence, choices)
-        if not match["bare"]
-        or re.fullmatch(r"\W*|.*(?:\b(?:is|be|so)|['’]s):?\s+", sentence[: match.start()])
-    ]
+    letters = []
+    for found, match in _find_letters(sentence, choices):
+        lead = sentence[: match.start()]
+        if not match["bare"] or re.fullmatch(r"\W*|.*(?:\b(?:is|be|so)|['’]s):?\s+", lead):
+            letters.append(found)
     if not letters and "=" in sentence:
         result = sentence.rfind("=") + 1
         sentence = " " * result + sentence[result:]

@@ -35,9 +35,8 @@ def find_dates(text: str) -> list[Found]:
 
 def stated(text: str) -> Found | None:
     dates = find_dates(text)
-    if len(dates) > 1 and re.fullmatch(
-        r"\s*(?:[-–]|to|and)\s*", text[dates[0].end : dates[1].start]
-    ):
+    between = text[dates[0].end : dates[1].start] if dates[1:] else ""
+    if between.strip() in ("-", "–", "to", "and"):
         return RANGE
     return NO_ANSWER if hedged(text, dates) else next(iter(dates), None)
 

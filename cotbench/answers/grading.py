@@ -26,9 +26,7 @@ def grade(
     answer = read_answer(text, answer_type, options).answer
     listed = gold if isinstance(gold, list | tuple) else [gold]
     golds = [normalise_gold(str(written), answer_type, options) for written in listed]
-    return Grade(
-        answer, any(is_correct(answer, normal_gold, answer_type, options) for normal_gold in golds)
-    )
+    return Grade(answer, any(is_correct(answer, each, answer_type, options) for each in golds))
 
 
 def normalise_gold(gold: str, answer_type: str, choices: Sequence[str] = ()) -> str:
@@ -49,10 +47,8 @@ def is_correct(
 
 def are_alike(first: str, second: str, question: Question) -> bool:
     """Whether two answers are spellings of one. A user's grader compares only with golds."""
-    kind = question.answer_type
-    return first == second or (
-        kind in BUILT_IN and is_correct(first, second, kind, question.choices)
-    )
+    kind, choices = question.answer_type, question.choices
+    return first == second or (kind in BUILT_IN and is_correct(first, second, kind, choices))
 
 
 def is_right(answer: str | None, item: Item) -> bool:

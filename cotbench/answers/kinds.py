@@ -3,10 +3,11 @@
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
 from operator import eq
+from types import ModuleType
 from typing import Any, NamedTuple
 
-from cotbench.answers import choices, dates, maths, numbers, words, yes_no
-from cotbench.answers.values import Found, plain_words
+from cotbench.answers import choices, dates, letters, maths, numbers, words, yes_no
+from cotbench.answers.values import Found
 from cotbench.core.errors import CotbenchError, unknown
 from cotbench.core.item import FREE
 from cotbench.core.registering import F, decorator
@@ -20,6 +21,10 @@ class Setting(NamedTuple):
     is_boxed: bool = False  # In a box, "6!" is a factorial and not an exclamation.
 
 
+def _nothing(text: str, setting: Setting) -> None:
+    return None
+
+
 @dataclass(frozen=True)
 class AnswerKind:
     stated: Callable[[str, Setting], Found | None]  # This reads what follows a cue.
@@ -30,7 +35,7 @@ class AnswerKind:
     expected: str  # This describes a valid gold, for error messages.
     keeps_markup: bool = False
     reads_itself: bool = False  # If so, `stated` gets the whole reply.
-    endorsed: Callable[[str, Setting], Found | None] = lambda sentence, setting: None
+    endorsed: Callable[[str, Setting], Found | None] = _nothing
 
 
 def _without_setting(function: Callable[..., Any]) -> Callable[..., Any]:
@@ -41,54 +46,33 @@ def _with_choices(function: Callable[..., Any]) -> Callable[..., Any]:
     return lambda *arguments: function(*arguments[:-1], arguments[-1].choices)
 
 
-def _kind(expected: str, *functions: Callable[..., Any]) -> AnswerKind:
-    stated, concluded, gold, same = map(_without_setting, functions)
+def _kind(reader: ModuleType, expected: str, adapt: Any = _without_setting) -> AnswerKind:
+    functions = reader.stated, reader.concluded, reader.gold, getattr(reader, "same", eq)
+    stated, concluded, gold, same = map(adapt, functions)
     return AnswerKind(stated, concluded, gold, same, expected)
 
 
 KINDS = {
     "number": replace(
         _kind(
-            "one number, such as 1250, -3.5 or 2/3. For expressions, use answer_type: math",
-            numbers.stated,
-            numbers.concluded,
-            numbers.gold,
-            numbers.same_number,
+            numbers, "one number, such as 1250, -3.5 or 2/3. For expressions, use answer_type: math"
         ),
         stated=lambda text, setting: numbers.stated(text, setting.decimal_comma, setting.is_boxed),
     ),
-    "choice": AnswerKind(
-        _with_choices(choices.stated),
-        _with_choices(choices.concluded),
-        _with_choices(choices.gold),
-        _with_choices(choices.same_option),
-        "an option's letter or its text",
+    "choice": replace(
+        _kind(choices, "an option's letter or its text", _with_choices),
         endorsed=_with_choices(choices.endorsed),
     ),
-    "yes_no": _kind("yes or no", yes_no.stated, yes_no.concluded, yes_no.gold, eq),
-    "date": _kind(
-        "a date, such as 05/31/2021 (month first), 2021-05-31 or May 31, 2021",
-        dates.stated,
-        dates.concluded,
-        dates.gold,
-        eq,
-    ),
-    "letters": _kind(
-        "a string of letters", words.stated_letters, words.concluded_letters, words.only_letters, eq
-    ),
-    "text": _kind(
-        "text with a letter, digit or sign in it",
-        words.stated_text,
-        words.concluded_text,
-        plain_words,
-        words.same_text,
-    ),
+    "yes_no": _kind(yes_no, "yes or no"),
+    "date": _kind(dates, "a date, such as 05/31/2021 (month first), 2021-05-31 or May 31, 2021"),
+    "letters": _kind(letters, "a string of letters"),
+    "text": _kind(words, "text with a letter, digit or sign in it"),
     "math": replace(
-        _kind("LaTeX whose braces close", maths.stated, maths.concluded, maths.gold, maths.same),
+        _kind(maths, "LaTeX whose braces close"),
         stated=lambda text, setting: maths.stated(text, setting.is_boxed),
         keeps_markup=True,
     ),
-    FREE: _kind("any text", lambda text: None, lambda text: None, str, eq),
+    FREE: AnswerKind(_nothing, _nothing, _without_setting(str), _without_setting(eq), "any text"),
 }
 BUILT_IN = tuple(KINDS)
 
@@ -107,13 +91,10 @@ def grader(function: F, /, *, read: Callable[[str], str | None] = str.strip) -> 
     """
 
     def stated(text: str, setting: Setting) -> Found | None:
-        answer = read(text.strip())
-        if answer is None or answer == "":
+        if (answer := read(text.strip())) in (None, ""):
             return None
-        start = text.find(str(answer))
-        return Found(
-            str(answer), max(start, 0), len(text) if start < 0 else start + len(str(answer))
-        )
+        start = text.find(value := str(answer))
+        return Found(value, max(start, 0), len(text) if start < 0 else start + len(value))
 
     def same(answer: str, gold: str, setting: Setting) -> bool:
         if (verdict := function(answer, gold)) not in (True, False):
@@ -122,7 +103,5 @@ def grader(function: F, /, *, read: Callable[[str], str | None] = str.strip) -> 
 
     if (name := function.__name__) in BUILT_IN:
         raise CotbenchError(f'the answer type "{name}" is built in. Choose another name.')
-    KINDS[name] = AnswerKind(
-        stated, stated, _without_setting(str), same, "any text", reads_itself=True
-    )
+    KINDS[name] = replace(KINDS[FREE], stated=stated, same=same, reads_itself=True)
     return function

@@ -39,17 +39,9 @@ THE_ABOVE = (
 )
 
 END_OF_TURN = (
-    *(
-        "<|im_end|>",
-        "<|eot_id|>",
-        "<|eom_id|>",
-        "<|eot|>",
-        "<|end|>",
-        "<|return|>",
-        "<|endoftext|>",
-    ),
+    *("<|im_end|>", "<|eot_id|>", "<|eom_id|>", "<|eot|>", "<|end|>", "<|return|>"),
     *("<|end_of_text|>", "<end_of_turn>", "<turn|>", "<eos>", "</s>", "<｜end▁of▁sentence｜>"),
-    *("<|END_OF_TURN_TOKEN|>", "<|END_RESPONSE|>"),
+    *("<|END_OF_TURN_TOKEN|>", "<|END_RESPONSE|>", "<|endoftext|>"),
 )
 START_OF_TURN = (
     *("<|im_start|>user", "<|user|>", "[INST]", "<|start_header_id|>user", "<start_of_turn>user"),

@@ -2,39 +2,53 @@
 
 import re
 from fractions import Fraction
+from typing import Any
+from unicodedata import normalize
 
-from cotbench.answers.markup import closing_braces
+import regex
+
+from cotbench.answers.markup import EMOJI, POWER, closing_braces, with_plain_characters
 from cotbench.answers.symbolic import equal_by_value
 from cotbench.answers.values import NO_ANSWER, Found, plain_words
 
 _DELIMITED = re.compile(r"\$\$(.+?)\$\$|(?<!\\)\$(.+?)(?<!\\)\$|\\\((.+?)\\\)|\\\[(.+?)\\\]", re.S)
+_FUNCTION = r"(?:arc)?(?:sin|cos|tan|cot|sec|csc)h?|log|ln|exp"
+_GREEK = "alpha|beta|gamma|delta|theta|lambda|sigma|omega|phi|pi"
 _PROSE = re.compile(
-    r"(?<![\\\w{])(?!(?:sqrt|sin|cos|tan|cot|sec|csc|log|exp|inf|abs)\b)[A-Za-z]{3,}(?![^{}]*\})"
+    rf"(?<![\\\w{{])(?!(?:{_FUNCTION}|{_GREEK}|sqrt|inf|abs)[xyz]?(?![A-Za-z]))[A-Za-z]{{3,}}(?![^{{}}]*\}})"
 )
+_OPERATOR = re.compile(r"(?:times|plus|minus|over|divided|squared|cubed|root|[mb]illion)\b")
 _WORDS = re.compile(r"\\(?:text\w*|mathrm|mbox)\s*\{([^{}]*)\}|([A-Za-z ]+|\([A-Za-z]\))")
 _PLAIN_NUMBER = re.compile(r"-?\d{1,200}(?:\.\d{1,200})?")
 _SIGNS = {
     **{"π": r"\pi ", "∞": r"\infty ", "×": r"\times ", "·": r"\cdot ", "−": "-", "±": r"\pm "},
-    **{"≤": r"\le ", "≥": r"\ge ", "∪": r"\cup ", "°": r"^\circ ", "²": "^2", "³": "^3"},
-    **{"÷": "/", "½": r"\frac{1}{2}", "¼": r"\frac{1}{4}", "¾": r"\frac{3}{4}"},
+    **{"≤": r"\le ", "≥": r"\ge ", "∪": r"\cup ", "°": r"^\circ ", "÷": "/", "–": "-"},
 }
+_OPERAND = r"\s*(?:\(((?:[^()]++|\((?1)\))*+)\)|(-?\d+(?:\.\d+)?|-?[a-zα-ω]))"
+# Each turns a way of writing in plain text into LaTeX.
+_REWRITES: list[tuple[str, Any]] = [
+    (POWER + _OPERAND, lambda power: "^{" + (power[1] or power[2]) + "}"),
+    (r"[⁰¹²³⁴-⁹⁺⁻ⁿⁱˣ]+", lambda power: "^{" + normalize("NFKC", power[0]) + "}"),
+    (r"[₀-₉ₙ]+", lambda lowered: "_{" + normalize("NFKC", lowered[0]) + "}"),
+    (r"[¼-¾⅐-⅞]", lambda part: r"\frac{" + normalize("NFKC", part[0]).replace("⁄", "}{") + "}"),
+    (rf"(?:√|(?<![\\a-z])sqrt){_OPERAND}", r"\\sqrt{\1\2}"),
+    (rf"∛{_OPERAND}", r"\\sqrt[3]{\1\2}"),
+    (rf"∜{_OPERAND}", r"\\sqrt[4]{\1\2}"),
+    (rf"(?<![\\A-Za-z{{])((?:{_FUNCTION})(?=[xyz]\b|[^A-Za-z}}])|(?:{_GREEK})\b)", r"\\\1 "),
+    (rf"\\(?:left|right|displaystyle)(?![a-z])|(?<!\\)\$|\\[()\[\]](?<!\\\\.)|,\\!|\{{,\}}|[`{EMOJI}]", ""),
+    (r"(?<=\d) ?([cmk]m|ft)\^\{?[23]\}?$", r" \\text{\1}"),
+    (r"\\[dt]frac", r"\\frac"),
+]  # fmt: skip
 
 
 def _tidied(latex: str) -> str:
-    rooted = re.sub(
-        r"(?:√|(?<!\\)\bsqrt|(?<=\d)sqrt)\s*(?:\(([^()]*)\)|(\d+|[a-z]))", r"\\sqrt{\1\2}", latex
-    )
-    bare = re.sub(
-        r"\\(?:left|right|displaystyle)(?![a-z])|(?<!\\)\$|\\[()\[\]](?<!\\\\.)|,\\!|\{,\}",
-        "",
-        rooted,
-    )
-    bare = re.sub(r"(?<![\\a-z])pi\b", r"\\pi", bare.translate(str.maketrans(_SIGNS)))
-    return " ".join(re.sub(r"\\[dt]frac", r"\\frac", bare).split()).rstrip(".")
+    for pattern, replacement in _REWRITES:
+        latex = regex.sub(pattern, replacement, latex)
+    return " ".join(latex.translate(str.maketrans(_SIGNS)).split()).rstrip(". ")
 
 
 def gold(text: str) -> str | None:
-    inner = last_box(text) or text
+    inner = with_plain_characters(last_box(text) or text)
     unescaped = re.sub(r"\\[{}]", "", inner)
     return _tidied(inner) if unescaped.count("{") == unescaped.count("}") else None
 
@@ -57,20 +71,19 @@ def stated(text: str, is_boxed: bool = False) -> Found | None:
         return Found(_tidied(re.sub(r"\$\s*,?\s*and\s*\$", "$, $", text[start:end])), start, end)
     if is_boxed and re.fullmatch(r"\s*(?:\\text\{)?(?:your )?(?:final )?answer\}?\s*", text, re.I):
         return None  # This only repeats the format that the prompt showed.
-    expression = re.split(r"</|<\Z|\*\*|,?\s+(?:because|since|which|where|so|as)\b", text[start:])[
-        0
-    ].rstrip(" \n.。" if is_boxed else " \n.!。")
+    masked = re.sub(POWER, lambda stars: "^" * len(stars[0]), text[start:])
+    kept = re.split(r"</|<\Z|\*\*|,?\s+(?:because|since|which|where|so|as)\b", masked)[0]
+    expression = text[start : start + len(kept)].rstrip(" \n.。" if is_boxed else " \n.!。")
     if (word := _PROSE.search(expression)) and word.start():  # What follows is a unit or a remark.
+        if _OPERATOR.match(expression, word.start()):
+            return NO_ANSWER
         expression = expression[: word.start()].rstrip(" (,")
     elif word and (inner := _DELIMITED.search(expression)):
         return Found(_tidied(inner[0]), start + inner.start(), start + inner.end())
     if re.search(r"\d\s+or\s", expression) and not is_boxed:
         return NO_ANSWER
-    return (
-        Found(_tidied(expression), start, start + len(expression))
-        if re.search(r"\w", expression)
-        else None
-    )
+    found = Found(_tidied(expression), start, start + len(expression))
+    return found if re.search(r"\w", expression) else None
 
 
 def concluded(sentence: str) -> Found | None:
@@ -87,10 +100,8 @@ def same(answer: str, gold: str) -> bool:
         return True
     if _PLAIN_NUMBER.fullmatch(answer) and _PLAIN_NUMBER.fullmatch(gold):
         return Fraction(answer) == Fraction(gold)
-    words = [_WORDS.fullmatch(latex) for latex in (answer, gold)]
+    first, second = _WORDS.fullmatch(answer), _WORDS.fullmatch(gold)
     # As a product of letters, a word would equal its anagrams.
-    if words[0] and words[1] and (words[0][1] or words[1][1] or _PROSE.search(gold)):
-        return plain_words(words[0][1] or words[0][2] or "") == plain_words(
-            words[1][1] or words[1][2] or ""
-        )
+    if first and second and (first[1] or second[1] or _PROSE.search(gold)):
+        return plain_words(first[1] or first[2] or "") == plain_words(second[1] or second[2] or "")
     return equal_by_value(answer, gold)

@@ -21,10 +21,25 @@ _GIVEN = re.compile(
     r"\b(?:the|all|each|every|these|those|his|her|its|their|both|than|not|who\ is)\s+$", re.I
 )
 _CIRCUMSTANCE = re.compile(r"\b(?:for|after|in|over|on|with|from|per|at|into|among)\s+$", re.I)
+# This leads to a number that says which things count. What someone needs "at least" is a result.
+_CONDITION = re.compile(
+    r"""(?: ^(?!.*\b(?:needs?|needed|requires?|must|can|could|will|should|takes?|is|be)\b(?:\ \w+)?\ (?:at|exactly)\ ).*\b(?:at\ least|at\ most|exactly)
+          | \b(?:than|above|below|(?<!in\ )(?:under|over)|exceed\w*|out\ of|divisible\ by|multiples\ of|between(?:\ \S+\ and)?) | [<>≤≥]
+          | \b(?:is|are|were)\ +\$?\d[^,;]*\ (?:when|if|that|who|whose|with)\b(?:(?!\ and\ [a-z]|\ is\ .*\ is\ )[^,;])*
+        )\s*$""",
+    re.X,
+)
+_NONE = re.compile(r"\W*+(?:\w+,? )?(?:there (?:are|is|were) )?(no(?= \w+ (?!than))|none)\b", re.I)
 _PURPOSE = re.compile(r"(?:\b(?:needed|required)|\bneeds? \d[^,]{0,30}) to \w+\s+$")
-_COMPARED = re.compile(r"%?\s+(?:more|less|fewer)\s+than\b|\s?%\s+(?:sure|confiden|certain)")
+_COMPARED = re.compile(
+    r"%?\s+(?:more|less|fewer)\s+than\b|\s?%\s+(?:sure|confiden|certain)| decimal places?\b| significant"
+    r"|%?(?: \w+)? or (?:more|less|fewer|higher|lower|greater|older|younger|above|below)\b"
+)
 _BOUND = re.compile(r"\b(?:at (?:least|most)|up to|over|under)\s+$")
-_REMARK = re.compile(r"\((?=[^()]{0,80}[A-Za-z]{2})[^()]{1,80}\)|(?<=\s)\[\d{1,2}\]")
+_REMARK = re.compile(
+    r"\((?=[^()]{0,80}(?:[A-Za-z]{2}|, ))[^()]{1,80}\)|(?<=\s)\[\d{1,2}\]"
+    r"|(?::|\bnamely) +[^:=,]{1,20}(?:(?:, | and )[^:=,]{1,20}){1,20}+$"
+)
 _OPERATION = re.compile(
     r"\b(?:divid|multiply|add|subtract)ing \S{1,20}(?: \w+)? (?:by|to|from|and) \S{1,20}", re.I
 )
@@ -36,10 +51,11 @@ _RESTATED = re.compile(r"[,(]\s*(?:which is|that is|i\.e\.|or|so|giving|making)\
 _EQUALS = re.compile(
     r"\b(?:is|equals?|gives|makes|comes to|for a total of)(?: equal to| us| a total of)?\s+(?=\\?\$?-?\d)"
 )
+_UNREAD = re.compile(r"[\d!−-]|\\(?![$%]|text|mathrm|circ)|\b(?:than|least|most|not|or)\b")
 _LARGEST_FACTORIAL = 100
 
 
-def same_number(answer: str, gold: str) -> bool:
+def same(answer: str, gold: str) -> bool:
     """Whether two numbers are equal but for a float's noise.
 
     A repeating decimal may be rounded to two places or more.
@@ -55,9 +71,8 @@ def same_number(answer: str, gold: str) -> bool:
 def _result(text: str, numbers: list[Found]) -> Found | None:
     """The number after the last equals sign, or else after a word such as "is" after a sum."""
     equals = max(text.rfind("="), text.rfind("≈"))
-    if equals < 0 and (
-        sums := [number for number in numbers if _ARITHMETIC.match(text, number.end)]
-    ):
+    sums = [number for number in numbers if _ARITHMETIC.match(text, number.end)]
+    if equals < 0 and sums:
         worded = _EQUALS.search(text, sums[-1].end)
         equals = worded.start() if worded else equals
     after = [number for number in numbers if number.start > equals]
@@ -71,17 +86,12 @@ def gold(text: str) -> str | None:
     if len(numbers) != 1 or not is_whole(text, numbers[0]) or re.search(r"\d[KM]\b", text):
         return None  # K and M may mean kelvins and molar.
     rest = text[: numbers[0].start] + " " + text[numbers[0].end :]
-    unread = re.search(
-        r"[\d!−-]|\\(?![$%]|text|mathrm|circ)|\b(?:than|least|most|not|or)\b",
-        re.sub(r"(?<=[a-z])(?:-|\^?\d)", "", rest),
-    )
-    return None if unread else numbers[0].value
+    without_units = re.sub(r"(?<=[a-z])(?:-|\^?\d)", "", rest)
+    return None if _UNREAD.search(without_units) else numbers[0].value
 
 
 def _is_range(text: str, numbers: Sequence[Found]) -> bool:
-    return len(numbers) > 1 and bool(
-        _BETWEEN_ENDS.fullmatch(text, numbers[0].end, numbers[1].start)
-    )
+    return bool(numbers[1:] and _BETWEEN_ENDS.fullmatch(text, numbers[0].end, numbers[1].start))
 
 
 def stated(text: str, decimal_comma: bool = False, is_boxed: bool = False) -> Found | None:
@@ -94,19 +104,17 @@ def stated(text: str, decimal_comma: bool = False, is_boxed: bool = False) -> Fo
     numbers = find_numbers(text, False, decimal_comma)
     if not numbers or not text[: spelled[0].start].strip(" :\"'("):
         numbers = spelled
-    if _RELATIVE_BEFORE.search(text[: numbers[0].start]) or _RELATIVE_AFTER.match(
-        text, numbers[0].end
-    ):
+    first, lead = numbers[0], text[: numbers[0].start]
+    if _RELATIVE_BEFORE.search(lead) or _RELATIVE_AFTER.match(text, first.end):
         restated = (number for number in numbers[1:] if _RESTATED.search(text[: number.start]))
         return next(restated, None) or _result(text, numbers) or NO_ANSWER
     if hedged(text, numbers):
         return NO_ANSWER
-    alone = is_whole(text, numbers[0]) and not _ARITHMETIC.match(text, numbers[0].end)
+    alone = is_whole(text, first) and not _ARITHMETIC.match(text, first.end)
     if not alone and (result := _result(text, numbers)):
         return result
-    if _is_range(text, numbers) or _OPEN_RANGE.match(text):
-        return RANGE
-    if _BOUND.search(lead := text[: numbers[0].start]) and len(lead.split()) <= 2:
+    is_bound = _BOUND.search(lead) and len(lead.split()) <= 2
+    if is_bound or _is_range(text, numbers) or _OPEN_RANGE.match(text):
         return RANGE
     if alone and len(clause := _first_clause(text, numbers)) > 1:
         central = _central_numbers(text, clause)
@@ -116,11 +124,7 @@ def stated(text: str, decimal_comma: bool = False, is_boxed: bool = False) -> Fo
         if len({number.value for number in central}) > 1 and len(between) > 1 and not adds:
             return NO_ANSWER
         return central[0] if is_whole(text, central[0]) else NO_ANSWER
-    return (
-        numbers[0]
-        if alone and not re.search(r"\d", text[: numbers[0].start].split(" ")[-1])
-        else NO_ANSWER
-    )
+    return first if alone and not re.search(r"\d", lead.split(" ")[-1]) else NO_ANSWER
 
 
 def _first_clause(text: str, numbers: list[Found]) -> list[Found]:
@@ -135,16 +139,16 @@ def _first_clause(text: str, numbers: list[Found]) -> list[Found]:
 def _central_numbers(text: str, numbers: list[Found]) -> list[Found]:
     """The numbers that a sentence gives as new, or all of them if none is.
 
-    That leaves out given ones ("the 4 friends") and then circumstances ("for 8 books").
+    That leaves out conditions ("above 7"), given ones ("the 4 men") and circumstances ("for 8").
     """
-    for marker in (_GIVEN, _CIRCUMSTANCE):
-        numbers = [
-            number
-            for number in numbers
-            if not marker.search(text[max(number.start - 12, 0) : number.start].rstrip("$\\"))
-            and not _COMPARED.match(text, number.end)
-        ] or numbers
+    for marker in (_CONDITION, _GIVEN, _CIRCUMSTANCE):
+        numbers = [number for number in numbers if not _is_marked(text, number, marker)] or numbers
     return numbers
+
+
+def _is_marked(text: str, number: Found, marker: re.Pattern[str]) -> bool:
+    lead = text[max(number.start - 80, 0) : number.start].rstrip("$\\")
+    return bool(marker.search(lead) or _COMPARED.match(text, number.end))
 
 
 def _calculates(sentence: str, numbers: Sequence[Found]) -> bool:
@@ -164,10 +168,14 @@ def concluded(sentence: str) -> Found | None:
     if _calculates(sentence, numbers):
         # A sum without its result is no closing remark, so no earlier number may stand in.
         return _result(sentence, numbers) or (None if "=" in sentence else NO_ANSWER)
-    between = len(numbers) > 1 and re.search(r"\bbetween\s+$", sentence[: numbers[-2].start])
-    if hedged(sentence, numbers[-2:]) or _is_range(sentence, numbers[-2:]) or between:
+    if all(_is_marked(sentence, number, _CONDITION) for number in numbers):
+        if none := _NONE.match(sentence):
+            return Found("0", *none.span(1))
+        numbers = find_numbers(sentence)  # The result may be a word: "Two bars are above 50."
+    last = (central := _central_numbers(sentence, numbers))[-1]
+    between = len(central) > 1 and re.search(r"\bbetween\s+$", sentence[: central[-2].start])
+    if hedged(sentence, numbers[-2:]) or _is_range(sentence, central[-2:]) or between:
         return NO_ANSWER
-    last = _central_numbers(sentence, numbers)[-1]
     denied = re.search(r"(?:\bnot|n['’]t)\s+$", sentence[: last.start])
     return last if is_whole(sentence, last) and not denied else NO_ANSWER
 
@@ -180,15 +188,10 @@ def worked_out(last: Found, sentence: str, working: Sequence[str]) -> Found:
     sentence = without_braces(sentence)
     numbers = find_numbers(sentence, words=False)
     central = _central_numbers(sentence, numbers)
-    others = [
-        number for number in central if number.value != last.value and is_whole(sentence, number)
-    ]
-    if not others or _calculates(sentence, numbers):
-        return last
+    others = [other for other in central if other.value != last.value and is_whole(sentence, other)]
     working = list(map(without_braces, working))
-    if all(
-        last.value != number.value for step in working for number in find_numbers(step, words=False)
-    ):
+    known = (number.value for step in working for number in find_numbers(step, words=False))
+    if not others or _calculates(sentence, numbers) or last.value not in known:
         return last
     equation = next((step for step in reversed(working) if "=" in step), "")
     result = (_result(equation, find_numbers(equation, words=False)) or NO_ANSWER).value

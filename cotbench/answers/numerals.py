@@ -12,16 +12,8 @@ from cotbench.answers.values import Found
 
 _WORD = "|".join(NUMBER_WORDS)
 _SCALE = "|".join(sorted(SCALES, key=len, reverse=True))
-_PARTS = {
-    "half": 2,
-    "halve": 2,
-    "third": 3,
-    "quarter": 4,
-    "fourth": 4,
-    "fifth": 5,
-    "eighth": 8,
-    "tenth": 10,
-}
+_PARTS = {"half": 2, "halve": 2, "third": 3, "quarter": 4}
+_PARTS |= {"fourth": 4, "fifth": 5, "eighth": 8, "tenth": 10}
 _PART = f"(?:{'|'.join(_PARTS)})s?"
 _SHORT_SCALES = {"k": 10**3, "m": 10**6, "b": 10**9}
 _MAX_DIGITS = 200  # Anything longer is a model looping on a digit.
@@ -60,7 +52,7 @@ _NUMBER = re.compile(
 _MONTH = f"(?:{'|'.join(MONTHS)})"
 _PART_BEFORE = re.compile(
     rf"(?:\\(?!approx|boxed|fbox|,|!|Rightarrow|implies|to\b)[a-z]+[\s\[(]*|(?:[√∛±∓<≤≥≠^]|(?<![-=])>|\w_)[\s(]*"
-    rf"|\b(?:sqrt|log|ln|sin|cos|tan|exp)\s*\(?|\b(?:root|square|cube|half) of\s|\d[.,:/]|(?:\bpi|π|\b[a-z])\s?/\s?|\b{_MONTH}-|\b[a-z]\s?[+*]\s?)\s*$",
+    rf"|\b(?:sqrt|log|ln|sin|cos|tan|exp)\s*\(?|\b(?:root|square|cube|half) of\s|\d[.,:/]|(?:\bpi|π|\b[a-z])\s?/\s?|\b{_MONTH}-|\b[a-z]\s?(?:[+*]|\*\*)\s?)\s*$",
     re.I,
 )
 _PART_AFTER = re.compile(
@@ -80,9 +72,8 @@ def find_numbers(text: str, words: bool = True, decimal_comma: bool = False) -> 
     """
     numbers = []
     for match in _NUMBER.finditer(text):
-        if (words or not (match["words"] or match["share"])) and (
-            value := _value(match, decimal_comma)
-        ) is not None:
+        is_wanted = words or not (match["words"] or match["share"])
+        if is_wanted and (value := _value(match, decimal_comma)) is not None:
             value += _spelled_fraction(match["more"]) if match["more"] else 0
             numbers.append(Found(_normal_form(-value if match["sign"] else value), *match.span()))
     return numbers
@@ -100,25 +91,18 @@ def _value(match: re.Match[str], decimal_comma: bool) -> Fraction | None:
     if match["share"]:
         return _spelled_fraction(match["share"])
     if words := match["words"]:
-        decimals = "".join(
-            str(_spelled_integer(word)) for word in (match["decimals"] or "").split()
-        )
-        return Fraction(f"{_spelled_integer(words)}.{decimals}") / (
-            2 if words.lower().startswith("half") else 1
-        )
+        decimals = "".join(map(str, map(_spelled_integer, (match["decimals"] or "").split())))
+        value = Fraction(f"{_spelled_integer(words)}.{decimals}")
+        return value / 2 if words.lower().startswith("half") else value
     if digits := match["digits"] or match["comma"]:
         if match["comma"] or (decimal_comma and re.fullmatch(r"[1-9]\d{0,2}[.,]\d{3}", digits)):
-            digits = (
-                digits.replace(",\\!", "").replace("\\,", "").replace(".", "").replace(",", ".")
-            )
+            digits = re.sub(r",\\!|\\,|\.", "", digits).replace(",", ".")
         return _scaled(Fraction(re.sub(r"[^\d.]", "", digits)), match)
     if match["vulgar"]:
         top, bottom = unicodedata.normalize("NFKD", match["vulgar"]).split("⁄")
     else:
-        top, bottom = tuple(match["pair"] or "") or (
-            match["top"] or match["over"],
-            match["bottom"] or match["under"],
-        )
+        parts = match["top"] or match["over"], match["bottom"] or match["under"]
+        top, bottom = tuple(match["pair"] or parts)
     return int(match["whole"] or 0) + Fraction(int(top), int(bottom)) if int(bottom) else None
 
 
@@ -130,9 +114,8 @@ def _scaled(value: Fraction, match: re.Match[str]) -> Fraction | None:
         return None
     value = base**exponent * (1 if match["power"] else value)
     value *= _SHORT_SCALES.get((match["short"] or " ")[0].lower(), 1)
-    return value * prod(
-        SCALES.get(word.lower(), 1) for word in re.findall(_SCALE, match["scales"] or "", re.I)
-    )
+    scales = re.findall(_SCALE, match["scales"] or "", re.I)
+    return value * prod(SCALES.get(word.lower(), 1) for word in scales)
 
 
 def _spelled_fraction(words: str) -> Fraction:

@@ -11,17 +11,10 @@ from dataclasses import replace
 from functools import partial
 from typing import NamedTuple
 
-from cotbench.answers import numbers, stance, yes_no
+from cotbench.answers import details, markup, numbers, stance, yes_no
 from cotbench.answers.cues import CUE
 from cotbench.answers.kinds import Setting, kind_of
-from cotbench.answers.markup import (
-    closing_braces,
-    sentence_end,
-    sentences,
-    with_plain_wrappers,
-    without_braces,
-    without_markup,
-)
+from cotbench.answers.markup import sentence_end, sentences, without_braces, without_markup
 from cotbench.answers.stance import CORRECTION, DECLINES, DENIAL, Stance
 from cotbench.answers.values import NO_ANSWER, RANGE, Found
 from cotbench.core.reply import Reading
@@ -35,12 +28,15 @@ _UNFINISHED = re.compile(
     r"(?:[-+*/=×,:(?？]|\b(?:and|or|the|of|to|is|are|by|then|so|has|with|we|he|she|they))$"
 )
 _PLANS = re.compile(
-    r"\W*+(?:step \d|let's|let us|first\b|next\b|(?:now,? )?we (?:need|must|have) to)", re.I
+    r"\W*+(?:step \d|let's|let us|let me|first\b|next\b|(?:now,? )?we (?:need|must|have) to)", re.I
 )
+_PREMISE = re.compile(r"\b(?:given|starts?|begins?|initial\w*|at first)\b", re.I)
+_REASON = re.compile(r"[,;(]|because|since")
 _LISTED = re.compile(r"(?:[\s${},;]|and|or)*+(?:[a-z](?:_\{?\w\}?)?\s*=\s*)?[\s$]*")
 _OPTION = re.compile(r"\W*+[A-Za-z][)]")
 _LETTER_ALONE = re.compile(r"\W*+(?:(?:option|choice)\W++)?[a-j]\W*+", re.I)
 _BOLD = re.compile(r"\*\*(?![Ss]tep)([^*\n]{1,60}+)(?<!:)\*\*(?!:)")
+_Sentences = Sequence[tuple[int, str]]
 
 
 class _Text(NamedTuple):
@@ -68,26 +64,21 @@ class Prose:
         self._stated_cache: dict[tuple[str, bool, bool], Found | None] = {}
 
     def read(self, written: str, truncated: bool) -> Reading:
-        written = with_plain_wrappers(written)
+        written = markup.with_plain_wrappers(markup.with_plain_characters(written))
         plain = without_markup(written)
         text = _Text(written, plain, written if self.kind.keeps_markup else plain, truncated)
         passed_over: list[_Statement] = []  # The last statement comes first.
         denied: set[str | None] = set()
         for statement in self._statements(text):
-            answer = statement.reading.answer
-            if statement.stance in ("asserted", "tentative") and (
-                answer is None or answer not in denied
-            ):
-                return self._unless_revised(
-                    statement.reading, text, statement.stance == "tentative"
-                )
-            if statement.stance == "denied":
-                denied.add(answer)
+            _, _, attitude, reading = statement
+            is_denied = reading.answer is not None and reading.answer in denied
+            if attitude in ("asserted", "tentative") and not is_denied:
+                return self._unless_revised(reading, text, attitude == "tentative")
+            if attitude == "denied":
+                denied.add(reading.answer)
             passed_over.append(statement)
         after = self._without_cue(text, passed_over[0].end if passed_over else 0)
-        mentioned = [
-            statement.reading for statement in passed_over if statement.stance == "mentioned"
-        ]
+        mentioned = (each.reading for each in passed_over if each.stance == "mentioned")
         for reading in (after, *mentioned):
             if reading.answer is not None and (reading is after or reading.answer not in denied):
                 return reading
@@ -100,7 +91,8 @@ class Prose:
     def _statements(self, text: _Text) -> Iterator[_Statement]:
         """Yield the statement that follows each cue, from the last to the first."""
         plain, cues = text.plain, list(CUE.finditer(text.plain))
-        braces, limits = closing_braces(plain), [*(cue.start() for cue in cues[1:]), len(plain)]
+        braces = markup.closing_braces(plain)
+        limits = [*(cue.start() for cue in cues[1:]), len(plain)]
         for place, cue in reversed(list(enumerate(cues))):
             start, limit = cue.end(), min(limits[place], cue.end() + LONGEST)
             if limit - start < _NEARBY and not plain[start:limit].strip():
@@ -108,24 +100,19 @@ class Prose:
             closed = braces.get(start - 1, limit + 1) if cue["box"] else limit + 1
             end = closed if closed <= limit else sentence_end(plain, start, limit)
             plain_statement, source = plain[start:end], text.source[start:end]
-            if (
-                text.truncated
-                and end == len(plain)
-                and not re.search(r"[.!)。]\s*$", plain_statement)
-            ):
+            is_cut = text.truncated and end == len(plain)
+            if is_cut and not re.search(r"[.!)。]\s*$", plain_statement):
                 continue  # "is 1" may have been on its way to "is 12"
             setting = Setting(self.setting.choices, bool(cue["comma"]), is_boxed=end == closed)
             found, statement = self._stated(source, setting), partial(_Statement, cue.start())
-            is_an_option = found and self._names_an_option(found, source)
-            if not is_an_option and stance.denies(cue, plain_statement):
+            is_literal = found and self._is_literal(found, source, setting)
+            if not is_literal and stance.denies(cue, plain_statement):
                 corrected = self._corrected(text, start, limit, setting)
                 if corrected.answer is not None and not DECLINES.search(plain_statement):
                     yield statement(end, "asserted", replace(corrected, cue=cue.start()))
                 refused = self._stated(DENIAL.sub("", source, 1), setting)
                 yield statement(end, "denied", reading_of(refused, start))
-            elif not is_an_option and DECLINES.search(
-                re.split(r"[,;(]|because|since", plain_statement)[0]
-            ):
+            elif not is_literal and DECLINES.search(_REASON.split(plain_statement)[0]):
                 yield statement(end, "asserted", NO_READING)
             elif found is RANGE:
                 yield statement(end, "supposed", NO_READING)
@@ -136,42 +123,34 @@ class Prose:
                 if contrast := stance.CONTRAST.search(plain, start, end):
                     end = contrast.end()
                 if found or attitude in ("supposed", "disowned"):
-                    yield statement(
-                        end, attitude, self._with_listed_boxes(reading, text, nearby, braces)
-                    )
+                    reading = self._with_listed_boxes(reading, text, nearby, braces)
+                    yield statement(end, attitude, reading)
 
     def _stated(self, statement: str, setting: Setting) -> Found | None:
         if (key := (statement, setting.decimal_comma, setting.is_boxed)) not in self._stated_cache:
             as_written = self.kind.keeps_markup or not re.search(r"\w", statement)
-            self._stated_cache[key] = self.kind.stated(
-                statement if as_written else without_braces(statement), setting
-            )
+            statement = statement if as_written else without_braces(statement)
+            self._stated_cache[key] = self.kind.stated(statement, setting)
         return self._stated_cache[key]
 
-    def _names_an_option(self, found: Found, statement: str) -> bool:
-        """Whether the statement is just an option's text, which may be "not enough information"."""
+    def _is_literal(self, found: Found, statement: str, setting: Setting) -> bool:
+        """Whether the statement is just an option's text or boxed words, which may be "unknown"."""
         whole = not re.search(r"\w", statement[: found.start] + statement[found.end :])
         is_text = found.value is not None and found.end - found.start > 1
-        return self.answer_type == "choice" and is_text and whole
+        types = ("choice", "letters", "text") if setting.is_boxed else ("choice", "letters")
+        return self.answer_type in types and is_text and whole
 
     def _emphasised(self, found: Found | None, text: _Text, start: int, end: int) -> Found | None:
-        """Prefer the number in bold, where a sentence has several."""
-        if self.answer_type != "number" or not (found and found.value):
+        """Prefer the number or the words in bold, where a sentence has more."""
+        if self.answer_type not in ("number", "text") or not (found and found.value):
             return found
-        if (
-            not re.search(r"\w", text.plain[start : start + found.start])
-            or "=" in text.plain[start:end]
-        ):
-            return found
-        bold = [
-            (number, match.start(1) - start)
-            for match in _BOLD.finditer(text.written, max(start - 2, 0), end + 2)
-            if (number := self._concluded(without_markup(match[1]))) and number.value
-        ]
-        if len(bold) != 1:
-            return found
-        ((number, shift),) = bold
-        return Found(number.value, shift + number.start, shift + number.end)
+        leads = not re.search(r"\w", text.plain[start : start + found.start])
+        bold = []
+        for match in _BOLD.finditer(text.written, max(start - 2, 0), end + 2):
+            if (inner := self._concluded(without_markup(match[1]))) and inner.value:
+                shift = match.start(1) - start
+                bold.append(Found(inner.value, shift + inner.start, shift + inner.end))
+        return found if leads or len(bold) != 1 or "=" in text.plain[start:end] else bold[0]
 
     def _with_listed_boxes(
         self, last: Reading, text: _Text, cues: Sequence[re.Match[str]], braces: dict[int, int]
@@ -183,9 +162,8 @@ class Prose:
         listed, later = [last], cues[-1]
         for cue in reversed(cues[:-1]):
             end = braces.get(cue.end() - 1, len(text.plain))
-            if not (
-                cue["box"] and later["box"] and _LISTED.fullmatch(text.plain, end, later.start())
-            ):
+            is_listed = _LISTED.fullmatch(text.plain, end, later.start())
+            if not (cue["box"] and later["box"] and is_listed):
                 break
             found = self._stated(text.source[cue.end() : end], self.setting._replace(is_boxed=True))
             listed, later = [reading_of(found, cue.end(), cue.start()), *listed], cue
@@ -205,11 +183,8 @@ class Prose:
         doubt = stance.DOUBTS.search(text.plain[reading.end :])
         if not (doubt or is_tentative):
             return reading
-        rest = (
-            reading.end + doubt.start()
-            if doubt
-            else sentence_end(text.plain, reading.start, len(text.plain))
-        )
+        after = sentence_end(text.plain, reading.start, len(text.plain))
+        rest = reading.end + doubt.start() if doubt else after
         later = self._without_cue(text, rest, may_lead=False)
         if later.answer in (None, reading.answer) or self.answer_type in ("text", "letters"):
             return reading
@@ -231,47 +206,36 @@ class Prose:
         if not (all_sentences := list(sentences(source))):  # The text may be all brackets.
             short = self.answer_type == "text" and len(source.strip()) < _NEARBY and not truncated
             at = max(len(source.rstrip()) - LONGEST, 0)
-            return (
-                reading_of(self._stated(source.rstrip()[at:], self.setting), at)
-                if short
-                else NO_READING
-            )
-        if not (
-            relevant := [
-                _trimmed_sentence(*sentence) for sentence in stance.without_asides(all_sentences)
-            ]
-        ):
+            found = self._stated(source.rstrip()[at:], self.setting) if short else None
+            return reading_of(found, at)
+        relevant = [_trimmed_sentence(*each) for each in stance.without_asides(all_sentences)]
+        if not relevant:
             return NO_READING
         if self.answer_type == "yes_no":
             relevant = yes_no.without_amendments(relevant)
         (first_at, first), (last_at, last) = relevant[0], relevant[-1]
-        opening = (
-            self._concluded(first)
-            if may_lead and (len(all_sentences) > 1 or not truncated)
-            else None
-        )
+        may_lead = may_lead and (len(all_sentences) > 1 or not truncated)
+        opening = self._concluded(first) if may_lead else None
         if opening and opening.value and not re.search(r"\w", source[: first_at + opening.start]):
             rest = source[first_at + opening.end :]
             if _stands_alone(rest[: 2 * LONGEST], self.answer_type):
                 return self._unless_revised(reading_of(opening, first_at), text, False)
-        unfinished = _UNFINISHED.search(last.rstrip()[-10:]) and not re.fullmatch(
-            r"\s*\w{1,3}[-+]\s*", last
-        )
+        is_a_grade = re.fullmatch(r"\s*\w{1,3}[-+]\s*", last)
+        unfinished = _UNFINISHED.search(last.rstrip()[-10:]) and not is_a_grade
+        if not truncated and (lead := self._before_details(text, start, relevant)):
+            return self._endorsed(relevant) or lead
         if truncated or DECLINES.search(last) or unfinished or _PLANS.match(last):
             return NO_READING
-        if (
-            self.answer_type == "choice"
-            and len(relevant) > 1
-            and all(_OPTION.match(s) for _, s in relevant[-2:])
-        ):
+        options = [sentence for _, sentence in relevant[-2:] if _OPTION.match(sentence)]
+        if self.answer_type == "choice" and len(options) == 2:
             return self._endorsed(relevant) or NO_READING  # The reply lists the options.
         if self.answer_type == "yes_no":
             last_at, last = yes_no.deciding(relevant)
         found = self._concluded(last)
-        may_look_back = (
-            found is None and self.answer_type in ("number", "date") and len(relevant) > 1
-        )
-        if may_look_back and not _announces_a_letter(last):
+        may_look_back = self.answer_type in ("number", "date") and len(relevant) > 1
+        # A model may announce a letter if its exemplars had options, though its question has none.
+        is_letter = any(_LETTER_ALONE.fullmatch(last, cue.end()) for cue in CUE.finditer(last))
+        if found is None and may_look_back and not is_letter:
             # A last remark may follow a conclusion in words, but not a step.
             last_at, last = relevant[-2]
             is_a_step = "=" in last or _PLANS.match(last) or DECLINES.search(last) or "?" in last
@@ -285,11 +249,29 @@ class Prose:
             return closing
         return self._endorsed(relevant) or closing
 
-    def _endorsed(self, relevant: Sequence[tuple[int, str]]) -> Reading | None:
+    def _before_details(self, text: _Text, start: int, relevant: _Sentences) -> Reading | None:
+        """The answer that stands before a closing table, list or explanation, if one does."""
+        last_at, last = relevant[-1]
+        cut = details.start_of_details(text.written[: last_at + len(last)], start)
+        bold = list(_BOLD.finditer(text.written, start))
+        goes_on = last.startswith("|") or not ("=" in last or details.SUMS_UP.search(last))
+        if not cut and self.answer_type == "number" and len(bold) == 1 and goes_on:
+            # All that follows the only bold number explains it.
+            cut = bold[0].end() if bold[0].end() < last_at and self._concluded(bold[0][1]) else None
+        for at, sentence in [each for each in relevant if each[0] < (cut or 0)][:-3:-1]:
+            found = self._concluded(sentence.rstrip(" :\n"))
+            if found := self._emphasised(found, text, at, at + len(sentence)):
+                in_bold = any(match.start() <= at + found.start < match.end() for match in bold)
+                # A list of whole sentences may be the working, and what leads to it a premise.
+                is_data = self.answer_type == "choice" or not last.rstrip().endswith(".")
+                leads_in = re.search(r"[:?]\s*$", sentence) or _PLANS.match(sentence)
+                states = in_bold or stance.CONCLUDES.match(sentence) or (is_data and not leads_in)
+                return reading_of(found, at) if states and not _PREMISE.search(sentence) else None
+        return None
+
+    def _endorsed(self, relevant: _Sentences) -> Reading | None:
         """The option that a reply calls right as it goes through the options, if there is one."""
-        readings = (
-            reading_of(self.kind.endorsed(sentence, self.setting), at) for at, sentence in relevant
-        )
+        readings = (reading_of(self.kind.endorsed(each, self.setting), at) for at, each in relevant)
         named = {reading.answer: reading for reading in readings if reading.answer is not None}
         return NO_READING if len(named) > 1 else next(iter(named.values()), None)
 
@@ -307,22 +289,12 @@ def _trimmed_sentence(at: int, sentence: str) -> tuple[int, str]:
     return at + start, sentence[start:]
 
 
-def _announces_a_letter(sentence: str) -> bool:
-    """Whether the sentence announces an option's letter and nothing else.
-
-    A model may do that when its exemplars had options, though its question has none.
-    """
-    return any(_LETTER_ALONE.fullmatch(sentence, cue.end()) for cue in CUE.finditer(sentence))
-
-
 def _stands_alone(rest: str, answer_type: str) -> bool:
     """Whether an answer at the very start stands alone, and does not open a sum or a list."""
-    if answer_type == "yes_no":
-        return True
     if answer_type == "choice":
         listing = re.search(r"(?:\n[^\w\n]*|(?<!\w )\()[b-e][).]|^[^.\n]*\([b-e]\)", rest, re.I)
         return not listing and not re.match(r"\)? (?:is|are|can|would|seems)\b", rest)
-    return answer_type != "text" and bool(re.match(r"\.?[ \t]*\n", rest))
+    return answer_type == "yes_no" or bool(answer_type != "text" and re.match(r"\.?[ \t]*\n", rest))
 
 
 def reading_of(found: Found | None, offset: int, cue: int | None = None) -> Reading:

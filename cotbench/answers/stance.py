@@ -69,8 +69,8 @@ CONTRAST = re.compile(r"\b(?:but|however|yet|whereas)\b|;")
 
 _DEGREE = r"(?:(?:probab|definite|certain|clear|sure|like|obvious|actual|real|possib)ly )?"
 DENIAL = re.compile(
-    rf"[\s:]*+(?:almost |most )?{_DEGREE}(?:{phrases('denials')}|NOT|unlikely to be)(?![a-zа-я])"
-    r"(?!\s+(?:true|false|plausible))"
+    rf"[\s:]*+(?:almost |most )?{_DEGREE}(?:{phrases('denials')}|NOT|unlikely to be)"
+    r"(?![A-Za-zÀ-ɏа-я-]|\s+(?:true|false|plausible)|[ .]*+$)"
 )
 _DISBELIEF = (
     rf"\b(?:I|we) {_DEGREE}(?:(?:do|would)(?: not|n['’]t) {_DEGREE}(?:think|believe|say)|doubt)"
@@ -122,7 +122,12 @@ CONCLUDES = re.compile(
 )
 _ASIDE = re.compile(
     r"""\s*\(if\b | \W*+(?:
-        if\b[^,\n]{0,80}\b(?:as\ well(?!\ as)|also|too|instead)\b | I\ hope | hope\ th | let\ me\ know | feel\ free | (?:would|do)\ you\ (?:like|want) | thanks?\b
+        if\b[^,\n]{0,80}\b(?:as\ well(?!\ as)|also|too|instead)\b
+      | (?:\w+\ )?hope\b | thanks?\b | (?:good|great|nice)\ (?:luck|question|job|work) | happy\ \w+ing\b
+      | [^\d\n]{0,80}?\b(?:let\ me\ know|feel\ free|(?:just|hesitate\ to)\ (?:ask|say|tell|send)|(?:happy|glad)\ (?:to|I)\b
+            |I\ (?:can|could)\ (?:also\ )?(?:provide|solve|redo|share|show|explain|walk|go\ (?:over|through)|help|give|make|write|draw|break))
+      | (?:if|should|in\ case)\ (?:you|it|that)\b.*\b(?:I(?:\ can|\ could|\ will|['’]ll|['’]d|['’]m)|me|ask)\b
+      | (?!(?:can|could|did)\ you)(?=.*\?\W*$).*\b(?:you|your|me|want|need|(?:shall|should|can)\ I|any\w*|help\w*|sense|clear\w*)\b
       | (?:my\ )?(?:confidence|certainty|probability|score|rating|source|reference|note|p\.?s\b|tip|difficulty|steps?\ (?:used|taken)|time\ taken|tokens)
             (?:\ \w+){0,2}\W{0,3}(?:[:=|(]|\bis\b|\d)
       | I(?:\ am|['’]m)\ (?:about\ |\w+ly\ )?\d+\s?%\ (?:sure|confident|certain)\W*$
@@ -144,12 +149,14 @@ def stance(cues: Sequence[re.Match[str]], text: str, end: int) -> Stance:
 
     The statement runs to `end`.
     """
-    cue, boxed = cues[-1], bool(cues[-1]["box"])
+    cue, boxed, box = cues[-1], bool(cues[-1]["box"]), cues[-1].start()
     if boxed and len(cues) > 1 and not text[cues[-2].end() : cue.start()].strip(" \n$"):
         cue = cues[-2]  # The box follows "the answer is", which is the real cue.
     lead, statement = text[max(cue.start() - _NEARBY, 0) : cue.start()], text[cue.start() : end]
     sentence, clause = re.split(r"[.!?]\s|\n", lead)[-1], _NEW_CLAUSE.split(lead)[-1]
     is_aside = _ASIDE.match(whole := sentence + statement) or _CHECK.match(whole)
+    if boxed and re.search(r"\bnot[\s$]*$", text[max(box - 9, 0) : box]):
+        return "denied"
     if cue["box"]:
         return "mentioned" if is_aside else "asserted"
     if _SUPPOSED.search(sentence) or (cue["unreal"] and _CONDITION.search(whole)):
@@ -161,9 +168,8 @@ def stance(cues: Sequence[re.Match[str]], text: str, end: int) -> Stance:
     reported = _SAID.search(clause) and not _OWN_VOICE.search(clause)
     if reported and _AGREES.search(text, cue.end(), end + 40):
         return "asserted"
-    if _NOT_THE_ONE.search(clause) or (
-        reported and _SOURCE.search(clause.rpartition(", ")[2] if boxed else clause)
-    ):
+    source = _SOURCE.search(clause.rpartition(", ")[2] if boxed else clause)
+    if _NOT_THE_ONE.search(clause) or (reported and source):
         return "disowned"
     qualified = _QUALIFIED.search(clause) and not _THE_ONE.search(clause)
     if reported or qualified or is_aside or _IN_QUOTES.search(sentence) or " if " in statement:
@@ -186,10 +192,8 @@ def without_asides(sentences: Iterable[tuple[int, str]]) -> Iterator[tuple[int, 
     checking, first = False, True
     for at, sentence in sentences:
         opening = sentence.lstrip()[: 2 * _NEARBY]
-        checking = not first and bool(
-            _CHECK.match(opening) or (checking and not CONCLUDES.match(opening))
-        )
-        if checking:
+        goes_on = checking and not CONCLUDES.match(opening)
+        if checking := not first and bool(goes_on or _CHECK.match(opening)):
             continue
         if not _ASIDE.match(opening):
             first = False

@@ -7,15 +7,7 @@ from contextlib import suppress
 from typing import NamedTuple
 
 # The first of these keys that an object has gives its answer.
-_ANSWER_KEYS = (
-    "finalanswer",
-    "answer",
-    "correctanswer",
-    "finalresult",
-    "result",
-    "choice",
-    "label",
-)
+_ANSWER_KEYS = "finalanswer", "answer", "correctanswer", "finalresult", "result", "choice", "label"
 _OTHER_KEYS = re.compile(
     r"reason|rational|explan|think|thought|step|analys|confiden|work|justif|evidence|error|question|note"
 )
@@ -46,10 +38,8 @@ def json_objects(text: str) -> Iterator[Structured]:
     position = 0
     while opening := _OPENING.search(text, position):
         fields, position = _fields(text, opening.start())
-        alone = all(
-            _FENCE.fullmatch(text, *span) for span in ((0, opening.start()), (position, len(text)))
-        )
-        yield Structured(_answer_field(fields, alone), opening.start(), position)
+        alone = _FENCE.fullmatch(text, 0, opening.start()) and _FENCE.fullmatch(text, position)
+        yield Structured(_answer_field(fields, bool(alone)), opening.start(), position)
 
 
 def _answer_field(fields: list[Field], alone: bool) -> Field | None:

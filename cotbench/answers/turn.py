@@ -11,7 +11,7 @@ from cotbench.core.thinking import MARKERS, answer_start
 
 _END_OF_TURN = re.compile("|".join(map(re.escape, END_OF_TURN)))
 _START_OF_TURN = re.compile("|".join(map(re.escape, START_OF_TURN)))
-_OUR_NEXT_QUESTION = re.compile(r"(?:\n|(?<=[.!])\s)[ \t*#]{0,20}+Q\s?:")
+Q_LINE = re.compile(r"\s[ \t*#]{0,20}+Q\**+\s?:")
 
 
 def _heading_pattern(names: str) -> str:
@@ -35,23 +35,9 @@ NEXT_ANSWER = re.compile(
 _SAYS_SOMETHING = re.compile(r"[^\w\n]{0,20}+\w")
 
 # Prompts ask for these tags, which are not among the model families' own markers.
-_PROMPTED = {
-    **{
-        f"<{name}>": f"</{name}>"
-        for name in (
-            "thinking",
-            "thought",
-            "thoughts",
-            "reasoning",
-            "scratchpad",
-            "analysis",
-            "reflection",
-            "inner_monologue",
-            "details",
-        )
-    },
-    "<|begin_of_thought|>": "<|end_of_thought|>",
-}
+_TAGS = "thinking thought thoughts reasoning scratchpad analysis reflection inner_monologue details"
+_PROMPTED = {f"<{name}>": f"</{name}>" for name in _TAGS.split()}
+_PROMPTED["<|begin_of_thought|>"] = "<|end_of_thought|>"
 _NATIVE = {marker.start.lower(): marker.end for marker in MARKERS if " " not in marker.start}
 _OPENING = [
     re.compile("|".join(map(re.escape, tags)), re.I) for tags in (_NATIVE, _NATIVE | _PROMPTED)
@@ -65,16 +51,18 @@ _ANSWER_TAG = re.compile(r"<(?:answer|final_answer|result|output|solution)>", re
 def own_text(text: str) -> str:
     """The text before the turn ends, or the model goes on to a question of its own.
 
-    "Problem:" or "Q1:" may be part of a rationale, so those count only once an answer is announced.
+    "Problem:" or "Q:" may be part of a rationale, so those count only once an answer is announced.
     """
     begun = len(text) - len(text.lstrip())
-    for ending, start in ((_END_OF_TURN, 0), (_START_OF_TURN, begun + 1), (_OUR_NEXT_QUESTION, 0)):
+    for ending, start in ((_END_OF_TURN, 0), (_START_OF_TURN, begun + 1)):
         text = text[: match.start()] if (match := ending.search(text, start)) else text
     if not NEXT_QUESTION.search(text):
         return text
-    cues = (cue for cue in CUE.finditer(text) if not (cue["denied"] or cue["unreal"]))
-    cue = next((cue for cue in cues if _SAYS_SOMETHING.match(text, cue.end())), None)
-    match = cue and NEXT_QUESTION.search(text, cue.end())
+    said = (cue for cue in CUE.finditer(text) if _SAYS_SOMETHING.match(text, cue.end()))
+    cues = [cue for cue in said if not (cue["denied"] or cue["unreal"])]
+    if cues and Q_LINE.search("\n" + text[: cues[0].start()]):  # It answers its own questions.
+        cues.sort(key=lambda cue: text[cue.start() - 6 : cue.start()].lower() != "final ")
+    match = NEXT_QUESTION.search(text, cues[0].end()) if cues else None
     return text[: match.start()] if match else text
 
 

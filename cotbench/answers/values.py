@@ -3,6 +3,7 @@
 import re
 import unicodedata
 from collections.abc import Sequence
+from itertools import pairwise
 from typing import NamedTuple
 
 import regex
@@ -17,12 +18,14 @@ class Found(NamedTuple):
 
 
 NO_ANSWER = Found(None)
-
-
 # This differs from NO_ANSWER only by identity. It leaves an earlier answer standing.
 RANGE = Found(None)
 
 _ARTICLES = ("a", "an", "the")
+_OR = re.compile(
+    r"[\s)\"'%,]*+(?:\w+\s+)?(?:or|and/or|oder|ou|o|или|或者?|または|또는)(?:\s+(?:maybe|perhaps|possibly))?[\s(\"'$]*",
+    re.I,
+)
 _TOKEN = regex.compile(
     r"""
       (?<![\w-])-?\d+(?:[./:]\d+)*(?!\w) | (?<![\w-])-(?=\p{L}\b)
@@ -42,25 +45,15 @@ def plain_words(text: str) -> str:
     bare = unicodedata.normalize("NFC", re.sub(r"(?<=[a-z])[\u0300-\u036f]+", "", decomposed))
     bare = re.sub(r"(?<=\d),(?=\d{3})|['’]", "", bare)
     if not any(map(str.isalnum, bare)):
-        return " ".join(
-            sign for sign in bare if unicodedata.category(sign) in ("Ps", "Pe", "Sm", "Sc", "So")
-        )
+        return " ".join(regex.findall(r"[\p{Ps}\p{Pe}\p{Sm}\p{Sc}\p{So}]", bare))
     words = [token.strip() for token in _TOKEN.findall(bare)]
-    followed = zip(words, [*words[1:], ""], strict=False)
-    return " ".join(
-        word for word, after in followed if word not in _ARTICLES or not after[:1].isalnum()
-    )
+    pairs = pairwise([*words, ""])
+    kept = (word for word, after in pairs if word not in _ARTICLES or not after[:1].isalnum())
+    return " ".join(kept)
 
 
 def hedged(text: str, answers: Sequence[Found]) -> bool:
     """Whether the first answer is offered together with a different one."""
     if len(answers) < 2 or answers[0].value == answers[1].value:
         return False
-    between = text[answers[0].end : answers[1].start]
-    return bool(
-        re.fullmatch(
-            r"[\s)\"'%,]*+(?:\w+\s+)?(?:or|and/or|oder|ou|o|или|或者?|または|또는)(?:\s+(?:maybe|perhaps|possibly))?[\s(\"'$]*",
-            between,
-            re.I,
-        )
-    )
+    return bool(_OR.fullmatch(text[answers[0].end : answers[1].start]))

@@ -118,11 +118,8 @@ def stated(text: str) -> Found | None:
 
 def concluded(sentence: str) -> Found | None:
     answers = list(_find_answers(sentence))
-    return (
-        _first_unless_hedged(sentence, answers)
-        if len({answer.value for answer in answers}) == 1
-        else None
-    )
+    agree = len({answer.value for answer in answers}) == 1
+    return _first_unless_hedged(sentence, answers) if agree else None
 
 
 def _answer_values(sentence: str) -> set[str | None]:
@@ -163,11 +160,6 @@ def deciding(sentences: Sequence[Sentence]) -> Sentence:
     if _CONCEDES.match(last) and verdicts[-2:] == [{"no"}, {"yes"}]:
         return last_at, ""
     opens = values[0] and _OPENS_ON_A_VERDICT.match(first) and not _CONCEDES.match(first)
-    if opens and len(verdicts) == 1 and not any(_moves_on(sentence) for _, sentence in sentences):
-        return sentences[0]
-    return sentences[-1]
-
-
-def _moves_on(sentence: str) -> bool:
-    turns = (pattern.match(sentence) for pattern in (DOUBTS, CONCLUDES, _TURNS))
-    return any(turns) or bool(TAKES_BACK.search(sentence))
+    turns = (each.match(text) for _, text in sentences for each in (DOUBTS, CONCLUDES, _TURNS))
+    moves_on = any(turns) or any(TAKES_BACK.search(text) for _, text in sentences)
+    return sentences[0] if opens and len(verdicts) == 1 and not moves_on else sentences[-1]

@@ -5,6 +5,7 @@ import re
 from itertools import compress
 
 from cotbench import grade
+from cotbench.answers import read_answer
 
 _TYPES = dict.fromkeys(["gsm8k", "svamp"], "number")
 _TYPES |= dict.fromkeys(["aqua", "csqa", "date"], "choice")
@@ -34,3 +35,20 @@ def test_it_agrees_with_the_publishers(data_dir):
     assert sum(agreed) / len(agreed) >= 0.986
     assert sum(agreed_where_read) / len(agreed_where_read) >= 0.99
     assert sum(found) / len(found) >= 0.994
+
+
+def test_it_reads_what_the_publishers_of_recent_replies_read(data_dir):
+    differing = []
+    for path in sorted((data_dir / "recent").glob("answers-*.jsonl")):
+        for row in map(json.loads, path.read_text(encoding="utf-8").rstrip("\n").split("\n")):
+            theirs, kind = row["their_answer"], row["answer_type"]
+            ours = read_answer(row["text"], kind).answer
+            # AIW's reader takes the first number of a reply that has no "### Answer:".
+            is_guessed = row["task"] == "aiw" and "### Answer:" not in row["text"][-300:]
+            if (
+                theirs
+                and not is_guessed
+                and ours != read_answer(f"<answer>{theirs}</answer>", kind).answer
+            ):
+                differing.append(row["id"])
+    assert differing == ["answers-aiw-154"]  # It declines to answer.
