@@ -4,6 +4,7 @@ Its time limit works only in a main thread, and no signal ends a power such as 9
 can be killed. Run as a script, this file is that process.
 """
 
+import atexit
 import json
 import logging
 import operator
@@ -24,7 +25,14 @@ _lock = threading.Lock()
 @cache
 def _helper() -> Popen[str]:
     # -P keeps this folder's numbers.py from shadowing Python's.
-    return Popen([sys.executable, "-P", __file__], stdin=PIPE, stdout=PIPE, text=True)
+    process = Popen([sys.executable, "-P", __file__], stdin=PIPE, stdout=PIPE, text=True)
+    atexit.register(_end, process)
+    return process
+
+
+def _end(process: Popen[str]) -> None:
+    with suppress(OSError), process:
+        process.kill()
 
 
 def _compared(answer: str, gold: str, seconds: float) -> bool | None:
@@ -40,8 +48,7 @@ def _compared(answer: str, gold: str, seconds: float) -> bool | None:
         timer.cancel()
         if not reply:
             _helper.cache_clear()
-            with suppress(OSError), process:
-                process.kill()
+            _end(process)
     return reply == "True" if reply else None
 
 

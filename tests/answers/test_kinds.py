@@ -31,6 +31,14 @@ def test_a_number_is_read_whole_in_a_gold_and_in_a_reply(written, value):
     assert grade(f"The answer is {written}.", value, "number").answer == value
 
 
+@pytest.mark.parametrize("gold", ["2t", "2ab"])
+def test_a_last_variable_is_no_unit(gold):
+    assert [grade(f"Answer: {x}", gold, "math").correct for x in ("2", f"4{gold[1:]}/2")] == [
+        False,
+        True,
+    ]
+
+
 @pytest.mark.parametrize("written", ["5-Mar", r"2\pi", r"\sqrt{2}", "2x", "3:15", "10-15", "2±1"])
 def test_part_of_a_value_is_no_gold_and_no_answer(written):
     assert grade(f"The answer is {written}.", "2", "number").answer is None
