@@ -1,5 +1,6 @@
 """The papers' dataset files: from `--data-dir`, or downloaded once. Both are checked."""
 
+import errno
 import hashlib
 import json
 from functools import cache
@@ -7,6 +8,8 @@ from pathlib import Path
 from typing import NamedTuple
 
 from cotbench.core.errors import CotbenchError
+
+_RETRIES = 2
 
 
 class Source(NamedTuple):
@@ -40,15 +43,15 @@ def dataset_text(name: str, data_dir: Path | None) -> str:
 def download(name: str, source: Source, folder: Path | None = None) -> Path:
     import pooch
 
-    target = (folder or pooch.os_cache("cotbench")) / name
+    folder, hashes = folder or pooch.os_cache("cotbench"), {name: f"sha256:{source.sha256}"}
+    files = pooch.Pooch(folder, "", hashes, {name: source.url}, retry_if_failed=_RETRIES)
     try:
-        return Path(
-            pooch.retrieve(source.url, f"sha256:{source.sha256}", target.name, target.parent)
-        )
+        return Path(files.fetch(name))
     except ValueError:
         cause = "what arrived has the wrong sha256, and was discarded"
     except OSError as error:
-        cause = type(error).__name__
+        is_full = error.errno in (errno.ENOSPC, errno.EDQUOT)
+        cause = f"the disk that holds {folder} is full" if is_full else type(error).__name__
     raise CotbenchError(
         f"cannot download {name} from {source.url}: {cause}. "
         "Try again, or put the file under a folder and pass that as --data-dir."

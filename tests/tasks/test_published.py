@@ -1,7 +1,9 @@
+import errno
 import hashlib
 import json
 import threading
 from http.server import BaseHTTPRequestHandler, HTTPServer
+from types import SimpleNamespace
 
 import pytest
 
@@ -60,8 +62,9 @@ def test_a_changed_file_is_refused(tmp_path):
         rows(tmp_path, "svamp")
 
 
-def test_a_download_is_checked_and_happens_once(tmp_path):
-    bodies = iter([b"evil", b"go", b"good"])
+def test_a_download_is_checked_and_happens_once(tmp_path, monkeypatch):
+    bodies = iter([*[b"evil"] * 3, *[b"go"] * 4, b"good"])  # The third download tries again.
+    monkeypatch.setattr("pooch.core.time", SimpleNamespace(sleep=lambda seconds: None))
 
     class Handler(BaseHTTPRequestHandler):
         def do_GET(self):
@@ -80,3 +83,12 @@ def test_a_download_is_checked_and_happens_once(tmp_path):
             assert list((tmp_path / "t").iterdir()) == []
         assert [download("t/x", source, tmp_path).read_bytes() for _ in "12"] == [b"good"] * 2
         server.shutdown()
+
+
+def test_a_full_disk_is_named(tmp_path, monkeypatch):
+    def write(*arguments, **keys):
+        raise OSError(errno.ENOSPC, "No space left on device")
+
+    monkeypatch.setattr("pooch.core.stream_download", write)
+    with pytest.raises(CotbenchError, match=r"the disk that holds .* is full"):
+        download("t/x", Source(1, "http://127.0.0.1/x", "0" * 64), tmp_path)
