@@ -15,6 +15,7 @@ from cotbench.methods.demonstrations import demonstration, explain
 from cotbench.methods.independent_sets import Contribution, build_sets
 from cotbench.methods.pools import characterise, fill_pools
 from cotbench.methods.registry import Bounds, method
+from cotbench.tasks.sampling import with_choosers
 
 _DRAWS_PER_PLACE = 10
 _RANDOM_SHOTS = 3
@@ -109,7 +110,7 @@ def _random_sets(population: int, count: int, size: int, seed: int) -> list[list
 def _vote(
     context: Context, questions: Sequence[Question], sets: list[Sequence[Exemplar]]
 ) -> list[Reply]:
-    context.choices.chosen_sets = sets
+    context.choices.chosen_sets = with_choosers(sets, context.revealed)
     return context.ask_and_vote(
         [
             [Prompt(question, exemplars, STEP_BY_STEP) for exemplars in sets]

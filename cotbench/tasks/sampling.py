@@ -10,10 +10,12 @@ from random import Random
 
 from cotbench.core.errors import CotbenchError, UnmeasurableError
 from cotbench.core.hashing import digest
-from cotbench.core.item import ColumnValue, Item, Question
+from cotbench.core.item import ColumnValue, Item, Question, cell_text
+from cotbench.core.reply import Exemplar
 from cotbench.tasks.task import Task, comparable
 
 TRAIN_SHARE = 0.4
+CHOSEN_BY = "chosen by"  # This is a key of an exemplar in a file.
 _SAME_STORY = 0.95  # This leaves room for a misspelt word.
 
 
@@ -25,15 +27,31 @@ def split(task: Task, seed: int, needs_train: bool) -> tuple[Sequence[Item], Seq
         return test, []
     if task.load_train:
         return test, _shuffled(task.load_train(), seed)
-    clusters = sorted(
-        {item.cluster for item in test}, key=lambda cluster: digest(seed, "train", cluster)
-    )
-    taken = set(clusters[: round(TRAIN_SHARE * len(clusters))])
+    groups = _groups(test)
+    ordered = sorted(set(groups.values()), key=lambda group: digest(seed, "train", group))
+    taken = set(ordered[: round(TRAIN_SHARE * len(ordered))])
     if not taken:
         raise CotbenchError(f"{task.name} has too few items to spare any for training.")
-    return [item for item in test if item.cluster not in taken], [
-        item for item in test if item.cluster in taken
-    ]
+    train = [item for item in test if groups[item.cluster] in taken]
+    return [item for item in test if groups[item.cluster] not in taken], train
+
+
+def _groups(items: Sequence[Item]) -> dict[str, str]:
+    """For each cluster, the cluster whose side of a split it takes, so that copies stay together."""
+    from scipy.cluster.hierarchy import DisjointSet
+
+    joined, first_with = DisjointSet(item.cluster for item in items), dict[str, str]()
+    for item in items:
+        first = first_with.setdefault(_wording(item.question.in_full), item.cluster)
+        joined.merge(first, item.cluster)
+    return {cluster: joined[cluster] for cluster in joined}
+
+
+def _wording(text: str) -> str:
+    """What the copies of a question share, in whatever order they list its options."""
+    stem, _, listed = text.partition("\nAnswer Choices: (a) ")
+    options = sorted(map(comparable, re.split(r" \([b-z]\) ", listed)))
+    return " ".join([comparable(stem), *options])
 
 
 @lru_cache(64)
@@ -45,12 +63,13 @@ def items_for_a_run(task: Task, pilot: bool, pilot_share: float | None) -> Task:
 
 
 def _by_share(task: Task, share: float, pilot: bool) -> Task:
-    def is_set_aside(item: Item) -> bool:
+    def is_set_aside(group: str) -> bool:
         # Only its own text decides, so that no seed and no further row can move it into the run.
-        return Random(digest("pilot", item.cluster)).random() < share
+        return Random(digest("pilot", group)).random() < share
 
     def load() -> list[Item]:
-        if items := [item for item in task.load_test() if is_set_aside(item) == pilot]:
+        groups = _groups(every := task.load_test())
+        if items := [item for item in every if is_set_aside(groups[item.cluster]) == pilot]:
             return items
         raise UnmeasurableError(
             f"pilot_share: {share:g} leaves no item of {task.name} for the {'pilot' if pilot else 'run'}"
@@ -69,12 +88,10 @@ def _on_training_items(task: Task) -> Task:
                 f"{task.name} has no training side, and a pilot asks no test item. "
                 "Add pilot_share: 0.2 to the suite, to keep a fifth of its items for pilots alone"
             )
-        train = task.load_train()
-        clusters = sorted(
-            {item.cluster for item in train}, key=lambda cluster: digest("pilot", cluster)
-        )
-        chosen_clusters = set(clusters[parity::2])
-        return [item for item in train if item.cluster in chosen_clusters]
+        groups = _groups(train := task.load_train())
+        ordered = sorted(set(groups.values()), key=lambda group: digest("pilot", group))
+        chosen = set(ordered[parity::2])
+        return [item for item in train if groups[item.cluster] in chosen]
 
     return replace(task, load_test=lambda: half(0), load_train=lambda: half(1), is_halved=True)
 
@@ -95,16 +112,38 @@ def _shuffled(items: Sequence[Item], seed: int) -> list[Item]:
     )
 
 
+def with_choosers(
+    sets: Iterable[Sequence[Exemplar]], choosers: Iterable[Question]
+) -> list[Sequence[Exemplar]]:
+    """Note on each exemplar the questions whose golds chose it, so that no later run tests on them."""
+    cell = CHOSEN_BY, " ".join(sorted({_mark(question.in_full) for question in choosers}))
+
+    def noted(exemplar: Exemplar) -> Exemplar:
+        columns = (*exemplar.asked.columns, cell) if cell[1] else exemplar.asked.columns
+        return replace(exemplar, source=replace(exemplar.asked, columns=columns))
+
+    return [list(map(noted, exemplars)) for exemplars in sets]
+
+
+def _mark(text: str) -> str:
+    return digest(_wording(text))[:10]
+
+
 def given_away(items: Sequence[Item], demonstrations: Iterable[Question]) -> set[str]:
-    """The ids of the items that are among the demonstrations, or share a story with one."""
+    """The ids of the items that are demonstrations, chose them, or share a story with one."""
     shown: dict[str, list[dict[str, ColumnValue]]] = {}
+    choosers: set[str] = set()
     for question in set(demonstrations):
+        choosers.update(cell_text(dict(question.columns).get(CHOSEN_BY, "")).split())
         for form in {question.text, replace(question, passage="").text}:
-            shown.setdefault(comparable(form), []).append(dict(question.columns))
+            shown.setdefault(_wording(form), []).append(dict(question.columns))
 
     def is_shown(question: Question) -> bool:
-        alike = shown.get(comparable(question.text), [])
-        return any(all(row.get(name) == cell for name, cell in question.columns) for row in alike)
+        forms = question.in_full, question.text, replace(question, passage="").text
+        return bool(choosers and choosers.intersection(map(_mark, forms))) or any(
+            all(row.get(name) == cell for name, cell in question.columns)
+            for row in shown.get(_wording(question.text), [])
+        )
 
     stories = {item.story for item in items if item.story and item.story in item.question.stem}
     told_stories = {
