@@ -2,7 +2,6 @@
 
 import csv
 import json
-import warnings
 from pathlib import Path
 
 import pytest
@@ -40,14 +39,12 @@ def test_a_sample_shows_its_question_hides_its_answer_and_grades(sample):
 
 @each_sample
 def test_without_its_layout_a_sample_is_named(sample):
-    with warnings.catch_warnings(record=True) as caught:
-        warnings.simplefilter("always")
-        try:
-            load(FOLDER, sample["file"], answer_type="text")
-            said = " ".join(str(warning.message) for warning in caught)
-        except CotbenchError as error:
-            said = str(error)
-    assert f"`layout: {sample['layout']}`" in said
+    if sample["layout"] == "boolq":  # Its plain reading is right, passage and all.
+        plain = load(FOLDER, sample["file"], answer_type="yes_no")
+        assert plain == load(FOLDER, sample["file"], layout="boolq")
+        return
+    with pytest.raises(CotbenchError, match=f"`layout: {sample['layout']}`"):
+        load(FOLDER, sample["file"], answer_type="text")
 
 
 WHICH = {"question": "Which?"}

@@ -6,7 +6,10 @@ import re
 from collections.abc import Callable, Sequence
 from dataclasses import replace
 from functools import partial
+from itertools import pairwise
 from typing import Any
+
+import regex
 
 from cotbench.core.errors import CotbenchError
 from cotbench.core.item import FREE, ColumnValue, Item, cell_text, column_key, option_letters
@@ -17,6 +20,8 @@ from cotbench.tasks.own.spec import OwnTaskSpec
 from cotbench.tasks.task import make_item
 
 MAX_CHOICES = 26
+# A bar within brackets, as in P(A|B), is no separator.
+_BAR = regex.compile(r"([(\[{](?:[^()\[\]{}]++|(?1))*+[)\]}])(*SKIP)(*FAIL)|\|")
 _SUM_ROW = re.compile(r"(?:grand |sub-?)?totals?:?|sum:?", re.I)
 
 
@@ -106,8 +111,16 @@ def _choices_in_cell(cell: Any) -> list[Any]:
     if isinstance(cell, list):
         return [choice.get("text") if isinstance(choice, dict) else choice for choice in cell]
     text = without_errors(str(cell or "").strip(), "choices")
-    if not (text.startswith("[") and text.endswith("]")) or ("|" in text and "," not in text):
-        return text.split("|")
+    split = _BAR.split(text)[::2]
+    if split[1:] or not (text.startswith("[") and text.endswith("]")):
+        # Separators are all spaced alike, and have an option on each side.
+        spacings = {(left[-1:] == " ", right[:1] == " ") for left, right in pairwise(split)}
+        if spacings and (len(spacings) > 1 or not all(map(str.strip, split)) or r"\|" in text):
+            raise CotbenchError(
+                f'a | in "{text:.60}" may be part of a choice. Write the choices as a list, such as '
+                '["|x|", "2"], or give each a column.'
+            )
+        return split
     try:
         parts = ast.parse(text, mode="eval").body
         assert isinstance(parts, ast.List)

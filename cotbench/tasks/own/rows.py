@@ -1,4 +1,4 @@
-"""A data file as rows, each with the place that an error should name. No value is converted."""
+"""A data file as rows, each with the place that an error should name. No text is converted."""
 
 import json
 import os
@@ -11,6 +11,7 @@ from typing import Any, NamedTuple
 from cotbench.core.errors import CotbenchError, unknown
 from cotbench.core.item import column_key
 from cotbench.files.text import MEBIBYTE, check_size, read_text
+from cotbench.tasks.own.arrow import table_values
 from cotbench.tasks.own.delimited import Lines, delimited_lines, find_header, named_in
 from cotbench.tasks.own.workbook import read_sheets
 
@@ -41,6 +42,7 @@ class WantedColumns(NamedTuple):
     optional: Sequence[str] = ()
     header: Sequence[str] | None = None  # This names the columns of a file that has no header.
     plain_quotes: bool = False
+    indices: Sequence[str] = ()  # In these columns, a class label stays a number.
 
 
 def read_rows(
@@ -214,19 +216,11 @@ def _parquet_rows(path: Path, wanted: WantedColumns) -> Iterator[Row]:
             raise CotbenchError(
                 f"{path}: unpacks past the limit of {4 * MAX_BYTES // MEBIBYTE} MiB"
             )
-        values = file.read(_columns_to_read(str(path), file.schema_arrow.names, wanted)).to_pylist()
+        table = file.read(_columns_to_read(str(path), file.schema_arrow.names, wanted))
+        values = table_values(table, file.schema_arrow, wanted.indices)
     except (ArrowException, OSError) as error:
         raise CotbenchError(f"{path}: not a readable Parquet file: {error}") from None
-    return _object_rows(
-        str(path), _with_unread_columns(values, file.schema_arrow.names), wanted.columns
-    )
-
-
-def _with_unread_columns(
-    values: list[dict[str, Any]], present: Sequence[str]
-) -> list[dict[str, Any]]:
-    """Add the names of the unread columns to the first row, where other formats show them too."""
-    return [dict.fromkeys(present) | values[0], *values[1:]]
+    return _object_rows(str(path), values, wanted.columns)
 
 
 def dataset_rows(
@@ -242,8 +236,7 @@ def dataset_rows(
     source = f"{name} ({split})"
     _check_count(source, len(dataset))
     used = dataset.select_columns(_columns_to_read(source, dataset.column_names, wanted))
-    return list(
-        _object_rows(
-            source, _with_unread_columns(used.to_list(), dataset.column_names), wanted.columns
-        )
+    values = table_values(
+        used.with_format("arrow")[:], dataset.features.arrow_schema, wanted.indices
     )
+    return list(_object_rows(source, values, wanted.columns))

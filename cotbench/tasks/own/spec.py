@@ -1,6 +1,7 @@
 """How a suite declares a task of the user's own."""
 
 import codecs
+import unicodedata
 from collections.abc import Sequence
 from typing import Annotated, Literal, NamedTuple, Self
 
@@ -55,11 +56,8 @@ class OwnTaskSpec(Schema):
     @field_validator("name")
     @classmethod
     def _fit_for_a_file(cls, name: str) -> str:
-        if (
-            len(name) > 80
-            or not name[0].isalnum()
-            or not all(c.isalnum() or c in "_-. " for c in name)
-        ):
+        name = unicodedata.normalize("NFC", name)
+        if not regex.fullmatch(r"[\p{L}\p{N}][\p{L}\p{M}\p{N}_. -]{0,79}", name):
             raise ValueError("a task's name has up to 80 letters, digits, spaces, _, - and .")
         return name
 

@@ -6,11 +6,12 @@ from dataclasses import replace
 from functools import partial
 from pathlib import Path
 
-from cotbench.core.errors import CotbenchError, warn
+from cotbench.core.errors import CotbenchError
 from cotbench.core.item import FREE, Entities, Item, cell_text, column_key
+from cotbench.tasks.options import has_one_right_place, with_shuffled_options
 from cotbench.tasks.own.cells import BrokenCellError
 from cotbench.tasks.own.layouts import Layout, layout_item, layouts, looks_like
-from cotbench.tasks.own.lost_text import warn_of_lost_text
+from cotbench.tasks.own.lost_text import PASSAGES, refuse_lost_text, with_passage
 from cotbench.tasks.own.plain_rows import column_value, is_filled, plain_converter
 from cotbench.tasks.own.rows import MissingColumnError, Row, WantedColumns, dataset_rows, read_rows
 from cotbench.tasks.own.spec import Further, OwnTaskSpec
@@ -84,24 +85,66 @@ def _items(spec: OwnTaskSpec, further: Further, read: ReadRows) -> list[Item]:
     extra = [*shown, *further.grouping, *judged, *filter(None, [spec.columns.cluster])]
     if spec.layout:
         rows, convert = _read_by_layout(layouts()[spec.layout], spec.answer_type, extra, read)
-        return _items_and_places(spec, further, rows, convert)[0]
-    try:
-        rows = read(
-            WantedColumns([*spec.used_columns, *extra], [spec.columns.answer, *further.judged])
+        items, places = _items_and_places(spec, further, rows, convert)
+    else:
+        items, places = _plain_items(spec, further, shown, extra, read)
+    if not has_one_right_place(items):
+        return items
+    if fixed := set(map(column_key, shown)) & set(map(column_key, spec.columns.choices)):
+        raise CotbenchError(
+            f"{places[0]}: the right option is always in the same place in this file, and a "
+            f'template shows "{min(fixed)}", which cannot be shuffled. Show {{{{ choices }}}} instead.'
         )
+    return list(map(with_shuffled_options, items, places))
+
+
+def _plain_items(
+    spec: OwnTaskSpec, further: Further, shown: list[str], extra: list[str], read: ReadRows
+) -> tuple[list[Item], list[str]]:
+    answer = spec.columns.answer
+    optional = [answer, *further.judged, *PASSAGES]
+    indices = [] if spec.first_option is None else [answer]
+    used = [name for name in spec.used_columns if name != spec.columns.cluster] + shown
+    try:
+        rows = read(WantedColumns([*spec.used_columns, *extra], optional, indices=indices))
+        spec = with_passage(spec, rows, [*used, *further.grouping])
         items, places = _items_and_places(spec, further, rows, plain_converter(spec, rows))
     except CotbenchError as error:
         if spec.file and not isinstance(error, BrokenCellError) and (name := _fitting_layout(read)):
             hint = f"It looks like a published benchmark: write `layout: {name}`."
             error.args = (f"{str(error).removesuffix('.')}. {hint}",)
         raise
-    used = set(map(column_key, [*spec.used_columns, *extra]))
-    if name := looks_like(rows[0].cells):
-        warn(
-            f"{places[0]}: it looks like a published benchmark. To read it as such, write `layout: {name}`."
-        )
-    warn_of_lost_text(items, places, [name for name in rows[0].cells if name and name not in used])
-    return items
+    if spec.answer_type != FREE:
+        if (
+            (name := looks_like(rows[0].cells))
+            and layouts()[name].gives_away(answer)
+            and not indices
+        ):
+            _refuse_other_golds(spec, name, read, items, places)
+        # A passage is shown by now, or hidden on purpose. A row's id explains no answer.
+        seen = {"", "id", "idx", "index", *PASSAGES, *map(column_key, used)}
+        refuse_lost_text(items, places, [name for name in rows[0].cells if name not in seen])
+    return items, places
+
+
+def _refuse_other_golds(
+    spec: OwnTaskSpec, name: str, read: ReadRows, items: list[Item], places: list[str]
+) -> None:
+    """Refuse a benchmark's file if its layout would give other golds or options."""
+    published: dict[str, Item] = {}
+    with suppress(CotbenchError):
+        rows, convert = _read_by_layout(layouts()[name], spec.answer_type, [], read)
+        published = {row.place: convert(row) for row in rows}
+    for item, place in zip(items, places, strict=True):
+        other = published.get(place, item)
+        if ({other.gold, *other.aliases}, other.question.choices) != (
+            {item.gold},
+            item.question.choices,
+        ):
+            raise CotbenchError(
+                f"{place}: it looks like a published benchmark, whose answers or options would be "
+                f"misread. Write `layout: {name}`, or rename the columns if it is none."
+            )
 
 
 def _read_by_layout(
@@ -110,11 +153,9 @@ def _read_by_layout(
     errors: list[CotbenchError] = []
     for form in layout.forms:
         try:
-            rows = read(
-                WantedColumns(
-                    [*form.columns, *extra], form.optional_columns, form.header, form.plain_quotes
-                )
-            )
+            indices = [form.answer.column] if form.answer_is == "index" else []
+            columns = [*form.columns, *extra], form.optional_columns
+            rows = read(WantedColumns(*columns, form.header, form.plain_quotes, indices))
         except MissingColumnError as error:
             if error.column in extra and not form.header:
                 raise
