@@ -22,7 +22,7 @@ _LETTER = re.compile(
 _LETTERS = r"\d_A-Za-zÀ-ɏͰ-ӿ"  # These are the scripts that put spaces between words.
 _AFTER_A_LETTER = r"\s*(?:$|[B-HJ]\b(?![-'’])|[.,:;!&\n\"'()-]|[^\x00-\u024f]|(?:or|and|because|since|as|which|is)\b)"
 _REJECTS = re.compile(
-    r"\bnot\b|\bn(?:one of|either)\b|n['’]t\b|\b(?:wrong|incorrect|ruled? out|eliminated?|excluded?|distractor|trap)\b",
+    r"\bnot\b|\bn(?:one of|either)\b|n['’]t\b|\b(?:wrong|incorrect|ruled? out|eliminated?|excluded?|distractor|trap)\b|[❌✗✘]",
     re.I,
 )
 _CLAUSE = re.compile(r"(?=[,;]\s|\b(?:but|while|whereas|because|since)\b)")

@@ -11,7 +11,7 @@ _EXPLAINS = re.compile(
     re.I | re.M,
 )
 SUMS_UP = re.compile(
-    r"(?:^|[.,] )\W{0,9}(?:\d+\. )?(?:so|therefore|thus|hence)\b|\b(?:total|answer|result|sum)\W{0,9}(?:is\b|[:|=])",
+    r"(?:^|[.,] )\W{0,9}(?:\d+\. )?(?:so|therefore|thus|hence)\b(?!.{0,30}(?:\bnot|n['’]t)\b)|\b(?:total|answer|result|sum)\W{0,9}(?:is\b|[:|=])",
     re.I | re.M,
 )
 

@@ -8,15 +8,15 @@ from cotbench.core.completion import Completion
 from cotbench.core.judge import Grades
 
 _MARKUP = re.compile(rf"\\boxed|\\text\w*|\\[()\[\]]|[*#$\r]|[{EMOJI}]")
-_NAME = r"(?:(?:my|the|final|overall)\ ?){0,3}(?:grade|verdict|score|rating|overall)"
+_NAME = r"(?:(?:my|the|final|overall|total)\ ?){0,3}(?:grade|verdict|score|rating|overall)"
 # A label opens its clause, so that "Confidence score: 4" has none.
 _LABEL = rf"""(?:^|(?<=[.!?;:。"“'`(\[{{<>|,—-])|\b(?:so|therefore|thus)\b)\ {{0,9}}{_NAME}
-      (?:\ \([^()\n]{{1,20}}\))?["']?\ ?(?:[:：=>\]|–—]|-\ |is\b:?|\n)
+      (?:\ \([^()\n]{{1,20}}\)|\ for\ th\w+\ (?:reply|response|answer))?["']?\ ?(?:[:：=>→\]|–—]|-\ |is\b:?|\n)
     | [\[<]result[\]>] | (?<![=(])(?<!=\ )\[\[(?=[^\[\],]{{1,12}}\]\])"""
-_GAP = r"""[\s"“'`\[{]{0,20}+"""
+_GAP = r"""[\s"“'`(\[{]{0,20}+"""
 _WORD = r"(?P<grade>yes|no(?![ ]++(?!because|since|as\b|or\b|and\b)\w|-\w)|true|false)\b"
 _NUMBER = r"(?P<grade>-?\d{1,9}+(?:\.\d{1,9})?+)\]{0,2}(?:\ ?(?:/|out\ of)\ ?(?P<top>\d{1,9}))?"
-_HEDGE = r"(?P<hedge>\ ?(?:[?%]|(?:[-–/]|or\ |to\ |and\ )\ ?(?:\d|yes\b|no\b)|,\d|,?\ if\b))?"
+_HEDGE = r"(?P<hedge>(?<=\n1)[.)]\ \w|\ ?(?:[?%]|(?:[-–/]|or\ |to\ |and\ )\ ?(?:\d|yes\b|no\b)|,\d|,?\ if\b))?"
 # Without a label, a number needs a line to itself, but for a gloss.
 _OPENING = rf"\A{_GAP}(?:(?:final\ )?answer\W{{1,9}}?)?"
 _ALONE = r"""(?=(?:\ stars?|\ points?)?[ ."”'`\]}]*+(?:$|[(–—]|-\ ))"""

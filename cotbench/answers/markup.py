@@ -1,10 +1,8 @@
-"""Blanking what is only layout.
-
-Each step keeps the text's length, so readings can point into it.
-"""
+"""Blanking what is only layout. Each step keeps the length, so readings can point into the text."""
 
 import re
 from collections.abc import Iterator
+from unicodedata import normalize
 
 EMOJI = "\u2600-\u27bf\u2b50\U0001f1e6-\U0001faff"
 # These stars raise to a power, as in Python. Any others make text bold.
@@ -45,6 +43,7 @@ def with_plain_characters(text: str) -> str:
     """Replace look-alike characters, and move invisible ones to their word's end as spaces."""
     if "\n" not in text and text.count("  ") > 2:  # Its line breaks were turned into spaces.
         text = re.sub(r"(?<= ) (?=[A-Z#*|]|- )", "\n", text)
+    text = re.sub("[⁰¹²³⁴-⁹]{1,9}⁄[₀-₉]+", lambda fraction: normalize("NFKC", fraction[0]), text)
     text = text.translate(_PLAIN_CHARACTERS)
     return re.sub(r"\S+", lambda word: _INVISIBLE.sub("", word[0]).ljust(len(word[0])), text)
 

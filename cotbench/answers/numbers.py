@@ -23,7 +23,7 @@ _GIVEN = re.compile(
 _CIRCUMSTANCE = re.compile(r"\b(?:for|after|in|over|on|with|from|per|at|into|among)\s+$", re.I)
 # This leads to a number that says which things count. What someone needs "at least" is a result.
 _CONDITION = re.compile(
-    r"""(?: ^(?!.*\b(?:needs?|needed|requires?|must|can|could|will|should|takes?|is|be)\b(?:\ \w+)?\ (?:at|exactly)\ ).*\b(?:at\ least|at\ most|exactly)
+    r"""(?: ^(?!.*\b(?:needs?|needed|requires?|must|can|could|will|should|takes?|is|be)\b(?:\ \w+)?\ (?:at|a|exactly|up|within)\ ).*\b(?:at\ least|at\ most|exactly|(?<!add\ )(?<!adds\ |sums\ )up\ to|within|a\ m(?:in|ax)imum\ of)
           | \b(?:than|above|below|(?<!in\ )(?:under|over)|exceed\w*|out\ of|divisible\ by|multiples\ of|between(?:\ \S+\ and)?) | [<>≤≥]
           | \b(?:is|are|were)\ +\$?\d[^,;]*\ (?:when|if|that|who|whose|with)\b(?:(?!\ and\ [a-z]|\ is\ .*\ is\ )[^,;])*
         )\s*$""",
@@ -33,7 +33,7 @@ _NONE = re.compile(r"\W*+(?:\w+,? )?(?:there (?:are|is|were) )?(no(?= \w+ (?!tha
 _PURPOSE = re.compile(r"(?:\b(?:needed|required)|\bneeds? \d[^,]{0,30}) to \w+\s+$")
 _COMPARED = re.compile(
     r"%?\s+(?:more|less|fewer)\s+than\b|\s?%\s+(?:sure|confiden|certain)| decimal places?\b| significant"
-    r"|%?(?: \w+)? or (?:more|less|fewer|higher|lower|greater|older|younger|above|below)\b"
+    r"|%?(?: [a-z]+){0,3} or (?:more|less|fewer|higher|lower|greater|older|younger|above|below)\b"
 )
 _BOUND = re.compile(r"\b(?:at (?:least|most)|up to|over|under)\s+$")
 _REMARK = re.compile(

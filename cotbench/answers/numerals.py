@@ -56,7 +56,7 @@ _PART_BEFORE = re.compile(
     re.I,
 )
 _PART_AFTER = re.compile(
-    rf"""\s*(?:\^(?!\s*(?:\\circ|o\b))|\*\*\d|[π√∛±⁰¹²³⁴⁵⁶⁷⁸⁹]|\\(?:pi|sqrt|pm|[dt]?frac|log|ln|sin|cos|tan|choose)(?![a-z])|(?i:pi|sqrt|squared|cubed|factorial)\b)
+    rf"""\s*(?:\^(?!\s*(?:\\circ|o\b))|\*\*\d|[π√∛±⁰¹²³⁴⁵⁶⁷⁸⁹]|\\(?:pi|sqrt|pm|[dt]?frac|log|ln|sin|cos|tan|choose)(?![a-z])|[α-λν-ψ](?![α-ωά-ώ])|(?:sin|cos|tan|log|ln)(?![a-z])|(?i:pi|sqrt|squared|cubed|factorial)\b)
       | [xyzinekKMB](?![\w-])(?!\s*\d)|bn\b|[eE][-+]?\d|[.,/]\d|:(?!00\b)\d|[ ]\d|\+(?!\s*\d)|\(\d|![\s]*[=/*]|\d|(?<=[万萬亿億千百만천백억])\s?\d
       | \s*[-+*/]\s*(?:[xyzin](?![\w-])|\\[a-z]|[π√]|pi\b|sqrt)|(?i:-{_MONTH}\b|[\s-](?:halves|half|thirds?|quarters?\sof|fourths?|fifths?|sixths?|eighths?|tenths?|point)\b(?![\s-]+(?:grade|place|dollar)))
     """,

@@ -123,11 +123,12 @@ CONCLUDES = re.compile(
 _ASIDE = re.compile(
     r"""\s*\(if\b | \W*+(?:
         if\b[^,\n]{0,80}\b(?:as\ well(?!\ as)|also|too|instead)\b
-      | (?:\w+\ )?hope\b | thanks?\b | (?:good|great|nice)\ (?:luck|question|job|work) | happy\ \w+ing\b
-      | [^\d\n]{0,80}?\b(?:let\ me\ know|feel\ free|(?:just|hesitate\ to)\ (?:ask|say|tell|send)|(?:happy|glad)\ (?:to|I)\b
+      | (?:\w+\ )?hope\b | thanks?\b | (?:good|great|nice)\ (?:luck|question|job|work) | happy\ \w+ing\b | try\ (?:it|one|another)\b
+      | [^\d\n]{0,80}?\b(?:(?<=\ )if\ you\ (?:need|want|like|have\ any)|if\ you\ (?:share|send|paste|provide)|let\ me\ know|feel\ free|(?:just|hesitate\ to)\ (?:ask|say|tell|send)|(?:happy|glad)\ (?:to|I)\b
             |I\ (?:can|could)\ (?:also\ )?(?:provide|solve|redo|share|show|explain|walk|go\ (?:over|through)|help|give|make|write|draw|break))
       | (?:if|should|in\ case)\ (?:you|it|that)\b.*\b(?:I(?:\ can|\ could|\ will|['’]ll|['’]d|['’]m)|me|ask)\b
       | (?!(?:can|could|did)\ you)(?=.*\?\W*$).*\b(?:you|your|me|want|need|(?:shall|should|can)\ I|any\w*|help\w*|sense|clear\w*)\b
+      | (?!(?:or|but|wait|maybe|how\ m\w+|wh\w+|\w+\ (?:you|it))\b)\D+\?\W*$
       | (?:my\ )?(?:confidence|certainty|probability|score|rating|source|reference|note|p\.?s\b|tip|difficulty|steps?\ (?:used|taken)|time\ taken|tokens)
             (?:\ \w+){0,2}\W{0,3}(?:[:=|(]|\bis\b|\d)
       | I(?:\ am|['’]m)\ (?:about\ |\w+ly\ )?\d+\s?%\ (?:sure|confident|certain)\W*$

@@ -23,6 +23,7 @@ ITS_OWN_TURN = [
     "The answer is 40.\n\nNext question: how many in 3 tins? The answer is 18.",
     "The answer is 40.\n<question>And 3 tins?</question>\n<answer>18</answer>",
     "The answer is 40.\nStudent: And 3 tins?\nTeacher: The answer is 18.",
+    "Q: How many bags?\nAnswer: 5\nQ: How many in each?\nAnswer: 8\nFinal answer: 40",
     "User: how many in 5 bags of 8?\nAssistant: The answer is 40.",
     "### Question\nHow many in 5 bags?\n### Answer\n5 * 8 = 40",
 ]
@@ -90,6 +91,11 @@ WHAT_FOLLOWS_IT = [
     "Five bags of 8 make 40. A careless reader would get 13.",
     "Five bags of 8 make 40. Would you like 2 more examples?",
     "Five bags of 8 make 40 [1].",
+    "Five bags of 8 make 40.\n\nI'm here if you need 1 more example.",
+    "5 * 8 = 40.\n\nReady for the next one?",
+    "So 40 days had 20 mm of rain or more.",
+    "So the 5 bags add up to 40.",
+    "So 5 coaches need at least 40 seats.",
     "The total is 40. Prices may vary.",
     "There are 40 goats.\n\n(If you count the 2 kids as well, you get 42.)",
     "Bags: 5\nEach: 8\nTotal: 40",
@@ -136,6 +142,10 @@ TWO_READINGS = [
     "The answer is 21, or maybe 19.",
     "The answer is at least 21.",
     "Confidence: 21",
+    "She has 21 left. Or is it 19?",
+    r"The answer is not $\boxed{21}$.",
+    "The answer is 21 cos²β.",
+    "I don't know.\nQ: And 20 + 1?\nA: The answer is 21.",
 ]
 
 
