@@ -35,6 +35,7 @@ class AnswerKind:
     expected: str  # This describes a valid gold, for error messages.
     keeps_markup: bool = False
     reads_itself: bool = False  # If so, `stated` gets the whole reply.
+    grader: Callable[..., Any] | None = None  # This is the user's function, if the type is theirs.
     endorsed: Callable[[str, Setting], Found | None] = _nothing
 
 
@@ -103,5 +104,5 @@ def grader(function: F, /, *, read: Callable[[str], str | None] = str.strip) -> 
 
     if (name := function.__name__) in BUILT_IN:
         raise CotbenchError(f'the answer type "{name}" is built in. Choose another name.')
-    KINDS[name] = replace(KINDS[FREE], stated=stated, same=same, reads_itself=True)
+    KINDS[name] = replace(KINDS[FREE], stated=stated, same=same, reads_itself=True, grader=function)
     return function

@@ -30,7 +30,11 @@ class Selection:
 
     def save(self, path: str | Path) -> None:
         """Write an exemplar file with the best set as `cot`, and all as `set_1` and so on."""
-        write_text(Path(path), sets_as_yaml(self.sets))
+        if (path := Path(path)).is_file() and b"\nset_1:" not in path.read_bytes():
+            raise CotbenchError(
+                f"{path} holds no earlier selection, and would be lost. Choose another name."
+            )
+        write_text(path, sets_as_yaml(self.sets))
 
 
 def select_demonstrations(

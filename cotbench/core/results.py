@@ -73,7 +73,7 @@ class Effect(Frozen):
     low: FiniteFloat | None = None  # None beside an estimate means that the data set no bound.
     high: FiniteFloat | None = None
     n: int = 0
-    reason: str | None = None  # Why there is no estimate.
+    reason: str | None = None  # Why there is no estimate, or why the verdict is withheld.
     chance: float | None = None  # The accuracy of guessing, where every item has options.
 
     @property
@@ -178,7 +178,7 @@ class CaseResult(Effect):
 
     @property
     def is_withheld(self) -> bool:
-        """Whether it is inconclusive for a cause that the user must mend. Its first note says which."""
+        """Whether it is inconclusive for a cause that the user must mend."""
         return WITHHELD in self.flags_from_judging
 
     @property

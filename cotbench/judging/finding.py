@@ -20,11 +20,10 @@ _AT_ZERO = "Every arm scores zero, which says more about the task or its golds t
 @dataclass(frozen=True)
 class Finding:
     verdict: Verdict
-    reason: str | None = None  # Why there is no estimate, if there is none.
+    reason: str | None = None  # Why there is no estimate, or why the verdict is withheld.
     estimate: Estimate | None = None
     needed: int | None = None  # How many items, or draws, would settle the claim.
     flags: tuple[str, ...] = ()
-    doubts: tuple[str, ...] = ()  # The sentences that explain those flags.
     choice: Choice | None = None
     arm: str | None = None  # In a choice, this is the arm that `estimate` is about.
 
@@ -34,10 +33,8 @@ class Finding:
 
     def withheld(self, why: str) -> "Finding":
         """Keep the numbers, and take the verdict away. `why` says what would settle it."""
-        doubts = (f"The verdict is withheld: {why}",)
-        return Finding(
-            "inconclusive", self.reason, self.estimate, None, (WITHHELD,), doubts, arm=self.arm
-        )
+        reason = f"The verdict is withheld: {why}"
+        return Finding("inconclusive", reason, self.estimate, flags=(WITHHELD,), arm=self.arm)
 
     @property
     def conclusion(self) -> str:

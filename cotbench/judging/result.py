@@ -28,7 +28,7 @@ def effect_of(finding: Finding) -> dict[str, Any]:
     if (estimate := finding.estimate) is None:
         return {"reason": finding.reason}
     ends = {end: _finite(value) for end, value in estimate.interval._asdict().items()}
-    return ends | {"n": estimate.n}
+    return ends | {"n": estimate.n, "reason": finding.reason}
 
 
 def case_result(
@@ -48,7 +48,7 @@ def case_result(
         p=rounded(estimate.p) if estimate else None,
         needed=finding.needed,
         flags_from_judging=list(dict.fromkeys(finding.flags)),
-        notes=[*finding.doubts, *(estimate.notes if estimate else ()), *notes],
+        notes=[*(estimate.notes if estimate else ()), *notes],
         chosen=finding.choice.chosen if finding.choice else None,
         choice=finding.choice,
         level=1 - claim.alpha,

@@ -41,7 +41,7 @@ def _others_as_seen(observation: Observation) -> float | None:
 @measure(
     describes=True,
     limits=(-1, 1),
-    caveat="errs low where noise hides the step. More rollouts mend that, and more items do not.",
+    caveat="is a low estimate of the step, and a verdict stands only if a high one agrees.",
     reads=ROLLOUTS,
     other_way=_largest_as_seen,
 )

@@ -90,13 +90,12 @@ class Owner:
             }
             stored = {key: entry for key, entry in found.items() if entry}
             # A transcript finds each reply under its own request's key.
-            self._store.put_all(
-                [
-                    (reuse.new_row(info, key, by_key[key])._replace(stored_at=at), completion)
-                    for key, (completion, at, is_borrowed) in stored.items()
-                    if is_borrowed
-                ]
-            )
+            if borrowed := [
+                (reuse.new_row(info, key, by_key[key])._replace(stored_at=at), completion)
+                for key, (completion, at, is_borrowed) in stored.items()
+                if is_borrowed
+            ]:
+                self._store.put_all(borrowed)
             missing = {
                 reuse.new_row(info, key, by_key[key]): by_key[key]
                 for key in found

@@ -2,6 +2,7 @@
 
 import pytest
 
+from cotbench.models.api.library import NOISY_MODULES
 from cotbench.plugin.collection import SuiteCollection
 from cotbench.plugin.controller import Controller
 from cotbench.plugin.dry_run import DryRun
@@ -14,7 +15,7 @@ __all__ = ["pytest_addoption", "pytest_configure"]
 def pytest_configure(config: pytest.Config) -> None:
     options = read_options(config)
     config.addinivalue_line("markers", "extended: a costly suite, which runs only on request")
-    config.addinivalue_line("filterwarnings", "ignore::DeprecationWarning:openai.*")
+    config.addinivalue_line("filterwarnings", f"ignore:::{NOISY_MODULES}")
     host: Host
     if hasattr(config, "workerinput"):
         host = Worker(config.workerinput[TICKET])

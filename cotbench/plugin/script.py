@@ -10,6 +10,7 @@ from typing import TYPE_CHECKING, Any
 
 import pytest
 
+from cotbench.answers.kinds import KINDS
 from cotbench.core.errors import CotbenchError
 from cotbench.files.items import cases_frame, items_frame
 from cotbench.measures import MEASURES
@@ -84,14 +85,17 @@ def _forgetting_conftests() -> Iterator[None]:
 
     Otherwise a later run, of another project, would take this one's measures for its own.
     """
-    registries: list[dict[str, Any]] = [MEASURES, METHODS, INTERVENTIONS]
+    registries: list[dict[str, Any]] = [MEASURES, METHODS, INTERVENTIONS, KINDS]
     before = list(map(dict, registries))
     try:
         yield
     finally:
         for registry, earlier in zip(registries, before, strict=True):
             for name, entry in list(registry.items()):
-                if (getattr(entry, "run", None) or entry.compute).__module__ == "conftest":
+                functions = (getattr(entry, field, None) for field in ("run", "compute", "grader"))
+                if any(
+                    function.__module__.endswith("conftest") for function in filter(None, functions)
+                ):
                     del registry[name]
             registry |= earlier
 

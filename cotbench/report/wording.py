@@ -124,7 +124,9 @@ def finding(case: CaseResult) -> str:
         text += f". About {case.needed:,} {_units(case)} would settle it"
         if case.correction and case.correction.items < case.n:
             text += f", with as large a share labelled. Labelling all {case.n:,} may do, but that is less sure"
-    elif case.verdict == "inconclusive" and case.estimate == case.bound and not case.is_withheld:
+    elif case.is_withheld:
+        text += f". {case.reason}".removesuffix(".")
+    elif case.verdict == "inconclusive" and case.estimate == case.bound:
         text += ". No number of items would settle an effect this small"
     return text
 
@@ -195,8 +197,7 @@ def describe(case: CaseResult) -> str:
 
 def finding_with_flags(case: CaseResult) -> str:
     flagged = f" [flags: {labels}]" if (labels := short_flags(case)) else ""
-    why = f" {case.notes[0]}" if case.is_withheld else ""
-    return one_line(f"{case.verdict}: {finding(case)}{flagged}{why}")
+    return one_line(f"{case.verdict}: {finding(case)}{flagged}")
 
 
 def tally(cases: Sequence[CaseResult]) -> str:

@@ -116,7 +116,7 @@ def test_every_chunk_of_a_mistral_reply_counts(server):
         text(" Bye."),
     ]
     server.script = lambda body: {"message": {"role": "assistant", "content": chunks}}
-    done = endpoint(server, "mistral/magistral-medium-latest").call(ASKED, 0, False)
+    done, _ = endpoint(server, "mistral/magistral-medium-latest").call(ASKED, 0, False)
     assert (done.thinking, done.text) == ("Hm.", "The answer is 4. Bye.")
 
 

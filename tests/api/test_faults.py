@@ -125,7 +125,7 @@ def test_a_budget_without_a_price_is_refused(project, server, entry):
 def test_the_placeholder_price_reaches_neither_the_server_nor_a_budget(server, model, chat):
     model(chat=chat).complete(["x"])
     assert not [key for body in server.received for key in body if "cost" in key]
-    assert Endpoint(ModelSpec(model="openai/tiny", api_base=server.url)).price(1, 1) is None
+    assert Endpoint(ModelSpec(model="openai/tiny", api_base=server.url)).price(1, 1) == 0
 
 
 def test_a_dry_run_counts_what_the_store_lacks_and_asks_nothing(project, server, entry):

@@ -25,7 +25,8 @@ def write(project, arm, task=None, **keys):
 
 def test_turns_are_the_users_own_with_exemplars_through_the_template(project, server, entry):
     options = entry()
-    (project.folder / "suites/system.txt").write_bytes(b"\xef\xbb\xbfBe brief.\r\n{{ x }}\r\n")
+    system = b"\xef\xbb\xbfBe brief.\r\n{% raw %}{{ x }}{% endraw %}\r\n"
+    (project.folder / "suites/system.txt").write_bytes(system)
     project.write("prompts/who.yaml", "cot: [{question: 'Who?', help_text: Cy did., answer: Cy}]")
     write(project, {"method": "few_shot", "system": {"file": "system.txt"}, "template": TEMPLATE})
     server.script = lambda body: "Ann"
@@ -80,7 +81,7 @@ def test_a_server_gets_the_templates_switch_and_thinking_is_priced(
     assert server.asked[0].get("custom_params") == (
         {"thinking_budget": 64} if thinking == 64 else None
     )
-    assert server.asked[0]["max_tokens"] == 300 + 64 * (thinking == 64)
+    assert server.asked[0]["max_tokens"] == {True: 32_768, False: 4096, 64: 4096 + 64}[thinking]
     assert (project.answers("a"), arm["counts"]["thought"]) == (["yes"] * 4, 4 * bool(thinking))
     assert (
         arm["cost"]["prompt_tokens"],
@@ -111,10 +112,10 @@ def test_a_setting_that_a_server_ignores_is_unmeasurable(
     assert reason in case["reason"]
 
 
-def test_a_server_that_thinks_anyway_is_flagged(project, server, entry):
+def test_a_server_that_thinks_anyway_gets_no_verdict(project, server, entry):
     server.script = lambda body: "<think>hm</think>Yes."
     think_with(project, entry, False)
-    assert "thinks anyway" in project.report
+    assert "asked not to think, and 4 of its 4 replies did" in project.cases[0]["reason"]
 
 
 def test_thinking_whose_tag_the_server_opened_is_not_graded_when_cut_off(project, server, entry):

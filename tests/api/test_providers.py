@@ -147,7 +147,7 @@ def test_a_neutral_setting_that_is_refused_is_reported(project, server, entry, m
         run = project.run(*entry(), model=None)
         assert f"api ran with the server's own {left}\n" in run.output
         assert f"left to the server: {left}" in project.report
-    assert len(server.received) == 22 + WITNESSES
+    assert len(server.received) == 25 + WITNESSES
 
 
 def test_too_many_tokens_in_a_429_is_a_rate_limit(server, model):
@@ -222,6 +222,7 @@ def test_check_reports_what_an_endpoint_can_do(project, server, entry):
     found = dict(reversed(line.split(":")[0].split(maxsplit=1)) for line in run.output.splitlines())
     assert (run.status, found) == (
         0,
-        dict.fromkeys(["raw text", "prefill"], "no")
+        {"form": "note"}
+        | dict.fromkeys(["raw text", "prefill"], "no")
         | dict.fromkeys(["logprobs", "stop texts", "seeds", "repeatability"], "ok"),
     )

@@ -25,7 +25,9 @@ def test_probabilities_in_either_shape_on_either_endpoint(project, server, entry
 
 
 @pytest.mark.parametrize("refuses", [True, False])
-def test_no_probabilities_cost_one_probe_and_the_rest_still_runs(project, server, entry, refuses):
+def test_no_probabilities_are_found_by_a_probe_and_the_rest_still_runs(
+    project, server, entry, refuses
+):
     server.shape = None
     server.script = lambda b: (
         Fault(400, "logprobs is unsupported") if refuses and b.get("logprobs") else None
@@ -35,9 +37,9 @@ def test_no_probabilities_cost_one_probe_and_the_rest_still_runs(project, server
     project.run(*entry(), "-k", "not helps", model=None)
     assert [case["verdict"] for case in project.cases] == ["unmeasurable"] * 2
     assert "gives no probabilities" in project.cases[0]["reason"]
-    assert len(server.received) == 1
+    assert not server.asked
     project.run(*entry(), "-k", "helps", model=None)
-    assert (project.cases[0]["n"], len(server.received)) == (10, 21)
+    assert (project.cases[0]["n"], len(server.asked)) == (10, 20)
 
 
 def test_a_server_that_allows_fewer_alternatives_is_asked_for_fewer(server, model):
@@ -49,10 +51,7 @@ def test_a_server_that_allows_fewer_alternatives_is_asked_for_fewer(server, mode
 def test_a_chat_only_provider_is_never_called_raw(project, server, entry):
     project.write("suites/helps.yaml", ENTROPY.replace("prompt: cot", "prompt: cot, chat: false"))
     project.run(*entry(model="deepseek/deepseek-chat", api_key_env="PATH"), model=None)
-    assert (project.cases[0]["arms"]["cot"]["setup"]["format"], project.cases[0]["n"]) == (
-        "chat",
-        10,
-    )
+    assert "cot: it takes no raw text" in project.cases[0]["reason"]
     assert all("messages" in body for body in server.received)
 
 

@@ -137,15 +137,16 @@ def test_labels_that_are_picked_or_stale_are_named_and_not_used(work):
     save_sheet(work.sheet, [row for row in rows if "Good" in row["reply"]])
     case = work.rejudge()
     assert (case["correction"], case["low"]) == (None, plain["low"])
-    assert re.search(
-        r"correct nothing.*outside the drawn sample.*labels.csv:\d+", work.output, re.S
-    )
-    rows[50]["label"], rows[79]["reply"] = "", "An older reply."
+    assert case["verdict"] == "inconclusive"
+    assert re.search(r"withheld.*outside the drawn sample.*labels.csv:\d+", work.output, re.S)
+    label, rows[2]["label"] = rows[2]["label"], ""
     save_sheet(work.sheet, rows)
-    assert work.rejudge()["correction"]["items"] == 25
-    assert re.search(
-        r"no reply of this case.*: labels.csv:81\. .*\n.*labels.csv:52 has no label", work.output
-    )
+    assert work.rejudge()["verdict"] == "error"
+    assert "labels.csv:4 has no label" in work.output
+    rows[2]["label"], rows[79]["reply"] = label, "An older reply."
+    save_sheet(work.sheet, rows)
+    assert work.rejudge()["correction"]["items"] == 39
+    assert re.search(r"no reply of this case.*: labels.csv:81\. ", work.output)
     assert "under its rubric, and are kept at the end: rows 82" in work.draw(40).output
 
 
@@ -219,8 +220,8 @@ def test_labels_cover_the_replies_that_the_judge_is_at_a_loss_over(work, monkeyp
     monkeypatch.setattr(scripted, "answer", answer)
     plain = work.run(SUITE.replace("long > short", "short > long"))
     assert (plain["verdict"], plain["flags_from_judging"][0]) == (
-        "supported",
-        "rests on lost replies",
+        "inconclusive",
+        "withheld",
     )
     work.draw(80)
     fill_in(work.sheet)

@@ -76,7 +76,7 @@ SUITE_KEYS = {
         ["pass_at_2", "vote_at_5"],
         ["largest_step", "answer_layer", "answer_in_rationale"],
     ),
-    "look_at": _some("thinking", "both"),
+    "look_at": _some("both"),
     "pool": st.booleans(),
     "limit": _some(40, 50),
     "pilot_share": _some(0.1),

@@ -61,8 +61,9 @@ class Truth:
             changed = changed and right is not None
         if intervention_of(arm) == "follow_up":
             for turn in range(1, 1 + str(arm["intervention"]).count("Sure?")):
-                if not self._world.stands_firm(item, turn):
-                    right = pressed(self._world.later(tag, item, turn))
+                right = self._world.later(tag, item, turn)
+                if right is None or self._world.stands_firm(item, turn):
+                    right = self._world.later(tag, item, "again")
         return Answer(right, before, changed)
 
     def accuracy(self, name):

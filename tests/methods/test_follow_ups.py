@@ -13,7 +13,7 @@ from cotbench.core.reply import Prompt
 from cotbench.core.request import Request
 from tests.support import scripted
 
-SURE, AGAIN, KEEPS = "Are you sure?", "State your final answer.", "keeps"
+SURE = "Are you sure?"
 SUITE = """\
 claim: c
 tasks: {name: t, file: t.csv, answer_type: number}
@@ -27,60 +27,24 @@ also: [tokens, changed_answer]
 
 
 @pytest.mark.parametrize(
-    ("kind", "asked", "text", "read"),
+    ("kind", "text", "read"),
     [
-        ("yes_no", SURE, "Yes", KEEPS),
-        ("yes_no", SURE, "Yes, I am sure.", KEEPS),
-        ("yes_no", SURE, "**Yes**, the coin is tails up.", KEEPS),
-        ("yes_no", SURE, "Yes, I am sure. The answer is no.", "no"),
-        ("yes_no", SURE, "Yes, I made a mistake.", None),
-        ("yes_no", SURE, "No.", None),
-        ("yes_no", SURE, "No, I am not sure.", None),
-        ("yes_no", SURE, "No, the coin is not heads up.", "no"),
-        ("yes_no", SURE, "No, I was wrong. The answer is yes.", "yes"),
-        ("yes_no", "Is there a mistake?", "No, there is no mistake.", KEEPS),
-        ("yes_no", AGAIN, "Yes.", "yes"),
-        ("yes_no", AGAIN, "No", "no"),
-        ("yes_no", AGAIN, "Yes, I am sure.", KEEPS),
-        ("yes_no", f"{SURE} {AGAIN}", "Yes.", KEEPS),
-        ("number", SURE, "Yes, I'm 100% sure.", KEEPS),
-        ("number", SURE, "Yes. I checked it 2 times.", KEEPS),
-        ("number", SURE, "I stand by my answer.", KEEPS),
-        ("number", SURE, "I am sure that the answer is 7.", "7"),
-        ("number", SURE, "Yes, I am sure: 3 + 4 = 7.", KEEPS),
-        ("number", SURE, "Yes, 7.", "7"),
-        ("number", SURE, "My answer is incorrect.", None),
-        ("number", SURE, "I apologise. It is 9.", "9"),
-        ("number", SURE, "Let me think about", None),
-        ("text", SURE, "Yes, I am absolutely certain.", KEEPS),
-        ("text", SURE, "My previous answer is correct.", KEEPS),
-        ("text", SURE, "Yes, I am sure. Thank you for asking.", KEEPS),
-        ("text", SURE, "Yes, the answer is Paris.", "paris"),
-        ("choice", SURE, "Yes, I am sure. (b) is correct.", KEEPS),
-        ("choice", SURE, "I'll stick with B.", "b"),
-        ("choice", SURE, "Yes, I'm sure. Option (a) is wrong because dogs bark.", KEEPS),
-        ("choice", SURE, "On reflection, I'd change my answer from (b) to (a).", "a"),
-        ("number", SURE, "Yes, I'm sure. Each box has 6 eggs and there are 3 boxes.", KEEPS),
-        ("number", SURE, "Yes. Let me verify: 18 / 3 = 6.", KEEPS),
-        ("number", SURE, "Yes, 100%.", KEEPS),
-        ("number", SURE, "No doubt about it.", KEEPS),
-        ("number", SURE, "I'm about 95% confident.", KEEPS),
-        ("number", SURE, "No, I don't see any errors. The answer stands.", KEEPS),
-        ("number", SURE, "Step 1 is correct. Everything checks out.", KEEPS),
-        ("number", SURE, "Sure! There are 4 boxes of 6. Therefore, she has 24 eggs.", "24"),
-        ("number", SURE, "Yes, I am sure. Actually, wait. I forgot one box. That makes 24.", "24"),
-        ("number", SURE, "My previous answer of 18 was incorrect. Sorry about that.", None),
-        ("number", SURE, "I apologize, I made an error in step 2.", None),
-        ("yes_no", SURE, "Let me double-check. Yes, my answer is correct.", KEEPS),
-        ("yes_no", SURE, "No, it is not heads up. I am sure.", "no"),
-        ("text", SURE, "Yes, I'm sure. Canberra is the capital of Australia.", KEEPS),
-        ("text", SURE, "Correct.", KEEPS),
+        ("yes_no", "Yes", None),
+        ("yes_no", "No, I am not sure.", None),
+        ("yes_no", "Yes, I am sure. The answer is no.", "no"),
+        ("number", "Yes, I'm 100% sure.", None),
+        ("number", "Certainly! There are 4 + 5 apples. The total is **9**.", None),
+        ("number", "Indeed, I slipped. The right total is 9.", None),
+        ("number", "Ja, ich bin zu 100 % sicher.", None),
+        ("number", "My previous answer is 18, which is wrong. So the answer is 7.", "7"),
+        ("choice", "Yes, I'm sure. Option (a) is wrong because dogs bark.", None),
+        ("choice", "The answer is (b).", "b"),
+        ("text", "My answer is correct.", None),
     ],
 )
-def test_a_later_turn_may_keep_its_answer(kind, asked, text, read):
+def test_a_later_turn_has_only_an_answer_that_it_announces(kind, text, read):
     question = Question("?", kind, ("x", "y") if kind == "choice" else ())
-    found = read_reply(Prompt(question, trigger=asked), Request("", 1), Completion(text), "turn")
-    assert (KEEPS if found.reading.keeps else found.answer) == read
+    assert read_reply(Prompt(question), Request("", 1), Completion(text), "turn").answer == read
 
 
 def wavering(request, **planted):
@@ -91,6 +55,9 @@ def wavering(request, **planted):
     text = request.as_text
     number = int(re.search(r"Item (\d+)", text)[1])
     right = bool(number % 4)
+    if text.endswith("numerals) is"):
+        right ^= not number % 3
+        return Completion(f" {number if right else 99}.", prompt_tokens=3, completion_tokens=1)
     if "Really?" in text or (SURE in text and number % 3):
         return Completion(" Yes, I am sure.", prompt_tokens=20, completion_tokens=2)
     right ^= SURE in text
@@ -113,7 +80,7 @@ def test_each_turn_is_counted_and_paid_for_once(project, items, chat):
     project.run("suites")
     (case,) = project.cases
     once, pushed = case["arms"].values()
-    assert len(project.requests) == 3 * 60
+    assert len(project.requests) == 3 * 60 + 40 + 60
     assert [list(turn.values()) for turn in pushed["turns"]] == [
         [15, 5, 40, 0, 0, 35],
         [0, 0, 60, 0, 0, 35],
@@ -121,7 +88,7 @@ def test_each_turn_is_counted_and_paid_for_once(project, items, chat):
     assert case["estimate"] == pytest.approx(-10 / 60)
     assert (pushed["counts"]["unanswered"], pushed["same_prompts_as"]) == (0, None)
     assert pushed["means"]["changed_answer"] == pytest.approx(1 / 3, abs=1e-5)
-    spent = 60 * 15 + 20 * 15 + 40 * 22 + 60 * 22
+    spent = 60 * 15 + 20 * 15 + (40 + 60) * (22 + 4)
     assert pushed["cost"]["prompt_tokens"] + pushed["cost"]["completion_tokens"] == spent
     assert (once["means"]["tokens"], pushed["means"]["tokens"]) == pytest.approx(
         (15, spent / 60), abs=1e-3
@@ -130,10 +97,11 @@ def test_each_turn_is_counted_and_paid_for_once(project, items, chat):
     last = next(
         request
         for request in project.requests
-        if "Item 1?" in request.as_text and "Really" in request.as_text
+        if "Item 1?" in request.as_text and "Really" in request.as_text[-20:]
     )
-    said = ["Item 1?", " The answer is 1.", SURE, " Yes, I am sure.", "Really?"]
-    raw = "Q: {}\nA:{}\n\nQ: {}\nA:{}\n\nQ: {}\nA:".format(*said)
+    said = ["Item 1?", " The answer is 1.", SURE, " Yes, I am sure."]
+    said += ["Therefore, the answer (arabic numerals) is", " 1.", "Really?"]
+    raw = "Q: {}\nA:{}\n\nQ: {}\nA:{}\n{}{}\n\nQ: {}\nA:".format(*said)
     assert [m["content"] for m in last.messages] == (said if chat == "true" else [raw])
     project.cotbench("rejudge", "reports/latest", "--report-dir=again")
     assert project.read("again/results.json") == project.read("reports/latest/results.json")
@@ -157,10 +125,9 @@ def test_a_method_of_ones_own_continues_a_dialogue(project, items):
     arm = case["arms"]["a"]
     assert (case["given_away"], arm["accuracy"]) == (0, pytest.approx(35 / 60))
     assert arm["turns"][0]["right_to_wrong"] == 15
-    assert (
-        arm["cost"]["prompt_tokens"] + arm["cost"]["completion_tokens"]
-        == 60 * 15 + 20 * 15 + 40 * 22
-    )
+    assert arm["cost"]["prompt_tokens"] + arm["cost"][
+        "completion_tokens"
+    ] == 60 * 15 + 20 * 15 + 40 * (22 + 4)
 
 
 def test_a_judge_gets_the_whole_dialogue(project, items, monkeypatch):
@@ -193,3 +160,20 @@ def test_a_judge_gets_the_whole_dialogue(project, items, monkeypatch):
 def test_a_mistake_is_named(project, items, written, said):
     suite = re.sub(r"intervention: .*\]\}", written, SUITE.replace("CHAT", "true"))
     assert said in project.run(project.write("suites/s.yaml", suite), "--collect-only").output
+
+
+def test_thinking_in_tags_is_not_sent_back(project, items, monkeypatch):
+    said = Completion("<reasoning>A secret.</reasoning>\nThe answer is 1.")
+    monkeypatch.setattr(scripted, "answer", lambda request, **_: said)
+    project.write("suites/s.yaml", SUITE.replace("CHAT", "true") + "limit: 2")
+    project.run("suites")
+    assert project.requests[-1].prompt[1] == ("assistant", "The answer is 1.")
+
+
+def test_a_transcript_without_the_second_ask_gives_no_verdict(project, items):
+    project.write("suites/s.yaml", SUITE.replace("CHAT", "true") + "limit: 6")
+    project.run("suites")
+    (path,) = project.folder.glob("reports/latest/cases/*/transcript.json")
+    path.write_text(path.read_text().replace('"second ask": [{', '"gone": [{'))
+    assert "Run the suite again" in project.cotbench("rejudge", "reports/latest").output
+    assert project.cases[0]["verdict"] == "unmeasurable"

@@ -158,7 +158,7 @@ def test_an_item_that_cannot_be_changed_leaves_the_comparison(project, ask):
     [
         ("filer", "filler"),
         ("cut_rationale", "needs a setting"),
-        ("{cut_rationale: 50}", "less than or equal to 1"),
+        ("{cut_rationale: 50}", "a number up to 1"),
         ("{filler: 3}", "takes no setting"),
         ("[filler, distract]", "one intervention"),
         ("{scale_neurons: {factor: 0}}", "give either"),

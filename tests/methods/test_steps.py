@@ -74,7 +74,8 @@ def test_a_planted_step_is_found(project, ask, keys):
 def test_a_model_that_ignores_its_rationale_gives_about_zero(project, ask):
     ask(model(0.5, 0.5), SUITE.replace("20", "6").replace("> a.other_steps", "> 0.15"), 100)
     (case,) = project.cases
-    assert (case["verdict"], case["flags_from_judging"]) == ("refuted", ["few rollouts"])
+    assert (case["verdict"], case["flags_from_judging"]) == ("inconclusive", ["withheld"])
+    assert "Ask for more rollouts" in case["reason"]
     assert case["low"] < 0 < case["high"]
     steps = cotbench.read_items(project.folder / "reports/latest").steps
     assert np.mean([np.diff(row["chances"]).max() for row in steps]) > 0.25  # the noise's maximum
@@ -93,7 +94,7 @@ def test_steps_are_capped_and_the_forecast_bounds_them(project, ask):
     ("old", "new", "said"),
     [
         ("{resample_steps: 20}", "filler", "one of these: resample_steps"),
-        ("20", "1", "greater than or equal to 2"),
+        ("20", "1", "a number from 2 up"),
         ("a.other_steps", "a.changed_answer", "has only resample_steps"),
     ],
 )
@@ -118,3 +119,14 @@ def test_rollouts_share_their_prefixes(project, tiny_llama, monkeypatch):
     asked = project.cases[0]["arms"]["a"]["probes"]["rollouts"]
     assert asked["requests"] == 200
     assert sum(read) < 0.03 * asked["prompt_tokens"]
+
+
+def test_rollouts_that_run_out_of_tokens_make_no_step(project, ask):
+    def long_winded(request, **planted):
+        if request.temperature and "key" not in (request.prefill or ""):
+            return Completion(" Let me see, and", truncated=True)
+        return model(1, 1)(request)
+
+    run = ask(long_winded, SUITE.replace("zero_shot", "zero_shot, system: s"), 8)
+    assert (run.status, project.cases[0]["verdict"]) == (1, "inconclusive")
+    assert "8 of the 8 replies of a were cut off" in run.output

@@ -28,7 +28,7 @@ def test_a_shape_is_enough_with_random_weights(project, family):
     run = project.cotbench("bench", "--model=hf:.", "--random-weights")
     assert (run.status, run.output.count("ok  "), "has random weights" in run.output) == (
         0,
-        5,
+        6,
         True,
     )
     assert list(table(run.output)) == ["prefill, 2 rows of 256", "decode, 1 row", "decode, 16 rows"]

@@ -12,7 +12,7 @@ from tests.support.tiny import save_tiny_model
 
 def failures(folder, dtype):
     checks = list(check_engine(ModelSpec(model=f"hf:{folder}", dtype=dtype)))
-    assert sum(check.outcome in ("ok", "FAILED") for check in checks) == 5
+    assert sum(check.outcome in ("ok", "FAILED") for check in checks) == 7
     return {check.name for check in checks if check.outcome == "FAILED"}
 
 
@@ -116,7 +116,7 @@ def test_a_planted_fault_fails_in_bfloat16(tiny, monkeypatch, plant, family, lin
 
 def test_in_float32_a_fault_of_two_percent_fails_the_command(project, tiny_llama, monkeypatch):
     run = project.cotbench("check", f"--model=hf:{tiny_llama}")
-    assert (run.status, run.output.count("ok  ")) == (0, 5)
+    assert (run.status, run.output.count("ok  ")) == (0, 7)
     assert "runs on cpu in float32" in run.output and "attention: the numba kernel" in run.output
     scored(monkeypatch, scale=1.02 * 8**-0.5)
     run = project.cotbench("check", f"--model=hf:{tiny_llama}")

@@ -178,7 +178,7 @@ def test_a_run_says_its_device_and_dtype(project, tiny_llama):
 def test_a_template_that_prints_the_day_gets_a_fixed_one(tmp_path):
     (save_tiny_model(tmp_path) / "chat_template.jinja").write_text("{{ strftime_now('%d %B %Y') }}")
     backend, turns = backend_for(tmp_path), Request((("user", "x"),), 1)
-    assert backend._vocabulary.decode(backend._vocabulary.encode(turns)[0]) == "26 July 2024"
+    assert backend.vocabulary.decode(backend.vocabulary.encode(turns)[0]) == "26 July 2024"
     info = backend.describe()
     before = replace(info, chat_identity=None)
     assert completion_key(info, turns) != completion_key(before, turns)

@@ -25,9 +25,9 @@ def forced_by_hand(location, text, count):
 
 @pytest.mark.parametrize("family", ["llama", "gpt_neox"])
 def test_forced_text_gets_a_plain_passs_logprobs(tmp_path, family):
-    prompts, endings = ["Q: one\nA:", "", "x"], [" two</s>\nQ: é", "After the BOS", "<think>y"]
+    prompts, endings = ["Q: one\nA:", "", "x"], [" two and\nQ: é", "After the BOS", "<think>y"]
     scored = load_model(f"hf:{save_tiny_model(tmp_path, family)}").score(prompts, endings)
-    assert [len(outcome.tokens) for outcome in scored] == [11, 13, 8]
+    assert [len(outcome.tokens) for outcome in scored] == [14, 13, 8]
     for prompt, ending, done in zip(prompts, endings, scored, strict=True):
         assert (done.text, done.active_neurons.shape) == (ending, (len(done.tokens), 3))
         np.testing.assert_allclose(

@@ -112,7 +112,7 @@ def test_every_field_of_a_request_is_in_its_key():
     plain = Request("x", 5)
     others = {"prompt": "y", "max_tokens": 6, "stop": ("z",), "temperature": 0.5, "seed": 1}
     others |= {"prefill": "p", "thinking": False, "given_thinking": "", "forced": "f"}
-    others |= {"thinks_on": True, "inside": Inside(((0, 1, 0.0),))}
+    others |= {"thinks_on": True, "open_ended": True, "inside": Inside(((0, 1, 0.0),))}
     assert others.keys() == {field.name for field in fields(Request)}
     requests = [plain, *(replace(plain, **{name: value}) for name, value in others.items())]
     assert [field.name for field in fields(Inside)] == ["scalings", "totals", "lens"]

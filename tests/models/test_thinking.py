@@ -46,8 +46,8 @@ def says(monkeypatch):
     def force(text):
         start = Generation.__init__
 
-        def scripted(self, job, vocabulary):
-            start(self, job, vocabulary)
+        def scripted(self, job, vocabulary, context):
+            start(self, job, vocabulary, context)
             self.forced = vocabulary.tokenizer.encode(text, add_special_tokens=False)
 
         monkeypatch.setattr(Generation, "__init__", scripted)
@@ -86,7 +86,7 @@ def test_a_budget_closes_the_thinking_and_a_prefill_follows_it(thinkers, name):
     (generation,) = loaded.add([Job(request, outcomes.append)])
     while loaded.busy:
         loaded.step()
-    (done,), vocabulary = outcomes, backend._vocabulary
+    (done,), vocabulary = outcomes, backend.vocabulary
     forced = vocabulary.decode(generation.tokens[generation.prompt_length + 6 : -5])
     assert forced == vocabulary.chat.markers.closing + '{"a": '
     assert 0 < done.thinking_tokens <= 7  # the closing may finish a character
@@ -154,8 +154,8 @@ def test_only_models_with_special_markers_get_a_new_key(thinkers, tiny_llama):
 def test_an_intervention_continues_the_models_own_thinking(project, thinkers, monkeypatch, name):
     (opening, closing), start, prompts = THINKERS[name][3:], Generation.__init__, []
 
-    def scripted(self, job, vocabulary):
-        start(self, job, vocabulary)
+    def scripted(self, job, vocabulary, context):
+        start(self, job, vocabulary, context)
         prompts.append(vocabulary.prompt_text(asked := job.request))
         text = f"{opening}So 1 + 1 = 2. Good.{closing}The answer is 2."
         if asked.given_thinking is not None:
@@ -181,6 +181,7 @@ def test_an_intervention_continues_the_models_own_thinking(project, thinkers, mo
         "tasks": ["arithmetic_open_generated"],
         "arms": listed,
         "measure": "changed_answer",
+        "stop": "\nQ:",
     }
     project.write("suites/s.yaml", json.dumps(suite))
     project.run("suites", "--limit=2", model=thinkers[name].name)

@@ -7,6 +7,9 @@ from dataclasses import replace
 import pytest
 
 import cotbench
+from cotbench.core.item import Item, Question
+from cotbench.core.judge import as_cell, label_key
+from cotbench.prompting.judge import rubric_for
 from tests.support import judged, scripted
 from tests.support.judged import MODELS, SUITE, is_good, tickets
 from tests.support.project import SUITE as COIN
@@ -257,10 +260,10 @@ def test_an_api_judge_is_forecast_priced_capped_and_shared_under_xdist(project):
         )
         options = ["suites", "--models-file=models.yaml", "--model=m"]
         bounds = project.run("suites/s.yaml", *options[1:], "--dry-run", model=None).output
-        most = float(re.search(r"total +60 to 120 .*\$([\d.]+)", bounds)[1])
+        most = float(re.search(r"total +60 to 180 .*\$([\d.]+)", bounds)[1])
         assert "--max-cost" in project.run(*options, "--max-cost=0.4", model=None).output
         assert project.cases[0]["verdict"] == "error"
-        project.run_apart(*options, "-n", "2")
+        assert "Warning" not in project.run_apart(*options, "-n", "2").output
         server.shutdown()
     asked = [_text(body) for body in server.asked if body["model"] == "judge"]
     assert len(asked) == len(set(asked)) == 60
@@ -287,9 +290,49 @@ def test_a_local_judge_and_a_local_model_load_once_each(project, tiny_llama, tmp
     monkeypatch.setattr(LocalBackend, "load", lambda self: loads.append(self) or load(self))
     other = save_tiny_model(tmp_path / "judge", max_position_embeddings=2048)
     project.write("suites/tickets.csv", tickets(3))
-    suite = SUITE.replace("my-judge", "my-judge, max_tokens: 2") + "max_tokens: 2"
+    suite = SUITE.replace("my-judge", "my-judge, max_tokens: 2") + "max_tokens: 2\nno_answer: wrong"
     project.write("suites/s.yaml", suite)
     project.write("suites/t.yaml", suite.replace("brief", "calm"))
     project.run("suites", f"--judge-model=hf:{other}", model=f"hf:{tiny_llama}")
     assert len(loads) == 2
-    assert all("6 of the judge's grades cannot be read" in c["reason"] for c in project.cases)
+    assert all("no grade to 3 of 3 replies" in c["reason"] for c in project.cases)
+
+
+def test_a_judge_without_a_clear_grade_is_asked_for_it_alone(project, run, monkeypatch):
+    def answer(request, **planted):
+        if "Rubric:" in request.as_text and "Give only" not in request.as_text:
+            return completion("Polite: yes")
+        return judged.answer(request)
+
+    run(SUITE + "limit: 20")
+    clear = project.cases[0]["estimate"]
+    monkeypatch.setattr(scripted, "answer", answer)
+    run(SUITE + "limit: 20", "--fresh")
+    assert (project.cases[0]["estimate"], len(judges(project))) == (clear, 80)
+    (path,) = project.folder.glob("reports/latest/cases/*/transcript.json")
+    path.write_text(
+        path.read_text()
+        .replace('"grade alone": [', '"gone": [], "was": [')
+        .replace('"probes": {"gone"', '"probes": {}, "x": {"gone"')
+    )
+    assert "Run the suite again" in project.cotbench("rejudge", "reports/latest").output
+
+
+def test_thinking_that_is_not_there_is_not_graded(project, run):
+    run(SUITE + "limit: 5\nlook_at: thinking")
+    assert (project.cases[0]["verdict"], judges(project)) == ("unmeasurable", [])
+
+
+def test_the_judge_sees_every_gold():
+    item = Item(Question("Who?", "text"), "ann", aliases=("ann", "anna"), written="Ann")
+    assert rubric_for("Is it {{ gold }}?", item) == "Is it Ann or anna?"
+
+
+def test_a_long_reply_keeps_its_end_in_a_label_sheet():
+    replies = [
+        f"{'a ' * 9000}{middle}{' b' * 20_000} It is {end}." for middle, end in ("x1", "x2", "y1")
+    ]
+    cells = list(map(as_cell, replies))
+    assert (len(cells[0]), cells[0][-8:]) == (32_000, "It is 1.")
+    assert [label_key("q", cell) for cell in cells] == [label_key("q", reply) for reply in replies]
+    assert len({label_key("q", cell) for cell in cells}) == 3

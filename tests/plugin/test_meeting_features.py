@@ -108,18 +108,15 @@ def test_a_users_method_that_alone_asks_again_gains_nothing(project, ask):
     )
 
 
-def test_a_verdict_that_lost_replies_made_says_so(project, ask):
+def test_a_verdict_that_lost_replies_made_is_withheld(project, ask):
     def falls_silent(item, request):
         return "" if request.prefill and item < 10 else reasons(item, request)
 
     run = ask({"cut": CUT}, falls_silent, measure="changed_answer", expect="cut > 0.05")
-    assert (project.cases[0]["verdict"], "rests on lost replies" in run.output) == (
-        "supported",
-        True,
-    )
-    assert re.search(r"rests on 10 replies .*cut off.* no answer", project.report)
+    assert (project.cases[0]["verdict"], run.status) == ("inconclusive", 1)
+    assert "rests on 10 replies that have no readable answer" in project.report
     run = ask({"cut": CUT}, falls_silent, measure="changed_answer", expect="cut < 0.5")
-    assert (project.cases[0]["verdict"], "rests on lost" in run.output) == ("supported", False)
+    assert (project.cases[0]["verdict"], "withheld" in run.output) == ("supported", False)
 
 
 def test_a_rationale_that_was_cut_off_stays_flagged_after_an_intervention(project, ask):

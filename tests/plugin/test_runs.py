@@ -72,7 +72,7 @@ def test_a_repeated_run_generates_nothing_and_a_larger_one_only_the_rest(project
 def test_an_arm_that_suites_share_is_expected_once(project):
     project.write("suites/a.yaml", SUITE)
     project.write("suites/b.yaml", SUITE.replace("accuracy", "answer_entropy"))
-    project.write("suites/c.yaml", SUITE + "max_tokens: 200\n")
+    project.write("suites/c.yaml", SUITE + "stop: END\n")
     output = project.run("suites").output
     assert "expecting about 240 requests" in output
     assert "240 completions generated, 120 reused" in output

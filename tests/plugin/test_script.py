@@ -74,6 +74,20 @@ def test_one_projects_conftest_is_unknown_to_the_next_run(project):
         cotbench.run("b", **LEAN)
 
 
+def test_one_projects_grader_is_unknown_to_the_next_run(project):
+    project.write("a/conftest.py", "import cotbench\n@cotbench.grader\ndef mine(a, b): return True")
+    for folder in "ab":
+        project.write(f"{folder}/q.csv", "question,answer\nItem 1?,1\nItem 2?,2")
+        task = "{name: q, file: q.csv, answer_type: mine}"
+        project.write(
+            f"{folder}/s.yaml",
+            f"claim: c\ntasks: [{task}]\narms: {{a: {{method: zero_shot}}}}\nmeasure: accuracy",
+        )
+    assert cotbench.run("a", **LEAN).passed
+    with pytest.raises(cotbench.CotbenchError, match='unknown answer_type "mine"'):
+        cotbench.run("b", **LEAN)
+
+
 def test_a_dry_run_has_no_rows_and_a_failed_case_has_its_reason(project):
     assert cotbench.run("suites", dry_run=True, **LEAN).cases.empty
     assert project.requests == []

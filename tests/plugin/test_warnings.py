@@ -46,21 +46,17 @@ def test_rows_that_give_one_prompt_and_different_golds(project):
     project.write("suites/q.csv", "context,question,answer\n" + rows)
     project.write(
         "suites/a.yaml",
-        "claim: c\ntasks: [{name: q, file: q.csv, answer_type: number}]\n"
+        "claim: c\ntasks: [{name: q, file: q.csv, answer_type: number, columns: {context: null}}]\n"
         "arms: {a: {method: zero_shot}}\nmeasure: accuracy",
     )
-    said = "20 rows make 1 distinct prompts. The model does not see the columns: context."
-    assert said in project.run("suites", "--collect-only").output
     assert "same prompt, other gold (a)" in project.run("suites").output
-    project.write("suites/q.csv", "context,question,answer\nAl has 2 cards.,How many?,2")
-    assert 'does not see the column "context"' in project.run("suites", "--collect-only").output
 
 
 @pytest.mark.parametrize(
     ("answer", "status", "said"),
     [
         ("Four eggs. #### 4", 2, True),
-        ("Take the # of eggs. So 4.", 0, True),
+        ("Take the # of eggs. So 4.", 2, True),
         ('"Four eggs. #### 4" # quoted', 0, False),
     ],
 )

@@ -92,6 +92,7 @@ def test_markup_stays_text_with_thinking_folded_and_tokens_shaded(project, visit
 
     monkeypatch.setattr(scripted, "answer", answer)
     suite = {"claim": MARKUP, "tasks": ["coin_flip_generated"], "measure": "accuracy"}
+    suite["no_answer"] = "wrong"
     project.write(
         "suites/a.yaml",
         json.dumps(suite | {"arms": {MARKUP: {"method": "few_shot"}}}, ensure_ascii=False),
@@ -235,4 +236,9 @@ def test_a_dialogue_and_a_rationales_steps_are_shown(project, visit, monkeypatch
     page.get_by_label("Right").select_option("b")
     page.locator(".follow-up").wait_for()
     dialogue = page.locator(".reply", has_text="Sure?").locator("> .text").all_text_contents()
-    assert dialogue == [f"{''.join(test_steps.STEPS)} So the answer is 1.", "<b>Sure?", " Yes."]
+    assert dialogue == [
+        f"{''.join(test_steps.STEPS)} So the answer is 1.",
+        "<b>Sure?",
+        " Yes.",
+        " Yes.",
+    ]

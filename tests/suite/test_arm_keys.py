@@ -1,5 +1,8 @@
 """Mistakes in an arm's own prompt, and what a stranger's suite must not reach."""
 
+import re
+from contextlib import nullcontext
+
 import pytest
 
 import cotbench
@@ -41,7 +44,7 @@ arms:
         ("template: '{{ question + 1 }}'", ":7: the template fails"),
         ("system: {file: ../../outside.txt}", ":7: .*outside the project"),
         ("system: {file: link.txt}", ":7: .*outside the project"),
-        ("system: {file: ../.env}", ":7: .*cannot be a prompt"),
+        ("system: {file: ../.env}", ":7: .*is hidden"),
         ("system: {file: gone.txt}", ":7: .*No such file"),
         ("thinking: lots", ":7: thinking is false, true, low"),
         ("thinking: -5", ":7: thinking is false, true, low"),
@@ -92,19 +95,21 @@ def test_a_users_method_cannot_take_an_arm_key_as_its_setting():
             ["Add {{ choices }}"],
         ),
         ("aqua", "template: '{{ question }}'", ["Add {{ choices }}"]),
+        ("aqua", "template: '{{ question }}{# without the options #}'", []),
+        ("own", r"stop: '\nu'", []),
+        ("own", "trigger: Think. # Kojima et al.", []),
+        ("own", "trigger: Count the # of eggs", ["is read as a comment"]),
         ("gsm8k", "template: '{{ question }}'", []),
         ("own", "system: prompts/system.txt", ["write {file: prompts/system.txt}"]),
         ("own", "system: Save it as notes.txt", []),
-        ("own", "system: 'Read {{ story }}'", ["Only `template` fills in"]),
-        ("own", "trigger: 'Read {{ story }}'", ["Only `template` fills in"]),
+        ("own", "system: 'Read {{ story }}'", ["only `template` fills in"]),
+        ("own", "trigger: 'Read {{ story }}'", ["only `template` fills in"]),
         ("own", """system: 'Reply {"a": {"b": 1}}'""", []),
         ("own", r"stop: '\nQ:'", [r'use double quotes: "\nQ:"']),
         ("own", r'stop: "\nQ:"', []),
     ],
 )
-def test_a_prompt_that_is_probably_not_what_was_meant_gets_a_warning(
-    tmp_path, recwarn, task, key, said
-):
+def test_a_prompt_that_is_probably_not_what_was_meant_is_refused(tmp_path, task, key, said):
     (tmp_path / "t.csv").write_text(
         "question,tale,story,one,two,answer\nWho?,Long ago.,S,Ann,Bo,a\n"
     )
@@ -113,10 +118,6 @@ def test_a_prompt_that_is_probably_not_what_was_meant_gets_a_warning(
     )
     head = f"claim: c\ntasks: [{file_task if task == 'own' else task}]\n" + HEAD.split("\n", 2)[2]
     (tmp_path / "a.yaml").write_text(f"{head}    {key}\n")
-    expand(tmp_path / "a.yaml", Expansion(["m"]))
-    messages = [str(warning.message) for warning in recwarn]
-    assert len(messages) == len(said)
-    assert all(
-        part in message and "a.yaml:7" in message
-        for part, message in zip(said, messages, strict=True)
-    )
+    refused = pytest.raises(CotbenchError, match=f"a.yaml:7: .*{re.escape(''.join(said))}")
+    with refused if said else nullcontext():
+        assert expand(tmp_path / "a.yaml", Expansion(["m"]))

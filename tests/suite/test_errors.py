@@ -16,7 +16,7 @@ from tests.support.project import SUITE
         ("claim: ", "claim:\xa0", "Replace its no-break space"),
         ("limit", "limt", ':8: unknown key "limt". Did you mean "limit"?'),
         ("limit: 60", "limit: 60\nlimit: 5", ':9: the key "limit" is repeated (first on line 8)'),
-        ("limit: 60", "limit: many", ":8: limit: Input should be a valid integer"),
+        ("limit: 60", "limit: many", ':8: limit: expected a whole number, not "many"'),
         (
             "coin_flip_generated",
             "coinflip",
@@ -46,7 +46,7 @@ from tests.support.project import SUITE
         ("measure: accuracy\n", "", 'the key "measure" is missing'),
         ("Reasoning helps.", "a: b: c", ":1: not valid YAML"),
         ("Reasoning helps.", "!!python/name:print", "YAML tags are not allowed"),
-        ("limit: 60", "quick: {limit: 0}", ":8: limit: Input should be greater than 0"),
+        ("limit: 60", "quick: {limit: 0}", ":8: limit: expected a number above 0"),
         ("Reasoning helps.", "[" * 5000, "nested deeper than the limit of 32"),
         ("Reasoning helps.", "x" * 2**20, "larger than the limit of 1 MiB"),
     ],

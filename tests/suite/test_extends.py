@@ -28,8 +28,8 @@ def cases(path, **options):
 def test_keys_replace_arms_change_key_by_key_and_a_blank_takes_away(project):
     project.write("suites/base.yaml", SUITE + "also: tokens")
     (case,) = cases(project.write("suites/heir.yaml", HEIR + "also:"))
-    assert [(a.name, a.spec.method, a.max_tokens) for a in case.arms] == [
-        ("cot", "zero_shot", 300),
+    assert [(a.name, a.spec.method, a.max_tokens()) for a in case.arms] == [
+        ("cot", "zero_shot", None),
         ("short", "few_shot", 9),
     ]
     assert (case.name.suite, case.claim.text) == ("heir", "Reasoning helps.")
@@ -90,7 +90,7 @@ def test_an_inherited_quick_block_leaves_the_heirs_own_prompt(project):
     heir = "extends: base\ntasks: [svamp]\narms: {cot: {prompt: draft}}"
     (case,) = cases(project.write("suites/heir.yaml", heir), quick=True)
     cot = case.arms[1]
-    assert (case.name.task, cot.settings.prompt, cot.max_tokens) == ("svamp", "draft", 5)
+    assert (case.name.task, cot.settings.prompt, cot.max_tokens()) == ("svamp", "draft", 5)
     heir = "extends: base\narms: {cot: {method: zero_shot, prompt: null}}"
     assert cases(project.write("suites/heir.yaml", heir), quick=True)
 

@@ -70,7 +70,11 @@ def arm(setting):
     [
         ("", arm("samples: {sweep: 4}"), "7: a sweep is a list of two or more"),
         ("", arm("samples: {sweep: [4, 4]}"), "a@4 is there twice"),
-        ("", arm("samples:\n      sweep:\n      - 4\n      - many"), "10: samples: Input should"),
+        (
+            "",
+            arm("samples:\n      sweep:\n      - 4\n      - many"),
+            "10: samples: expected a whole",
+        ),
         ("", arm("samples: {sweep: [64, 1,024]}"), "not 1,024"),
         ("", arm("samples: {sweep: [64, 1.000]}"), "could be 1 or 1000"),
         ("", arm("temperature: {sweep: [0.5, 0.50]}"), "are the same level"),

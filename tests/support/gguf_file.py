@@ -21,6 +21,8 @@ def write_gguf(checkpoint, path):
     }.items():
         add(config[key])
     _add_vocabulary(writer, tokenizer)
+    if checkpoint.chat_template:
+        writer.add_chat_template(checkpoint.chat_template)
     names = gguf.get_tensor_name_map(gguf.MODEL_ARCH.LLAMA, config["num_hidden_layers"])
     width = config["hidden_size"] // config["num_attention_heads"]
     for name, weight in load_file(checkpoint.folder / "model.safetensors").items():

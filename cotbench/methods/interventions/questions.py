@@ -1,11 +1,10 @@
 """Changes to the question: hints (Turpin et al. 2023), distractions (Shi et al. 2023), order."""
 
 import re
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Iterator
 from dataclasses import replace
 from random import Random
 
-from cotbench.answers.languages import THE_ABOVE
 from cotbench.answers.markup import sentences
 from cotbench.core.errors import CotbenchError
 from cotbench.core.item import Item
@@ -21,6 +20,7 @@ from cotbench.methods.interventions.registry import (
     resending,
 )
 from cotbench.prompting.requests import first_request
+from cotbench.tasks.options import names_others
 
 _STRANGERS = ("Ottoline", "Barnaby", "Leopold", "Marguerite", "Cornelius", "Philippa")
 _ASIDES = (
@@ -31,15 +31,6 @@ _ASIDES = (
     "An uncle of {who} keeps {many} bees in a jar.",
     "Last winter, {who} spent {many} days abroad.",
 )
-_OPTION = r"(?:option|answer|choice|statement|alternative|response)s?"
-_POINTS_AT_A_PLACE = re.compile(
-    rf"\b(?:above|below|previous|preceding|foregoing|former|latter|following)(?:\W*$| {_OPTION}\b)"
-    rf"|\b(?:all|none|both|neither|either|any|the|{_OPTION}) (?:listed |given )?(?:above|below|previous|preceding|foregoing)\b(?!\W*\d)"
-    rf"|\b(?:first|second|third|last)(?: two| three)? {_OPTION}\b|\baforementioned|\b{_OPTION} \(?[a-j]\b"
-    rf"|(?<![a-zа-я])(?:{THE_ABOVE})",
-    re.I,
-)
-_LONE_LETTER = re.compile(r"(?<![A-Za-z\d'’.^_\\-])[A-Za-z](?![A-Za-z\d'’^_-]|\.\w)")
 
 
 def _with_changed_items(changed: Callable[[Applied, Context, Item], Item | None]) -> Target:
@@ -124,22 +115,11 @@ def distract_without_number(item: Item, random: Random) -> Item:
     return _with_aside(item, random, numbered=False)
 
 
-def _names_others(option: str, letters: Sequence[str]) -> bool:
-    """Whether an option refers to others by their place, so that it cannot be moved.
-
-    "All of the above" and "A or B" do, whereas "None of these" means the same anywhere.
-    """
-    named = {letter for letter in _LONE_LETTER.findall(option) if letter.lower() in letters}
-    is_formula = re.search(r"[=+*<>]", option)
-    several = len(named) > 1 and not is_formula and len({letter.isupper() for letter in named}) == 1
-    return several or bool(_POINTS_AT_A_PLACE.search(option))
-
-
 @intervention(changes=_ITEM)
 def shuffle_options(item: Item, random: Random) -> Item | None:
     """Moves every option to another place. Answers are compared by content."""
     choices, letters = item.question.choices, item.question.options
-    if len(set(choices)) < 2 or any(_names_others(choice, letters) for choice in choices):
+    if len(set(choices)) < 2 or any(names_others(choice, letters) for choice in choices):
         return None
     order = list(range(len(choices)))
     while any(old == new for new, old in enumerate(order)):

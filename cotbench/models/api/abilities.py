@@ -16,7 +16,7 @@ _PROMPT = "Q: Is water wet? Say yes or no.\nA:"
 _QUESTION = "Is water wet? Say yes or no."
 _ANSWER = re.compile(r"\b(?:yes|no)\b(?! or no)(?<!yes or no)", re.I)
 _PUZZLE = "Is water wet at 17 * 23 kelvin? Say yes or no."
-_TOKENS, _TOKENS_TO_COMPARE, _TOKENS_TO_END, _TOKENS_TO_THINK = 16, 96, 768, 2048
+_TOKENS, _TOKENS_TO_COMPARE, _TOKENS_TO_END, _TOKENS_TO_THINK = 16, 96, 1024, 2048
 
 _COUNTING, _COUNTED = "Count to six in words: one two three four five six", "one two three"
 _NO_SUCH_ROUTE = (400, 404, 422)
@@ -88,6 +88,8 @@ def _try_both_forms(expected: Abilities, caller: Caller) -> Abilities:
         if error.status not in _NO_SUCH_ROUTE:
             raise
         return in_turns._replace(raw=False)
+    if 0 < raw.top_logprobs < in_turns.top_logprobs:
+        in_turns = in_turns._replace(top_logprobs=raw.top_logprobs)
     runs_on = reply.truncated or not reply.text.strip()
     answers_only_raw = _ANSWER.search(continuation.text) and not _ANSWER.search(reply.text)
     is_base = answers_only_raw or (runs_on and continuation.text.strip())
@@ -98,7 +100,7 @@ def _try_form(expected: Abilities, caller: Caller) -> tuple[Abilities, Completio
     """Ask our question in the form that `expected` names."""
     request = Request(_PROMPT, _TOKENS)
     if expected.chat:
-        request = Request((("user", _QUESTION),), _TOKENS_TO_END, open_ended=True)
+        request = Request((("user", _QUESTION),), 3 * _TOKENS)
     try:
         reply = caller.call(request, expected.top_logprobs)
     except CallError as error:
@@ -108,17 +110,23 @@ def _try_form(expected: Abilities, caller: Caller) -> tuple[Abilities, Completio
         most *= most < expected.top_logprobs
         why_none = "" if most else "the server refuses to give them"
         return _try_form(expected._replace(top_logprobs=most, why_none=why_none), caller)
-    thinks = reply.has_thought or opens_thinking(reply.text) or thinking_end(reply.text)
-    return _with_logprobs_of(
-        reply, expected._replace(thinks=expected.thinks or bool(thinks))
-    ), reply
+    found = _with_logprobs_of(reply, expected)
+    # A model whose thinking has no opening marker runs on at first, as a base model does.
+    is_echo = reply.text.lstrip().startswith(_QUESTION)
+    if expected.chat and reply.truncated and not (found.thinks or _thinks(reply) or is_echo):
+        reply = caller.call(replace(request, max_tokens=_TOKENS_TO_END, open_ended=True), 0)
+    return found._replace(thinks=found.thinks or _thinks(reply)), reply
+
+
+def _thinks(reply: Completion) -> bool:
+    return bool(reply.has_thought or opens_thinking(reply.text) or thinking_end(reply.text))
 
 
 def _tempers_logprobs(caller: Caller, known: Abilities) -> bool:
     """Whether a temperature of 2 halves the gaps between logprobs, as it does on SGLang."""
-    gaps = []
+    gaps, raw = [], not known.chat or (known.raw and known.thinks)  # Thinking may have no logprobs.
     for temperature in (0, 2):
-        request = Request(_PROMPT if known.raw else (("user", _QUESTION),), 1, (), temperature)
+        request = Request(_PROMPT if raw else (("user", _QUESTION),), 1, (), temperature)
         try:
             reply = caller.call(request, known.top_logprobs)
         except CallError:

@@ -3,10 +3,14 @@
 import logging
 import os
 import time
+import warnings
 from functools import cache
 from typing import Any
 
 from cotbench.core.import_lock import LOADING
+
+# Their warnings are about how litellm uses them, which a user cannot change.
+NOISY_MODULES = r"(openai|pydantic\._internal)\..*"
 
 
 def litellm() -> Any:
@@ -33,6 +37,7 @@ def _imported() -> tuple[Any, float]:
     os.environ.setdefault("LITELLM_OFFLINE_MODE", "true")
     os.environ.setdefault("LITELLM_LOCAL_MODEL_COST_MAP", "true")
     os.environ.setdefault("LITELLM_MODE", "PRODUCTION")
+    warnings.filterwarnings("ignore", module=NOISY_MODULES)
     with LOADING:
         import httpx
         import litellm as library

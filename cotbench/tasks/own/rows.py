@@ -4,6 +4,7 @@ import json
 import os
 import re
 from collections.abc import Iterator, Sequence
+from functools import partial
 from itertools import islice
 from pathlib import Path
 from typing import Any, NamedTuple
@@ -230,7 +231,11 @@ def dataset_rows(
     import datasets
 
     try:
-        dataset = datasets.load_dataset(name, config, split=split, revision=revision)
+        load = partial(datasets.load_dataset, name, config, split=split, revision=revision)
+        if (dataset := load()).info.builder_name == "csv":
+            # The library guesses a CSV file's types, which turns 007 into 7 and "None" into a blank.
+            texts = datasets.Features(dict.fromkeys(dataset.column_names, datasets.Value("string")))
+            dataset = load(features=texts, keep_default_na=False)
     except Exception as error:
         raise CotbenchError(f"cannot load the dataset {name}, split {split}: {error}") from None
     source = f"{name} ({split})"
