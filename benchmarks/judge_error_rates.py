@@ -20,7 +20,7 @@ from cotbench.core.expectation import Column
 from cotbench.core.judge import JUDGED, LABEL, Judge
 from cotbench.judging.estimation import estimate
 from cotbench.judging.table import Table
-from cotbench.prompting.judge import judge_request
+from cotbench.prompting.judge import grade_request, judge_request
 from cotbench.suite.parsing import KnownNames, parse_expectation
 
 ITEMS = 600
@@ -114,10 +114,15 @@ def as_judge(name, rows, count):
     chosen = [rows[i] for i in np.random.default_rng(0).permutation(len(rows))[:count]]
     with cotbench.load_model(name) as model:
         judge, info = Judge(RUBRIC, name), model._owner.describe(name)
-        done = model._answer([judge_request(judge, RUBRIC, *row[:2], info) for row in chosen])
+        requests = [judge_request(judge, RUBRIC, *row[:2], info) for row in chosen]
+        done = model._answer(requests)
+        unclear = [i for i, row in enumerate(chosen) if read_grade(done[i], row[1], None) is None]
+        again = model._answer([grade_request(judge, requests[i], done[i].text, info) for i in unclear])
+    for index, completion in zip(unclear, again, strict=True):
+        done[index] = completion
     grades = np.array([read_grade(d, r[1], None) for d, r in zip(done, chosen, strict=True)], float)
     read, people = np.isfinite(grades), np.array([row[2] for row in chosen], float)
-    print(f"{name}: {read.sum()} of {count} grades can be read.")
+    print(f"{name}: {read.sum()} of {count} grades can be read. {len(unclear)} were asked twice.")
     for completion, grade in list(zip(done, grades, strict=True))[:20]:
         print(f"{grade:3.0f} {completion.text[-100:]!r}")
     if read.sum() < 60:

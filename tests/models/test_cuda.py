@@ -43,7 +43,7 @@ def test_a_mixed_batch_equals_a_plain_loop_on_the_cpu(tmp_path, family):
 def test_half_precision_passes_the_check(tmp_path, family, dtype):
     save_tiny_model(tmp_path, family, initializer_range=0.1)
     checks = list(check_engine(ModelSpec(model=f"hf:{tmp_path}", device="cuda", dtype=dtype)))
-    assert [check[0] for check in checks if check[0] != "note"] == ["ok"] * 5, checks
+    assert [check[0] for check in checks if check[0] != "note"] == ["ok"] * 7, checks
 
 
 @pytest.mark.parametrize("family", ["llama", "gpt_neox"])
