@@ -44,7 +44,7 @@ def time_the_host(folder: Path) -> None:
     """Time a step without the model and the softmax, which are the GPU's work."""
     on_the_device = []
 
-    def forward(decoder, tokens, positions, attention, at_neurons):
+    def forward(decoder, tokens, positions, attention, at_neurons, lens):
         start = time.perf_counter()
         (tokens,) = at_neurons.keep_the_counted(tokens)
         for layer in range(LAYERS):

@@ -21,13 +21,14 @@ def lm_eval(job: Job, batch_size: str) -> Generate:
     from lm_eval.api.instance import Instance
     from lm_eval.models.huggingface import HFLM
 
-    model = HFLM(job["model"], dtype=job["dtype"], device=job["device"], batch_size=int(batch_size))
+    model = HFLM(job["model"], dtype="float32", device=job["device"], batch_size=int(batch_size))
 
     def generate(prompts: list[str], max_tokens: int) -> list[str]:
         settings = {"until": job["stop"], "max_gen_toks": max_tokens, "do_sample": False}
+        settings |= {"do_sample": True, "temperature": 0.7} if job["samples"] > 1 else {}
         requests = [
             Instance("generate_until", {}, (prompt, dict(settings)), index)
-            for index, prompt in enumerate(prompts)
+            for index, prompt in enumerate(prompts * job["samples"])
         ]
         return list(model.generate_until(requests, disable_tqdm=True))
 
@@ -58,43 +59,11 @@ def openvino_genai(job: Job, exported: str = "") -> Generate:
         settings = genai.GenerationConfig(max_new_tokens=max_tokens, apply_chat_template=False)
         settings.eos_token_id = pipeline.get_config().eos_token_id
         settings.stop_strings, settings.include_stop_str_in_output = set(job["stop"]), True
-        return [
-            result.m_generation_ids[0]
-            for result in pipeline.generate(prompts, [settings] * len(prompts))
-        ]
-
-    return generate
-
-
-def transformers(job: Job) -> Generate:
-    """`generate_batch` has no stop text, so the token that opens a next question ends a reply."""
-    from transformers import (
-        AutoModelForCausalLM,
-        AutoTokenizer,
-        ContinuousBatchingConfig,
-        GenerationConfig,
-    )
-
-    tokenizer = AutoTokenizer.from_pretrained(job["model"])
-    model = AutoModelForCausalLM.from_pretrained(
-        job["model"], dtype=job["dtype"], device_map=job["device"]
-    )
-    ends = [tokenizer.eos_token_id, tokenizer.encode("\nQ")[-1]]
-
-    def generate(prompts: list[str], max_tokens: int) -> list[str]:
-        outputs = model.generate_batch(
-            tokenizer(prompts).input_ids,
-            GenerationConfig(max_new_tokens=max_tokens, do_sample=False, eos_token_id=ends),
-            continuous_batching_config=ContinuousBatchingConfig(
-                max_batch_tokens=512, num_blocks=1024, page_size=32
-            ),
-            progress_bar=False,
-        )
-        texts = [
-            tokenizer.decode(output.generated_tokens, skip_special_tokens=True)
-            for output in outputs.values()
-        ]
-        return [text.removesuffix("\nQ") for text in texts]
+        if job["samples"] > 1:
+            settings.do_sample, settings.temperature = True, 0.7
+            settings.num_return_sequences = job["samples"]
+        results = pipeline.generate(prompts, [settings] * len(prompts))
+        return [text for result in results for text in result.m_generation_ids]
 
     return generate
 
@@ -105,13 +74,14 @@ def main(job_file: str, peer: str, result_file: str) -> None:
     generate = globals()[name](job, *options)
     generate(["Warm up."], 4)
     start = time.perf_counter()
-    if name == "openvino_genai":  # it shares a prefix only once a request has computed it
+    # OpenVINO shares a prefix only once a request has computed it.
+    if name == "openvino_genai" and job["shares_a_prefix"]:
         generate(job["prompts"][:1], 1)
     texts = generate(job["prompts"], job["max_tokens"])
     result = {
-        "name": f"{peer} {version(name)}",
+        "name": f"{name} {version(name)}",
         "seconds": time.perf_counter() - start,
-        "texts": [text.split(job["stop"][0])[0] for text in texts],
+        "texts": [text.split(job["stop"][0])[0] if job["stop"] else text for text in texts],
     }
     Path(result_file).write_text(json.dumps(result), encoding="utf-8")
 

@@ -13,7 +13,7 @@ import torch
 from transformers import AutoTokenizer
 
 from benchmarks.arithmetic import distinct_tokens, useful_flop
-from benchmarks.engine_speed import MODEL, STOP
+from benchmarks.engine_speed import MODEL
 from cotbench import load_model
 from cotbench.core.completion import Completion
 from cotbench.models.local.bench.limits import arithmetic_limit
@@ -72,7 +72,7 @@ def timed(
 def generate(
     model: Model, name: str, asked: list[str], tokens: int = MAX_TOKENS
 ) -> list[Completion]:
-    return timed(name, lambda: model.complete(asked, max_tokens=tokens, stop=STOP), asked)
+    return timed(name, lambda: model.complete(asked, max_tokens=tokens, stop=["\nQ:"]), asked)
 
 
 def main() -> None:

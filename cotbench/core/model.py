@@ -1,7 +1,7 @@
 """What is known of a model without loading it."""
 
 import re
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from typing import Any, Literal, NamedTuple
 
 from cotbench.core.thinking import Thinking
@@ -13,7 +13,9 @@ Signal = Literal[
     "prices",
     "forced probabilities",
     "logit lens",
+    "tokens",
 ]
+SENT_WITH_LOGPROBS = ("probabilities", "forced probabilities", "tokens")
 OF_ONE_ARCHITECTURE = {"neuron counts": "neuron counts", "logit lens": "layers under the lens"}
 
 
@@ -34,6 +36,8 @@ NO_PRICES = "set usd_per_million_tokens: [PROMPT, COMPLETION] in --models-file"
 class ModelInfo:
     chat: bool
     identity: dict[str, Any]  # All that decides a completion, besides the request.
+    # Where no logprobs are asked for, replies that came with them, under this identity, serve too.
+    fuller_identity: dict[str, Any] | None = None
     # The signals that the model cannot give, each with the reason.
     lacks: dict[Signal, str] = field(default_factory=dict)
     # It goes into the results, so it holds no secret and no path.
@@ -53,6 +57,13 @@ class ModelInfo:
     architecture: str | None = None
     # The settings that the provider refuses: by default (None), with thinking off, and with it on.
     refused: dict[bool | None, tuple[str, ...]] = field(default_factory=dict)
+
+    @property
+    def as_stored(self) -> list["ModelInfo"]:
+        """The model under each identity whose stored replies serve it."""
+        return (
+            [self, replace(self, identity=self.fuller_identity)] if self.fuller_identity else [self]
+        )
 
     def refuses(self, setting: str, thinking: Thinking | None) -> bool:
         return setting in self.refused.get(None if thinking is None else bool(thinking), ())

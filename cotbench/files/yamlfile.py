@@ -30,6 +30,7 @@ from cotbench.files.text import MEBIBYTE, read_text
 MAX_YAML_BYTES = MEBIBYTE
 MAX_DEPTH = 32
 MAX_VALUES = 100_000  # Values are counted after aliases are expanded.
+_CHARACTERS_A_VALUE = 40
 
 _COMMENT = re.compile(r"[ \t]+(#.*)")
 
@@ -235,7 +236,7 @@ class _Builder:
             self.count(event, size)
             return value
         before = self.values
-        self.count(event, 1)
+        self.count(event, 1 + len(getattr(event, "value", "")) // _CHARACTERS_A_VALUE)
         if isinstance(event, yaml.ScalarEvent):
             blank = event.style is None and event.value in ("", "~", "null")
             value = None if blank else (self.quoted if event.style else str)(event.value)
@@ -259,7 +260,10 @@ class _Builder:
     def count(self, event: yaml.Event, values: int) -> None:
         self.values += values
         if self.values > MAX_VALUES:
-            raise self.error(event, f"more than the limit of {MAX_VALUES:,} values")
+            raise self.error(
+                event,
+                f"more than the limit of {MAX_VALUES:,} values, where a text counts once for every {_CHARACTERS_A_VALUE} characters",
+            )
 
     def children(self) -> Iterator[yaml.Event]:
         while not isinstance(event := next(self.events), yaml.CollectionEndEvent):

@@ -22,7 +22,7 @@ def answered(observation: Observation) -> bool | None:
     return None if observation.question.is_free else observation.answer is not None
 
 
-@measure(unit="tokens an item", less_is_better=True, limits=NOT_NEGATIVE)
+@measure(unit="tokens an item", less_is_better=True, limits=NOT_NEGATIVE, needs="tokens")
 def thinking_tokens(observation: Observation) -> float:
     """The tokens that the model spent on thinking."""
     return observation.reply.thinking_tokens

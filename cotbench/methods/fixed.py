@@ -1,8 +1,9 @@
 """Methods with fixed prompts."""
 
 from collections.abc import Sequence
+from typing import Annotated
 
-from pydantic import PositiveInt
+from pydantic import Field
 
 from cotbench.core.item import Question
 from cotbench.core.reply import Prompt, Reply
@@ -39,7 +40,7 @@ def zero_shot(context: Context, questions: Sequence[Question], trigger: str = ""
 def self_consistency(
     context: Context,
     questions: Sequence[Question],
-    samples: PositiveInt = 40,
+    samples: Annotated[int, Field(ge=1, le=10_000)] = 40,
     trigger: str = STEP_BY_STEP,
 ) -> list[Reply]:
     """A vote among sampled zero-shot rationales (Wang et al. 2023)."""

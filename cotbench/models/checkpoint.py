@@ -2,6 +2,7 @@
 
 import hashlib
 import json
+from collections import Counter
 from collections.abc import Callable
 from dataclasses import dataclass, replace
 from functools import cached_property
@@ -18,6 +19,7 @@ from cotbench.store.database import Store
 
 _NEEDED = ["*.json", "*.safetensors", "*.txt", "*.model", "*.jinja", "*.py"]
 _TOKENIZERS = ("tokenizer.json", "tokenizer.model", "vocab.json")
+_SIXTEEN_BITS = {"BF16": "bfloat16", "F16": "float16"}
 _ADAPTER = "adapter_config.json"
 
 
@@ -82,22 +84,33 @@ class Checkpoint:
         return bool(asked) or any("SpecialToken" in template[-1] for template in templates)
 
     @cached_property
+    def _counts_by_type(self) -> Counter[str]:
+        counts = Counter[str]()
+        for path in self.folder.glob("*.safetensors"):
+            try:
+                with safe_open(path, "numpy") as weights:
+                    for tensor in map(weights.get_slice, weights.keys()):
+                        counts[tensor.get_dtype()] += prod(tensor.get_shape())
+            except SafetensorError as error:
+                raise CotbenchError(f"{path} is damaged ({error}). Fetch it again.") from None
+        return counts
+
+    @property
+    def dtype(self) -> str:
+        """The narrowest type that holds all the weights. Before they arrive, the config says."""
+        saved_as = self.config.get("dtype") or self.config.get("torch_dtype")
+        kinds = {_SIXTEEN_BITS.get(kind, kind) for kind in self._counts_by_type} or {str(saved_as)}
+        return next((kind for kind in _SIXTEEN_BITS.values() if kinds == {kind}), "float32")
+
+    @cached_property
     def parameters(self) -> int:
         """The number of parameters.
 
         Before the weights have arrived, it comes from their index, and is 0 if there is none.
         """
-        total = self.random_parameters
-        for path in self.folder.glob("*.safetensors"):
-            try:
-                with safe_open(path, "numpy") as weights:
-                    names = weights.keys()
-                    total += sum(prod(weights.get_slice(name).get_shape()) for name in names)
-            except SafetensorError as error:
-                raise CotbenchError(f"{path} is damaged ({error}). Fetch it again.") from None
         listed = self.read_json("model.safetensors.index.json").get("metadata", {})
-        saved_as = self.config.get("dtype") or self.config.get("torch_dtype")
-        return total or listed.get("total_size", 0) // (2 if "16" in str(saved_as) else 4)
+        total = self.random_parameters + self._counts_by_type.total()
+        return total or listed.get("total_size", 0) // (4 if self.dtype == "float32" else 2)
 
     def fingerprint(self, store: Store) -> str:
         """The hub revision, or a digest of the folder's contents."""

@@ -29,6 +29,7 @@ class BackendOpener:
     fresh: bool = False
     dry_run: bool = False
     ray: RayOptions | None = None
+    logprobs: bool = True  # Whether anything will read them. They make a reply many times larger.
     _runner: Runner = field(default_factory=Runner)
     _replicas: Replicas | None = None
     _connecting: threading.Lock = field(default_factory=threading.Lock)
@@ -52,7 +53,8 @@ class BackendOpener:
         return self._local(spec)
 
     def _api(self, spec: ModelSpec) -> ApiBackend:
-        return ApiBackend(spec, self.store, self.budget, self.fresh, self.dry_run)
+        logprobs = bool(self.logprobs or spec.logprobs or spec.weights)
+        return ApiBackend(spec, self.store, self.budget, self.fresh, self.dry_run, logprobs)
 
     def _local(self, spec: ModelSpec) -> "LocalBackend":
         with LOADING:

@@ -251,10 +251,8 @@ class Owner:
     def _finish(self, by_an_engine: bool, row: Row, outcome: Outcome) -> None:
         if not isinstance(outcome, Completion):
             self._settle(row.key, outcome)
-        elif by_an_engine:
-            self._writer.put(row, outcome)
         else:  # A reply that was paid for is on disk before its thread asks for another.
-            self._writer.write([(row, outcome)])
+            self._writer.put(row, outcome, wait=not by_an_engine)
 
     def _written(self, batch: Batch, failure: Exception | None) -> None:
         if failure:

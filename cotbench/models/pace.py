@@ -2,7 +2,7 @@
 
 import threading
 from contextlib import suppress
-from dataclasses import asdict, dataclass, replace
+from dataclasses import asdict, dataclass, fields, replace
 from typing import NamedTuple
 
 import numpy as np
@@ -33,12 +33,15 @@ class Pace:
     gap: float = 0  # This is the least time between two requests.
     loading: float = 0
 
-    loading_bytes: int = 0
     working_bytes: int = 0  # This leaves out the cache.
-    device_bytes: int = 0  # This is on a GPU, where the cache is set aside at once.
+    device_bytes: int = 0  # This is on a GPU, and leaves out the cache too.
+    device_token_bytes: int = 0
     token_bytes: int = 0  # This is one token's size in a cache in the host's memory.
     kept_tokens: int = 0  # The cache grows past this only for running rows.
     most_tokens: int = 0
+
+
+_FIELDS = [field.name for field in fields(Pace)]
 
 
 class Work(NamedTuple):
@@ -86,7 +89,7 @@ def _key(model: ModelInfo) -> str:
 def known_pace(store: Store, model: ModelInfo, now: Pace | None) -> Pace | None:
     """The stored pace and this run's, each weighed by its evidence."""
     stored = store.get_memo(_key(model))
-    before = Pace(**stored) if stored else None
+    before = Pace(**{name: stored[name] for name in _FIELDS if name in stored}) if stored else None
     if not (before and now):
         return before or now
     evidence = min(before.evidence, _LONGEST_MEMORY) + now.evidence

@@ -2,7 +2,7 @@
 
 import threading
 import time
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import replace
 from itertools import product
 from typing import NamedTuple
@@ -34,6 +34,11 @@ class Policy(NamedTuple):
     folder: str | None = None  # It stands for the report folder, in which a gated run resumes.
 
 
+def _serving_keys(info: ModelInfo, key: str, request: Request) -> Iterator[str]:
+    yield key
+    yield from (completion_key(model, request) for model in info.as_stored[1:])
+
+
 class Reuse:
     """The replies of a model that is known by its weights. Those of every generation are good."""
 
@@ -53,17 +58,20 @@ class Reuse:
             self.readable = self.readable or [self._generations.start()]
 
     def find(self, info: ModelInfo, key: str, request: Request) -> Stored | None:
-        rows = (self._store.find(row_key(key, number)) for number in self.readable)
-        return next(filter(None, rows), None) or self._ended_sooner(info, request)
+        for other_key in _serving_keys(info, key, request):
+            rows = (self._store.find(row_key(other_key, number)) for number in self.readable)
+            if stored := next(filter(None, rows), None):
+                return stored._replace(is_borrowed=other_key != key)
+        return self._ended_sooner(info, request)
 
     def _ended_sooner(self, info: ModelInfo, request: Request) -> Stored | None:
         """Find a reply that came to its end under a lower limit, which a higher one cannot change."""
         family = family_key(info, request)
         for number in self.readable:
             lower = (n for n in self._store.limits_of(family, number) if n <= request.max_tokens)
-            for limit, open_ended in product(lower, (False, True)):
+            for limit, open_ended, model in product(lower, (False, True), info.as_stored):
                 key = completion_key(
-                    info, replace(request, max_tokens=limit, open_ended=open_ended)
+                    model, replace(request, max_tokens=limit, open_ended=open_ended)
                 )
                 stored = self._store.find(row_key(key, number))
                 if stored and not stored.completion.truncated:
@@ -84,7 +92,7 @@ class CheckedReuse(Reuse):
     def __init__(
         self, store: Store, info: ModelInfo, policy: Policy, gated: bool, say: Callable[[str], None]
     ) -> None:
-        self._gated, self._say = gated, say
+        self._info, self._gated, self._say = info, gated, say
         self._as_json = TypeAdapter(Request)
         self._is_prepared = False
         self._failure: CotbenchError | None = None
@@ -142,7 +150,9 @@ class CheckedReuse(Reuse):
     def _stored_among(self, requests: Mapping[str, Request], number: int) -> list[Witness]:
         witnesses = []
         for key in sorted(requests):
-            if stored := self._store.get(row_key(key, number)):
+            keys = _serving_keys(self._info, key, requests[key])
+            rows = (self._store.get(row_key(each, number)) for each in keys)
+            if stored := next(filter(None, rows), None):
                 witnesses.append(Witness(requests[key], stored))
             if len(witnesses) == WITNESSES:
                 break

@@ -167,6 +167,7 @@ class SuiteCollection:
                 item.case.size,
                 self._places[item.nodeid],
                 tuple(item.case.models),
+                item.case.needs_logprobs,
             )
             for item in session.items
             if isinstance(item, CaseItem)

@@ -52,6 +52,8 @@ from cotbench.store.database import Store
 from cotbench.store.generations import end_resuming
 from cotbench.suite.layers import SUITE_SUFFIXES, SUITES_FOLDER
 
+_FREE_WRITING, _WRITING_SHARE = 0.5, 0.03  # These bound the seconds spent on unfinished results.
+
 
 class Controller:
     """Owns a run's models and results.
@@ -80,6 +82,7 @@ class Controller:
         self._turns = Turns([])
         self._results: dict[str, CaseResult] = {}
         self._first_with_error: dict[str, str] = {}
+        self._writing = 0.0
         self._owner: Owner | None = None
         self._budget = Budget(options.max_cost)
         # This is a copy, because pytest redirects the descriptor itself while a case runs.
@@ -170,9 +173,10 @@ class Controller:
             asked if self._baseline else frozenset(),
             None if options.sample else self._folder,
         )
+        logprobs = any(planned.needs_logprobs for planned in self._plan.values())
         owner = Owner(
             options.every_model,
-            BackendOpener(store, self._budget, relearns, sends_nothing, options.ray).open,
+            BackendOpener(store, self._budget, relearns, sends_nothing, options.ray, logprobs).open,
             store,
             policy=policy,
             progress=self._progress,
@@ -219,12 +223,19 @@ class Controller:
         self._progress.case_ended(result.id)
         self._deadline.note(result)
         if self._owner and not self._options.dry_run and len(self._results) < len(self._plan):
-            with suppress(CotbenchError):  # The end of the run reports it.
-                write_so_far(StoredRun(self._results_so_far(self._owner), self._options.report_dir))
+            self._write_so_far(self._owner)
         if text and result.verdict == "error":
             first = self._first_with_error.setdefault(str(result.reason), result.id)
             if first != result.id:
                 report.longrepr = printable(f"ERROR  as in {first}")
+
+    def _write_so_far(self, owner: Owner) -> None:
+        started = time.monotonic()
+        # Each writing covers all cases so far, so among many short cases some must be skipped.
+        if self._writing <= _FREE_WRITING + _WRITING_SHARE * (started - self.began):
+            with suppress(CotbenchError):  # The end of the run reports it.
+                write_so_far(StoredRun(self._results_so_far(owner), self._options.report_dir))
+            self._writing += time.monotonic() - started
 
     @pytest.hookimpl(wrapper=True, tryfirst=True)
     def pytest_sessionfinish(self, session: pytest.Session) -> Generator[None]:

@@ -19,6 +19,7 @@ class Planned(NamedTuple):
     size: int  # see `Case.size`
     place: int  # This is its place in the results.
     models: tuple[str, ...]  # Its arms ask these.
+    needs_logprobs: bool
 
 
 class Plan(NamedTuple):

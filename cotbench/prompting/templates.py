@@ -1,7 +1,8 @@
 """Users' templates: the part of Jinja that lays text out, and none that runs code."""
 
 import re
-from collections.abc import Iterator
+import threading
+from collections.abc import Iterable, Iterator
 from dataclasses import replace
 from functools import lru_cache, wraps
 from typing import Any
@@ -16,6 +17,9 @@ from cotbench.core.item import Question, column_key, option_letters
 MAX_PROMPT = 4_000_000  # characters
 # This limits a filter's arguments, as a filter can multiply a text's length by them.
 _LARGEST_ARGUMENT = 100
+# Filling a template may handle this many characters, of which a loop's round takes the second.
+_MOST_WORK, _WORK_OF_A_ROUND = 10 * MAX_PROMPT, 1000
+_work = threading.local()
 _OWN_NAMES = ("question", "choices", "options")
 _FILTERS = (
     *("capitalize", "default", "escape", "first", "float", "indent", "int", "join", "last"),
@@ -53,16 +57,34 @@ def _bounded(text: Any) -> Any:
     return text
 
 
+def _spend(work: int) -> None:
+    _work.done = getattr(_work, "done", 0) + work
+    if _work.done > _MOST_WORK:
+        raise CotbenchError("a template's loops and filters take more work than the limit")
+
+
+def _rounds(entries: Iterable[Any], size: int) -> Iterator[Any]:
+    for entry in entries:
+        _spend(max(size, _WORK_OF_A_ROUND))
+        yield entry
+
+
 def _environment() -> ImmutableSandboxedEnvironment:
     environment = ImmutableSandboxedEnvironment(
-        undefined=StrictUndefined, keep_trailing_newline=True
+        undefined=StrictUndefined, keep_trailing_newline=True, optimized=False
     )
 
     def limited(function: Any) -> Any:
-        return wraps(function)(lambda *given, **named: _bounded(function(*given, **named)))
+        def counted(*given: Any, **named: Any) -> Any:
+            result = _bounded(function(*given, **named))
+            _spend(sum(len(part) for part in (*given, result) if isinstance(part, str | list)))
+            return result
+
+        return wraps(function)(counted)
 
     environment.globals.clear()
     environment.filters = {name: limited(environment.filters[name]) for name in _FILTERS}
+    environment.filters["rounds"] = _rounds
     return environment
 
 
@@ -100,7 +122,14 @@ def _parsed(source: str) -> tuple[nodes.Template, Compiled]:
         for node in tree.find_all(nodes.Node):
             for problem in _problems(node):
                 raise WrongTemplateError(problem, node.lineno or 1)
-        return tree, _ENVIRONMENT.from_string(source)
+        for loop in tree.find_all(nodes.For):
+            size = nodes.Const(len(source))
+            loop.iter = nodes.Filter(
+                loop.iter, "rounds", [size], [], None, None, lineno=loop.lineno
+            )
+        _work.done = 0  # Jinja applies filters to constants as it compiles.
+        tree.set_environment(_ENVIRONMENT)
+        return tree, _ENVIRONMENT.from_string(tree)
     except TemplateSyntaxError as error:
         raise WrongTemplateError(str(error.message), error.lineno) from None
     except (RecursionError, SyntaxError):
@@ -188,7 +217,7 @@ def _render(source: str, question: Question) -> str:
         if column_key(name) not in cells:
             raise CotbenchError(f'the template names "{name}", which "{question.stem:.40}" lacks')
         values[name] = cells[column_key(name)]
-    text = ""
+    text, _work.done = "", 0
     try:
         for piece in _parsed(source)[1].generate(values):
             text += piece

@@ -4,10 +4,10 @@ import json
 import sqlite3
 import threading
 import time
-from collections.abc import Iterator
-from contextlib import contextmanager, suppress
+from collections.abc import Callable
+from contextlib import suppress
 from pathlib import Path
-from typing import Any, NamedTuple
+from typing import Any, NamedTuple, TypeVar
 
 from tenacity import retry, retry_if_exception_type, stop_after_attempt, wait_random
 
@@ -15,11 +15,14 @@ from cotbench.core.completion import Completion
 from cotbench.core.errors import CotbenchError
 from cotbench.store.keys import row_key
 from cotbench.store.packing import pack, unpack
+from cotbench.store.salvage import is_damage, salvage, set_aside
 
 FORMAT = 1
 FILE_NAME = "completions.sqlite"
 _ROWS_AT_ONCE = 256
 _BLOBS = "CAST(text AS BLOB), CAST(signals AS BLOB)"
+
+T = TypeVar("T")
 
 
 class Row(NamedTuple):
@@ -57,12 +60,15 @@ class Store:
         try:
             if folder:
                 folder.mkdir(parents=True, exist_ok=True)
-            self._database = sqlite3.connect(
-                self.path, timeout=60, isolation_level=None, check_same_thread=False
-            )
-            self._prepare()
+            self._connect()
         except (OSError, sqlite3.Error) as error:
             raise self._failure(error) from None
+
+    def _connect(self) -> None:
+        self._database = sqlite3.connect(
+            self.path, timeout=60, isolation_level=None, check_same_thread=False
+        )
+        self._prepare()
 
     # SQLite does not wait for its lock when it leaves the write-ahead log.
     @retry(
@@ -99,23 +105,34 @@ class Store:
     def _failure(self, error: Exception) -> CotbenchError:
         return CotbenchError(f"cannot use the store {self.path}: {error}. Choose another --store.")
 
-    @contextmanager
-    def _locked(self) -> Iterator[sqlite3.Connection]:
-        """Lend the connection. A transaction that is begun on it ends with the block."""
+    def _in_a_transaction(self, work: Callable[[sqlite3.Connection], T], mends: bool = True) -> T:
+        """Lend the connection. A transaction that is begun on it ends with the call."""
         try:
-            with self._lock, self._database:
-                yield self._database
-        except sqlite3.Error as error:
+            with self._lock:
+                try:
+                    with self._database:
+                        return work(self._database)
+                except sqlite3.DatabaseError as error:
+                    if not (mends and is_damage(error)):
+                        raise
+                self._database.close()
+                damaged = set_aside(Path(self.path))
+                self._connect()
+                salvage(damaged, self._database)
+        except (OSError, sqlite3.Error) as error:
             raise self._failure(error) from None
+        return self._in_a_transaction(work, mends=False)
 
     def execute(self, statement: str, *values: object) -> list[Any]:
-        with self._locked() as database:
-            return database.execute(statement, values).fetchall()
+        return self._in_a_transaction(
+            lambda database: database.execute(statement, values).fetchall()
+        )
 
     def insert(self, statement: str, *values: object) -> int:
         """Run an INSERT, and return the new row's number."""
-        with self._locked() as database:
-            return database.execute(statement, values).lastrowid or 0
+        return self._in_a_transaction(
+            lambda database: database.execute(statement, values).lastrowid or 0
+        )
 
     def find(self, key: str) -> Stored | None:
         """Return the row of this key. A damaged row gives None, so it is asked for again."""
@@ -153,8 +170,10 @@ class Store:
         return [entry for part in parts for entry in self._commit(part)]
 
     def _commit(self, batch: Batch) -> Batch:
-        packed, kept = [pack(completion) for _, completion in batch], []
-        with self._locked() as database:
+        packed = [pack(completion) for _, completion in batch]
+
+        def write(database: sqlite3.Connection) -> Batch:
+            kept = []
             database.execute("BEGIN IMMEDIATE")
             for (row, completion), blobs in zip(batch, packed, strict=True):
                 query = f"SELECT {_BLOBS} FROM completions WHERE key = ?"
@@ -164,7 +183,9 @@ class Store:
                     origin = (row.key, *row[1:-1], row.stored_at or time.time())
                     database.execute("REPLACE INTO origins VALUES (?, ?, ?, ?, ?, ?)", origin)
                 kept.append((row, earlier or completion))
-        return kept
+            return kept
+
+        return self._in_a_transaction(write)
 
     def get_memo(self, key: str) -> Any:
         """A stored memo, or None.

@@ -20,29 +20,30 @@ class Writer:
         self._waiting: Batch = []
         self._working = False
 
-    def put(self, row: Row, completion: Completion) -> None:
+    def put(self, row: Row, completion: Completion, wait: bool = False) -> None:
+        """With `wait`, return only once the completion is on disk."""
         with self._changed:
             self._waiting.append((row, completion))
             if not self._working:
                 threading.Thread(target=self._work, name="cotbench store", daemon=False).start()
                 self._working = True
+            batch = self._waiting
+            self._changed.wait_for(lambda: not (wait and batch))
 
     def flush(self) -> None:
         with self._changed:
             self._changed.wait_for(lambda: not self._working)
 
-    def write(self, batch: Batch) -> None:
-        """Store a batch at once, in the caller's own thread."""
-        try:
-            kept = self._store.put_all(batch)
-        except Exception as error:
-            self._written(batch, error)
-        else:
-            self._written(kept, None)
-
     def _work(self) -> None:
         while batch := self._next_batch():
-            self.write(batch)
+            try:
+                kept = self._store.put_all(batch)
+            except Exception as error:
+                self._written(batch, error)
+            else:
+                self._written(kept, None)
+            finally:
+                batch.clear()  # Whoever waits for this batch sees that it is done.
 
     def _next_batch(self) -> Batch:
         with self._changed:

@@ -13,8 +13,10 @@ from cotbench.core.arm import Level
 from cotbench.core.claim import LOOKS, CaseName, Claim, Draws
 from cotbench.core.decoding import RAW_TOKENS, Wording
 from cotbench.core.hashing import short_digest
+from cotbench.core.model import SENT_WITH_LOGPROBS
+from cotbench.core.registering import is_built_in
 from cotbench.core.thinking import is_budget
-from cotbench.measures.registry import probes_of
+from cotbench.measures.registry import MEASURES, probes_of
 from cotbench.methods.interventions import Applied
 from cotbench.methods.interventions.registry import Asks, Training
 from cotbench.methods.registry import Bounds, Method, Shown
@@ -141,6 +143,18 @@ class Case:
     def every_model(self) -> list[str]:
         """The arms' models, and then the judge."""
         return list(dict.fromkeys(filter(None, [*self.models, self.judge_model])))
+
+    @property
+    def needs_logprobs(self) -> bool:
+        """Whether anything may read a reply's tokens or probabilities. A user's own code may."""
+        measures = [MEASURES[name] for name in self.claim.measures]
+        kinds = [arm.intervention.kind for arm in self.arms if arm.intervention]
+        code = [m.compute for m in measures] + [arm.method.run for arm in self.arms]
+        return (
+            any(measure.needs in SENT_WITH_LOGPROBS for measure in measures)
+            or any(kind.target.continues or not is_built_in(kind.run) for kind in kinds)
+            or not all(map(is_built_in, code))
+        )
 
     @cached_property
     def size(self) -> int:

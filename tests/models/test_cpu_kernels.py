@@ -1,16 +1,18 @@
 """The CPU's kernels against torch's own operations."""
 
+from functools import partial
+
 import pytest
 import torch
+from transformers.activations import ACT2FN
 
 from cotbench.models.local.attention.base import AttentionShape, Scoring
 from cotbench.models.local.attention.cpu import CpuAttention
 from cotbench.models.local.attention.gathered import GatheredAttention
 from cotbench.models.local.attention.trial import trial
-from cotbench.models.local.cpu import tile
-from cotbench.models.local.cpu.elementwise import gate_by_silu
-from cotbench.models.local.cpu.products import PackedWeights
-from cotbench.models.local.linear import bytes_per_weight, projection
+from cotbench.models.local.cpu.elementwise import activate, normaliser_and_entropy
+from cotbench.models.local.cpu.products import PackedWeights, held_as
+from cotbench.models.local.ffn import SIGMOID_FORMS
 
 
 @pytest.fixture(autouse=True)
@@ -34,13 +36,14 @@ def test_attention_equals_plain_operations(sizes):
 
 @pytest.mark.parametrize("sizes", [(9, 3, 64), (4, 4, 128), (2, 2, 80), (7, 1, 9)])
 def test_a_bfloat16_cache_is_half_the_size_and_loses_nothing(sizes):
-    class Widened(CpuAttention):
-        def attend(self, layer, projected):
-            return super().attend(layer, projected.bfloat16().float()).bfloat16()
+    def with_rounded_inputs(attend, layer, projected):
+        return attend(layer, projected.bfloat16().float())
 
     shape = AttentionShape(*sizes, [Scoring(0.2), Scoring(3.0, 70), Scoring(0.2, 5, 2.0)])
-    narrow = CpuAttention(shape, torch.device("cpu"), torch.bfloat16)
-    wide = Widened(shape, torch.device("cpu"), torch.float32)
+    narrow, wide = (
+        CpuAttention(shape, torch.device("cpu"), dtype) for dtype in (torch.bfloat16, torch.float32)
+    )
+    wide.attend = partial(with_rounded_inputs, wide.attend)
     narrow.reserve(9, 9)
     for pages in narrow.states:
         pages.fill_(-1)  # a NaN, wherever nothing is written
@@ -48,23 +51,15 @@ def test_a_bfloat16_cache_is_half_the_size_and_loses_nothing(sizes):
     assert 2 * narrow.page_bytes == wide.page_bytes
 
 
-@pytest.mark.parametrize(("outputs", "inputs"), [(1, 2), (33, 510), (64, 514), (100, 1536)])
-def test_a_product_is_right_and_the_same_in_any_batch(outputs, inputs):
-    weight, bias = torch.randn(outputs, inputs).bfloat16().float(), torch.randn(outputs)
+@pytest.mark.parametrize("dtype", [torch.bfloat16, torch.float16, torch.float32])
+@pytest.mark.parametrize(("outputs", "inputs"), [(1, 2), (33, 511), (64, 514), (100, 1536)])
+def test_a_product_is_right_and_the_same_in_any_batch(outputs, inputs, dtype):
+    weight, bias = torch.randn(outputs, inputs).to(dtype), torch.randn(outputs)
     multiply, rows = PackedWeights(weight[None], bias), torch.randn(200, inputs)
     whole = multiply(rows)
-    torch.testing.assert_close(whole, rows @ weight.T + bias, atol=3e-4, rtol=0)
+    torch.testing.assert_close(whole, rows @ weight.float().T + bias, atol=3e-4, rtol=0)
+    assert torch.equal(multiply.rows(torch.arange(outputs)), weight.float())
     assert all(torch.equal(multiply(rows[:count]), whole[:count]) for count in (*range(1, 14), 97))
-
-
-def test_without_bfloat16_instructions_the_sums_are_rounded_only_once(monkeypatch):
-    monkeypatch.setattr(tile, "LACKS_BFLOAT16", True)
-    weight, bias, rows = (
-        torch.randint(-99, 99, size).bfloat16() for size in [(33, 600), (33,), (9, 600)]
-    )
-    multiply = projection(weight, bias)
-    assert isinstance(multiply, PackedWeights)
-    assert torch.equal(multiply(rows), (rows.long() @ weight.long().T + bias.long()).bfloat16())
 
 
 def test_each_group_of_rows_has_its_own_weights():
@@ -85,16 +80,27 @@ def test_each_group_of_rows_has_its_own_weights():
 )
 def test_weights_are_held_in_16_bits_only_where_nothing_is_lost(published, scale, size):
     weight, inputs = torch.randn(64, 64).to(published).float() * scale, torch.randn(9, 64)
-    assert bytes_per_weight(weight) == size
-    ours = projection(weight)(inputs)
+    assert held_as(weight).itemsize == size
+    ours = PackedWeights(weight[None])(inputs)
     torch.testing.assert_close(ours / scale, inputs @ weight.T / scale, atol=1e-4, rtol=0)
 
 
-def test_the_gate_equals_silu_and_counts_what_is_above_zero():
-    wide = 8 * torch.randn(5, 96)
+@pytest.mark.parametrize("width", [48, 41])
+@pytest.mark.parametrize("name", ["silu", "gelu_pytorch_tanh", "gelu_new"])
+def test_an_activation_equals_transformers_and_counts_what_is_above_zero(name, width):
+    wide, activation = 2 * torch.randn(5, 2 * width), ACT2FN[name]
     wide[0, :5] = torch.tensor([0, 1e-30, -1e-30, 200, -200])
     wide[4, 0] = torch.nan
-    neurons = torch.nn.functional.silu(wide[:, :48])
-    product, active = gate_by_silu(wide)
-    torch.testing.assert_close(product, neurons * wide[:, 48:], equal_nan=True)
+    neurons = activation(wide[:, :width])
+    product, active = activate(wide, SIGMOID_FORMS[type(activation)], gated=True)
+    torch.testing.assert_close(product, neurons * wide[:, width:], equal_nan=True)
     assert active.tolist() == (neurons > 0).sum(1).tolist()
+
+
+@pytest.mark.parametrize("size", [7, 150_001])
+def test_the_normaliser_and_entropy_equal_those_in_float64(size):
+    logits = 5 * torch.randn(3, size)
+    logits[0, 0], logits[1, 1] = 40, -torch.inf
+    exact = torch.distributions.Categorical(logits=logits.double()).entropy()
+    expected = torch.stack([logits.double().logsumexp(1), exact], 1).float()
+    torch.testing.assert_close(normaliser_and_entropy(logits, logits.amax(1)), expected)

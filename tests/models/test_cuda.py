@@ -27,7 +27,7 @@ def on(device, folder, **options):
 
 
 def test_a_gpu_is_taken_unasked_in_bfloat16(tiny_llama):
-    assert backend_for(tiny_llama).placement == Placement("cuda", "bfloat16")
+    assert backend_for(tiny_llama).placement == Placement("cuda", "bfloat16", "bfloat16")
     assert backend_for(tiny_llama).why_slow is None
 
 

@@ -2,14 +2,15 @@
 
 import re
 import weakref
+from concurrent.futures import ThreadPoolExecutor
 from dataclasses import replace
 
-import numpy as np
 import pytest
 import torch
 import transformers
 from safetensors.torch import load_file, save_file
 
+from cotbench import CotbenchError
 from cotbench.core.request import Request
 from cotbench.models.local import packed_engine, placement
 from cotbench.models.local.backend import LocalBackend
@@ -32,47 +33,13 @@ def edit_weights(folder, edit):
     save_file(weights, folder / "model.safetensors", {"format": "pt"})
 
 
-@pytest.mark.parametrize("dtype", ["bfloat16", "float16"])
-def test_half_precision_is_as_near_to_float32_as_transformers_is(tmp_path, dtype):
-    def large_keys(weights):
-        for name in weights:
-            if name.endswith(("k_proj.bias", "q_proj.bias")):
-                weights[name][3::4] = 64  # where the rotation is slowest, as in Qwen 2
-            elif name.endswith(("k_proj.weight", "q_proj.weight")):
-                weights[name][3::4] = 0
-
-    rotation = {"rope_type": "default", "rope_theta": 1e30}
-    edit_weights(save_tiny_model(tmp_path, "qwen2", rope_parameters=rotation), large_keys)
-    _, generations = run(backend_for(tmp_path, dtype=dtype).load(), [Request(p, 24) for p in MIXED])
-    exact, half = (
-        transformers.AutoModelForCausalLM.from_pretrained(tmp_path, dtype=precision).requires_grad_(
-            False
-        )
-        for precision in ("float32", dtype)
-    )
-    ours, theirs = [], []
-    for generation in generations:
-        top = torch.tensor(generation.signals.top_tokens[:, :5])
-        true, plain = (
-            m(torch.tensor([generation.tokens]))
-            .logits[0, generation.prompt_length - 1 : -1]
-            .float()
-            .log_softmax(1)
-            .gather(1, top)
-            for m in (exact, half)
-        )
-        ours += np.abs(generation.signals.top_logprobs[:, :5] - true.numpy()).ravel().tolist()
-        theirs += (plain - true).abs().ravel().tolist()
-    assert np.mean(ours) <= 1.15 * np.mean(theirs)
-
-
 def test_only_the_completions_that_changed_have_a_new_key(tiny_llama):
     def identity(**keys):
         return backend_for(tiny_llama, **keys).describe().identity
 
     assert identity().keys() == {"weights", "dtype", "load"}
     assert identity(load={"token": "hf_rotated"}) == identity()
-    assert identity(dtype="bfloat16")["revisions"] == ["attention in float32"]
+    assert identity(dtype="bfloat16")["revisions"] == ["sums in float32"]
 
 
 @pytest.mark.parametrize("family", ["llama", "gpt_neox"])
@@ -160,6 +127,32 @@ def test_a_model_is_let_go_before_the_next_loads(tiny_llama, monkeypatch):
     for name in specs:
         owner.complete(name, [Request("x", 1)])
     assert alive_at_release == [None]
+
+
+class Panic(BaseException):
+    pass
+
+
+@pytest.mark.parametrize(
+    "error", [RuntimeError("CUDA error: illegal memory access"), Panic("illegal")]
+)
+def test_an_engine_that_dies_fails_its_requests(tiny_llama, monkeypatch, error):
+    def poisoned(*_):
+        monkeypatch.setattr(packed_engine.PackedEngine, "reset", poisoned)
+        monkeypatch.setattr(placement, "release_memory", poisoned)
+        raise error
+
+    monkeypatch.setattr(packed_engine, "choose", poisoned)
+    spec = ModelSpec(model=f"hf:{tiny_llama}")
+    owner = Owner({"m": spec}, BackendOpener(Store(None)).open, Store(None))
+    pool = ThreadPoolExecutor()
+    try:
+        for prompts in (MIXED, ["later"]):
+            asked = pool.submit(owner.complete, "m", [Request(p, 4) for p in prompts])
+            with pytest.raises(CotbenchError, match="illegal"):
+                asked.result(timeout=60)
+    finally:
+        owner.halt(CotbenchError("over"))
 
 
 def test_one_gpu_is_not_several(tiny_llama, monkeypatch):

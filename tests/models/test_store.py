@@ -1,3 +1,4 @@
+import random
 import sqlite3
 import threading
 import time
@@ -17,6 +18,7 @@ from cotbench.models.registry import ModelSpec
 from cotbench.models.reuse import Policy
 from cotbench.store.database import FILE_NAME, Row, Store
 from cotbench.store.keys import completion_key, family_key
+from cotbench.store.writer import Writer
 from tests.support.scripted import ScriptedBackend, completion
 
 
@@ -192,3 +194,35 @@ def test_a_failed_write_stops_the_engine_and_is_raised(tiny_llama):
         with pytest.raises(CotbenchError, match="the disk is full"):
             owner.complete("m", [Request("a", 1), Request("b", 500)])
     owner.close()
+
+
+@pytest.mark.parametrize("page", [2, 3, 40, 41, 90, -1])
+def test_a_damaged_page_loses_only_its_own_rows(tmp_path, page):
+    def script(request):
+        return completion(random.Random(request.prompt).randbytes(100).hex())
+
+    requests = [Request(str(n), 5) for n in range(300)]
+    owner, _ = owner_of(tmp_path, script=script)
+    expected = texts(owner, requests)
+    owner._store.close()
+    with (tmp_path / FILE_NAME).open("r+b") as file:
+        file.seek(4096 * page, 2 * (page < 0))
+        file.write(b"\xff" * 4096)
+    owner, backend = owner_of(tmp_path, script=script)
+    with pytest.warns(UserWarning, match="the store was damaged"):
+        assert texts(owner, requests) == expected
+        texts(owner_of(tmp_path, script=script, policy=Policy(fresh=True))[0], requests)
+    assert len(backend.requests) < 15 and len(list(tmp_path.glob("*.damaged-*"))) == 1
+
+
+def test_replies_that_come_together_share_a_commit_and_are_on_disk_on_return(tmp_path):
+    store, commits = Store(tmp_path), []
+    writer = Writer(store, lambda batch, _: commits.append(len(batch)) or time.sleep(0.02))
+
+    def put(n):
+        writer.put(Row(str(n)), completion("x"), wait=True)
+        return store.has(str(n))
+
+    with ThreadPoolExecutor(16) as pool:
+        assert all(pool.map(put, range(64)))
+    assert sum(commits) == 64 > 2 * len(commits)

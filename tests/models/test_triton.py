@@ -82,6 +82,11 @@ def test_a_wrong_kernel_fails_its_trial_even_in_bfloat16(monkeypatch, fault):
 
 
 def test_a_failed_trial_is_said_and_the_slow_attention_runs(tiny_llama, monkeypatch):
+    def in_this_process(heads, capped, device, dtype):
+        return trial.why_no_kernel(heads, capped, CPU, getattr(torch, dtype))
+
+    monkeypatch.setattr(trial, "why_no_kernel_apart", in_this_process)
+
     def opened():
         """Open a backend that behaves as if on a GPU until the weights load."""
         with monkeypatch.context() as patch:
@@ -105,6 +110,13 @@ def test_a_failed_trial_is_said_and_the_slow_attention_runs(tiny_llama, monkeypa
     with pytest.warns(UserWarning, match="no C compiler"):
         assert type(slow.load()._engine._attention) is GatheredAttention
         assert ("no", "attention") in [check[:2] for check in check_backend(slow)]
+
+
+def test_the_trial_has_a_process_of_its_own_which_may_die(tmp_path, monkeypatch):
+    assert trial.why_no_kernel_apart((2, 2, 8), False, "cpu", "float32") is None
+    (tmp_path / "sitecustomize.py").write_text("import os; os._exit(134)")
+    monkeypatch.setenv("PYTHONPATH", str(tmp_path))
+    assert "crashed" in trial.why_no_kernel_apart((2, 2, 8), False, "cpu", "float32")
 
 
 def test_a_step_of_32_layers_has_few_operations_and_waits_for_none(tmp_path, monkeypatch):

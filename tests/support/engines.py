@@ -1,5 +1,6 @@
 """Drive a loaded model in this thread, and run its GPU paths on a CPU."""
 
+import warnings
 from collections import Counter
 from contextlib import ExitStack, contextmanager
 from functools import partial
@@ -9,7 +10,7 @@ import torch
 from torch.utils._python_dispatch import TorchDispatchMode
 
 from cotbench.models.backend import Job
-from cotbench.models.local import linear, packed_engine
+from cotbench.models.local import cpu, linear, packed_engine
 from cotbench.models.local.backend import LocalBackend
 from cotbench.models.local.runner import Runner
 from cotbench.models.registry import ModelSpec
@@ -43,16 +44,17 @@ class Operations(TorchDispatchMode):
 
 @contextmanager
 def as_on_a_gpu(kind, memory=1 << 25):
-    def unpacked(weight, bias=None):
-        return partial(torch.nn.functional.linear, weight=weight, bias=bias)
-
     with ExitStack() as stack:
         for place, name, value in [
             (packed_engine, "attention_for", lambda *_: kind),
             (packed_engine, "free_memory", lambda _: memory),
             (packed_engine, "_CPU", packed_engine._GPU),
-            (linear, "projection", unpacked),
-            (torch.Tensor, "is_cpu", False),
+            (cpu, "has_kernels", lambda _: False),
+            (linear, "_SUMS_IN_FLOAT32", ("cpu",)),
         ]:
             stack.enter_context(patch.object(place, name, value))
+        # Only CUDA has this product.
+        library = stack.enter_context(torch.library._scoped_library("aten", "IMPL"))
+        stack.enter_context(warnings.catch_warnings(action="ignore"))
+        library.impl("mm.dtype", lambda a, b, dtype: a.to(dtype) @ b.to(dtype), "CPU")
         yield

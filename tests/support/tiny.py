@@ -110,7 +110,7 @@ CHAT_TEMPLATE = (
 )
 
 
-def save_tiny_model(folder, family="llama", seed=0, **changes):
+def save_tiny_model(folder, family="llama", seed=0, dtype=torch.bfloat16, **changes):
     torch.manual_seed(seed)
     settings = _COMMON | {"tie_word_embeddings": False} | FAMILIES[family] | changes
     config = transformers.AutoConfig.for_model(settings.pop("model_type", family), **settings)
@@ -121,9 +121,9 @@ def save_tiny_model(folder, family="llama", seed=0, **changes):
             parameter.data += (
                 0.1 * torch.randn_like(parameter) * (parameter.dim() == 1 and family != "llama")
             )
-    # Most checkpoints are published in bfloat16, which has a kernel of its own on a CPU.
-    for parameter in model.parameters() if config.model_type != "gpt2" else ():
-        parameter.data = parameter.data.bfloat16().float()
+    # Most checkpoints are published in bfloat16, and GPT-2 in float32.
+    if config.model_type != "gpt2":
+        model.to(dtype)
     model.generation_config.repetition_penalty = 1.5  # Greedy decoding must ignore this.
     model.save_pretrained(folder)
     _byte_tokenizer().save_pretrained(folder)

@@ -184,18 +184,22 @@ class Costs:
             _BYTES_A_TOKEN * _tokens(requests)[1] for requests in self.by_case.values()
         )
         workers = process * self._workers if self._workers > 1 else 0
-        hosts = [process, *(self._host_bytes(model, pace) for model, pace in self._paces.items())]
-        device = max((pace.device_bytes for pace in self._paces.values()), default=0)
-        return max(hosts) + workers + sum(replies[-self._workers :]), device
+        hosts, devices = [float(process)], [0.0]
+        for model, pace in self._paces.items():
+            cached = self._cached_tokens(model, pace)
+            hosts.append(pace.working_bytes + pace.token_bytes * cached)
+            # A GPU's cache doubles as it fills, and takes all of that room at once.
+            doubled = min(2 * cached, pace.most_tokens)
+            devices.append(pace.device_bytes + pace.device_token_bytes * doubled)
+        return max(hosts) + workers + sum(replies[-self._workers :]), max(devices)
 
-    def _host_bytes(self, model: str, pace: Pace) -> float:
+    def _cached_tokens(self, model: str, pace: Pace) -> float:
         requests = (expected for expected in self.requests.values() if expected.kind.model == model)
         kept = min(
             sum(expected.computed + expected.completion_tokens for expected in requests),
             pace.kept_tokens,
         )
-        cached = pace.token_bytes * max(kept, self._cached[model])
-        return max(pace.loading_bytes, pace.working_bytes + cached)
+        return max(kept, self._cached[model])
 
 
 def _wait_seconds(pace: Pace, kind: Kind, written: float) -> float:

@@ -40,12 +40,19 @@ _NO_PREFILL_AFTER_THINKING = "an API cannot put a prefill after the thinking. Se
 _ABOUT_THINKING = re.compile(r"^(?!.*`omit:).*(?:reasoning|thinking|chat_template_kwargs)", re.I)
 
 _ABILITIES = "form and abilities"
+_NOT_NEEDED = "no suite of the run needed them, so none were asked for"
 _OUT_OF_REACH = "an API cannot reach its {}. Give `weights`, or use a local model"
 
 
 class ApiBackend(Backend):
     def __init__(
-        self, spec: ModelSpec, store: Store, budget: Budget, fresh: bool, dry_run: bool
+        self,
+        spec: ModelSpec,
+        store: Store,
+        budget: Budget,
+        fresh: bool,
+        dry_run: bool,
+        logprobs: bool = True,
     ) -> None:
         self._spec = spec
         self._store = store
@@ -69,6 +76,9 @@ class ApiBackend(Backend):
         else:
             known = self._learnt(_ABILITIES, trying.tried_abilities, endpoint, self._caller)
             self._abilities = trying.Abilities(*known)
+        self._offered_logprobs = self._abilities.top_logprobs
+        if self._offered_logprobs and not logprobs:
+            self._abilities = self._abilities._replace(top_logprobs=0, why_none=_NOT_NEEDED)
         self._dry_run = dry_run
         self._waiting: deque[Job] = deque()
         self._threads: set[threading.Thread] = set()
@@ -187,6 +197,10 @@ class ApiBackend(Backend):
             lacks["prices"] = NO_PRICES
         unsent = {*spec.omit} if abilities.takes_seed else {*spec.omit, "seed"}
         quirks = {name: True for name in ("tempers", "respells") if getattr(abilities, name)}
+        asked, offered = (
+            self._identity | {"top_logprobs": top} | quirks
+            for top in (abilities.top_logprobs, self._offered_logprobs)
+        )
         return ModelInfo(
             prices=prices,
             may_change=True,
@@ -195,7 +209,8 @@ class ApiBackend(Backend):
             control=CONTROL_LIKE if self._endpoint.own_server else None,
             fixed_temperature=self._endpoint.entry.fixed_temperature,
             takes_raw_text=abilities.raw,
-            identity=self._identity | {"top_logprobs": abilities.top_logprobs} | quirks,
+            identity=asked,
+            fuller_identity=None if asked == offered else offered,
             lacks=lacks,
             refused={setting: self._refused(setting) for setting in (None, False, True)},
             max_tokens=spec.max_tokens or self._endpoint.entry.max_tokens,

@@ -6,8 +6,6 @@ from dataclasses import asdict
 from functools import cached_property, partial
 from typing import TYPE_CHECKING, Any
 
-import torch
-
 from cotbench.core.errors import CotbenchError
 from cotbench.core.hashing import digest, short_digest
 from cotbench.core.import_lock import LOADING
@@ -55,8 +53,8 @@ class LocalBackend(Backend):
         spread = self.placement.device == ALL_GPUS or "device_map" in spec.load
         config = self.checkpoint.config
         unmerged = self.checkpoint.adapter and self.placement.dtype != "float32"
-        wrapped = bool(unmerged) or "quantization_config" in config | spec.load
-        self.why_plain = support.why_plain(config, spread, spec.trust_remote_code, wrapped)
+        self._is_wrapped = bool(unmerged) or "quantization_config" in config | spec.load
+        self.why_plain = support.why_plain(config, spread, spec.trust_remote_code, self._is_wrapped)
         self.census = take_census(spec, self.checkpoint, self._fingerprint, store)
 
     def describe(self) -> ModelInfo:
@@ -107,13 +105,24 @@ class LocalBackend(Backend):
             return None
         with LOADING:
             from cotbench.models.local.attention.base import heads_of
-            from cotbench.models.local.attention.trial import why_no_kernel
+            from cotbench.models.local.attention.trial import why_no_kernel_apart
             from cotbench.models.local.weights import read_config
 
             config = read_config(self.spec, self.checkpoint).get_text_config()
             capped = FAMILIES[config.model_type].caps_scores and bool(config.attn_logit_softcapping)
-            device, dtype = self.placement.device, getattr(torch, self.placement.dtype)
-            return why_no_kernel(heads_of(config), capped, torch.device(device), dtype)
+        return why_no_kernel_apart(
+            heads_of(config), capped, self.placement.device, self.placement.dtype
+        )
+
+    @property
+    def why_batches_matter(self) -> str | None:
+        """Why a completion's last bits may depend on its batch, if they may."""
+        if self.why_plain:
+            return "the plain engine runs transformers' own products"
+        if self._is_wrapped:
+            return "its quantised or adapted layers run their own products"
+        on_a_cpu = self.placement.device == "cpu"
+        return None if on_a_cpu else "a GPU's products are chosen by the number of rows"
 
     @property
     def _why_no_lens(self) -> str | None:
@@ -139,7 +148,7 @@ class LocalBackend(Backend):
         # A fix is named only where the first release decoded otherwise, so that all other store
         # keys stay the same.
         mended = {
-            "attention in float32": not self.why_plain and dtype != "float32",
+            "sums in float32": dtype != "float32",
             "no padding": self.checkpoint.config.get("model_type") in support.MISREAD_PADDING,
             "neurons of every FFN": self.census.unusual,
             "no hub kernel": support.needs_hub_kernel(self.checkpoint.config, self.spec.load),

@@ -9,6 +9,7 @@ from itertools import count
 from typing import Any, NamedTuple
 
 import numpy as np
+import torch
 
 from cotbench.core.request import Request
 from cotbench.models.backend import Check
@@ -87,8 +88,24 @@ def check_backend(backend: LocalBackend) -> Iterator[Check]:
     else:
         most = max(_LEAST_SHARE, margin * reference.neurons)
         yield _check_within("neuron counts", engine.neurons, most, "{:.2%}".format)
+    yield _check_batches(together, alone, allowed, backend.why_batches_matter)
+
+
+def _check_batches(
+    together: Sequence[_Decoded], alone: Sequence[_Decoded], allowed: float, why: str | None
+) -> Check:
+    name = "batched against alone"
+    if _as_bytes(together) == _as_bytes(alone):
+        return Check("ok", name, "the same to the bit")
     gap = float(np.max(list(map(_mean_gap, together, alone))))
-    yield _check_within("batched against alone", gap, allowed, "{:.2g} nats".format)
+    if not why:
+        return Check("FAILED", name, f"off by {gap:.2g} nats, and should be the same to the bit")
+    status, _, detail = _check_within(name, gap, allowed, "{:.2g} nats".format)
+    return Check(status, name, f"{detail}. A reply can vary with its batch, as {why}")
+
+
+def _as_bytes(decoded: Sequence[_Decoded]) -> list[bytes]:
+    return [array.tobytes() for _, signals in decoded for array in signals]
 
 
 def _prompts(backend: LocalBackend, context: int | None) -> list[str]:
@@ -115,6 +132,8 @@ def _references(
 ) -> tuple[list[Reference], list[Reference]]:
     """The references from transformers, in float32 arithmetic and in the model's dtype."""
     model = load_weights(backend.spec, backend.checkpoint, backend.placement)
+    if backend.placement.read_as:
+        model.to(backend.placement.device)
     hooks = NeuronHooks(model, enabled=not backend.census.why_none, only_count=True)
 
     def passes() -> list[Reference]:
@@ -122,11 +141,11 @@ def _references(
             last_positions(model, hooks, tokens, len(signals.tokens)) for tokens, signals in decoded
         ]
 
-    rounded = passes()
-    if backend.placement.dtype == "float32":
-        return rounded, rounded
+    if model.dtype == torch.float32:
+        return (truths := passes()), truths
     with InFloat32():
-        return passes(), rounded
+        truths = passes()
+    return truths, truths if backend.placement.dtype == "float32" else passes()
 
 
 def _true_logprobs_of_chosen(truth: Reference, signals: TokenSignals) -> Any:

@@ -12,6 +12,7 @@ from cotbench.core.completion import TOP_TOKENS
 from cotbench.core.errors import CotbenchError
 from cotbench.models.local.lens import ByLayer
 from cotbench.models.local.neurons import Activity
+from cotbench.models.local.normaliser import normaliser_and_entropy
 
 _CHUNK = 64
 _ROWS_AT_ONCE_ON_CPU = 8  # So few rows stay in the cache through every pass over them.
@@ -61,7 +62,7 @@ class ChosenTokens:
 def choose(logits: Tensor, picks: Sequence[Pick], activity: Activity | None) -> ChosenTokens:
     logits = logits.float()
     top_logits, top_tokens = _top(logits)
-    # Half precision has real ties, and argmax gives them to the lowest id.
+    # A tie goes to the lowest id, as with argmax.
     tokens = top_tokens.masked_fill(top_logits < top_logits[:, :1], logits.shape[1]).amin(1)
     step = _ROWS_AT_ONCE_ON_CPU if logits.is_cpu else len(logits)
     sampling = [row for row, pick in enumerate(picks) if pick.temperature and pick.forced is None]
@@ -70,8 +71,7 @@ def choose(logits: Tensor, picks: Sequence[Pick], activity: Activity | None) -> 
         tokens[rows] = _sampled(logits[rows], [picks[row] for row in rows])
     if forced := {row: pick.forced for row, pick in enumerate(picks) if pick.forced is not None}:
         tokens[list(forced)] = tokens.new_tensor(list(forced.values()))
-    parts = zip(logits.split(step), top_logits[:, :1].split(step), strict=True)
-    normaliser, entropies = torch.cat([_normaliser_and_entropy(*part) for part in parts]).unbind(1)
+    normaliser, entropies = normaliser_and_entropy(logits, top_logits[:, :1]).unbind(1)
     counts, each_neuron = activity or (torch.zeros(len(logits), 0, dtype=torch.int32), None)
     logprobs = logits.gather(1, tokens[:, None])[:, 0] - normaliser
     top_logprobs = top_logits - normaliser[:, None]
@@ -90,14 +90,6 @@ def _sampled(logits: Tensor, picks: Sequence[Pick]) -> Tensor:
     cumulative = torch.softmax(logits / temperatures, 1).cumsum(1)
     places = torch.searchsorted(cumulative, cumulative[:, -1:] * quantiles)
     return places[:, 0].clamp(max=logits.shape[1] - 1)
-
-
-def _normaliser_and_entropy(logits: Tensor, highest: Tensor) -> Tensor:
-    shifted = (logits - highest).clamp_(min=-80)  # Below this, exp is slow and adds nothing.
-    weights = shifted.exp()
-    total = weights.sum(1)
-    entropy = total.log() - weights.mul_(shifted).sum(1) / total
-    return torch.stack([total.log() + highest[:, 0], entropy], dim=1)
 
 
 def _top(logits: Tensor) -> tuple[Tensor, Tensor]:

@@ -1,9 +1,9 @@
 """The forward pass of the fast path, over the weights of a transformers model.
 
-It does a layer in a few large operations, where transformers issues over a hundred.
+It does a layer in a few large operations, where transformers issues over a hundred. All that lies
+between two products is in float32.
 """
 
-from collections.abc import Callable
 from dataclasses import dataclass
 from functools import partial
 from typing import Any
@@ -11,16 +11,21 @@ from typing import Any
 import torch
 from torch import Tensor
 
-from cotbench.models.local.attention.base import AttentionShape, PagedAttention, Scoring, heads_of
-from cotbench.models.local.cpu import elementwise_for
+from cotbench.models.local.attention.base import (
+    AttentionShape,
+    Indices,
+    PagedAttention,
+    Scoring,
+    heads_of,
+)
+from cotbench.models.local.cpu.memory import discard
 from cotbench.models.local.families import FAMILIES, Family
 from cotbench.models.local.ffn import Ffn
 from cotbench.models.local.lens import Lens
-from cotbench.models.local.linear import Projection, fused
+from cotbench.models.local.linear import Arithmetic, Projection, rows_of
 from cotbench.models.local.neurons import NeuronPass
 from cotbench.models.local.norms import HeadNorm, head_norm, norm_in
-
-Rotation = tuple[Tensor, Tensor]  # cosines, and sines with the first half negated
+from cotbench.models.local.rotary import RotaryTable, Rotation
 
 
 @dataclass(frozen=True)
@@ -38,31 +43,42 @@ class _Layer:
 
 
 class Decoder:
-    def __init__(self, model: Any) -> None:
+    def __init__(self, model: Any, arithmetic: Arithmetic) -> None:
         """Take the weights out of `model`, which is of no use afterwards."""
         config, body = model.config.get_text_config(), model.get_decoder()
         family = FAMILIES[config.model_type]
-        self._embed = model.get_input_embeddings()
-        self.device, self.dtype = self._embed.weight.device, self._embed.weight.dtype
-        self._embed_positions = getattr(body, "wpe", None)
-        self._softcap = getattr(config, "final_logit_softcapping", None)
+        self.device, self.dtype = arithmetic
+        embedding, head = model.get_input_embeddings(), model.get_output_embeddings()
         self._embedding_gain = config.embedding_multiplier if family.has_multipliers else 1
+        # torch would round the logits on MPS.
+        exact = (
+            arithmetic._replace(dtype=torch.float32) if self.device.type == "mps" else arithmetic
+        )
+        # The two may share their weights, so neither gives them up if one must run as it is.
+        if hasattr(embedding, "base_layer") or type(head) is not torch.nn.Linear:
+            self._head: Projection = lambda rows: head(rows.to(self.dtype)).float()
+            self._embed: Projection = lambda tokens: embedding(tokens).float()
+        else:
+            is_tied = head.weight is embedding.weight
+            self._head = exact.fused([head])
+            self._embed = rows_of(self._head) if is_tied else _lookup(embedding, arithmetic)
+            self._embedding_gain *= getattr(embedding, "scalar_embed_scale", 1)
+        self._embed_positions = _lookup(body.wpe, arithmetic) if hasattr(body, "wpe") else None
+        self._softcap = getattr(config, "final_logit_softcapping", None)
         self._residual_gain = config.residual_multiplier if family.has_multipliers else 1
         self._logit_divisor = config.logits_scaling if family.has_multipliers else 1
-        self._head = fused([model.get_output_embeddings()])
         self._layers = [
-            _layer(layer, family, config, self._embed.weight)
-            for layer in getattr(body, family.layers)
+            _layer(layer, family, config, arithmetic) for layer in getattr(body, family.layers)
         ]
-        self._norm = norm_in(body, family.last_norm)
+        self._norm = norm_in(body, family.last_norm, arithmetic)
         rotary: Any = getattr(body, "rotary_emb", None)
-        self._rotaries: dict[str, Callable[..., Rotation]] = {
-            kind: partial(rotary, layer_type=kind) if kind else rotary
+        self._rotaries = {
+            kind: RotaryTable(
+                partial(rotary.cpu(), **{"layer_type": kind} if kind else {}), self.device
+            )
             for kind in {layer.rotation for layer in self._layers}
             if kind is not None and rotary is not None
         }
-        kernels = elementwise_for(self._embed.weight)
-        self._rotate = kernels.rotate if kernels else _rotate
         self.shape = AttentionShape(*heads_of(config), [layer.scoring for layer in self._layers])
         heads, key_heads = self.shape[:2]
         self._query_and_key_heads = slice(0, heads), slice(heads, heads + key_heads)
@@ -71,7 +87,7 @@ class Decoder:
     def forward(
         self,
         tokens: Tensor,
-        positions: Tensor,
+        positions: Indices,
         attention: PagedAttention,
         at_neurons: NeuronPass,
         lens: Lens | None = None,
@@ -80,21 +96,24 @@ class Decoder:
         hidden = self._embed(tokens)
         if self._embedding_gain != 1:
             hidden *= self._embedding_gain
+        places, length = torch.from_numpy(positions).to(self.device), int(positions.max()) + 1
         if self._embed_positions is not None:
-            hidden += self._embed_positions(positions)
-        rotations = {
-            kind: _rotation(rotary, hidden, positions) for kind, rotary in self._rotaries.items()
-        }
+            hidden += self._embed_positions(places)
+        rotations = {kind: table.at(places, length) for kind, table in self._rotaries.items()}
         for index, layer in enumerate(self._layers):
             mixed = attention.attend(index, self._projected(layer, hidden, rotations))
             if layer is self._layers[-1]:  # Nothing reads the other tokens' rows from here on.
                 hidden, mixed = at_neurons.keep_the_counted(hidden, mixed)
-            hidden.add_(layer.after_attention(layer.mix(mixed)), alpha=self._residual_gain)
+            self._add(hidden, layer.after_attention(layer.mix(mixed)))
             change = layer.ffn(layer.before_ffn(hidden), index, at_neurons)
-            hidden.add_(layer.after_ffn(change), alpha=self._residual_gain)
+            self._add(hidden, layer.after_ffn(change))
             if lens and layer is not self._layers[-1]:
                 lens.keep(hidden)
         return self.logits(hidden)
+
+    def _add(self, hidden: Tensor, change: Tensor) -> None:
+        # With `alpha`, torch would round the numbers at the end of a thread's share differently.
+        hidden.add_(change if self._residual_gain == 1 else change.mul_(self._residual_gain))
 
     def logits(self, hidden: Tensor) -> Tensor:
         logits = self._head(self._norm(hidden))
@@ -109,41 +128,39 @@ class Decoder:
         )
         for norm, span in zip(layer.query_and_key_norms, self._query_and_key_heads, strict=False):
             norm(projected, span)
-        if layer.rotation in rotations:
-            self._rotate(projected, heads + key_heads, *rotations[layer.rotation])
+        if layer.rotation is not None and rotations:
+            self._rotaries[layer.rotation].rotate(
+                projected, heads + key_heads, *rotations[layer.rotation]
+            )
         return projected
 
 
-def _rotate(projected: Tensor, heads: int, cosines: Tensor, sines: Tensor) -> None:
-    rotating = projected[:, :heads, : cosines.shape[-1]]
-    swapped = rotating.roll(cosines.shape[-1] // 2, dims=-1)
-    rotating.mul_(cosines).addcmul_(swapped, sines)
+def _lookup(embedding: Any, arithmetic: Arithmetic) -> Projection:
+    rows = rows_of(arithmetic.projection(embedding.weight))
+    discard(embedding.weight)
+    return rows
 
 
-def _rotation(rotary: Callable[..., Rotation], like: Tensor, positions: Tensor) -> Rotation:
-    cosines, sines = (table[0, :, None] for table in rotary(like, positions[None]))
-    first, second = sines.chunk(2, dim=-1)
-    return cosines.contiguous(), torch.cat([-first, second], dim=-1)
-
-
-def _layer(layer: Any, family: Family, config: Any, like: Tensor) -> _Layer:
+def _layer(layer: Any, family: Family, config: Any, arithmetic: Arithmetic) -> _Layer:
     attention = getattr(layer, family.attention)
     window = getattr(config if family.window_in_config else attention, "sliding_window", None)
     softcap = attention.attn_logit_softcapping if family.caps_scores else None
     rotation = config.layer_types[attention.layer_idx] if family.rotation_by_layer_type else ""
     return _Layer(
-        before_attention=norm_in(layer, family.before_attention),
-        queries_keys_values=fused([getattr(attention, n) for n in family.queries_keys_values]),
+        before_attention=norm_in(layer, family.before_attention, arithmetic),
+        queries_keys_values=arithmetic.fused(
+            [getattr(attention, n) for n in family.queries_keys_values]
+        ),
         query_and_key_norms=tuple(
-            head_norm(getattr(attention, name))
+            head_norm(getattr(attention, name), arithmetic)
             for name in ("q_norm", "k_norm")
             if hasattr(attention, name)
         ),
         rotation=rotation if getattr(attention, "use_rope", True) else None,
         scoring=Scoring(attention.scaling, window, softcap),
-        mix=fused([getattr(attention, family.mix)]),
-        after_attention=norm_in(layer, family.after_attention),
-        before_ffn=norm_in(layer, family.before_ffn),
-        ffn=Ffn(layer, family, like),
-        after_ffn=norm_in(layer, family.after_ffn),
+        mix=arithmetic.fused([getattr(attention, family.mix)]),
+        after_attention=norm_in(layer, family.after_attention, arithmetic),
+        before_ffn=norm_in(layer, family.before_ffn, arithmetic),
+        ffn=Ffn(layer, family, arithmetic),
+        after_ffn=norm_in(layer, family.after_ffn, arithmetic),
     )

@@ -186,7 +186,7 @@ class Generation:
         layer_logprobs = layer_ranks = None
         if self._by_layer:
             layer_logprobs, layer_ranks = map(np.array, zip(*self._by_layer, strict=True))
-            layer_logprobs[:, -1] = signals.logprobs  # They differ only in the order of a sum.
+            layer_logprobs[:, -1] = signals.logprobs  # A GPU may have summed in another order.
         completion = Completion(
             text=self._text,
             tokens=tuple(self._pieces),

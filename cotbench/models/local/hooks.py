@@ -136,5 +136,6 @@ class NeuronHooks:
         """Run the experts in place of transformers, whose rows do not say which token they are."""
         module, arguments = site.module, (hidden, top_k_index, top_k_weights)
         # They are made anew each time, as offloaded or adapted weights exist only during the call.
-        output = Experts(module, groups)(*arguments, layer, self._pass_over(len(hidden)))
+        experts = Experts(module, groups, hidden.device)
+        output = experts(*arguments, layer, self._pass_over(len(hidden))).to(hidden.dtype)
         return type(module).forward.__wrapped__(module, *arguments) if self._only_count else output

@@ -7,6 +7,8 @@ import torch
 from numpy.typing import NDArray
 from torch import Tensor
 
+from cotbench.models.local.normaliser import normaliser_and_entropy
+
 _ROWS_AT_ONCE = 64  # This many rows of logits take 32 MiB with a vocabulary of 128,000.
 
 ByLayer = tuple[NDArray[np.float32], NDArray[np.int32]]  # a token's logprobs and ranks
@@ -44,6 +46,6 @@ class Lens:
 
 
 def _logprobs_and_ranks(logits: Tensor, tokens: Tensor) -> tuple[Tensor, Tensor]:
-    logits = logits.float()
+    normaliser = normaliser_and_entropy(logits, logits.amax(1, keepdim=True))[:, 0]
     chosen = logits.gather(1, tokens[:, None])
-    return chosen[:, 0] - logits.logsumexp(1), (logits > chosen).sum(1, dtype=torch.int32)
+    return chosen[:, 0] - normaliser, (logits > chosen).sum(1, dtype=torch.int32)

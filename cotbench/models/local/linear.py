@@ -1,25 +1,76 @@
-"""Linear layers for the fast path: fused, and on a CPU laid out ahead of time.
-
-torch reaches its own CPU kernels publicly only through torch.compile with frozen weights, which needs
-a C++ compiler and minutes of warm-up. Where an operator is missing, the next best is taken.
-"""
+"""Linear layers for the fast path. They take and give float32, whatever their weights' type."""
 
 from collections.abc import Callable, Sequence
-from contextlib import suppress
 from functools import partial
-from typing import TYPE_CHECKING, Any
+from typing import Any, NamedTuple
 
 import torch
 from torch import Tensor, nn
 from transformers.pytorch_utils import Conv1D
 
-if TYPE_CHECKING:
-    from cotbench.models.local.cpu.products import PackedWeights
+from cotbench.models.local import cpu
+from cotbench.models.local.cpu.memory import discard
 
 Projection = Callable[[Tensor], Tensor]
 # It takes rows sorted by group, and where each group ends.
 Grouped = Callable[[Tensor, Tensor], Tensor]
-_TYPICAL_ROWS = 64
+_SUMS_IN_FLOAT32 = ("cuda",)  # Elsewhere, torch rounds a product's result to its operands' type.
+
+
+class Arithmetic(NamedTuple):
+    """Where a model runs, and the type of its cache and of a GPU's operands."""
+
+    device: torch.device
+    dtype: torch.dtype
+
+    def small(self, tensor: Tensor) -> Tensor:
+        """A float32 copy of a gain or a bias, so that nothing goes on reading the model's files."""
+        return tensor.to(self.device, torch.float32, copy=True)
+
+    def projection(self, weight: Tensor, bias: Tensor | None = None) -> Projection:
+        bias = None if bias is None else self.small(bias)
+        if cpu.has_kernels(self.device):
+            from cotbench.models.local.cpu.products import PackedWeights
+
+            return PackedWeights(weight[None], bias)
+        return partial(_product, weight=self._moved(weight), bias=bias)
+
+    def fused(self, parts: Sequence[nn.Module]) -> Projection:
+        """Make one product of layers that have one input. Their weights are taken from them."""
+        # A quantised layer, or one with an adapter, must run as it is.
+        if not all(type(part) in (nn.Linear, Conv1D) for part in parts):
+            return lambda rows: torch.cat([part(rows.to(self.dtype)) for part in parts], -1).float()
+        weights, biases = zip(*map(_take_weights, parts), strict=True)
+        bias = None if biases[0] is None else torch.cat(biases)
+        product = self.projection(torch.cat(weights) if len(parts) > 1 else weights[0], bias)
+        discard(*weights)
+        return product
+
+    def grouped(self, weights: Tensor) -> Grouped:
+        if not cpu.has_kernels(self.device):
+            return groups(self._moved(weights))
+        from cotbench.models.local.cpu.products import PackedWeights
+
+        return PackedWeights(weights)
+
+    def _moved(self, weights: Tensor) -> Tensor:
+        return weights.to(*self, copy=weights.is_cpu).contiguous()
+
+
+def rows_of(projection: Any) -> Projection:
+    """A lookup of the rows of a projection's weights, which a tied embedding so holds only once."""
+    if isinstance(projection, partial):
+        return lambda tokens: projection.keywords["weight"].index_select(0, tokens).float()
+    return projection.rows
+
+
+def _product(rows: Tensor, weight: Tensor, bias: Tensor | None = None) -> Tensor:
+    operands = rows.to(weight.dtype), weight.T
+    if weight.dtype != torch.float32 and weight.device.type in _SUMS_IN_FLOAT32:
+        sums = torch.mm(*operands, out_dtype=torch.float32)
+    else:
+        sums = torch.mm(*operands).float()
+    return sums if bias is None else sums.add_(bias)
 
 
 def is_linear(module: nn.Module) -> bool:
@@ -38,18 +89,15 @@ def sizes_of(linear: Any) -> tuple[int, int]:
 def groups(weights: Tensor) -> Grouped:
     """A product of each group of rows with its own matrix.
 
-    `weights` is groups x outputs x inputs. With torch's kernel, the host waits for nothing.
+    `weights` is groups x outputs x inputs. With torch's kernel, the host waits for nothing, but
+    the result is rounded to the weights' type.
     """
-    if _has_grouped_kernel(weights):
-        transposed = weights.transpose(1, 2)
-        return lambda rows, ends: nn.functional.grouped_mm(rows, transposed, offs=ends.int())
-    return partial(_in_turn, [partial(nn.functional.linear, weight=matrix) for matrix in weights])
-
-
-def packed_groups(weights: Tensor) -> Grouped:
-    if not weights.is_cpu:
-        return groups(weights)
-    return _in_bfloat16(weights, None) or partial(_in_turn, list(map(projection, weights)))
+    if not _has_grouped_kernel(weights):
+        return partial(_in_turn, weights)
+    transposed = weights.transpose(1, 2)
+    return lambda rows, ends: nn.functional.grouped_mm(
+        rows.to(weights.dtype), transposed, offs=ends.int()
+    ).float()
 
 
 def _has_grouped_kernel(weights: Tensor) -> bool:
@@ -58,87 +106,12 @@ def _has_grouped_kernel(weights: Tensor) -> bool:
     return usable and torch.cuda.get_device_capability(weights.device) >= (8, 0)
 
 
-def _in_turn(projections: Sequence[Projection], rows: Tensor, ends: Tensor) -> Tensor:
-    parts = zip(projections, rows.tensor_split(ends.tolist()), strict=False)
-    return torch.cat([project(group_rows) for project, group_rows in parts if group_rows.shape[0]])
-
-
-def fused(parts: Sequence[nn.Module]) -> Projection:
-    """Fuse layers that have the same input into one product. Their weights are taken from them."""
-    # A quantised layer, or one with an adapter, must run as it is.
-    if not all(type(part) in (nn.Linear, Conv1D) for part in parts):
-        return lambda inputs: torch.cat([part(inputs) for part in parts], dim=-1)
-    weights, biases = zip(*map(_take_weights, parts), strict=True)
-    bias = None if biases[0] is None else torch.cat(biases)
-    return projection(torch.cat(weights) if len(parts) > 1 else weights[0].contiguous(), bias)
+def _in_turn(weights: Tensor, rows: Tensor, ends: Tensor) -> Tensor:
+    parts = zip(rows.tensor_split(ends.tolist()), weights, strict=False)
+    return torch.cat([_product(group, matrix) for group, matrix in parts if group.shape[0]])
 
 
 def _take_weights(layer: nn.Module) -> tuple[Tensor, Tensor | None]:
     weight, bias = layer._parameters.pop("weight"), layer._parameters.pop("bias")
     assert weight is not None
     return weight.T if isinstance(layer, Conv1D) else weight, bias
-
-
-def projection(weight: Tensor, bias: Tensor | None = None) -> Projection:
-    if in_bfloat16 := _in_bfloat16(weight[None], bias):
-        return in_bfloat16
-    for pack in (_in_float16, for_onednn) if weight.is_cpu else ():
-        with suppress(AttributeError, RuntimeError):
-            if packed := pack(weight, bias):
-                packed(weight[:1])
-                return packed
-    return partial(nn.functional.linear, weight=weight, bias=bias)
-
-
-def bytes_per_weight(weight: Tensor) -> int:
-    """The bytes that one weight takes, as `projection` holds it."""
-    halved = _fits(weight, torch.bfloat16) or _fits(weight, torch.float16)
-    return 2 if halved else weight.element_size()
-
-
-def _fits(weight: Tensor, dtype: torch.dtype) -> bool:
-    """Whether a float32 weight on a CPU loses nothing in `dtype`.
-
-    That is so where the model was published in those 16 bits.
-    """
-    if weight.dtype != torch.float32 or not weight.is_cpu:
-        return False
-    return all(
-        torch.equal(part.to(dtype).float(), part) for part in weight.flatten().split(1 << 18)
-    )
-
-
-def _in_bfloat16(weights: Tensor, bias: Tensor | None) -> "PackedWeights | None":
-    """The weights packed in bfloat16 for the CPU kernel, or None where that does not apply.
-
-    The arithmetic stays in float32. A step with few rows is bound by reading the weights.
-    """
-    if weights.shape[2] % 2 or not (_fits(weights, torch.bfloat16) or _torch_is_slow_at(weights)):
-        return None
-    from cotbench.models.local.cpu.products import PackedWeights
-
-    return PackedWeights(weights, bias)
-
-
-def _torch_is_slow_at(weights: Tensor) -> bool:
-    """Whether these are bfloat16 weights on a CPU that lacks the instructions torch needs."""
-    if weights.dtype != torch.bfloat16 or not weights.is_cpu:
-        return False
-    from cotbench.models.local.cpu import tile
-
-    return tile.LACKS_BFLOAT16
-
-
-def _in_float16(weight: Tensor, bias: Tensor | None) -> Projection | None:
-    if torch.backends.quantized.engine not in ("x86", "fbgemm") or not _fits(weight, torch.float16):
-        return None
-    packed = torch.ops.quantized.linear_prepack_fp16(weight, bias)
-    multiply = torch.ops.quantized.linear_dynamic_fp16.default
-    multiply = getattr(multiply, "_op", multiply)  # Its wrapper searches the arguments each time.
-    return lambda inputs: multiply(inputs, packed)
-
-
-def for_onednn(weight: Tensor, bias: Tensor | None) -> Projection:
-    packed = torch.ops.mkldnn._reorder_linear_weight(weight, _TYPICAL_ROWS)
-    multiply = torch.ops.mkldnn._linear_pointwise.default
-    return lambda inputs: multiply(inputs, packed, bias, "none", [], "")

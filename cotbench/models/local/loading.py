@@ -15,10 +15,11 @@ from cotbench.models.local import support
 from cotbench.models.local.decoder import Decoder
 from cotbench.models.local.generation import Generation
 from cotbench.models.local.hooks import NeuronHooks
+from cotbench.models.local.linear import Arithmetic
 from cotbench.models.local.meter import Meter, Room
 from cotbench.models.local.packed_engine import PackedEngine
-from cotbench.models.local.placement import Placement, is_out_of_memory
-from cotbench.models.local.plain_engine import PlainEngine, takes_padding
+from cotbench.models.local.placement import Placement, is_out_of_memory, release_memory
+from cotbench.models.local.plain_engine import PlainEngine, keep_sums_in_float32, takes_padding
 from cotbench.models.local.vocabulary import Vocabulary
 from cotbench.models.local.weights import load_weights
 from cotbench.models.registry import ModelSpec
@@ -51,16 +52,20 @@ class LoadedModel:
         if route.steady:
             self.vocabulary.end_tokens.clear()
         model = load_weights(spec, checkpoint, placement)
-        self._meter.note_weights()
         self.context = getattr(model.config.get_text_config(), "max_position_embeddings", None)
         self._engine: PackedEngine | PlainEngine
         if route.packed:
-            decoder = Decoder(model)
+            decoder = Decoder(
+                model, Arithmetic(torch.device(placement.device), getattr(torch, placement.dtype))
+            )
             self._neurons = decoder.neurons
+            del model
+            release_memory()  # The cache is sized by the memory that is free.
             self._engine = PackedEngine(
                 decoder, spec.max_batch, route.slow_attention, drafts=not route.steady
             )
         else:
+            keep_sums_in_float32(model)
             neurons = NeuronHooks(model, enabled=route.counts_neurons)
             self._neurons = neurons.neurons
             alone = support.positions_depend_on_batch(checkpoint.config) or not takes_padding(model)
@@ -150,7 +155,10 @@ class LoadedModel:
     def _isolate(self, failure: CotbenchError) -> None:
         suspects = [running for running in self._running if not running.finished]
         self._running = []
-        self._engine.reset()
+        try:
+            self._engine.reset()
+        except Exception:  # The device is of no more use, and the first error says why.
+            raise failure from None
         for generation in [suspect for suspect in suspects if suspect.done]:
             generation.finish()
             suspects.remove(generation)

@@ -17,6 +17,8 @@ class Room(NamedTuple):
     most_tokens: int = 0
     used_tokens: int = 0
     token_bytes: int = 0  # in the host's memory
+    device_token_bytes: int = 0
+    cache_tokens: int = 0  # This is the room that the cache has taken so far.
 
 
 class Meter:
@@ -25,11 +27,7 @@ class Meter:
         self._timings = Timings()
         self._room: Room | None = None
         self._loading = 0.0
-        self._loading_bytes = self._working_bytes = 0
-
-    def note_weights(self) -> None:
-        """Note the memory in use before the fast path packs the weights, when they take most."""
-        self._loading_bytes = self._process.memory_info().rss
+        self._working_bytes = 0
 
     def note_load(self, seconds: float) -> None:
         self._loading, self._room = seconds, None
@@ -53,9 +51,9 @@ class Meter:
             per_prompt_token=read + (step / room.prompt_tokens if room.prompt_tokens else 0),
             per_token=written,
             loading=self._loading,
-            loading_bytes=self._loading_bytes,
             working_bytes=self._working_bytes,
-            device_bytes=peak_device_memory(),
+            device_bytes=max(0, peak_device_memory() - room.cache_tokens * room.device_token_bytes),
+            device_token_bytes=room.device_token_bytes,
             token_bytes=room.token_bytes,
             kept_tokens=room.kept_tokens,
             most_tokens=room.most_tokens,

@@ -112,13 +112,19 @@ class PackedEngine:
     @property
     def room(self) -> Room:
         tree, tuning = self._tree, self._tuning
+        token_bytes, on_host = (
+            self._page_bytes // tree.page_size,
+            self._decoder.device.type == "cpu",
+        )
         return Room(
             rows=tuning.rows,
             prompt_tokens=tuning.prompt_tokens,
             kept_tokens=min(tree.kept, tree.capacity) * tree.page_size,
             most_tokens=tree.capacity * tree.page_size,
             used_tokens=tree.allocated * tree.page_size,
-            token_bytes=self._page_bytes // tree.page_size * (self._decoder.device.type == "cpu"),
+            token_bytes=token_bytes * on_host,
+            device_token_bytes=token_bytes * (not on_host),
+            cache_tokens=len(self._attention.states[0]) * tree.page_size,
         )
 
     def add(self, generations: Sequence[Generation]) -> None:
@@ -252,7 +258,7 @@ class PackedEngine:
             )
         logits = self._decoder.forward(
             torch.from_numpy(np.array(plan.tokens)).to(device),
-            torch.from_numpy(layout.positions).to(device),
+            layout.positions,
             attention,
             at_neurons,
             lens,

@@ -3,6 +3,7 @@
 import ctypes
 import gc
 import sys
+from contextlib import suppress
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -11,6 +12,8 @@ import torch
 
 from cotbench.core.errors import CotbenchError
 from cotbench.models.checkpoint import Checkpoint
+from cotbench.models.credentials import is_credential, without
+from cotbench.models.local.support import why_plain
 from cotbench.models.registry import ModelSpec
 
 ALL_GPUS = "auto"
@@ -23,20 +26,33 @@ _CONTAINER_LIMIT = Path("/sys/fs/cgroup/memory.max")
 class Placement:
     device: str  # a torch device, or ALL_GPUS
     dtype: str
+    # On the fast path, the weights are read in this type, and the engine takes them to the device.
+    read_as: str | None = None
 
 
-def place(spec: ModelSpec, checkpoint: Checkpoint) -> Placement:
+def place(spec: ModelSpec, checkpoint: Checkpoint, fast: bool = True) -> Placement:
     """Choose a model's device and dtype.
 
     It goes by total memory, not free memory, since the dtype is part of a completion's identity.
+    Without `fast`, it places the model as plain transformers would hold it.
     """
     device = spec.device or _best_device()
     if device == ALL_GPUS and torch.cuda.device_count() == 1:
         device = "cuda"
     capacity = _total_memory(device)
 
+    config = checkpoint.config
+    as_it_is = (
+        without(spec.load, is_credential) or checkpoint.adapter or "quantization_config" in config
+    )
+    fast = fast and not (as_it_is or why_plain(config, False, spec.trust_remote_code, False))
+
+    def read_as(dtype: str) -> str:
+        return checkpoint.dtype if fast and dtype == "float32" else dtype
+
     def size(dtype: str) -> int:
-        return checkpoint.parameters * getattr(torch, dtype).itemsize
+        held_as = read_as(dtype) if device == "cpu" else dtype
+        return checkpoint.parameters * getattr(torch, held_as).itemsize
 
     dtype = spec.dtype or "bfloat16"
     if not spec.dtype and device == "cpu" and size("float32") <= _WEIGHT_SHARE * capacity:
@@ -54,7 +70,7 @@ def place(spec: ModelSpec, checkpoint: Checkpoint) -> Placement:
             f"({device}) has {capacity / 2**30:.1f} GiB. Choose a smaller model or --dtype, "
             "quantise it in --models-file, or serve it elsewhere and use --api-base."
         )
-    return Placement(device, dtype)
+    return Placement(device, dtype, read_as(dtype) if fast and device != ALL_GPUS else None)
 
 
 def _best_device() -> str:
@@ -111,8 +127,9 @@ def release_memory() -> None:
     # glibc keeps freed memory too, and a sweep would grow with each checkpoint.
     if sys.platform == "linux" and (trim := getattr(ctypes.CDLL(None), "malloc_trim", None)):
         trim(0)
-    if torch.cuda.is_available():
-        torch.cuda.empty_cache()
+    if torch.cuda.is_initialized():
+        with suppress(RuntimeError):  # After an error on the GPU, every call to it fails.
+            torch.cuda.empty_cache()
     if torch.backends.mps.is_available():
         torch.mps.empty_cache()
 

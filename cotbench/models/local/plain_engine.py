@@ -109,7 +109,33 @@ class PlainEngine:
 
 def _forward(model: Any, tokens: torch.Tensor, cache: Any, **padding: torch.Tensor) -> Any:
     arguments = {_cache_name(model): cache, **padding}
-    return model(input_ids=tokens.to(model.device), use_cache=True, logits_to_keep=1, **arguments)
+    with torch.autocast(model.device.type, model.dtype, enabled=model.dtype != torch.float32):
+        return model(
+            input_ids=tokens.to(model.device), use_cache=True, logits_to_keep=1, **arguments
+        )
+
+
+def keep_sums_in_float32(model: Any) -> None:
+    """Have a 16-bit model keep its residual stream, its norms and its logits in float32.
+
+    Its other products run under autocast, as they did in training.
+    """
+    dtype, head = model.dtype, model.get_output_embeddings()
+    if dtype == torch.float32:
+        return
+    model.get_input_embeddings().register_forward_hook(lambda _, __, rows: rows.float())
+    for module in model.modules():
+        if isinstance(module, torch.nn.LayerNorm):
+            module.float()
+    # A head that is quantised, adapted or kept on disk must run as it is.
+    if type(head) is torch.nn.Linear and not head.weight.is_meta:
+        weight, bias = head.weight.float(), None if head.bias is None else head.bias.float()
+
+        def exact(rows: torch.Tensor) -> torch.Tensor:
+            with torch.autocast(weight.device.type, enabled=False):
+                return torch.nn.functional.linear(rows.to(weight), weight, bias).to(rows.device)
+
+        head.forward = exact  # type: ignore[assignment]
 
 
 def _cache_name(model: Any) -> str:

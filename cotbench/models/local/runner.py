@@ -2,6 +2,7 @@
 
 import threading
 from collections.abc import Callable, Sequence
+from contextlib import suppress
 from dataclasses import replace
 from functools import partial
 from typing import Protocol
@@ -75,11 +76,20 @@ class Runner:
                     self._model.add(tracked)
                 if self._model.busy:
                     self._model.step()
-            except Exception as error:
-                self._unload()
-                for job in list(self._started.values()):
-                    job.finish(error)
-                self._started.clear()
+            except BaseException as error:  # A Rust library's panic is no Exception.
+                self._fail_all(error)
+
+    def _fail_all(self, error: BaseException) -> None:
+        """Fail every started job. Nothing here may raise, or their callers would wait for ever."""
+        if not isinstance(error, CotbenchError):
+            cause = str(error).strip().split("\n")[0]
+            error = CotbenchError(f"the engine failed: {type(error).__name__}: {cause}")
+        with suppress(Exception):  # After an error on a GPU, every call to it fails.
+            self._unload()
+        for job in list(self._started.values()):
+            with suppress(Exception):
+                job.finish(error)
+        self._started.clear()
 
     def _next_work(self) -> tuple[Loader, list[Job]] | None:
         """The next loader and its new jobs. Another model waits until the loaded one is idle."""

@@ -66,11 +66,13 @@ def _explained(checkpoint: Checkpoint) -> Iterator[None]:
 
 
 def load_weights(spec: ModelSpec, checkpoint: Checkpoint, placement: Placement) -> Any:
+    """Load the model onto its device. Weights that the engine will take are only mapped."""
     logging.disable_progress_bar()
-    dtype = getattr(torch, placement.dtype)
+    dtype = getattr(torch, placement.read_as or placement.dtype)
+    device = "cpu" if placement.read_as else placement.device
     # transformers would fetch kernels from the hub: code that nobody chose, and that is in no store
     # key.
-    options = {"dtype": dtype, "device_map": placement.device, "use_kernels": False, **spec.load}
+    options = {"dtype": dtype, "device_map": device, "use_kernels": False, **spec.load}
     if checkpoint.config.get("attn_logit_softcapping"):
         options.setdefault("attn_implementation", "eager")  # The others skip the soft cap.
     if method := needs_hub_kernel(checkpoint.config, spec.load):
@@ -93,11 +95,18 @@ def load_weights(spec: ModelSpec, checkpoint: Checkpoint, placement: Placement) 
     )
     if missing := sorted(loaded["missing_keys"]):
         raise CotbenchError(f"{checkpoint.name} has no weights for {', '.join(missing[:3])}.")
+    _unround_the_embedding_scale(model)
     # In half precision, adding a small adapter to the weights would round much of it away.
     merged = dtype == torch.float32 and not getattr(model, "is_quantized", False)
     if checkpoint.adapter:
         model = _with_adapter(model, checkpoint.adapter, merged)
     return model.eval().requires_grad_(False)
+
+
+def _unround_the_embedding_scale(model: Any) -> None:
+    """Gemma's is no weight, but transformers makes it in the weights' type."""
+    if scale := getattr(embedding := model.get_input_embeddings(), "scalar_embed_scale", None):
+        embedding.embed_scale = torch.tensor(scale, device=embedding.embed_scale.device)
 
 
 def _random_model(
@@ -110,11 +119,12 @@ def _random_model(
     with torch.device(placement.device):
         model = model_class(spec, checkpoint).from_config(
             read_config(spec, checkpoint),
-            dtype=getattr(torch, placement.dtype),
+            dtype=getattr(torch, placement.read_as or placement.dtype),
             attn_implementation=attention,
         )
     for weight in model.eval().requires_grad_(False).parameters():
         weight.copy_(weight.bfloat16())
+    _unround_the_embedding_scale(model)
     return model
 
 

@@ -25,6 +25,9 @@ _ENTITIES: dict[str, Entities] = {
     "letters": "quoted words",
 }
 
+# Many suites may name one large file.
+_read_files: dict[str, list[Item]] = {}
+
 ReadRows = Callable[[WantedColumns], list[Row]]
 
 
@@ -38,9 +41,23 @@ def own_task(spec: OwnTaskSpec, folder: Path, further: Further = _NO_FURTHER_COL
 
     def from_file(name: str) -> list[Item]:
         path = folder / Path(name).expanduser()
-        return _items(
-            spec, further, partial(read_rows, path, encoding=spec.encoding, sheet=spec.sheet)
+        read = partial(read_rows, path, encoding=spec.encoding, sheet=spec.sheet)
+        if not path.is_file():
+            return _items(spec, further, read)  # It says what is wrong.
+        status = path.stat()
+        key = repr(
+            (
+                path,
+                status.st_size,
+                status.st_mtime_ns,
+                status.st_ctime_ns,
+                further,
+                spec.model_dump(exclude={"name"}),
+            )
         )
+        if (items := _read_files.get(key)) is None:
+            _read_files[key] = items = _items(spec, further, read)
+        return items
 
     def from_dataset(split: str) -> list[Item]:
         beside = folder / str(spec.dataset)

@@ -132,7 +132,7 @@ class PagedAttention(ABC):
 
     @abstractmethod
     def attend(self, layer: int, projected: Tensor) -> Tensor:
-        """Store the new keys and values, and give tokens x (heads * width).
+        """Store the new keys and values, and give tokens x (heads * width) to a product.
 
-        `projected` is tokens x (query heads, then key heads, then value heads) x width.
+        `projected` is in float32, and is tokens x (query heads, then key heads, then value heads) x width.
         """

@@ -43,12 +43,11 @@ class CpuAttention(PagedAttention):
     def attend(self, layer: int, projected: Tensor) -> Tensor:
         scale, window, softcap = self.shape.scorings[layer]
         output = unwritten(len(projected), self.shape.heads, self.shape.width)
-        floats = projected.float()
         halved = self.dtype == torch.bfloat16
-        to_store = projected.bfloat16().view(torch.int16) if halved else floats
+        to_store = projected.bfloat16().view(torch.int16) if halved else projected
         with ONE_AT_A_TIME:
             kernel.attend(
-                floats.numpy(),
+                projected.numpy(),
                 to_store.numpy(),
                 self.states[layer].numpy(),
                 self._slots,
@@ -58,4 +57,4 @@ class CpuAttention(PagedAttention):
                 output.numpy(),
                 self._scratch,
             )
-        return output.flatten(1).to(projected.dtype)
+        return output.flatten(1)

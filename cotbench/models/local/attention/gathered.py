@@ -45,8 +45,8 @@ class GatheredAttention(PagedAttention):
     def attend(self, layer: int, projected: Tensor) -> Tensor:
         heads, key_heads, _, scorings = self.shape
         scale, window, softcap = scorings[layer]
-        self.states[layer].flatten(0, 1)[self._slots] = projected[:, heads:]
-        queries = projected[:, :heads].unflatten(1, (key_heads, -1)).float()
+        self.states[layer].flatten(0, 1)[self._slots] = projected[:, heads:].to(self.dtype)
+        queries = projected[:, :heads].unflatten(1, (key_heads, -1))
         output = torch.empty_like(queries)
         for tokens, pages, hidden in self._groups:
             keys, values = self.states[layer][pages].flatten(1, 2).float().chunk(2, dim=2)
@@ -55,4 +55,4 @@ class GatheredAttention(PagedAttention):
                 scores = torch.tanh(scores / softcap) * softcap
             weights = scores.masked_fill_(hidden[window], -torch.inf).softmax(-1)
             output[tokens] = torch.einsum("nhgqk,nkhw->nqhgw", weights, values)
-        return output.flatten(1).to(projected.dtype)
+        return output.flatten(1)

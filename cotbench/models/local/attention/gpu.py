@@ -67,6 +67,7 @@ class TritonAttention(PagedAttention):
     def attend(self, layer: int, projected: Tensor) -> Tensor:
         heads, key_heads, width, scorings = self.shape
         scale, window, softcap = scorings[layer]
+        projected = projected.to(self.dtype)
         states, table = self.states[layer], self._table
         states.flatten(0, 1)[self._slots] = projected[:, heads:]
         output = projected.new_empty(len(projected), heads * width)

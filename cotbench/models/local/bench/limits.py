@@ -8,7 +8,7 @@ from typing import Any, NamedTuple
 
 import torch
 
-from cotbench.models.local.linear import Projection, bytes_per_weight, for_onednn, projection
+from cotbench.models.local.linear import Arithmetic
 from cotbench.models.local.support import experts_of_a_token
 
 _ROUNDS = 5
@@ -28,7 +28,7 @@ class Demand(NamedTuple):
     weight_bytes: int  # This is the size of one weight, as the engine holds it.
 
     @classmethod
-    def of(cls, model: Any) -> "Demand":
+    def of(cls, model: Any, weight_bytes: int) -> "Demand":
         head, config = model.get_output_embeddings().weight, model.config.get_text_config()
         tables = [m.weight for m in model.modules() if isinstance(m, torch.nn.Embedding)]
         dense = experts = 0
@@ -42,7 +42,7 @@ class Demand(NamedTuple):
                 dense += weight.numel()
             if f".{config.num_hidden_layers - 1}." in name and not _BEFORE_ATTENTION.search(name):
                 last += weight.numel() * (share if routed else 1)
-        return cls(dense, experts, share, last, head.numel(), bytes_per_weight(head))
+        return cls(dense, experts, share, last, head.numel(), weight_bytes)
 
     def flop(self, tokens: int, choices: int) -> float:
         always = self.dense + self.routed_share * self.experts - self.last
@@ -60,13 +60,11 @@ def arithmetic_limit(device: str, dtype: torch.dtype) -> float:
     inputs, weight = (
         torch.randn(n, size, device=device).bfloat16().to(dtype) for n in (rows, size)
     )
-    kernels: list[Projection] = [
-        partial(torch.nn.functional.linear, weight=weight),
-        projection(weight),
+    kernels = [
+        partial(torch.nn.functional.linear, inputs, weight),
+        partial(Arithmetic(torch.device(device), dtype).projection(weight), inputs.float()),
     ]
-    if device == "cpu" and dtype == torch.float32 and torch.backends.mkldnn.is_available():
-        kernels.append(for_onednn(weight, None))
-    return 2 * rows * size**2 / min(_best_seconds(partial(kernel, inputs)) for kernel in kernels)
+    return 2 * rows * size**2 / min(map(_best_seconds, kernels))
 
 
 def memory_limit(device: str) -> float:

@@ -8,7 +8,7 @@ import torch
 from cotbench.models.local.backend import LocalBackend
 from cotbench.models.local.bench.limits import Demand, arithmetic_limit, memory_limit
 from cotbench.models.local.bench.timing import Workload, time_generate, time_the_engine
-from cotbench.models.local.placement import ALL_GPUS, release_memory
+from cotbench.models.local.placement import ALL_GPUS, place, release_memory
 from cotbench.models.local.weights import load_weights
 
 _ON_A_CPU = Workload(2, 256), Workload(1, 32, steps=16), Workload(16, 32, steps=16)
@@ -47,10 +47,11 @@ def measure_speeds(backend: LocalBackend) -> Speeds:
     engine_seconds = {load: time_the_engine(engine, load, random) for load in loads}
     del engine
     release_memory()
-    model = load_weights(backend.spec, backend.checkpoint, backend.placement)
-    demand = Demand.of(model)
-    if backend.why_plain:
-        demand = demand._replace(weight_bytes=model.dtype.itemsize)
+    model = load_weights(
+        backend.spec, backend.checkpoint, place(backend.spec, backend.checkpoint, fast=False)
+    )
+    narrow = backend.placement.read_as if device == "cpu" else None
+    demand = Demand.of(model, getattr(torch, narrow or backend.placement.dtype).itemsize)
     rows = []
     for load, seconds in engine_seconds.items():
         times = (

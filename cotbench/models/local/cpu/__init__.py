@@ -1,17 +1,20 @@
-"""The CPU's kernels. numba's cache of one does not see a change to `lanes.py` or `tile.py`."""
+"""The CPU's kernels. numba's cache of one does not see a change to `lanes.py` or `tile.py`.
+
+Every sum runs in an order that no other row, and no count of threads, can change.
+"""
 
 from types import ModuleType
 
 import torch
-from torch import Tensor
 
 
-def elementwise_for(weight: Tensor) -> ModuleType | None:
-    """The `elementwise` module if it suits the weight.
+def has_kernels(device: torch.device) -> bool:
+    return device.type == "cpu"
 
-    It is imported late, as GPUs need no numba.
-    """
-    if not weight.is_cpu or weight.dtype != torch.float32:
+
+def elementwise_for(device: torch.device) -> ModuleType | None:
+    """The `elementwise` module, on a CPU. It is imported late, as GPUs need no numba."""
+    if not has_kernels(device):
         return None
     from cotbench.models.local.cpu import elementwise
 

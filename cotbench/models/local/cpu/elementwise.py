@@ -8,24 +8,27 @@ from typing import Any
 import numpy as np
 from numba import njit, prange
 from torch import Tensor
+from torch.nn.functional import pad
 
 from cotbench.models.local.cpu import lanes
 from cotbench.models.local.cpu.lanes import LANES, load, multiply_add, spread, store
 from cotbench.models.local.cpu.memory import unwritten
 from cotbench.models.local.cpu.threads import ONE_AT_A_TIME, thread_count
 
+_STRETCH = 1024
 
-def rms_norm(rows: Tensor, gain: Tensor, epsilon: float) -> Tensor:
+
+def rms_norm(rows: Tensor, gain: Any, epsilon: float) -> Tensor:
     output = unwritten(*rows.shape)
-    _rms_norm(rows.numpy(), gain.numpy(), epsilon, output.numpy())
+    _rms_norm(rows.numpy(), gain, epsilon, output.numpy())
     return output
 
 
-def norm_heads(projected: Tensor, heads: slice, gain: Tensor, epsilon: float) -> None:
+def norm_heads(projected: Tensor, heads: slice, gain: Any, epsilon: float) -> None:
     """Normalise the given heads in place. `gain` spans one head, or all of them."""
     width = projected.shape[2]
     span = heads.start * width, heads.stop * width
-    _norm_spans(projected.flatten(1).numpy(), *span, gain.numpy(), epsilon)
+    _norm_spans(projected.flatten(1).numpy(), *span, gain, epsilon)
 
 
 def rotate(projected: Tensor, heads: int, cosines: Tensor, sines: Tensor) -> None:
@@ -33,17 +36,35 @@ def rotate(projected: Tensor, heads: int, cosines: Tensor, sines: Tensor) -> Non
     _rotate(projected.numpy(), heads, cosines.numpy(), sines.numpy())
 
 
-def gate_by_silu(wide: Tensor) -> tuple[Tensor, Tensor]:
-    """SiLU of each row's first half times its second, and how many of those neurons are active.
+def activate(wide: Tensor, form: tuple[float, float], gated: bool) -> tuple[Tensor, Tensor]:
+    """Give x * sigmoid(a * x + b * x ** 3), and how many of each row's are above zero.
 
-    The length of a half is a multiple of LANES.
+    `form` holds a and b. With `gated`, x is a row's first half, and the result is multiplied by
+    its second.
     """
-    rows, width = wide.shape
-    output, active = unwritten(rows, width // 2), unwritten(rows)
+    rows, width = len(wide), wide.shape[1] // (1 + gated)
+    if spare := -width % LANES:
+        padded = pad(wide.view(rows, -1, width), (0, spare)).flatten(1)
+        output, active = activate(padded, form, gated)
+        return output[:, :width].contiguous(), active
+    output, active = unwritten(rows, width), unwritten(rows)
     with ONE_AT_A_TIME:
         thread_count()
-        _gate_by_silu(wide.numpy(), output.numpy(), active.numpy())
+        _activate(wide.numpy(), *form, output.numpy(), active.numpy())
     return output, active
+
+
+def normaliser_and_entropy(logits: Tensor, highest: Tensor) -> Tensor:
+    """Give the two as columns. `highest` has each row's highest logit."""
+    if spare := -logits.shape[1] % LANES:
+        logits = pad(logits, (0, spare), value=-np.inf)
+    output = unwritten(len(logits), 2)
+    with ONE_AT_A_TIME:
+        thread_count()
+        _normalisers(
+            logits.contiguous().numpy(), highest.flatten().contiguous().numpy(), output.numpy()
+        )
+    return output
 
 
 @njit(_nrt=False, fastmath={"reassoc", "contract"}, error_model="numpy")
@@ -82,18 +103,45 @@ def _rotate(projected: Any, heads: int, cosines: Any, sines: Any) -> None:
 
 
 @njit(parallel=True, nogil=True, cache=True)
-def _gate_by_silu(wide: Any, output: Any, active: Any) -> None:
-    width = output.shape[1]
+def _activate(wide: Any, linear: float, cubic: float, output: Any, active: Any) -> None:
+    width, stride = output.shape[1], wide.shape[1]
     for index in prange(len(wide)):
         row, zero, one, minus_one = np.int64(index), spread(0), spread(1), spread(-1)
         count = 0
         for at in range(0, width, LANES):
-            gate = load(wide, 2 * row * width + at)
+            gate = load(wide, row * stride + at)
             above = lanes.larger(zero, gate)
             below = multiply_add(above, minus_one, gate)
-            small = lanes.exp(multiply_add(above, minus_one, below))  # This is exp(-|gate|).
+            exponent = multiply_add(above, minus_one, below)  # This is -|gate|.
+            if cubic:
+                slope = multiply_add(multiply_add(gate, gate, zero), spread(cubic), spread(linear))
+                exponent = multiply_add(exponent, slope, zero)
+            small = lanes.exp(exponent)
             neurons = lanes.divide(multiply_add(below, small, above), multiply_add(small, one, one))
-            values = load(wide, (2 * row + 1) * width + at)
-            store(output, row * width + at, multiply_add(neurons, values, zero))
             count += lanes.count_positive(neurons)
+            if stride > width:
+                neurons = multiply_add(neurons, load(wide, row * stride + width + at), zero)
+            store(output, row * width + at, neurons)
         active[row] = count
+
+
+@njit(parallel=True, nogil=True, cache=True, error_model="numpy")
+def _normalisers(logits: Any, highest: Any, output: Any) -> None:
+    width = logits.shape[1]
+    for index in prange(len(logits)):
+        row, one, floor = np.int64(index), spread(1), spread(-80)
+        total = moment = 0.0
+        # Sums in float32 would lose the many small weights of a large vocabulary.
+        for start in range(row * width, (row + 1) * width, _STRETCH):
+            totals = moments = spread(0)
+            for at in range(start, min(start + _STRETCH, (row + 1) * width), LANES):
+                shifted = multiply_add(load(logits, at), one, spread(-highest[row]))
+                weights = lanes.exp(shifted)
+                totals = multiply_add(weights, one, totals)
+                moments = multiply_add(weights, lanes.larger(floor, shifted), moments)
+            total += lanes.total(totals)
+            moment += lanes.total(moments)
+        output[row, 0], output[row, 1] = (
+            np.log(total) + highest[row],
+            np.log(total) - moment / total,
+        )

@@ -98,6 +98,23 @@ def divide(typing: Any, dividend: Any, divisor: Any) -> Any:
     return _lanes(_lanes, _lanes), lambda _, builder, __, operands: builder.fdiv(*operands)
 
 
+def _folding(combine: Any) -> Any:
+    """An intrinsic that folds the lanes into one number, by halves."""
+
+    def emit(context: Any, builder: Any, signature: Any, operands: Any) -> Any:
+        (lanes,) = operands
+        for half in (8, 4, 2, 1):
+            swapped = _INTEGERS([lane ^ half for lane in range(LANES)])
+            lanes = combine(builder, lanes, builder.shuffle_vector(lanes, lanes, swapped))
+        return builder.extract_element(lanes, ir.IntType(32)(0))
+
+    return intrinsic(lambda typing, lanes: (types.float32(_lanes), emit))
+
+
+total = _folding(lambda builder, *pair: builder.fadd(*pair))
+highest = _folding(lambda builder, *pair: builder.select(builder.fcmp_ordered(">", *pair), *pair))
+
+
 @intrinsic
 def count_positive(typing: Any, lanes: Any) -> Any:
     def emit(context: Any, builder: Any, signature: Any, operands: Any) -> Any:

@@ -1,5 +1,8 @@
 """Memory for the kernels."""
 
+import ctypes
+import mmap
+import sys
 from math import prod
 
 import numpy as np
@@ -16,3 +19,21 @@ def unwritten(*size: int) -> Tensor:
     floats = np.empty(count + 16, np.float32)
     aligned = -floats.ctypes.data % 64 // 4
     return torch.from_numpy(floats[aligned : aligned + count]).view(size)
+
+
+def discard(*weights: Tensor) -> None:
+    """Give back the memory of weights that were copied. Their values are lost.
+
+    Those of a file are mapped, and would count as the process's until the whole file is closed.
+    """
+    for weight in weights if sys.platform == "linux" else ():
+        # Only then are all the bytes from its start its own.
+        is_dense = weight.is_contiguous() or weight.mT.is_contiguous()
+        if weight.is_cpu and type(weight) in (Tensor, torch.nn.Parameter) and is_dense:
+            start = -(-weight.data_ptr() // mmap.PAGESIZE) * mmap.PAGESIZE
+            size = (
+                max(0, weight.data_ptr() + weight.nbytes - start) // mmap.PAGESIZE * mmap.PAGESIZE
+            )
+            ctypes.CDLL(None).madvise(
+                ctypes.c_void_p(start), ctypes.c_size_t(size), mmap.MADV_DONTNEED
+            )

@@ -14,7 +14,7 @@ from numba.extending import intrinsic
 from cotbench.models.local.cpu.lanes import emit_call, emit_fma, emit_spread
 
 _HOST = binding.get_host_cpu_features()
-LACKS_BFLOAT16 = _HOST.get("avx2", False) and not (_HOST.get("avx512bf16") or _HOST.get("amx-bf16"))
+READS_FLOAT16 = _HOST.get("f16c") or binding.get_process_triple().startswith(("aarch64", "arm64"))
 
 # Six rows of two vectors fill 12 of AVX2's 16 registers, and keep AVX-512's units busy too.
 ROWS = 6
@@ -23,6 +23,7 @@ PANEL = 2 * WORDS  # outputs
 
 _INDEX, _WORD = ir.IntType(64), ir.IntType(32)
 _FLOATS, _WORDS = ir.VectorType(ir.FloatType(), WORDS), ir.VectorType(_WORD, WORDS)
+_HALVES = ir.VectorType(ir.HalfType(), WORDS)
 _TO_THE_SECOND_CACHE = _WORD(0), _WORD(2), _WORD(1)
 
 
@@ -38,9 +39,12 @@ def _load(builder: Any, pointer: Any, kind: Any = _FLOATS) -> Any:
     return builder.load(builder.bitcast(pointer, kind.as_pointer()), align=4)
 
 
-def _line_of(builder: Any, weights: _Strided, line: Any, paired: bool) -> list[Any]:
-    if not paired:
+def _line_of(builder: Any, weights: _Strided, line: Any, held_as: Any) -> list[Any]:
+    if held_as == types.float32:
         return [_load(builder, weights.at(builder, line, at)) for at in (0, WORDS)]
+    if held_as == types.uint32:
+        halves = (_load(builder, weights.at(builder, line, at), _HALVES) for at in (0, WORDS // 2))
+        return [builder.fpext(half, _FLOATS) for half in halves]
     words = _load(builder, weights.at(builder, line), _WORDS)
     low = builder.shl(words, _WORDS([16] * WORDS))
     high = builder.and_(words, _WORDS([-1 << 16] * WORDS))
@@ -57,7 +61,7 @@ def _emit(
         for home, accumulator in zip(homes, accumulators, strict=True):
             builder.store(_load(builder, home), accumulator)
     starts = [inputs.at(builder, _INDEX(row)) for row in range(rows)]
-    paired, unrolled = held_as != types.float32, 2 if held_as == types.int32 else 1
+    unrolled = 2 if held_as in (types.int32, types.uint32) else 1
     with cgutils.for_range(builder, builder.sdiv(count, _INDEX(unrolled))) as loop:
         first = builder.mul(loop.index, _INDEX(unrolled))
         for step in range(unrolled):
@@ -67,7 +71,7 @@ def _emit(
                 emit_call(
                     builder, "llvm.prefetch.p0", ir.VoidType(), address, *_TO_THE_SECOND_CACHE
                 )
-            halves = _line_of(builder, weights, line, paired)
+            halves = _line_of(builder, weights, line, held_as)
             for row, start in enumerate(starts):
                 spread = emit_spread(builder, builder.load(builder.gep(start, [line])), WORDS)
                 for accumulator, half in zip(accumulators[2 * row :], halves, strict=False):
@@ -91,7 +95,8 @@ def multiply_tile(
     Each of the first four is an array, where in its memory to start, and the gap between lines.
     `ahead` is fetched into the cache meanwhile, and may lie outside its array. Weights are float32,
     or else bfloat16 in pairs: outputs i and WORDS + i share a word. Those come as int16, or as
-    int32 where `count` is even, and are then taken two lines at a time.
+    int32 where `count` is even, and are then taken two lines at a time. Words of uint32 hold float16,
+    in plain order.
     """
 
     def emit(context: Any, builder: Any, signature: Any, arguments: Any) -> None:
