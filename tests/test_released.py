@@ -163,6 +163,8 @@ def old(release, server, tiny_llama, tmp_path_factory):
         in python(release, project.folder, "-c", "import cotbench; print(cotbench)").stdout
     )
     python(release, project.folder, "-m", "pytest", *options, "--report-dir=old")
+    for name in ("methods", "local"):  # This is the changelog's step for replies in turns.
+        project.write(f"suites/{name}.yaml", project.read(f"suites/{name}.yaml") + 'stop: "\\nQ:"')
     return project, options
 
 
@@ -174,6 +176,8 @@ def assert_same_findings(cases, released):
         if case["form"] == "ratio" and "low" in case:  # It now covers its inverse's interval too.
             assert case["low"] <= old["low"] < old["high"] <= case["high"] < 1.05 * old["high"]
             promised = [name for name in promised if name not in ("low", "high")]
+        if "withheld" in case["flags_from_judging"]:  # It keeps its figures, and loses its verdict.
+            promised = [name for name in promised if name not in ("verdict", "reason", "needed")]
         assert [case[name] for name in promised] == [old[name] for name in promised]
         for name, arm in old["arms"].items():
             assert case["arms"][name]["accuracy"] == arm["accuracy"]

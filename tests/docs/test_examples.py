@@ -47,7 +47,7 @@ def read(project, monkeypatch, tiny_llama, brief_benchmarks):
     def open_backend(opener, spec):
         if spec.weights or spec.model.startswith("scripted/") or spec.model in real_models:
             return really_open(opener, spec)
-        return ScriptedBackend(script=script)
+        return ScriptedBackend(spec.model, script)
 
     real_models = set()
     monkeypatch.setattr(BackendOpener, "open", open_backend)
