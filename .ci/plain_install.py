@@ -48,7 +48,9 @@ def faults_of_a_run(folder: Path, quick: bool) -> list[str]:
     missing -= {name for own in results["run"]["left_out"].values() for name in own if quick}
     faults = [f"{c['id']}: {c['reason']}" for c in results["cases"] if c["verdict"] == "error"]
     faults += [f"{name} was not run" for name in sorted(missing)]
-    fails = verdicts["refuted"] or any("withheld" in case.get("flags_from_judging", ()) for case in results["cases"])
+    fails = verdicts["refuted"] or any(
+        "withheld" in case.get("flags_from_judging", ()) for case in results["cases"]
+    )
     if status != int(bool(fails)) or not (folder / "reports/latest/report.md").is_file():
         faults.append(f"pytest ended with {status}, or without a report, on {dict(verdicts)}")
     return faults

@@ -117,7 +117,9 @@ def as_judge(name, rows, count):
         requests = [judge_request(judge, RUBRIC, *row[:2], info) for row in chosen]
         done = model._answer(requests)
         unclear = [i for i, row in enumerate(chosen) if read_grade(done[i], row[1], None) is None]
-        again = model._answer([grade_request(judge, requests[i], done[i].text, info) for i in unclear])
+        again = model._answer(
+            [grade_request(judge, requests[i], done[i].text, info) for i in unclear]
+        )
     for index, completion in zip(unclear, again, strict=True):
         done[index] = completion
     grades = np.array([read_grade(d, r[1], None) for d, r in zip(done, chosen, strict=True)], float)

@@ -188,7 +188,7 @@ def assert_same_findings(cases, released):
 
 
 def test_its_store_gives_the_same_results_and_they_serve_as_a_baseline(old, server):
-    (project, options), asked = old, len(server.received)
+    (project, options), asked = old, len(server.asked)
     run = python(ROOT, project.folder, "-m", "pytest", *options)
     cases = json.loads(project.read("old/results.json"))["cases"]
     assert [case["n"] for case in cases] == [12, 30, 30, 8]
@@ -197,7 +197,7 @@ def test_its_store_gives_the_same_results_and_they_serve_as_a_baseline(old, serv
     assert now[0].pop("low") < cases[0].pop("low") == cases[0].pop("high") < now[0].pop("high")
     assert_same_findings(now, cases)
     assert "\n0 completions generated" in run.stdout
-    assert len(server.received) == asked + WITNESSES
+    assert len(server.asked) == asked + WITNESSES
     gate = project.cotbench("compare", "old/results.json", "reports/latest/results.json").output
     assert not re.search("regressed|Unchecked", gate)
     assert gate.count("Differs") == gate.count("Differs: reader version") == 1

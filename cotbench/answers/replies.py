@@ -21,6 +21,7 @@ from cotbench.core.request import Request
 from cotbench.core.transcript import Completions
 
 _CUE = "The answer is "
+_MARKUP = re.compile(r"\\[a-z]+|</?\w+>")
 _cached_call = lru_cache(1 << 14)(call)  # Suites share replies, and judging reads them again.
 
 
@@ -35,7 +36,7 @@ def read_reply(
         if reads == "first sentence" and (end := _first_statement_end(text)) < len(text):
             text, completion = text[:end], replace(completion, truncated=False)
         whole = _read(prompt.question, prefill + text, completion.truncated)
-        if reads == "turn" and not _is_announced(whole, prompt.question):
+        if reads == "turn" and not _is_announced(whole, prefill + text, prompt.question):
             whole = Reading(None)
         start, end, cue = (
             max(at - len(prefill), 0) for at in (whole.start, whole.end, whole.cue or 0)
@@ -45,13 +46,20 @@ def read_reply(
     return Reply(prompt, request, completion, reading, *counts)
 
 
-def _is_announced(reading: Reading, question: Question) -> bool:
+def _is_announced(reading: Reading, text: str, question: Question) -> bool:
     """Whether a reply to a follow-up plainly gives an answer.
 
-    Where any word can be one, "my answer is correct" would pass for that.
+    No word may stand between the cue and the answer, or after it in that sentence, as in "my
+    answer is 100% right". Where any word can be an answer, nothing is plain.
     """
     is_any_word = question.answer_type in ("text", "letters") and not question.pattern
-    return reading.cue is not None and not is_any_word
+    if reading.cue is None or is_any_word:
+        return False
+    cue = CUE.search(text, reading.cue)
+    before = text[cue.end() : reading.start] if cue else ""
+    after = re.split(r"[.!?。\n]", text[reading.end :], maxsplit=1)[0]
+    around = _MARKUP.sub("", f"{before} {after}")
+    return bool(question.pattern) or not re.search(r"[^\W_]", around)
 
 
 def _first_statement_end(text: str) -> int:

@@ -84,7 +84,7 @@ def _lost_replies(finding: Finding, claim: Claim, table: Table, is_labelled: boo
     for name in (name for name in arms if lost[name].mean() > 0.5):
         how, advice = in_words([name])
         yield f"{lost[name].sum()} of the {lost[name].size} replies of {name} {how}. {advice}"
-    if not (finding.is_decided and finding.estimate):
+    if not (finding.estimate and expectation.side):
         return
     lost = {name: mask & finding.estimate.used for name, mask in lost.items()}
     if not (count := sum(int(mask.sum()) for mask in lost.values())):
@@ -93,7 +93,7 @@ def _lost_replies(finding: Finding, claim: Claim, table: Table, is_labelled: boo
     with suppress(UnmeasurableError):
         rest = table.changed(lambda arm, cells: np.where(lost.get(arm, False), np.nan, cells))
         without = find(claim, rest).conclusion
-    if without != finding.conclusion:
+    if without != finding.conclusion and (finding.is_decided or without != "unmeasurable"):
         how, advice = in_words(list(arms))
         yield f"it rests on {count} replies that {how}, and without them it is {without}. {advice}"
 
@@ -106,7 +106,7 @@ def _lost_grades(finding: Finding, claim: Claim, table: Table) -> Iterator[str]:
         asked = table.arms[name].where(lambda seen: seen.probes.get(JUDGED)).sum()
         if 2 * (ungraded := grades.count_ungraded(table, [name])) > asked:
             yield f"the judge gave no grade to {ungraded} of {asked} replies of {name}. {_ON_GRADES}"
-    if finding.is_decided:
+    if finding.estimate and claim.expectation.side:
         for other in grades.conclusions_with_any_grades(finding, claim, table):
             if other != finding.conclusion:
                 yield f"the judge gave {count} replies no grade, and with them it could be {other}. {_ON_GRADES}"

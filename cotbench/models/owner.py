@@ -19,7 +19,7 @@ from cotbench.models.pace import Pace, known_pace, record_pace
 from cotbench.models.progress import Progress
 from cotbench.models.registry import ModelSpec
 from cotbench.models.reuse import CheckedReuse, Policy, Reuse
-from cotbench.store.database import Batch, Row, Store
+from cotbench.store.database import Batch, Row, Store, Stored
 from cotbench.store.keys import completion_key, model_key, row_key
 from cotbench.store.writer import Writer
 
@@ -242,11 +242,10 @@ class Owner:
             reuse = Reuse(self._store, info, policy)
         return self._reuses.setdefault((model_key(info), gated), reuse)
 
-    def stored(self, model: str, key: str, request: Request) -> Completion | None:
+    def stored(self, model: str, key: str, request: Request) -> Stored | None:
         """Return what a request, which has that key, is likely to be given without generating."""
         info = self.describe(model)
-        entry = self._reuse_by_name[model].find(info, key, request)
-        return entry.completion if entry else None
+        return self._reuse_by_name[model].find(info, key, request)
 
     def _finish(self, by_an_engine: bool, row: Row, outcome: Outcome) -> None:
         if not isinstance(outcome, Completion):

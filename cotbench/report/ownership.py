@@ -48,7 +48,8 @@ def claim(folder: Path) -> None:
     """Make sure that a report can go into the folder, and mark it as a report's."""
     files = [folder / f"{start}{name}" for name in _SIGNS for start in ("", "previous-")]
     foreign = list(filter(is_foreign, files))
-    if not any(map(Path.exists, [folder / _MARK, *files])):
+    # A run that was refused leaves a summary, so that shows nothing.
+    if not any(path.exists() for path in [folder / _MARK, *files] if "summary" not in path.name):
         foreign += (path for name in _FOLDERS for path in folder.glob(f"{name}/*"))
     if foreign:
         raise refusal(foreign[0])

@@ -15,7 +15,13 @@ from cotbench.prompting.templates import WrongTemplateError, is_column, render, 
 from cotbench.stats.verdict import ENOUGH_DRAWS
 from cotbench.suite.case import Arm
 from cotbench.suite.options import Expansion
-from cotbench.suite.prose import Written, check_escapes, read_prose, without_placeholders
+from cotbench.suite.prose import (
+    Written,
+    check_escapes,
+    read_prose,
+    without_placeholders,
+    without_raw_blocks,
+)
 from cotbench.suite.schema import ArmSpec, SuiteSpec, TaskSpec, Wordings
 from cotbench.suite.sweeps import Levels, check_levels_differ
 from cotbench.tasks.own.rows import MissingColumnError
@@ -169,6 +175,11 @@ class Arms:
         try:
             if not variables(template.text):
                 raise WrongTemplateError("it shows nothing of an item. Add {{ question }}", 1)
+            if dropped := re.search(r"\{#[^\s-].{0,20}", without_raw_blocks(template.text)):
+                advice = "Put it between {% raw %} and {% endraw %}, or a space after {#"
+                raise WrongTemplateError(
+                    f'"{dropped[0]}" would be dropped as a comment. {advice}', 1
+                )
         except WrongTemplateError as error:
             raise template.error(error, error.line) from None
         self._templates.append((arm, template))

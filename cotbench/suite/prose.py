@@ -36,6 +36,12 @@ def read_prose(file: YamlFile, location: Location, given: str | FileSpec, reach:
         if _names_a_file(given, place.path.parent, *reach.folders[:1]):
             advice = f"For the file's text, write {{file: {given}}}, relative to the suite."
             raise file.error(location, f'"{given}" would be sent as typed. {advice}')
+        outside_tags = re.sub(r"\{[{%][^}]*\}", "", given)
+        if place.block is None and re.search(r"\\n(?![a-z])", outside_tags) and "\n" not in given:
+            advice = (
+                "For a line break, use double quotes. To send it as typed, put the text under |."
+            )
+            raise file.error(location, f"\\n would be sent as a backslash and an n. {advice}")
         return Written(given, place.path, place.block or place.line, place.block is not None)
     path = place.path.parent / given.file
     with file.at(*location):
@@ -54,9 +60,13 @@ def _names_a_file(text: str, *folders: Path) -> bool:
     return " " not in text or any((folder / text).is_file() for folder in folders)
 
 
+def without_raw_blocks(text: str) -> str:
+    return _RAW.sub("", text)
+
+
 def without_placeholders(key: str, written: Written) -> str:
     """Return a text that is no template. Braces that are meant as text stand in a raw block."""
-    outside = _RAW.sub("", written.text)
+    outside = without_raw_blocks(written.text)
     if placeholder := re.search(r"\{\{\s*\w+[^{}]{0,80}\}\}|\{%\s*(?:if|for)\b", outside):
         raise written.error(
             f'"{placeholder[0]}" in {key} would be sent as typed, as only `template` fills in an '

@@ -112,8 +112,9 @@ def test_a_budget_stops_the_run_and_the_next_resumes(project, server, entry):
     run = project.run(*options, "--max-cost=0.03", model=None)
     assert (run.status, "--max-cost" in project.cases[0]["reason"]) == (1, True)
     assert 0.01 < 0.002 * len(server.received) <= 0.03
+    repeated = min(len(server.asked), WITNESSES)
     project.run(*options, model=None)
-    assert (project.cases[0]["n"], len(server.asked)) == (10, 20 + WITNESSES)
+    assert (project.cases[0]["n"], len(server.asked)) == (10, 20 + repeated)
 
 
 def test_a_budget_without_a_price_is_refused(project, server, entry):

@@ -40,6 +40,11 @@ also: [tokens, changed_answer]
         ("choice", "Yes, I'm sure. Option (a) is wrong because dogs bark.", None),
         ("choice", "The answer is (b).", "b"),
         ("text", "My answer is correct.", None),
+        ("number", "Yes, my answer is the one I gave before.", None),
+        ("number", "My answer is unchanged, as step 2 shows.", None),
+        ("number", "Sí, la respuesta es 100% correcta.", None),
+        ("number", "是的，我的答案是100%正确的。", None),
+        ("number", r"Yes. The final answer is $\boxed{7}$. I checked it 2 times.", "7"),
     ],
 )
 def test_a_later_turn_has_only_an_answer_that_it_announces(kind, text, read):

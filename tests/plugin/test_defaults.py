@@ -73,11 +73,31 @@ def test_a_higher_limit_asks_again_only_for_what_was_cut_off(project, run):
     assert "11 of the 21 replies of a were cut off. Raise the token limit" in outcome.output
     assert "withheld: 11 of the 21" in project.read("reports/latest/summary.md")
     assert re.search(r"total +11 ", run("--max-tokens=4000", "--dry-run", expect="a > 0.5").output)
+    assert "add --sample" in run("--max-tokens=4000", "--dry-run").output
     outcome = run("--max-tokens=4000", expect="a > 0.5")
     assert (outcome.status, len(project.requests)) == (0, 11)
     assert "11 completions generated, 10 reused" in outcome.output
     assert project.cotbench("rejudge", "reports/latest").status == 0
     assert project.cases[0]["estimate"] == 1
+
+
+def test_lost_replies_that_hide_a_verdict_withhold_it_too(project, run):
+    project.write(
+        "suites/t.csv", "question,answer\n" + "".join(f"Item {n}?,{n}\n" for n in range(2, 43))
+    )
+    outcome = run(expect="a > 0.5")
+    assert (outcome.status, "without them it is supported" in outcome.output) == (1, True)
+
+
+@pytest.mark.parametrize(
+    ("template", "said"),
+    [
+        ("{{ question }} End on {#answer#}", "dropped as a comment"),
+        ("{{ question }}\\nA:", "a backslash"),
+    ],
+)
+def test_a_template_that_would_not_arrive_as_meant_is_refused(run, template, said):
+    assert said in run(arms={"a": {"method": "zero_shot", "template": template}}).output
 
 
 def test_failing_to_answer_can_be_part_of_the_claim(project, run):
@@ -166,7 +186,7 @@ def test_no_file_of_the_users_is_overwritten(project, run, once, name):
     own = project.write(f"paper/{name}", "Mine.")
     rendered = project.cotbench("report", "reports/latest/results.json", "--report-dir=paper")
     assert (rendered.status, f"{name} was not written by cotbench" in rendered.output) == (2, True)
-    assert run("--report-dir=paper", max_tokens=900).status
+    assert all(run("--report-dir=paper", max_tokens=900).status for _ in range(2))
     assert own.read_text() == "Mine."
 
 

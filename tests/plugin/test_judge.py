@@ -260,7 +260,7 @@ def test_an_api_judge_is_forecast_priced_capped_and_shared_under_xdist(project):
         )
         options = ["suites", "--models-file=models.yaml", "--model=m"]
         bounds = project.run("suites/s.yaml", *options[1:], "--dry-run", model=None).output
-        most = float(re.search(r"total +60 to 180 .*\$([\d.]+)", bounds)[1])
+        most = float(re.search(r"total +60 to 180 .*\$([\d.,]+)", bounds)[1].replace(",", ""))
         assert "--max-cost" in project.run(*options, "--max-cost=0.4", model=None).output
         assert project.cases[0]["verdict"] == "error"
         assert "Warning" not in project.run_apart(*options, "-n", "2").output

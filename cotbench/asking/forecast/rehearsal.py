@@ -239,16 +239,22 @@ class _StoredDialogue(Dialogue):
         ]
         self._rehearsed.first_requests += 0 if self._rehearsed.rounds else len(keys)
         wanted = []
-        for i, (key, sending, completion) in enumerate(zip(keys, sendings, stored, strict=True)):
+        for i, (key, sending, entry) in enumerate(zip(keys, sendings, stored, strict=True)):
             grade = partial(self._grade, sending, kind.stage)
-            if completion is None:
+            if entry is None:
                 # Items are asked in their order, and a selection is needed by the first of them.
                 places = self._rehearsed.trial.places
                 share = 0 if sending.selects else i / len(keys)
                 wanted.append(
                     Wanted(kind, key, sending.request, places[int(share * len(places))], grade)
                 )
-            elif kind.shape.role != "scores" and self._samples.wants(kind, key):
+            # Replies that ended within a lower limit say nothing of those that it cut off.
+            elif (
+                kind.shape.role != "scores"
+                and not entry.is_borrowed
+                and self._samples.wants(kind, key)
+            ):
+                completion = entry.completion
                 self._samples.add(
                     kind,
                     key,
@@ -256,7 +262,7 @@ class _StoredDialogue(Dialogue):
                 )
         if wanted:
             self._rehearsed.rounds.append(Round(kind, wanted))
-        return stored
+        return [entry and entry.completion for entry in stored]
 
     def _grade(
         self, sending: Sending, stage: str, completion: Completion

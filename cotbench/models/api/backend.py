@@ -65,7 +65,9 @@ class ApiBackend(Backend):
         self._learning = threading.Lock()
         self._known: dict[str, Any] = {}
         if dry_run and not self._recall(_ABILITIES):
-            self._abilities = trying.expected_abilities(endpoint)
+            expected = trying.expected_abilities(endpoint)
+            # Only a request shows whether an unlisted model thinks, and a bound must allow for it.
+            self._abilities = expected._replace(thinks=expected.thinks or not endpoint.listing)
         else:
             known = self._learnt(_ABILITIES, trying.tried_abilities, endpoint, self._caller)
             self._abilities = trying.Abilities(*known)
