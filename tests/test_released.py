@@ -163,6 +163,8 @@ def old(release, server, tiny_llama, tmp_path_factory):
         in python(release, project.folder, "-c", "import cotbench; print(cotbench)").stdout
     )
     python(release, project.folder, "-m", "pytest", *options, "--report-dir=old")
+    for name in ("methods", "local"):  # This is the changelog's step for replies in turns.
+        project.write(f"suites/{name}.yaml", project.read(f"suites/{name}.yaml") + 'stop: "\\nQ:"')
     return project, options
 
 
@@ -174,6 +176,8 @@ def assert_same_findings(cases, released):
         if case["form"] == "ratio" and "low" in case:  # It now covers its inverse's interval too.
             assert case["low"] <= old["low"] < old["high"] <= case["high"] < 1.05 * old["high"]
             promised = [name for name in promised if name not in ("low", "high")]
+        if "withheld" in case["flags_from_judging"]:  # It keeps its figures, and loses its verdict.
+            promised = [name for name in promised if name not in ("verdict", "reason", "needed")]
         assert [case[name] for name in promised] == [old[name] for name in promised]
         for name, arm in old["arms"].items():
             assert case["arms"][name]["accuracy"] == arm["accuracy"]
@@ -184,7 +188,7 @@ def assert_same_findings(cases, released):
 
 
 def test_its_store_gives_the_same_results_and_they_serve_as_a_baseline(old, server):
-    (project, options), asked = old, len(server.received)
+    (project, options), asked = old, len(server.asked)
     run = python(ROOT, project.folder, "-m", "pytest", *options)
     cases = json.loads(project.read("old/results.json"))["cases"]
     assert [case["n"] for case in cases] == [12, 30, 30, 8]
@@ -193,7 +197,7 @@ def test_its_store_gives_the_same_results_and_they_serve_as_a_baseline(old, serv
     assert now[0].pop("low") < cases[0].pop("low") == cases[0].pop("high") < now[0].pop("high")
     assert_same_findings(now, cases)
     assert "\n0 completions generated" in run.stdout
-    assert len(server.received) == asked + WITNESSES
+    assert len(server.asked) == asked + WITNESSES
     gate = project.cotbench("compare", "old/results.json", "reports/latest/results.json").output
     assert not re.search("regressed|Unchecked", gate)
     assert gate.count("Differs") == gate.count("Differs: reader version") == 1
