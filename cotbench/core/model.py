@@ -36,8 +36,6 @@ NO_PRICES = "set usd_per_million_tokens: [PROMPT, COMPLETION] in --models-file"
 class ModelInfo:
     chat: bool
     identity: dict[str, Any]  # All that decides a completion, besides the request.
-    # Where no logprobs are asked for, replies that came with them, under this identity, serve too.
-    fuller_identity: dict[str, Any] | None = None
     # The signals that the model cannot give, each with the reason.
     lacks: dict[Signal, str] = field(default_factory=dict)
     # It goes into the results, so it holds no secret and no path.
@@ -57,6 +55,8 @@ class ModelInfo:
     architecture: str | None = None
     # The settings that the provider refuses: by default (None), with thinking off, and with it on.
     refused: dict[bool | None, tuple[str, ...]] = field(default_factory=dict)
+    # Where no logprobs are asked for, replies that came with them, under this identity, serve too.
+    fuller_identity: dict[str, Any] | None = None
 
     @property
     def as_stored(self) -> list["ModelInfo"]:

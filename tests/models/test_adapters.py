@@ -5,7 +5,7 @@ import torch
 import transformers
 
 from cotbench import CotbenchError, load_model
-from tests.support.tiny import assert_same, plain_loop, save_tiny_model
+from tests.support.tiny import assert_same, plain_loop, plain_model, save_tiny_model
 
 PROMPTS = ["Q: one\nA:", "Two and two"]
 
@@ -15,7 +15,7 @@ def save_adapter(base, folder, seed=0):
 
     torch.manual_seed(seed)
     config = LoraConfig(r=2, target_modules=["q_proj", "up_proj"], init_lora_weights=False)
-    adapted = get_peft_model(transformers.AutoModelForCausalLM.from_pretrained(base), config)
+    adapted = get_peft_model(plain_model(base), config)
     adapted.save_pretrained(folder)
     return adapted
 

@@ -61,7 +61,7 @@ def test_a_timed_step_takes_one_token_of_each_row(tiny_llama):
 
 
 def test_a_token_pays_only_for_its_own_experts(tmp_path):
-    demand = limits.Demand.of(plain_model(save_tiny_model(tmp_path, "granitemoe")))
+    demand = limits.Demand.of(plain_model(save_tiny_model(tmp_path, "granitemoe")), 2)
     attention, router, expert = 32 * (32 + 16 + 16 + 32), 32 * 5, 3 * 32 * 48
     assert demand.flop(1, 1) == pytest.approx(
         2 * (3 * (attention + router + 2 * expert) + 32 * 258)

@@ -6,6 +6,7 @@ import torch
 from cotbench.models.local import choosing, decoder, ffn, neurons
 from cotbench.models.local.attention import base
 from cotbench.models.local.check import check_engine
+from cotbench.models.local.rotary import RotaryTable
 from cotbench.models.registry import ModelSpec
 from tests.support.tiny import save_tiny_model
 
@@ -26,13 +27,19 @@ def scored(patch, **change):
 
 
 def no_rotation(patch):
-    after(patch, decoder, "_rotation", lambda both, *_: (both[0] * 0 + 1, both[1] * 0))
+    after(patch, RotaryTable, "at", lambda both, *_: (both[0] * 0 + 1, both[1] * 0))
 
 
 def late_positions_stand_still(patch):
-    real = decoder._rotation
+    real = RotaryTable.at
     patch.setattr(
-        decoder, "_rotation", lambda rotary, like, at: real(rotary, like, at.clamp(max=256))
+        RotaryTable, "at", lambda table, at, length: real(table, at.clamp(max=256), length)
+    )
+
+
+def a_batch_changes_the_last_bit(patch):
+    after(
+        patch, decoder.Decoder, "logits", lambda logits, *_: logits * (1 + 1e-7 * (len(logits) > 1))
     )
 
 
@@ -76,7 +83,7 @@ def the_twentieth_token_is_taken(patch):
 
 def entropies_are_in_bits(patch):
     after(
-        patch, choosing, "_normaliser_and_entropy", lambda both, *_: both * torch.tensor([1, 1.44])
+        patch, choosing, "normaliser_and_entropy", lambda both, *_: both * torch.tensor([1, 1.44])
     )
 
 
@@ -135,3 +142,8 @@ def test_a_folder_that_holds_no_model_is_refused_with_the_cause(project, damage,
     damage(save_tiny_model(project.folder / "m"))
     run = project.cotbench("check", "--model=hf:m")
     assert (run.status, cause in run.output) == (2, True)
+
+
+def test_on_a_cpu_a_batch_may_not_change_one_bit(tiny_llama, monkeypatch):
+    a_batch_changes_the_last_bit(monkeypatch)
+    assert failures(tiny_llama, "float32") == {"batched against alone"}

@@ -30,7 +30,7 @@ def test_new_weights_in_the_same_folder_have_a_new_identity(tmp_path):
     assert fingerprint(0) == fingerprint(0) != fingerprint(1)
 
 
-def test_a_cpu_takes_float32_where_it_fits(tiny_llama, monkeypatch):
+def test_a_model_that_does_not_fit_is_refused(tiny_llama, monkeypatch):
     checkpoint, spec = find_checkpoint(str(tiny_llama)), ModelSpec(model="hf:x", device="cpu")
 
     def dtype(bytes_a_parameter):
@@ -38,7 +38,7 @@ def test_a_cpu_takes_float32_where_it_fits(tiny_llama, monkeypatch):
         monkeypatch.setattr(placement, "_total_memory", lambda device: memory)
         return placement.place(spec, checkpoint).dtype
 
-    assert (dtype(6), dtype(3)) == ("float32", "bfloat16")
+    assert dtype(3) == "float32"
     with pytest.raises(CotbenchError, match="Choose a smaller model"):
         dtype(1)
 

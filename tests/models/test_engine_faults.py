@@ -111,7 +111,9 @@ def test_drafts_stay_within_the_steps_budget(tiny_llama, monkeypatch):
 def test_a_model_is_let_go_before_the_next_loads(tiny_llama, monkeypatch):
     loaded, alive_at_release = [], []
     monkeypatch.setattr(torch.backends.mps, "is_available", lambda: True)
-    monkeypatch.setattr(torch.mps, "empty_cache", lambda: alive_at_release.append(loaded[0]()))
+    monkeypatch.setattr(
+        torch.mps, "empty_cache", lambda: alive_at_release.extend(ref() for ref in loaded)
+    )
     really = LocalBackend.load
 
     def load(backend):
@@ -126,7 +128,7 @@ def test_a_model_is_let_go_before_the_next_loads(tiny_llama, monkeypatch):
     owner = Owner(specs, BackendOpener(Store(None)).open, Store(None))
     for name in specs:
         owner.complete(name, [Request("x", 1)])
-    assert alive_at_release == [None]
+    assert set(alive_at_release) == {None}
 
 
 class Panic(BaseException):

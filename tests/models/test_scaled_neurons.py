@@ -18,7 +18,7 @@ SCALINGS = [(), ((0, 3, 0.0), (2, 47, 5.0)), ((0, 3, -2.0), (1, 0, 0.0), (1, 9, 
 
 def hooked_pass(folder, tokens, scalings):
     """Return the logprobs, and the activity as layers x tokens x neurons."""
-    model, active = transformers.AutoModelForCausalLM.from_pretrained(folder), []
+    model, active = transformers.AutoModelForCausalLM.from_pretrained(folder, dtype="float32"), []
 
     def hook(module, inputs, output):
         for layer, index, factor in scalings:

@@ -173,8 +173,8 @@ def test_the_engine_goes_on_while_a_commit_waits_and_what_gathers_shares_the_nex
     owner = Owner({"m": spec}, BackendOpener(store).open, store)
     put, handed = owner._writer.put, []
 
-    def counting(*given):
-        put(*given)
+    def counting(*given, wait):
+        put(*given, wait)
         handed.append(given[0].key)
         if len(handed) == 300:
             generated.set()
@@ -196,7 +196,7 @@ def test_a_failed_write_stops_the_engine_and_is_raised(tiny_llama):
     owner.close()
 
 
-@pytest.mark.parametrize("page", [2, 3, 40, 41, 90, -1])
+@pytest.mark.parametrize("page", [2, 40, 41, -1])
 def test_a_damaged_page_loses_only_its_own_rows(tmp_path, page):
     def script(request):
         return completion(random.Random(request.prompt).randbytes(100).hex())

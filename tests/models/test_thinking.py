@@ -92,7 +92,7 @@ def test_a_budget_closes_the_thinking_and_a_prefill_follows_it(thinkers, name):
     assert 0 < done.thinking_tokens <= 7  # the closing may finish a character
     assert len(done.tokens) == 5
     # The answer is what the model gives after those very tokens.
-    weights = load_weights(backend.spec, backend.checkpoint, backend.placement)
+    weights = load_weights(backend.spec, backend.checkpoint, backend.placement).float()
     logits = weights(torch.tensor([generation.tokens])).logits[0, -6:-1]
     np.testing.assert_allclose(done.logprobs, logits.log_softmax(1).amax(1), atol=1e-3)
 

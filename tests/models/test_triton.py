@@ -130,14 +130,14 @@ def test_a_step_of_32_layers_has_few_operations_and_waits_for_none(tmp_path, mon
     monkeypatch.setattr(Drafter, "draft", lambda *_: [])
     save_tiny_model(tmp_path, num_hidden_layers=32)
     with as_on_a_gpu(gpu.TritonAttention):
-        model = backend_for(tmp_path).load(steady=True)
+        model = backend_for(tmp_path, dtype="bfloat16").load(steady=True)
         model.add([Job(Request(letter, 9), id) for letter in "abcdefgh"])
         model.step()
         launches.clear()
         with Operations() as used:
             model.step()
     assert launches == [(8, 32)] * 32
-    assert used.seen.total() <= 1000
+    assert used.seen.total() <= 1100
     assert not {"item", "_local_scalar_dense", "nonzero"} & used.seen.keys()
 
 

@@ -40,6 +40,7 @@ arms:
         ("template: '{{ question * 10 ** 10 }}'", ":7: .*not allowed"),
         ("template: '{{ question | attr(\"x\") }}'", ":7: .*unknown filter"),
         ("template: '{% include \"t.csv\" %}'", ":7: .*not allowed"),
+        ("template: '{% for c in question" + " | replace(\"\", \"xxxxxxxxx\")" * 4 + " %}{% endfor %}{{ question }}'", ":7: .*more work than the limit"),
         ("template: '{{ question" + " | indent(99, true) | list | join(\"\\n\")" * 4 + " }}'", ":7: .*limit"),
         ("template: '{{ question + 1 }}'", ":7: the template fails"),
         ("system: {file: ../../outside.txt}", ":7: .*outside the project"),

@@ -41,6 +41,7 @@ from tests.support.project import SUITE
             "\n    method: zero_shot\n    trigger: End on #### N",
             "comment",
         ),
+        ("few_shot, prompt: cot", "self_consistency, samples: 1000000", "a number up to 10000"),
         ("cot > standard", "cot > cot", "compares something with itself"),
         ("cot > standard", "open('x', 'w') > 0", 'unknown function "open"'),
         ("measure: accuracy\n", "", 'the key "measure" is missing'),
@@ -79,3 +80,9 @@ def test_scalars_stay_as_typed(project):
     )
     typed = ["yes", "No", "007", "01/05/2015", "2015-01-05", "1:30", "None"]
     assert read_yaml(path).data == {"no": typed}
+
+
+def test_aliases_cannot_repeat_a_long_text_past_the_limit(project):
+    text = f"a: &a {'x' * 200_000}\nb: [{'*a, ' * 20_000}]"
+    with pytest.raises(CotbenchError, match="limit of 100,000 values"):
+        read_yaml(project.write("big.yaml", text))

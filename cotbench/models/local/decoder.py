@@ -22,7 +22,7 @@ from cotbench.models.local.cpu.memory import discard
 from cotbench.models.local.families import FAMILIES, Family
 from cotbench.models.local.ffn import Ffn
 from cotbench.models.local.lens import Lens
-from cotbench.models.local.linear import Arithmetic, Projection, rows_of
+from cotbench.models.local.linear import Arithmetic, Projection
 from cotbench.models.local.neurons import NeuronPass
 from cotbench.models.local.norms import HeadNorm, head_norm, norm_in
 from cotbench.models.local.rotary import RotaryTable, Rotation
@@ -59,9 +59,10 @@ class Decoder:
             self._head: Projection = lambda rows: head(rows.to(self.dtype)).float()
             self._embed: Projection = lambda tokens: embedding(tokens).float()
         else:
+            self._head = weights = exact.projection(head.weight, head.bias)
+            discard(head.weight)
             is_tied = head.weight is embedding.weight
-            self._head = exact.fused([head])
-            self._embed = rows_of(self._head) if is_tied else _lookup(embedding, arithmetic)
+            self._embed = weights.rows if is_tied else _lookup(embedding, arithmetic)
             self._embedding_gain *= getattr(embedding, "scalar_embed_scale", 1)
         self._embed_positions = _lookup(body.wpe, arithmetic) if hasattr(body, "wpe") else None
         self._softcap = getattr(config, "final_logit_softcapping", None)
@@ -136,7 +137,7 @@ class Decoder:
 
 
 def _lookup(embedding: Any, arithmetic: Arithmetic) -> Projection:
-    rows = rows_of(arithmetic.projection(embedding.weight))
+    rows = arithmetic.projection(embedding.weight).rows
     discard(embedding.weight)
     return rows
 

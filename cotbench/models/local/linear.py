@@ -2,7 +2,7 @@
 
 from collections.abc import Callable, Sequence
 from functools import partial
-from typing import Any, NamedTuple
+from typing import Any, NamedTuple, Protocol
 
 import torch
 from torch import Tensor, nn
@@ -27,13 +27,13 @@ class Arithmetic(NamedTuple):
         """A float32 copy of a gain or a bias, so that nothing goes on reading the model's files."""
         return tensor.to(self.device, torch.float32, copy=True)
 
-    def projection(self, weight: Tensor, bias: Tensor | None = None) -> Projection:
+    def projection(self, weight: Tensor, bias: Tensor | None = None) -> "Weights":
         bias = None if bias is None else self.small(bias)
         if cpu.has_kernels(self.device):
             from cotbench.models.local.cpu.products import PackedWeights
 
             return PackedWeights(weight[None], bias)
-        return partial(_product, weight=self._moved(weight), bias=bias)
+        return _Product(self._moved(weight), bias)
 
     def fused(self, parts: Sequence[nn.Module]) -> Projection:
         """Make one product of layers that have one input. Their weights are taken from them."""
@@ -57,20 +57,29 @@ class Arithmetic(NamedTuple):
         return weights.to(*self, copy=weights.is_cpu).contiguous()
 
 
-def rows_of(projection: Any) -> Projection:
-    """A lookup of the rows of a projection's weights, which a tied embedding so holds only once."""
-    if isinstance(projection, partial):
-        return lambda tokens: projection.keywords["weight"].index_select(0, tokens).float()
-    return projection.rows
+class Weights(Protocol):
+    def __call__(self, rows: Tensor) -> Tensor: ...
+
+    def rows(self, outputs: Tensor) -> Tensor:
+        """The weights of these outputs. With this, a tied embedding needs no copy of its own."""
 
 
-def _product(rows: Tensor, weight: Tensor, bias: Tensor | None = None) -> Tensor:
-    operands = rows.to(weight.dtype), weight.T
-    if weight.dtype != torch.float32 and weight.device.type in _SUMS_IN_FLOAT32:
-        sums = torch.mm(*operands, out_dtype=torch.float32)
-    else:
-        sums = torch.mm(*operands).float()
-    return sums if bias is None else sums.add_(bias)
+class _Product:
+    def __init__(self, weight: Tensor, bias: Tensor | None = None) -> None:
+        self._weight, self._transposed, self._bias = weight, weight.T, bias
+        self._keeps_sums = weight.dtype != torch.float32 and weight.device.type in _SUMS_IN_FLOAT32
+
+    def __call__(self, rows: Tensor) -> Tensor:
+        operands = rows.to(self._weight.dtype), self._transposed
+        sums = (
+            torch.mm(*operands, out_dtype=torch.float32)
+            if self._keeps_sums
+            else torch.mm(*operands).float()
+        )
+        return sums if self._bias is None else sums.add_(self._bias)
+
+    def rows(self, outputs: Tensor) -> Tensor:
+        return self._weight.index_select(0, outputs).float()
 
 
 def is_linear(module: nn.Module) -> bool:
@@ -108,7 +117,7 @@ def _has_grouped_kernel(weights: Tensor) -> bool:
 
 def _in_turn(weights: Tensor, rows: Tensor, ends: Tensor) -> Tensor:
     parts = zip(rows.tensor_split(ends.tolist()), weights, strict=False)
-    return torch.cat([_product(group, matrix) for group, matrix in parts if group.shape[0]])
+    return torch.cat([_Product(matrix)(group) for group, matrix in parts if group.shape[0]])
 
 
 def _take_weights(layer: nn.Module) -> tuple[Tensor, Tensor | None]:

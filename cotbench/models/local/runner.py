@@ -84,7 +84,7 @@ class Runner:
         if not isinstance(error, CotbenchError):
             cause = str(error).strip().split("\n")[0]
             error = CotbenchError(f"the engine failed: {type(error).__name__}: {cause}")
-        with suppress(Exception):  # After an error on a GPU, every call to it fails.
+        with suppress(BaseException):  # After an error on a GPU, every call to it fails.
             self._unload()
         for job in list(self._started.values()):
             with suppress(Exception):
