@@ -3,6 +3,7 @@
 Run it from a checkout: python -m benchmarks.engine_speed
 """
 
+from functools import partial
 import argparse
 import json
 import resource
@@ -58,7 +59,9 @@ def time_ours(arguments: argparse.Namespace, work: Workload) -> tuple[float, lis
 
 
 def time_peer(arguments: argparse.Namespace, peer: str, work: Workload) -> dict[str, Any]:
-    job = work._asdict() | {"model": arguments.model, "device": arguments.device}
+    as_text = partial(AutoTokenizer.from_pretrained(arguments.model).apply_chat_template, tokenize=False, add_generation_prompt=True)
+    texts = [prompt if isinstance(prompt, str) else as_text(prompt) for prompt in work.prompts]
+    job = work._asdict() | {"prompts": texts, "model": arguments.model, "device": arguments.device}
     with tempfile.TemporaryDirectory() as folder:
         asked, answered = Path(folder, "job.json"), Path(folder, "result.json")
         asked.write_text(json.dumps(job), encoding="utf-8")

@@ -14,7 +14,7 @@ TOPICS = (
 
 
 class Workload(NamedTuple):
-    prompts: list[str]
+    prompts: list[Any]  # Each is raw text, or a list of turns.
     max_tokens: int
     stop: tuple[str, ...] = ()
     samples: int = 1  # With more than one, the temperature is 0.7.
@@ -25,15 +25,8 @@ def workloads(tokenizer: Any, task: str, prompts: Path, data: Path | None) -> di
     prefix = as_text(ExemplarLibrary([prompts]).find("cot", task))
     questions = [item.question.text for item in builtin_task(task, data).load_test()]
     few_shot = [f"{prefix}Q: {question}\nA:" for question in questions]
-    essays = [
-        tokenizer.apply_chat_template(
-            [{"role": "user", "content": f"Write a long, detailed guide on {topic}."}],
-            tokenize=False,
-            add_generation_prompt=True,
-        )
-        for topic in TOPICS
-    ]
-    long_texts = ("\n".join(questions[start:]) for start in (100, 150, 200))
+    essays = [[{"role": "user", "content": f"Write a long, detailed guide on {topic}."}] for topic in TOPICS]
+    long_texts = ("\n".join(questions[start : start + 100]) for start in (100, 200, 300))
     long_prompts = [tokenizer.decode(tokenizer.encode(text)[:3400]) for text in long_texts]
     return {
         "natural": Workload(few_shot[:64], 300, ("\nQ:",), shares_a_prefix=True),

@@ -1,5 +1,6 @@
 """The cache and the steps, as the CPU kernel wants them."""
 
+from cotbench.models.local.cpu.tile import PANEL
 import numpy as np
 import torch
 from torch import Tensor
@@ -14,12 +15,12 @@ class CpuAttention(PagedAttention):
     page_size = kernel.PAGE
 
     def _new_pages(self, count: int) -> Tensor:
-        self._lines = -(-self.shape.width // kernel.PAGE) * kernel.PAGE
-        lines = count, self.shape.key_heads, 2, self._lines
+        self._padded = -(-self.shape.width // PANEL) * PANEL
+        sides, size = (count, self.shape.key_heads, 2), self._padded * kernel.PAGE
         # Reading the cache bounds a step's speed, so the cache is not widened.
         if self.dtype == torch.bfloat16:
-            return unwritten(*lines, kernel.PAGE // 2).view(torch.int16)
-        return unwritten(*lines, kernel.PAGE)
+            return unwritten(*sides, size // 2).view(torch.int16)
+        return unwritten(*sides, size)
 
     def _plan(self, layout: StepLayout) -> None:
         heads, key_heads, _, scorings = self.shape
@@ -37,8 +38,8 @@ class CpuAttention(PagedAttention):
             vectors = np.stack([rows, np.maximum(seen - (window or NO_WINDOW), 0), seen], axis=1)
             runs = kernel.find_runs(layout.table, vectors, bounds)
             self._by_window[window] = vectors, bounds, *runs
-        room = kernel.BLOCK * (max(layout.table.shape[1] * kernel.PAGE, self._lines) + kernel.PAGE)
-        self._scratch = unwritten(threads, 5, room).numpy()
+        room = kernel.BLOCK * (max(layout.table.shape[1] * kernel.PAGE, self._padded) + kernel.PAGE)
+        self._scratch = unwritten(threads, 4, room).numpy()
 
     def attend(self, layer: int, projected: Tensor) -> Tensor:
         scale, window, softcap = self.shape.scorings[layer]

@@ -1,8 +1,8 @@
 """Paged attention on a CPU, compiled by numba. It reads the pages where they lie.
 
-A page has PAGE tokens, and is a run of lines of PAGE numbers. A line of keys is one dimension of
-all its tokens, and a line of values is PAGE dimensions of one token. So scores and outputs are
-both weighted sums of lines. A block of query vectors takes each page together where they share it:
+A page has PAGE tokens, and is a run of panels, which have lines of PANEL numbers. A line of keys
+is one dimension of PANEL tokens, and a line of values is PANEL dimensions of one token. So scores
+and outputs are both weighted sums of lines. A block of query vectors takes each page together where they share it:
 the heads of a group, a row's tokens, and rows with one prefix.
 
 The numbers are float32, or the bits of bfloat16 as int16. The arithmetic is float32 for both.
@@ -13,7 +13,7 @@ from typing import Any
 import numpy as np
 from numba import njit, prange
 
-from cotbench.models.local.cpu.lanes import LANES, exp, larger, load, multiply_add, spread, store
+from cotbench.models.local.cpu.lanes import LANES, exp, highest, total, larger, load, multiply_add, spread, store
 from cotbench.models.local.cpu.tile import PANEL, ROWS, WORDS, multiply_tile
 
 PAGE = 32
@@ -23,26 +23,33 @@ _helper = njit(_nrt=False, error_model="numpy")
 
 
 @_helper
-def _exponentiate(scores: Any, scale: float, spare: Any) -> float:
+def _exponentiate(scores: Any, scale: float) -> Any:
     """Exponentiate the scores in place, after subtracting the highest, and return their sum."""
-    highest = spread(-np.inf)
+    even = odd = spread(-np.inf)
+    for at in range(0, len(scores), 2 * LANES):
+        even, odd = larger(even, load(scores, at)), larger(odd, load(scores, at + LANES))
+    sums, one, factor = spread(0), spread(1), spread(scale)
+    shift = spread(-highest(larger(even, odd)) * np.float32(scale))
     for at in range(0, len(scores), LANES):
-        highest = larger(highest, load(scores, at))
-    store(spare, 0, highest)
-    top = spare[0]
-    for lane in spare:
-        top = max(top, lane)
-    total, one = spread(0), spread(1)
-    for at in range(0, len(scores), LANES):
-        shifted = multiply_add(load(scores, at), one, spread(-top))
-        weights = exp(multiply_add(shifted, spread(scale), spread(0)))
+        weights = exp(multiply_add(load(scores, at), factor, shift))
         store(scores, at, weights)
-        total = multiply_add(weights, one, total)
-    store(spare, 0, total)
-    result = np.float32(0)
-    for lane in spare:
-        result += lane
-    return result  # type: ignore[return-value]
+        sums = multiply_add(weights, one, sums)
+    return total(sums)
+
+
+@njit
+def _plan_fetching(runs: Any) -> None:
+    """Spread the fetching of pages evenly over the runs, or give 0 where none is left to fetch.
+
+    So the many runs over a shared prefix already fetch each row's own pages.
+    """
+    is_new = np.ones(len(runs), np.bool_)
+    is_new[1:] = runs[1:, 3] != runs[:-1, 3]
+    pages, reached = runs[:, 3][is_new], 0
+    for at in range(len(runs)):
+        reached += is_new[at]
+        ahead = max(reached, (at + 1) * len(pages) // len(runs))
+        runs[at, 5] = pages[ahead] if ahead < len(pages) else 0
 
 
 @njit(nogil=True, cache=True)
@@ -50,10 +57,10 @@ def find_runs(table: Any, vectors: Any, bounds: Any) -> tuple[Any, Any]:
     """Find the runs, and the index at which each block's runs start.
 
     A run is a few vectors of a block that have one page at one place. Its columns are the first
-    vector within the block, the number of vectors, the place, the page, and the page's filled
-    tokens.
+    vector within the block, the number of vectors, the place, the page, the page's filled
+    tokens, and a page to fetch meanwhile.
     """
-    runs = np.empty((len(vectors) * table.shape[1], 5), np.int64)
+    runs = np.empty((len(vectors) * table.shape[1], 6), np.int64)
     starts, count = np.zeros(len(bounds), np.int64), 0
     for block in range(len(bounds) - 1):
         for place in range(table.shape[1]):
@@ -70,6 +77,7 @@ def find_runs(table: Any, vectors: Any, bounds: Any) -> tuple[Any, Any]:
                     runs[count - 1, 4] = max(runs[count - 1, 4], min(PAGE, seen - place * PAGE))
                 open_page = page
         starts[block + 1] = count
+        _plan_fetching(runs[starts[block] : count])
     return runs[:count], starts
 
 
@@ -77,34 +85,25 @@ def find_runs(table: Any, vectors: Any, bounds: Any) -> tuple[Any, Any]:
 def _take_runs(states: Any, runs: Any, head: int, values: bool, width: int, arrays: Any) -> None:
     """Compute scores from queries and keys, or with `values`, sums from scores and values."""
     queries, scores, sums, stride = arrays
-    _, key_heads, _, padded, _ = states.shape
-    side = padded * PAGE
+    _, key_heads, _, side = states.shape
+    padded = side // PAGE
+    panel_size = (PAGE if values else padded) * PANEL
     for at in range(len(runs)):
-        first, count, place, page, filled = (
-            runs[at, 0],
-            runs[at, 1],
-            runs[at, 2],
-            runs[at, 3],
-            runs[at, 4],
-        )
-        lines = ((page * key_heads + head) * 2 + values) * side
-        later = at + 1
-        while later < len(runs) and runs[later, 3] == page:
-            later += 1
+        first, count, place, filled = runs[at, 0], runs[at, 1], runs[at, 2], runs[at, 4]
+        lines = ((runs[at, 3] * key_heads + head) * 2 + values) * side
         # After the last keys come the first values, and after those the next head's keys.
-        ahead = (
-            (runs[later % len(runs), 3] * key_heads + head) * 2 + values + later // len(runs)
-        ) * side
+        later, wraps = runs[at, 5] or runs[0, 3], runs[at, 5] == 0
+        ahead = ((later * key_heads + head) * 2 + values + wraps) * side
         scores_at = first * stride + (place - runs[0, 2]) * PAGE
-        for part in range(0, padded if values else PAGE, PANEL):
-            offset = part // PAGE * PAGE * PAGE + part % PAGE
+        for part in range(0, padded if values else filled, PANEL):
+            offset = part // PANEL * panel_size
             multiply_tile(
                 (sums, first * padded + part, padded)
                 if values
                 else (scores, scores_at + part, stride),
                 (scores, scores_at, stride) if values else (queries, first * padded, padded),
-                (states, lines + offset, PAGE),
-                (states, ahead + offset, PAGE),
+                (states, lines + offset, PANEL),
+                (states, ahead + offset, PANEL),
                 count,
                 filled if values else width,
                 values,
@@ -116,8 +115,8 @@ def _attend_block(
     projected: Any, states: Any, vectors: Any, runs: Any, output: Any, task: Any, scratch: Any
 ) -> None:
     head, first, scale, softcap = task
-    queries, scores, sums, totals, spare = scratch
-    _, key_heads, _, padded, _ = states.shape
+    queries, scores, sums, totals = scratch
+    key_heads, padded = states.shape[1], states.shape[3] // PAGE
     group, width = output.shape[1] // key_heads, output.shape[2]
     earliest = runs[0, 2]
     stride = (runs[-1, 2] + 1 - earliest) * PAGE + LANES
@@ -140,7 +139,7 @@ def _attend_block(
                 row_scores[at] = -np.inf
             for at in range(seen, len(row_scores)):
                 row_scores[at] = -np.inf
-            totals[i] = _exponentiate(row_scores, 1.0 if softcap else scale, spare)
+            totals[i] = _exponentiate(row_scores, 1.0 if softcap else scale)
     for i in range(len(vectors)):
         token, member = divmod(first + i, group)
         target, source = output[token, head * group + member], sums[i * padded :]
@@ -152,24 +151,25 @@ def _attend_block(
 @_helper
 def _column(page: Any, at: int) -> int:
     """The column in which a line holds its number `at`. A tile reads bfloat16 in pairs."""
-    if page.itemsize == 4:
-        return at
-    return at // PANEL * PANEL + at % WORDS * 2 + at % PANEL // WORDS
+    return at if page.itemsize == 4 else at % WORDS * 2 + at // WORDS
 
 
 @_helper
 def _write(key: Any, value: Any, page: Any, offset: int) -> None:
-    column = _column(page, offset)
+    column = offset // PANEL * (page.shape[1] // PAGE) * PANEL + _column(page, offset % PANEL)
     for at in range(len(key)):
-        page[0, at, column] = key[at]
-        page[1, at // PAGE * PAGE + offset, _column(page, at % PAGE)] = value[at]
+        page[0, column + at * PANEL] = key[at]
+    for panel in range(-(-len(value) // PANEL)):
+        line, part = page[1, (panel * PAGE + offset) * PANEL :], value[panel * PANEL :]
+        for at in range(min(PANEL, len(part))):
+            line[_column(page, at)] = part[at]
 
 
 @njit(parallel=True, nogil=True, cache=True)
 def attend(
     projected: Any,  # tokens, query and key and value heads, width
     to_store: Any,  # the same, in the type of `states`
-    states: Any,  # pages, key heads, keys or values, lines, PAGE
+    states: Any,  # pages, key heads, keys or values, numbers
     slots: Any,
     vectors: Any,  # Each has its row, the keys that a window hides, and the keys up to itself.
     bounds: Any,  # These are the blocks' bounds among the vectors.
@@ -178,7 +178,7 @@ def attend(
     scale: float,
     softcap: float,
     output: Any,  # tokens, heads, width
-    scratch: Any,  # threads, 5, room
+    scratch: Any,  # threads, 4, room
 ) -> None:
     heads, key_heads, threads = output.shape[1], states.shape[1], len(scratch)
     for token in prange(len(slots)):
@@ -199,5 +199,5 @@ def attend(
                 runs[run_bounds[block] : run_bounds[block + 1]],
                 output,
                 (task // blocks, bounds[block], scale, softcap),
-                (buffers[0], buffers[1], buffers[2], buffers[3], buffers[4, :LANES]),
+                (buffers[0], buffers[1], buffers[2], buffers[3]),
             )
