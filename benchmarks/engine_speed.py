@@ -3,7 +3,6 @@
 Run it from a checkout: python -m benchmarks.engine_speed
 """
 
-from functools import partial
 import argparse
 import json
 import resource
@@ -11,6 +10,7 @@ import subprocess
 import sys
 import tempfile
 import time
+from functools import partial
 from pathlib import Path
 from typing import Any
 
@@ -47,7 +47,7 @@ def time_ours(arguments: argparse.Namespace, work: Workload) -> tuple[float, lis
     with load_model(
         f"hf:{arguments.model}", dtype=arguments.dtype, device=arguments.device
     ) as model:
-        model.complete(["Warm up."], max_tokens=4)
+        model.complete([[{"role": "user", "content": "Warm up."}]], max_tokens=4, temperature=1)
         start = time.perf_counter()
         done = model.complete(
             work.prompts * work.samples,
@@ -59,7 +59,11 @@ def time_ours(arguments: argparse.Namespace, work: Workload) -> tuple[float, lis
 
 
 def time_peer(arguments: argparse.Namespace, peer: str, work: Workload) -> dict[str, Any]:
-    as_text = partial(AutoTokenizer.from_pretrained(arguments.model).apply_chat_template, tokenize=False, add_generation_prompt=True)
+    as_text = partial(
+        AutoTokenizer.from_pretrained(arguments.model).apply_chat_template,
+        tokenize=False,
+        add_generation_prompt=True,
+    )
     texts = [prompt if isinstance(prompt, str) else as_text(prompt) for prompt in work.prompts]
     job = work._asdict() | {"prompts": texts, "model": arguments.model, "device": arguments.device}
     with tempfile.TemporaryDirectory() as folder:

@@ -25,7 +25,10 @@ def workloads(tokenizer: Any, task: str, prompts: Path, data: Path | None) -> di
     prefix = as_text(ExemplarLibrary([prompts]).find("cot", task))
     questions = [item.question.text for item in builtin_task(task, data).load_test()]
     few_shot = [f"{prefix}Q: {question}\nA:" for question in questions]
-    essays = [[{"role": "user", "content": f"Write a long, detailed guide on {topic}."}] for topic in TOPICS]
+    essays = [
+        [{"role": "user", "content": f"Write a long, detailed guide on {topic}."}]
+        for topic in TOPICS
+    ]
     long_texts = ("\n".join(questions[start : start + 100]) for start in (100, 200, 300))
     long_prompts = [tokenizer.decode(tokenizer.encode(text)[:3400]) for text in long_texts]
     return {

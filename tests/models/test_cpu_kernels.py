@@ -10,7 +10,7 @@ from cotbench.models.local.attention.base import AttentionShape, Scoring
 from cotbench.models.local.attention.cpu import CpuAttention
 from cotbench.models.local.attention.gathered import GatheredAttention
 from cotbench.models.local.attention.trial import trial
-from cotbench.models.local.cpu.elementwise import activate, normaliser_and_entropy
+from cotbench.models.local.cpu.elementwise import activate, normaliser_and_entropy, sample
 from cotbench.models.local.cpu.products import PackedWeights, held_as
 from cotbench.models.local.ffn import SIGMOID_FORMS
 
@@ -104,3 +104,15 @@ def test_the_normaliser_and_entropy_equal_those_in_float64(size):
     exact = torch.distributions.Categorical(logits=logits.double()).entropy()
     expected = torch.stack([logits.double().logsumexp(1), exact], 1).float()
     torch.testing.assert_close(normaliser_and_entropy(logits, logits.amax(1)), expected)
+
+
+@pytest.mark.parametrize("size", [7, 5000])
+def test_a_sample_is_the_token_at_its_quantile(size):
+    logits, temperatures, quantiles = (
+        3 * torch.randn(300, size),
+        0.2 + torch.rand(300),
+        torch.rand(300),
+    )
+    cumulative = (logits.double() / temperatures[:, None]).softmax(1).cumsum(1)
+    expected = torch.searchsorted(cumulative, quantiles.double()[:, None])[:, 0]
+    assert torch.equal(sample(logits, temperatures, quantiles), expected)

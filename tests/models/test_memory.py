@@ -7,7 +7,7 @@ import torch
 from cotbench import CotbenchError, load_model
 from cotbench.core.request import Request
 from cotbench.models.local import packed_engine, placement, plain_engine
-from cotbench.models.local.attention import base
+from cotbench.models.local.attention.cpu import CpuAttention
 from cotbench.models.local.choosing import choose
 from cotbench.models.local.drafting import Drafter
 from tests.models.test_engines import MIXED
@@ -74,7 +74,7 @@ def test_a_lasting_shortage_is_tried_ever_more_rarely(tiny_llama, monkeypatch):
 
 
 def test_the_cache_grows_with_its_use_and_loses_nothing(tiny_llama, monkeypatch):
-    monkeypatch.setattr(base, "_FIRST_BYTES", 0)
+    monkeypatch.setattr(CpuAttention, "first_bytes", 0)
     model = backend_for(tiny_llama, max_batch=2).load()
     outcomes, _ = run(model, [Request(p, 12) for p in MIXED])
     assert_same(list(map(outcomes.get, MIXED)), plain_loop(tiny_llama, MIXED, 12), neuron_slack=1)

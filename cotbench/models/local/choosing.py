@@ -10,12 +10,12 @@ from torch import Tensor
 
 from cotbench.core.completion import TOP_TOKENS
 from cotbench.core.errors import CotbenchError
+from cotbench.models.local.cpu import elementwise_for
 from cotbench.models.local.lens import ByLayer
 from cotbench.models.local.neurons import Activity
 from cotbench.models.local.normaliser import normaliser_and_entropy
 
 _CHUNK = 64
-_ROWS_AT_ONCE_ON_CPU = 8  # So few rows stay in the cache through every pass over them.
 
 
 class Pick(NamedTuple):
@@ -64,10 +64,7 @@ def choose(logits: Tensor, picks: Sequence[Pick], activity: Activity | None) -> 
     top_logits, top_tokens = _top(logits)
     # A tie goes to the lowest id, as with argmax.
     tokens = top_tokens.masked_fill(top_logits < top_logits[:, :1], logits.shape[1]).amin(1)
-    step = _ROWS_AT_ONCE_ON_CPU if logits.is_cpu else len(logits)
-    sampling = [row for row, pick in enumerate(picks) if pick.temperature and pick.forced is None]
-    for start in range(0, len(sampling), step):
-        rows = sampling[start : start + step]
+    if rows := [row for row, pick in enumerate(picks) if pick.temperature and pick.forced is None]:
         tokens[rows] = _sampled(logits[rows], [picks[row] for row in rows])
     if forced := {row: pick.forced for row, pick in enumerate(picks) if pick.forced is not None}:
         tokens[list(forced)] = tokens.new_tensor(list(forced.values()))
@@ -86,9 +83,11 @@ def choose(logits: Tensor, picks: Sequence[Pick], activity: Activity | None) -> 
 
 
 def _sampled(logits: Tensor, picks: Sequence[Pick]) -> Tensor:
-    temperatures, quantiles = logits.new_tensor([pick[:2] for pick in picks]).split(1, dim=1)
-    cumulative = torch.softmax(logits / temperatures, 1).cumsum(1)
-    places = torch.searchsorted(cumulative, cumulative[:, -1:] * quantiles)
+    temperatures, quantiles = logits.new_tensor([pick[:2] for pick in picks]).T.contiguous()
+    if kernels := elementwise_for(logits.device):
+        return kernels.sample(logits, temperatures, quantiles)
+    cumulative = torch.softmax(logits / temperatures[:, None], 1).cumsum(1)
+    places = torch.searchsorted(cumulative, cumulative[:, -1:] * quantiles[:, None])
     return places[:, 0].clamp(max=logits.shape[1] - 1)
 
 

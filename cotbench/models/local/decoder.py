@@ -125,7 +125,7 @@ class Decoder:
     def _projected(self, layer: _Layer, hidden: Tensor, rotations: dict[str, Rotation]) -> Tensor:
         heads, key_heads, width, _ = self.shape
         projected = layer.queries_keys_values(layer.before_attention(hidden)).view(
-            len(hidden), -1, width
+            hidden.shape[0], -1, width
         )
         for norm, span in zip(layer.query_and_key_norms, self._query_and_key_heads, strict=False):
             norm(projected, span)

@@ -15,7 +15,6 @@ from cotbench.core.errors import CotbenchError
 
 Indices = NDArray[np.int64]
 NO_WINDOW = 1 << 30
-_FIRST_BYTES = 1 << 28  # The cache starts at this size.
 
 
 class Scoring(NamedTuple):
@@ -81,6 +80,7 @@ class PagedAttention(ABC):
     """
 
     page_size = 32
+    first_bytes = 1 << 28  # The cache starts at this size.
 
     def __init__(self, shape: AttentionShape, device: torch.device, dtype: torch.dtype) -> None:
         self.shape, self.device, self.dtype = shape, device, dtype
@@ -107,7 +107,7 @@ class PagedAttention(ABC):
         """
         if last < (capacity := len(self.states[0])):
             return
-        count = 1 + min(most, max(last, 2 * capacity, _FIRST_BYTES // self.page_bytes))
+        count = 1 + min(most, max(last, 2 * capacity, self.first_bytes // self.page_bytes))
         for layer in range(len(self.states)):
             grown = self._new_pages(count)
             grown[:capacity] = self.states[layer]

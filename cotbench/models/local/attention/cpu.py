@@ -1,6 +1,5 @@
 """The cache and the steps, as the CPU kernel wants them."""
 
-from cotbench.models.local.cpu.tile import PANEL
 import numpy as np
 import torch
 from torch import Tensor
@@ -9,10 +8,12 @@ from cotbench.models.local.attention.base import NO_WINDOW, PagedAttention, Step
 from cotbench.models.local.cpu import attention as kernel
 from cotbench.models.local.cpu.memory import unwritten
 from cotbench.models.local.cpu.threads import ONE_AT_A_TIME, thread_count
+from cotbench.models.local.cpu.tile import PANEL
 
 
 class CpuAttention(PagedAttention):
     page_size = kernel.PAGE
+    first_bytes = 2 << 30  # A page takes memory only once it is written, and growing means copying.
 
     def _new_pages(self, count: int) -> Tensor:
         self._padded = -(-self.shape.width // PANEL) * PANEL
@@ -43,7 +44,7 @@ class CpuAttention(PagedAttention):
 
     def attend(self, layer: int, projected: Tensor) -> Tensor:
         scale, window, softcap = self.shape.scorings[layer]
-        output = unwritten(len(projected), self.shape.heads, self.shape.width)
+        output = unwritten(projected.shape[0], self.shape.heads, self.shape.width)
         halved = self.dtype == torch.bfloat16
         to_store = projected.bfloat16().view(torch.int16) if halved else projected
         with ONE_AT_A_TIME:

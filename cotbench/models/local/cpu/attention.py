@@ -13,7 +13,17 @@ from typing import Any
 import numpy as np
 from numba import njit, prange
 
-from cotbench.models.local.cpu.lanes import LANES, exp, highest, total, larger, load, multiply_add, spread, store
+from cotbench.models.local.cpu.lanes import (
+    LANES,
+    exp,
+    highest,
+    larger,
+    load,
+    multiply_add,
+    spread,
+    store,
+    total,
+)
 from cotbench.models.local.cpu.tile import PANEL, ROWS, WORDS, multiply_tile
 
 PAGE = 32

@@ -6,6 +6,7 @@ torch takes five to seven operations for each, which would be a third of a step 
 from typing import Any
 
 import numpy as np
+import torch
 from numba import njit, prange
 from torch import Tensor
 from torch.nn.functional import pad
@@ -42,7 +43,7 @@ def activate(wide: Tensor, form: tuple[float, float], gated: bool) -> tuple[Tens
     `form` holds a and b. With `gated`, x is a row's first half, and the result is multiplied by
     its second.
     """
-    rows, width = len(wide), wide.shape[1] // (1 + gated)
+    rows, width = wide.shape[0], wide.shape[1] // (1 + gated)
     if spare := -width % LANES:
         padded = pad(wide.view(rows, -1, width), (0, spare)).flatten(1)
         output, active = activate(padded, form, gated)
@@ -65,6 +66,16 @@ def normaliser_and_entropy(logits: Tensor, highest: Tensor) -> Tensor:
             logits.contiguous().numpy(), highest.flatten().contiguous().numpy(), output.numpy()
         )
     return output
+
+
+def sample(logits: Tensor, temperatures: Tensor, quantiles: Tensor) -> Tensor:
+    """Give the token at each row's quantile of its tempered distribution."""
+    tokens = torch.empty(len(logits), dtype=torch.int64)
+    padded = pad(logits, (0, -logits.shape[1] % _STRETCH), value=-np.inf)
+    with ONE_AT_A_TIME:
+        thread_count()
+        _sample(padded.numpy(), temperatures.numpy(), quantiles.numpy(), tokens.numpy())
+    return tokens
 
 
 @njit(_nrt=False, fastmath={"reassoc", "contract"}, error_model="numpy")
@@ -145,3 +156,29 @@ def _normalisers(logits: Any, highest: Any, output: Any) -> None:
             np.log(total) + highest[row],
             np.log(total) - moment / total,
         )
+
+
+@njit(parallel=True, nogil=True, cache=True, error_model="numpy")
+def _sample(logits: Any, temperatures: Any, quantiles: Any, tokens: Any) -> None:
+    """It finds the stretch that holds the quantile, and then the token. The logits are lost."""
+    for row in prange(len(logits)):
+        weights, one, top = logits[row], spread(1), spread(-np.inf)
+        for at in range(0, len(weights), LANES):
+            top = lanes.larger(top, load(weights, at))
+        shift, cooling = spread(-lanes.highest(top)), spread(1 / temperatures[row])
+        before = np.zeros(len(weights) // _STRETCH + 1)
+        for stretch in range(len(before) - 1):
+            sums = spread(0)
+            for at in range(stretch * _STRETCH, (stretch + 1) * _STRETCH, LANES):
+                shifted = multiply_add(load(weights, at), one, shift)
+                store(weights, at, lanes.exp(multiply_add(shifted, cooling, spread(0))))
+                sums = multiply_add(load(weights, at), one, sums)
+            before[stretch + 1] = before[stretch] + lanes.total(sums)
+        wanted = before[-1] * quantiles[row]
+        stretch = min(max(np.searchsorted(before, wanted) - 1, 0), len(before) - 2)
+        left, tokens[row] = wanted - before[stretch], 0
+        for at in range(stretch * _STRETCH, (stretch + 1) * _STRETCH):
+            if weights[at] > 0:
+                left, tokens[row] = left - weights[at], at
+                if left <= 0:
+                    break

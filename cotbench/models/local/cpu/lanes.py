@@ -1,18 +1,21 @@
 """A vector of 16 floats for numba, which LLVM maps to whatever SIMD registers the CPU has."""
 
-from math import factorial, log
+from math import log
 from typing import Any
 
+import numpy as np
 from llvmlite import ir
 from numba import types
 from numba.core import cgutils
 from numba.extending import intrinsic, models, register_model
+from numpy.polynomial import Chebyshev, Polynomial
 
 LANES = 16
 _FLOATS = ir.VectorType(ir.FloatType(), LANES)
 _INTEGERS = ir.VectorType(ir.IntType(32), LANES)
 _NEGLIGIBLE = -60.0  # A smaller weight adds nothing, and its products would be slow denormals.
-_LOG_2_HEAD = 0.693359375  # It is short enough that its multiples are exact.
+# Between -log(2) / 2 and log(2) / 2, this polynomial is within 1.1e-7 of the exponential.
+_SERIES = Chebyshev.interpolate(np.exp, 5, [-log(2) / 2, log(2) / 2]).convert(kind=Polynomial).coef
 _ROUNDER = 1.5 * 2**23 + 127  # Adding it leaves a float's biased exponent in the lowest bits.
 
 
@@ -51,7 +54,7 @@ def emit_fma(builder: Any, *operands: Any) -> Any:
 
 
 def _constant(value: float) -> Any:
-    return _FLOATS([value] * LANES)
+    return _FLOATS([float(value)] * LANES)
 
 
 @intrinsic
@@ -134,15 +137,10 @@ def exp(typing: Any, exponent: Any) -> Any:
         (x,) = arguments
         rounded = emit_fma(builder, x, _constant(1 / log(2)), _constant(_ROUNDER))
         n = builder.fsub(rounded, _constant(_ROUNDER))
-        rest = emit_fma(
-            builder,
-            n,
-            _constant(_LOG_2_HEAD - log(2)),
-            emit_fma(builder, n, _constant(-_LOG_2_HEAD), x),
-        )
-        series = _constant(1 / factorial(7))
-        for power in reversed(range(7)):
-            series = emit_fma(builder, series, rest, _constant(1 / factorial(power)))
+        rest = emit_fma(builder, n, _constant(-log(2)), x)
+        series = _constant(_SERIES[-1])
+        for coefficient in _SERIES[-2::-1]:
+            series = emit_fma(builder, series, rest, _constant(coefficient))
         bits = builder.shl(builder.bitcast(rounded, _INTEGERS), _INTEGERS([23] * LANES))
         value = builder.fmul(series, builder.bitcast(bits, _FLOATS))
         return builder.select(

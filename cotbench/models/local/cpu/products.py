@@ -4,6 +4,7 @@ It fetches the next weights while it multiplies, so a step of a few rows is not 
 memory and then by arithmetic. A row's result does not depend on the other rows.
 """
 
+from functools import lru_cache
 from typing import Any
 
 import numpy as np
@@ -59,13 +60,18 @@ class PackedWeights:
         """Multiply the rows by the weights. `ends` says where each group's rows end."""
         count = rows.shape[0]
         output = unwritten(count, self._padded)
-        limits = np.array([count]) if ends is None else ends.numpy()
+        limits = _one_group(count) if ends is None else ends.numpy()
         rows = pad(rows, (0, 1)) if self._inputs % 2 else rows.contiguous()
         with ONE_AT_A_TIME:
             _multiply(output.numpy(), rows.numpy(), self._words, limits, thread_count())
         if self._padded != self._outputs:
             output = output[:, : self._outputs].contiguous()
         return output if self._bias is None else output.add_(self._bias)
+
+
+@lru_cache(64)
+def _one_group(rows: int) -> Any:
+    return np.array([rows])
 
 
 def held_as(weights: Tensor) -> torch.dtype:
