@@ -35,15 +35,16 @@ def test_attention_equals_plain_operations(sizes):
 
 
 @pytest.mark.parametrize("sizes", [(9, 3, 64), (4, 4, 128), (2, 2, 80), (7, 1, 9)])
-def test_a_bfloat16_cache_is_half_the_size_and_loses_nothing(sizes):
+def test_a_16_bit_cache_is_half_the_size_and_loses_nothing(sizes):
     def with_rounded_inputs(attend, layer, projected):
-        return attend(layer, projected.bfloat16().float())
+        return attend(layer, projected.half().float())
 
     shape = AttentionShape(*sizes, [Scoring(0.2), Scoring(3.0, 70), Scoring(0.2, 5, 2.0)])
     narrow, wide = (
         CpuAttention(shape, torch.device("cpu"), dtype) for dtype in (torch.bfloat16, torch.float32)
     )
-    wide.attend = partial(with_rounded_inputs, wide.attend)
+    for attention in (narrow, wide):
+        attention.attend = partial(with_rounded_inputs, attention.attend)
     narrow.reserve(9, 9)
     for pages in narrow.states:
         pages.fill_(-1)  # a NaN, wherever nothing is written

@@ -76,8 +76,8 @@ def choose(logits: Tensor, picks: Sequence[Pick], activity: Activity | None) -> 
     signals = TokenSignals(*(column.cpu().numpy() for column in columns))
     if not np.isfinite([signals.logprobs, signals.entropies]).all():
         raise CotbenchError(
-            "the model's logits are NaN or infinite. Its weights may be damaged, or float16 may "
-            "overflow: try --dtype bfloat16 or float32."
+            "the model's logits are NaN or infinite. Its weights may be damaged, or 16 bits may "
+            "overflow: try --dtype float32, or bfloat16 in place of float16."
         )
     return ChosenTokens(signals, None if each_neuron is None else each_neuron.cpu().numpy())
 

@@ -18,7 +18,7 @@ _SUMS_IN_FLOAT32 = ("cuda",)  # Elsewhere, torch rounds a product's result to it
 
 
 class Arithmetic(NamedTuple):
-    """Where a model runs, and the type of its cache and of a GPU's operands."""
+    """Where a model runs, and the type to which a GPU rounds a product's operands."""
 
     device: torch.device
     dtype: torch.dtype

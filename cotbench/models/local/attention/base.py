@@ -76,14 +76,16 @@ class PagedAttention(ABC):
     """Attention over a cache of pages.
 
     Scores are in float32, because with keys as large as Qwen 2's, half precision is off by more
-    than 1.
+    than 1. Any 16-bit run has its cache in float16, which is eight times as fine as bfloat16, and
+    whose range keys and values do not leave.
     """
 
     page_size = 32
     first_bytes = 1 << 28  # The cache starts at this size.
 
     def __init__(self, shape: AttentionShape, device: torch.device, dtype: torch.dtype) -> None:
-        self.shape, self.device, self.dtype = shape, device, dtype
+        self.shape, self.device = shape, device
+        self.dtype = dtype if dtype == torch.float32 else torch.float16
         self.clear()
 
     def clear(self) -> None:

@@ -8,7 +8,7 @@ from cotbench.models.local.attention.base import NO_WINDOW, PagedAttention, Step
 from cotbench.models.local.cpu import attention as kernel
 from cotbench.models.local.cpu.memory import unwritten
 from cotbench.models.local.cpu.threads import ONE_AT_A_TIME, thread_count
-from cotbench.models.local.cpu.tile import PANEL
+from cotbench.models.local.cpu.tile import PANEL, READS_FLOAT16
 
 
 class CpuAttention(PagedAttention):
@@ -19,7 +19,7 @@ class CpuAttention(PagedAttention):
         self._padded = -(-self.shape.width // PANEL) * PANEL
         sides, size = (count, self.shape.key_heads, 2), self._padded * kernel.PAGE
         # Reading the cache bounds a step's speed, so the cache is not widened.
-        if self.dtype == torch.bfloat16:
+        if self.dtype == torch.float16 and READS_FLOAT16:
             return unwritten(*sides, size // 2).view(torch.int16)
         return unwritten(*sides, size)
 
@@ -45,13 +45,13 @@ class CpuAttention(PagedAttention):
     def attend(self, layer: int, projected: Tensor) -> Tensor:
         scale, window, softcap = self.shape.scorings[layer]
         output = unwritten(projected.shape[0], self.shape.heads, self.shape.width)
-        halved = self.dtype == torch.bfloat16
-        to_store = projected.bfloat16().view(torch.int16) if halved else projected
+        states = self.states[layer]
+        to_store = projected.half().view(torch.int16) if states.dtype == torch.int16 else projected
         with ONE_AT_A_TIME:
             kernel.attend(
                 projected.numpy(),
                 to_store.numpy(),
-                self.states[layer].numpy(),
+                states.numpy(),
                 self._slots,
                 *self._by_window[window],
                 float(scale),

@@ -44,6 +44,7 @@ def _blocks(layout: StepLayout, vectors: Indices, size: int) -> Indices:
 class TritonAttention(PagedAttention):
     def __init__(self, shape: AttentionShape, device: torch.device, dtype: torch.dtype) -> None:
         super().__init__(shape, device, dtype)
+        self._output_dtype = dtype  # The next product would round to it anyway.
         padded = max(_SMALLEST_TILE, 1 << (shape.width - 1).bit_length())
         self._tiles = tiles_for(padded, dtype)
         self._sizes = shape.heads, shape.key_heads, shape.width, padded, self.page_size
@@ -70,7 +71,7 @@ class TritonAttention(PagedAttention):
         projected = projected.to(self.dtype)
         states, table = self.states[layer], self._table
         states.flatten(0, 1)[self._slots] = projected[:, heads:]
-        output = projected.new_empty(len(projected), heads * width)
+        output = projected.new_empty(len(projected), heads * width, dtype=self._output_dtype)
         # Triton launches on the current GPU, wherever its arguments are.
         with torch.cuda.device(self.device) if projected.is_cuda else nullcontext():
             for tile, blocks in self._launches:

@@ -5,7 +5,7 @@ is one dimension of PANEL tokens, and a line of values is PANEL dimensions of on
 and outputs are both weighted sums of lines. A block of query vectors takes each page together where they share it:
 the heads of a group, a row's tokens, and rows with one prefix.
 
-The numbers are float32, or the bits of bfloat16 as int16. The arithmetic is float32 for both.
+The numbers are float32, or the bits of float16 as int16. The arithmetic is float32 for both.
 """
 
 from typing import Any
@@ -24,7 +24,7 @@ from cotbench.models.local.cpu.lanes import (
     store,
     total,
 )
-from cotbench.models.local.cpu.tile import PANEL, ROWS, WORDS, multiply_tile
+from cotbench.models.local.cpu.tile import PANEL, ROWS, multiply_tile
 
 PAGE = 32
 BLOCK = 24  # query vectors
@@ -159,20 +159,14 @@ def _attend_block(
 
 
 @_helper
-def _column(page: Any, at: int) -> int:
-    """The column in which a line holds its number `at`. A tile reads bfloat16 in pairs."""
-    return at if page.itemsize == 4 else at % WORDS * 2 + at // WORDS
-
-
-@_helper
 def _write(key: Any, value: Any, page: Any, offset: int) -> None:
-    column = offset // PANEL * (page.shape[1] // PAGE) * PANEL + _column(page, offset % PANEL)
+    column = offset // PANEL * (page.shape[1] // PAGE) * PANEL + offset % PANEL
     for at in range(len(key)):
         page[0, column + at * PANEL] = key[at]
     for panel in range(-(-len(value) // PANEL)):
         line, part = page[1, (panel * PAGE + offset) * PANEL :], value[panel * PANEL :]
         for at in range(min(PANEL, len(part))):
-            line[_column(page, at)] = part[at]
+            line[at] = part[at]
 
 
 @njit(parallel=True, nogil=True, cache=True)

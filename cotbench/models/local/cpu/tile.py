@@ -42,8 +42,9 @@ def _load(builder: Any, pointer: Any, kind: Any = _FLOATS) -> Any:
 def _line_of(builder: Any, weights: _Strided, line: Any, held_as: Any) -> list[Any]:
     if held_as == types.float32:
         return [_load(builder, weights.at(builder, line, at)) for at in (0, WORDS)]
-    if held_as == types.uint32:
-        halves = (_load(builder, weights.at(builder, line, at), _HALVES) for at in (0, WORDS // 2))
+    if held_as != types.int32:
+        second = WORDS * 16 // held_as.bitwidth
+        halves = (_load(builder, weights.at(builder, line, at), _HALVES) for at in (0, second))
         return [builder.fpext(half, _FLOATS) for half in halves]
     words = _load(builder, weights.at(builder, line), _WORDS)
     low = builder.shl(words, _WORDS([16] * WORDS))
@@ -94,9 +95,8 @@ def multiply_tile(
 
     Each of the first four is an array, where in its memory to start, and the gap between lines.
     `ahead` is fetched into the cache meanwhile, and may lie outside its array. Weights are float32,
-    or else bfloat16 in pairs: outputs i and WORDS + i share a word. Those come as int16, or as
-    int32 where `count` is even, and are then taken two lines at a time. Words of uint32 hold float16,
-    in plain order.
+    or float16 as int16 or uint32, or bfloat16 as int32, where outputs i and WORDS + i share a word.
+    With words of two weights `count` must be even, as they are taken two lines at a time.
     """
 
     def emit(context: Any, builder: Any, signature: Any, arguments: Any) -> None:
