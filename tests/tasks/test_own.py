@@ -10,6 +10,7 @@ import pytest
 
 from cotbench.core.errors import CotbenchError
 from cotbench.tasks.own import rows
+from cotbench.tasks.own import task as own
 from cotbench.tasks.own.spec import OwnTaskSpec
 from cotbench.tasks.own.task import own_task
 
@@ -234,3 +235,18 @@ def test_a_broken_formula_is_refused_in_any_column(sheet, column, cell, said):
     cells[f"{column}2"] = cell
     with pytest.raises(CotbenchError, match=f":2: .*{said}[^`]*$"):
         items()
+
+
+def test_suites_that_share_a_file_read_it_once_until_it_changes(tmp_path, monkeypatch):
+    reads, path = [], tmp_path / "q.csv"
+    really = own.read_rows
+    monkeypatch.setattr(own, "read_rows", lambda *a, **k: reads.append(a) or really(*a, **k))
+
+    def gold(name):
+        spec = OwnTaskSpec(name=name, file="q.csv", answer_type="number")
+        return own.own_task(spec, tmp_path).load_test()[0].gold
+
+    path.write_text("question,answer\nOne?,1")
+    assert (gold("a"), gold("b"), len(reads)) == ("1", "1", 1)
+    path.write_text("question,answer\nOne?,2")
+    assert gold("a") == "2"

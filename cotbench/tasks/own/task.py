@@ -1,9 +1,11 @@
 """Turning a user's file or dataset into a task."""
 
+import os
 from collections.abc import Callable, Sequence
 from contextlib import suppress
 from dataclasses import replace
 from functools import partial
+from hashlib import sha256
 from pathlib import Path
 
 from cotbench.core.errors import CotbenchError
@@ -13,7 +15,14 @@ from cotbench.tasks.own.cells import BrokenCellError
 from cotbench.tasks.own.layouts import Layout, layout_item, layouts, looks_like
 from cotbench.tasks.own.lost_text import PASSAGES, refuse_lost_text, with_passage
 from cotbench.tasks.own.plain_rows import column_value, is_filled, plain_converter
-from cotbench.tasks.own.rows import MissingColumnError, Row, WantedColumns, dataset_rows, read_rows
+from cotbench.tasks.own.rows import (
+    MAX_BYTES,
+    MissingColumnError,
+    Row,
+    WantedColumns,
+    dataset_rows,
+    read_rows,
+)
 from cotbench.tasks.own.spec import Further, OwnTaskSpec
 from cotbench.tasks.task import Task
 
@@ -42,19 +51,10 @@ def own_task(spec: OwnTaskSpec, folder: Path, further: Further = _NO_FURTHER_COL
     def from_file(name: str) -> list[Item]:
         path = folder / Path(name).expanduser()
         read = partial(read_rows, path, encoding=spec.encoding, sheet=spec.sheet)
-        if not path.is_file():
+        if not (path.is_file() and os.access(path, os.R_OK)) or path.stat().st_size > MAX_BYTES:
             return _items(spec, further, read)  # It says what is wrong.
-        status = path.stat()
-        key = repr(
-            (
-                path,
-                status.st_size,
-                status.st_mtime_ns,
-                status.st_ctime_ns,
-                further,
-                spec.model_dump(exclude={"name"}),
-            )
-        )
+        content = sha256(path.read_bytes()).digest()
+        key = repr((path, content, further, spec.model_dump(exclude={"name"})))
         if (items := _read_files.get(key)) is None:
             _read_files[key] = items = _items(spec, further, read)
         return items
