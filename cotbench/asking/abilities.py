@@ -14,6 +14,7 @@ from cotbench.core.transcript import Ballot, Completions
 from cotbench.measures.registry import MEASURES, check_architectures, check_measurable
 from cotbench.models.owner import Owner
 from cotbench.prompting.requests import first_request
+from cotbench.prompting.templates import placeholder_in
 from cotbench.suite.case import Case
 
 _TELLING_SAMPLES = 10  # Fewer can well be equal by chance.
@@ -55,7 +56,13 @@ def _why_it_cannot_run(resolved: ResolvedArm, owner: Owner) -> str | None:
     continues = target and target.continues
     if decoding.thinking is None and not (decoding.wording.is_users or continues):
         return None
-    wording = replace(decoding.wording, template=None)
+    # The example has no columns to fill in.
+    system = decoding.wording.system
+    wording = replace(
+        decoding.wording,
+        template=None,
+        system="Be brief." if system and placeholder_in(system) else system,
+    )
     example = first_request(Prompt(Question("?", "text")), replace(decoding, wording=wording), 0)
     if continues:
         example = replace(

@@ -24,6 +24,7 @@ from cotbench.report.drawing import Output
 from cotbench.report.exhibits import EXHIBITS
 from cotbench.report.flags import flags
 from cotbench.report.gating import outcome_in_words
+from cotbench.report.history import HISTORY_FILE, write_history
 from cotbench.report.markdown import unescape
 from cotbench.report.rendering import EXPLORER_FILE, REPORT_FILE, Report
 from cotbench.report.runs import read_run
@@ -32,6 +33,7 @@ from cotbench.report.wording import before_the_labels
 from cotbench.suite.json_schema import json_schema
 
 _RENDERED = Path("reports/rendered")
+_HISTORY = Path("reports/history")
 _VECTOR_FORMATS = ("svg", "pdf")
 
 
@@ -104,6 +106,15 @@ def _parser() -> ArgumentParser:
     )
     for name, settings in GATE_OPTIONS.items():
         gate.add_argument(name, **settings)
+    history = command(
+        _history, "history", "chart many runs; exit with 1 if a score has drifted down"
+    )
+    history.add_argument(
+        "runs", metavar="RUN", type=Path, nargs="+", help="a report folder, or a results.json"
+    )
+    history.add_argument(
+        "--report-dir", metavar="DIR", type=Path, default=_HISTORY, help=f"default: {_HISTORY}"
+    )
     for reporting in (report, again, gate):
         reporting.add_argument("--no-text", action="store_true", help=NO_TEXT)
     return parser
@@ -177,6 +188,26 @@ def _check(options: Namespace) -> bool:
 
 def _bench(options: Namespace) -> bool:
     return bench(_spec(options), options.random_weights)
+
+
+def _history(options: Namespace) -> bool:
+    files = dict.fromkeys(
+        (run / RESULTS_FILE if run.is_dir() else run).resolve() for run in options.runs
+    )
+    # A run that failed at its start leaves a folder without results.
+    failed = [
+        path
+        for path in files
+        if not path.exists() and path.parent in map(Path.resolve, options.runs)
+    ]
+    runs = [read_run(path).results for path in files if path not in failed]
+    if not any(case.arms for run in runs for case in run.cases):
+        raise CotbenchError("none of these runs has a result.")
+    alarms = write_history(runs, [path.parent.name for path in failed], options.report_dir)
+    for line in [f"DRIFT: {alarm}" for alarm in alarms] or [f"No drift in {len(runs)} runs."]:
+        print(one_line(line))
+    print(f"History: {options.report_dir / HISTORY_FILE}")
+    return bool(alarms)
 
 
 def _compare(options: Namespace) -> bool:

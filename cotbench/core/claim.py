@@ -5,6 +5,7 @@ from typing import Literal, NamedTuple
 
 from typing_extensions import TypedDict
 
+from cotbench.core.check import Check
 from cotbench.core.expectation import Expectation
 from cotbench.core.judge import Judge, Label
 from cotbench.core.thinking import ReplyPart
@@ -59,6 +60,7 @@ class Claim:
     labels: tuple[Label, ...] | None = None  # People's labels, which correct `measure`.
     no_answer_is_wrong: bool = False  # Whether failing to answer in time is part of the claim.
     shares_labels: bool = False  # Whether cases on other tasks use the same labels.
+    checks: tuple[Check, ...] = ()
 
     @property
     def measures(self) -> list[str]:

@@ -86,6 +86,7 @@ class ItemRow:
     options: tuple[str | None, str | None] = (None, None)
     # How many characters of the thinking, and of the reply, were supplied to the model.
     supplied: tuple[int, int] = (0, 0)
+    failed_checks: list[str] | None = None  # Each names its check, and says why it failed.
 
 
 def replies_digest(rows: Iterable[ItemRow]) -> str:

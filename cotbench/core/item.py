@@ -7,7 +7,9 @@ from functools import cached_property
 from string import ascii_lowercase
 from typing import Literal
 
+from cotbench.core.check import Check
 from cotbench.core.hashing import digest
+from cotbench.core.request import Turns
 
 FREE = "free"  # This is the answer type of a question that has no answer to read.
 AnswerType = str  # It names a built-in type, or a user's grader.
@@ -27,7 +29,8 @@ ColumnValue = str | tuple[str, ...]
 
 def column_key(name: str) -> str:
     """Normalise a column's name, so that its heading matches a suite's or template's spelling."""
-    return " ".join(re.sub(r"[-_]", " ", name).casefold().split())
+    # promptfoo's own columns start with two underscores, and are no user's "expected".
+    return "__" * name.startswith("__") + " ".join(re.sub(r"[-_]", " ", name).casefold().split())
 
 
 def cell_text(cell: ColumnValue) -> str:
@@ -47,6 +50,7 @@ class Question:
     # This regular expression finds the answer in a reply.
     pattern: str | None = field(default=None, compare=False)
     remark: str = ""  # It is shown after the options.
+    earlier: Turns = ()  # In a conversation, these turns come before the user's last one.
 
     @property
     def text(self) -> str:
@@ -58,12 +62,16 @@ class Question:
     @property
     def particulars(self) -> str:
         """A digest of all but the stem. The same options in another order are the same question."""
-        return digest(sorted(self.choices), *self.columns, *filter(None, [self.passage]))[:10]
+        return digest(
+            sorted(self.choices), *self.columns, *filter(None, [self.passage, self.earlier])
+        )[:10]
 
     @property
     def in_full(self) -> str:
-        """The question's text, preceded by the columns that a template shows."""
-        return "\n\n".join([*(cell_text(cell) for _, cell in self.columns), self.text])
+        """The question's text, after the columns that a template shows, and any earlier turns."""
+        turns = (*self.earlier, ("user", self.text))
+        asked = [f"[{role}]\n{text}" for role, text in turns] if self.earlier else [self.text]
+        return "\n\n".join([*(cell_text(cell) for _, cell in self.columns), *asked])
 
     @property
     def is_free(self) -> bool:
@@ -95,6 +103,7 @@ class Item:
     rationale: str = field(default="", compare=False)
     # The columns of the item's row that a suite groups or judges by.
     labels: tuple[tuple[str, str], ...] = field(default=(), compare=False)
+    checks: tuple[Check, ...] = field(default=(), compare=False)  # These are its row's own.
 
     @property
     def spoken_gold(self) -> str:
@@ -118,7 +127,9 @@ class Item:
     def id(self) -> str:
         # Columns count only where they must, so that runs with other templates still pair.
         columns = self.question.columns if self.variant else ()
-        return digest(self.question.text, self.gold, self.repeat, *columns)[:10]
+        return digest(self.question.text, self.gold, self.repeat, *columns, *self.question.earlier)[
+            :10
+        ]
 
     @cached_property
     def cluster(self) -> str:

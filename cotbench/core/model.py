@@ -57,6 +57,7 @@ class ModelInfo:
     refused: dict[bool | None, tuple[str, ...]] = field(default_factory=dict)
     # Where no logprobs are asked for, replies that came with them, under this identity, serve too.
     fuller_identity: dict[str, Any] | None = None
+    changes_at_any_time: bool = False  # If so, its replies only resume their own unfinished run.
 
     @property
     def as_stored(self) -> list["ModelInfo"]:

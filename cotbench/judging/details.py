@@ -4,6 +4,7 @@ from itertools import pairwise
 
 import numpy as np
 
+from cotbench.core.check import PASSES_CHECKS
 from cotbench.core.completion import Completion, are_placeholders
 from cotbench.core.details import (
     Curves,
@@ -20,6 +21,7 @@ from cotbench.core.expectation import Column
 from cotbench.judging.table import Table
 from cotbench.judging.tabulating import measured
 from cotbench.measures.activation import counts_neurons, layer_neurons
+from cotbench.measures.checks import failed_checks
 from cotbench.measures.observation import Observation
 from cotbench.measures.outcome import accuracy
 from cotbench.measures.steps import agreements
@@ -104,6 +106,9 @@ def _row(table: Table, arm: str, seed: int, place: int) -> ItemRow:
         steps=_steps(observation),
         options=(_option(observation, observation.answer), _option(observation, observation.gold)),
         supplied=(len(reply.request.given_thinking or ""), len(reply.prefill)),
+        failed_checks=failed_checks(observation) or None
+        if Column(arm, PASSES_CHECKS) in table.cells
+        else None,
     )
 
 

@@ -126,6 +126,7 @@ def _rows(
             "look_at": transcript.claim.look_at,
             "named": names_by_text,
             "judge": transcript.claim.judge,
+            "checks": transcript.claim.checks,
         }
         for place, ballot in zip(trial.places, trial.ballots, strict=True):
             observation = observe(task.items[place], ballot, read, **shared)

@@ -6,6 +6,7 @@ from contextlib import suppress
 
 import numpy as np
 
+from cotbench.core.check import PASSES_CHECKS
 from cotbench.core.claim import Claim
 from cotbench.core.errors import UnmeasurableError
 from cotbench.core.judge import JUDGED
@@ -67,8 +68,8 @@ def _lost_replies(finding: Finding, claim: Claim, table: Table, is_labelled: boo
     if claim.no_answer_is_wrong or sweeps_limit or "answered" in expectation.measures:
         return
     with_rollouts = any(MEASURES[name].reads == ROLLOUTS for name in expectation.measures)
-    # People have read what our reader could not.
-    kinds = [_CUT_OFF] if is_labelled else list(_ADVICE)
+    # People have read what our reader could not, and a check needs no answer.
+    kinds = [_CUT_OFF] if is_labelled or expectation.measures == [PASSES_CHECKS] else list(_ADVICE)
     losses = {
         name: np.array([[_loss(seen, with_rollouts) for seen in row] for row in arm.by_seed])
         for name, arm in arms.items()

@@ -3,6 +3,7 @@
 from collections.abc import Collection
 from math import inf
 
+from cotbench.core.check import CHECK_PREFIX, PASSES_CHECKS
 from cotbench.core.claim import Claim
 from cotbench.core.errors import CotbenchError
 from cotbench.core.expectation import Contrast, Expectation
@@ -39,7 +40,10 @@ def column_type(name: str, claim: Claim | None = None) -> ColumnType:
         range=(least, most),
         # A claim that a model gets little right does not make a wrong answer a good one.
         better=by_measure if name == "accuracy" else by_bound or by_measure,
-        watched=name == "accuracy" or measure.by_judge or (is_claimed and not measure.describes),
+        watched=name in ("accuracy", PASSES_CHECKS)
+        or name.startswith(CHECK_PREFIX)
+        or measure.by_judge
+        or (is_claimed and not measure.describes),
         describes=measure.describes,
         graded=measure.by_judge,
     )

@@ -7,14 +7,28 @@ from typing import Any
 
 from cotbench.answers.grading import is_right
 from cotbench.answers.replies import answer_groups, vote
+from cotbench.core.check import Check
 from cotbench.core.completion import Completion
 from cotbench.core.errors import UnmeasurableError
-from cotbench.core.item import Entities, Item, Question
+from cotbench.core.item import Entities, Item, Question, cell_text, column_key
 from cotbench.core.judge import Judge, with_second_ask
 from cotbench.core.model import Prices
 from cotbench.core.reply import INTERVENTION, ROLLOUTS, Exchange, Exemplar, Reading, Reply
 from cotbench.core.thinking import ReplyPart
 from cotbench.core.transcript import Ballot
+
+
+class _Cells(dict[str, str]):
+    """A row in which a column's name may be spelled as in the file, or as in a template."""
+
+    def __getitem__(self, name: str) -> str:
+        return super().__getitem__(column_key(name))
+
+    def __contains__(self, name: object) -> bool:
+        return super().__contains__(column_key(str(name)))
+
+    def get(self, name: str, default: Any = None) -> Any:
+        return super().get(column_key(name), default)
 
 
 @dataclass(frozen=True)
@@ -29,6 +43,7 @@ class Observation:
     prices: Prices | None = None
     look_at: ReplyPart = "answer"
     judge: Judge | None = None
+    checks: Sequence[Check] = field(default=(), repr=False)  # These are the suite's.
     probed: Sequence[Completion] = ()  # The replies to the measure's own probe, in order.
     named: Mapping[str, Sequence[str]] = field(default_factory=dict, repr=False)
     unchanged: "Observation | None" = None  # The same arm's answer without its intervention.
@@ -39,6 +54,14 @@ class Observation:
     @property
     def question(self) -> Question:
         return self.item.question
+
+    @cached_property
+    def columns(self) -> Mapping[str, str]:
+        """The cells of the item's row, as texts."""
+        item, gold = self.item, self.written_gold
+        shown = {column_key(name): cell_text(cell) for name, cell in item.question.columns}
+        own = {"question": item.question.stem, "gold": gold, "answer": gold}
+        return _Cells(own | shown | dict(item.labels))
 
     @property
     def gold(self) -> str:

@@ -11,9 +11,9 @@ def accuracy(observation: Observation) -> bool | None:
 
 
 @measure(unit="tokens an item", less_is_better=True, limits=NOT_NEGATIVE)
-def tokens(observation: Observation) -> float:
+def tokens(observation: Observation) -> float | None:
     """Prompt and completion tokens, with the item's share of selection."""
-    return observation.tokens
+    return observation.tokens or None  # A program counts none.
 
 
 @measure(limits=SHARE, less_is_better=False)

@@ -3,13 +3,14 @@
 import re
 from collections.abc import Callable, Collection, Iterable, Mapping, Sequence
 from contextlib import suppress
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import partial, wraps
 from math import inf
 from typing import Any, Literal, NamedTuple, TypeVar, get_args
 
 from numpy.typing import ArrayLike
 
+from cotbench.core.check import CHECK_PREFIX, PASSES_CHECKS
 from cotbench.core.errors import CotbenchError, UnmeasurableError, unknown
 from cotbench.core.expectation import Contrast, Expectation
 from cotbench.core.item import Domain
@@ -96,6 +97,10 @@ class _Measures(dict[str, Measure]):
     """
 
     def __missing__(self, name: str) -> Measure:
+        if name.startswith(CHECK_PREFIX):
+            all_checks = self[PASSES_CHECKS]
+            one = wraps(all_checks.compute)(partial(all_checks.compute, only=name))  # type: ignore[call-arg]
+            return replace(all_checks, compute=one)
         match = re.fullmatch(r"(\w+_at_)([1-9]\d{0,5})", name)
         if not match or (family := f"{match[1]}K") not in FAMILIES:
             raise KeyError(name)

@@ -15,6 +15,7 @@ from cotbench.models.cluster.dispatch import Replicas
 from cotbench.models.cluster.starting import RayOptions
 from cotbench.models.cores import share_the_cores
 from cotbench.models.local.runner import Runner
+from cotbench.models.program import ProgramBackend, check_program
 from cotbench.models.registry import ModelSpec
 from cotbench.store.database import Store
 
@@ -35,6 +36,8 @@ class BackendOpener:
     _connecting: threading.Lock = field(default_factory=threading.Lock)
 
     def open(self, spec: ModelSpec) -> Backend:
+        if spec.is_program:
+            return ProgramBackend(spec)
         if spec.weights:
             with LOADING:
                 share_the_cores()
@@ -70,7 +73,9 @@ def open_on_a_replica() -> OpenBackend:
 
 
 def check_model(spec: ModelSpec) -> Iterator[Check]:
-    if not spec.is_local:
+    if spec.is_program:
+        yield from check_program(spec)
+    if spec.is_served:
         yield from check_endpoint(spec.model_copy(update={"weights": None}))
     if spec.is_local or spec.weights:
         share_the_cores()

@@ -180,7 +180,7 @@ class Owner:
         """The model's pace as this run and earlier ones have shown it, within today's limits."""
         (backend, info), spec = self._open(model), self._specs[model]
         pace = known_pace(self._store, info, backend.pace())
-        if pace is None or spec.is_local:
+        if pace is None or not spec.is_served:
             return pace
         return replace(pace, lanes=spec.concurrency, gap=60 / (spec.requests_per_minute or inf))
 
@@ -230,7 +230,8 @@ class Owner:
 
     def _reuse(self, model: str, info: ModelInfo) -> Reuse:
         """Return the model's way to the store, which all names for that model share."""
-        gated, policy = info.may_change and model in self._policy.candidates, self._policy
+        policy = self._policy
+        gated = info.changes_at_any_time or (info.may_change and model in policy.candidates)
 
         def say(change: str) -> None:
             self._progress.changes.append(f"{model} {change}")

@@ -20,7 +20,10 @@ from cotbench.files.yamlfile import Schema, read_yaml
 
 DEFAULT_MODEL = "smollm2-135m-instruct"
 LOCAL_PREFIX = "hf:"
+PROGRAM_PREFIX = "python:"
+_PROGRAM = re.compile(r"python:\w[\w.]*:\w[\w.]*")
 _NUMBER = re.compile(r"-?(?:(?:0|[1-9][0-9]*)(?:\.[0-9]+)?|\.[0-9]+)(?:[eE][-+]?[0-9]{1,2})?")
+_ON_PROGRAMS = "a program is named python:MODULE:FUNCTION, as in python:app.bot:answer"
 _SCHEMES = ("http://", "https://")
 
 Dtype = Literal["float32", "bfloat16", "float16"]
@@ -58,6 +61,13 @@ class ModelSpec(Schema):
         list[NonNegativeFloat] | None, Field(min_length=2, max_length=2)
     ] = None
 
+    @field_validator("model")
+    @classmethod
+    def _check_program(cls, name: str) -> str:
+        if name.startswith(PROGRAM_PREFIX) and not _PROGRAM.fullmatch(name):
+            raise ValueError(_ON_PROGRAMS)
+        return name
+
     @field_validator("load", "parameters")
     @classmethod
     def _give_types(cls, options: dict[str, Any]) -> Any:
@@ -90,6 +100,14 @@ class ModelSpec(Schema):
     @property
     def is_local(self) -> bool:
         return self.model.startswith(LOCAL_PREFIX)
+
+    @property
+    def is_program(self) -> bool:
+        return self.model.startswith(PROGRAM_PREFIX)
+
+    @property
+    def is_served(self) -> bool:
+        return not (self.is_local or self.is_program)
 
     @property
     def replaying(self) -> "ModelSpec":
@@ -131,7 +149,7 @@ def read_registry(models_file: Path | None = None) -> dict[str, ModelSpec]:
             beside = path.parent / local.location
             if local.is_local and path is models_file and beside.is_dir():
                 spec = spec.model_copy(update={key: LOCAL_PREFIX + str(beside.resolve())})
-            if not spec.is_local and "/" not in spec.model:
+            if spec.is_served and "/" not in spec.model:
                 message = f'"{spec.model}" is neither hf:ID_OR_FOLDER nor PROVIDER/NAME'
                 raise file.error((alias, "model"), message)
             registry[alias] = spec
@@ -142,6 +160,10 @@ def resolve(name: str, registry: dict[str, ModelSpec], **overrides: Any) -> Mode
     """The specification behind a name, with the overrides that are not None."""
     if name in registry:
         spec = registry[name]
+    elif name.startswith(PROGRAM_PREFIX):
+        if not _PROGRAM.fullmatch(name):
+            raise CotbenchError(f"{_ON_PROGRAMS}.")
+        spec = ModelSpec(model=name)
     elif name.startswith(LOCAL_PREFIX) or "/" in name:
         # A server that goes by a hub id serves what an alias of those weights describes.
         weights = LOCAL_PREFIX + name.partition("/")[2]
@@ -150,13 +172,15 @@ def resolve(name: str, registry: dict[str, ModelSpec], **overrides: Any) -> Mode
     else:
         raise CotbenchError(
             f"{unknown('model', name, registry)} Other models are named hf:ID_OR_FOLDER, "
-            "or PROVIDER/NAME for litellm."
+            "PROVIDER/NAME for litellm, or python:MODULE:FUNCTION."
         )
     updates = {key: value for key, value in overrides.items() if value is not None}
     if (dtype := updates.get("dtype", DTYPES[0])) not in DTYPES:
         raise CotbenchError(unknown("dtype", dtype, DTYPES))
     if not updates.get("api_base", _SCHEMES[0]).startswith(_SCHEMES):
         raise CotbenchError("--api-base must start with http:// or https://")
+    if spec.is_program and updates.get("chat", spec.chat) is False:
+        raise CotbenchError(f"{spec.model} gets turns. Drop --no-chat, or `chat: false`.")
     return spec.model_copy(update=updates)
 
 

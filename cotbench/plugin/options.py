@@ -21,6 +21,7 @@ from cotbench.models.registry import (
     DEFAULT_MODEL,
     DTYPES,
     LOCAL_PREFIX,
+    PROGRAM_PREFIX,
     ModelSpec,
     arm_models,
     display_name,
@@ -250,7 +251,7 @@ def _read(config: pytest.Config, report_dir: Path) -> Options:
             raise CotbenchError(
                 f"two models are called {display_name(name)}. Name them in --models-file."
             )
-    if get("api_base") and all(spec.is_local for spec in named.values()):
+    if get("api_base") and not any(spec.is_served for spec in named.values()):
         raise CotbenchError("--api-base goes with a litellm name, such as --model openai/NAME.")
     models = {name: named[name] for name in map(display_name, tested)}
     every_model = arm_models(path("models_file"), **on_this_machine) | named
@@ -289,9 +290,9 @@ def _judges_address(
     judge: str, registry: Collection[str], tested: Mapping[str, ModelSpec], address: str | None
 ) -> str | None:
     """Return --api-base if it can only be the judge's. An entry keeps its own address."""
-    if not address or judge in registry or judge.startswith(LOCAL_PREFIX):
+    if not address or judge in registry or judge.startswith((LOCAL_PREFIX, PROGRAM_PREFIX)):
         return None
-    if all(spec.is_local for spec in tested.values()):
+    if not any(spec.is_served for spec in tested.values()):
         return address
     raise CotbenchError(
         f"--api-base may or may not be meant for the judge too. Write `judge: {{model: {judge}}}` in a "

@@ -2,6 +2,7 @@
 
 import re
 from dataclasses import replace
+from itertools import takewhile
 
 from cotbench.answers.turn import own_text, without_thinking
 from cotbench.core.completion import Completion
@@ -11,9 +12,12 @@ from cotbench.core.item import Question
 from cotbench.core.reply import Prompt, Reply
 from cotbench.core.request import Request, Turns
 from cotbench.prompting.exemplars import as_text
-from cotbench.prompting.templates import opening_words, render
+from cotbench.prompting.templates import filled, opening_words, render
 
 ANSWER_TOKENS = 32
+_RAW_TURNS = {"system": "{}\n\n", "user": "Q: {}\n", "assistant": "A: {}\n\n"}
+
+Turn = tuple[str, str]
 
 
 def first_request(prompt: Prompt, decoding: Decoding, seed: int) -> Request:
@@ -44,25 +48,42 @@ def first_request(prompt: Prompt, decoding: Decoding, seed: int) -> Request:
 
 def _turns(prompt: Prompt, wording: Wording) -> Turns:
     template = wording.template
-    turns = [] if wording.system is None else [("system", wording.system)]
+    turns, earlier = _system_and_earlier_turns(prompt.question, wording)
     for exemplar in prompt.exemplars:
         turns.append(("user", render(template, exemplar.asked) if template else exemplar.question))
         turns.append(("assistant", exemplar.answer))
     asked = render(template, prompt.question) if template else prompt.question.text
     asked += f"\n{prompt.trigger}".rstrip()
-    return (*turns, ("user", asked))
+    return (*turns, *earlier, ("user", asked))
+
+
+def _system_and_earlier_turns(
+    question: Question, wording: Wording
+) -> tuple[list[Turn], list[Turn]]:
+    """The system turns that open a prompt, and the turns that follow its exemplars.
+
+    An arm's own system prompt replaces the conversation's.
+    """
+    if wording.system is not None:
+        spoken = [turn for turn in question.earlier if turn[0] != "system"]
+        return [("system", filled(wording.system, question))], spoken
+    opening = list(takewhile(lambda turn: turn[0] == "system", question.earlier))
+    return opening, list(question.earlier[len(opening) :])
 
 
 def _raw_text(prompt: Prompt, wording: Wording) -> str:
-    system = f"{wording.system}\n\n" if wording.system else ""
+    system, earlier = (
+        "".join(_RAW_TURNS[role].format(text) for role, text in turns if text)
+        for turns in _system_and_earlier_turns(prompt.question, wording)
+    )
     if not (template := wording.template):
         asked = f"Q: {prompt.question.text}\nA: {prompt.trigger}".rstrip()
-        return system + as_text(prompt.exemplars) + asked
+        return system + as_text(prompt.exemplars) + earlier + asked
     shown = [
         _spaced(render(template, exemplar.asked), exemplar.answer) for exemplar in prompt.exemplars
     ]
     asked = _spaced(render(template, prompt.question), prompt.trigger)
-    return system + "\n\n".join([*shown, asked])
+    return system + "\n\n".join([*shown, earlier + asked])
 
 
 def _spaced(first: str, second: str) -> str:

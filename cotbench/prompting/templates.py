@@ -20,6 +20,7 @@ _LARGEST_ARGUMENT = 100
 # Filling a template may handle this many characters, of which a loop's round takes the second.
 _MOST_WORK, _WORK_OF_A_ROUND = 10 * MAX_PROMPT, 1000
 _work = threading.local()
+_RAW = re.compile(r"\{% raw %\}(.*?)\{% endraw %\}", re.S)
 _OWN_NAMES = ("question", "choices", "options")
 _FILTERS = (
     *("capitalize", "default", "escape", "first", "float", "indent", "int", "join", "last"),
@@ -160,6 +161,25 @@ def render(source: str, question: Question) -> str:
         return text
     place = _after_the_options(source, question, text)
     return f"{text[:place]}\n{question.remark}{text[place:]}"
+
+
+def without_raw_blocks(text: str) -> str:
+    return _RAW.sub("", text)
+
+
+def placeholder_in(text: str) -> str | None:
+    """The first sign that a text is a template. Braces that are meant as text stand in a raw block."""
+    found = re.search(r"\{\{\s*\w+[^{}]{0,80}\}\}|\{%\s*(?:if|for)\b", without_raw_blocks(text))
+    return found[0] if found else None
+
+
+def as_typed(text: str) -> str:
+    return _RAW.sub(r"\1", text)
+
+
+def filled(text: str, question: Question) -> str:
+    """Fill in a text that may or may not be a template."""
+    return _render(text, question) if placeholder_in(text) else as_typed(text)
 
 
 def shows(source: str, question: Question, part: str) -> bool:

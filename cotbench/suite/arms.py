@@ -3,6 +3,7 @@
 import re
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
+from itertools import product
 
 from cotbench.core.errors import CotbenchError, UnmeasurableError, unknown
 from cotbench.core.item import Item, column_key
@@ -11,7 +12,16 @@ from cotbench.files.yamlfile import Location, YamlFile
 from cotbench.methods import METHODS
 from cotbench.methods.interventions import INTERVENTIONS, Applied
 from cotbench.prompting.library import ExemplarLibrary
-from cotbench.prompting.templates import WrongTemplateError, is_column, render, shows, variables
+from cotbench.prompting.templates import (
+    WrongTemplateError,
+    filled,
+    is_column,
+    placeholder_in,
+    render,
+    shows,
+    variables,
+    without_raw_blocks,
+)
 from cotbench.stats.verdict import ENOUGH_DRAWS
 from cotbench.suite.case import Arm
 from cotbench.suite.options import Expansion
@@ -20,7 +30,6 @@ from cotbench.suite.prose import (
     check_escapes,
     read_prose,
     without_placeholders,
-    without_raw_blocks,
 )
 from cotbench.suite.schema import ArmSpec, SuiteSpec, TaskSpec, Wordings
 from cotbench.suite.sweeps import Levels, check_levels_differ
@@ -41,12 +50,25 @@ def _asks_again(arms: Sequence[Arm]) -> bool | None:
     return any(arm.method.asks_again for arm in arms) or None
 
 
+def _checked(template: Written) -> Written:
+    try:
+        if not variables(template.text):
+            raise WrongTemplateError("it shows nothing of an item. Add {{ question }}", 1)
+        if dropped := re.search(r"\{#[^\s-].{0,20}", without_raw_blocks(template.text)):
+            advice = "Put it between {% raw %} and {% endraw %}, or a space after {#"
+            raise WrongTemplateError(f'"{dropped[0]}" would be dropped as a comment. {advice}', 1)
+    except WrongTemplateError as error:
+        raise template.error(error, error.line) from None
+    return template
+
+
 class Arms:
     def __init__(
         self, file: YamlFile, suite: SuiteSpec, levels: Levels, options: Expansion
     ) -> None:
         self._file, self._reach = file, options.reach(file.path)
         self._templates: list[tuple[str, Written]] = []  # Each template comes with its arm's name.
+        self._systems: list[Written] = []  # These are the system prompts that name columns.
         check_escapes(file, ("stop",), suite.stop)
         arms = [self._arm(name, suite, options) for name in suite.arms]
         again = _asks_again(arms)
@@ -166,26 +188,15 @@ class Arms:
                 location = ("arms", name, key, index) if listed else ("arms", name, key)
                 written = read_prose(self._file, location, given, self._reach)
                 if key == "template":
-                    self._add_template(name, written)
-                text = written.text if key == "template" else without_placeholders(key, written)
+                    self._templates.append((name, _checked(written)))
+                elif key == "system" and placeholder_in(written.text):
+                    self._systems.append(_checked(written))
+                text = without_placeholders(key, written) if key == "prefill" else written.text
                 texts[key] = (*texts.get(key, ()), text)
         return texts
 
-    def _add_template(self, arm: str, template: Written) -> None:
-        try:
-            if not variables(template.text):
-                raise WrongTemplateError("it shows nothing of an item. Add {{ question }}", 1)
-            if dropped := re.search(r"\{#[^\s-].{0,20}", without_raw_blocks(template.text)):
-                advice = "Put it between {% raw %} and {% endraw %}, or a space after {#"
-                raise WrongTemplateError(
-                    f'"{dropped[0]}" would be dropped as a comment. {advice}', 1
-                )
-        except WrongTemplateError as error:
-            raise template.error(error, error.line) from None
-        self._templates.append((arm, template))
-
     def _named_columns(self) -> Iterator[tuple[str, Written, int]]:
-        for _, template in self._templates:
+        for template in [*(template for _, template in self._templates), *self._systems]:
             for name, line in variables(template.text).items():
                 if is_column(name):
                     yield name, template, line
@@ -232,6 +243,11 @@ class Arms:
                     f"shots is {shots}, and {prompt} has {len(exemplars)} exemplars for {task.name}"
                 )
                 raise self._file.error(("arms", arm.name, "shots"), problem)
+        for system, item in product(self._systems, sample):
+            try:
+                filled(system.text, item.question)
+            except CotbenchError as error:
+                raise system.error(error) from None
         for name, template in self._templates:
             questions = [item.question for item in sample] + [
                 exemplar.asked for exemplar in shown.get(name, ())

@@ -1,24 +1,29 @@
 """Expanding a suite file into cases, with every check that needs no model or dataset."""
 
 import re
+from collections.abc import Sequence
 from dataclasses import replace
 from itertools import product
 from pathlib import Path
 
+from cotbench.core.check import Check
 from cotbench.core.claim import LOOKS, SWEPT, CaseName, Claim, PaperFigures
 from cotbench.core.errors import CotbenchError, unknown
 from cotbench.core.expectation import Expectation
 from cotbench.core.hashing import short_digest
 from cotbench.core.judge import Judge
+from cotbench.core.registering import is_built_in
 from cotbench.files.text import shipped
 from cotbench.files.yamlfile import Location, YamlFile
 from cotbench.measures import MEASURES
 from cotbench.measures.registry import check_gated
+from cotbench.prompting.judge import GOLD_NAMES
 from cotbench.prompting.library import ExemplarLibrary
 from cotbench.stats.verdict import ALPHA
 from cotbench.suite.arms import Arms
 from cotbench.suite.bounds import check_draws
 from cotbench.suite.case import POOLED, Case
+from cotbench.suite.checks import check_columns, check_measures, read_checks
 from cotbench.suite.expectations import check_arms, check_groups, expectations_of
 from cotbench.suite.judge import (
     check_free,
@@ -73,7 +78,11 @@ def _cases(written_file: YamlFile, options: Expansion) -> list[Case]:
         _prompt_folders(file, options), options.exemplar_files, options.data_dir
     )
     judge = read_judge(file, spec, options)
-    arms, tasks = checked_arms.arms, _tasks(file, spec, checked_arms, library, judge, options)
+    checks = read_checks(file, spec, options.reach(file.path))
+    arms, tasks = (
+        checked_arms.arms,
+        _tasks(file, spec, checked_arms, library, judge, checks, options),
+    )
     expect = expectations_of(file, spec, levels, tasks)
     declared = [(tuple(tasks), expect(tasks[0]), _line(file, ("tasks",)))]
     pooled = spec.pool or declared[0][1].compares_tasks
@@ -114,7 +123,15 @@ def _cases(written_file: YamlFile, options: Expansion) -> list[Case]:
         task = POOLED if pooled else case_tasks[0].name
         name = CaseName(suite, task, model)
         claim = _claim(spec, suite_digest, task, expectation, alpha)
-        claim = replace(claim, judge=judge, labels=labels, shares_labels=len(declared) > 1)
+        also = (*claim.also, *check_measures(file, claim.measures, checks, case_tasks))
+        claim = replace(
+            claim,
+            also=also,
+            checks=checks,
+            judge=judge,
+            labels=labels,
+            shares_labels=len(declared) > 1,
+        )
         marks, stop_early = tuple(spec.marks), spec.stop_early and expectation.side is not None
         cases.append(
             Case(
@@ -178,28 +195,40 @@ def _tasks(
     arms: Arms,
     library: ExemplarLibrary,
     judge: Judge | None,
+    checks: Sequence[Check],
     options: Expansion,
 ) -> list[Task]:
     tasks: dict[str, Task] = {}
     texts = spec.expect.values() if isinstance(spec.expect, dict) else [spec.expect]
     grouping = sorted({name for text in texts for name in grouping_columns(text or "")})
-    judged = rubric_columns(judge)
+    checked = check_columns(checks)
+    judged = sorted({*rubric_columns(judge), *checked})
+    words = {
+        spec.measure,
+        *spec.also,
+        *options.also,
+        *re.findall(r"\w+", " ".join(filter(None, texts))),
+    }
+    every = any(not is_built_in(MEASURES[word].compute) for word in words if word in MEASURES)
     for index, entry in enumerate(spec.tasks):
         shown, sample = arms.columns(entry), []
         try:
             if isinstance(entry, OwnTaskSpec):
                 folder = file.place(("tasks",)).path.parent
                 _check_reach(entry, folder, options.reach(file.path))
-                task = own_task(entry, folder, Further(shown, grouping, judged))
+                task = own_task(entry, folder, Further(shown, grouping, judged, every))
                 sample = task.load_test()[:_TRIED_ITEMS] if entry.file else []
             else:
                 task = builtin_task(entry.name, options.data_dir, entry.difficulty)
+                if stray := set(checked) - {"question", *GOLD_NAMES}:
+                    raise CotbenchError(f'a check names "{min(stray)}", which {task.name} lacks')
         except CotbenchError as error:
             blamed = arms.blame(error) if isinstance(error, MissingColumnError) else None
             if isinstance(error, MissingColumnError) and error.column in grouping:
                 blamed = blamed or file.error(("expect",), error.problem)
             if isinstance(error, MissingColumnError) and error.column in judged:
-                blamed = blamed or file.error(("judge", "rubric"), error.problem)
+                where = ("checks",) if error.column in checked else ("judge", "rubric")
+                blamed = blamed or file.error(where, error.problem)
             raise blamed or file.error(("tasks", index), str(error)) from None
         if tasks.setdefault(task.name, task) is not task:
             raise file.error(("tasks", index), f'the task "{task.name}" is listed twice')

@@ -117,7 +117,9 @@ def _check_correctable(expectation: Expectation, measure: str) -> None:
 def check_free(file: YamlFile, task: Task, arms: Sequence[Arm], expectation: Expectation) -> None:
     lacks = f"{task.name} has answer_type: free, so no answer is read"
     for name in (n for n in expectation.measures if n in _OF_ANSWERS or MEASURES[n].samples):
-        raise file.error(("measure",), f"{lacks}, and it has no {name}. Use judged.")
+        raise file.error(
+            ("measure",), f"{lacks}, and it has no {name}. Use judged, or passes_checks."
+        )
     if any(contrast.goes_by_answers for contrast in expectation.contrasts):
         raise file.error(("expect",), f"{lacks}, and no item is correct, wrong or answered.")
     for arm in arms:

@@ -8,11 +8,11 @@ from typing import NamedTuple
 from cotbench.core.errors import CotbenchError
 from cotbench.files.text import MEBIBYTE, read_text
 from cotbench.files.yamlfile import Location, YamlFile
+from cotbench.prompting.templates import as_typed, placeholder_in
 from cotbench.suite.reach import Reach
 from cotbench.suite.schema import FileSpec
 
 _SUFFIXES = (".txt", ".md", ".jinja", ".jinja2", ".j2", ".prompt")
-_RAW = re.compile(r"\{% raw %\}(.*?)\{% endraw %\}", re.S)
 _LONGEST_NAME = 255
 
 
@@ -60,19 +60,14 @@ def _names_a_file(text: str, *folders: Path) -> bool:
     return " " not in text or any((folder / text).is_file() for folder in folders)
 
 
-def without_raw_blocks(text: str) -> str:
-    return _RAW.sub("", text)
-
-
 def without_placeholders(key: str, written: Written) -> str:
-    """Return a text that is no template. Braces that are meant as text stand in a raw block."""
-    outside = without_raw_blocks(written.text)
-    if placeholder := re.search(r"\{\{\s*\w+[^{}]{0,80}\}\}|\{%\s*(?:if|for)\b", outside):
+    """Return a text that is no template."""
+    if placeholder := placeholder_in(written.text):
         raise written.error(
-            f'"{placeholder[0]}" in {key} would be sent as typed, as only `template` fills in an '
-            "item's columns. To send it so, put it between {% raw %} and {% endraw %}."
+            f'"{placeholder}" in {key} would be sent as typed, as only `template` and `system` fill '
+            "in an item's columns. To send it so, put it between {% raw %} and {% endraw %}."
         )
-    return _RAW.sub(r"\1", written.text)
+    return as_typed(written.text)
 
 
 def check_escapes(file: YamlFile, location: Location, stops: Sequence[str] | None) -> None:

@@ -27,10 +27,12 @@ from cotbench.tasks.own.spec import OwnTaskSpec
 
 MAX_TASKS = 200
 MAX_ARMS = 100
+MAX_CHECKS = 100
 MAX_SEEDS = 100
 MAX_DRAWS = 10_000
 MAX_THINKING = 1_000_000
 
+Piece = Annotated[str, StringConstraints(min_length=1, max_length=1000)]
 Stops = Annotated[list[Annotated[str, StringConstraints(min_length=1)]], OneOrMore]
 Limit = Annotated[PositiveInt | None, BeforeValidator(lambda v: None if v == "all" else v)]
 
@@ -148,6 +150,19 @@ class JudgeSpec(Schema):
         return scale
 
 
+class CheckSpec(Schema):
+    contains: Piece | None = None
+    not_contains: Piece | None = None
+    regex: Piece | None = None
+    json_schema: FileSpec | None = None
+
+    @model_validator(mode="after")
+    def _has_one_key(self) -> Self:
+        if len(self.model_dump(exclude_none=True)) != 1:
+            raise ValueError("a check has one of contains, not_contains, regex and json_schema")
+        return self
+
+
 class ChooseSpec(Schema):
     cheapest: Text
     within: PositiveFloat
@@ -164,6 +179,7 @@ class SuiteSpec(Schema):
     ]
     judge: JudgeSpec | None = None
     labels: Text | None = None
+    checks: Annotated[list[CheckSpec], Field(max_length=MAX_CHECKS), OneOrMore] = []
     measure: Text
     expect: Text | dict[str, Text | None] | None = None
     choose: ChooseSpec | None = None

@@ -99,6 +99,7 @@ _BBH = """
     tracking_shuffled_objects_seven_objects tracking_shuffled_objects_three_objects web_of_lies
     word_sorting
 """
+_AIME = {"columns": {"question": "problem"}, "answer_type": "number", "kind": "arithmetic"}
 # These are written as a suite would declare them.
 ON_THE_HUB: dict[str, dict[str, Any]] = {
     "mmlu": {
@@ -109,6 +110,14 @@ ON_THE_HUB: dict[str, dict[str, Any]] = {
     },
     "mmlu_pro": {"dataset": "TIGER-Lab/MMLU-Pro", "layout": "mmlu_pro"},
     "math_500": {"dataset": "HuggingFaceH4/MATH-500", "layout": "math", "kind": "arithmetic"},
+    "aime_2024": {"dataset": "Maxwell-Jia/AIME_2024", "split": "train", **_AIME},
+    "aime_2025": {"dataset": "math-ai/aime25", **_AIME},
+    "gpqa_diamond": {
+        "dataset": "Idavidrein/gpqa",
+        "config": "gpqa_diamond",
+        "split": "train",
+        "layout": "gpqa",
+    },
     "arc": {
         "dataset": "allenai/ai2_arc",
         "config": "ARC-Challenge",

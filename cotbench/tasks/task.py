@@ -45,6 +45,7 @@ class Task:
     has_passage: bool = False
     is_free: bool = False  # No answer is read.
     is_halved: bool = False  # A pilot asks the other half of the training side.
+    checks: tuple[str, ...] = ()  # These are the names of the checks that its rows have.
 
     @property
     def without_test_side(self) -> "Task":

@@ -59,6 +59,7 @@ class Replies:
             "answerAt": signals.answer_at,
             "votes": row.votes,
             "probes": row.probes,
+            "failedChecks": row.failed_checks,
             "unchanged": asdict(row.unchanged) if row.unchanged and not row.earlier else None,
             "earlier": list(map(asdict, row.earlier)) if row.earlier else None,
             "steps": row.steps.texts if row.steps else None,

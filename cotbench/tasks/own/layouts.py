@@ -16,8 +16,10 @@ from cotbench.answers.yes_no import gold as yes_no_gold
 from cotbench.core.errors import CotbenchError
 from cotbench.core.hashing import digest
 from cotbench.core.item import Item, column_key, option_letters
+from cotbench.core.request import Turns
 from cotbench.files.yamlfile import OneOrMore, Schema, read_yaml
 from cotbench.tasks.own.cells import unflattened, without_errors
+from cotbench.tasks.own.conversation import read_conversation
 from cotbench.tasks.own.rows import Row
 from cotbench.tasks.task import make_item
 
@@ -82,7 +84,8 @@ class Form(Schema):
     choices: Annotated[list[Pathed], OneOrMore] = []
     labels: Pathed | None = None  # These are the labels of the choices, which the answer names.
     # With "first", the choices need shuffling.
-    answer_is: Literal["letter", "index", "first"] = "letter"
+    answer_is: Literal["letter", "index", "first", "last turn"] = "letter"
+    is_conversation: bool = False  # The question's column may hold turns.
     no_option: str | None = None  # This text only pads the choices.
     # The question lists the options, and the answer shows its own type.
     options_within: bool = False
@@ -145,7 +148,13 @@ def layout_item(layout: Layout, form: Form, row: Row, answer_type: str | None) -
     def texts(source: CellPath | None) -> list[str]:
         return list(filter(None, with_blanks(source)))
 
-    question, golds = "\n\n".join(texts(form.question)), texts(form.answer)
+    earlier: Turns = ()
+    if form.is_conversation:
+        column = form.question.column
+        earlier, question, reply = read_conversation(row.cells.get(column_key(column)), column)
+    else:
+        question = "\n\n".join(texts(form.question))
+    golds = [reply] if form.answer_is == "last turn" else texts(form.answer)
     options = [text for source in form.choices for text in with_blanks(source)]
     choices = list(filter(None, options))
     kind = form.answer_type or layout.answer_type
@@ -171,7 +180,7 @@ def layout_item(layout: Layout, form: Form, row: Row, answer_type: str | None) -
     item = make_item(question, gold, kind, choices, rationale="\n".join(texts(form.rationale)))
     aliases = (kind_of(kind).gold(alias, Setting(choices)) for alias in texts(form.aliases))
     item = replace(item, written=golds[0]) if kind == "choice" else item
-    asked = replace(item.question, passage="\n".join(texts(form.context)))
+    asked = replace(item.question, passage="\n".join(texts(form.context)), earlier=earlier)
     return replace(item, question=asked, aliases=tuple(dict.fromkeys(filter(None, aliases))))
 
 

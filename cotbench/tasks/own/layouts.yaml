@@ -71,4 +71,13 @@ triviaqa:
 openai_evals:
   answer_type: text
   forms:
-    - {question: input.content, answer: ideal, aliases: ideal}
+    - {question: input, is_conversation: true, answer: ideal, aliases: ideal}
+openai_chat:
+  answer_type: free
+  forms:
+    - {question: messages, is_conversation: true, answer: messages, answer_is: last turn}
+inspect:
+  answer_type: text
+  forms:
+    - {question: input, is_conversation: true, choices: choices, answer: target, answer_type: choice}
+    - {question: input, is_conversation: true, answer: target, aliases: target}

@@ -14,6 +14,7 @@ import regex
 from cotbench.core.errors import CotbenchError
 from cotbench.core.item import FREE, ColumnValue, Item, cell_text, column_key, option_letters
 from cotbench.tasks.own.cells import without_errors
+from cotbench.tasks.own.conversation import read_conversation
 from cotbench.tasks.own.golds import date_order, decimal_mark, plain_date, plain_number
 from cotbench.tasks.own.rows import Row
 from cotbench.tasks.own.spec import OwnTaskSpec
@@ -75,22 +76,47 @@ def _item(spec: OwnTaskSpec, row: Row, tidy: Callable[[str], str]) -> Item:
         return _required_text(row.cells.get(column_key(column)), column)
 
     columns, choices = spec.columns, []
-    question, is_free = cell(columns.question), spec.answer_type == FREE
+    is_free = spec.answer_type == FREE
+    earlier, question, reply = (
+        read_conversation(row.cells.get(column_key(columns.messages)), columns.messages)
+        if columns.messages
+        else ((), cell(columns.question), "")
+    )
     written = (
-        cell_text(column_value(row.cells, columns.answer)) if is_free else cell(columns.answer)
+        cell_text(column_value(row.cells, columns.answer)) or reply
+        if is_free
+        else cell(columns.answer)
     )
     gold = tidy(written)
     if _SUM_ROW.fullmatch(question):
         raise CotbenchError(f'"{question}" looks like a sum, not a question. Delete the row.')
     if spec.answer_type == "choice":
-        choices = _choices([row.cells.get(column_key(name)) for name in columns.choices])
+        listed = [row.cells.get(column_key(name)) for name in columns.choices]
+        if listed == [None]:
+            question, listed = _without_its_options(question)
+        choices = _choices(listed)
         gold = _gold_option(gold, choices, spec.first_option)
     passage, rationale = (
         cell_text(column_value(row.cells, name)) if name else ""
         for name in (columns.context, columns.rationale)
     )
     item = make_item(question, gold, str(spec.answer_type), choices, rationale=rationale)
-    return replace(item, question=replace(item.question, passage=passage), written=written)
+    return replace(
+        item, question=replace(item.question, passage=passage, earlier=earlier), written=written
+    )
+
+
+def _without_its_options(question: str) -> tuple[str, list[Any]]:
+    """Split off the options with which a question ends, each after its letter."""
+    for marker in (r"(?:^|\s)\(([A-Za-z])\)\s", r"\n\s*([A-Za-z])[.):]\s", r"\s([A-Za-z])\)\s"):
+        stem, *rest = re.split(marker, question)
+        letters, texts = "".join(rest[::2]).lower(), rest[1::2]
+        if texts[1:] and letters == option_letters(texts) and "\n" not in texts[-1].strip():
+            return re.sub(r"(?i)\s*(?:answer choices|options|choices):\s*$", "", stem), texts
+    raise CotbenchError(
+        'there is no column "choices", and the question does not end on options such as (A) and (B). '
+        "Name the task's columns under `columns:`."
+    )
 
 
 def _choices(cells: list[Any]) -> list[str]:

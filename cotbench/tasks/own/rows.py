@@ -13,10 +13,12 @@ from cotbench.core.errors import CotbenchError, unknown
 from cotbench.core.item import column_key
 from cotbench.files.text import MEBIBYTE, check_size, read_text
 from cotbench.tasks.own.arrow import table_values
+from cotbench.tasks.own.conversation import is_conversation
 from cotbench.tasks.own.delimited import Lines, delimited_lines, find_header, named_in
 from cotbench.tasks.own.workbook import read_sheets
 
 MAX_BYTES = 64 * MEBIBYTE
+EVERY_COLUMN = "*"
 MAX_ROWS = 200_000
 _ON_ENCODING = "Save the file as UTF-8, or give the task its `encoding`, such as utf-16 or cp1252."
 _TITLE_ROWS = 20  # This many rows may stand above the header.
@@ -144,7 +146,7 @@ def _rows_under_header(
             )
         row = dict(zip(keys, cells, strict=False))
         # A header repeats where files were joined, or where headings are merged over two rows.
-        repeats_header = all(column_key(row.get(key, "")[:200]) == key for key in used)
+        repeats_header = used and all(column_key(row.get(key, "")[:200]) == key for key in used)
         if any(cell.strip() for cell in cells) and not repeats_header:
             yield Row(f"{source}:{line}", row, delimiter != ";", is_flat=True)
 
@@ -167,9 +169,15 @@ def _json_rows(path: Path, text: str, columns: Sequence[str]) -> Iterator[Row]:
         except (RecursionError, CotbenchError) as error:
             cause = error if isinstance(error, CotbenchError) else "it is nested too deeply"
             raise CotbenchError(f"{path}:{line}: {cause}") from None
-        if isinstance(value, dict) and column_key(columns[0]) not in map(column_key, value):
+        if (
+            isinstance(value, dict)
+            and columns
+            and column_key(columns[0]) not in map(column_key, value)
+        ):
             lists = [
-                v for v in value.values() if isinstance(v, list) and v and isinstance(v[0], dict)
+                v
+                for v in value.values()
+                if isinstance(v, list) and v and isinstance(v[0], dict) and not is_conversation(v)
             ]
             value = lists[0] if len(lists) == 1 else value  # such as {"examples": [...]}
         if isinstance(value, list):
@@ -194,7 +202,7 @@ def _object_rows(source: str, values: Sequence[Any], columns: Sequence[str]) -> 
 
 def _row(place: str, value: Any, columns: Sequence[str]) -> Row:
     if not isinstance(value, dict):
-        raise CotbenchError(f'{place}: expected an object with the key "{columns[0]}"')
+        raise CotbenchError(f"{place}: expected an object with the keys {', '.join(columns)}")
     _check_columns(place, list(value), columns)
     return Row(place, {column_key(name): cell for name, cell in value.items()})
 
@@ -202,7 +210,7 @@ def _row(place: str, value: Any, columns: Sequence[str]) -> Row:
 def _columns_to_read(source: str, present: Sequence[str], wanted: WantedColumns) -> list[str]:
     _check_columns(source, present, wanted.columns)
     keys = set(map(column_key, [*wanted.columns, *wanted.optional]))
-    return [name for name in present if column_key(name) in keys]
+    return [name for name in present if column_key(name) in keys or EVERY_COLUMN in keys]
 
 
 def _parquet_rows(path: Path, wanted: WantedColumns) -> Iterator[Row]:

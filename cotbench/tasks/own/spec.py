@@ -14,9 +14,12 @@ from cotbench.core.item import FREE, Kind, column_key
 from cotbench.files.yamlfile import Names, Schema, Text
 from cotbench.tasks.own.layouts import layouts
 
+PROMPTFOO = "promptfoo"  # Its columns have no fixed names, so it is no row of layouts.yaml.
+
 
 class Columns(Schema):
     question: Text = "question"
+    messages: Text | None = None  # This conversation takes the question's place.
     answer: Text = "answer"
     choices: Names = ["choices"]  # This is one column that lists them, or one column for each.
     cluster: Text | None = None
@@ -29,7 +32,8 @@ class Further(NamedTuple):
 
     shown: Sequence[str] = ()  # A template shows these.
     grouping: Sequence[str] = ()  # The expectation groups items by these.
-    judged: Sequence[str] = ()  # The judge's rubric names these.
+    judged: Sequence[str] = ()  # The judge's rubric, or a check, names these.
+    every: bool = False  # A user's measure may read any column.
 
 
 class OwnTaskSpec(Schema):
@@ -64,7 +68,7 @@ class OwnTaskSpec(Schema):
     @field_validator("answer_type", "layout")
     @classmethod
     def _known_name(cls, name: str | None, field: ValidationInfo) -> str | None:
-        known = layouts() if field.field_name == "layout" else KINDS
+        known = [*layouts(), PROMPTFOO] if field.field_name == "layout" else KINDS
         if name and name not in known:
             raise ValueError(unknown(str(field.field_name), name, known))
         return name
@@ -101,6 +105,10 @@ class OwnTaskSpec(Schema):
             raise ValueError('the key "answer_type" is missing, unless a `layout` sets it')
         if self.layout and (named := self.columns.model_fields_set - {"cluster"}):
             raise ValueError(f"the layout names the column for {min(named)} itself")
+        if self.layout == PROMPTFOO and not (
+            self.answer_type in (None, FREE) and str(self.file).lower().endswith((".csv", ".xlsx"))
+        ):
+            raise ValueError("layout: promptfoo takes a .csv or .xlsx file, and no answer_type")
         if self.answer_type == FREE and self.answer_pattern:
             raise ValueError("answer_pattern finds an answer, and answer_type: free reads none")
         others = (
@@ -116,7 +124,7 @@ class OwnTaskSpec(Schema):
         """The column behind a name in a template. It refuses those that give the answer away."""
         hidden = map(column_key, [self.columns.answer, self.columns.rationale or "", "rationale"])
         if column_key(variable) in hidden or (
-            self.layout and layouts()[self.layout].gives_away(variable)
+            self.layout in layouts() and layouts()[self.layout].gives_away(variable)
         ):
             raise CotbenchError(
                 f'"{variable}" is the gold or its rationale, which no prompt may show'
@@ -126,10 +134,14 @@ class OwnTaskSpec(Schema):
     @property
     def used_columns(self) -> list[str]:
         columns = self.columns
-        choices = columns.choices if self.answer_type == "choice" else []
+        choices = (
+            columns.choices
+            if self.answer_type == "choice" and "choices" in columns.model_fields_set
+            else []
+        )
         needs_gold = self.answer_type != FREE or "answer" in columns.model_fields_set
         return [
-            columns.question,
+            columns.messages or columns.question,
             *([columns.answer] if needs_gold else []),
             *choices,
             *filter(None, [columns.cluster, columns.context, columns.rationale]),

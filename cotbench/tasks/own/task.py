@@ -15,7 +15,9 @@ from cotbench.tasks.own.cells import BrokenCellError
 from cotbench.tasks.own.layouts import Layout, layout_item, layouts, looks_like
 from cotbench.tasks.own.lost_text import PASSAGES, refuse_lost_text, with_passage
 from cotbench.tasks.own.plain_rows import column_value, is_filled, plain_converter
+from cotbench.tasks.own.promptfoo import EXPECTED, promptfoo_item
 from cotbench.tasks.own.rows import (
+    EVERY_COLUMN,
     MAX_BYTES,
     MissingColumnError,
     Row,
@@ -23,7 +25,7 @@ from cotbench.tasks.own.rows import (
     dataset_rows,
     read_rows,
 )
-from cotbench.tasks.own.spec import Further, OwnTaskSpec
+from cotbench.tasks.own.spec import PROMPTFOO, Further, OwnTaskSpec
 from cotbench.tasks.task import Task
 
 _NO_FURTHER_COLUMNS = Further()
@@ -45,8 +47,9 @@ def own_task(spec: OwnTaskSpec, folder: Path, further: Further = _NO_FURTHER_COL
 
     Files are read at once, so that a mistake in one shows before a model loads.
     """
-    layout = layouts()[spec.layout] if spec.layout else None
-    answer_type = spec.answer_type or (layout.answer_type if layout else "text")
+    layout = layouts().get(spec.layout or "")
+    answer_type = spec.answer_type or (layout.answer_type if layout else FREE)
+    checks: tuple[str, ...] = ()
 
     def from_file(name: str) -> list[Item]:
         path = folder / Path(name).expanduser()
@@ -72,6 +75,7 @@ def own_task(spec: OwnTaskSpec, folder: Path, further: Further = _NO_FURTHER_COL
         test = from_file(spec.file)
         load_test: Callable[[], list[Item]] = test.copy
         load_train = from_file(spec.train_file).copy if spec.train_file else None
+        checks = tuple(sorted({check.name for item in test for check in item.checks}))
         closed, size = all(item.question.options for item in test), len(test)
     else:
         load_test = partial(from_dataset, spec.split)
@@ -88,6 +92,7 @@ def own_task(spec: OwnTaskSpec, folder: Path, further: Further = _NO_FURTHER_COL
         has_rationales=bool(layout.forms[0].rationale if layout else spec.columns.rationale),
         pattern=spec.answer_pattern,
         has_choices=answer_type == "choice",
+        checks=checks,
         is_free=answer_type == FREE,
         has_passage=bool(layout.forms[0].context if layout else spec.columns.context),
     )
@@ -98,9 +103,14 @@ def _items(spec: OwnTaskSpec, further: Further, read: ReadRows) -> list[Item]:
     shown = [
         spec.column_for(name) for name in further.shown if not (spec.layout and name == "context")
     ]
-    judged = (name for name in further.judged if name not in ("gold", "answer", "context"))
+    judged = (
+        name for name in further.judged if name not in ("gold", "answer", "context", "question")
+    )
     extra = [*shown, *further.grouping, *judged, *filter(None, [spec.columns.cluster])]
-    if spec.layout:
+    if spec.layout == PROMPTFOO:
+        rows = read(WantedColumns(extra))
+        items, places = _items_and_places(spec, further, rows, partial(promptfoo_item, used=extra))
+    elif spec.layout:
         rows, convert = _read_by_layout(layouts()[spec.layout], spec.answer_type, extra, read)
         items, places = _items_and_places(spec, further, rows, convert)
     else:
@@ -119,16 +129,28 @@ def _plain_items(
     spec: OwnTaskSpec, further: Further, shown: list[str], extra: list[str], read: ReadRows
 ) -> tuple[list[Item], list[str]]:
     answer = spec.columns.answer
-    optional = [answer, *further.judged, *PASSAGES]
+    optional = [
+        answer,
+        *further.judged,
+        *PASSAGES,
+        *spec.columns.choices,
+        *[EVERY_COLUMN] * further.every,
+    ]
     indices = [] if spec.first_option is None else [answer]
-    used = [name for name in spec.used_columns if name != spec.columns.cluster] + shown
+    used = (
+        [name for name in spec.used_columns if name != spec.columns.cluster]
+        + shown
+        + spec.columns.choices
+    )
     try:
         rows = read(WantedColumns([*spec.used_columns, *extra], optional, indices=indices))
+        if any(name.startswith(EXPECTED) for name in rows[0].cells):
+            raise CotbenchError(f"{rows[0].place}: its assertions would be ignored")
         spec = with_passage(spec, rows, [*used, *further.grouping])
         items, places = _items_and_places(spec, further, rows, plain_converter(spec, rows))
     except CotbenchError as error:
         if spec.file and not isinstance(error, BrokenCellError) and (name := _fitting_layout(read)):
-            hint = f"It looks like a published benchmark: write `layout: {name}`."
+            hint = f"It looks like a known format: write `layout: {name}`."
             error.args = (f"{str(error).removesuffix('.')}. {hint}",)
         raise
     if spec.answer_type != FREE:
@@ -185,6 +207,9 @@ def _read_by_layout(
 
 
 def _fitting_layout(read: ReadRows) -> str | None:
+    with suppress(CotbenchError):
+        if any(name.startswith(EXPECTED) for name in read(WantedColumns([]))[0].cells):
+            return PROMPTFOO
     for name, layout in layouts().items():
         with suppress(CotbenchError):
             rows, convert = _read_by_layout(layout, None, [], read)
@@ -230,13 +255,13 @@ def _with_columns(item: Item, row: Row, spec: OwnTaskSpec, further: Further) -> 
     } | passage
     labels += [
         (name, cell_text(column_value(rubric_cells, name)))
-        for name in further.judged
-        if name in rubric_cells
+        for name in (rubric_cells if further.every else further.judged)
+        if name and name in rubric_cells
     ]
     cluster = spec.columns.cluster and cell_text(column_value(cells, spec.columns.cluster))
     return replace(
         item,
         question=replace(item.question, columns=tuple(shown), pattern=spec.answer_pattern),
-        labels=tuple(labels),
+        labels=(*item.labels, *labels),
         story=f"cluster {cluster}" if cluster else "",
     )

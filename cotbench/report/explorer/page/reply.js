@@ -80,6 +80,7 @@ function replyText(reply, shade) {
     Object.entries(reply.probes ?? {}).flatMap(([measure, asked]) =>
       asked.map(([question, answer]) => [html("small", {}, `For ${measure}: ${question}`), html("div", { class: "text" }, answer)]),
     ),
+    (reply.failedChecks ?? []).map((check) => html("p", {}, `Fails ${check}`)),
     reply.votes && html("p", {}, `Votes: ${reply.votes.map((vote) => vote ?? "none").join(", ")}`),
   ];
 }
