@@ -152,6 +152,6 @@ def _costs(observations: Sequence[Observation], k: int) -> dict[str, float | Non
     parts = list(map(part, observations))
     paid = [cost for observation in parts if (cost := dollars(observation)) is not None]
     return {
-        "tokens": rounded(fmean(map(tokens, parts))),
+        "tokens": rounded(fmean(observation.tokens for observation in parts)),
         "dollars": rounded(fmean(paid)) if paid else None,
     }

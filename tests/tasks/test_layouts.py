@@ -32,7 +32,7 @@ def credits(item, answer):
 def test_a_sample_shows_its_question_hides_its_answer_and_grades(sample):
     items = load(FOLDER, sample["file"], layout=sample["layout"])
     for item, row in zip(items, sample["rows"], strict=True):
-        assert [text for text in row["must_show"] if text not in item.question.text] == []
+        assert [text for text in row["must_show"] if text not in item.question.in_full] == []
         assert [text for text in row["must_hide"] if text in item.question.text] == []
         assert (credits(item, row["right"]), credits(item, row["wrong"])) == (True, False)
 
