@@ -54,7 +54,7 @@ def own_task(spec: OwnTaskSpec, folder: Path, further: Further = _NO_FURTHER_COL
         if not (path.is_file() and os.access(path, os.R_OK)) or path.stat().st_size > MAX_BYTES:
             return _items(spec, further, read)  # It says what is wrong.
         content = sha256(path.read_bytes()).digest()
-        key = repr((path, content, further, spec.model_dump(exclude={"name"})))
+        key = repr((path, content, further, spec.model_dump(exclude={"name"}, exclude_unset=True)))
         if (items := _read_files.get(key)) is None:
             _read_files[key] = items = _items(spec, further, read)
         return items
