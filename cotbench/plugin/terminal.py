@@ -45,7 +45,7 @@ def store_lines(progress: Progress) -> list[str]:
         dated = [moment for moment in times if moment is not None]
         ages = [_age(extreme(dated)) for extreme in (max, min) if dated]
         spans = [f"{' to '.join(dict.fromkeys(ages))} old"] if dated else []
-        spans += ["of unknown age, as version 0.1.0 stored them"] if None in times else []
+        spans += ["of unknown age"] if None in times else []
         lines.append(f"{len(times):,} replies came from the store, and are {', or '.join(spans)}.")
     return lines
 

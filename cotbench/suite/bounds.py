@@ -1,4 +1,4 @@
-"""Refusing a bound that decides a claim before any item is asked."""
+"""Refusing a claim that is decided before any item is asked, or that can never be."""
 
 from math import ceil, isfinite, log2
 
@@ -7,6 +7,9 @@ from cotbench.core.errors import CotbenchError
 from cotbench.core.expectation import Expectation
 from cotbench.measures.limits import statistic_limits
 from cotbench.stats.verdict import ENOUGH_DRAWS
+from cotbench.suite.case import Case
+
+_FEWEST_REQUESTS, _MOST_REQUESTS = 5_000_000, 1_000_000_000
 
 
 def check_bound(expectation: Expectation) -> Expectation:
@@ -33,4 +36,14 @@ def check_draws(draws: Draws | None, alpha: float) -> None:
         raise CotbenchError(
             f"{draws} draws cannot decide this claim, even if they all agree. That takes {fewest}, "
             f"and {ENOUGH_DRAWS} are better. `draws: each` has the most power."
+        )
+
+
+def check_size(case: Case) -> None:
+    """Refuse a case whose requests could not even be listed, though each setting is allowed."""
+    fewest, most, _ = case.request_bounds({})
+    if fewest > _FEWEST_REQUESTS or most > _MOST_REQUESTS:
+        raise CotbenchError(
+            f"{case.name.id} takes {fewest:,} to {most:,} requests, past the limit of "
+            f"{_FEWEST_REQUESTS:,} to {_MOST_REQUESTS:,}. Lower its limit, samples or seeds."
         )

@@ -17,7 +17,7 @@ from cotbench.measures.registry import check_gated
 from cotbench.prompting.library import ExemplarLibrary
 from cotbench.stats.verdict import ALPHA
 from cotbench.suite.arms import Arms
-from cotbench.suite.bounds import check_draws
+from cotbench.suite.bounds import check_draws, check_size
 from cotbench.suite.case import POOLED, Case
 from cotbench.suite.expectations import check_arms, check_groups, expectations_of
 from cotbench.suite.judge import (
@@ -131,6 +131,8 @@ def _cases(written_file: YamlFile, options: Expansion) -> list[Case]:
                 in_files=in_files,
             )
         )
+        with file.at("arms"):
+            check_size(cases[-1])
     return cases
 
 

@@ -42,6 +42,7 @@ from tests.support.project import SUITE
             "comment",
         ),
         ("few_shot, prompt: cot", "self_consistency, samples: 1000000", "a number up to 10000"),
+        ("few_shot, prompt: cot", "self_consistency, samples: 10000, seeds: 100", "past the limit"),
         ("cot > standard", "cot > cot", "compares something with itself"),
         ("cot > standard", "open('x', 'w') > 0", 'unknown function "open"'),
         ("measure: accuracy\n", "", 'the key "measure" is missing'),

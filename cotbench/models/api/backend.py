@@ -40,7 +40,7 @@ _NO_PREFILL_AFTER_THINKING = "an API cannot put a prefill after the thinking. Se
 _ABOUT_THINKING = re.compile(r"^(?!.*`omit:).*(?:reasoning|thinking|chat_template_kwargs)", re.I)
 
 _ABILITIES = "form and abilities"
-_NOT_NEEDED = "no suite of the run needed them, so none were asked for"
+_NOT_NEEDED = "no suite of the run needed them, so none were asked for. Run the suite again"
 _OUT_OF_REACH = "an API cannot reach its {}. Give `weights`, or use a local model"
 
 
