@@ -20,7 +20,7 @@ PROMPTS = ["Hi", "One, two", "abcabc", "Zürich"]
 def serve(server, folder, ids=True):
     """Serve greedy completions that transformers alone decodes."""
     tokenizer = transformers.AutoTokenizer.from_pretrained(folder)
-    model = transformers.AutoModelForCausalLM.from_pretrained(folder)
+    model = transformers.AutoModelForCausalLM.from_pretrained(folder, dtype="float32")
 
     def script(body):
         if is_probe(body):
