@@ -21,7 +21,7 @@ from cotbench.prompting.judge import GOLD_NAMES
 from cotbench.prompting.library import ExemplarLibrary
 from cotbench.stats.verdict import ALPHA
 from cotbench.suite.arms import Arms
-from cotbench.suite.bounds import check_draws
+from cotbench.suite.bounds import check_draws, check_size
 from cotbench.suite.case import POOLED, Case
 from cotbench.suite.checks import check_columns, check_measures, read_checks
 from cotbench.suite.expectations import check_arms, check_groups, expectations_of
@@ -148,6 +148,8 @@ def _cases(written_file: YamlFile, options: Expansion) -> list[Case]:
                 in_files=in_files,
             )
         )
+        with file.at("arms"):
+            check_size(cases[-1])
     return cases
 
 
