@@ -18,7 +18,7 @@ from cotbench.judging.table import Table
 from cotbench.judging.tabulating import measured
 from cotbench.measures import MEASURES, Observation
 from cotbench.measures.limits import limits_of
-from cotbench.measures.outcome import dollars, tokens
+from cotbench.measures.outcome import dollars
 from cotbench.measures.registry import SHARE, Limits
 
 _SAMPLES = "k, the samples taken"

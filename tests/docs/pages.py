@@ -8,7 +8,7 @@ from textwrap import dedent
 ROOT = Path(__file__).parents[2]
 PAGES = {path.name: path for path in [ROOT / "README.md", *sorted(ROOT.glob("docs/*.md"))]}
 _FENCED = re.compile(r"((?:^.+\n)*)\n( *)```(\w*)\n((?s:.*?))^\2```", re.M)
-_ENDINGS = {"yaml": "ya?ml", "csv": "csv", "text": "txt", "python": "py"}
+_ENDINGS = {"yaml": "ya?ml", "csv": "csv", "jsonl": "jsonl", "text": "txt", "python": "py"}
 
 
 @dataclass

@@ -132,7 +132,7 @@ def test_a_users_measure_and_method_work_under_xdist(project):
 @pytest.mark.skipif(not shutil.which("actionlint"), reason="needs actionlint on the PATH")
 def test_the_workflows_pass_actionlint(project):
     workflows = [
-        project.write("gate.yml", blocks("ci.md", "yaml")[-1]),
+        *map(project.write, ("gate.yml", "nightly.yml"), blocks("ci.md", "yaml")[1:]),
         *ROOT.glob(".github/workflows/*"),
     ]
     linted = subprocess.run(["actionlint", *workflows], capture_output=True, text=True)
@@ -143,7 +143,7 @@ def test_the_ci_guide_gates_a_suite_of_ones_own(project):
     (project.folder / "pytest.ini").unlink()
     project.cotbench("init", ".")
     page = text_of("ci.md")
-    suite, workflow = blocks("ci.md", "yaml")
+    suite, workflow, _ = blocks("ci.md", "yaml")
     project.write("suites/mine.yaml", suite)
     rows = "".join(f"Al has {n} cards. Al finds 2 more. How many?,{n + 2}\n" for n in range(40))
     project.write("suites/questions.csv", "question,answer\n" + rows)
@@ -156,7 +156,9 @@ def test_the_ci_guide_gates_a_suite_of_ones_own(project):
         return project.run(*arguments, "-n0", "-k", "mine or entropy", model=f"scripted/{model}")
 
     follow(first, "cot90")
+    (history,) = re.findall(r"^cotbench (history .*)", page, re.M)
     assert follow(in_ci, "cot90-luck1").status == 0
+    assert "No drift in 2 runs" in project.cotbench(*history.split()).output
     for command in (second, in_ci):
         run = follow(command, "cot20")
         assert (run.status, "FAILED suites/mine.yaml" in run.output) == (1, True)

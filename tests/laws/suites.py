@@ -76,6 +76,7 @@ SUITE_KEYS = {
         ["pass_at_2", "vote_at_5"],
         ["largest_step", "answer_layer", "answer_in_rationale"],
     ),
+    "checks": _some([{"contains": "answer"}, {"regex": "[a-z]"}]),
     "look_at": _some("both"),
     "pool": st.booleans(),
     "limit": _some(40, 50),
