@@ -54,7 +54,9 @@ def _why_it_cannot_run(resolved: ResolvedArm, owner: Owner) -> str | None:
     if target and target.needs and (reason := info.lacks.get(target.needs)):
         return f"its intervention needs {target.needs}, and {reason}"
     continues = target and target.continues
-    if decoding.thinking is None and not (decoding.wording.is_users or continues):
+    if decoding.thinking is None and not (
+        decoding.wording.is_users or continues or decoding.varies
+    ):
         return None
     # The example has no columns to fill in.
     system = decoding.wording.system

@@ -200,8 +200,12 @@ def _history(options: Namespace) -> bool:
         for path in files
         if not path.exists() and path.parent in map(Path.resolve, options.runs)
     ]
-    runs = [read_run(path).results for path in files if path not in failed]
-    if not any(case.arms for run in runs for case in run.cases):
+    runs = [
+        (path.parent.name if path.name == RESULTS_FILE else path.stem, read_run(path).results)
+        for path in files
+        if path not in failed
+    ]
+    if not any(case.arms for _, run in runs for case in run.cases):
         raise CotbenchError("none of these runs has a result.")
     alarms = write_history(runs, [path.parent.name for path in failed], options.report_dir)
     for line in [f"DRIFT: {alarm}" for alarm in alarms] or [f"No drift in {len(runs)} runs."]:

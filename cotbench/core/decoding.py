@@ -39,6 +39,7 @@ class Decoding:
     asks_again: bool | None = None
     thinks: bool = False  # Whether it may think, because it is told to or by itself.
     open_ended: bool = False  # Whether nobody chose `max_tokens`.
+    varies: bool = False  # Whether a reply may be a sample, though it has no temperature.
 
     @classmethod
     def for_model(
@@ -61,6 +62,7 @@ class Decoding:
             models_max_tokens=info.max_tokens,
             thinking=thinking,
             thinks=thinks,
+            varies=info.changes_at_any_time,
             open_ended=chat and not max_tokens,
             **rest,
         )

@@ -128,11 +128,8 @@ def changes(runs: Sequence[Results]) -> Iterator[tuple[int, str]]:
         }
         for case in (case for case in run.cases if case.arms):
             setups = {name: arm.setup.settings for name, arm in case.arms.items()}
-            now[f"the suite {case.suite}, on {case.task},"] = (
-                case.suite_digest,
-                case.data_digest,
-                setups,
-            )
+            now[f"the suite {case.suite} on {case.task}"] = case.suite_digest, setups
+            now[f"the items of {case.task} in {case.suite}"] = case.data_digest
         for name, value in now.items():
             if value != [] and last.setdefault(name, value) != value:
                 last[name] = value

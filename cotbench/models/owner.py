@@ -112,6 +112,13 @@ class Owner:
         if missing:
             self._submit(self._specs[model], backend, missing)
         wait(futures.values())
+        # Whoever mends a program that failed may change all of its replies.
+        if (
+            info.changes_at_any_time
+            and not self._halt
+            and any(f.exception() for f in futures.values())
+        ):
+            reuse.end_resuming()
         return [stored[key].completion if key in stored else futures[key].result() for key in keys]
 
     def _submit(self, spec: ModelSpec, backend: Backend, requests: Mapping[Row, Request]) -> None:

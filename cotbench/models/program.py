@@ -3,7 +3,6 @@
 import asyncio
 import inspect
 import sys
-import threading
 import traceback
 from collections.abc import Callable, Iterator, Sequence
 from concurrent.futures import Future, InvalidStateError, ThreadPoolExecutor, wait
@@ -20,6 +19,7 @@ from cotbench.core.hashing import digest
 from cotbench.core.model import ModelInfo, Signal
 from cotbench.core.request import Request
 from cotbench.models.backend import Backend, Check, Job, Outcome
+from cotbench.models.daemons import Daemons
 from cotbench.models.registry import ModelSpec
 
 _ONLY_TURNS = "a program gets only turns, and gives only text"
@@ -32,17 +32,18 @@ _CHARACTERS_A_TOKEN = 4
 class ProgramBackend(Backend):
     def __init__(self, spec: ModelSpec) -> None:
         self._spec = spec
-        self._function, self._revision = _load(spec.model)
+        # It is imported on the thread that calls it, as some objects work only where they were made.
+        self._home, others = Daemons(single=True), Daemons()
+        self._function, self._revision = self._home.submit(_load, spec.model).result()
+        is_async = inspect.iscoroutinefunction(self._function)
         # Plain functions are seldom written to be called by several threads.
-        may_overlap = "concurrency" in spec.model_fields_set or inspect.iscoroutinefunction(
-            self._function
-        )
-        self._callers = ThreadPoolExecutor(
-            spec.concurrency if may_overlap else 1, "cotbench program"
-        )
+        at_once = spec.concurrency if is_async or "concurrency" in spec.model_fields_set else 1
+        self._callers = ThreadPoolExecutor(at_once, "cotbench program")
+        self._threads = others if is_async or at_once > 1 else self._home
         # One loop serves every call, as a client that the program keeps is bound to its loop.
         self._loop = asyncio.new_event_loop()
-        threading.Thread(target=self._loop.run_forever, daemon=True).start()
+        self._loop.set_default_executor(others)
+        (self._home if is_async else others).submit(self._loop.run_forever)
         self._halt = Future[Any]()
 
     def describe(self) -> ModelInfo:
@@ -55,11 +56,16 @@ class ProgramBackend(Backend):
             takes_raw_text=False,
             may_change=True,
             changes_at_any_time=True,
-            refused=dict.fromkeys((None, False, True), ("temperature",)),
         )
 
     def why_not(self, request: Request) -> str | None:
-        given = request.prefill, request.thinking, request.given_thinking, request.forced
+        given = (
+            request.temperature or None,
+            request.prefill,
+            request.thinking,
+            request.given_thinking,
+            request.forced,
+        )
         return _ONLY_TURNS if request.inside or any(part is not None for part in given) else None
 
     def count_tokens(self, request: Request) -> int:
@@ -75,8 +81,7 @@ class ProgramBackend(Backend):
     def outcome(self, request: Request) -> Outcome:
         name, call = self._spec.model, Future[Any]()
         if not self._halt.done():
-            # The call has a thread that can be left behind, as nothing can stop a function.
-            threading.Thread(target=self._call, args=(request, call), daemon=True).start()
+            call = self._threads.submit(self._call, request)
             wait([call, self._halt], self._spec.timeout, "FIRST_COMPLETED")
         if not call.done():
             self.stop(
@@ -91,15 +96,10 @@ class ProgramBackend(Backend):
             )
         return Completion(text).trimmed(request.stop)
 
-    def _call(self, request: Request, call: Future[Any]) -> None:
-        try:
-            reply = self._function(request.messages)
-            if inspect.iscoroutine(reply):
-                reply = asyncio.run_coroutine_threadsafe(reply, self._loop).result()
-        except BaseException as error:  # The program may call sys.exit.
-            call.set_exception(error)
-        else:
-            call.set_result(reply)
+    def _call(self, request: Request) -> Any:
+        if inspect.iscoroutine(reply := self._function(request.messages)):
+            return asyncio.run_coroutine_threadsafe(reply, self._loop).result()
+        return reply
 
     def stop(self, reason: str = "the run was stopped") -> None:
         with suppress(InvalidStateError):
@@ -108,6 +108,7 @@ class ProgramBackend(Backend):
     def close(self, patience: float) -> None:
         self._callers.shutdown()
         self._loop.call_soon_threadsafe(self._loop.stop)
+        self._home.shutdown()
 
 
 def _load(name: str) -> tuple[Callable[..., Any], str]:

@@ -78,6 +78,9 @@ class Reuse:
                     return stored._replace(is_borrowed=True)
         return None
 
+    def end_resuming(self) -> None:
+        self._generations.take_over(self.readable[0])
+
     def new_row(self, info: ModelInfo, key: str, request: Request) -> Row:
         return Row(key, self.readable[0], family_key(info, request), request.max_tokens)
 

@@ -41,7 +41,7 @@ def first_request(prompt: Prompt, decoding: Decoding, seed: int) -> Request:
         decoding.max_tokens,
         stop=stop,
         temperature=temperature,
-        seed=seed_from(seed, sent, sample) if temperature else 0,
+        seed=seed_from(seed, sent, sample) if temperature or decoding.varies else 0,
         prefill=prefill,
     )
 
@@ -115,7 +115,7 @@ def follow_up_request(reply: Reply, text: str, decoding: Decoding) -> Request:
         max_tokens=asked.max_tokens,
         open_ended=asked.open_ended,
         temperature=asked.temperature,
-        seed=seed_from(asked.seed, text) if asked.temperature else 0,
+        seed=seed_from(asked.seed, text) if asked.temperature or decoding.varies else 0,
     )
 
 

@@ -15,15 +15,21 @@ HISTORY_FILE = "history.md"
 _TITLE = "# cotbench history"
 
 
-def write_history(runs: Sequence[Results], left_out: Sequence[str], folder: Path) -> list[str]:
-    """Write the page, and return a sentence for each drift."""
+def write_history(
+    named: Sequence[tuple[str, Results]], left_out: Sequence[str], folder: Path
+) -> list[str]:
+    """Write the page, and return a sentence for each drift. Runs of one day keep their order."""
     if (page := folder / HISTORY_FILE).exists() and not page.read_bytes().startswith(
         _TITLE.encode()
     ):
         raise refusal(page)
     claim(folder)
-    runs = sorted(runs, key=lambda run: run.run.date)
-    dates, found = [run.run.date[:10] for run in runs], courses(runs)
+    names, runs = zip(*sorted(named, key=lambda pair: pair[1].run.date), strict=True)
+    days, found = [run.run.date for run in runs], courses(runs)
+    dates = [
+        f"{day} ({name})" if days.count(day) > 1 else day
+        for day, name in zip(days, names, strict=True)
+    ]
     changed = list(changes(runs))
     unfinished = [
         (place, "the run did not finish, or had an error")

@@ -188,7 +188,7 @@ def describe(case: CaseResult) -> str:
     lines = [
         f"{case.verdict.upper()}  {case.claim}",
         f"{case.model}, {case.task}{size}",
-        finding(case),
+        *(finding(case).splitlines() if "\nTraceback" in finding(case) else [finding(case)]),
         *filter(None, [before_the_labels(case)]),
         *([f"It covers {case.covers}."] if case.covers and case.estimate is not None else []),
     ]

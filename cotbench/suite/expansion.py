@@ -218,7 +218,7 @@ def _tasks(
             if isinstance(entry, OwnTaskSpec):
                 folder = file.place(("tasks",)).path.parent
                 _check_reach(entry, folder, options.reach(file.path))
-                task = own_task(entry, folder, Further(shown, grouping, judged, every))
+                task = own_task(entry, folder, Further(shown, grouping, judged, every, checked))
                 sample = task.load_test()[:_TRIED_ITEMS] if entry.file else []
             else:
                 task = builtin_task(entry.name, options.data_dir, entry.difficulty)

@@ -60,7 +60,7 @@ def test_new_items_failed_runs_and_a_rise_raise_none_and_changes_are_dated(proje
     page = " ".join(project.read("h/history.md").split())
     for said in (
         "01-03 | the run did not finish",
-        "01-05 | the suite s",
+        "01-05 | the items of",
         "01-07 | the model changed",
         "left out: lost",
     ):

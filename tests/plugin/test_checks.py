@@ -102,3 +102,14 @@ def test_a_measure_sees_every_column(project, run, monkeypatch):
     cotbench.measure(names_shop)
     run(checks="  - {contains: order}\nalso: [names_shop]", spoil=spoiled)
     assert project.cases[0]["arms"]["shipped"]["means"]["names_shop"] == 7 / 8
+
+
+@pytest.mark.parametrize("name", ["banned", "gold"])
+def test_a_cell_with_several_values_is_refused(project, name):
+    row = {"input": "Where?", "target": ["Paris", "Rome"], "banned": ["Oslo", "Bern"]}
+    project.write("suites/t.jsonl", json.dumps(row))
+    suite = SUITE.replace("t.csv, answer_type: free", "t.jsonl, layout: inspect").replace(
+        "{{ shop }}", "us"
+    )
+    project.write("suites/s.yaml", suite + "  - {not_contains: '{{ NAME }}'}".replace("NAME", name))
+    assert f'"{name}", which has several values' in project.run("suites").output

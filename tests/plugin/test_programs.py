@@ -42,6 +42,20 @@ def slow(messages):
 def silent(messages):
     pass
 
+import sqlite3
+database = sqlite3.connect(":memory:")
+
+def query(messages):
+    database.execute("SELECT 1")
+    return asyncio.run(later(messages))
+
+async def stuck(messages):
+    await asyncio.to_thread(time.sleep, 1000)
+
+def picky(messages):
+    assert "After 7" not in str(messages) or pathlib.Path("mended").exists()
+    return reply(messages)
+
 def grade(messages):
     return "Grade: yes"
 """
@@ -124,3 +138,19 @@ def test_what_it_cannot_be_given_is_unmeasurable(project, run, key):
 def test_a_suite_cannot_name_one(project, run):
     project.write("suites/s.yaml", SUITE.replace("Add.", "Add., model: 'python:shop_bot:later'"))
     assert "unknown model" in run("reply").output
+
+
+def test_a_function_is_called_where_it_was_imported_and_once_for_each_seed(project, run):
+    project.write("suites/s.yaml", SUITE.replace("Add.", "Add., seeds: 2"))
+    assert (run("query").status, len(project.read("calls"))) == (0, 48)
+
+
+def test_a_run_that_ended_in_an_exception_is_not_resumed(project, run):
+    assert run("picky").status == 1
+    project.write("mended", "")
+    assert "24 completions generated, 0 reused" in run("picky").output
+
+
+def test_the_process_ends_though_a_thread_of_the_programs_hangs(project, run):
+    project.write("m.yaml", json.dumps({"bot": {"model": "python:shop_bot:stuck", "timeout": 0.1}}))
+    assert project.run_apart("suites", "--models-file=m.yaml", "--model=bot").status == 1

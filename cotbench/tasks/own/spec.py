@@ -34,6 +34,7 @@ class Further(NamedTuple):
     grouping: Sequence[str] = ()  # The expectation groups items by these.
     judged: Sequence[str] = ()  # The judge's rubric, or a check, names these.
     every: bool = False  # A user's measure may read any column.
+    checked: Sequence[str] = ()  # A check names these, and each must hold one text.
 
 
 class OwnTaskSpec(Schema):

@@ -258,6 +258,13 @@ def _with_columns(item: Item, row: Row, spec: OwnTaskSpec, further: Further) -> 
         for name in (rubric_cells if further.every else further.judged)
         if name and name in rubric_cells
     ]
+    for name in further.checked:
+        is_gold = name in ("gold", "answer") and name not in rubric_cells
+        values = item.aliases if is_gold else column_value(cells, name)
+        if isinstance(values, tuple) and values[1:]:
+            raise CotbenchError(
+                f'a check names "{name}", which has several values here, and not one text'
+            )
     cluster = spec.columns.cluster and cell_text(column_value(cells, spec.columns.cluster))
     return replace(
         item,
