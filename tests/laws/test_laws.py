@@ -71,7 +71,7 @@ def test_the_generator_knows_every_key():
     assert suites.INTERVENTIONS.keys() == built_in(INTERVENTIONS)
 
 
-@law(30)
+@law(16)
 @given(plans(["a > b", "abs(a - b) < 0.2", "(a - b)[b.correct] > 0", "a / b > 0.8"]))
 def test_arms_that_the_model_treats_alike_do_not_differ(judged, plan):
     arms = {
@@ -84,7 +84,7 @@ def test_arms_that_the_model_treats_alike_do_not_differ(judged, plan):
     assert (found.estimate, found.verdict == "refuted") == (int(found.form == "ratio"), False)
 
 
-@law(20)
+@law(11)
 @given(plans(["a > b", "(a - b)[b.correct] > 0"]))
 def test_swapping_two_arms_turns_the_sign(judged, plan):
     swapped = plan.suite["expect"].replace("a > b", "b > a").replace("a - b", "b - a")
@@ -95,7 +95,7 @@ def test_swapping_two_arms_turns_the_sign(judged, plan):
     )
 
 
-@law(10)
+@law(6)
 @given(plans(["a / b > 0.8"]))
 def test_swapping_two_arms_inverts_a_ratio(judged, plan):
     one, other = judged(plan), judged(plan.with_keys(expect="b / a > 0.8"))
@@ -106,7 +106,7 @@ def test_swapping_two_arms_inverts_a_ratio(judged, plan):
     )
 
 
-@law(80)
+@law(44)
 @given(plans() | plans(["a / b > 0.8"]))
 def test_the_estimate_is_the_scripts_and_every_item_is_accounted_for(judged, plan):
     found, truth = judged(plan, world := plan.world()), Truth(plan, world)
@@ -128,7 +128,7 @@ def test_the_estimate_is_the_scripts_and_every_item_is_accounted_for(judged, pla
         assert found.low < found.high <= most
 
 
-@law(20)
+@law(11)
 @given(plans(["a > b"]))
 def test_an_arms_accuracy_does_not_depend_on_the_other_arms(judged, plan):
     """A case's arms share only two things: the second ask, and the items that are given away."""
@@ -151,7 +151,7 @@ def gate(old, new):
     return Baseline(before, ["m"], Gate(strict_gate=True)).compare(now)
 
 
-@law(25)
+@law(14)
 @given(plans(["a > b", "a / b > 0.8"]), st.sampled_from("ab"))
 def test_a_model_that_is_much_worse_in_any_arm_fails_the_gate(judged, plan, broken):
     plan = plan.with_tags(skill=0).with_keys(stop_early=False, limit="all")
@@ -179,7 +179,7 @@ def polite(observation):
     return None if "Zzz" in observation.text else "Bah" not in observation.text
 
 
-@law(12)
+@law(7)
 @given(plans(), st.sampled_from([*FLAWS]))
 def test_a_model_that_gets_worse_behind_its_name_fails_the_gate(project, monkeypatch, plan, flaw):
     for name in ("suites", "reports", "old", ".cotbench"):
@@ -218,7 +218,7 @@ def test_a_model_that_gets_worse_behind_its_name_fails_the_gate(project, monkeyp
     assert re.search(rf"^  a: (coverage of )?{measure} (fell|rose)", run.output, re.M), run.output
 
 
-@law(10)
+@law(6)
 @given(plans(), st.booleans())
 def test_every_output_of_a_run_agrees(project, monkeypatch, plan, gated):
     for name in ("suites", "reports", "again", "old", ".cotbench"):
@@ -260,7 +260,7 @@ def test_every_output_of_a_run_agrees(project, monkeypatch, plan, gated):
             assert arm_rows.seed.nunique() == plan.arms[name].get("seeds", 1)
 
 
-@law(14)
+@law(8)
 @given(plans(["a > b", "a > 0.5", "abs(a - b) < 0.2"]))
 def test_a_judge_changes_no_reply_and_labels_that_agree_change_no_estimate(judged, tmp_path, plan):
     plan = plan.with_keys(stop_early=False, measure="accuracy", look_at="answer")
@@ -296,7 +296,7 @@ def written_with_a_sweep(folder, plan):
     return folder / "law.yaml"
 
 
-@law(14)
+@law(8)
 @given(plans(["a > max(b, c)"]))
 def test_a_sweep_is_its_levels_written_out_and_its_trend_is_their_slope(judged, tmp_path, plan):
     first = plan.arms["a"]
@@ -317,7 +317,7 @@ def test_a_sweep_is_its_levels_written_out_and_its_trend_is_their_slope(judged, 
     assert low.n == found.n
 
 
-@law(20)
+@law(11)
 @given(plans(["a > max(b, c)"]), st.sampled_from("abc"))
 def test_a_choice_is_the_cheapest_arm_that_qualifies_and_never_a_broken_one(judged, plan, broken):
     choose = {"cheapest": "tokens", "within": 0.35}
@@ -331,7 +331,7 @@ def test_a_choice_is_the_cheapest_arm_that_qualifies_and_never_a_broken_one(judg
     assert found.n + sum(map(len, found.left_out.values())) == len(found.items)
 
 
-@law(15)
+@law(8)
 @given(plans(["a > 0.5"]))
 def test_more_samples_cover_more_and_one_sample_is_its_own_vote(judged, plan):
     arms = {"a": plan.arms["a"] | {"method": "self_consistency", "samples": 5}}

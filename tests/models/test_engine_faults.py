@@ -64,7 +64,11 @@ def test_a_bad_request_fails_alone(tmp_path, family):
 
 @pytest.mark.parametrize(
     ("family", "settings"),
-    [("mamba", {"state_size": 4}), ("rwkv", {}), ("xlstm", {"hidden_size": 128, "num_heads": 2})],
+    [
+        ("mamba", {"state_size": 4}),
+        ("rwkv", {"context_length": 128}),
+        ("xlstm", {"hidden_size": 128, "num_heads": 2}),
+    ],
 )
 def test_recurrent_models_decode_rightly(project, monkeypatch, family, settings):
     monkeypatch.setitem(FAMILIES, family, settings)

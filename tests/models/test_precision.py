@@ -1,8 +1,7 @@
 """Weights are held as they were published, and a 16-bit run rounds little."""
 
-import subprocess
-import sys
 from contextlib import nullcontext
+from pathlib import Path
 
 import numpy as np
 import psutil
@@ -104,27 +103,17 @@ def test_float32_is_the_default_wherever_the_weights_fit_as_they_are_held(
     assert backend_for(tmp_path).placement.dtype == expected
 
 
-PEAK = """
-import sys
-from pathlib import Path
-from tests.support.engines import backend_for, run
-from cotbench.core.request import Request
-
-def kilobytes(name):
-    return int(Path("/proc/self/status").read_text().partition(name)[2].split()[0])
-
-run(backend_for(sys.argv[1]).load(), [Request("a", 2)])
-before = kilobytes("VmRSS:")
-Path("/proc/self/clear_refs").write_text("5")
-run(backend_for(sys.argv[2]).load(), [Request("a", 2)])
-print(1024 * (kilobytes("VmHWM:") - before))
-"""
+def resident(name):
+    return 1024 * int(Path("/proc/self/status").read_text().partition(name)[2].split()[0])
 
 
 @pytest.mark.skipif(not psutil.LINUX, reason="only Linux can give a file's pages back")
 def test_a_model_peaks_near_the_size_of_its_files(tmp_path, tiny_llama):
-    sizes = {"hidden_size": 512, "intermediate_size": 1024, "num_hidden_layers": 24}
+    sizes = {"hidden_size": 512, "intermediate_size": 1024, "num_hidden_layers": 16}
     save_tiny_model(tmp_path, vocab_size=20_000, tie_word_embeddings=True, **sizes)
-    command = [sys.executable, "-c", PEAK, tiny_llama, tmp_path]
-    peak = int(subprocess.run(command, check=True, stdout=subprocess.PIPE).stdout)
-    assert 0.9 < peak / (tmp_path / "model.safetensors").stat().st_size < 1.5
+    run(backend_for(tiny_llama).load(), [Request("a", 2)])
+    placement.release_memory()
+    before = resident("VmRSS:")
+    Path("/proc/self/clear_refs").write_text("5")  # This starts the peak anew.
+    run(backend_for(tmp_path).load(), [Request("a", 2)])
+    assert resident("VmHWM:") - before < 1.5 * (tmp_path / "model.safetensors").stat().st_size

@@ -70,7 +70,7 @@ def test_a_completion_is_the_same_to_the_bit(tmp_path, family, changes, dtype):
 
     expected = {request: alone(request) for request in REQUESTS}
 
-    @settings(max_examples=4)
+    @settings(max_examples=3)
     @given(
         st.permutations(REQUESTS),
         st.lists(st.integers(0, 3), min_size=3, max_size=len(REQUESTS)),

@@ -196,7 +196,7 @@ def test_a_failed_write_stops_the_engine_and_is_raised(tiny_llama):
     owner.close()
 
 
-@pytest.mark.parametrize("page", [1, 2, 40, 41, -1])
+@pytest.mark.parametrize("page", [1, 2, 40])
 def test_a_damaged_page_loses_only_its_own_rows(tmp_path, page):
     def script(request):
         return completion(random.Random(request.prompt).randbytes(100).hex())

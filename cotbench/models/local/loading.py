@@ -60,7 +60,8 @@ class LoadedModel:
             )
             self._neurons = decoder.neurons
             del model
-            release_memory()  # The cache is sized by the memory that is free.
+            if placement.device != "cpu":
+                release_memory()  # torch keeps freed blocks, and the cache is sized by what is free.
             self._engine = PackedEngine(
                 decoder, spec.max_batch, route.slow_attention, drafts=not route.steady
             )
