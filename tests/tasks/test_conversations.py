@@ -145,14 +145,16 @@ def test_promptfoos_plain_assertions_are_checks(project, monkeypatch):
     rows = "".join(
         f'Q{n},Paris,"{cell}",contains: {{{{city}}}},x\n' for n, cell in enumerate(outcomes)
     )
-    project.write("suites/t.csv", f"input,city,__expected1,__expected2,__metadata:topic\n{rows}")
+    project.write(
+        "suites/t.csv", f"sep=,\ninput,city,__expected1,__expected2,__metadata:topic\n{rows}"
+    )
     suite = "{claim: c, tasks: [{name: t, file: t.csv, layout: promptfoo}], arms: {a: {method: zero_shot}}, measure: passes_checks}"
     project.write("suites/s.yaml", suite)
     project.run("suites")
     seen = cotbench.read_items(project.folder / "reports/latest")
     assert {
-        gold.split("\n")[0]: passed
-        for gold, passed in zip(seen.gold, seen.passes_checks, strict=True)
+        list(outcomes)[int(question[1:])]: passed
+        for question, passed in zip(seen.question, seen.passes_checks, strict=True)
     } == outcomes
     assert "PARIS" not in project.read("reports/latest/results.json")
 

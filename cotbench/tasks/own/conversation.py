@@ -37,7 +37,9 @@ def read_conversation(cell: Any, column: str) -> Conversation:
 
 def _turn(turn: Any, number: int) -> tuple[str, str]:
     fields = turn if isinstance(turn, dict) else {}
-    role = _NAMED.get(str(fields.get("name"))) or _ROLES.get(str(fields.get("role")).lower())
+    role = _NAMED.get(str(fields.get("name"))) or _ROLES.get(
+        str(fields.get("role")).strip().lower()
+    )
     if not role or fields.get("tool_calls") or fields.get("function_call"):
         raise CotbenchError(
             f"turn {number} is no text of the system, the user or the assistant. Tools are not supported"

@@ -13,6 +13,7 @@ from cotbench.tasks.own.rows import Row
 from cotbench.tasks.task import make_item
 
 EXPECTED = "__expected"
+HEADINGS = (EXPECTED, f"{EXPECTED}1")  # One of these shows which line is the header.
 _QUESTIONS = ("question", "input", "query", "prompt")
 _IGNORED = ("__description", "__metric", "__metadata")
 _ASSERTION = re.compile(r"(not-)?([a-z]+(?:-[a-z]+)*)(?:\([\d.]+\))?(?::(.*))?", re.S)
@@ -34,7 +35,7 @@ _OTHERS = """
 def promptfoo_item(row: Row, used: Collection[str]) -> Item:
     """`used` has the columns that the suite names."""
     cells = {name: str(cell).strip() for name, cell in row.cells.items() if name}
-    written = [cell for name, cell in cells.items() if name.startswith(EXPECTED) and cell]
+    written = sorted(cell for name, cell in cells.items() if name.startswith(EXPECTED) and cell)
     variables = [name for name in cells if not name.startswith("__")]
     if not (variables and any(name.startswith(EXPECTED) for name in cells)):
         raise CotbenchError(f"it needs a variable, and a column {EXPECTED}")
@@ -45,6 +46,8 @@ def promptfoo_item(row: Row, used: Collection[str]) -> Item:
     ]:
         raise CotbenchError(f"the column {stray[0]} is not supported. Delete it")
     asked = next((name for name in _QUESTIONS if name in variables), variables[0])
+    if not cells[asked]:
+        raise CotbenchError(f'"{asked}" is empty. Fill it in, or delete the row.')
     named = {*map(column_key, PLACEHOLDER.findall(" ".join(written)))}
     if unseen := [name for name in variables if name not in {asked, *used, *named}]:
         raise CotbenchError(

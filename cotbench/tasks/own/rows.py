@@ -99,7 +99,7 @@ def _delimited_rows(path: Path, text: str, wanted: WantedColumns) -> Iterator[Ro
         delimiter = "\t" if path.suffix.lower() == ".tsv" or wanted.plain_quotes else ","
         lines = delimited_lines(path, text, delimiter, wanted.plain_quotes)
         return _rows_under_header(str(path), 0, wanted.header, lines, wanted, delimiter)
-    above, delimiter, names = find_header(text, wanted.columns, _TITLE_ROWS)
+    above, delimiter, names = find_header(text, wanted.columns or wanted.optional, _TITLE_ROWS)
     body = "\n" * (above + 1) + "".join(text.split("\n", above + 1)[above + 1 :])
     return _rows_under_header(
         str(path), above + 1, names, delimited_lines(path, body, delimiter), wanted, delimiter
@@ -110,7 +110,7 @@ def _workbook_rows(path: Path, wanted: WantedColumns, sheet: str | None) -> Iter
     check_size(path, MAX_BYTES)
     sheets = read_sheets(path, sheet, 4 * MAX_BYTES, MAX_ROWS + _TITLE_ROWS + 1)
     headers = [
-        (named_in(cells, wanted.columns), name, place)
+        (named_in(cells, wanted.columns or wanted.optional), name, place)
         for name, lines in sheets.items()
         for place, (_, cells) in enumerate(lines[:_TITLE_ROWS])
     ]

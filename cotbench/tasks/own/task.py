@@ -15,7 +15,7 @@ from cotbench.tasks.own.cells import BrokenCellError
 from cotbench.tasks.own.layouts import Layout, layout_item, layouts, looks_like
 from cotbench.tasks.own.lost_text import PASSAGES, refuse_lost_text, with_passage
 from cotbench.tasks.own.plain_rows import column_value, is_filled, plain_converter
-from cotbench.tasks.own.promptfoo import EXPECTED, promptfoo_item
+from cotbench.tasks.own.promptfoo import EXPECTED, HEADINGS, promptfoo_item
 from cotbench.tasks.own.rows import (
     EVERY_COLUMN,
     MAX_BYTES,
@@ -108,7 +108,7 @@ def _items(spec: OwnTaskSpec, further: Further, read: ReadRows) -> list[Item]:
     )
     extra = [*shown, *further.grouping, *judged, *filter(None, [spec.columns.cluster])]
     if spec.layout == PROMPTFOO:
-        rows = read(WantedColumns(extra))
+        rows = read(WantedColumns(extra, HEADINGS))
         items, places = _items_and_places(spec, further, rows, partial(promptfoo_item, used=extra))
     elif spec.layout:
         rows, convert = _read_by_layout(layouts()[spec.layout], spec.answer_type, extra, read)
@@ -208,7 +208,7 @@ def _read_by_layout(
 
 def _fitting_layout(read: ReadRows) -> str | None:
     with suppress(CotbenchError):
-        if any(name.startswith(EXPECTED) for name in read(WantedColumns([]))[0].cells):
+        if any(name.startswith(EXPECTED) for name in read(WantedColumns([], HEADINGS))[0].cells):
             return PROMPTFOO
     for name, layout in layouts().items():
         with suppress(CotbenchError):
