@@ -87,6 +87,12 @@ GENERATED = {
     "lookup_generated": _Generated(
         generated.lookup, "open", "symbolic", "numbers", "lookup_generated"
     ),
+    "running_total_generated": _Generated(
+        generated.running_total, "open", "arithmetic", "numbers", "running_total_generated"
+    ),
+    "passes_generated": _Generated(
+        generated.passes, "open", "symbolic", "names", "passes_generated"
+    ),
 }
 _WITH_CHOICES = ("aqua", "mathqa", "csqa", "arithmetic_closed_generated")
 _BBH = """

@@ -12,7 +12,7 @@ from cotbench.tasks.task import make_item
 TEST_SIZE = 500
 TRAIN_SIZE = 300
 DEFAULT_DIFFICULTY = 2
-MAX_DIFFICULTY = 10
+MAX_DIFFICULTY = 40
 
 _NAMES = (  # noqa: SIM905
     "Alice Amir Anna Ben Carlos Chloe Daniel Diana Elena Eric Fatima Frank Grace Hassan Helen "
@@ -98,6 +98,32 @@ def lookup(random: Random, difficulty: int) -> Item:
         "number",
         rationale=f"It says that {name} has {counts[asked]} {asked}.",
     )
+
+
+def running_total(random: Random, difficulty: int) -> Item:
+    """Make a sum of `difficulty` steps, whose total stays between 1 and 20."""
+    total = random.randint(1, _LARGEST)
+    orders, steps = [f"Start with {total}."], []
+    for _ in range(difficulty):
+        after = random.choice([n for n in range(1, _LARGEST + 1) if 0 < abs(n - total) < 10])
+        verb, sign = ("Add", "+") if after > total else ("Subtract", "-")
+        orders.append(f"{verb} {abs(after - total)}.")
+        steps.append(f"{total} {sign} {abs(after - total)} = {after}.")
+        total = after
+    question = f"{' '.join(orders)} What is the result?"
+    return make_item(question, total, "number", rationale=" ".join(steps))
+
+
+def passes(random: Random, difficulty: int) -> Item:
+    """Make an item that follows `difficulty` passes around a ring, which is told out of order."""
+    # The ring is longer than the way, so that no pass can be skipped.
+    ring = random.sample(_NAMES, difficulty + 3)
+    rules = [f"{a} passes to {b}." for a, b in zip(ring, [*ring[1:], ring[0]], strict=True)]
+    random.shuffle(rules)
+    count = f"{difficulty} pass{'es' * (difficulty > 1)}"
+    question = f"{' '.join(rules)} {ring[0]} has the ball. Who has it after {count}?"
+    steps = (f"{n}: {ring[n - 1]} passes to {ring[n]}." for n in range(1, difficulty + 1))
+    return make_item(question, ring[difficulty], "text", rationale=" ".join(steps))
 
 
 def generate(generator: Generator, difficulty: int) -> tuple[list[Item], list[Item]]:

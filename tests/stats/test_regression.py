@@ -1,7 +1,9 @@
 import numpy as np
 import pytest
+import yaml
 
 from cotbench.core.table import ColumnType
+from cotbench.files.text import shipped
 from cotbench.judging.changes import Pairs, arm_change
 from cotbench.stats.regression import accuracy_change
 from tests.support.gate_simulation import simulate, simulate_broad_drop
@@ -30,6 +32,12 @@ def test_five_items_can_detect_nothing():
 
 def test_a_five_point_drop_in_every_arm_is_found_on_few_items():
     assert simulate_broad_drop(60) >= 0.8
+
+
+def test_the_shipped_gate_is_large_enough_to_find_five_points():
+    suite = yaml.safe_load((shipped("suites") / "regression/reasoning.yaml").read_text())
+    sizes = suite["limit"], len(suite["tasks"]), len(suite["arms"])
+    assert simulate_broad_drop(100, *sizes) >= 0.8
 
 
 def test_seeds_that_differ_widen_a_change():

@@ -60,14 +60,14 @@ def simulate(runs, items, lost=0.1, gained=0.1):
     return failed / runs, found / runs
 
 
-def simulate_broad_drop(runs, items=32):
+def simulate_broad_drop(runs, items=32, cases=CASES, arms=ARMS):
     """Return the share of runs that fail when every arm loses five points.
 
     A further tenth of the items flips each way.
     """
     random, failed = np.random.default_rng(items), 0
     for _ in range(runs):
-        draw = random.random((CASES, ARMS, items))
+        draw = random.random((cases, arms, items))
         old, new = (draw < 0.15) | (draw > 0.5), ((draw >= 0.15) & (draw < 0.25)) | (draw > 0.5)
         failed += bool(Baseline(_results(old), ["m"], Gate()).compare(_results(new)).failures)
     return failed / runs

@@ -54,9 +54,16 @@ def _right_and_wrong(question):
         return "".join(word[-1] for word in question.split('"')[1].split()), "qq"
     if looked_up := re.search(r"has (\d+) (\w+)\..*How many \2 does \w+ have\?", question):
         return looked_up[1], "0"
+    if ball := re.search(r"(\w+) has the ball. Who has it after (\d+)", question):
+        holder, passes_to = ball[1], dict(re.findall(r"(\w+) passes to (\w+)", question))
+        for _ in range(int(ball[2])):
+            holder = passes_to[holder]
+        return holder, passes_to[holder]
     stem, _, options = question.partition("Answer Choices:")
     steps = re.findall(r"(\w+)(?: away)? (\d+)", stem.split("(The correct")[0])
-    total = sum(-int(n) if verb in ("gives", "loses", "sells") else int(n) for verb, n in steps)
+    total = sum(
+        -int(n) if verb in ("gives", "loses", "sells", "Subtract") else int(n) for verb, n in steps
+    )
     if letters := re.findall(r"(\(\w\)) (\d+)", options):
         ranked = sorted(letters, key=lambda option: int(option[1]) != total)
         return ranked[0][0], ranked[1][0]

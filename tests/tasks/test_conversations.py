@@ -174,3 +174,12 @@ def test_a_question_may_hold_its_own_options(tmp_path, question):
         ("Sky", "Blood"),
         "b",
     )
+
+
+def test_a_promptfoo_row_needs_its_question(project):
+    project.write("suites/t.csv", "input,__expected\nWhere?,contains: a\n,contains: b\n")
+    suite = "{claim: c, tasks: [{name: t, file: t.csv, layout: promptfoo}], arms: {a: {method: zero_shot}}, measure: passes_checks}"
+    project.write("suites/s.yaml", suite)
+    run = project.run("suites")
+    assert run.status != 0
+    assert "t.csv" in run.output

@@ -10,7 +10,7 @@ from cotbench.tasks.task import Task
 from tests.support.scripted import answer
 
 
-@pytest.mark.parametrize("difficulty", [1, 2, 5])
+@pytest.mark.parametrize("difficulty", [1, 2, 5, 40])
 @pytest.mark.parametrize("name", GENERATED)
 def test_the_golds_are_what_a_separate_solver_finds(name, difficulty):
     test, train = split(builtin_task(name, difficulty=difficulty), 0, True)
