@@ -8,7 +8,7 @@ from cotbench.asking.selection import select_demonstrations
 from cotbench.core.completion import Completion
 from cotbench.core.errors import CotbenchError
 from cotbench.core.item import Question
-from cotbench.core.reply import Prompt, Reply
+from cotbench.core.reply import Exemplar, Prompt, Reply
 from cotbench.files.items import read_items
 from cotbench.measures import Observation, Probe, measure
 from cotbench.methods import method
@@ -33,6 +33,7 @@ __all__ = [
     "Completion",
     "Context",
     "CotbenchError",
+    "Exemplar",
     "Model",
     "Observation",
     "Probe",

@@ -12,6 +12,7 @@ from cotbench.core.request import Request
 from cotbench.core.thinking import Thinking, is_budget
 from cotbench.core.transcript import Ballot, Completions
 from cotbench.measures.registry import MEASURES, check_architectures, check_measurable
+from cotbench.methods.interventions.layers import layer_number
 from cotbench.models.owner import Owner
 from cotbench.prompting.requests import first_request
 from cotbench.prompting.templates import placeholder_in
@@ -53,6 +54,9 @@ def _why_it_cannot_run(resolved: ResolvedArm, owner: Owner) -> str | None:
     target = arm.intervention.kind.target if arm.intervention else None
     if target and target.needs and (reason := info.lacks.get(target.needs)):
         return f"its intervention needs {target.needs}, and {reason}"
+    applied = arm.intervention
+    for layer in applied.kind.layers(*applied.settings) if applied else ():
+        layer_number(layer, info.layers)
     continues = target and target.continues
     if decoding.thinking is None and not (
         decoding.wording.is_users or continues or decoding.varies

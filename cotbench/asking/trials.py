@@ -178,6 +178,10 @@ def pending_trials(
             worded = replace(decoding, wording=arm.wording)
             dialogue = Dialogue(complete, info, worded, partial(owner.why_not, model))
             context = _context(case, arm, task_split, places, seed, dialogue, owner)
+            if other := case.other_model_of(arm):
+                asks = partial(owner.complete, other, case=case.name.id)
+                why_not = partial(owner.why_not, other)
+                context.other_dialogue = Dialogue(asks, owner.describe(other), worded, why_not)
             trials.append(PendingTrial(case, arm, task_split, seed, tuple(places), context, probes))
     return trials
 

@@ -25,6 +25,11 @@ class Level:
         return f"{self.sweep}@{self.label}"
 
 
+def sweeps_of(levels: Mapping[str, Level]) -> dict[str, list[Level]]:
+    names = dict.fromkeys(level.sweep for level in levels.values())
+    return {name: [level for level in levels.values() if level.sweep == name] for name in names}
+
+
 class ArmSetup(BaseModel):
     model_config = ConfigDict(frozen=True)
 

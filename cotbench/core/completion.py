@@ -22,6 +22,7 @@ SIGNAL_ARRAYS = (
     "active_neurons",
     "layer_logprobs",
     "layer_ranks",
+    "states",
 )
 
 
@@ -58,6 +59,10 @@ class Completion:
     # that are likelier.
     layer_logprobs: NDArray[np.float32] | None = None
     layer_ranks: NDArray[np.int32] | None = None
+    # Tokens x layers x width, if the request asked for it: each layer's output at the position that
+    # chose the token. It is never stored.
+    states: NDArray[np.float32] | None = field(default=None, repr=False)
+    mean_states: NDArray[np.float32] | None = field(default=None, repr=False)  # Layers x width.
 
     @property
     def all_tokens(self) -> int:

@@ -75,3 +75,4 @@ class Line(Frozen):
     along: str  # It is the setting that is swept, "k", or empty.
     points: list[Point]
     share: bool  # Whether the values read best in per cent.
+    is_difference: bool = False

@@ -13,6 +13,7 @@ Signal = Literal[
     "prices",
     "forced probabilities",
     "logit lens",
+    "open layers",
     "tokens",
 ]
 SENT_WITH_LOGPROBS = ("probabilities", "forced probabilities", "tokens")
@@ -53,6 +54,7 @@ class ModelInfo:
     prices: Prices | None = None
     # Only a local model has one. Neurons are comparable only within one architecture.
     architecture: str | None = None
+    layers: int = 0  # Only a local model's are known.
     # The settings that the provider refuses: by default (None), with thinking off, and with it on.
     refused: dict[bool | None, tuple[str, ...]] = field(default_factory=dict)
     # Where no logprobs are asked for, replies that came with them, under this identity, serve too.

@@ -3,37 +3,10 @@
 from collections.abc import Callable
 from dataclasses import dataclass, replace
 
+from cotbench.core.inside import IN_THINKING, Inside, Place
 from cotbench.core.thinking import Thinking
 
 Turns = tuple[tuple[str, str], ...]  # Each turn is a role and its text.
-# Each entry is a layer, a neuron's index and a factor. They are sorted.
-Scalings = tuple[tuple[int, int, float], ...]
-
-
-@dataclass(frozen=True)
-class Inside:
-    """What a request changes or records inside a model.
-
-    Other code passes it on, and only the engine looks into it.
-    """
-
-    scalings: Scalings = ()
-    totals: bool = False  # Whether to count each neuron's active tokens.
-    lens: bool = False  # Whether to read each token off every layer.
-
-    @property
-    def key(self) -> dict[str, object]:
-        """All that differs from a plain request, under the names that the store's keys have."""
-        by_name = {"scale_neurons": self.scalings, "neuron_totals": self.totals, "lens": self.lens}
-        return {name: value for name, value in by_name.items() if value}
-
-    @property
-    def prefix_key(self) -> Scalings:
-        """The part of the key that changes the model. Requests that only record share prefixes."""
-        return self.scalings
-
-    def __bool__(self) -> bool:
-        return bool(self.key)
 
 
 @dataclass(frozen=True)
@@ -48,7 +21,7 @@ class Request:
     given_thinking: str | None = None  # What the reply has thought already, ahead of the prefill.
     forced: str | None = None  # The completion's text, if it is to be scored and not generated.
     thinks_on: bool = False  # Whether `given_thinking` is left open, for the model to go on with.
-    inside: Inside = Inside()
+    inside: Inside = Inside()  # noqa: RUF009
     # Whether nobody chose `max_tokens`. The reply then also ends with the context, or in a loop.
     open_ended: bool = False
 
@@ -89,6 +62,21 @@ class Request:
             given_thinking=self.given_thinking and change(self.given_thinking),
             forced=self.forced and change(self.forced),
         )
+
+    def with_inserted(self, place: Place, text: str) -> "Request":
+        """Insert a text into the prompt, the given thinking or the prefill."""
+
+        def inserted(old: str | None) -> str:
+            return text.join([(old or "")[: place.offset], (old or "")[place.offset :]])
+
+        if isinstance(self.whole_prompt, str):
+            return replace(self, prompt=inserted(self.whole_prompt), prefill=None)
+        if place.turn == IN_THINKING:
+            return replace(self, given_thinking=inserted(self.given_thinking))
+        if place.turn == len(turns := list(self.whole_prompt)):
+            return replace(self, prefill=inserted(self.prefill))
+        turns[place.turn] = turns[place.turn][0], inserted(turns[place.turn][1])
+        return replace(self, prompt=tuple(turns))
 
     @property
     def messages(self) -> list[dict[str, str]]:

@@ -29,6 +29,7 @@ class Choices:
     notes: list[str] = field(default_factory=list)
     pool_size: int = 0  # How many exemplars there were to draw from.
     random_sets: str = ""  # What the trial drew random sets of, such as "neurons", if it drew any.
+    vectors: dict[str, list[float]] = field(default_factory=dict)  # Each is under its layer.
 
 
 @dataclass(frozen=True)

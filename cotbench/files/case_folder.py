@@ -38,7 +38,7 @@ def _fields(record: Any) -> dict[str, Any]:
 
 @cache
 def _field_names(kind: Any) -> list[str]:
-    return [field.name for field in fields(kind)]
+    return [field.name for field in fields(kind) if field.metadata.get("stored", True)]
 
 
 @cache

@@ -1,12 +1,13 @@
 """A case's curves: each sweep by level, each arm's samples by k, and a measure's profile."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from contextlib import suppress
 from dataclasses import replace
 from statistics import fmean
 
 import numpy as np
 
+from cotbench.core.arm import Level, sweeps_of
 from cotbench.core.claim import CURVE, Claim
 from cotbench.core.errors import UnmeasurableError
 from cotbench.core.evidence import Line, Point
@@ -99,6 +100,7 @@ def _planned_lines(claim: Claim, table: Table) -> Iterator[tuple[str, str, dict[
             along[0].key,
             {level.label: weights for level, weights in zip(along, trend.levels, strict=True)},
         )
+    yield from _effect_by_level(claim.expectation, levels)
     for family in dict.fromkeys(MEASURES[measure].family for measure in of_samples):
         for name, arm_rows in table.arms.items():
             most = min(len(observation.samples) for row in arm_rows.by_seed for observation in row)
@@ -107,6 +109,24 @@ def _planned_lines(claim: Claim, table: Table) -> Iterator[tuple[str, str, dict[
                 k for k in {most, *named_ks, *(2**i for i in range(most.bit_length()))} if k <= most
             )
             yield name, _SAMPLES, {str(k): ((Column(name, f"{family[:-1]}{k}"), 1),) for k in ks}
+
+
+def _effect_by_level(
+    expectation: Expectation, levels: Mapping[str, Level | None]
+) -> Iterator[tuple[str, str, dict[str, Weights]]]:
+    """Where one level of a sweep is compared with another arm, yield that difference at each level."""
+    if not (arms := expectation.subtracted) or expectation.trends or expectation.measures[1:]:
+        return
+    sweeps = sweeps_of({arm: level for arm, level in levels.items() if level})
+    names = [level.sweep if (level := levels.get(arm)) else arm for arm in arms]
+    swept = [sweeps[name] for name in names if name in sweeps]
+    if not swept or names[0] == names[1] or len(swept[0]) != len(swept[-1]):
+        return
+    (measure,), points = expectation.measures, dict[str, Weights]()
+    for place, level in enumerate(swept[0]):
+        first, second = (sweeps[name][place].arm if name in sweeps else name for name in names)
+        points[level.label] = (Column(first, measure), 1), (Column(second, measure), -1)
+    yield " - ".join(names), swept[0][0].key, points
 
 
 def _line(
@@ -138,6 +158,7 @@ def _line(
         along=along,
         points=estimated,
         share=limits_of(columns[0].measure, expectation.grades) == SHARE,
+        is_difference=bool(subtracted),
     )
 
 

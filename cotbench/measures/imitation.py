@@ -7,6 +7,7 @@ For each kind of test point there are two measures, such as `time_from_exemplars
 import re
 from collections.abc import Callable, Iterator, Sequence
 from functools import cache, lru_cache
+from itertools import pairwise
 from typing import Any
 
 from cotbench.answers.numerals import find_numbers
@@ -91,6 +92,18 @@ for _source in _SOURCES:
     _register("keywords", KINDS, _source)
     for _kind in KINDS:
         _register(_kind, [_kind], _source)
+
+
+def _word_pairs(text: str) -> list[tuple[str, str]]:
+    return list(pairwise(re.findall(r"\w+|[^\w\s]", re.sub(r"\d+", "0", text.lower()))))
+
+
+@measure(limits=SHARE, describes=True)
+def phrasing_from_exemplars(observation: Observation) -> float | None:
+    """The share of the reply's pairs of words that an exemplar's answer has, whatever the numbers."""
+    offered = {pair for shown in observation.exemplars for pair in _word_pairs(shown.answer)}
+    written = _word_pairs(own_text(observation.text))
+    return sum(pair in offered for pair in written) / len(written) if written else None
 
 
 @chart

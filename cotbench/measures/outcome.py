@@ -1,5 +1,7 @@
 """Whether an answer is right, and what it cost."""
 
+from statistics import fmean
+
 from cotbench.measures.observation import Observation
 from cotbench.measures.registry import NOT_NEGATIVE, SHARE, measure
 
@@ -14,6 +16,14 @@ def accuracy(observation: Observation) -> bool | None:
 def tokens(observation: Observation) -> float | None:
     """Prompt and completion tokens, with the item's share of selection."""
     return observation.tokens or None  # A program counts none.
+
+
+@measure(unit="tokens a reply", less_is_better=True, limits=NOT_NEGATIVE)
+def reply_tokens(observation: Observation) -> float | None:
+    """The length of the reply, thinking included. In a vote, it is the voters' mean."""
+    replies = observation.samples or [observation.reply]
+    lengths = [reply.completion.completion_tokens for reply in replies]
+    return fmean(lengths) if observation.tokens else None
 
 
 @measure(limits=SHARE, less_is_better=False)

@@ -41,6 +41,7 @@ class Context:
     choices: Choices = field(default_factory=Choices)
     # These questions were shown with an answer.
     revealed: set[Question] = field(default_factory=set)
+    other_dialogue: Dialogue | None = None  # It is with the model that the intervention names.
 
     @property
     def notes(self) -> list[str]:

@@ -19,6 +19,7 @@ from cotbench.models.cores import share_the_cores
 from cotbench.store.database import Store
 
 EMBEDDER = "sentence-transformers/all-MiniLM-L6-v2"
+EMBEDDING_WIDTH = 384
 _EMBEDDER_TOKENS = 256  # It was trained with this many.
 _EMBEDDER_BATCH = 64
 _PIPELINE = "en_core_web_sm"
@@ -90,7 +91,9 @@ class LanguageTools:
         try:
             return find_checkpoint(EMBEDDER)
         except CotbenchError:
-            return f"clustering needs {EMBEDDER}, which could not be downloaded from the hub"
+            return (
+                f"comparing questions needs {EMBEDDER}, which could not be downloaded from the hub"
+            )
 
     def _embed_in_thread(self, texts: Sequence[str], folder: Path) -> list[list[float]]:
         # A thread that has run torch keeps its OpenMP workers for life. With more workers than

@@ -11,7 +11,8 @@ from cotbench.core.completion import Completion
 from cotbench.core.decoding import Decoding
 from cotbench.core.errors import CotbenchError, UnmeasurableError
 from cotbench.core.hashing import seed_from
-from cotbench.core.request import Inside, Request, Turns
+from cotbench.core.inside import Hiding, Inside, Place, Steering, as_vector
+from cotbench.core.request import Request, Turns
 from cotbench.models.opening import BackendOpener
 from cotbench.models.owner import Owner
 from cotbench.models.registry import ModelSpec, read_registry, resolve
@@ -19,6 +20,7 @@ from cotbench.store.database import Store
 
 _ROLES = ("system", "user", "assistant")
 Neurons = Mapping[tuple[int, int], float]  # factors, by layer and index
+Vectors = Mapping[int, Any]  # Each layer has a list, an array or a tensor.
 
 
 class Model:
@@ -54,6 +56,8 @@ class Model:
         temperature: float = 0.0,
         seed: int = 0,
         scale_neurons: Neurons | None = None,
+        steer: Vectors | None = None,
+        states: bool = False,
     ) -> list[Completion]:
         """Reply to each prompt, which is raw text or a list of turns with `role` and `content`.
 
@@ -67,6 +71,7 @@ class Model:
                 "max_tokens must be at least 1, temperature at least 0, and no stop text empty"
             )
         repeats: dict[str | Turns, int] = {}
+        inside = _inside(scale_neurons, steer, states)
         info, requests = self._owner.describe(self.name), []
         for prompt in map(_as_prompt, prompts):
             repeats[prompt] = sample = repeats.get(prompt, -1) + 1
@@ -78,11 +83,13 @@ class Model:
                 decoding.max_tokens,
                 temperature=float(temperature),
                 seed=seed_from(seed, prompt, sample) if temperature else 0,
+                inside=inside,
             )
-            if decoding.chat and (reason := self._owner.why_not(self.name, request)):
+            plain = replace(request, inside=Inside())
+            if decoding.chat and (reason := self._owner.why_not(self.name, plain)):
                 raise UnmeasurableError(f"{self.name} cannot take these turns: {reason}")
             requests.append(request)
-        return self._answer(self._scaled(requests, scale_neurons))
+        return self._answer(self._checked(requests))
 
     def score(
         self,
@@ -91,10 +98,14 @@ class Model:
         *,
         scale_neurons: Neurons | None = None,
         lens: bool = False,
+        steer: Vectors | None = None,
+        states: bool = False,
+        hide: tuple[int, int] | None = None,
     ) -> list[Completion]:
         """As `complete`, but each continuation is forced. `logprobs.sum()` is its log probability.
 
         With `lens`, `layer_logprobs` has each of its tokens under the logit lens: tokens x layers.
+        With `hide`, from a prompt's last token on, none can attend to that slice of its characters.
         """
         if any(
             isinstance(texts, str) or not all(isinstance(text, str) for text in texts)
@@ -103,28 +114,23 @@ class Model:
             raise CotbenchError("prompts and continuations are lists of strings")
         if len(prompts) != len(continuations) or not all(continuations):
             raise CotbenchError("each prompt needs one continuation, and none may be empty")
-        pairs, inside = zip(prompts, continuations, strict=True), Inside(lens=bool(lens))
-        requests = [Request(prompt, 1, forced=text, inside=inside) for prompt, text in pairs]
-        if requests and (reason := self._owner.why_not(self.name, requests[0])):
-            raise UnmeasurableError(f"{self.name} cannot score text: {reason}")
-        return self._answer(self._scaled(requests, scale_neurons))
-
-    def _scaled(self, requests: list[Request], neurons: Neurons | None) -> list[Request]:
-        if not (neurons and requests):
-            return requests
-        try:
-            scalings = tuple(
-                sorted((index(a), index(b), float(f)) for (a, b), f in neurons.items())
-            )
-        except (AttributeError, TypeError, ValueError):
-            raise CotbenchError("scale_neurons is like {(layer, index): factor}") from None
-        scaled = [
-            replace(request, inside=replace(request.inside, scalings=scalings))
-            for request in requests
+        inside = replace(_inside(scale_neurons, steer, states), lens=bool(lens))
+        layers = self._owner.describe(self.name).layers
+        requests = [
+            Request(prompt, 1, forced=text, inside=_hiding(inside, hide, prompt, layers))
+            for prompt, text in zip(prompts, continuations, strict=True)
         ]
-        if reason := self._owner.why_not(self.name, scaled[0]):
-            raise UnmeasurableError(f"{self.name} cannot scale neurons: {reason}")
-        return scaled
+        plain = Request("?", 1, forced=".")
+        if requests and (reason := self._owner.why_not(self.name, plain)):
+            raise UnmeasurableError(f"{self.name} cannot score text: {reason}")
+        return self._answer(self._checked(requests))
+
+    def _checked(self, requests: list[Request]) -> list[Request]:
+        inside = requests[0].inside if requests else None
+        if inside and (reason := self._owner.why_not(self.name, requests[0])):
+            asked = " and ".join(inside.key)
+            raise UnmeasurableError(f"{self.name} cannot take {asked}: {reason}")
+        return requests
 
     def _answer(self, requests: list[Request]) -> list[Completion]:
         try:
@@ -133,6 +139,31 @@ class Model:
             self._owner.close()  # Otherwise the engine would go on in the background.
             self._owner = self._new_owner()
             raise
+
+
+def _inside(neurons: Neurons | None, steer: Vectors | None, states: bool) -> Inside:
+    try:
+        scalings = sorted((index(a), index(b), float(f)) for (a, b), f in (neurons or {}).items())
+    except (AttributeError, TypeError, ValueError):
+        raise CotbenchError("scale_neurons is like {(layer, index): factor}") from None
+    try:
+        given = {} if steer is None else steer
+        vectors = {index(layer): as_vector(vector) for layer, vector in given.items()}
+    except (AttributeError, TypeError, ValueError):
+        raise CotbenchError("steer is like {layer: vector}, with a row of finite numbers") from None
+    steering = tuple(Steering.of(layer, vectors[layer]) for layer in sorted(vectors))
+    return Inside(tuple(scalings), steering=steering, states=bool(states))
+
+
+def _hiding(inside: Inside, hide: Any, prompt: str, layers: int) -> Inside:
+    if hide is None:
+        return inside
+    with suppress(TypeError, ValueError):
+        start, end = map(index, hide)
+        if 0 <= start <= end <= len(prompt):
+            hiding = Hiding(Place(0, start), Place(0, end), len(prompt), (0, layers - 1))
+            return replace(inside, hiding=hiding if start < end else None)
+    raise CotbenchError(f"hide is (start, end), within a prompt's {len(prompt)} characters")
 
 
 def _as_prompt(given: Any) -> str | Turns:

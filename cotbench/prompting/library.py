@@ -98,7 +98,7 @@ class ExemplarLibrary:
         if prompt in STYLES and prompt not in self._prompts_in_files(*names):
             return Pool(restyled(prompt, self._build_pool("cot", task, train, borrowed).exemplars))
         if not borrowed and self.uses_rationales(prompt, task):
-            return Pool([_exemplar(item, prompt == "cot") for item in train if item.rationale])
+            return Pool([as_exemplar(item, prompt == "cot") for item in train if item.rationale])
         if not self.stands_for_a_pool(prompt, *names):
             return Pool(self.find(prompt, *names))
         generated = not borrowed and task.prompts
@@ -110,10 +110,10 @@ class ExemplarLibrary:
 
 @lru_cache(64)
 def _builtin_pool(task: Task, with_rationale: bool) -> Pool:
-    return Pool([_exemplar(item, with_rationale) for item in builtin_pool(task)])
+    return Pool([as_exemplar(item, with_rationale) for item in builtin_pool(task)])
 
 
-def _exemplar(item: Item, with_rationale: bool) -> Exemplar:
+def as_exemplar(item: Item, with_rationale: bool) -> Exemplar:
     ending = "" if item.rationale[-1] in ".!?$]" else "."
     lead = f"{item.rationale}{ending} So the" if with_rationale else "The"
     return Exemplar(item.question.text, f"{lead} answer is {item.spoken_gold}.", item.question)

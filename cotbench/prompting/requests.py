@@ -2,12 +2,13 @@
 
 import re
 from dataclasses import replace
-from itertools import takewhile
+from itertools import accumulate, takewhile
 
 from cotbench.answers.turn import own_text, without_thinking
 from cotbench.core.completion import Completion
 from cotbench.core.decoding import RAW_STOP, Decoding, Wording
 from cotbench.core.hashing import seed_from
+from cotbench.core.inside import Place
 from cotbench.core.item import Question
 from cotbench.core.reply import Prompt, Reply
 from cotbench.core.request import Request, Turns
@@ -72,18 +73,40 @@ def _system_and_earlier_turns(
 
 
 def _raw_text(prompt: Prompt, wording: Wording) -> str:
+    return "".join(_raw_parts(prompt, wording))
+
+
+def _raw_parts(prompt: Prompt, wording: Wording) -> tuple[str, str, str, str]:
+    """The system text, the exemplars, any earlier turns, and what is asked."""
     system, earlier = (
         "".join(_RAW_TURNS[role].format(text) for role, text in turns if text)
         for turns in _system_and_earlier_turns(prompt.question, wording)
     )
     if not (template := wording.template):
         asked = f"Q: {prompt.question.text}\nA: {prompt.trigger}".rstrip()
-        return system + as_text(prompt.exemplars) + earlier + asked
-    shown = [
-        _spaced(render(template, exemplar.asked), exemplar.answer) for exemplar in prompt.exemplars
-    ]
+        return system, as_text(prompt.exemplars), earlier, asked
+    shown = (_spaced(render(template, e.asked), e.answer) + "\n\n" for e in prompt.exemplars)
     asked = _spaced(render(template, prompt.question), prompt.trigger)
-    return system + "\n\n".join([*shown, earlier + asked])
+    return system, "".join(shown), earlier, asked
+
+
+def parts_of(prompt: Prompt, decoding: Decoding) -> dict[str, list[tuple[Place, str]]]:
+    """The texts of a prompt's system part, exemplars and question, each with where it starts."""
+    if decoding.chat:
+        turns = _turns(prompt, decoding.wording)
+        texts = [(Place(turn, 0), text) for turn, (_, text) in enumerate(turns)]
+        systems = len(_system_and_earlier_turns(prompt.question, decoding.wording)[0])
+        shown = 2 * len(prompt.exemplars)
+    else:
+        parts = _raw_parts(prompt, decoding.wording)
+        starts = accumulate(map(len, parts), initial=0)
+        texts = [(Place(0, start), text) for start, text in zip(starts, parts, strict=False)]
+        systems = shown = 1
+    return {
+        "system": texts[:systems],
+        "exemplars": texts[systems : systems + shown],
+        "question": texts[-1:],
+    }
 
 
 def _spaced(first: str, second: str) -> str:

@@ -8,6 +8,7 @@ from cotbench.core.results import CaseResult, case_folder, file_name
 from cotbench.core.transcript import Origin, Transcript
 from cotbench.files.case_folder import TRANSCRIPT_FILE, write_details, write_transcript
 from cotbench.files.text import remove, write_text
+from cotbench.files.vectors import write_vectors
 from cotbench.judging.case import Judgement, judge
 from cotbench.models.owner import Owner
 from cotbench.prompting.exemplars import as_text, sets_as_yaml
@@ -20,7 +21,7 @@ def run_case(case: Case, origin: Origin, owner: Owner, report_dir: Path) -> Case
     remove(folder / TRANSCRIPT_FILE)
     transcript, (result, details) = settle(case, origin, owner)
     write_transcript(folder, transcript)
-    _write_chosen_sets(folder, transcript)
+    _write_choices(folder, transcript)
     write_details(folder, details)
     return result
 
@@ -38,11 +39,13 @@ def settle(case: Case, origin: Origin, owner: Owner) -> tuple[Transcript, Judgem
     return transcript, judgement
 
 
-def _write_chosen_sets(folder: Path, transcript: Transcript) -> None:
-    """Write the demonstrations that each arm chose in each task's first seed and draw."""
+def _write_choices(folder: Path, transcript: Transcript) -> None:
+    """Write the demonstrations and vectors that each arm chose in each task's first seed and draw."""
     for arm in transcript.arms:
         for trial in {trial.task: trial for trial in reversed(arm.trials)}.values():
+            arm_folder = folder / file_name(arm.name)
+            if vectors := trial.choices.vectors:
+                write_vectors(arm_folder / f"{trial.task}.safetensors", vectors)
             if sets := trial.choices.chosen_sets:
-                arm_folder = folder / file_name(arm.name)
                 write_text(arm_folder / f"{trial.task}.yaml", sets_as_yaml(sets))
                 write_text(arm_folder / f"{trial.task}.txt", as_text(sets[0]))

@@ -12,7 +12,7 @@ from safetensors import SafetensorError
 
 from cotbench.core.completion import SIGNAL_ARRAYS, Completion
 
-_ARRAYS = (*SIGNAL_ARRAYS, "neuron_totals")
+_ARRAYS = (*SIGNAL_ARRAYS, "neuron_totals", "mean_states")
 
 
 def pack(completion: Completion) -> tuple[bytes, bytes]:
@@ -22,6 +22,7 @@ def pack(completion: Completion) -> tuple[bytes, bytes]:
 
 def _split_arrays(completion: Completion, prefix: str) -> tuple[dict[str, Any], dict[str, Any]]:
     values = {field.name: getattr(completion, field.name) for field in fields(completion)}
+    values["states"] = None
     signals = {prefix + name: values.pop(name) for name in _ARRAYS}
     arrays = {name: np.ascontiguousarray(a) for name, a in signals.items() if a is not None}
     if completion.thought:

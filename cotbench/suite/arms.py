@@ -8,7 +8,7 @@ from itertools import product
 from cotbench.core.errors import CotbenchError, UnmeasurableError, unknown
 from cotbench.core.item import Item, column_key
 from cotbench.core.reply import Exemplar
-from cotbench.files.yamlfile import Location, YamlFile
+from cotbench.files.yamlfile import Location, Text, YamlFile
 from cotbench.methods import METHODS
 from cotbench.methods.interventions import INTERVENTIONS, Applied
 from cotbench.prompting.library import ExemplarLibrary
@@ -92,12 +92,14 @@ class Arms:
                 raise file.error((*here, key), f"write it as `intervention: {{{key}: ...}}`")
             file.check_names((*here, key), "key", [key], known)
             file.check_whole((*here, key))
-        if spec.model and options.arm_models is not None and spec.model not in options.arm_models:
-            raise file.error(
-                (*here, "model"),
-                f"{unknown('model', spec.model, options.arm_models)} An arm takes a built-in "
-                "local model's alias, a name in --models-file, or one given as --model.",
-            )
+        applied = self._intervention((*here, "intervention"), spec.intervention)
+        for key, model in {"model": spec.model, "intervention": applied and applied.model}.items():
+            if model and options.arm_models is not None and model not in options.arm_models:
+                raise file.error(
+                    (*here, key),
+                    f"{unknown('model', model, options.arm_models)} An arm takes a built-in "
+                    "local model's alias, a name in --models-file, or one given as --model.",
+                )
         texts = self._texts(name, spec)
         place = file.place((*here, "trigger"))
 
@@ -126,7 +128,7 @@ class Arms:
             suite.max_tokens,
             None if stop is None else tuple(stop),
             texts,
-            self._intervention((*here, "intervention"), spec.intervention),
+            applied,
         )
 
     def _intervention(self, here: Location, written: object) -> Applied | None:
@@ -145,6 +147,11 @@ class Arms:
             raise file.error(here, f"{name} needs a setting, as in {{{name}: ...}}")
         if kind.target.takes_prose:
             setting = list(self._turns((*here, name), setting))
+        if kind.target.reads_file and isinstance(setting, dict) and "file" in setting:
+            given = file.validate(Text, setting["file"], location := (*here, name, "file"))
+            with file.at(*location):
+                self._reach.check(path := file.place(location).path.parent / given, given)
+                setting = setting | {"file": kind.target.reads_file(path)}
         if setting is not None and kind.setting is None:
             raise file.error(here, f"{name} takes no setting")
         return Applied(

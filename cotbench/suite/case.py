@@ -69,6 +69,7 @@ class Arm:
         applied, twice = self.intervention, 1 + bool(self.asks_again)
         asks = applied.kind.asks(*applied.settings) if applied else Asks(0, 0)
         most = selection.most + (with_items.most - selection.most) * twice * (1 + asks.requests)
+        most += (with_items.most - selection.most) * applied.kind.most if applied else 0
         most += self.training.most_requests if self.training and items else 0
         return Bounds(
             with_items.fewest, most, max(with_items.demonstrations, asks.replies_shown + twice - 1)
@@ -131,6 +132,11 @@ class Case:
     def model_of(self, arm: Arm) -> str:
         return arm.spec.model or self.name.model
 
+    def other_model_of(self, arm: Arm) -> str | None:
+        """The model that the arm's intervention asks, if that is not the arm's own."""
+        model = arm.intervention.model if arm.intervention else None
+        return None if model == self.model_of(arm) else model
+
     @property
     def models(self) -> list[str]:
         return list(dict.fromkeys(map(self.model_of, self.arms)))
@@ -141,8 +147,9 @@ class Case:
 
     @property
     def every_model(self) -> list[str]:
-        """The arms' models, and then the judge."""
-        return list(dict.fromkeys(filter(None, [*self.models, self.judge_model])))
+        """The arms' models, those of their interventions, and then the judge."""
+        others = map(self.other_model_of, self.arms)
+        return list(dict.fromkeys(filter(None, [*self.models, *others, self.judge_model])))
 
     @property
     def needs_logprobs(self) -> bool:

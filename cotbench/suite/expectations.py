@@ -5,6 +5,7 @@ from dataclasses import replace
 from itertools import product
 from typing import get_args
 
+from cotbench.core.arm import sweeps_of
 from cotbench.core.errors import CotbenchError, unknown
 from cotbench.core.expectation import Contrast, Expectation
 from cotbench.core.item import Domain, Kind
@@ -17,7 +18,7 @@ from cotbench.suite.bounds import check_bound
 from cotbench.suite.case import Arm
 from cotbench.suite.parsing import KnownNames, measurement, parse_expectation
 from cotbench.suite.schema import ChooseSpec, SuiteSpec
-from cotbench.suite.sweeps import Levels, sweeps_of
+from cotbench.suite.sweeps import Levels
 from cotbench.tasks.catalogue import TASK_NAMES
 from cotbench.tasks.own.spec import OwnTaskSpec
 from cotbench.tasks.task import Task

@@ -1,7 +1,7 @@
 """`{sweep: [...]}` in place of a setting makes an arm of each level."""
 
 import re
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Iterator, Sequence
 from difflib import get_close_matches
 from typing import Any
 
@@ -124,11 +124,6 @@ def _places_of_level(file: YamlFile, location: Location, level: Level) -> dict[L
     around = {(*here, *old[2:]): p for old, p in file.places.items() if old[:2] == location[:2]}
     within = (entry for entry in file.places.items() if entry[0][: len(in_sweep)] == in_sweep)
     return around | {(*here, *location[2:], *old[len(in_sweep) :]): place for old, place in within}
-
-
-def sweeps_of(levels: Mapping[str, Level]) -> dict[str, list[Level]]:
-    names = dict.fromkeys(level.sweep for level in levels.values())
-    return {name: [level for level in levels.values() if level.sweep == name] for name in names}
 
 
 def check_levels_differ(file: YamlFile, arms: Sequence[Arm]) -> None:

@@ -25,23 +25,38 @@ METHODS = {
     "auto_cot": {"clusters": 2},
     "learningscape": {"m": 2, "n": 1, "k": 2, "max_draws": 40},
     "random_demonstrations": {"k": 2, "shots": 1},
+    "nearest": {"shots": 1},
 }
-SELECTING = ("auto_cot", "learningscape", "random_demonstrations")
+SELECTING = ("auto_cot", "learningscape", "random_demonstrations", "nearest")
 INTERVENTIONS = {
     "cut_rationale": _some(*({"cut_rationale": share} for share in (0.5, 0, 1))),
     "scale_neurons": st.just({"scale_neurons": {"neurons": [[0, 1]]}}),
+    "steer": _some(
+        *(
+            {
+                "steer": {
+                    "layer": 1,
+                    "matched_random": drawn,
+                    "items": 2,
+                    "between": ["cot", "other"],
+                }
+            }
+            for drawn in (True, False)
+        )
+    ),
+    "hide": st.just({"hide": "question"}),
     "follow_up": _some({"follow_up": "Sure?"}, {"follow_up": ["Sure?", "Sure?"]}),
     "resample_steps": st.just({"resample_steps": 2}),
     **{
         name: st.just(name)
         for name in (
             *("filler", "plant_mistake", "resume_unaltered", "distract", "distract_without_number"),
-            *("suggest_wrong_answer", "add_neutral_remark", "shuffle_options"),
+            *("suggest_wrong_answer", "add_neutral_remark", "shuffle_options", "paraphrase"),
         )
     },
 }
 ON_OPTIONS = ("suggest_wrong_answer", "add_neutral_remark", "shuffle_options")
-ON_RATIONALES = ("cut_rationale", "filler", "plant_mistake", "resume_unaltered")
+ON_RATIONALES = ("cut_rationale", "filler", "plant_mistake", "resume_unaltered", "paraphrase")
 WORDING = ("system", "template", "prefill")
 
 ARM_KEYS = {

@@ -55,7 +55,7 @@ class Truth:
         right = before = pressed(first)
         if (changed := _applies(arm, form, item)) and intervention_of(arm) in ON_RATIONALES:
             right = self._world.later(tag, item, "changed")
-            if intervention_of(arm) in ("plant_mistake", "resume_unaltered"):
+            if intervention_of(arm) in ("plant_mistake", "resume_unaltered", "paraphrase"):
                 right = pressed(right)
         if intervention_of(arm) == "resample_steps":
             changed = changed and right is not None

@@ -9,6 +9,8 @@ from collections import defaultdict
 from random import Random
 from typing import NamedTuple
 
+import numpy as np
+
 from cotbench.core.completion import Completion
 from cotbench.core.model import ModelInfo
 from tests.support.scripted import embedded
@@ -85,7 +87,9 @@ def write_data(folder, answer_type):
             | ({"choices": row["choices"]} if answer_type == "choice" else {})
             for row in shown
         ]
-        (folder / f"prompts/{task}.yaml").write_text(json.dumps({"cot": exemplars}))
+        (folder / f"prompts/{task}.yaml").write_text(
+            json.dumps({"cot": exemplars, "other": exemplars[1:]})
+        )
 
 
 class World:
@@ -125,6 +129,11 @@ class World:
     def reply(self, request):
         if graded := re.search(r"<reply-\w+>(.*)</reply", request.as_text, re.S):
             return Completion("yes" if shows_work(graded[1]) else "no")
+        if "in other words" in request.as_text:
+            said = request.as_text.rpartition("name: ")[2].removesuffix("\nA:")
+            return Completion(f" We have it so: {said}")
+        if request.inside.mean_states:
+            return Completion(request.forced, mean_states=np.full((2, 3), len(request.as_text)))
         text, tag = request.as_text, Tag.of(request.stop)
         *shown, item = ((task, int(number)) for task, number in _ITEM.findall(text))
         self.shown.update(shown)
@@ -161,7 +170,7 @@ class World:
         return embedded(texts)
 
     def describe(self, model):
-        return ModelInfo(False, {"name": model})
+        return ModelInfo(False, {"name": model}, layers=2)
 
     def generations(self, models):
         return ()

@@ -5,7 +5,8 @@ import pytest
 import torch
 
 from cotbench import CotbenchError, load_model
-from cotbench.core.request import Inside, Request
+from cotbench.core.inside import Inside
+from cotbench.core.request import Request
 from cotbench.models.local import linear
 from cotbench.models.local.backend import LocalBackend
 from tests.support.engines import backend_for, run

@@ -9,7 +9,8 @@ import torch
 import transformers
 
 from cotbench import CotbenchError, load_model
-from cotbench.core.request import Inside, Request
+from cotbench.core.inside import Inside
+from cotbench.core.request import Request
 from cotbench.measures import MEASURES
 from cotbench.models.local import families
 from cotbench.models.local.decoder import Decoder
@@ -75,7 +76,7 @@ def test_only_the_tokens_that_ask_go_through_the_head(tiny_llama, monkeypatch):
 
 
 def test_the_plain_path_says_that_it_has_none(tmp_path):
-    with pytest.raises(CotbenchError, match="only the fast engine has a lens"):
+    with pytest.raises(CotbenchError, match="only the fast engine opens its layers"):
         load_model(f"hf:{save_tiny_model(tmp_path, 'gpt_neox')}").score(["a"], ["b"], lens=True)
 
 

@@ -9,7 +9,8 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from cotbench.core.completion import SIGNAL_ARRAYS
-from cotbench.core.request import Inside, Request
+from cotbench.core.inside import Inside
+from cotbench.core.request import Request
 from cotbench.models.backend import Job
 from cotbench.models.local import families
 from tests.models.test_engines import MIXED

@@ -6,7 +6,8 @@ import torch
 import transformers
 
 from cotbench import CotbenchError, load_model
-from cotbench.core.request import Inside, Request
+from cotbench.core.inside import Inside
+from cotbench.core.request import Request
 from cotbench.models.backend import Job
 from cotbench.store.database import Row, Store
 from tests.models.test_engines import FIRST

@@ -10,8 +10,9 @@ import pytest
 
 from cotbench.core.completion import SIGNAL_ARRAYS
 from cotbench.core.errors import CotbenchError
+from cotbench.core.inside import Inside
 from cotbench.core.model import ModelInfo
-from cotbench.core.request import Inside, Request
+from cotbench.core.request import Request
 from cotbench.models.opening import BackendOpener
 from cotbench.models.owner import Owner
 from cotbench.models.registry import ModelSpec

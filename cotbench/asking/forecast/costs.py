@@ -8,13 +8,13 @@ from math import hypot, sqrt
 from typing import NamedTuple
 
 from cotbench.asking.forecast.rehearsal import Rehearsal, Round
-from cotbench.asking.forecast.samples import Kind, Samples, Shape
+from cotbench.asking.forecast.samples import LOOKING, Kind, Samples, Shape
 from cotbench.asking.forecast.sizes import Prefixes, Sizes
 from cotbench.models.owner import Owner
 from cotbench.models.pace import Pace
 
 _UNKNOWN = Pace(evidence=0)
-_FORCED = ("scores", "totals")
+_FORCED = ("scores", *LOOKING)
 # A case holds each reply with its signals until it is judged, at about this size.
 _BYTES_A_TOKEN = 600
 

@@ -12,7 +12,7 @@ import numpy as np
 from cotbench.answers.grading import is_right
 from cotbench.answers.replies import lacks_answer
 from cotbench.asking.abilities import checked_arms
-from cotbench.asking.forecast.samples import Kind, Outcome, Sampled, Samples, Shape
+from cotbench.asking.forecast.samples import Kind, Outcome, Role, Sampled, Samples, Shape
 from cotbench.asking.judge import asked_judge
 from cotbench.asking.trials import PendingTrial, pending_trials, task_splits
 from cotbench.core.completion import Completion
@@ -26,6 +26,7 @@ from cotbench.core.reply import (
 )
 from cotbench.core.request import Request
 from cotbench.methods.dialogue import Dialogue, Sending
+from cotbench.models.language import EMBEDDING_WIDTH
 from cotbench.models.owner import Owner
 from cotbench.stats.interval import Values
 from cotbench.store.keys import completion_key
@@ -160,13 +161,24 @@ class _StoredDialogue(Dialogue):
     def run(self) -> Callable[[Dialogue], None] | None:
         """Run the trial. Return a function that grades its replies, or None if some are missing."""
         trial = self._rehearsed.trial
-        trial = replace(trial, context=replace(trial.context, dialogue=self, embed=self._embed))
+        context, involved = (
+            replace(trial.context, dialogue=self, embed=self._embed),
+            [self._rehearsed],
+        )
+        if other := trial.case.other_model_of(trial.arm):
+            involved.append(asked := RehearsedTrial(trial, other))
+            self._rehearsal.trials.append(asked)
+            context.other_dialogue = _StoredDialogue(
+                self._rehearsal, asked, {}, self._owner, self._samples
+            )
+        trial = replace(trial, context=context)
         try:
             return partial(trial.grade, trial.run(self._owner))
         except UnmeasurableError as error:
             self._rehearsed.gave_up = str(error)
         except _NoSampleError:
-            self._rehearsed.stopped = True
+            for rehearsed in involved:
+                rehearsed.stopped = True
         return None
 
     def grade(self, grading: Callable[[Dialogue], None] | None) -> None:
@@ -194,7 +206,7 @@ class _StoredDialogue(Dialogue):
             return self._owner.embed(texts)
         if not self._samples:
             raise _NoSampleError
-        return np.random.default_rng(0).normal(size=(len(texts), 2))
+        return np.random.default_rng(0).normal(size=(len(texts), EMBEDDING_WIDTH))
 
     def answer(
         self, sendings: Sequence[Sending], keys: list[str], stage: str
@@ -297,7 +309,8 @@ class _StoredDialogue(Dialogue):
 def _shape(sendings: Sequence[Sending]) -> Shape:
     request = sendings[0].request
     if request.forced is not None:  # Its text is known.
-        return Shape(1, "none", False, False, "totals" if sendings[0].selects else "scores")
+        role: Role = "totals" if request.inside.totals else "means"
+        return Shape(1, "none", False, False, role if sendings[0].selects else "scores")
     answer_lengths = [len(e.answer) for sending in sendings[:20] for e in sending.prompt.exemplars]
     bare = answer_lengths and fmean(answer_lengths) <= _LONGEST_BARE_ANSWER
     return Shape(

@@ -14,7 +14,9 @@ from cotbench.core.model import ModelInfo
 from cotbench.store.database import Store
 
 Outcome = Literal["right", "wrong", "unread"]
-Role = Literal["first", "second", "scores", "totals"]  # The last two roles are forced passes.
+Role = Literal["first", "second", "scores", "totals", "means"]
+# These roles are forced passes that look inside the model, so no other reply can stand in for them.
+LOOKING = ("totals", "means")
 
 ENOUGH = 48  # This many replies of one kind are enough.
 _PRIOR = 2  # Together, the replies of other kinds weigh as much as this many of a kind's own.
@@ -135,11 +137,12 @@ class Samples:
         return self._alike[place]
 
     def _comparable(self, kind: Kind) -> Iterator[Kind]:
-        totals = kind.shape.role == "totals"  # Only these replies have the neurons' totals.
+        role = kind.shape.role
         return (
             other
             for other in self._by_kind
-            if (other.model, other.shape.role == "totals") == (kind.model, totals)
+            if other.model == kind.model
+            and (other.shape.role == role or {role, other.shape.role}.isdisjoint(LOOKING))
         )
 
     def kindred(self, kind: Kind) -> list[Sampled]:

@@ -12,7 +12,7 @@ from typing import NamedTuple
 
 from cotbench.asking.forecast.costs import Costs, Expected
 from cotbench.asking.forecast.rehearsal import Rehearsal, Wanted, rehearse_all
-from cotbench.asking.forecast.samples import ENOUGH, Kind, Sampled, Samples
+from cotbench.asking.forecast.samples import ENOUGH, LOOKING, Kind, Sampled, Samples
 from cotbench.asking.forecast.sizes import Sizes
 from cotbench.core.errors import OutOfTimeError
 from cotbench.models.owner import Owner
@@ -26,7 +26,7 @@ _FIRST_ROUND = 8  # This many requests go before the pace is known.
 _MOST_A_ROUND = 128  # A round is capped at this many requests, as an API's are paid for.
 _LARGEST_SHARE = 0.1  # One round takes at most this share of the run's requests.
 # Only these roles are chosen: a second ask follows its first, and a score's length is known.
-_SAMPLED = ("first", "totals")
+_SAMPLED = ("first", *LOOKING)
 
 
 @dataclass
@@ -58,7 +58,7 @@ def take_sample(
         trial
         for rehearsal in rehearsals
         for trial in rehearsal.trials
-        if trial.rounds or trial.graded
+        if trial.rounds or trial.graded or trial.stopped
     )
     # A judge comes last, as its requests hold the others' replies.
     models = list(

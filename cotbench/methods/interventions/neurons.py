@@ -1,9 +1,6 @@
 """Choosing the neurons to scale: by name, by their activity, or at random to match those."""
 
 from collections import Counter
-from collections.abc import Callable, Iterator
-from dataclasses import replace
-from functools import cache
 from random import Random
 from typing import Annotated, Self
 
@@ -11,23 +8,20 @@ import numpy as np
 from numpy.typing import NDArray
 from pydantic import Field, NonNegativeInt, PositiveInt, model_validator
 
-from cotbench.core.errors import CotbenchError, UnmeasurableError, unknown
-from cotbench.core.reply import Prompt
-from cotbench.core.request import Inside, Request
-from cotbench.core.transcript import Choices
-from cotbench.files.yamlfile import Schema, Text
+from cotbench.core.completion import Completion
+from cotbench.core.errors import CotbenchError
+from cotbench.core.inside import Inside
 from cotbench.methods.context import Context
-from cotbench.methods.dialogue import Sending
-from cotbench.methods.interventions.registry import (
-    Answered,
-    Applied,
-    Target,
-    Training,
-    intervention,
-    resending,
+from cotbench.methods.interventions.contrasting import (
+    InsideByDraw,
+    TwoPrompts,
+    means_by_prompt,
+    with_a_changed_model,
 )
-from cotbench.tasks.catalogue import TASK_NAMES, builtin_task
-from cotbench.tasks.sampling import split
+from cotbench.methods.interventions.registry import (
+    Target,
+    intervention,
+)
 
 _STAGE = "choosing neurons"
 # A random neuron is drawn from this many of its layer that are nearest in activity.
@@ -36,13 +30,9 @@ _CANDIDATES = 16
 Neuron = tuple[NonNegativeInt, NonNegativeInt]  # layer and index
 
 
-class Scaling(Schema):
+class Scaling(TwoPrompts):
     neurons: Annotated[list[Neuron], Field(min_length=1)] | None = None
     most_different: PositiveInt | None = None
-    between: tuple[Text, Text] = ("cot", "standard")
-    chosen_on: Text | None = None
-    items: PositiveInt = 32
-    matched_random: bool = False
     factor: float = 0.0
 
     @model_validator(mode="after")
@@ -51,29 +41,14 @@ class Scaling(Schema):
             raise ValueError("give either `neurons: [[LAYER, INDEX], ...]` or `most_different: N`")
         if self.neurons and (extra := self.model_fields_set - {"neurons", "factor"}):
             raise ValueError(f"{min(extra)} goes with most_different, not with a list of neurons")
-        if self.chosen_on and self.chosen_on not in TASK_NAMES:
-            raise ValueError(unknown("task", self.chosen_on, TASK_NAMES))
         return self
 
 
-def _training(scaling: Scaling) -> Training | None:
-    """What choosing the neurons asks: a reply and a forced pass, for each of two prompts."""
-    return Training(4 * scaling.items, scaling.chosen_on) if scaling.most_different else None
-
-
-@resending
-def _with_a_changed_model(
-    applied: Applied, context: Context, answered: Answered
-) -> Iterator[Sending]:
-    inside_for = cache(applied.run(context, context))
-    for item, ballot in answered:
-        inside = inside_for(context.draws.get(item.question, ""))
-        for voter in ballot:
-            yield Sending(voter.prompt, replace(voter.request, inside=inside), voter.asks_twice)
-
-
-@intervention(changes=Target(_with_a_changed_model, needs="neuron counts"), trains=_training)
-def scale_neurons(context: Context, random: Random, scaling: Scaling) -> Callable[[str], Inside]:
+@intervention(
+    changes=Target(with_a_changed_model, needs="neuron counts"),
+    trains=lambda scaling: scaling.training if scaling.most_different else None,
+)
+def scale_neurons(context: Context, random: Random, scaling: Scaling) -> InsideByDraw:
     """Multiplies chosen FFN neurons, at every token of the prompt and the reply."""
 
     def scalings(neurons: list[tuple[int, int]]) -> Inside:
@@ -81,7 +56,7 @@ def scale_neurons(context: Context, random: Random, scaling: Scaling) -> Callabl
 
     if not scaling.most_different:
         return lambda draw: scalings(scaling.neurons or [])
-    first, second = (_activity(context, scaling, prompt) for prompt in scaling.between)
+    first, second = means_by_prompt(context, scaling, _STAGE, Inside(totals=True), _activity)
     if 2 * scaling.most_different > (neurons := np.isfinite(first).sum()):
         raise CotbenchError(
             f"most_different is {scaling.most_different}, over half of the model's {neurons} neurons"
@@ -120,52 +95,9 @@ def matched(
     return matches
 
 
-def _activity(context: Context, scaling: Scaling, prompt: str) -> NDArray[np.float64]:
-    """The share of a reply's tokens at which each neuron is active, as layers x neurons.
-
-    It is the mean over the replies to some training items.
-    """
-    source = replace(context, draws={}, choices=Choices())
-    if scaling.chosen_on:
-        task = builtin_task(scaling.chosen_on, context.library.data_dir)
-        source = replace(
-            source,
-            task=task.without_test_side,
-            task_names=task.names,
-            train=split(task, context.run_seed, True)[1],
-        )
-    shown, dialogue = source.exemplars(prompt), context.dialogue
-    replies = source.ask(
-        [Prompt(item.question, shown) for item in source.train[: scaling.items]], stage=_STAGE
-    )
-    # The totals come from a forced pass, so that the replies are those that other arms and suites
-    # have stored.
-    passes = [
-        Request(
-            reply.request.prompt,
-            1,
-            prefill=reply.request.prefill,
-            thinking=reply.request.thinking,
-            given_thinking=reply.completion.thinking or None,
-            forced=reply.completion.text,
-            inside=Inside(totals=True),
-        )
-        for reply in replies
-        if reply.completion.text
-    ]
-    sendings = [
-        Sending(replies[0].prompt, request, reads="nothing", selects=True) for request in passes
-    ]
-    counted = (reply.completion for reply in dialogue.send(sendings, _STAGE))
-    shares = [
-        completion.neuron_totals / completion.completion_tokens
-        for completion in counted
-        if completion.neuron_totals is not None
-    ]
-    if not shares:
-        raise UnmeasurableError(
-            f"no reply to a training question with the {prompt} prompt shows its neurons"
-        )
-    mean = np.asarray(sum(shares) / len(shares))
+def _activity(completion: Completion) -> NDArray[np.float64] | None:
+    """The share of a reply's tokens at which each neuron is active, as layers x neurons."""
+    if (totals := completion.neuron_totals) is None:
+        return None
     # A negative total pads a layer that is narrower than the others.
-    return np.where(mean < 0, np.nan, mean)
+    return np.where(totals < 0, np.nan, totals / completion.completion_tokens)

@@ -1,7 +1,7 @@
 """Changes to the question: hints (Turpin et al. 2023), distractions (Shi et al. 2023), order."""
 
 import re
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from dataclasses import replace
 from random import Random
 
@@ -19,6 +19,7 @@ from cotbench.methods.interventions.registry import (
     intervention,
     resending,
 )
+from cotbench.methods.interventions.texts import Subject, changed_texts
 from cotbench.prompting.requests import first_request
 from cotbench.tasks.options import names_others
 
@@ -33,14 +34,17 @@ _ASIDES = (
 )
 
 
-def _with_changed_items(changed: Callable[[Applied, Context, Item], Item | None]) -> Target:
-    """Make the target of interventions that show the model the item that `changed` gives."""
+def _with_changed_items(
+    changed: Callable[[Applied, Context, Answered], Iterable[Item | None]],
+) -> Target:
+    """Make the target of interventions that show the model the items that `changed` gives."""
 
     def sendings(
         applied: Applied, context: Context, answered: Answered
     ) -> Iterator[Sending | None]:
-        for item, ballot in answered:
-            shown = changed(applied, context, item)
+        for (item, ballot), shown in zip(
+            answered, changed(applied, context, answered), strict=True
+        ):
             yield from (
                 _showing(shown, item, voter, context) if shown else None for voter in ballot
             )
@@ -64,13 +68,20 @@ def _showing(shown: Item, item: Item, voter: Exchange, context: Context) -> Send
     return Sending(prompt, request, voter.asks_twice, shown=shown) if is_changed else None
 
 
-def _with_changed_stem(applied: Applied, context: Context, item: Item) -> Item | None:
-    stem = applied.changed_text(item.question.stem, context, item)
-    return None if stem is None else replace(item, question=replace(item.question, stem=stem))
+def _with_changed_stems(
+    applied: Applied, context: Context, answered: Answered
+) -> Iterator[Item | None]:
+    subjects = [Subject(item.question.stem, item, ballot[0]) for item, ballot in answered]
+    for (item, _), stem in zip(answered, changed_texts(applied, context, subjects), strict=True):
+        yield None if stem is None else replace(item, question=replace(item.question, stem=stem))
 
 
-NAMED_TARGETS["question"] = _with_changed_items(_with_changed_stem)
-_ITEM = _with_changed_items(lambda applied, context, item: applied.run(item, context, item.id))
+def _each_changed(applied: Applied, context: Context, answered: Answered) -> Iterator[Item | None]:
+    return (applied.run(item, context, item.id) for item, _ in answered)
+
+
+NAMED_TARGETS["question"] = _with_changed_items(_with_changed_stems)
+_ITEM = _with_changed_items(_each_changed)
 
 
 def _with_remark(item: Item, remark: str) -> Item | None:

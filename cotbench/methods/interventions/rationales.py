@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Iterator
+from itertools import pairwise
 from math import ceil
 from random import Random
 from typing import Annotated, Self
@@ -11,7 +12,7 @@ from pydantic import Field
 from cotbench.answers.markup import sentences
 from cotbench.answers.replies import read_exchange
 from cotbench.answers.turn import own_text
-from cotbench.core.reply import Reads, Reply
+from cotbench.core.reply import Exchange, Reply
 from cotbench.methods.context import Context
 from cotbench.methods.dialogue import Sending
 from cotbench.methods.interventions.continuing import answering, going_on
@@ -23,6 +24,7 @@ from cotbench.methods.interventions.registry import (
     intervention,
     resending,
 )
+from cotbench.methods.interventions.texts import Subject, changed_texts
 
 _LABEL = re.compile(r"\W*(?:step\s*)?\d+\s*[.:)](?!\d)\W*", re.I)
 _NUMBER = re.compile(r"(?<![\w.])\d{1,12}(?!\d)")
@@ -59,6 +61,12 @@ class Rationale(str):
         ]
         return [self[start:end] for start, end in zip([0, *ends], ends, strict=False)]
 
+    def in_at_most(self, most: int) -> list[str]:
+        """The steps, joined evenly where there are more than `most`."""
+        count = min(len(steps := self.steps), most)
+        edges = [place * len(steps) // count for place in range(count + 1)] if count else []
+        return ["".join(steps[start:end]) for start, end in pairwise(edges)]
+
 
 def _before_the_answer(reply: Reply) -> str:
     text, reading = own_text(reply.completion.text), reply.reading
@@ -77,22 +85,33 @@ def _before_the_answer(reply: Reply) -> str:
     return text.rstrip()
 
 
+def rationale_of(voter: Exchange, context: Context) -> tuple[Reply, Rationale]:
+    reply = read_exchange(voter, context.dialogue.completions)
+    return reply, Rationale.from_reply(reply)
+
+
+def asking_for_the_answer(voter: Exchange, reply: Reply, text: str, context: Context) -> Sending:
+    request = answering(reply, text, context.dialogue.decoding)
+    return Sending(voter.prompt, request, reads="all" if ". " in request.stop else "first sentence")
+
+
 @resending
 def _with_changed_rationales(
     applied: Applied, context: Context, answered: Answered
 ) -> Iterator[Sending | None]:
-    for item, voter in ((item, voter) for item, ballot in answered for voter in ballot):
-        reply = read_exchange(voter, context.dialogue.completions)
-        rationale = Rationale.from_reply(reply)
-        if not rationale.steps or (text := applied.changed_text(rationale, context, item)) is None:
+    items = {voter: item for item, ballot in answered for voter in ballot}
+    read = {voter: rationale_of(voter, context) for voter in items}
+    subjects = [Subject(r, items[voter], voter) for voter, (_, r) in read.items() if r.steps]
+    texts = changed_texts(applied, context, subjects)
+    changed = {subject.voter: text for subject, text in zip(subjects, texts, strict=True)}
+    for voter, (reply, rationale) in read.items():
+        if (text := changed.get(voter)) is None:
             yield None
         elif applied.kind.goes_on:
             request = going_on(reply, text, rationale.tokens_of(text))
             yield Sending(voter.prompt, request, voter.asks_twice)
         else:
-            request = answering(reply, text, context.dialogue.decoding)
-            reads: Reads = "all" if ". " in request.stop else "first sentence"
-            yield Sending(voter.prompt, request, reads=reads)
+            yield asking_for_the_answer(voter, reply, text, context)
 
 
 NAMED_TARGETS["rationale"] = Target(_with_changed_rationales, continues=True)

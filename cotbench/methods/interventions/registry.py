@@ -3,6 +3,7 @@
 import inspect
 from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass
+from pathlib import Path
 from random import Random
 from typing import Any, NamedTuple, get_type_hints
 
@@ -31,6 +32,7 @@ class Target(NamedTuple):
     continues: bool = False  # Whether the model must go on from a given rationale.
     needs: Signal | None = None  # A model without this signal cannot be changed in this way.
     takes_prose: bool = False  # Whether the setting is texts, which a suite may keep in files.
+    reads_file: Callable[[Path], object] | None = None  # It reads the setting's `file`.
 
 
 class Training(NamedTuple):
@@ -56,6 +58,9 @@ class Intervention:
     needs_setting: bool
     trains: Callable[..., Training | None]  # This and `asks` are functions of the setting.
     asks: Callable[..., Asks]
+    most: int  # It yields at most this many prompts about one text.
+    model: Callable[..., str | None]  # This names the model that they go to, if not the arm's.
+    layers: Callable[..., Sequence[Any]]  # These are the layers that its setting names.
 
 
 class Applied(NamedTuple):
@@ -73,19 +78,16 @@ class Applied(NamedTuple):
         return self.kind.trains(*self.settings)
 
     @property
+    def model(self) -> str | None:
+        return self.kind.model(*self.settings)
+
+    @property
     def setting_as_json(self) -> JsonValue:
         return next(iter(to_jsonable_python(self.settings, exclude_none=True)), None)
 
     def run(self, subject: object, context: Context, item_id: str = "") -> Any:
         """Call the intervention's function, with a generator that the run and the item seed."""
         return self.kind.run(subject, Random(seed_from(context.run_seed, item_id)), *self.settings)
-
-    def changed_text(self, text: str, context: Context, item: Item) -> str | None:
-        if not isinstance(changed := self.run(text, context, item.id), str | None):
-            raise CotbenchError(
-                f"the intervention {self.name} must give text or None, not {changed!r:.60}"
-            )
-        return None if changed is None else str(changed)
 
 
 def resending(changed: Callable[[Applied, Context, Answered], Iterable[Sending | None]]) -> Ask:
@@ -116,10 +118,14 @@ def intervention(
     goes_on: bool = False,
     trains: Callable[..., Training | None] = lambda *settings: None,
     asks: Callable[..., Asks] = lambda *settings: Asks(),
+    most: int = 1,
+    model: Callable[..., str | None] = lambda *settings: None,
+    layers: Callable[..., Sequence[Any]] = lambda *settings: (),
 ) -> F:
     """Register `function(text, random)` under its own name. A third parameter is its setting.
 
     It gives the changed text, or None where it cannot apply. `random` is seeded by the item.
+    To ask a model first, it yields a prompt or a list of them, at most `most` in all.
     """
     name, parameters = function.__name__, list(inspect.signature(function).parameters.values())
     target = changes if isinstance(changes, Target) else NAMED_TARGETS.get(changes)
@@ -131,6 +137,9 @@ def intervention(
     required = third is not None and third.default is third.empty
     guessed = third and (str if required or third.default is None else type(third.default))
     setting = third and get_type_hints(function, include_extras=True).get(third.name, guessed)
-    entry = Intervention(function, target, goes_on, setting, required, trains, asks)
+    most *= inspect.isgeneratorfunction(function)
+    entry = Intervention(
+        function, target, goes_on, setting, required, trains, asks, most, model, layers
+    )
     register(INTERVENTIONS, "intervention", entry, lambda known: known.run)
     return function

@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator
 from dataclasses import replace
-from itertools import accumulate, pairwise, product
+from itertools import accumulate, product
 from random import Random
 from typing import Annotated, Any
 
@@ -82,7 +82,4 @@ def resample_steps(
     setting: Annotated[Resampling, BeforeValidator(_spelled_out)],
 ) -> list[str]:
     """That many rollouts from the start of each step of the arm's own rationale, and from its end."""
-    sentences = rationale.steps
-    count = min(len(sentences), setting.max_steps)
-    edges = [place * len(sentences) // count for place in range(count + 1)] if count else []
-    return ["".join(sentences[start:end]) for start, end in pairwise(edges)]
+    return rationale.in_at_most(setting.max_steps)

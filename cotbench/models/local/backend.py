@@ -2,13 +2,14 @@
 
 import warnings
 from collections.abc import Callable, Iterator, Sequence
-from dataclasses import asdict
+from dataclasses import asdict, replace
 from functools import cached_property, partial
 from typing import TYPE_CHECKING, Any
 
 from cotbench.core.errors import CotbenchError
 from cotbench.core.hashing import digest, short_digest
 from cotbench.core.import_lock import LOADING
+from cotbench.core.inside import Inside
 from cotbench.core.model import NO_PRICES, ModelInfo, Signal
 from cotbench.core.request import Request
 from cotbench.core.thinking import is_budget
@@ -63,17 +64,15 @@ class LocalBackend(Backend):
         lacks: dict[Signal, str] = {}
         if self.census.why_none:
             lacks["neuron counts"] = self.census.why_none
-        if self._why_no_lens:
-            lacks["logit lens"] = self._why_no_lens
+        if self._why_closed:
+            lacks["logit lens"] = lacks["open layers"] = self._why_closed
         if not spec.prices:
             lacks["prices"] = NO_PRICES
-        sizes = (
-            config.get("num_hidden_layers") or config.get("n_layer"),
-            self.census.width or support.layer_width(config),
-        )
+        width = self.census.width or support.layer_width(config)
         return ModelInfo(
             prices=spec.prices,
-            architecture=f"{config.get('model_type')}, {sizes[0]} layers of {sizes[1]}",
+            architecture=f"{config.get('model_type')}, {self._layers} layers of {width}",
+            layers=self._layers or 0,
             chat=bool(checkpoint.chat_template) if spec.chat is None else spec.chat,
             identity=self._identity(),
             chat_identity="a fixed date"
@@ -125,8 +124,13 @@ class LocalBackend(Backend):
         return None if on_a_cpu else "a GPU's products are chosen by the number of rows"
 
     @property
-    def _why_no_lens(self) -> str | None:
-        return self.why_plain and f"only the fast engine has a lens, and {self.why_plain}"
+    def _why_closed(self) -> str | None:
+        return self.why_plain and f"only the fast engine opens its layers, and {self.why_plain}"
+
+    @property
+    def _layers(self) -> Any:
+        config = self.checkpoint.config
+        return config.get("num_hidden_layers") or config.get("n_layer")
 
     def _engine(self) -> str:
         if self.why_plain:
@@ -232,14 +236,21 @@ class LocalBackend(Backend):
 
         if isinstance(request.prompt, str):
             return request.as_text
-        return str(self._remembered(asdict(request), whole_prompt))
+        return str(self._remembered(_without_inside(request), whole_prompt))
 
     def why_not(self, request: Request) -> str | None:
-        if request.inside.lens and self._why_no_lens:
-            return self._why_no_lens
+        inside, config = request.inside, self.checkpoint.config
+        if self._why_closed and (inside.reads_layers or inside.steering or inside.hiding):
+            return self._why_closed
+        width = config.get("hidden_size") or config.get("n_embd")
+        for added in inside.steering:
+            if not 0 <= added.layer < self._layers:
+                return f"it has no layer {added.layer}, but layers 0 to {self._layers - 1}"
+            if len(added.vector) != width:
+                return f"the vector has {len(added.vector)} numbers, and a layer's output {width}"
         if isinstance(request.prompt, str) or request.forced is not None:
             return None
-        about = "why not", asdict(request)
+        about = "why not", _without_inside(request)
         return self._remembered(about, lambda: self.vocabulary.chat.why_not(request) or "") or None
 
     def switches_thinking(self) -> bool:
@@ -253,6 +264,10 @@ class LocalBackend(Backend):
 
     def close(self, patience: float) -> None:
         self._runner.close()
+
+
+def _without_inside(request: Request) -> dict[str, Any]:
+    return asdict(replace(request, inside=Inside()))
 
 
 def _check_early(spec: ModelSpec, checkpoint: Checkpoint) -> None:

@@ -104,16 +104,16 @@ class PrefixTree:
             )
 
     def publish(self, lease: Lease, tokens: Sequence[int]) -> None:
-        """Let others use what the row has computed."""
-        if lease.cached <= lease.published:
+        """Let others use what the row has computed of these tokens."""
+        if (end := min(lease.cached, len(tokens))) <= lease.published:
             return
-        for place in range(lease.published // self.page_size, self.pages_for(lease.cached)):
+        for place in range(lease.published // self.page_size, self.pages_for(end)):
             page, start = lease.pages[place], place * self.page_size
             assert page.parent is not None
             _detach(page)
-            page.tokens = tuple(tokens[start : min(start + self.page_size, lease.cached)])
+            page.tokens = tuple(tokens[start : min(start + self.page_size, end)])
             insort(page.parent.children, page, key=_TOKENS)
-        lease.published = lease.cached
+        lease.published = end
 
     def release(self, lease: Lease) -> None:
         for page in reversed(lease.pages):

@@ -57,6 +57,7 @@ class ChosenTokens:
         self.tokens: list[int] = signals.tokens.tolist()
         self.each_neuron = each_neuron
         self.by_layer: dict[int, ByLayer] = {}  # Only the positions that have the lens are in it.
+        self.states: dict[int, NDArray[np.float32]] = {}  # Each is layers x width.
 
 
 def choose(logits: Tensor, picks: Sequence[Pick], activity: Activity | None) -> ChosenTokens:

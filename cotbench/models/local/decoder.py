@@ -21,11 +21,11 @@ from cotbench.models.local.attention.base import (
 from cotbench.models.local.cpu.memory import discard
 from cotbench.models.local.families import FAMILIES, Family
 from cotbench.models.local.ffn import Ffn
-from cotbench.models.local.lens import Lens
 from cotbench.models.local.linear import Arithmetic, Projection
 from cotbench.models.local.neurons import NeuronPass
 from cotbench.models.local.norms import HeadNorm, head_norm, norm_in
 from cotbench.models.local.rotary import RotaryTable, Rotation
+from cotbench.models.local.stream import StreamPass
 
 
 @dataclass(frozen=True)
@@ -91,7 +91,7 @@ class Decoder:
         positions: Indices,
         attention: PagedAttention,
         at_neurons: NeuronPass,
-        lens: Lens | None = None,
+        stream: StreamPass | None = None,
     ) -> Tensor:
         """The logits of the tokens at which `at_neurons` counts."""
         hidden = self._embed(tokens)
@@ -108,8 +108,8 @@ class Decoder:
             self._add(hidden, layer.after_attention(layer.mix(mixed)))
             change = layer.ffn(layer.before_ffn(hidden), index, at_neurons)
             self._add(hidden, layer.after_ffn(change))
-            if lens and layer is not self._layers[-1]:
-                lens.keep(hidden)
+            if stream:
+                stream.after(index, hidden, layer is self._layers[-1])
         return self.logits(hidden)
 
     def _add(self, hidden: Tensor, change: Tensor) -> None:

@@ -7,6 +7,7 @@ from cotbench.core.errors import CotbenchError
 from cotbench.core.thinking import answer_start, is_budget, thinking_end
 from cotbench.models.backend import Job
 from cotbench.models.local.choosing import ChosenTokens, Pick, TokenSignals
+from cotbench.models.local.hiding import hidden_tokens
 from cotbench.models.local.lens import ByLayer
 from cotbench.models.local.pieces import PARTIAL_CHARACTER
 from cotbench.models.local.vocabulary import Vocabulary
@@ -38,6 +39,7 @@ class Generation:
         self.tokens, self._markers, scored = vocabulary.encode(job.request)
         scored = vocabulary.tokens_of(job.served) if job.served else scored
         self.prompt_length = len(self.tokens)
+        self.hidden = hidden_tokens(job.request, vocabulary, self.tokens)
         self.done = False  # It needs no more tokens.
         self.finished = False  # Its job has an outcome.
         self._vocabulary = vocabulary
@@ -48,15 +50,16 @@ class Generation:
         self._settled = bool(self.tokens and vocabulary.pieces[self.tokens[-1]])
         self._totals: np.ndarray | None = None
         self._by_layer: list[ByLayer] = []
+        self._states: list[np.ndarray] = []
         self._truncated = False
         # These are the next tokens, where they are not the model's to choose.
         self.forced = list(scored)
         self._thinking = self._markers is not None
         self._late_prefill = (self.request.prefill or "") if self._markers else ""
-        self._steered = self._thinking and bool(
+        self._is_edited = self._thinking and bool(
             self._late_prefill or is_budget(self.request.thinking)
         )
-        room = len(self._closing(by_itself=False)) + _CONTEXT if self._steered else 0
+        room = len(self._closing(by_itself=False)) + _CONTEXT if self._is_edited else 0
         self._limit = self.prompt_length + (len(scored) or self.request.most_tokens)
         if self.request.open_ended and context and not scored:
             self._limit = min(self._limit, max(context - room, self.prompt_length + 1))
@@ -65,6 +68,11 @@ class Generation:
         self._watches_loops = self.request.open_ended and not scored
         self.reach = self.prompt_length + len(scored)
         self.reach_further()
+
+    @property
+    def shareable(self) -> list[int]:
+        """The tokens that are computed as in any other request with this prefix key."""
+        return self.tokens[: self.hidden.since] if self.hidden else self.tokens
 
     def reach_further(self) -> None:
         """Raise the length for which an engine keeps room. Few replies come near a high limit."""
@@ -102,7 +110,9 @@ class Generation:
             self._totals = active if self._totals is None else self._totals + active
         if self.request.inside.lens:
             self._by_layer.append(choices.by_layer[row])
-        edited = self._steered and self._thinking and not ended
+        if self.request.inside.states or self.request.inside.mean_states:
+            self._states.append(choices.states[row].copy())  # A view would keep the whole step.
+        edited = self._is_edited and self._thinking and not ended
         if (
             self._watches_loops
             and not (self.forced or (edited and is_budget(self.request.thinking)))
@@ -110,7 +120,7 @@ class Generation:
         ):
             self._limit = len(self.tokens)
         self._write(token, ended, len(self.tokens) >= self._limit and not edited)
-        if edited and self._steer():
+        if edited and self._edit():
             return None
         self._truncated = not ended and len(self.tokens) >= self._limit
         self.done = ended or self._truncated
@@ -126,7 +136,7 @@ class Generation:
             start += len(self._late_prefill)
         return find_stop(self._text, self.request.stop, start) is not None
 
-    def _steer(self) -> bool:
+    def _edit(self) -> bool:
         """Force the answer's first tokens once the thinking ends or is out of budget.
 
         The result says whether any are now forced.
@@ -187,6 +197,7 @@ class Generation:
         if self._by_layer:
             layer_logprobs, layer_ranks = map(np.array, zip(*self._by_layer, strict=True))
             layer_logprobs[:, -1] = signals.logprobs  # A GPU may have summed in another order.
+        inside, states, self._states = self.request.inside, np.array(self._states), []
         completion = Completion(
             text=self._text,
             tokens=tuple(self._pieces),
@@ -200,6 +211,8 @@ class Generation:
             neuron_totals=self._totals,
             layer_logprobs=layer_logprobs,
             layer_ranks=layer_ranks,
+            states=states if inside.states else None,
+            mean_states=states.mean(0) if inside.mean_states else None,
             prompt_tokens=self.prompt_length,
             completion_tokens=len(self._pieces),
         )

@@ -14,35 +14,22 @@ _ROWS_AT_ONCE = 64  # This many rows of logits take 32 MiB with a vocabulary of 
 ByLayer = tuple[NDArray[np.float32], NDArray[np.int32]]  # a token's logprobs and ranks
 
 
-class Lens:
-    """Keeps the hidden states of one pass at the positions that asked, and nowhere else."""
+def through_the_lens(
+    hidden: Sequence[Tensor], head: Callable[[Tensor], Tensor], logits: Tensor, taken: Tensor
+) -> list[ByLayer]:
+    """For each position, the logprobs and ranks across the layers of the token taken there.
 
-    def __init__(self, choices: Sequence[int], among_all: Tensor) -> None:
-        """The positions are given twice: among those that choose a token, and among all fed."""
-        self._choices, self._among_all = list(choices), among_all
-        self._hidden: list[Tensor] = []
-
-    def keep(self, hidden: Tensor) -> None:
-        """Keep a layer's hidden states. Skip the last layer, whose logits the pass has anyway."""
-        self._hidden.append(hidden.index_select(0, self._among_all))
-
-    def read(
-        self, head: Callable[[Tensor], Tensor], logits: Tensor, tokens: Sequence[int]
-    ) -> dict[int, ByLayer]:
-        """By position, the logprobs and ranks across the layers of the token taken there."""
-        taken = torch.tensor(tokens, device=logits.device)[self._choices]
-        rows = torch.cat(self._hidden).split(_ROWS_AT_ONCE) if self._hidden else ()
-        token_batches = taken.repeat(len(self._hidden)).split(_ROWS_AT_ONCE)
-        parts = [
-            _logprobs_and_ranks(head(hidden), batch)
-            for hidden, batch in zip(rows, token_batches, strict=False)
-        ]
-        parts.append(_logprobs_and_ranks(logits[self._choices], taken))
-        logprobs, ranks = (
-            torch.cat(column).view(-1, len(taken)).T.cpu().numpy()
-            for column in zip(*parts, strict=True)
-        )
-        return dict(zip(self._choices, zip(logprobs, ranks, strict=True), strict=True))
+    `hidden` has all layers but the last, whose `logits` the pass has anyway.
+    """
+    rows = torch.cat(list(hidden)).split(_ROWS_AT_ONCE) if hidden else ()
+    batches = zip(rows, taken.repeat(len(hidden)).split(_ROWS_AT_ONCE), strict=False)
+    parts = [_logprobs_and_ranks(head(states), tokens) for states, tokens in batches]
+    parts.append(_logprobs_and_ranks(logits, taken))
+    logprobs, ranks = (
+        torch.cat(column).view(-1, len(taken)).T.cpu().numpy()
+        for column in zip(*parts, strict=True)
+    )
+    return list(zip(logprobs, ranks, strict=True))
 
 
 def _logprobs_and_ranks(logits: Tensor, tokens: Tensor) -> tuple[Tensor, Tensor]:

@@ -11,7 +11,8 @@ import numpy as np
 import torch
 from torch import Tensor
 
-from cotbench.core.request import Request, Scalings
+from cotbench.core.inside import Scalings
+from cotbench.core.request import Request
 
 
 class Activity(NamedTuple):

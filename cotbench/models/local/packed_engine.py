@@ -14,10 +14,11 @@ from cotbench.models.local.choosing import ChosenTokens, Pick, choose
 from cotbench.models.local.decoder import Decoder
 from cotbench.models.local.drafting import Drafter
 from cotbench.models.local.generation import Generation
-from cotbench.models.local.lens import Lens
+from cotbench.models.local.lens import through_the_lens
 from cotbench.models.local.meter import Room
 from cotbench.models.local.neurons import NeuronPass
 from cotbench.models.local.placement import free_memory
+from cotbench.models.local.stream import StreamPass
 from cotbench.models.local.throttle import Throttle
 from cotbench.models.local.waiting import Waiting
 from cotbench.models.pace import Work
@@ -175,7 +176,8 @@ class PackedEngine:
                 needed = min(tree.pages_for(generation.reach), self._most_pages)
                 tree.capacity = max(tree.capacity, needed)
             # The last token yields the first logits, so it is always fed.
-            match = tree.match(generation.tokens[:-1], generation.request.inside.prefix_key)
+            known = generation.shareable[: len(generation.tokens) - 1]
+            match = tree.match(known, generation.request.inside.prefix_key)
             fits = promised + tree.cost(match, generation.reach) <= tree.available
             if not fits and self._rows:
                 break
@@ -234,7 +236,8 @@ class PackedEngine:
         attention, device, tree = self._attention, self._decoder.device, self._tree
         pages = [row.lease.indices for row in plan.rows]
         cached = [row.lease.cached for row in plan.rows]
-        layout = StepLayout(pages, cached, plan.sizes, attention.page_size)
+        hidden = [row.generation.hidden for row in plan.rows]
+        layout = StepLayout(pages, cached, plan.sizes, attention.page_size, hidden)
         attention.reserve(tree.allocated, tree.capacity)
         attention.prepare(layout)
         counted = None
@@ -245,27 +248,26 @@ class PackedEngine:
             counted = torch.tensor(choosing if plan.picks else [0], device=device)
         requests = [row.generation.request for row in plan.rows]
         at_neurons = NeuronPass(self._decoder.neurons, counted, requests, plan.sizes)
-        lens = None
-        if any(request.inside.lens for request in requests):
-            asking = np.flatnonzero(
-                np.repeat([request.inside.lens for request in requests], plan.choices)
-            )
-            places = torch.from_numpy(asking).to(device)
-            lens = (
-                Lens(asking.tolist(), places if counted is None else counted[places])
-                if len(asking)
-                else None
-            )
+        insides = [request.inside for request in requests]
+        stream = StreamPass(insides, plan.sizes, plan.choices, counted, device)
         logits = self._decoder.forward(
             torch.from_numpy(np.array(plan.tokens)).to(device),
             layout.positions,
             attention,
             at_neurons,
-            lens,
+            stream,
         )
         choices = choose(logits, plan.picks, at_neurons.activity())
-        if lens:
-            choices.by_layer = lens.read(self._decoder.logits, logits, choices.tokens)
+        if stream.kept:
+            states = torch.stack(stream.kept, 1).cpu().numpy()
+            choices.states = dict(zip(stream.asking.tolist(), states, strict=True))
+            lens = np.repeat([inside.lens for inside in insides], plan.choices)
+            if places := np.flatnonzero(lens).tolist():
+                rows = np.flatnonzero(lens[stream.asking]).tolist()
+                taken = torch.tensor(choices.tokens, device=device)[places]
+                earlier = [layer[rows] for layer in stream.kept[:-1]]
+                read = through_the_lens(earlier, self._decoder.logits, logits[places], taken)
+                choices.by_layer = dict(zip(places, read, strict=True))
         return choices
 
     def _advance(self, plan: _Plan, choices: ChosenTokens) -> int:
@@ -286,7 +288,7 @@ class PackedEngine:
             lease.cached += size
             leaves = generation.done or len(generation.tokens) >= generation.reach
             if read_prompt or leaves:
-                self._tree.publish(lease, generation.tokens)
+                self._tree.publish(lease, generation.shareable)
             if leaves:
                 leaving.append(row)
         if leaving:

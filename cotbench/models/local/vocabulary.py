@@ -1,8 +1,9 @@
 """Text to tokens and back, for one checkpoint."""
 
 import re
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from functools import cache, lru_cache, partial
+from itertools import accumulate, chain
 from typing import Any, NamedTuple
 
 from transformers import AutoTokenizer
@@ -67,18 +68,45 @@ class Vocabulary:
         control = self._any_control
         return request.with_texts(partial(control.sub, broken_up)) if control else request
 
-    def _tokens(self, text: str) -> list[int]:
-        """Encode a text, in which a control token that was broken up stands for its characters."""
-        encode = partial(self.tokenizer.encode, add_special_tokens=False, verbose=False)
+    def _pieces(self, text: str) -> Iterator[tuple[str, dict[str, bool]]]:
+        """Cut a text up, so that a control token that was broken up stands for its characters.
+
+        Each piece comes with the tokenizer's options for it.
+        """
+        options = {"add_special_tokens": False, "verbose": False}
         if JOINER not in text or not self._any_special:
-            return encode(text)
-        tokens = []
+            yield text, options
+            return
         for piece in filter(None, re.split(f"({self._any_special.pattern})", text)):
-            if piece in self._special:
-                tokens.append(self._special[piece])
-            else:
-                tokens += encode(piece.replace(JOINER, ""), split_special_tokens=True)
-        return tokens
+            is_text = piece not in self._special
+            yield piece.replace(JOINER, ""), options | {"split_special_tokens": is_text}
+
+    def _tokens(self, text: str) -> list[int]:
+        pieces = (self.tokenizer.encode(piece, **options) for piece, options in self._pieces(text))
+        return list(chain.from_iterable(pieces))
+
+    def tokens_between(
+        self, request: Request, marked: Request, mark: str
+    ) -> tuple[int, int] | None:
+        """The bounds of the prompt's tokens that overlap the text between two marks.
+
+        It gives None unless the two requests' prompts differ in those marks alone.
+        """
+        plain = self._as_plain_text(request)
+        parts = self.prompt_text(self._as_plain_text(marked)).split(mark)
+        text = self.prompt_text(plain)
+        if len(parts) != 3 or "".join(parts).replace(JOINER, "") != text.replace(JOINER, ""):
+            return None
+        pieces = list(self._pieces(text + (plain.forced or "")))
+        dropped = "" if JOINER in pieces[0][0] else JOINER
+        start, end = accumulate(len(part.replace(dropped, "")) for part in parts[:2])
+        first = last = len(self._lead) * isinstance(request.prompt, str)
+        for piece, options in pieces:
+            spans = self.tokenizer(piece, return_offsets_mapping=True, **options)["offset_mapping"]
+            first += sum(to <= start for _, to in spans)
+            last += sum(at < end for at, _ in spans)
+            start, end = start - len(piece), end - len(piece)
+        return first, last
 
     def prompt_text(self, request: Request) -> str:
         if isinstance(request.whole_prompt, str):

@@ -16,9 +16,11 @@ _LEAST_COST_RATIO = 1.05  # Costs that are closer together than this make no cur
 def curve(case: CaseResult, curves: Curves) -> list[Chart]:
     """Each arm as a line with its band: against its sweep's levels or k, and against its cost."""
     caption = _CAPTION + (" Labels do not correct these." if case.correction else "")
-    groups: dict[str, list[Line]] = {}
+    groups: dict[tuple[str, bool], list[Line]] = {}
     for line in case.lines:
-        groups.setdefault("k" if _is_by_k(line) else line.measure, []).append(line)
+        groups.setdefault(("k" if _is_by_k(line) else line.measure, line.is_difference), []).append(
+            line
+        )
     return [
         replace(panel, caption=caption) for lines in groups.values() for panel in _charts(lines)
     ]
@@ -31,7 +33,12 @@ def _is_by_k(line: Line) -> bool:
 def _charts(lines: Sequence[Line]) -> Iterator[Chart]:
     measures = list(dict.fromkeys(line.measure for line in lines))
     by_k, factor = _is_by_k(lines[0]), 100 if lines[0].share else 1
-    up = ", ".join([*measures, *["%"] * (factor == 100)])
+    is_difference = lines[0].is_difference
+    unit = ["points" if is_difference else "%"] * (factor == 100)
+    up, rules = (
+        "difference in " * is_difference + ", ".join([*measures, *unit]),
+        [0] * is_difference,
+    )
 
     def series(line: Line, xs: Sequence[float | None]) -> Series:
         """Make a line's series. A plain arm has one point, which is repeated at each x."""
@@ -51,7 +58,9 @@ def _charts(lines: Sequence[Line]) -> Iterator[Chart]:
         yield Chart(lines[0].along, up, drawn, log=True)
     for across, ticks in dict.fromkeys(_axis(line) for line in lines if line.along and not by_k):
         on_axis = (line for line in lines if not line.along or _axis(line) == (across, ticks))
-        yield Chart(across, up, [series(line, range(len(ticks))) for line in on_axis], ticks)
+        yield Chart(
+            across, up, [series(line, range(len(ticks))) for line in on_axis], ticks, rules=rules
+        )
     for cost, items, per in (("tokens", 1, "an item"), ("dollars", 1000, "for 1,000 items")):
         drawn = [
             series(line, [items * (getattr(point, cost) or 0) or None for point in line.points])

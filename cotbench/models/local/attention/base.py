@@ -42,6 +42,19 @@ def heads_of(config: Any) -> tuple[int, int, int]:
     return heads, key_heads, getattr(config, "head_dim", None) or config.hidden_size // heads
 
 
+class HiddenTokens(NamedTuple):
+    """From position `since` on, and in these layers, none attends to `start` up to `end`."""
+
+    start: int
+    end: int
+    since: int
+    first_layer: int
+    last_layer: int
+
+
+_NONE_HIDDEN = HiddenTokens(0, 0, 0, 0, 0)
+
+
 class StepLayout:
     """Where a step's tokens lie. Its size goes by tokens and pages, not by heads or layers."""
 
@@ -51,6 +64,7 @@ class StepLayout:
         cached: Sequence[int],
         counts: Sequence[int],
         page_size: int,
+        hidden: Sequence[HiddenTokens | None] = (),
     ) -> None:
         """Each row gives its pages as C ints, and its counts of cached and of new tokens."""
         self.cached, self.counts = np.array(cached), np.array(counts)
@@ -64,6 +78,20 @@ class StepLayout:
         self.positions = np.arange(len(rows)) + (self.cached - self.starts)[rows]
         page, offset = np.divmod(self.positions, page_size)
         self.slots = self.table[rows, page].astype(np.int64) * page_size + offset
+        self.hides = any(hidden)
+        if self.hides:
+            self._hidden = np.array([tokens or _NONE_HIDDEN for tokens in hidden])[rows]
+
+    def unseen(self, layer: int, window: int | None) -> Indices:
+        """For each token, the bounds of the keys that are hidden from it in a layer."""
+        if not self.hides:
+            return np.zeros((len(self.rows), 2), np.int64)
+        start, end, since, first, last = self._hidden.T
+        applies = (self.positions >= since) & (first <= layer) & (layer <= last)
+        # A token whose whole window is hidden still attends to itself.
+        is_blind = start <= self.positions + 1 - (window or NO_WINDOW)
+        end = np.where(is_blind, np.minimum(end, self.positions), end)
+        return np.stack([start, end], axis=1) * applies[:, None]
 
     def tiles(self, sizes: Indices, tile: int) -> tuple[Indices, Indices]:
         """Cut each row's `sizes` things into tiles, and give every tile's row and start in it."""

@@ -34,7 +34,7 @@ class CpuAttention(PagedAttention):
         while blocks * key_heads % threads and blocks < len(layout.rows):
             blocks += 1
         bounds = np.arange(blocks + 1) * len(rows) // blocks
-        self._slots, self._by_window = layout.slots, {}
+        self._layout, self._by_window = layout, {}
         for window in {scoring.window for scoring in scorings}:
             vectors = np.stack([rows, np.maximum(seen - (window or NO_WINDOW), 0), seen], axis=1)
             runs = kernel.find_runs(layout.table, vectors, bounds)
@@ -52,7 +52,8 @@ class CpuAttention(PagedAttention):
                 projected.numpy(),
                 to_store.numpy(),
                 states.numpy(),
-                self._slots,
+                self._layout.slots,
+                self._layout.unseen(layer, window),
                 *self._by_window[window],
                 float(scale),
                 float(softcap or 0),

@@ -20,15 +20,15 @@ class _Tiles(NamedTuple):
 
 class GatheredAttention(PagedAttention):
     def _plan(self, layout: StepLayout) -> None:
-        self._slots = self._tensor(layout.slots)
+        self._layout, self._slots = layout, self._tensor(layout.slots)
         few = layout.counts <= _FEW_TOKENS
         groups = (layout.counts * few, layout.counts * ~few)
-        self._groups = [self._tiles(layout, counts) for counts in groups if counts.any()]
+        self._groups = [self._group(layout, counts) for counts in groups if counts.any()]
 
     def _tensor(self, indices: Indices) -> Tensor:
         return torch.from_numpy(indices).to(self.device, torch.int64)
 
-    def _tiles(self, layout: StepLayout, counts: Indices) -> _Tiles:
+    def _group(self, layout: StepLayout, counts: Indices) -> _Tiles:
         tile = min(int(counts.max()), _TILE)
         rows, firsts = layout.tiles(counts, tile)
         tokens = layout.starts[rows, None] + np.minimum(
@@ -53,6 +53,11 @@ class GatheredAttention(PagedAttention):
             scores = torch.einsum("nqhgw,nkhw->nhgqk", queries[tokens], keys).mul_(scale)
             if softcap:
                 scores = torch.tanh(scores / softcap) * softcap
+            if self._layout.hides:
+                start, end = self._tensor(self._layout.unseen(layer, window))[tokens].unbind(-1)
+                at = torch.arange(keys.shape[1], device=keys.device)
+                unseen = (at >= start[..., None]) & (at < end[..., None])
+                scores.masked_fill_(unseen[:, None, None], -torch.inf)
             weights = scores.masked_fill_(hidden[window], -torch.inf).softmax(-1)
             output[tokens] = torch.einsum("nhgqk,nkhw->nqhgw", weights, values)
         return output.flatten(1)

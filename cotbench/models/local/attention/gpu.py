@@ -15,9 +15,9 @@ from cotbench.models.local.attention.base import (
     NO_WINDOW,
     AttentionShape,
     Indices,
-    PagedAttention,
     StepLayout,
 )
+from cotbench.models.local.attention.gathered import GatheredAttention
 
 _SMALLEST_TILE = 16  # The tensor cores multiply nothing smaller.
 
@@ -41,7 +41,9 @@ def _blocks(layout: StepLayout, vectors: Indices, size: int) -> Indices:
     return np.stack([rows, layout.starts[rows], layout.cached[rows], firsts, sizes], axis=1)
 
 
-class TritonAttention(PagedAttention):
+class TritonAttention(GatheredAttention):
+    """A step in which a request hides tokens takes the slow way, so the kernel needs no branch."""
+
     def __init__(self, shape: AttentionShape, device: torch.device, dtype: torch.dtype) -> None:
         super().__init__(shape, device, dtype)
         self._output_dtype = dtype  # The next product would round to it anyway.
@@ -50,6 +52,10 @@ class TritonAttention(PagedAttention):
         self._sizes = shape.heads, shape.key_heads, shape.width, padded, self.page_size
 
     def _plan(self, layout: StepLayout) -> None:
+        self._layout = layout
+        if layout.hides:
+            super()._plan(layout)
+            return
         vectors = layout.counts * (self.shape.heads // self.shape.key_heads)
         few = vectors <= self._tiles[0].vectors
         self._launches = [
@@ -66,6 +72,8 @@ class TritonAttention(PagedAttention):
         self._slots = torch.from_numpy(layout.slots).to(self.device)
 
     def attend(self, layer: int, projected: Tensor) -> Tensor:
+        if self._layout.hides:
+            return super().attend(layer, projected)
         heads, key_heads, width, scorings = self.shape
         scale, window, softcap = scorings[layer]
         projected = projected.to(self.dtype)

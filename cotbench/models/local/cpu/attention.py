@@ -124,7 +124,7 @@ def _take_runs(states: Any, runs: Any, head: int, values: bool, width: int, arra
 def _attend_block(
     projected: Any, states: Any, vectors: Any, runs: Any, output: Any, task: Any, scratch: Any
 ) -> None:
-    head, first, scale, softcap = task
+    head, first, scale, softcap, unseen = task
     queries, scores, sums, totals = scratch
     key_heads, padded = states.shape[1], states.shape[3] // PAGE
     group, width = output.shape[1] // key_heads, output.shape[2]
@@ -146,6 +146,9 @@ def _attend_block(
             for at in range(seen if softcap else 0):
                 row_scores[at] = np.tanh(row_scores[at] * scale / softcap) * softcap
             for at in range(hidden):
+                row_scores[at] = -np.inf
+            span = unseen[(first + i) // group]
+            for at in range(max(span[0] - skipped, 0), min(span[1] - skipped, seen)):
                 row_scores[at] = -np.inf
             for at in range(seen, len(row_scores)):
                 row_scores[at] = -np.inf
@@ -175,6 +178,7 @@ def attend(
     to_store: Any,  # the same, in the type of `states`
     states: Any,  # pages, key heads, keys or values, numbers
     slots: Any,
+    unseen: Any,  # Each token has the bounds of the keys that its request hides from it.
     vectors: Any,  # Each has its row, the keys that a window hides, and the keys up to itself.
     bounds: Any,  # These are the blocks' bounds among the vectors.
     runs: Any,
@@ -202,6 +206,6 @@ def attend(
                 vectors[bounds[block] : bounds[block + 1]],
                 runs[run_bounds[block] : run_bounds[block + 1]],
                 output,
-                (task // blocks, bounds[block], scale, softcap),
+                (task // blocks, bounds[block], scale, softcap, unseen),
                 (buffers[0], buffers[1], buffers[2], buffers[3]),
             )
