@@ -9,7 +9,7 @@ import shutil
 import subprocess
 import sys
 from collections.abc import Callable, Iterator
-from contextlib import AbstractContextManager, contextmanager
+from contextlib import AbstractContextManager, contextmanager, nullcontext
 from functools import partial
 from pathlib import Path
 from statistics import fmean
@@ -53,18 +53,17 @@ def wrong_template(folder: Path) -> Iterator[list[str]]:
 
 
 @contextmanager
-def served(quantisation: str | None, folder: Path) -> Iterator[list[str]]:
-    with llama_server(MODEL, folder, quantisation, "-c 32768 -np 16 -t 2") as address:
-        yield [f"--model=openai/{quantisation or 'F32'}", f"--api-base={address}"]
+def served(quantisation: str, folder: Path) -> Iterator[list[str]]:
+    with llama_server(MODEL, folder, quantisation, "-c 16384 -np 8 -t 2 --cache-ram 0 -fa off") as address:
+        yield [f"--model=openai/{quantisation}", f"--api-base={address}"]
 
 
 CHANGES: dict[str, Callable[[Path], AbstractContextManager[list[str]]]] = {
-    "served": partial(served, None),
     "Q8_0": partial(served, "Q8_0"),
     "Q4_0": partial(served, "Q4_0"),
-    "noise-2": partial(noisy, 0.02),
     "noise-4": partial(noisy, 0.04),
     "template": wrong_template,
+    "itself": lambda folder: nullcontext([f"--model={DEFAULT_MODEL}", "--fresh"]),
 }
 
 
