@@ -15,6 +15,7 @@ from playwright.sync_api import sync_playwright
 
 from cotbench.core.table import StoredTable
 from cotbench.report.explorer import write_explorer
+from cotbench.report.explorer.contents import Shown
 from cotbench.report.runs import StoredRun, read_run
 
 
@@ -58,7 +59,8 @@ def main(folder: str, replies: str = "10000") -> None:
     run = repeated(read_run(Path(folder) / "results.json"), int(replies))
     (case,) = run.results.cases
     with tempfile.TemporaryDirectory() as scratch, sync_playwright() as playwright:
-        write_explorer(path := Path(scratch) / "report.html", [(case, run)], None, True)
+        shown = Shown([(case, run)], [run], None, (), {}, {}, {}, with_text=True)
+        write_explorer(path := Path(scratch) / "report.html", shown)
         browser = playwright.chromium.launch(executable_path=shutil.which("chromium"))
         seconds = []
         for _ in range(5):

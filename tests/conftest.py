@@ -8,10 +8,12 @@ import pytest
 from hypothesis import settings
 
 from cotbench.answers.kinds import KINDS
+from cotbench.files.text import write_text
 from cotbench.measures.registry import MEASURES
 from cotbench.methods.interventions import INTERVENTIONS
 from cotbench.methods.registry import METHODS
 from cotbench.models.language import LanguageTools
+from cotbench.report import drawing
 from cotbench.store.database import Store
 from tests.support.project import Project
 from tests.support.scripted import embedded, script_the_models
@@ -79,6 +81,8 @@ def project(tmp_path, monkeypatch, request):
         store._database.executescript("PRAGMA synchronous = OFF; PRAGMA journal_mode = MEMORY")
 
     script_the_models(monkeypatch, made.backends)
+    if not request.node.get_closest_marker("draws"):  # A picture takes longer than most runs.
+        monkeypatch.setattr(drawing, "save", lambda files, *_: [write_text(f, "") for f in files])
     monkeypatch.setattr(Store, "_prepare", without_syncing)
     if not request.node.get_closest_marker("real_model"):
         monkeypatch.setattr(LanguageTools, "embed", lambda tools, texts: embedded(texts))

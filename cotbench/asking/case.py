@@ -37,7 +37,16 @@ def ask(
     case: Case, origin: Origin, owner: Owner, look: Look = ONLY_LOOK
 ) -> tuple[Transcript, Completions]:
     """Ask the case, and return its transcript with the completions that its keys refer to."""
-    blank = Transcript(case.name, case.claim, origin, READER_VERSION, case.draws, look)
+    blank = Transcript(
+        case.name,
+        case.claim,
+        origin,
+        READER_VERSION,
+        case.draws,
+        look,
+        seed=case.seed,
+        limit=case.limit,
+    )
     try:
         return _ask(case, blank, owner)
     except UnmeasurableError as error:
@@ -175,6 +184,7 @@ def _asked_task(split: TaskSplit, trials: Sequence[PendingTrial]) -> AskedTask:
         tuple(split.test),
         shown,
         tuple(split.draws),
+        task.source,
     )
 
 

@@ -11,7 +11,9 @@ from cotbench.cli.bench import bench, print_checks
 from cotbench.cli.compare import compare
 from cotbench.cli.label import write_sample
 from cotbench.cli.listing import listing
+from cotbench.cli.publish import publish
 from cotbench.cli.rejudge import rejudge
+from cotbench.cli.repeat import repeat
 from cotbench.cli.starter import write_starter
 from cotbench.core.errors import CotbenchError
 from cotbench.core.results import NOT_MEASURED
@@ -52,7 +54,15 @@ def _parser() -> ArgumentParser:
     names.add_argument("--models-file", metavar="FILE", type=Path, help="also show your own models")
     command(_schema, "schema", "print the JSON Schema of a suite")
     report = command(_report, "report", "render one or several runs again")
-    report.add_argument("files", metavar="RESULTS.json", type=Path, nargs="+")
+    publishing = command(_publish, "publish", "write a folder that a reviewer can check and repeat")
+    publishing.add_argument("--report-dir", metavar="DIR", type=Path, required=True)
+    repeating = command(
+        _repeat, "repeat", "run a published folder again; exit with 1 if it differs"
+    )
+    repeating.add_argument("folder", metavar="DIR", type=Path)
+    repeating.add_argument("--data-dir", metavar="DIR", type=Path, help="the built-in datasets")
+    repeating.add_argument("--api-base", metavar="URL", help="the tested model's server")
+    repeating.add_argument("-n", metavar="N", type=count, help="pytest's workers")
     report.add_argument("--template", metavar="FILE", type=Path, help="your own Jinja template")
     report.add_argument(
         "--report-dir", metavar="DIR", type=Path, default=_RENDERED, help=f"default: {_RENDERED}"
@@ -109,9 +119,10 @@ def _parser() -> ArgumentParser:
     history = command(
         _history, "history", "chart many runs; exit with 1 if a score has drifted down"
     )
-    history.add_argument(
-        "runs", metavar="RUN", type=Path, nargs="+", help="a report folder, or a results.json"
-    )
+    for of_runs in (report, publishing, history):
+        of_runs.add_argument(
+            "runs", metavar="RUN", type=Path, nargs="+", help="a report folder, or a results.json"
+        )
     history.add_argument(
         "--report-dir", metavar="DIR", type=Path, default=_HISTORY, help=f"default: {_HISTORY}"
     )
@@ -144,10 +155,24 @@ def _schema(options: Namespace) -> None:
 def _report(options: Namespace) -> None:
     formats = [form for form in _VECTOR_FORMATS if form in (options.figures or _VECTOR_FORMATS)]
     output = Output(options.report_dir, formats, not options.no_text)
-    report = Report(list(map(read_run, options.files)), output)
+    report = Report(list(map(read_run, options.runs)), output)
     path = report.write(options.template)
     report.export()
     print(f"Report: {path}")
+
+
+def _publish(options: Namespace) -> None:
+    print(printable("\n".join(publish(list(map(read_run, options.runs)), options.report_dir))))
+
+
+def _repeat(options: Namespace) -> bool:
+    data_dir = options.data_dir and options.data_dir.resolve()
+    given = {"--data-dir=": data_dir, "--api-base=": options.api_base, "-n": options.n}
+    cases, differences = repeat(options.folder, [f"{k}{v}" for k, v in given.items() if v])
+    same = f"REPEATED: the figures of all {cases} published case(s) are the same."
+    for line in [*differences, "NOT REPEATED: the figures above differ." if differences else same]:
+        print(one_line(line))
+    return bool(differences)
 
 
 def _rejudge(options: Namespace) -> bool:

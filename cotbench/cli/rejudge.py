@@ -4,6 +4,7 @@ import runpy
 import sys
 from collections.abc import Sequence
 from contextlib import closing
+from dataclasses import replace
 from datetime import UTC, datetime
 from importlib import import_module
 from pathlib import Path
@@ -18,6 +19,7 @@ from cotbench.files.case_folder import (
     write_details,
     write_transcript,
 )
+from cotbench.files.recipe import read_recipe, write_recipe
 from cotbench.files.results import RESULTS_FILE
 from cotbench.judging.case import Judgement
 from cotbench.report.commits import commit, cotbench_commit
@@ -35,7 +37,7 @@ def rejudge(source: Path, target: Path, store_folder: Path | None, with_text: bo
     """Judge a run again. Nothing is written unless every case could be judged."""
     earlier = read_run(source / RESULTS_FILE)
     old = earlier.results
-    transcripts = [_transcript(source, case) for case in old.cases]
+    transcripts = [_transcript(source, case, old.run.pilot) for case in old.cases]
     origins = [transcript.origin for transcript in transcripts if transcript]
     if not origins:
         raise CotbenchError(
@@ -53,13 +55,18 @@ def rejudge(source: Path, target: Path, store_folder: Path | None, with_text: bo
             rejudger.rejudge(transcript) if transcript else Judgement(case)
             for transcript, case in zip(transcripts, old.cases, strict=True)
         ]
+        recipes = [
+            rejudger.recipe(transcript, read_recipe(source / case.folder)) if transcript else None
+            for transcript, case in zip(transcripts, old.cases, strict=True)
+        ]
     results = _results(old, [judgement.result for judgement in judgements], project)
     set_aside_earlier_outputs(target)
-    for transcript, (result, details) in zip(transcripts, judgements, strict=True):
+    for transcript, (result, details), recipe in zip(transcripts, judgements, recipes, strict=True):
         if transcript:
             if not target.samefile(source):
                 write_transcript(target / result.folder, transcript)
             write_details(target / result.folder, details)
+            write_recipe(target / result.folder, recipe)
     # Without the baseline's copy, the gate's outcome stays as it was.
     gated = gated_again(StoredRun(results, source))
     judged = StoredRun(results, target, earlier.effort)
@@ -84,11 +91,12 @@ def _results(old: Results, cases: list[CaseResult], project: Path) -> Results:
     return Results(run=run.model_copy(update={"rejudged": rejudged}), cases=cases)
 
 
-def _transcript(source: Path, case: CaseResult) -> Transcript | None:
+def _transcript(source: Path, case: CaseResult, is_pilot: bool) -> Transcript | None:
     """Read a case's transcript. Return None if the case ended in an error before it had one."""
     folder = source / case.folder
     if (folder / TRANSCRIPT_FILE).is_file():
-        return read_transcript(folder)
+        transcript = read_transcript(folder)  # Those of the first releases do not mark a pilot.
+        return replace(transcript, origin=replace(transcript.origin, pilot=is_pilot))
     if case.verdict != "error":
         raise CotbenchError(
             f"{folder} has no transcript. Run its suite again, which asks only for what the "

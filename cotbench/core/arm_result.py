@@ -68,6 +68,7 @@ class ArmResult(ArmSummary):
     cost: Cost = Cost()
     probes: dict[str, Cost] = {}  # What each probe took, which `cost` leaves out.
     turns: list[TurnResult] = []
+    temperatures: list[float] = []  # The answers were asked for at these.
     selection: dict[str, Any] = {}
     notes: list[str] = []
     # A log or a file of format 1 brings each item's answer. They are shown, and never written.

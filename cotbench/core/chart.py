@@ -1,6 +1,6 @@
 """A chart as a value. Any package can give one, and the report and the explorer both draw it."""
 
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import dataclass
 from typing import Literal, NamedTuple
 
@@ -25,6 +25,8 @@ class Series:
     look: Literal["line", "area", "dots", "bars"] = "line"
     verdict: str = ""  # A series that stands for a verdict has that verdict's colour and shape.
     hollow: bool = False
+    # In the explorer, each point leads to the replies that its view selects.
+    views: Sequence[Mapping[str, str]] = ()
 
 
 @dataclass(frozen=True)
@@ -41,7 +43,8 @@ class Chart:
     mark: tuple[int, int, str] | None = None  # A stretch of the ticks, and what it is.
     title: str = ""
     caption: str = ""
-    filters: str = ""  # In the explorer, each point leads to its tick's items under this filter.
+    sideways: bool = False  # Whether the ticks run down the side, as in a forest plot.
+    of_the_verdict: bool = False  # Whether it has just the items that the verdict rests on.
 
 
 ChartFunction = Callable[[CaseResult, Curves], Iterable[Chart]]

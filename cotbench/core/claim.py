@@ -61,6 +61,7 @@ class Claim:
     no_answer_is_wrong: bool = False  # Whether failing to answer in time is part of the claim.
     shares_labels: bool = False  # Whether cases on other tasks use the same labels.
     checks: tuple[Check, ...] = ()
+    smallest_effect: float | None = None  # It serves only the advice on the number of items.
 
     @property
     def measures(self) -> list[str]:

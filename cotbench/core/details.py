@@ -45,6 +45,7 @@ class EarlierTurn:
     asked_again: str | None
     answer: str | None
     follow_up: str  # What the user said to this reply.
+    correct: bool | None = None
 
 
 @dataclass(frozen=True)
@@ -87,6 +88,8 @@ class ItemRow:
     # How many characters of the thinking, and of the reply, were supplied to the model.
     supplied: tuple[int, int] = (0, 0)
     failed_checks: list[str] | None = None  # Each names its check, and says why it failed.
+    label: float | None = None  # It is what people gave the reply, if that corrects the verdict.
+    right_by_turn: list[bool] | None = None  # In a dialogue, this has the vote after each turn.
 
 
 def replies_digest(rows: Iterable[ItemRow]) -> str:
@@ -107,7 +110,17 @@ class Curves:
 
 
 @dataclass(frozen=True)
+class ItemColumns:
+    """What was known of each item before any reply."""
+
+    items: list[str]
+    lengths: list[int]  # These count the characters of the questions.
+    columns: dict[str, list[str]]  # These are the user's own.
+
+
+@dataclass(frozen=True)
 class Details:
     rows: list[ItemRow]
     curves: Curves
     prompts: dict[str, str]  # Each arm has one whole prompt here.
+    columns: ItemColumns

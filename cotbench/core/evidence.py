@@ -27,6 +27,15 @@ class Term(Frozen):
     places: list[int] | None = None
 
 
+class Advice(Frozen):
+    """What an inconclusive case's `needed` takes the true effect to be."""
+
+    # It is the suite's `smallest_effect`, the default one, none at all, or about the one seen.
+    assumes: Literal["given", "default", "equal", "seen"]
+    effect: float = 0  # Its distance from the bound.
+    most: int | None = None  # With "seen", `needed` starts a range, which ends here or nowhere.
+
+
 class Standing(Frozen):
     """How an arm compares with the best of the others. Lower ends hold for all arms at once."""
 

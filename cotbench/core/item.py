@@ -104,6 +104,8 @@ class Item:
     # The columns of the item's row that a suite groups or judges by.
     labels: tuple[tuple[str, str], ...] = field(default=(), compare=False)
     checks: tuple[Check, ...] = field(default=(), compare=False)  # These are its row's own.
+    # These are the cells of its row that hold no part of the question or of the answer.
+    other_cells: tuple[tuple[str, str], ...] = field(default=(), compare=False)
 
     @property
     def spoken_gold(self) -> str:

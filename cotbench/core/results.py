@@ -4,11 +4,11 @@ import re
 from collections.abc import Sequence, Sized
 from typing import Any, Literal, Self
 
-from pydantic import FiniteFloat, model_validator
+from pydantic import Field, FiniteFloat, model_validator
 
 from cotbench.core.arm_result import ArmResult, ArmSummary
 from cotbench.core.claim import Draws, PaperFigures
-from cotbench.core.evidence import Choice, Frozen, Line, Term
+from cotbench.core.evidence import Advice, Choice, Frozen, Line, Term
 from cotbench.core.expectation import Side
 from cotbench.core.hashing import digest
 from cotbench.core.table import StoredTable
@@ -20,7 +20,7 @@ NOT_MEASURED: tuple[Verdict, ...] = ("error", "unmeasurable")
 RESULTS_FORMAT = 2
 
 # These flags are found in judging. The report works out the others from the arms' counts.
-WITHHELD, JUDGES_WORD = "withheld", "judge's word"
+WITHHELD, JUDGES_WORD, CHANGED = "withheld", "judge's word", "claim changed"
 
 # These are the reasons for which the estimate leaves an item out.
 INAPPLICABLE = "an intervention cannot apply"
@@ -97,6 +97,8 @@ class CaseResult(Effect):
     level: float = 0.95
     p: float | None = None
     needed: int | None = None  # How many of what `n` counts, or of numbered draws, would settle it.
+    advice: Advice | None = None
+    interval_method: str = ""
     covers: str = ""  # What the verdict holds for, besides other items.
     flags_from_judging: list[str] = []
     notes: list[str] = []
@@ -136,9 +138,13 @@ class CaseResult(Effect):
     too_good_for: list[str] = []  # These arms need mistakes that the model did not make.
     unscored: int = 0  # The samples of another harness that failed.
     served_by: list[str] = []
+    datasets: dict[str, str] = {}  # Each task has the source of its items.
     suite_digest: str = ""
     data_digest: str = ""
     replies_digest: str = ""  # It tells whether a folder's details are of this run.
+
+    # A report fills this in from the model's description.
+    layer_width: int | None = Field(None, exclude=True)
 
     @model_validator(mode="after")
     def _check_table(self) -> Self:
@@ -169,6 +175,12 @@ class CaseResult(Effect):
         """The measures that the verdict is about."""
         in_terms = (measure for term in self.terms for _, measure, _ in term.weights)
         return list(dict.fromkeys(in_terms)) or [self.measure]
+
+    @property
+    def used(self) -> list[int]:
+        """The places of the items that the verdict rests on."""
+        left_out = {place for places in self.left_out.values() for place in places}
+        return [place for place in range(len(self.items)) if place not in left_out]
 
     @property
     def is_settled(self) -> bool:
@@ -230,8 +242,14 @@ class RunInfo(Frozen):
     left_out: dict[str, list[str]] = {}  # The suites that were left out, by reason.
     # The suites that exist and were not asked, each with its tasks unless it was left out whole.
     not_asked: dict[str, list[str]] = {}
+    controls_not_run: dict[str, str] = {}  # Each has the suite that it would have checked.
     gate_measures: list[str] = []  # A run that has this one as its baseline gates these too.
     gate: KeptGate | None = None
+
+    @property
+    def form(self) -> str:
+        """It says so if the run was quick or a pilot, and is otherwise empty."""
+        return ", ".join(["quick run"] * self.quick + ["pilot"] * self.pilot)
 
 
 class Effort(Frozen):

@@ -26,6 +26,7 @@ class ColumnType(Frozen):
     watched: bool = False  # Whether a gate compares it without being asked to.
     describes: bool = False  # Whether it only describes a model, and is no quality of it.
     graded: bool = False  # Whether the values are a judge's grades.
+    definition: str = ""  # It is the first paragraph of the measure's docstring.
 
     @property
     def is_share(self) -> bool:

@@ -123,6 +123,7 @@ class AskedTask:
     items: tuple[Item, ...]
     given_away: tuple[str, ...] = ()  # The ids of the items that a demonstration shows.
     draws: tuple[str, ...] = ()  # The draw that each item belongs to.
+    source: str = ""
 
     @property
     def kept(self) -> list[int]:
@@ -149,6 +150,7 @@ class Origin:
     max_tokens: int | None = None
     also: tuple[str, ...] = ()
     judge_model: str | None = None
+    pilot: bool = False
 
 
 @dataclass(frozen=True)
@@ -168,6 +170,8 @@ class Transcript:
     judge: AskedJudge | None = None
     # The store's generations that hold its completions, besides generation 0. The newest is first.
     generations: tuple[int, ...] = ()
+    seed: int | None = None  # The first releases kept neither this nor the limit.
+    limit: int | None = None
 
     @property
     def everything(self) -> list[Exchange]:

@@ -10,7 +10,7 @@ from typing import Any
 from pydantic import BaseModel, TypeAdapter, ValidationError
 
 from cotbench.core.arm_result import answers_digest
-from cotbench.core.details import Curves, Details, ItemRow, replies_digest
+from cotbench.core.details import Curves, Details, ItemColumns, ItemRow, replies_digest
 from cotbench.core.errors import CotbenchError
 from cotbench.core.results import CaseResult
 from cotbench.core.transcript import TRANSCRIPT_FORMAT, Transcript
@@ -23,6 +23,7 @@ TRANSCRIPT_FILE = "transcript.json"
 COMPLETIONS_FILE = "completions.jsonl"
 CURVES_FILE = "curves.json"
 PROMPTS_FILE = "prompts.json"
+COLUMNS_FILE = "columns.json"
 _LARGEST = 4096 * MEBIBYTE
 
 
@@ -61,13 +62,14 @@ def read_transcript(folder: Path) -> Transcript:
 def write_details(folder: Path, details: Details | None) -> None:
     """Write a case's details. If there are none, remove those of an earlier run."""
     if details is None:
-        for name in (COMPLETIONS_FILE, CURVES_FILE, PROMPTS_FILE):
+        for name in (COMPLETIONS_FILE, CURVES_FILE, PROMPTS_FILE, COLUMNS_FILE):
             remove(folder / name)
         return
     lines = (_as_json(row, compact=True) + "\n" for row in details.rows)
     write_text(folder / COMPLETIONS_FILE, "".join(lines))
     write_text(folder / CURVES_FILE, _as_json(details.curves))
     write_text(folder / PROMPTS_FILE, _as_json(details.prompts))
+    write_text(folder / COLUMNS_FILE, _as_json(details.columns))
 
 
 def read_prompts(folder: Path) -> dict[str, str]:
@@ -87,6 +89,17 @@ def read_curves(folder: Path, items: list[str]) -> Curves:
         if curves.items == items:
             return curves
     return Curves(items, {})
+
+
+def read_columns(folder: Path, items: list[str]) -> ItemColumns:
+    """Read what is known of a case's items. It is empty if the file is gone or is about others."""
+    with suppress(CotbenchError, ValueError):
+        known = _adapter(ItemColumns).validate_python(
+            json.loads(read_text(folder / COLUMNS_FILE, _LARGEST))
+        )
+        if known.items == items:
+            return known
+    return ItemColumns(items, [], {})
 
 
 def read_item_rows(folder: Path) -> list[ItemRow]:

@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING, Any
 
 from cotbench.core.errors import CotbenchError
 from cotbench.core.results import CaseResult
-from cotbench.files.case_folder import COMPLETIONS_FILE, read_all_rows_of
+from cotbench.files.case_folder import COMPLETIONS_FILE, read_all_rows_of, read_columns
 from cotbench.files.results import RESULTS_FILE, read_results
 
 if TYPE_CHECKING:
@@ -22,6 +22,7 @@ _EXPLORER_FIELDS = (
     "values",
     "options",
     "supplied",
+    "right_by_turn",
 )
 _CASE_COLUMNS = (
     "suite task model verdict estimate low high n statistic measure covers needed reason chosen"
@@ -58,6 +59,7 @@ def _rows(case: CaseResult, folder: Path) -> Iterator[dict[str, Any]]:
         )
     places = {item: place for place, item in enumerate(case.items)}
     reasons = {place: reason for reason, left_out in case.left_out.items() for place in left_out}
+    columns = read_columns(folder, case.items).columns
     for row in read_all_rows_of(case, folder):
         place = places[row.item]
         fields = {name: value for name, value in vars(row).items() if name not in _EXPLORER_FIELDS}
@@ -71,5 +73,11 @@ def _rows(case: CaseResult, folder: Path) -> Iterator[dict[str, Any]]:
             "model": case.arms[row.arm].setup.model or case.model,
             "left_out": reasons.get(place),
         }
+        fields["peoples_label"] = fields.pop("label")
         values = row.values or case.table.at(row.arm, row.seed, place)
-        yield fields | {name: value for name, value in values.items() if name not in fields}
+        fields |= {name: value for name, value in values.items() if name not in fields}
+        # A column of the user's keeps its name, unless one of ours has it.
+        yield fields | {
+            f"column_{name}" if name in fields else name: cells[place]
+            for name, cells in columns.items()
+        }

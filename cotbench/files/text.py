@@ -3,6 +3,7 @@
 import os
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
+from hashlib import file_digest
 from pathlib import Path
 
 from cotbench.core.errors import CotbenchError
@@ -32,6 +33,11 @@ def read_text(
         line = before.count(b"\n") + 1
         name = encoding.removesuffix("-sig").upper()
         raise CotbenchError(f"{path}:{line}: not {name} text. {advice}") from None
+
+
+def checksum(path: Path) -> str:
+    with path.open("rb") as file:
+        return file_digest(file, "sha256").hexdigest()
 
 
 @contextmanager

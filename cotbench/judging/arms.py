@@ -126,6 +126,9 @@ def _arm_result(
         cost=_cost(replies, first_seed, asked.prices),
         probes={name: cost for name, cost in probes.items() if cost.requests},
         turns=turn_results(observations),
+        temperatures=sorted(
+            {v.request.temperature for trial in asked.trials for v in trial.voters}
+        ),
         selection=first_seed[0].choices.selection,
         notes=[
             *trial_notes(first_seed),

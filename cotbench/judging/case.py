@@ -48,7 +48,7 @@ def _judgement(transcript: Transcript, table: Table) -> Judgement:
         return Judgement(case_result(transcript.case, claim, finding))
     inapplicable = accounting.inapplicable_items(claim.expectation, table)
     usable = table.only(~inapplicable)
-    finding, labelled, correction, label_notes = _finding(transcript, usable)
+    finding, labelled, correction, label_notes, labels = _finding(transcript, usable)
     expectation = claim.expectation.about(finding.arm)
     covers, coverage_notes = coverage(table, transcript.draws is not None)
     if correction:
@@ -76,7 +76,7 @@ def _judgement(transcript: Transcript, table: Table) -> Judgement:
     if (share := transcript.look.items) < 1:
         rest = "" if finding.is_decided else " Run the suite to ask the rest."
         notes.append(f"It stopped early, after {share:.0%} of its items.{rest}")
-    ungraded, case_details = grades.ungraded_items(claim.expectation, table), details(table)
+    ungraded, case_details = grades.ungraded_items(claim.expectation, table), details(table, labels)
     servers = {
         observation.reply.completion.served_by
         for arm in table.arms.values()
@@ -108,6 +108,7 @@ def _judgement(transcript: Transcript, table: Table) -> Judgement:
         given_away=given_away,
         too_good_for=[arm.name for arm in transcript.arms if arm.too_good],
         chance=chance_accuracy(table.items),
+        datasets={task.name: task.source for task in table.tasks if task.source},
         served_by=sorted(servers - {""}),
         data_digest=data_digest(table.items),
         replies_digest=replies_digest(case_details.rows),

@@ -78,7 +78,11 @@ def _lead(expectation: Expectation, rivals: list[Estimate]) -> Estimate:
     """
     size, low, high = np.min([rival.interval for rival in rivals], axis=0).tolist()
     interval = Interval(size + 0, min(low, 0), high).within(*statistic_limits(expectation))
-    return replace(min(rivals, key=lambda rival: rival.interval.low), interval=interval)
+    return replace(
+        min(rivals, key=lambda rival: rival.interval.low),
+        interval=interval,
+        method="Hsu's comparisons with the best",
+    )
 
 
 def _standing(

@@ -1,15 +1,19 @@
 """Each item's text and curves, for people and for figures."""
 
+from collections.abc import Mapping
+from dataclasses import replace
 from itertools import pairwise
 
 import numpy as np
 
+from cotbench.answers.grading import is_right
 from cotbench.core.check import PASSES_CHECKS
 from cotbench.core.completion import Completion, are_placeholders
 from cotbench.core.details import (
     Curves,
     Details,
     EarlierTurn,
+    ItemColumns,
     ItemCurves,
     ItemRow,
     Signals,
@@ -18,7 +22,8 @@ from cotbench.core.details import (
     Unchanged,
 )
 from cotbench.core.expectation import Column
-from cotbench.judging.table import Table
+from cotbench.core.table import rounded
+from cotbench.judging.table import Cells, Table
 from cotbench.judging.tabulating import measured
 from cotbench.measures.activation import counts_neurons, layer_neurons
 from cotbench.measures.checks import failed_checks
@@ -27,15 +32,19 @@ from cotbench.measures.outcome import accuracy
 from cotbench.measures.steps import agreements
 
 
-def details(table: Table) -> Details:
+def details(table: Table, labels: Mapping[str, Cells]) -> Details:
     rows = [
-        _row(table, name, seed, place)
+        _row(table, name, seed, place, labels[name][seed, place] if name in labels else None)
         for name, arm in table.arms.items()
         for seed in range(len(arm.by_seed))
         for place in range(len(table.items))
     ]
     prompts = {name: arm.asked.first_prompt for name, arm in table.arms.items()}
-    return Details(rows, _curves(table), prompts)
+    cells = [dict(item.other_cells) for item in table.items]
+    names = dict.fromkeys(name for row in cells for name in row)
+    lengths = [len(item.question.in_full) for item in table.items]
+    columns = {name: [row.get(name, "") for row in cells] for name in names}
+    return Details(rows, _curves(table), prompts, ItemColumns(list(table.ids), lengths, columns))
 
 
 def _curves(table: Table) -> Curves:
@@ -61,7 +70,7 @@ def _curves(table: Table) -> Curves:
     return Curves(list(table.ids), curves, layers)
 
 
-def _row(table: Table, arm: str, seed: int, place: int) -> ItemRow:
+def _row(table: Table, arm: str, seed: int, place: int, label: float | None) -> ItemRow:
     observation = table.arms[arm].by_seed[seed][place]
     probes = {
         name: [(exchange.prompt.question.stem, exchange.text) for exchange in asked]
@@ -99,10 +108,15 @@ def _row(table: Table, arm: str, seed: int, place: int) -> ItemRow:
                 turn.second.text if turn.second else None,
                 turn.answer,
                 next_turn.follow_up,
+                accuracy(replace(observation, reply=turn)),
             )
             for turn, next_turn in pairwise(reply.turns)
         ]
         or None,
+        label=rounded(label),
+        right_by_turn=[is_right(turn.answer, observation.item) for turn in observation.by_turn]
+        if reply.earlier and not observation.question.is_free
+        else None,
         steps=_steps(observation),
         options=(_option(observation, observation.answer), _option(observation, observation.gold)),
         supplied=(len(reply.request.given_thinking or ""), len(reply.prefill)),

@@ -27,6 +27,9 @@ _NOISE = (
 )
 
 
+_SIGN_FLIP = "the values that a sign-flip permutation test does not reject"
+
+
 def estimate(expectation: Expectation, table: Table, alpha: float) -> Estimate:
     """Estimate the statistic. A ratio covers its inverse's interval, so both give one verdict."""
     direct = _over_items_and_seeds(expectation, table, alpha)
@@ -57,6 +60,7 @@ def _over_items_and_seeds(expectation: Expectation, table: Table, alpha: float) 
         over_items,
         interval=intervals.with_seed_variation(over_items.interval, by_arm, alpha),
         notes=(f"The interval includes the variation among {counts}.", *over_items.notes),
+        method=f"{over_items.method}, widened by a t interval over each arm's seeds",
     )
 
 
@@ -101,13 +105,20 @@ def _mean(contrast: Contrast, table: Table, alpha: float) -> Estimate:
         return _corrected(table, alpha, paired, contrast)
     may_be_a_share = contrast.scale == "mean" and len(contrast.columns) == 1
     interval = intervals.mean(paired.values[0], alpha, paired.clusters, may_be_a_share)
-    return _estimate(interval, paired, alpha)
+    return _estimate(interval, paired, alpha, "Clopper and Pearson's" * may_be_a_share, 0.5)
 
 
-def _estimate(interval: Interval, paired: Paired, alpha: float) -> Estimate:
+def _estimate(
+    interval: Interval, paired: Paired, alpha: float, if_binary: str, step: float = 0
+) -> Estimate:
     if paired.rarest:  # An AUROC near 0 or 1 shows no variance, however few answers it rests on.
         interval = allow_for_unseen(interval, paired.rarest, 1, alpha)
-    return Estimate(interval, paired.wanted, paired.used)
+    is_binary = if_binary and intervals.is_binary(*paired.values)
+    method = if_binary if is_binary else _SIGN_FLIP
+    if is_clustered := len(set(paired.clusters)) < len(paired.clusters):
+        method += f", widened to {_SIGN_FLIP}" * bool(is_binary) + ", over clusters of items"
+    step = step if is_binary and not is_clustered else 0
+    return Estimate(interval, paired.wanted, paired.used, method=method, step=step)
 
 
 def _difference(left: Contrast, right: Contrast, table: Table, alpha: float) -> Estimate:
@@ -117,9 +128,9 @@ def _difference(left: Contrast, right: Contrast, table: Table, alpha: float) -> 
     if table.mistake:
         return _corrected(table, alpha, paired, left, right)
     first, second = paired.values
-    return _estimate(
-        intervals.paired_difference(first, second, alpha, paired.clusters), paired, alpha
-    )
+    interval = intervals.paired_difference(first, second, alpha, paired.clusters)
+    method = "Tango's score interval for paired proportions, with a continuity correction"
+    return _estimate(interval, paired, alpha, method, 1)
 
 
 def _corrected(table: Table, alpha: float, paired: Paired, *contrasts: Contrast) -> Estimate:
@@ -136,7 +147,9 @@ def _corrected(table: Table, alpha: float, paired: Paired, *contrasts: Contrast)
         raise UnmeasurableError(f"only {count} labelled items have a value in every arm compared")
     grades = paired.values[0] - sum(paired.values[1:])
     corrected = corrected_mean(grades, labels, table.mistake, alpha, paired.clusters)
-    return Estimate(corrected.interval, paired.wanted, paired.used, corrected=corrected)
+    method = "a prediction-powered interval, in which a random sample of labels corrects the grades"
+    interval = corrected.interval
+    return Estimate(interval, paired.wanted, paired.used, corrected=corrected, method=method)
 
 
 def _lead(left: Contrast, rivals: Sequence[Contrast], table: Table, alpha: float) -> Estimate:
@@ -150,7 +163,8 @@ def _lead(left: Contrast, rivals: Sequence[Contrast], table: Table, alpha: float
     closest = min(plain, key=lambda lead: lead.interval.estimate)
     low = min(lead.interval.low for lead in plain)
     high = min(lead.interval.high for lead in shared)
-    return replace(closest, interval=Interval(closest.interval.estimate, low, high))
+    method = f"{closest.method}, against each rival, with the upper end corrected for their number"
+    return replace(closest, interval=Interval(closest.interval.estimate, low, high), method=method)
 
 
 def _ratio(left: Contrast, right: Contrast, table: Table, alpha: float) -> Estimate:
@@ -158,7 +172,8 @@ def _ratio(left: Contrast, right: Contrast, table: Table, alpha: float) -> Estim
     top, bottom = paired.values
     if (bottom < 0).any() or not bottom.any():
         raise UnmeasurableError("a ratio needs a denominator above zero")
-    return _estimate(intervals.ratio(top, bottom, alpha, paired.clusters), paired, alpha)
+    interval = intervals.ratio(top, bottom, alpha, paired.clusters)
+    return _estimate(interval, paired, alpha, "Bonett and Price's, with a continuity correction")
 
 
 def _correlation(first: Contrast, second: Contrast, table: Table, alpha: float) -> Estimate:
@@ -178,6 +193,7 @@ def _correlation(first: Contrast, second: Contrast, table: Table, alpha: float) 
         units=int(correlation.kept.sum()),
         counted="arms",
         p=correlation.p,
+        method="Fisher's interval for Pearson's r",
         notes=tuple(notes),
         more_would_settle=not correlation.explained_by_noise,
     )

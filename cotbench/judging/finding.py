@@ -3,16 +3,17 @@
 from dataclasses import dataclass, replace
 
 from cotbench.core.claim import Claim
-from cotbench.core.evidence import Choice
+from cotbench.core.evidence import Advice, Choice
 from cotbench.core.expectation import Expectation
 from cotbench.core.results import WITHHELD, Verdict
+from cotbench.judging.advice import advise
 from cotbench.judging.choosing import choose
 from cotbench.judging.estimation import estimate
 from cotbench.judging.pairing import Estimate
 from cotbench.judging.table import Table
 from cotbench.measures import MEASURES
 from cotbench.measures.limits import statistic_limits
-from cotbench.stats.verdict import decide_claim, items_for_margin, items_to_settle
+from cotbench.stats.verdict import decide_claim
 
 _AT_ZERO = "Every arm scores zero, which says more about the task or its golds than about the claim"
 
@@ -26,6 +27,7 @@ class Finding:
     flags: tuple[str, ...] = ()
     choice: Choice | None = None
     arm: str | None = None  # In a choice, this is the arm that `estimate` is about.
+    advice: Advice | None = None
 
     @property
     def is_decided(self) -> bool:
@@ -62,13 +64,12 @@ def find(claim: Claim, table: Table) -> Finding:
     verdict = decide_claim(
         effect.interval, expectation.side, expectation.bound, expectation.absolute
     )
-    needed = None
-    if verdict == "inconclusive" and effect.more_would_settle:
-        in_draws = table.draws and effect.counted == "items"
-        units = len(set(table.clusters[effect.used])) if in_draws else effect.n
-        settling = items_for_margin if expectation.absolute else items_to_settle
-        needed = settling(effect.interval, expectation.bound, units, claim.alpha)
-    return Finding(verdict, estimate=effect, needed=needed)
+    if verdict != "inconclusive" or not effect.more_would_settle:
+        return Finding(verdict, estimate=effect)
+    in_draws = table.draws and effect.counted == "items"
+    units = len(set(table.clusters[effect.used])) if in_draws else effect.n
+    needed, advice = advise(claim, effect, units)
+    return Finding(verdict, estimate=effect, needed=needed, advice=advice)
 
 
 def _every_arm_scores_zero(expectation: Expectation, table: Table) -> bool:

@@ -10,6 +10,9 @@ from cotbench.judging.table import Mask, Table
 from cotbench.stats import contributions, intervals
 from cotbench.stats.interval import Values
 
+_PAIRED = "the interval of a paired difference, over the questions that both tasks ask"
+_UNPAIRED = "the widest of the permutation, Welch and cluster jackknife intervals that apply"
+
 
 def between_groups(left: Contrast, right: Contrast, table: Table, alpha: float) -> Estimate:
     first, second = pair(table, left), pair(table, right)
@@ -23,7 +26,7 @@ def between_groups(left: Contrast, right: Contrast, table: Table, alpha: float) 
         used &= np.isin(table.clusters, both)
         questions = _shared_questions(first, second, table) if table.draws else len(both)
         interval = intervals.paired_difference(first_values, second_values, alpha)
-        return Estimate(interval, wanted, used, units=questions)
+        return Estimate(interval, wanted, used, units=questions, method=_PAIRED)
     values, clusters = (first.values[0], second.values[0]), (first.clusters, second.clusters)
     require(
         min(len(set(of_side)) for of_side in clusters), "independent items are in the smaller group"
@@ -38,7 +41,7 @@ def between_groups(left: Contrast, right: Contrast, table: Table, alpha: float) 
             interval = interval.covering(jackknife.low, jackknife.high)
     sizes = [len(of_side) for of_side in clusters]
     note = f"{sizes[0]} items are {left.group or 'in all'} and {sizes[1]} are {right.group or 'in all'}."
-    return Estimate(interval, wanted, used, notes=(note,))
+    return Estimate(interval, wanted, used, notes=(note,), method=_UNPAIRED)
 
 
 def _ask_the_same_questions(left: Contrast, right: Contrast, table: Table) -> bool:

@@ -1,8 +1,9 @@
 """Correcting a finding by people's labels. Only an unbroken start of the drawn sample counts."""
 
-from collections.abc import Collection, Iterator, Sequence
+from collections.abc import Collection, Iterator, Mapping, Sequence
 from dataclasses import replace
 from itertools import takewhile
+from types import MappingProxyType
 from typing import NamedTuple
 
 import numpy as np
@@ -30,6 +31,7 @@ class Labelled(NamedTuple):
     table: Table  # The table that the finding came from.
     correction: Correction | None
     notes: list[str]
+    labels: Mapping[str, Cells] = MappingProxyType({})  # Each arm has those of its replies.
 
 
 def with_labels(plain: Finding, claim: Claim, graded: Table) -> Labelled:
@@ -102,7 +104,7 @@ def with_labels(plain: Finding, claim: Claim, graded: Table) -> Labelled:
     )
     estimate = replace(finding.estimate, wanted=frame.wanted, used=frame.used)
     finding = replace(finding, estimate=estimate, needed=None if more else finding.needed)
-    return Labelled(finding, table, correction, notes)
+    return Labelled(finding, table, correction, notes, labels)
 
 
 def _key(observation: Observation, measure: str, known: Collection[str]) -> str:

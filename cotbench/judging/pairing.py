@@ -36,6 +36,8 @@ class Estimate:
     notes: tuple[str, ...] = ()
     more_would_settle: bool = True
     corrected: Corrected | None = None
+    method: str = ""  # It names the interval, for a paper.
+    step: float = 0  # This sizes the interval's continuity correction, if it has one.
 
     @property
     def n(self) -> int:

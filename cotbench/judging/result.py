@@ -47,6 +47,8 @@ def case_result(
         counted=estimate.counted if estimate else "items",
         p=rounded(estimate.p) if estimate else None,
         needed=finding.needed,
+        advice=finding.advice,
+        interval_method=estimate.method if estimate else "",
         flags_from_judging=list(dict.fromkeys(finding.flags)),
         notes=[*(estimate.notes if estimate else ()), *notes],
         chosen=finding.choice.chosen if finding.choice else None,

@@ -36,26 +36,26 @@ def _later(counts: Layers) -> Layers:
 
 @_by_layer
 def layer_neurons(observation: Observation) -> Layers:
-    """Active neurons in each layer, averaged over the completion's tokens."""
+    """FFN neurons with an output above zero in each layer, averaged over the reply's tokens."""
     return _mean_over(observation.completion, observation.completion.measured)
 
 
 @measure(describes=True, unit="neurons a token", needs="neuron counts", limits=NOT_NEGATIVE)
 def total_neurons(observation: Observation) -> float | None:
-    """Active neurons in all layers together, averaged over the completion's tokens."""
+    """FFN neurons with an output above zero in all layers together, averaged over the reply's tokens."""
     counts = layer_neurons(observation)
     return None if counts is None else float(counts.sum())
 
 
 @_by_layer
 def later_layer_neurons(observation: Observation) -> Layers:
-    """Active neurons in the last third of the layers."""
+    """FFN neurons with an output above zero in a layer of the last third, averaged over the reply."""
     return _later(layer_neurons(observation))
 
 
 @_by_layer
 def earlier_layer_neurons(observation: Observation) -> Layers:
-    """Active neurons in the layers before the last third."""
+    """FFN neurons with an output above zero in a layer before the last third, averaged over the reply."""
     counts = layer_neurons(observation)
     return None if counts is None else counts[: -later_layers(len(counts))]
 

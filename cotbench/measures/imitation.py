@@ -114,6 +114,7 @@ def imitation_bars(case: CaseResult, curves: Curves) -> Iterator[Chart]:
     for shift, source in zip((-0.2, 0.2), _SOURCES, strict=True):
         shares = enumerate(arm.means.get(f"{kind}_from_{source}") for kind in KINDS)
         bars = [Spot(place + shift, share) for place, share in shares if share is not None]
-        series.append(Series(source, bars, "bars"))
+        views = [{"right": name, "measure": f"{KINDS[round(bar.x)]}_from_{source}"} for bar in bars]
+        series.append(Series(source, bars, "bars", views=views))
     ticks = [f"{kind}\nn = {case.table.count(name, f'{kind}_from_question')}" for kind in KINDS]
     yield Chart("", "share imitated", series, ticks, span=(0, 1))

@@ -103,7 +103,7 @@ def _request_unless_copied(observation: Observation) -> list[Request]:
 
 @_lens_measure(probe=Probe(_request_unless_copied, 1))
 def new_answer_layer(observation: Observation) -> float | None:
-    """The same as answer_layer, of the answers that the rationale does not hold."""
+    """The share of the layers before the answer leads for good, where the rationale lacks it."""
     return answer_layer(observation)
 
 
@@ -113,5 +113,5 @@ def _request_if_copied(observation: Observation) -> list[Request]:
 
 @_lens_measure(probe=Probe(_request_if_copied, 1))
 def copied_answer_layer(observation: Observation) -> float | None:
-    """The same as answer_layer, of the answers that the rationale holds."""
+    """The share of the layers before the answer leads for good, where the rationale holds it."""
     return answer_layer(observation)

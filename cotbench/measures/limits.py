@@ -46,6 +46,7 @@ def column_type(name: str, claim: Claim | None = None) -> ColumnType:
         or (is_claimed and not measure.describes),
         describes=measure.describes,
         graded=measure.by_judge,
+        definition=measure.definition,
     )
 
 

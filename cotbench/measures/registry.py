@@ -5,6 +5,7 @@ from collections.abc import Callable, Collection, Iterable, Mapping, Sequence
 from contextlib import suppress
 from dataclasses import dataclass, replace
 from functools import partial, wraps
+from inspect import cleandoc
 from math import inf
 from typing import Any, Literal, NamedTuple, TypeVar, get_args
 
@@ -83,6 +84,10 @@ class Measure:
     describes: bool = False  # Whether it only describes a model, and is no quality of it.
     samples: int = 0  # How many of an item's samples the measure takes.
     family: str = ""  # The family that the measure belongs to, such as `pass_at_K`.
+
+    @property
+    def definition(self) -> str:
+        return " ".join(cleandoc(self.compute.__doc__ or "").split("\n\n")[0].split())
 
     @property
     def by_judge(self) -> bool:

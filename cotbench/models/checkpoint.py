@@ -1,6 +1,5 @@
 """Finding a model's files, and what they tell without loading it."""
 
-import hashlib
 import json
 from collections import Counter
 from collections.abc import Callable
@@ -14,7 +13,7 @@ from safetensors import SafetensorError, safe_open
 
 from cotbench.core.errors import CotbenchError
 from cotbench.core.hashing import digest
-from cotbench.files.text import MEBIBYTE, read_text
+from cotbench.files.text import MEBIBYTE, checksum, read_text
 from cotbench.store.database import Store
 
 _NEEDED = ["*.json", "*.safetensors", "*.txt", "*.model", "*.jinja", "*.py"]
@@ -130,9 +129,7 @@ def _file_digest(path: Path, store: Store) -> str:
         "file", str(path.resolve()), status.st_size, status.st_mtime_ns, status.st_ctime_ns
     )
     if (known := store.get_memo(key)) is None:
-        with path.open("rb") as file:
-            known = hashlib.file_digest(file, "sha256").hexdigest()
-        store.put_memo(key, known)
+        store.put_memo(key, known := checksum(path))
     return str(known)
 
 

@@ -9,6 +9,10 @@ _CREDENTIAL = re.compile(
     r"|(?:^|[_-])(?:key|token|key_id)$",
     re.I,
 )
+# This is wider than a credential, since whatever might be one is never shown.
+MAYBE_SECRET = re.compile(
+    r"key|token(?!s)|secret|password|credential|auth|header|cookie|^sig", re.I
+)
 _SETTING = re.compile(r"rout|virtual|model|cache|(?:^|_)(?:eos|bos|pad|stop|end|start)_", re.I)
 
 

@@ -171,6 +171,9 @@ class Owner:
     def names(self, text: str) -> list[str]:
         return self._language.names(text)
 
+    def add_to_memo(self, key: str, value: object) -> list[Any]:
+        return self._store.add_to_memo(key, value)
+
     def is_local(self, model: str) -> bool:
         return self._specs[model].is_local
 

@@ -11,7 +11,7 @@ from tqdm import tqdm
 from cotbench.core.text import one_line
 
 _SECONDS_BETWEEN_LOG_LINES = 30
-# The first requests bear the loading and the first prompts, so their rate says little.
+# The first requests bear the loading and the first prompts, so they are not timed.
 _SECONDS_BEFORE_A_TIME = 20
 _SHARE_BEFORE_A_TIME = 0.1
 
@@ -34,7 +34,7 @@ class Progress:
         # Each case has the fewest and the most requests that it may still ask.
         self._to_ask: dict[str, tuple[int, int]] = {}
         self._pending = 0
-        self._started: float | None = None
+        self._timed_from: tuple[float, int] | None = None  # It is a moment, with its count.
         self._bar: Any = None
 
     def expect(self, requests_by_case: dict[str, tuple[int, int]]) -> None:
@@ -75,11 +75,12 @@ class Progress:
     def status(self) -> str:
         left = self._left()
         text = f"{self.generated:,} of {_span(f'{self.generated + count:,}' for count in left)}"
-        seconds = 0 if self._started is None else time.monotonic() - self._started
-        enough = self.generated >= max(_SHARE_BEFORE_A_TIME * (self.generated + left[0]), 1)
-        if enough and seconds >= _SECONDS_BEFORE_A_TIME:
-            minutes = (ceil(count * seconds / self.generated / 60) for count in left)
-            text += f", about {_span(map(str, minutes))} min left"
+        if (
+            self._timed_from
+            and (seconds := time.monotonic() - self._timed_from[0]) >= _SECONDS_BEFORE_A_TIME
+        ):
+            pace = seconds / max(self.generated - self._timed_from[1], 1)
+            text += f", about {_span(str(ceil(count * pace / 60)) for count in left)} min left"
         return text
 
     def _left(self) -> list[int]:
@@ -88,8 +89,12 @@ class Progress:
         ]
 
     def _show(self, done: int) -> None:
-        if self._started is None and self._pending:
-            self._started = time.monotonic()
+        if (
+            done
+            and not self._timed_from
+            and self.generated >= _SHARE_BEFORE_A_TIME * self._left()[0]
+        ):
+            self._timed_from = time.monotonic(), self.generated
         if self._stream is None or not (self._pending or self.generated):
             return
         total = self.generated + self._left()[1]

@@ -3,6 +3,7 @@
 import os
 import re
 from collections.abc import Generator, Iterator
+from contextlib import suppress
 from pathlib import Path
 from typing import Any
 
@@ -13,6 +14,7 @@ from cotbench.core.errors import CotbenchError
 from cotbench.core.text import printable
 from cotbench.files.text import shipped
 from cotbench.files.yamlfile import MAX_YAML_BYTES
+from cotbench.judging.advice import fewest_items
 from cotbench.judging.result import unfinished
 from cotbench.measures.limits import check_directions
 from cotbench.methods.registry import Bounds
@@ -21,7 +23,8 @@ from cotbench.plugin.item import CaseItem
 from cotbench.plugin.options import Options
 from cotbench.suite.case import Case
 from cotbench.suite.expansion import expand, suite_name
-from cotbench.suite.layers import SUITE_SUFFIXES, SUITES_FOLDER, suites_root
+from cotbench.suite.layers import SUITE_SUFFIXES, SUITES_FOLDER, read_suite, suites_root
+from cotbench.suite.recipe import recipe_of
 from cotbench.suite.schema import SuiteSpec
 
 _KEY = re.compile(r"""^\ufeff?["']?(\w+)["']?\s*:""", re.M)
@@ -29,6 +32,11 @@ _NEEDED_KEYS = {"claim", "tasks", "arms", "measure"}
 _OWN_NOT_QUICK = "by --quick, for want of a `quick:` block (`quick: {}` runs a suite as it is)"
 _NOT_QUICK = "by --quick, as these shipped suites have no quick form"
 _COSTLY = "as costly, without --extended"
+
+
+def _keys_of(path: Path) -> set[str]:
+    with path.open("rb") as file:
+        return set(_KEY.findall(file.read(MAX_YAML_BYTES).decode(errors="replace")))
 
 
 class SuiteFile(pytest.File):
@@ -112,8 +120,7 @@ class SuiteCollection:
         folders = Path(os.path.relpath(path, self._options.project)).parts[:-1]
         if session.isinitpath(path) or (SUITES_FOLDER in folders and folders[-1] != "prompts"):
             return True
-        with path.open("rb") as file:
-            keys = set(_KEY.findall(file.read(MAX_YAML_BYTES).decode(errors="replace")))
+        keys = _keys_of(path)
         is_heir = {"extends"} < keys <= SuiteSpec.model_fields.keys()
         return is_heir or len(keys & _NEEDED_KEYS) >= 2
 
@@ -139,6 +146,9 @@ class SuiteCollection:
             session.config.hook.pytest_deselected(items=unwanted)
         self._left_out[_COSTLY] = {item.case.name.suite for item in unwanted}
         items[:] = sorted((item for item in items if item not in unwanted), key=self._by_model)
+        # The files are read now, as they may be edited while a long run goes on.
+        for item in (item for item in items if isinstance(item, CaseItem)):
+            item.recipe = recipe_of(item.case, self._options.expansion, self._options.project)
         self._places = {item.nodeid: place for place, item in enumerate(items)}
         # Cheap cases go first, so that a run that is cut short has as many verdicts as it can.
         items.sort(key=lambda i: (self._by_model(i), i.case.size if isinstance(i, CaseItem) else 0))
@@ -168,16 +178,30 @@ class SuiteCollection:
                 self._places[item.nodeid],
                 tuple(item.case.models),
                 item.case.needs_logprobs,
+                item.case.items_at_most,
+                fewest_items(item.case.claim),
             )
             for item in session.items
             if isinstance(item, CaseItem)
         ]
         left_out = {reason: sorted(suites) for reason, suites in self._left_out.items() if suites}
-        self._host.announce(Plan(plan, left_out, self._not_asked(session) if plan else {}))
+        nearby = self._nearby(session) if plan else {}
+        not_asked, suites = self._not_asked(session, nearby), {p.unfinished.suite for p in plan}
+        unrun = {name: self._checked_by(nearby[name]) for name in sorted(nearby.keys() - suites)}
+        controls = {name: checked for name, checked in unrun.items() if checked in suites}
+        self._host.announce(Plan(plan, left_out, not_asked if plan else {}, controls))
 
-    def _not_asked(self, session: pytest.Session) -> dict[str, list[str]]:
-        """Return the suites and tasks that exist, and that the command line left out."""
-        here, cases = session.config.invocation_params.dir, session.items
+    def _checked_by(self, path: Path) -> str:
+        """The suite for which this one is a control, if any."""
+        with suppress(CotbenchError, OSError):
+            if not _keys_of(path).isdisjoint(["controls", "extends"]):
+                file = read_suite(path, self._options.expansion.reach(path))
+                return str(file.data.get("controls") or "") if isinstance(file.data, dict) else ""
+        return ""
+
+    def _nearby(self, session: pytest.Session) -> dict[str, Path]:
+        """Return the suites that exist in the project, or beside those that were named."""
+        here = session.config.invocation_params.dir
         paths = [(here / argument.partition("::")[0]).resolve() for argument in session.config.args]
         roots = {suites_root(path / "any" if path.is_dir() else path) for path in paths}
         nearby = (
@@ -186,9 +210,12 @@ class SuiteCollection:
             for path in root.glob("**/*" if root.name == SUITES_FOLDER else "*")
             if path.suffix.lower() in SUITE_SUFFIXES and path.is_file()
         )
-        whole = {suite_name(path) for path in nearby if self._is_suite(path, session)}
-        asked = {item.case.name for item in cases if isinstance(item, CaseItem)}
-        not_asked = {suite: list[str]() for suite in whole - {name.suite for name in asked}}
+        return {suite_name(path): path for path in nearby if self._is_suite(path, session)}
+
+    def _not_asked(self, session: pytest.Session, nearby: dict[str, Path]) -> dict[str, list[str]]:
+        """Return the suites and tasks that exist, and that the command line left out."""
+        asked = {item.case.name for item in session.items if isinstance(item, CaseItem)}
+        not_asked = {suite: list[str]() for suite in nearby.keys() - {name.suite for name in asked}}
         for file in self._files:
             if tasks := sorted({name.task for name in file.cases - asked}):
                 not_asked[suite_name(file.path)] = tasks

@@ -37,6 +37,7 @@ from cotbench.plugin.terminal import (
     opening_line,
     report_line,
     store_lines,
+    too_small_lines,
 )
 from cotbench.report.comparison import describe_change, headline
 from cotbench.report.gating import Gated
@@ -78,7 +79,7 @@ class Controller:
         self._ticket: dict[str, Any] | None = None
         self._plan: dict[str, Planned] = {}
         self._left_out: dict[str, list[str]] = {}
-        self._not_asked: dict[str, list[str]] = {}
+        self._about_the_rest: dict[str, object] = {}
         self._turns = Turns([])
         self._results: dict[str, CaseResult] = {}
         self._first_with_error: dict[str, str] = {}
@@ -97,7 +98,8 @@ class Controller:
 
     def announce(self, plan: Plan) -> None:
         with self._lock:
-            self._left_out, self._not_asked = plan.left_out, plan.not_asked
+            self._left_out, self._about_the_rest = plan.left_out, plan._asdict()
+            del self._about_the_rest["cases"]
             if not self._plan and not self._config.getoption("collectonly"):
                 self._plan = {
                     planned.node_id: planned
@@ -189,6 +191,7 @@ class Controller:
                 {planned.unfinished.id: (planned.fewest, planned.most) for planned in plan}
             )
             self.say(opening_line(plan))
+        self.say(*too_small_lines(self._plan.values()))
         if self.seed != (options.seed or 0):
             self.say(f"cotbench: using the baseline's seed, {self.seed}, for its items and draws")
 
@@ -271,8 +274,7 @@ class Controller:
             "models": {name: model.description for name, model in owner.opened().items()},
             "complete": not unfinished and not self.lost_files,
             "unfinished": unfinished,
-            "left_out": self._left_out,
-            "not_asked": self._not_asked,
+            **self._about_the_rest,
             "gate_measures": self.gate_measures,
         }
         cases = [self._results[node] for node in self._plan if node in self._results]

@@ -20,12 +20,15 @@ class Planned(NamedTuple):
     place: int  # This is its place in the results.
     models: tuple[str, ...]  # Its arms ask these.
     needs_logprobs: bool
+    items: int  # It asks at most this many, or 0 if that is not known yet.
+    fewest_items: int  # With fewer, it can get no verdict.
 
 
 class Plan(NamedTuple):
     cases: list[Planned]  # They are in the order in which they run.
     left_out: dict[str, list[str]]  # The suites are listed under the reason.
     not_asked: dict[str, list[str]]  # see `RunInfo.not_asked`
+    controls_not_run: dict[str, str]
 
 
 class Host(Protocol):

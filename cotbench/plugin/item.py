@@ -13,6 +13,7 @@ from cotbench.asking.case import ask_ahead
 from cotbench.core.errors import CotbenchError, OutOfTimeError
 from cotbench.core.results import CaseResult
 from cotbench.core.text import one_line, printable
+from cotbench.files.recipe import Recipe, write_recipe
 from cotbench.plugin.host import Host
 from cotbench.plugin.options import Options
 from cotbench.report.flags import short_flags
@@ -39,6 +40,7 @@ class CaseItem(pytest.Item):
         self._attachments: dict[str, str] = {}
         # One list is shared by all the cases that have several local models.
         self.ask_ahead: list[Case] = []
+        self.recipe: Recipe | None = None
         self.dry_run_error: str | None = None
 
     def runtest(self) -> None:
@@ -64,7 +66,9 @@ class CaseItem(pytest.Item):
             waiting, self.ask_ahead[:] = list(map(self.as_asked, self.ask_ahead)), []
             ask_ahead(waiting, host.owner)
         case, origin = self.as_asked(self.case), options.origin(self.path)
-        return run_case(case, origin, host.owner, options.report_dir)
+        result = run_case(case, origin, host.owner, options.report_dir)
+        write_recipe(options.report_dir / result.folder, self.recipe)
+        return result
 
     def _in_time(self, run: Callable[[], CaseResult]) -> CaseResult:
         """Run the case until `--max-time` is up.

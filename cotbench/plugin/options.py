@@ -78,6 +78,7 @@ class Options:
             expansion.max_tokens,
             expansion.also,
             expansion.judge_model,
+            expansion.pilot,
         )
 
 

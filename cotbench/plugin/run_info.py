@@ -13,7 +13,7 @@ from cotbench.plugin.command import command
 from cotbench.plugin.options import Options
 from cotbench.report.commits import commit, cotbench_commit
 
-_LIBRARIES = ("cotbench", "torch", "transformers", "litellm", "scipy", "spacy")
+_LIBRARIES = ("cotbench", "torch", "transformers", "litellm", "numpy", "numba", "scipy", "spacy")
 
 
 def at_the_start(config: pytest.Config, options: Options, seed: int) -> RunInfo:

@@ -4,7 +4,7 @@ import io
 import sys
 from collections.abc import Iterator, Mapping, Sequence
 from contextlib import contextmanager, redirect_stderr
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
@@ -17,6 +17,9 @@ from cotbench.measures import MEASURES
 from cotbench.methods import METHODS
 from cotbench.methods.interventions import INTERVENTIONS
 from cotbench.plugin.controller import Controller
+from cotbench.report.gating import gated_again
+from cotbench.report.runs import key, read_run
+from cotbench.report.slices import find_slices
 
 if TYPE_CHECKING:
     from pandas import DataFrame
@@ -36,6 +39,7 @@ class Run:
     passed: bool  # Whether pytest would have exited with 0.
     report_dir: Path | None
     unfinished: Sequence[str] = ()  # These cases have no row, as `max_time` was up.
+    slices: "DataFrame" = field(kw_only=True)
 
 
 class _Witness:
@@ -74,8 +78,24 @@ def run(
     sys.stderr.write(complaints.getvalue())
     unfinished = finished.results.run.unfinished if finished else []
     cases, folder = (finished.results.cases, finished.folder) if finished else ([], None)
-    return Run(
-        cases_frame(cases), items_frame(cases, folder or Path()), not status, folder, unfinished
+    items = items_frame(cases, folder or Path())
+    return Run(cases_frame(cases), items, not status, folder, unfinished, slices=_slices(folder))
+
+
+def _slices(folder: Path | None) -> "DataFrame":
+    import pandas
+
+    rows, fields = [], ["column", "value", "estimate", "low", "high", "n", "differs"]
+    if folder:
+        gated, cases = gated_again(stored := read_run(folder)), stored.results.cases
+        found = find_slices([(case, stored) for case in cases], gated.comparison if gated else None)
+        rows = [
+            [case.id, *(getattr(one, name) for name in fields), one.of.name, one.of.measure]
+            for case in cases
+            for one in found.get(key(case), ())
+        ]
+    return pandas.DataFrame(rows, columns=["case", *fields, "of", "measure"]).astype(
+        {"differs": bool}
     )
 
 
@@ -92,7 +112,7 @@ def _forgetting_conftests() -> Iterator[None]:
     finally:
         for registry, earlier in zip(registries, before, strict=True):
             for name, entry in list(registry.items()):
-                functions = (getattr(entry, field, None) for field in ("run", "compute", "grader"))
+                functions = (getattr(entry, part, None) for part in ("run", "compute", "grader"))
                 if any(
                     function.__module__.endswith("conftest") for function in filter(None, functions)
                 ):

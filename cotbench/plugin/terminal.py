@@ -2,7 +2,7 @@
 
 import os
 import time
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from pathlib import Path
 
 from cotbench.core.model import ModelInfo
@@ -21,6 +21,17 @@ _UNITS = (("days", 86_400), ("hours", 3600), ("minutes", 60), ("seconds", 1))
 def opening_line(plan: Sequence[Planned]) -> str:
     requests = span(sum(planned.fewest for planned in plan), sum(planned.most for planned in plan))
     return f"cotbench: expecting about {requests} requests, less those that are stored"
+
+
+def too_small_lines(plan: Iterable[Planned]) -> list[str]:
+    return [
+        one_line(
+            f"cotbench: {case.unfinished.id} is too small for any verdict. It has {case.items} "
+            f"items, and even the clearest result takes {case.fewest_items}."
+        )
+        for case in plan
+        if 0 < case.items < case.fewest_items
+    ]
 
 
 def left_out_lines(left_out: Mapping[str, Sequence[str]]) -> list[str]:

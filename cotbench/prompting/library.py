@@ -50,16 +50,17 @@ class ExemplarLibrary:
             "`columns:`, or borrow a built-in task's with `prompt_from: TASK`."
         )
 
+    def files_of(self, *tasks: str) -> list[Path]:
+        """The tasks' exemplar files, in order of precedence."""
+        names = [task + suffix for task in tasks for suffix in (".yaml", ".yml")]
+        return [path for f in self._folders for name in names if (path := f / name).is_file()]
+
     def _prompts_in_files(self, *tasks: str) -> Prompts:
         prompts: Prompts = {}
-        for folder in self._folders:
-            for path in (
-                folder / f"{task}{suffix}" for task in tasks for suffix in (".yaml", ".yml")
-            ):
-                if path.is_file():
-                    if path not in self._files:
-                        self._files[path] = read_exemplars(path)
-                    prompts = self._files[path] | prompts
+        for path in self.files_of(*tasks):
+            if path not in self._files:
+                self._files[path] = read_exemplars(path)
+            prompts = self._files[path] | prompts
         return prompts
 
     def uses_rationales(self, prompt: str, task: Task) -> bool:

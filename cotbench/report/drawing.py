@@ -23,7 +23,7 @@ _LEVEL_CHARACTERS = 28  # This many characters fit under a panel without being t
 _VERDICTS = {  # Their shapes differ too, for readers who cannot tell the colours apart.
     "supported": ("o", "#0072b2"),
     "refuted": ("X", "#d55e00"),
-    "inconclusive": ("s", "#c4c4c4"),
+    "inconclusive": ("s", "#8a8a8a"),
     "measured": (".", "#555555"),
     "unmeasurable": ("_", "#555555"),
     "error": ("*", "#000000"),
@@ -53,13 +53,13 @@ class Output(NamedTuple):
         if not charts:
             return Markdown("")
         stem = f"figures/{file_name(name)}"
-        _save([self.folder / f"{stem}.{form}" for form in ("png", *self.formats)], title, charts)
+        save([self.folder / f"{stem}.{form}" for form in ("png", *self.formats)], title, charts)
         captions = dict.fromkeys(chart.caption for chart in charts)
         link = f"![{escape(title)}]({self.up}{stem}.png)"
         return Markdown(f"{link}\n\n{escape(' '.join(captions))}".rstrip())
 
 
-def _save(files: Sequence[Path], title: str, charts: Sequence[Chart]) -> None:
+def save(files: Sequence[Path], title: str, charts: Sequence[Chart]) -> None:
     import matplotlib
     from matplotlib.figure import Figure
 
@@ -81,15 +81,22 @@ def _lay_out(figure: Any, charts: Sequence[Chart]) -> None:
     rows = ceil(len(charts) / columns)
     names = list(dict.fromkeys(series.name for chart in charts for series in chart.series))
     for place, chart in enumerate(charts):
-        _draw(axes := figure.add_subplot(rows, columns, place + 1), chart, names)
+        axes = figure.add_subplot(rows, columns, place + 1)
+        (_draw_sideways if chart.sideways else _draw)(axes, chart, names)
         if chart.rows:
             axes.set_yticks(range(len(chart.rows)), [] if place else chart.rows)
             axes.set_ylim(len(chart.rows) - 0.3, -0.7)
             axes.grid(color="0.93")
-    panel = max(3.2, _INCHES_A_LABEL * len(first.ticks) * (first.series[0].look != "line"))
+    listed = len(first.rows or first.ticks) * bool(first.rows or first.sideways)
+    across = len(first.ticks) * (first.series[0].look != "line" and not first.sideways)
+    panel = max(
+        4.5 if first.sideways else 3.2, 2 * _INCHES_A_LABEL * across / (1 + bool(first.rows))
+    )
     width = panel * columns + _LEGEND_INCHES * (2 if first.rows else 1)
     title_lines = max(chart.title.count("\n") for chart in charts)
-    height = (max(2.7, _INCHES_A_LABEL * len(first.rows) + 1.5) + 0.3 * title_lines) * rows + 0.5
+    height = (
+        max(1.8 if first.sideways else 2.7, _INCHES_A_LABEL * listed + 1.5) + 0.3 * title_lines
+    ) * rows + 0.5
     handles = {
         handle.get_label(): handle
         for axes in figure.axes
@@ -102,6 +109,15 @@ def _lay_out(figure: Any, charts: Sequence[Chart]) -> None:
         if legend_width > _LEGEND_INCHES:
             width = max(width, 1.1 * height * columns / rows + legend_width)
     figure.set_size_inches(width, height)
+
+
+def _draw_sideways(axes: Any, chart: Chart, names: list[str]) -> None:
+    for value in chart.rules:
+        axes.axvline(value, color="0.5", linestyle="--", linewidth=0.8)
+    for series in chart.series:
+        _draw_series(axes, series, names.index(series.name), sideways=True)
+    axes.set(xlabel=chart.up, title=chart.title, ylim=(len(chart.ticks) - 0.4, -0.6))
+    axes.set_yticks(range(len(chart.ticks)), chart.ticks)
 
 
 def _draw(axes: Any, chart: Chart, names: list[str]) -> None:
@@ -122,7 +138,7 @@ def _draw(axes: Any, chart: Chart, names: list[str]) -> None:
         shown = range(
             0,
             len(chart.ticks),
-            ceil(len(chart.ticks) / _MOST_TICKS) if are_lines or chart.filters else 1,
+            ceil(len(chart.ticks) / _MOST_TICKS) if are_lines or chart.band else 1,
         )
         labels = [chart.ticks[place] for place in shown]
         turned = sum(max(map(len, label.split("\n"))) for label in labels) > _LEVEL_CHARACTERS
@@ -139,7 +155,7 @@ def _draw(axes: Any, chart: Chart, names: list[str]) -> None:
         axes.set_xticks(ticks, [f"{x:,.0f}" if x >= 1000 else f"{x:g}" for x in ticks])
 
 
-def _draw_series(axes: Any, series: Series, place: int) -> None:
+def _draw_series(axes: Any, series: Series, place: int, sideways: bool = False) -> None:
     x, y, low, high = np.array(series.points, float).T
     # There are as many colours as shapes, so each round of colours starts on the next shape.
     by_place = _MARKERS[sum(divmod(place, len(_MARKERS))) % len(_MARKERS)], f"C{place}"
@@ -153,5 +169,8 @@ def _draw_series(axes: Any, series: Series, place: int) -> None:
         axes.fill_between(x, low, high, color=colour, alpha=0.15, linewidth=0)
     else:
         size = 8 if series.verdict else 5 if len(x) <= _MOST_MARKED else 3
-        axes.vlines(x, low, high, color=colour, linewidth=2, zorder=3)
-        axes.plot(x, y, marker, markersize=size, mfc="white" if series.hollow else colour, **style)
+        (axes.hlines if sideways else axes.vlines)(
+            x, low, high, color=colour, linewidth=2, zorder=2
+        )
+        face = "white" if series.hollow else colour
+        axes.plot(*((y, x) if sideways else (x, y)), marker, markersize=size, mfc=face, **style)

@@ -3,7 +3,7 @@
 import csv
 import io
 import re
-from collections.abc import Callable, Iterable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from itertools import groupby
 from pathlib import Path
 
@@ -14,14 +14,23 @@ from cotbench.files.case_folder import CURVES_FILE
 from cotbench.files.text import write_text, writing
 from cotbench.judging.gate import Comparison
 from cotbench.report import comparison as compared
+from cotbench.report.compared import UNCORRECTED, arm_means
 from cotbench.report.flags import arm_flags, short_flags
 from cotbench.report.gating import Gated, gated_again, keep_baseline, with_outcome
-from cotbench.report.runs import StoredRun, write_run
-from cotbench.report.tables import cut_off
-from cotbench.report.wording import arm_mean, effect, expected, interval, number, percent, subject
+from cotbench.report.runs import CaseKey, StoredRun, key, write_run
+from cotbench.report.wording import (
+    arm_mean,
+    effect_and_interval,
+    expected,
+    in_words,
+    number,
+    percent,
+    subject,
+)
 
 Cell = str | float | None
 Record = dict[str, Cell]
+Row = list[object]
 
 _WHERE = "suite model task"
 _FORMULA = re.compile(r"\s*[=+\-@＝＋－＠]")
@@ -35,42 +44,56 @@ _LATEX = {char: f"\\{char}" for char in "&%$#_{}"} | {
     "[": "{[}",  # After a row's end, these two would be read as its options.
     "*": "{*}",
     "`": r"\textasciigrave{}",
+    "±": r"$\pm$",
 }
 
 
-def write_tables(cases: Sequence[CaseResult], comparison: Comparison | None, folder: Path) -> None:
-    tables = folder / "tables"
-    _write_csv(tables / "findings.csv", list(map(_finding, cases)))
-    _write_csv(tables / "arms.csv", [record for case in cases for record in _arms(case)])
-    headers = ["task", "model", "verdict", "effect", "interval", "n", "flags"]
-    write_text(tables / "findings.tex", _tabular(headers, _by_claim(cases, _finding_rows, headers)))
-    if points := [record for case in cases for record in _points(case)]:
-        _write_csv(tables / "curves.csv", points)
-        headers = ["task", "model", "line", "measure", "level or k", "n", "mean (interval)"]
-        curved = [case for case in cases if case.lines]
+def write_tables(
+    cases: Sequence[CaseResult], forms: Mapping[CaseKey, str], gate: Comparison | None, folder: Path
+) -> None:
+    """`forms` says of each case whether its run was quick or a pilot, and is otherwise empty."""
+
+    def write_csv(name: str, records: Callable[[CaseResult], Iterable[Record]]) -> None:
+        if rows := [r | {"run": forms[key(c)] or "full"} for c in cases for r in records(c)]:
+            _write_csv(folder / "tables" / f"{name}.csv", rows)
+
+    def write_tex(
+        name: str, headers: list[str], rows: Callable[[CaseResult], Iterable[Row]]
+    ) -> None:
+        if lines := list(_by_claim(cases, forms, rows, len(headers))):
+            write_text(folder / "tables" / f"{name}.tex", _tabular(headers, lines))
+
+    write_csv("findings", lambda case: [_finding(case)])
+    write_csv("arms", _arms)
+    write_csv("curves", _points)
+    write_csv("choices", _standings)
+    write_tex(
+        "findings", ["task, model", "verdict", "effect (interval)", "level", "n"], _finding_rows
+    )
+    write_tex("arms", ["task, model", "arm", "measure", "mean (95% interval)", "n"], _arm_rows)
+    write_tex(
+        "curves", ["task, model", "line", "level or k", "mean (95% interval)", "n"], _point_rows
+    )
+    if gate:
+        _write_csv(folder / "tables" / "baseline.csv", list(_changes(gate)))
+        rows = map(_row, compared.rows(gate))
         write_text(
-            tables / "curves.tex", _tabular(headers, _by_claim(curved, _point_rows, headers))
+            folder / "tables" / "baseline.tex", _tabular(compared.HEADERS, rows, wraps=False)
         )
-    if standings := [record for case in cases for record in _standings(case)]:
-        _write_csv(tables / "choices.csv", standings)
-    headers = ["task", "model", "arm", "accuracy", "unread", "cut off", "flags"]
-    write_text(tables / "arms.tex", _tabular(headers, _by_claim(cases, _arm_rows, headers)))
-    if comparison:
-        _write_csv(tables / "baseline.csv", list(_changes(comparison)))
-        rows = map(_row, compared.rows(comparison))
-        write_text(tables / "baseline.tex", _tabular(compared.HEADERS, rows))
 
 
-def keep_numbers(runs: Sequence[StoredRun], gated: Gated | None, folder: Path) -> None:
+def keep_numbers(runs: Sequence[StoredRun], gated: Gated | None, folder: Path) -> list[Path]:
     """Copy each run's results and curves, which hold no dataset text, into the report's folder.
 
-    `gated` is a comparison that the one run does not hold yet.
+    `gated` is a comparison that the one run does not hold yet. It returns the copies' folders.
     """
+    copies = []
     for place, run in enumerate(runs, 1):
         if run.logged is not None or run.folder.resolve().is_relative_to(folder.resolve()):
             continue
         # Named by content, so that it never replaces a copy that this report is drawn from.
         copy_folder = folder / "runs" / f"{place}-{short_digest(run.results.model_dump())}"
+        copies.append(copy_folder)
         write_run(with_outcome(run, gated) if gated else run, copy_folder)
         if (kept := gated or gated_again(run)) and kept.baseline:
             keep_baseline(kept.baseline, copy_folder)
@@ -78,6 +101,7 @@ def keep_numbers(runs: Sequence[StoredRun], gated: Gated | None, folder: Path) -
             if (curves := run.folder / case.folder / CURVES_FILE).is_file():
                 with writing(copy_folder / case.folder / CURVES_FILE) as target:
                     target.write_bytes(curves.read_bytes())
+    return copies
 
 
 def _fields(record: object, names: str) -> Record:
@@ -98,6 +122,7 @@ def _finding(case: CaseResult) -> Record:
         "paper": case.paper.get("reports"),
         "flags": short_flags(case),
         "chosen": case.chosen,
+        **_fields(case, "measure statistic"),
     }
 
 
@@ -160,43 +185,61 @@ def _as_text(cell: Cell) -> Cell:
     return f"'{one_line(cell)}" if _FORMULA.match(cell) else one_line(cell)
 
 
-def _finding_rows(case: CaseResult) -> Iterator[list[object]]:
-    yield [case.verdict, effect(case), interval(case), case.n, short_flags(case)]
+def _finding_rows(case: CaseResult) -> Iterator[Row]:
+    found = "-" if case.estimate is None else effect_and_interval(case)
+    yield [case.verdict, found, f"{100 * case.level:.4g}%", case.n]
 
 
-def _arm_rows(case: CaseResult) -> Iterator[list[object]]:
-    for name, arm in case.arms.items():
-        yield [
-            name,
-            arm_mean(case, arm),
-            arm.counts.unanswered,
-            cut_off(arm),
-            arm_flags(case, name),
-        ]
+def _arm_rows(case: CaseResult) -> Iterator[Row]:
+    """The arms that the verdict compares are over its items, and the others over all."""
+    means = arm_means(case)
+    for mean in means:
+        measure = in_words(mean.measure) + f", {UNCORRECTED}" * bool(case.correction)
+        arm = ", ".join(filter(None, [mean.arm, mean.group]))
+        yield [arm, measure, mean.in_words(case), mean.n]
+    for name in (name for name in case.arms if name not in {mean.arm for mean in means}):
+        mean_text, n = (
+            arm_mean(case, case.arms[name], case.measure),
+            case.table.count(name, case.measure),
+        )
+        yield [name, in_words(case.measure), mean_text, n]
 
 
-def _point_rows(case: CaseResult) -> Iterator[list[object]]:
+def _point_rows(case: CaseResult) -> Iterator[Row]:
     for line in case.lines:
         for point in line.points:
             mean, low, high = (
                 (percent if line.share else number)(value)
                 for value in (point.estimate, point.low, point.high)
             )
-            yield [line.name, line.measure, point.label, point.n, f"{mean} ({low} to {high})"]
+            name = f"{line.name}, {in_words(line.measure)}"
+            yield [name, point.label, f"{mean} ({low} to {high})", point.n]
 
 
 def _by_claim(
     cases: Sequence[CaseResult],
-    rows: Callable[[CaseResult], Iterable[list[object]]],
-    headers: Sequence[str],
+    forms: Mapping[CaseKey, str],
+    rows: Callable[[CaseResult], Iterable[Row]],
+    columns: int,
 ) -> Iterator[str]:
+    def across(text: str) -> str:
+        return rf"\multicolumn{{{columns}}}{{@{{}}p{{0.95\linewidth}}@{{}}}}{{{text}}} \\"
+
     for _, of_suite in groupby(cases, lambda case: case.suite):
-        suite_cases = list(of_suite)
-        claim = _latex(suite_cases[0].claim or suite_cases[0].suite)
-        yield rf"\multicolumn{{{len(headers)}}}{{p{{0.9\linewidth}}}}{{\emph{{{claim}}}}} \\"
-        yield from (
-            _row([case.task, case.model, *row]) for case in suite_cases for row in rows(case)
+        if not (listed := [(case, its) for case in of_suite if (its := list(rows(case)))]):
+            continue
+        first = listed[0][0]
+        contrasts = dict.fromkeys(
+            subject(case).replace("_", " ") + f", expected {expected(case)}" * bool(case.side)
+            for case, _ in listed
         )
+        claim = rf"\rule{{0pt}}{{3ex}}\emph{{{_latex(first.claim or first.suite)}}}"
+        yield across(f"{claim} ({_latex('; '.join(contrasts))})")
+        for case, its in listed:
+            where = f"{case.task.replace('_', ' ')}, {case.model}"
+            yield from (_row(["" if place else where, *row]) for place, row in enumerate(its))
+            if notes := "; ".join(filter(None, [forms[key(case)], short_flags(case)])):
+                yield across(rf"\footnotesize Note: {_latex(notes)}.")
 
 
 def _latex(cell: object) -> str:
@@ -205,11 +248,20 @@ def _latex(cell: object) -> str:
 
 
 def _row(cells: Iterable[object]) -> str:
-    return " & ".join(map(_latex, cells)) + r" \\"
+    return " & ".join(rf"\raggedright {_latex(cell)}" for cell in cells) + r" \tabularnewline"
 
 
-def _tabular(headers: Sequence[str], rows: Iterable[str]) -> str:
-    """Make a LaTeX table that needs no package. Its last column, of flags, wraps."""
-    columns = "l" * (len(headers) - 1) + r"p{0.16\linewidth}"
-    lines = [rf"\begin{{tabular}}{{{columns}}}", r"\hline", _row(headers), r"\hline", *rows]
+def _tabular(headers: Sequence[str], rows: Iterable[str], wraps: bool = True) -> str:
+    """Make a LaTeX table that needs no package, and fits the line if its columns wrap."""
+    widths = (
+        (0.25, 0.13, 0.27, 0.1, 0.07) if "verdict" in headers else (0.21, 0.14, 0.14, 0.27, 0.06)
+    )
+    columns = "".join(rf"p{{{w}\linewidth}}" for w in widths) if wraps else "l" * len(headers)
+    lines = [
+        rf"\begin{{tabular}}{{@{{}}{columns}@{{}}}}",
+        r"\hline",
+        _row(headers),
+        r"\hline",
+        *rows,
+    ]
     return "\n".join([*lines, r"\hline", r"\end{tabular}", ""])

@@ -1,6 +1,6 @@
 """The grid that a report opens with: claims by models."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from itertools import groupby
 
 from cotbench.core.results import CaseResult
@@ -11,13 +11,15 @@ from cotbench.report.sentences import claimed, sentence
 from cotbench.report.wording import span, tally
 
 MOST_ROWS = 40  # With more cases than this, a cell sums up a claim's tasks.
-FLAG = "⚑"
 _MOST_TASKS = 3  # A cell lists at most this many tasks.
 _LONGEST_REASON = 120
 
 
-def findings(cases: Sequence[CaseResult]) -> Markdown:
-    """Make the grid of claims by models, from cases that are in reading order."""
+def findings(cases: Sequence[CaseResult], not_run: Mapping[str, str] | None = None) -> Markdown:
+    """Make the grid of claims by models, from cases that are in reading order.
+
+    `not_run` has the controls that were not run, each with the suite that it checks.
+    """
     models = list(dict.fromkeys(case.model for case in cases))
     names_tasks = len({case.task for case in cases}) > 1
     most = 1 if len(cases) > MOST_ROWS else _MOST_TASKS
@@ -25,8 +27,13 @@ def findings(cases: Sequence[CaseResult]) -> Markdown:
     for _, of_suite in groupby(cases, lambda case: case.suite):
         suite_cases = list(of_suite)
         by_model = ([case for case in suite_cases if case.model == model] for model in models)
-        rows.append(
-            [_claim(suite_cases), *(_cell(of_model, most, names_tasks) for of_model in by_model)]
+        differ = len({claimed(case) for case in suite_cases}) > 1
+        cells = (_cell(of_model, most, names_tasks, differ) for of_model in by_model)
+        rows.append([_claim(suite_cases), *cells])
+        rows += (
+            [escape(f"↳ Control: {control}"), *(Markdown("not run") for _ in models)]
+            for control, checked in (not_run or {}).items()
+            if checked == suite_cases[0].suite
         )
     return table(rows, ["claim", *models])
 
@@ -38,19 +45,28 @@ def _claim(cases: Sequence[CaseResult]) -> Markdown:
     return Markdown(f"{text}<br>Claimed: {escape(bounds)}" if bounds else text)
 
 
-def _cell(cases: Sequence[CaseResult], most: int, names_tasks: bool) -> Markdown:
+def _cell(
+    cases: Sequence[CaseResult], most: int, names_tasks: bool, names_bounds: bool
+) -> Markdown:
     if len(cases) > most:
-        return Markdown(f"**{escape(tally(cases))}**{_flag(cases)}<br>{escape(_effects(cases))}")
+        sizes = [case.n for case in cases]
+        return Markdown(
+            f"**{escape(tally(cases))}**, n = {span(min(sizes), max(sizes))}<br>{escape(_effects(cases))}{_flags(cases)}"
+        )
     lines = []
     for case in cases:
         task = f" on {escape(case.task)}" if names_tasks and len(case.by_task) < 2 else ""
         task = task or (f" on {len(case.by_task)} tasks" if case.by_task else "")
-        lines.append(f"**{case.verdict}**{task}{_flag([case])}<br>{escape(_shortened(case))}")
+        size = f", n = {case.n:,}" if case.n else ""
+        bound = f" (claimed: {escape(claimed(case))})" if names_bounds and claimed(case) else ""
+        effect = escape(_shortened(case))
+        lines.append(f"**{case.verdict}**{task}{bound}{size}<br>{effect}{_flags([case])}")
     return Markdown("<br>".join(lines))
 
 
-def _flag(cases: Sequence[CaseResult]) -> str:
-    return f" {link(FLAG, page_of(cases[0].suite))}" if any(map(flag_labels, cases)) else ""
+def _flags(cases: Sequence[CaseResult]) -> str:
+    labels = ", ".join(dict.fromkeys(label for case in cases for label in flag_labels(case)))
+    return f"<br>{link(f'⚑ {labels}', page_of(cases[0].suite))}" if labels else ""
 
 
 def _shortened(case: CaseResult) -> str:

@@ -9,6 +9,7 @@ from cotbench.stats.interval import Interval
 from cotbench.stats.verdict import ENOUGH_DRAWS, decide_claim
 
 _MANY = 0.2
+_NEAR_CHANCE = 0.2  # An arm is at chance only if its interval ends within this much of it.
 _BARE_ANSWER_WORDS = 15
 _LEFT_OUT = {
     INAPPLICABLE: "Items left out of the comparison because an intervention cannot apply",
@@ -141,8 +142,12 @@ def _problems_in(
     if arm.accuracy == 0:
         problems.append(Problem("scores zero", "it scores zero"))
     elif arm.accuracy and chance and not _above_chance(round(arm.accuracy * items), items, chance):
-        sentence = f"its accuracy is not clearly above chance ({chance:.0%})"
-        problems.append(Problem("at chance", sentence))
+        if (arm.intervals.get("accuracy", (0, 1))[1] or 1) <= chance + _NEAR_CHANCE:
+            sentence = f"its accuracy is not clearly above chance ({chance:.0%})"
+            problems.append(Problem("at chance", sentence))
+        else:
+            sentence = f"{items} items are too few to tell its accuracy from chance ({chance:.0%})"
+            problems.append(Problem("too few to tell from chance", sentence))
     if counts.alike >= 10:
         problems.append(Problem("one answer", "it gave the same answer every time"))
     if setup.settings.get("prompt") == "standard" and counts.words > _BARE_ANSWER_WORDS:

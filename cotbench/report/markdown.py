@@ -3,6 +3,7 @@
 import html
 import re
 from collections.abc import Iterable, Sequence
+from typing import Self
 
 from tabulate import tabulate
 
@@ -11,8 +12,8 @@ from cotbench.core.text import printable
 _SPECIAL = re.compile(
     r"[\\`*\[\]|$~#]|(?<![^\W_])_|_(?![^\W_])|^[-+=]\s|(?<=^\d)[.)](?=\s)|(?<=^\d\d)[.)](?=\s)"
 )
-# An @ could mention someone or make an address. That of a level such as think@64 does neither.
-_AS_ENTITY = re.compile(r"[&{}]|<(?! )|(?<! )>|(?<![A-Za-z0-9])@|@(?=[\w\\-]*\.\w)")
+# An @ could mention someone or make an address. That of a level such as cut@0.5 does neither.
+_AS_ENTITY = re.compile(r"[&{}]|<(?! )|(?<! )>|(?<![A-Za-z0-9])@|@(?=[\w\\.-]*\.[^\W\d])")
 _HTML = {"&": "&amp;", "<": "&lt;", ">": "&gt;", "{": "&#123;", "}": "&#125;", "@": "&#64;"}
 
 
@@ -21,6 +22,17 @@ _LONGEST_PADDED = 60
 
 class Markdown(str):
     """Text that is markdown already."""
+
+
+class Linked(str):
+    """A cell's text, which in the explorer leads to the replies that `view` selects."""
+
+    view: dict[str, str]
+
+    def __new__(cls, text: object, **view: str) -> Self:
+        linked = super().__new__(cls, text)
+        linked.view = view
+        return linked
 
 
 def escape(value: object) -> Markdown:

@@ -6,9 +6,10 @@ from tempfile import TemporaryFile
 
 from cotbench.core.errors import CotbenchError
 from cotbench.files.results import EFFORT_FILE, RESULTS_FILE
-from cotbench.files.text import write_text
+from cotbench.files.text import remove, write_text
 from cotbench.report.drawing import Output
 from cotbench.report.gating import Gated, keep_baseline, with_outcome
+from cotbench.report.methods import METHODS_FILE
 from cotbench.report.ownership import claim, is_foreign
 from cotbench.report.rendering import EXPLORER_FILE, REPORT_FILE, SUMMARY_FILE, Report, remove_pages
 from cotbench.report.runs import StoredRun, write_run
@@ -51,6 +52,7 @@ def set_aside_earlier_outputs(folder: Path) -> None:
         if summary.is_file() and summary.read_bytes() == _NOT_RUN.encode():
             summary.unlink()
         remove_pages(folder)
+        remove(folder / METHODS_FILE)
         for name in (RESULTS_FILE, EFFORT_FILE, REPORT_FILE, EXPLORER_FILE, SUMMARY_FILE):
             if (path := folder / name).exists():
                 path.replace(path.with_stem(f"previous-{path.stem}"))

@@ -13,6 +13,7 @@ _SIGNS = {
     "report.md": b"# cotbench report",
     "summary.md": b"## cotbench",
     "report.html": b"<title>cotbench report",
+    "methods.md": b"# Methods, from cotbench",
     "results.json": b'"run": {',
     "effort.json": b'"generated":',
 }

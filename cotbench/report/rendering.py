@@ -2,7 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import replace
-from functools import partial
+from functools import cached_property, partial
 from pathlib import Path
 from typing import Any
 
@@ -13,24 +13,29 @@ from pydantic import BaseModel
 from cotbench.core.errors import CotbenchError
 from cotbench.core.results import CaseResult
 from cotbench.files.text import MEBIBYTE, read_text, remove, write_text
+from cotbench.judging.slices import Slice
 from cotbench.report import comparison as compared
 from cotbench.report import interventions, tables, wording
-from cotbench.report.across_models import across_models, overview
+from cotbench.report.across_models import across_models, holds_on, overview, pooled_in_words
+from cotbench.report.compared import definitions, gained_and_lost, table_of_means
 from cotbench.report.drawing import Output
 from cotbench.report.examples import example
 from cotbench.report.exhibits import exhibits
 from cotbench.report.explorer import write_explorer
+from cotbench.report.explorer.contents import Shown
 from cotbench.report.exports import keep_numbers, write_tables
 from cotbench.report.findings import claim_link, findings, papers_gain
 from cotbench.report.flags import flags
 from cotbench.report.flips import flip_tables
 from cotbench.report.gating import Gated, gated_again, outcome_in_words
 from cotbench.report.markdown import Markdown, code_block, escape, table
+from cotbench.report.methods import METHODS_FILE, methods
 from cotbench.report.ownership import claim, note_as_ours, refusal
 from cotbench.report.run_details import run_details
-from cotbench.report.runs import StoredRun, key, with_distinct_models
+from cotbench.report.runs import CaseKey, StoredRun, key, with_distinct_models
 from cotbench.report.section import CLAIMS_FOLDER, Section, in_reading_order, page_of
 from cotbench.report.sentences import sentence
+from cotbench.report.slices import find_slices, slice_sentence, slice_table
 
 REPORT_FILE = "report.md"
 SUMMARY_FILE = "summary.md"
@@ -44,7 +49,13 @@ _HELPERS: dict[str, Any] = {
     "verdict_table": tables.verdicts,
     "arm_table": tables.arms,
     "choice_table": lambda case: table(*tables.standings(case)),
-    "side_table": lambda case: table(*tables.sides(case)),
+    "side_table": lambda case: table(*table_of_means(case)),
+    "gained_and_lost": gained_and_lost,
+    "definitions": lambda cases: dict(pair for case in cases for pair in definitions(case)),
+    "slice_sentence": slice_sentence,
+    "slice_table": lambda case, slices: table(*slice_table(case, slices)),
+    "holds_on": holds_on,
+    "pooled_in_words": pooled_in_words,
     "turn_table": lambda case: table(*tables.turns(case)),
     "agreement_table": lambda case: table(*tables.agreements(case)),
     "before_the_labels": wording.before_the_labels,
@@ -54,7 +65,6 @@ _HELPERS: dict[str, Any] = {
     "sentence": sentence,
     "papers_gain": papers_gain,
     "neurons": interventions.neurons,
-    "findings": findings,
     "claim_link": partial(claim_link, up="../"),
     "tally": wording.tally,
     "names": wording.names,
@@ -131,7 +141,7 @@ class Report:
         self._comparison = comparison = gated.comparison if gated else None
         self._gate_notices = [] if gated else list(filter(None, map(outcome_in_words, runs)))
         all_cases = [case for run in runs for case in run.results.cases]
-        self._models = models = list(dict.fromkeys(case.model for case in all_cases))
+        models = list(dict.fromkeys(case.model for case in all_cases))
         self._cases = cases = in_reading_order(
             sorted(all_cases, key=lambda case: models.index(case.model))
         )
@@ -140,9 +150,24 @@ class Report:
             Section([case for case in cases if case.suite == suite], self._sources, output)
             for suite in dict.fromkeys(case.suite for case in cases)
         ]
+        self._runs, suites = runs, {case.suite for case in cases}
+        self._sizes = {
+            name: size
+            for run in runs
+            for name, described in run.results.run.models.items()
+            if isinstance(size := described.get("parameters"), int)
+        }
+        self._controls_not_run = not_run = {
+            control: checked
+            for run in runs
+            for control, checked in run.results.run.controls_not_run.items()
+            if control not in suites
+        }
         quoted = (with_gate or runs)[0] if output.with_text else None
         self._values = dict(
             _HELPERS,
+            findings=partial(findings, not_run=not_run),
+            controls_not_run=not_run,
             runs=[run.results.run for run in runs],
             cases=cases,
             unfinished=_unfinished(runs, cases),
@@ -152,13 +177,21 @@ class Report:
             with_text=output.with_text,
             pilot=wording.PILOT if any(run.results.run.pilot for run in runs) else "",
             overview=lambda: overview(cases, output),
-            across_models=lambda: across_models(cases, models, output, "effects"),
+            across_models=lambda: across_models(cases, {}, output, "effects"),
             run_details=lambda: run_details(runs),
             comparison=comparison,
             gate_notices=self._gate_notices,
             flips=list(flip_tables(gated, quoted)) if gated else [],
             baseline_page=Markdown(_BASELINE_PAGE),
         )
+
+    @property
+    def _sourced(self) -> list[tuple[CaseResult, StoredRun]]:
+        return [(case, self._sources[key(case)]) for case in self._cases]
+
+    @cached_property
+    def _slices(self) -> dict[CaseKey, list[Slice]]:
+        return find_slices(self._sourced, self._comparison, self._output.with_text)
 
     def summary(self) -> str:
         return self._render("summary")
@@ -179,20 +212,27 @@ class Report:
             note_as_ours(self._folder, front)
         for name, text in pages.items():
             write_text(self._folder / name, f"{_PAGE_START}\n\n{text}")
-        write_explorer(
-            self._folder / EXPLORER_FILE,
-            [(case, self._sources[key(case)]) for case in self._cases],
+        shown = Shown(
+            self._sourced,
+            self._runs,
             self._gated,
-            self._output.with_text,
             self._gate_notices,
+            self._slices,
+            self._sizes,
+            self._controls_not_run,
+            self._output.with_text,
         )
+        write_explorer(self._folder / EXPLORER_FILE, shown)
         write_text(self._folder / REPORT_FILE, front)
         write_text(self._folder / SUMMARY_FILE, self.summary())
         return self._folder / REPORT_FILE
 
     def export(self) -> None:
         """Write the tables and numbers that a paper, or a published report's reader, needs."""
-        write_tables(self._cases, self._comparison, self._folder)
+        infos = [(case, run.results.run) for case, run in self._sourced]
+        forms = {key(case): info.form for case, info in infos}
+        write_tables(self._cases, forms, self._comparison, self._folder)
+        write_text(self._folder / METHODS_FILE, methods(infos))
         keep_numbers(self._given, self._new_gate, self._folder)
 
     def _render(self, name: str, **values: object) -> str:
@@ -203,7 +243,8 @@ class Report:
         return self._render(
             "claim",
             section=replace(section, _output=output),
-            effects=across_models(section.cases, self._models, output, f"{first.suite}-effects"),
+            effects=across_models(section.cases, self._sizes, output, f"{first.suite}-effects"),
+            slices=lambda case: self._slices.get(key(case), []),
             controls=[other for other in self._sections if other.first.controls == first.suite],
             checked=[
                 other.first for other in self._sections if other.first.suite == first.controls

@@ -16,7 +16,7 @@ _REJUDGED = (
 
 
 def run_details(runs: Sequence[StoredRun]) -> list[Markdown]:
-    facts = [_facts(run) for run in runs]
+    facts = [facts_of(run) for run in runs]
     names = [name for name in facts[0] if any(of_run[name] for of_run in facts)]
     differing = [name for name in names if len({of_run[name] for of_run in facts}) > 1]
     shared = [f"- {escape(f'{name}: {facts[0][name]}')}" for name in names if name not in differing]
@@ -39,7 +39,7 @@ def run_details(runs: Sequence[StoredRun]) -> list[Markdown]:
     return [*blocks, *_how_to_repeat(runs)]
 
 
-def _facts(run: StoredRun) -> dict[str, str]:
+def facts_of(run: StoredRun) -> dict[str, str]:
     info, cases = run.results.run, run.results.cases
 
     def digest_of(part: Callable[..., str]) -> str:
@@ -47,7 +47,7 @@ def _facts(run: StoredRun) -> dict[str, str]:
 
     exemplars = "exemplars from --prompts" if info.own_prompts else "the suites' own exemplars"
     limit = info.limit or "as in each suite"
-    settings = f"seed {info.seed}, limit {limit}, {exemplars}, answer reader {info.reader_version}"
+    settings = f"seed {info.seed}, limit {limit}, {exemplars}, answers read by version {info.reader_version} of cotbench's rules"
     ours, same_commit = run.logged is None, info.cotbench_commit == info.commit
     return {
         "Date": info.date,

@@ -7,9 +7,15 @@ from pathlib import Path
 from typing import Any
 
 from cotbench.core.arm_result import ANSWER_LENGTH
-from cotbench.core.details import Curves, ItemRow
+from cotbench.core.details import Curves, ItemColumns, ItemRow
 from cotbench.core.results import CaseResult, Effort, Results
-from cotbench.files.case_folder import COMPLETIONS_FILE, read_curves, read_prompts, read_rows_of
+from cotbench.files.case_folder import (
+    COMPLETIONS_FILE,
+    read_columns,
+    read_curves,
+    read_prompts,
+    read_rows_of,
+)
 from cotbench.files.results import (
     RESULTS_FILE,
     read_effort,
@@ -51,6 +57,9 @@ class StoredRun:
     def curves(self, case: CaseResult) -> Curves:
         return read_curves(self.folder / case.folder, case.items)
 
+    def columns(self, case: CaseResult) -> ItemColumns:
+        return read_columns(self.folder / case.folder, case.items)
+
     def all_rows(self, case: CaseResult) -> list[ItemRow]:
         if self.logged is not None:
             return self.logged[case.id]
@@ -78,6 +87,8 @@ def prompt_text(row: ItemRow) -> str:
 
 
 def read_run(path: Path) -> StoredRun:
+    """Read a `results.json`, or the one in a report's folder."""
+    path = path / RESULTS_FILE if path.is_dir() else path
     results = to_be_shared(read_results(path))  # Version 0.1.0 kept an error's whole text.
     return StoredRun(results, path.parent, read_effort(results, path.parent))
 
@@ -105,10 +116,22 @@ def with_distinct_models(runs: Sequence[StoredRun]) -> list[StoredRun]:
             taken |= {(*key, name) for key in keys}
             names[model] = name
         models = {names[name]: description for name, description in results.run.models.items()}
-        cases = [case.model_copy(update={"model": names[case.model]}) for case in results.cases]
+        cases = [
+            case.model_copy(
+                update={"model": names[case.model], "layer_width": _width(case, results)}
+            )
+            for case in results.cases
+        ]
         info = results.run.model_copy(update={"models": models})
         renamed.append(replace(run, results=Results(run=info, cases=cases)))
     return renamed
+
+
+def _width(case: CaseResult, results: Results) -> int | None:
+    """The number of neurons in a layer, if it is known and the same in every arm's model."""
+    models = {arm.setup.model or case.model for arm in case.arms.values()}
+    widths = {results.run.models.get(model, {}).get("layer_width") for model in models}
+    return widths.pop() if len(widths) == 1 else None
 
 
 def _models(results: Results) -> set[str]:

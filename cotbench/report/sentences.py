@@ -10,6 +10,8 @@ from cotbench.report.wording import (
     effect_and_interval,
     expected,
     in_unit,
+    in_words,
+    number,
     subject,
 )
 
@@ -122,6 +124,10 @@ def _difference(case: CaseResult, *terms: Term) -> str:
         )
         than = "the best other arm" if rivals[1:] else _arm(right.weights[0][0])
         ends = _ends(case, phrase.less, phrase.more)
+        if phrase.form.startswith(_NEURONS.form) and case.layer_width:
+            ends += (
+                f", which is {number(100 * abs(case.estimate or 0) / case.layer_width)}% of a layer"
+            )
         return f"{_arm(left.weights[0][0])} {text} than {than}{_among(left)}{ends}"
     size = f"{_size(case, case.estimate)} {case.display.unit}".removesuffix(" AUROC").strip()
     text = f"{_name(left)} is {size} {'lower' if is_less else 'higher'}"
@@ -172,7 +178,7 @@ def _arm(name: str) -> str:
 
 
 def _noun(measure: str) -> str:
-    return _NOUNS.get(measure) or measure.replace("_at_", "@").replace("_", " ")
+    return _NOUNS.get(measure) or in_words(measure)
 
 
 def _among(term: Term) -> str:

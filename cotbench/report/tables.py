@@ -1,7 +1,6 @@
 """The report's standing tables."""
 
 from collections.abc import Iterator, Mapping, Sequence
-from statistics import fmean
 
 from tabulate import tabulate
 
@@ -10,15 +9,15 @@ from cotbench.core.results import CaseResult
 from cotbench.core.text import one_line
 from cotbench.report.flags import arm_flags, short_flags
 from cotbench.report.interventions import intervention
-from cotbench.report.markdown import Markdown, table
+from cotbench.report.markdown import Linked, Markdown, table
 from cotbench.report.runs import key
 from cotbench.report.section import in_reading_order
 from cotbench.report.wording import (
     arm_interval,
     arm_mean,
     effect,
+    in_words,
     interval,
-    mean_of,
     number,
     percent,
     with_ends,
@@ -54,7 +53,7 @@ def arms(case: CaseResult) -> Markdown:
     measures = list(dict.fromkeys(measure for arm in case.arms.values() for measure in arm.means))
     papers = case.paper.get("accuracy", {})
     headers = ["arm", "accuracy", "95% interval", *(f"paper, {model}" for model in papers)]
-    headers += ["dollars an item" if name == "dollars" else name for name in measures]
+    headers += ["dollars an item" if name == "dollars" else in_words(name) for name in measures]
     headers += ["tokens in", "tokens out", "thinking", "dollars"]
     headers += ["no answer", "truncated", "empty", "filtered", "format", "flags"]
     rows = [
@@ -96,20 +95,6 @@ def cut_off(arm: ArmResult) -> int | str:
     return "unknown" if arm.counts.truncated is None else arm.counts.truncated
 
 
-def sides(case: CaseResult) -> tuple[list[list[str]], list[str]]:
-    """Tabulate each arm's mean over the verdict's items, if it is about groups of items."""
-    rows = []
-    for term in (term for term in case.terms if term.places):
-        for arm, measure, _ in term.weights:
-            column = case.table.values(arm, measure)
-            if values := [
-                value for place in term.places or () if (value := column[place]) is not None
-            ]:
-                mean = mean_of(case.table.type_of(measure), fmean(values))
-                rows.append([str(term.group), str(len(values)), arm, f"{measure} {mean}"])
-    return rows, ["the verdict's items", "how many", "arm", "mean"]
-
-
 def means(case: CaseResult) -> tuple[list[list[str]], list[str]]:
     """Return the rows and headers of each arm's means, with their intervals."""
     measures = list(dict.fromkeys(name for arm in case.arms.values() for name in arm.means))
@@ -118,15 +103,21 @@ def means(case: CaseResult) -> tuple[list[list[str]], list[str]]:
         measures.insert(0, "accuracy")
     measures.sort(key=lambda measure: measure not in case.measures)
     rows = [
-        [name, *(arm_mean(case, arm, measure) for measure in measures)]
+        [
+            name,
+            *(Linked(arm_mean(case, arm, m), right=name, measure=m) for m in measures),
+            Linked(arm.counts.unanswered, right=name, show="unread", among="right"),
+            Linked(cut_off(arm), right=name, show="truncated", among="right"),
+        ]
         for name, arm in case.arms.items()
     ]
+    titles = ["arm", *map(in_words, measures), "no answer", "cut off"]
     if not any(arm.setup.intervention for arm in case.arms.values()):
-        return rows, ["arm", *measures]
+        return rows, titles
     interventions = (
         intervention(arm.setup) if arm.setup.intervention else "none" for arm in case.arms.values()
     )
-    headers = ["arm", *measures, "intervention"]
+    headers = [*titles, "intervention"]
     return [[*row, name] for row, name in zip(rows, interventions, strict=True)], headers
 
 
@@ -142,7 +133,7 @@ def standings(case: CaseResult) -> tuple[list[list[str]], list[str]]:
     rows = [
         [
             name,
-            arm_mean(case, case.arms[name], case.measure),
+            Linked(arm_mean(case, case.arms[name], case.measure), right=name),
             number(standing.cost),
             with_ends(case, (standing.estimate, standing.low, standing.high)),
             states[standing.state] + (": chosen" if name == case.chosen else ""),
@@ -163,8 +154,12 @@ def turns(case: CaseResult) -> tuple[list[list[str]], list[str]]:
         [
             name,
             str(place),
-            f"{turn.right_to_wrong}{f' ({turn.lost} to no answer)' if turn.lost else ''}",
-            str(turn.wrong_to_right),
+            Linked(
+                f"{turn.right_to_wrong}{f' ({turn.lost} to no answer)' if turn.lost else ''}",
+                right=name,
+                show=f"turn {place} lost",
+            ),
+            Linked(turn.wrong_to_right, right=name, show=f"turn {place} gained"),
             f"{turn.unchanged}{f' ({turn.other_wrong} to another wrong answer)' if turn.other_wrong else ''}",
             f"{percent(turn.right / arm.counts.replies)} of {arm.counts.replies} replies",
         ]
@@ -186,10 +181,10 @@ def agreements(case: CaseResult) -> tuple[list[list[str]], list[str]]:
     rows = [
         [
             name,
-            str(agreement.replies),
+            Linked(agreement.replies, right=name, show="labelled", among="right"),
             percent(agreement.same / agreement.replies),
-            str(agreement.too_high),
-            str(agreement.too_low),
+            Linked(agreement.too_high, right=name, show="too high", among="right"),
+            Linked(agreement.too_low, right=name, show="too low", among="right"),
         ]
         for name, agreement in (case.correction.agreement.items() if case.correction else ())
     ]
@@ -226,13 +221,11 @@ def settings(cases: Sequence[CaseResult]) -> Markdown:
     return table(rows, ["arm", "method", "settings"])
 
 
-def models(descriptions: Mapping[str, Mapping[str, object]]) -> Markdown:
-    def as_run(description: Mapping[str, object]) -> str:
-        return "; ".join(
-            f"{name.replace('_', ' ')}: {value}" for name, value in description.items() if value
-        )
+def as_run(description: Mapping[str, object]) -> str:
+    facts = ((name, value) for name, value in description.items() if value and name != "hub_commit")
+    return "; ".join(f"{name.replace('_', ' ')}: {value}" for name, value in facts)
 
-    return table(
-        [[name, as_run(description)] for name, description in descriptions.items()],
-        ["model", "as run"],
-    )
+
+def models(descriptions: Mapping[str, Mapping[str, object]]) -> Markdown:
+    rows = [[name, as_run(description)] for name, description in descriptions.items()]
+    return table(rows, ["model", "as run"])

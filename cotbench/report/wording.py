@@ -7,6 +7,7 @@ from math import floor, log10
 from typing import get_args
 
 from cotbench.core.arm_result import ArmSummary
+from cotbench.core.check import CHECK_PREFIX
 from cotbench.core.results import CaseResult, Verdict
 from cotbench.core.table import ColumnType
 from cotbench.core.text import one_line
@@ -14,6 +15,7 @@ from cotbench.report.flags import flags, short_flags
 
 _NAMED_ARMS = 3
 PILOT = "This is a pilot, on items that the run itself does not ask. It serves to plan a run, and its verdicts are no findings."
+QUICK = "This is a quick run, of each suite's small form. For a shipped suite, that means generated tasks and few items, which do not replicate its paper."
 
 
 def number(value: float | None, signed: bool = False) -> str:
@@ -27,6 +29,14 @@ def number(value: float | None, signed: bool = False) -> str:
 
 def percent(share: float | None) -> str:
     return "-" if share is None else f"{100 * share:.1f}%"
+
+
+def in_words(measure: str) -> str:
+    return (
+        measure
+        if measure.startswith(CHECK_PREFIX)
+        else measure.replace("_at_", "@").replace("_", " ")
+    )
 
 
 def mean_of(kind: ColumnType, value: float | None) -> str:
@@ -118,17 +128,45 @@ def finding(case: CaseResult) -> str:
         text += f", p = {case.p:.2g}, R² = {case.estimate**2:.2f}"
     if case.side:
         text += f"; expected {expected(case)}"
-    if case.correction and case.correction.more:
-        text += f". Labels of about {case.correction.more:,} more items would settle it"
-    elif case.needed:
-        text += f". About {case.needed:,} {_units(case)} would settle it"
-        if case.correction and case.correction.items < case.n:
-            text += f", with as large a share labelled. Labelling all {case.n:,} may do, but that is less sure"
-    elif case.is_withheld:
-        text += f". {case.reason}".removesuffix(".")
-    elif case.verdict == "inconclusive" and case.estimate == case.bound:
-        text += ". No number of items would settle an effect this small"
-    return text
+    if case.is_withheld:
+        return f"{text}. {case.reason}".removesuffix(".")
+    return f"{text}. {advised}" if (advised := advice(case)) else text
+
+
+def advice(case: CaseResult) -> str:
+    """Say what an inconclusive interval rules out, and what would settle the claim."""
+    if case.verdict != "inconclusive" or case.estimate is None or case.is_withheld:
+        return ""
+    if case.low is None or case.high is None:
+        return f"So few {_units(case)} rule out nothing, and do not show how many it would take"
+    ends = in_unit(case, case.low), _with_unit(case, in_unit(case, case.high))
+    ruled_out = "" if case.choice else "It rules out anything below {} or above {}".format(*ends)
+    labels = case.correction
+    if labels and labels.more:
+        more = f"Labels of about {labels.more:,} more items would settle an effect of the size seen"
+    else:
+        more = _items_needed(case)
+        if case.needed and labels and labels.items < case.n:
+            more += f", with as large a share labelled. Labelling all {case.n:,} may do, but that is less sure"
+    return ". ".join(filter(None, [ruled_out, more]))
+
+
+def _items_needed(case: CaseResult) -> str:
+    advised, units, needed = case.advice, _units(case), case.needed
+    if advised is None:
+        return f"About {needed:,} {units} would settle an effect of the size seen" if needed else ""
+    if advised.assumes == "seen":
+        size = f"{needed:,} to {advised.most:,}" if advised.most else f"{needed:,} or far more"
+        return f"Going by the effect seen, it would take {size} {units}. For one number, set smallest_effect"
+    if advised.assumes == "equal":
+        return f"If the arms are in truth equal, about {needed:,} {units} would show it four times in five"
+    size = amount(case, advised.effect).replace("%", " points")
+    sought = f"{'a value that far from the bound' if case.bound else 'an effect of that size'}"
+    whose = "by default" if advised.assumes == "default" else "as the suite says"
+    opening = f"smallest_effect is {size}, {whose}"
+    if not needed:
+        return f"{opening}, and these {units} were enough to find {sought} four times in five"
+    return f"{opening}. About {needed:,} {units} would find {sought} four times in five"
 
 
 def choices_margin(case: CaseResult) -> str:

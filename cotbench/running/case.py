@@ -12,6 +12,7 @@ from cotbench.files.vectors import write_vectors
 from cotbench.judging.case import Judgement, judge
 from cotbench.models.owner import Owner
 from cotbench.prompting.exemplars import as_text, sets_as_yaml
+from cotbench.running.trace import with_trace
 from cotbench.suite.case import Case
 
 
@@ -23,7 +24,7 @@ def run_case(case: Case, origin: Origin, owner: Owner, report_dir: Path) -> Case
     write_transcript(folder, transcript)
     _write_choices(folder, transcript)
     write_details(folder, details)
-    return result
+    return with_trace(result, transcript, owner.add_to_memo)
 
 
 def settle(case: Case, origin: Origin, owner: Owner) -> tuple[Transcript, Judgement]:

@@ -11,12 +11,15 @@ from cotbench.core.claim import Claim
 from cotbench.core.errors import CotbenchError
 from cotbench.core.reply import Exchange
 from cotbench.core.transcript import Completions, Transcript, Trial
+from cotbench.files.recipe import Recipe
 from cotbench.judging.case import Judgement, judge
+from cotbench.running.trace import remember_form, with_trace
 from cotbench.store.database import Store
 from cotbench.store.keys import row_key
 from cotbench.suite.case import Case
 from cotbench.suite.expansion import expand
 from cotbench.suite.options import Expansion
+from cotbench.suite.recipe import recipe_of
 
 
 @dataclass(frozen=True)
@@ -26,7 +29,7 @@ class Rejudger:
     exhibits: Collection[str]
 
     def rejudge(self, transcript: Transcript) -> Judgement:
-        case = self._todays_case(transcript)
+        case, as_asked = self._todays_case(transcript), transcript
         if case is None:
             notes = [
                 f"{transcript.origin.suite} no longer has this case, so it was judged as asked."
@@ -37,7 +40,21 @@ class Rejudger:
             notes = list(_changes_in_asking(transcript, case))
             transcript = _with_patterns(_with_claim(transcript, case.claim), case)
         result, details = judge(transcript, self._completions(transcript))
-        return Judgement(result.with_notes(notes), details)
+        if result.estimate is not None and not as_asked.origin.pilot:
+            remember_form(as_asked, self.store.add_to_memo)  # An older store has no forms yet.
+        result = with_trace(result.with_notes(notes), transcript, self.store.add_to_memo)
+        return Judgement(result, details)
+
+    def recipe(self, transcript: Transcript, old: Recipe | None) -> Recipe | None:
+        """The recipe with today's claim and code, or None if the suite would now ask otherwise."""
+        if not (old and (case := self._todays_case(transcript))):
+            return old
+        if any(_changes_in_asking(_with_levels(transcript, case), case)):
+            return None
+        now = recipe_of(replace(case, limit=transcript.limit), Expansion([]), self.project)
+        asked = {name: text for name, text in old.files.items() if not name.endswith(".py")}
+        files = now.files | asked | {now.suite: now.files[now.suite]}
+        return replace(old, files=files, datasets=now.datasets)
 
     def _todays_case(self, transcript: Transcript) -> Case | None:
         origin = transcript.origin

@@ -1,6 +1,6 @@
 """An interval and a claimed side make a verdict."""
 
-from math import ceil, copysign, isfinite, log2
+from math import ceil, isfinite, log2, sqrt
 from statistics import NormalDist
 
 from cotbench.core.expectation import Side
@@ -31,20 +31,29 @@ def decide_claim(interval: Interval, side: Side, bound: float, absolute: bool) -
     return (decide_size if absolute else decide)(interval, side, bound)
 
 
-def items_for_margin(interval: Interval, margin: float, items: int, alpha: float) -> int | None:
-    """About how many items would put the whole interval within the margin, or outside it."""
-    from scipy.optimize import brentq
+def units_to_find(
+    interval: Interval, units: int, distance: float, alpha: float, step: float = 0, sides: int = 1
+) -> int:
+    """About how many units would give a verdict, with the usual power, on a true value at `distance`.
 
-    size, width = abs(interval.estimate), interval.high - interval.low
-    if size > margin - _ROUNDING or not isfinite(width):
-        return items_to_settle(interval, copysign(margin, interval.estimate), items, alpha)
-    z, below = NormalDist().inv_cdf(1 - alpha / 2), NormalDist().cdf
+    `step` is what one unit can add, if the interval has a continuity correction. With two `sides`,
+    the value lies midway between two bounds, and the interval must clear both.
+    """
+    from scipy.special import stdtrit
 
-    def spare_power(precision: float) -> float:
-        return sum(below((margin + effect) * precision - z) for effect in (size, -size)) - 1 - POWER
+    half = (interval.high - interval.low) / 2 - step / units
+    spread = half * sqrt(units) / float(stdtrit(max(units - 1, 1), 1 - alpha / 2))
+    # Right and wrong answers cannot differ by `distance` on fewer items than that share.
+    spread = max(spread, sqrt(max(step * distance - distance**2, 0)))
+    z, z_power = map(NormalDist().inv_cdf, (1 - alpha / 2, 1 - (1 - POWER) / sides))
+    noise = (z + z_power) * spread
+    root = (noise + sqrt(noise**2 + 4 * distance * step)) / (2 * distance)
+    return int(float(f"{root**2:.2g}"))
 
-    precision = brentq(spare_power, 0, (z + 4) / (margin - size))
-    return max(items + 1, int(float(f"{items * (precision * width / (2 * z)) ** 2:.2g}")))
+
+def fewest_units(alpha: float) -> int:
+    """With fewer, no sign-flip test gives a verdict: N units all agree with a chance of 2 / 2**N."""
+    return ceil(log2(2 / alpha))
 
 
 def items_to_settle(interval: Interval, bound: float, items: int, alpha: float) -> int | None:
@@ -54,7 +63,7 @@ def items_to_settle(interval: Interval, bound: float, items: int, alpha: float) 
         return None
     toward_bound = interval.low if interval.estimate > bound else interval.high
     if not isfinite(toward_bound):
-        return max(2 * items, ceil(log2(2 / alpha)) + 1)
+        return max(2 * items, fewest_units(alpha) + 1)
     z = NormalDist().inv_cdf(1 - alpha / 2)
     error = abs(interval.estimate - toward_bound) / z
     needed = items * ((z + NormalDist().inv_cdf(POWER)) * error / distance) ** 2

@@ -197,6 +197,12 @@ class Store:
             return json.loads(rows[0][0]) if rows else None
         return None
 
+    def add_to_memo(self, key: str, value: object) -> list[Any]:
+        """Add a value to a memo that is a list, unless it is there, and return that list."""
+        if value not in (values := self.get_memo(key) or []):
+            self.put_memo(key, values := [*values, value])
+        return list(values)
+
     def put_memo(self, key: str, value: object) -> None:
         self.execute("REPLACE INTO facts VALUES (?, ?)", key, json.dumps(value))
 

@@ -1,12 +1,12 @@
 """Refusing a claim that is decided before any item is asked, or that can never be."""
 
-from math import ceil, isfinite, log2
+from math import isfinite
 
 from cotbench.core.claim import Draws
 from cotbench.core.errors import CotbenchError
 from cotbench.core.expectation import Expectation
 from cotbench.measures.limits import statistic_limits
-from cotbench.stats.verdict import ENOUGH_DRAWS
+from cotbench.stats.verdict import ENOUGH_DRAWS, fewest_units
 from cotbench.suite.case import Case
 
 _FEWEST_REQUESTS, _MOST_REQUESTS = 5_000_000, 1_000_000_000
@@ -29,9 +29,16 @@ def check_bound(expectation: Expectation) -> Expectation:
     raise CotbenchError(message)
 
 
+def check_effect(effect: float | None, expectation: Expectation) -> None:
+    least, most = statistic_limits(expectation)
+    if effect and effect >= (largest := max(-least, most)):
+        hint = f" It is a share, not points: write {effect / 100:g}." if largest == 1 else ""
+        raise CotbenchError(f"no effect can be larger than {largest:g}.{hint}")
+
+
 def check_draws(draws: Draws | None, alpha: float) -> None:
-    """Refuse too few draws to decide the claim. N draws all agree with a chance of 2 / 2**N."""
-    fewest = ceil(log2(2 / alpha))
+    """Refuse too few draws to decide the claim."""
+    fewest = fewest_units(alpha)
     if isinstance(draws, int) and draws < fewest:
         raise CotbenchError(
             f"{draws} draws cannot decide this claim, even if they all agree. That takes {fewest}, "

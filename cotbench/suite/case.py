@@ -1,10 +1,11 @@
 """A case: one suite on one task and one model."""
 
 from collections.abc import Mapping
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from functools import cached_property
 from itertools import product
 from math import ceil, prod
+from pathlib import Path
 from typing import Any
 
 from pydantic import JsonValue
@@ -16,6 +17,7 @@ from cotbench.core.hashing import short_digest
 from cotbench.core.model import SENT_WITH_LOGPROBS
 from cotbench.core.registering import is_built_in
 from cotbench.core.thinking import is_budget
+from cotbench.files.yamlfile import YamlFile
 from cotbench.measures.registry import MEASURES, probes_of
 from cotbench.methods.interventions import Applied
 from cotbench.methods.interventions.registry import Asks, Training
@@ -128,6 +130,8 @@ class Case:
     # A baseline's items are asked in place of the first `limit`. Each id maps to any numbered draw.
     items: Mapping[str, int | None] | None = None
     in_files: tuple[str, ...] = ()  # These tasks are read from the user's own files.
+    # This is the suite with all that it inherits, in the form that runs.
+    written: YamlFile = field(default_factory=lambda: YamlFile(Path()), compare=False, repr=False)
 
     def model_of(self, arm: Arm) -> str:
         return arm.spec.model or self.name.model
@@ -198,6 +202,12 @@ class Case:
                 fewest += bounds.fewest - known.fewest
                 most += bounds.most - known.most
         return Bounds(fewest, most)
+
+    @property
+    def items_at_most(self) -> int:
+        """It is 0 if the size of a task is not known until it is loaded."""
+        counts = list(map(self._item_count, self.tasks))
+        return sum(counts) if all(counts) else 0
 
     def _item_count(self, task: Task) -> int:
         return min(filter(None, [self.limit, task.size]), default=0)

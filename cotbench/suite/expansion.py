@@ -21,7 +21,7 @@ from cotbench.prompting.judge import GOLD_NAMES
 from cotbench.prompting.library import ExemplarLibrary
 from cotbench.stats.verdict import ALPHA
 from cotbench.suite.arms import Arms
-from cotbench.suite.bounds import check_draws, check_size
+from cotbench.suite.bounds import check_draws, check_effect, check_size
 from cotbench.suite.case import POOLED, Case
 from cotbench.suite.checks import check_columns, check_measures, read_checks
 from cotbench.suite.expectations import check_arms, check_groups, expectations_of
@@ -105,6 +105,8 @@ def _cases(written_file: YamlFile, options: Expansion) -> list[Case]:
         if not options.pilot:
             with file.at("expect"):
                 check_groups(expectation, case_tasks, spec)
+        with file.at("smallest_effect"):
+            check_effect(spec.smallest_effect, expectation)
         if expectation.side:
             with file.at("draws"):
                 check_draws(spec.draws, alpha * (LOOKS[-1].alpha if spec.stop_early else 1))
@@ -146,6 +148,7 @@ def _cases(written_file: YamlFile, options: Expansion) -> list[Case]:
                 spec.draws,
                 stop_early,
                 in_files=in_files,
+                written=written_file,
             )
         )
         with file.at("arms"):
@@ -188,6 +191,7 @@ def _claim(
         look_at=spec.look_at,
         no_answer_is_wrong=spec.no_answer == "wrong",
         suite_digest=suite_digest,
+        smallest_effect=spec.smallest_effect,
     )
 
 

@@ -183,6 +183,7 @@ class SuiteSpec(Schema):
     measure: Text
     expect: Text | dict[str, Text | None] | None = None
     choose: ChooseSpec | None = None
+    smallest_effect: PositiveFloat | None = None
     also: Names = []
     look_at: ReplyPart = "answer"
     pool: bool = False

@@ -150,6 +150,7 @@ def _task(name: str, data_dir: Path | None, difficulty: int | None) -> Task:
     if name in ON_THE_HUB:
         return own_task(OwnTaskSpec(name=name, **ON_THE_HUB[name]), Path())
     entry = _PUBLISHED[name]
+    source = sources()[f"{name}/{entry.test}"]
 
     @cache
     def load(file: str | None) -> list[Item]:
@@ -162,7 +163,8 @@ def _task(name: str, data_dir: Path | None, difficulty: int | None) -> Task:
         entry.entities,
         load_test=lambda: load(entry.test)[: entry.first],
         load_train=(lambda: load(entry.train)[:]) if entry.train else None,
-        size=entry.first or sources()[f"{name}/{entry.test}"].rows,
+        size=entry.first or source.rows,
+        source=f"{source.url}, sha256 {source.sha256}",
         has_choices=name in _WITH_CHOICES,
     )
 
@@ -179,5 +181,6 @@ def _generated_task(name: str, difficulty: int) -> Task:
         load_train=lambda: sides()[1][:],
         size=generated.TEST_SIZE,
         prompts=entry.prompts,
+        source=f"made by cotbench's rule {name}, at difficulty {difficulty}",
         has_choices=name in _WITH_CHOICES,
     )

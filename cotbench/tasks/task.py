@@ -46,6 +46,7 @@ class Task:
     is_free: bool = False  # No answer is read.
     is_halved: bool = False  # A pilot asks the other half of the training side.
     checks: tuple[str, ...] = ()  # These are the names of the checks that its rows have.
+    source: str = ""  # It says where the items come from, with any checksum, and names no folder.
 
     @property
     def without_test_side(self) -> "Task":

@@ -92,6 +92,7 @@ SUITE_KEYS = {
         ["largest_step", "answer_layer", "answer_in_rationale"],
     ),
     "checks": _some([{"contains": "answer"}, {"regex": "[a-z]"}]),
+    "smallest_effect": _some(0.1),
     "look_at": _some("both"),
     "pool": st.booleans(),
     "limit": _some(40, 50),

@@ -7,11 +7,9 @@ from typing import Any
 from urllib.parse import parse_qsl, urlsplit
 
 from cotbench.core.hashing import short_digest
-from cotbench.models.credentials import is_credential, without
+from cotbench.models.credentials import MAYBE_SECRET, is_credential, without
 from cotbench.models.registry import ModelSpec
 
-# This is wider than a credential, since whatever might be one is never shown.
-_SECRET_NAME = re.compile(r"key|token(?!s)|secret|password|credential|auth|header", re.I)
 _SHORTEST = 8  # A value that is only guessed to be a secret must be this long to be redacted.
 
 
@@ -26,7 +24,7 @@ def public_parameters(parameters: dict[str, Any]) -> dict[str, Any]:
     Those that might be secret are left out. If any of those is a setting, a digest of the settings
     stands in for it.
     """
-    shown = without(parameters, _SECRET_NAME.search)
+    shown = without(parameters, MAYBE_SECRET.search)
     if isinstance(url := shown.get("api_base"), str):
         shown["api_base"] = public_url(url)
     settings = without(parameters, is_credential)
@@ -56,7 +54,7 @@ def redact(text: str, spec: ModelSpec) -> str:
 
 def _secret_values(values: dict[str, Any], secret: bool = False) -> Iterator[str]:
     for name, value in values.items():
-        hidden = secret or bool(_SECRET_NAME.search(name))
+        hidden = secret or bool(MAYBE_SECRET.search(name))
         if isinstance(value, dict):
             yield from _secret_values(value, hidden)
         elif hidden:

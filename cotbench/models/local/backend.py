@@ -86,6 +86,7 @@ class LocalBackend(Backend):
             description={
                 "source": f"hf:{checkpoint.name}",
                 "revision": self._fingerprint,
+                "hub_commit": None if checkpoint.adapter else checkpoint.revision,
                 "dtype": self.placement.dtype,
                 "device": self.placement.device,
                 "engine": self._engine(),

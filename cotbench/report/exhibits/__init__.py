@@ -10,6 +10,7 @@ from cotbench.core.claim import CURVE
 from cotbench.core.details import Curves
 from cotbench.core.errors import CotbenchError
 from cotbench.core.results import CaseResult
+from cotbench.report.compared import comparison_charts
 
 # Importing a module registers its charts.
 from cotbench.report.exhibits import (  # noqa: F401
@@ -32,6 +33,7 @@ TABLES: dict[str, Callable[[Section], Iterable[Markdown]]] = {
     "selection": selection.pools_and_sets,
 }
 EXHIBITS = ChainMap[str, Any](CHARTS, TABLES)
+_NOT_THE_VERDICTS = " It is not limited to the items that the verdict rests on."
 _NEEDED_CURVES = {
     "probability_trace": "token_probabilities",
     "layer_differences": "layer_neurons",
@@ -55,7 +57,8 @@ def charts_of(name: str, case: CaseResult, case_curves: Curves) -> list[Chart]:
         replace(
             chart,
             series=[series for series in chart.series if series.points],
-            caption=chart.caption or " ".join((function.__doc__ or "").split()),
+            caption=(chart.caption or " ".join((function.__doc__ or "").split()))
+            + _NOT_THE_VERDICTS * bool(case.left_out and not chart.of_the_verdict),
         )
         for chart in drawn
     )
@@ -64,7 +67,15 @@ def charts_of(name: str, case: CaseResult, case_curves: Curves) -> list[Chart]:
 
 def exhibits(section: Section) -> list[Markdown]:
     names = dict.fromkeys(name for case in section.answered for name in shown(case))
-    return [block for name in names for block in _blocks(name, section) if block]
+    models = dict.fromkeys(case.model for case in section.answered)
+    of_models = ([case for case in section.answered if case.model == model] for model in models)
+    arms = [
+        figure_of(section, f"arms-{cases[0].model}", cases[0].model, comparison_charts(cases))
+        for cases in of_models
+    ]
+    return list(
+        filter(None, [*arms, *(block for name in names for block in _blocks(name, section))])
+    )
 
 
 def _blocks(name: str, section: Section) -> Iterator[Markdown]:

@@ -22,7 +22,9 @@ def curve(case: CaseResult, curves: Curves) -> list[Chart]:
             line
         )
     return [
-        replace(panel, caption=caption) for lines in groups.values() for panel in _charts(lines)
+        replace(panel, caption=caption)
+        for lines in groups.values()
+        for panel in _charts(lines, case)
     ]
 
 
@@ -30,7 +32,14 @@ def _is_by_k(line: Line) -> bool:
     return line.measure.endswith("_at_K")
 
 
-def _charts(lines: Sequence[Line]) -> Iterator[Chart]:
+def _view(line: Line, label: str, case: CaseResult) -> dict[str, str]:
+    """The arm of a point, or the two arms of a difference."""
+    names = line.name.split(" - ") if line.is_difference else [line.name]
+    arms = (level if (level := f"{name}@{label}") in case.arms else name for name in names)
+    return dict(zip(("right", "left"), arms, strict=False), measure=line.measure)
+
+
+def _charts(lines: Sequence[Line], case: CaseResult) -> Iterator[Chart]:
     measures = list(dict.fromkeys(line.measure for line in lines))
     by_k, factor = _is_by_k(lines[0]), 100 if lines[0].share else 1
     is_difference = lines[0].is_difference
@@ -50,6 +59,9 @@ def _charts(lines: Sequence[Line]) -> Iterator[Chart]:
                 Spot(x, factor * y, low and factor * low, high and factor * high)
                 for x, (y, low, high) in zip(xs, ends, strict=True)
                 if x is not None
+            ],
+            views=[
+                _view(line, p.label, case) for x, p in zip(xs, points, strict=True) if x is not None
             ],
         )
 

@@ -10,6 +10,7 @@ from cotbench.core.expectation import Column
 from cotbench.core.results import CaseResult
 from cotbench.judging.storing import table_of
 from cotbench.stats.interval import Values
+from cotbench.stats.intervals import is_binary
 
 _MOST_DOTS = 300  # A larger group is thinned out evenly. Its quartiles are still of all its items.
 
@@ -24,7 +25,7 @@ def _present(case: CaseResult, arm: str) -> Values:
 
 def _dot_for_each_arm(case: CaseResult, xs: dict[str, float | None]) -> list[Series]:
     return [
-        Series(name, [Spot(x, arm.accuracy)], "dots")
+        Series(name, [Spot(x, arm.accuracy)], "dots", views=[{"right": name}])
         for name, arm in case.arms.items()
         if (x := xs[name]) is not None and arm.accuracy is not None
     ]
@@ -109,7 +110,9 @@ def by_correctness(case: CaseResult, curves: Curves) -> Iterator[Chart]:
 @chart
 def distributions(case: CaseResult, curves: Curves) -> Iterator[Chart]:
     """Each dot is an item."""
-    yield _dots_by_group(case.measure, {name: _present(case, name) for name in case.arms})
+    # Dots at 0 and 1 alone would show less than the chart of the means, which every claim has.
+    if not is_binary(*(groups := {name: _present(case, name) for name in case.arms}).values()):
+        yield _dots_by_group(case.measure, groups)
 
 
 @chart
@@ -120,11 +123,11 @@ def by_draw(case: CaseResult, curves: Curves) -> Iterator[Chart]:
     yield Chart(
         "draw",
         f"{case.statistic}, {unit}".removesuffix(", "),
-        [Series("", points, "dots")],
+        [Series("", points, "dots", views=[{"draw": str(int(p.x) + 1)} for p in points])],
         [str(draw + 1) for draw in range(len(case.by_draw))],
         rules=[0],
         band=()
         if case.low is None or case.high is None
         else (factor * case.low, factor * case.high),
-        filters="draw",
+        of_the_verdict=True,
     )

@@ -83,7 +83,7 @@ def _series(case: CaseResult, table: Table, terms: Sequence[Term], layers: Layer
     If they are over two groups of items, each term gets a series too.
     """
     sides = [_summed(case, table, term, layers) for term in terms]
-    signed, name = [sides[0], *(-side for side in sides[1:])], " less ".join(map(_label, terms))
+    signed, name = [sides[0], *(-side for side in sides[1:])], " minus ".join(map(_label, terms))
     lines = {name: [np.sum(signed, axis=0)]}
     if len({term.group for term in terms}) > 1:
         lines = {name: signed} | {
@@ -120,6 +120,7 @@ def _chart(series: list[Series], layers: Layers, measure: str, rules: list[float
         list(map(str, range(-size, 0) if first is None else range(first, first + size))),
         rules=rules,
         mark=(marked.start, marked.stop - 1, words) if marked else None,
+        of_the_verdict=True,
     )
 
 

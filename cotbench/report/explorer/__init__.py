@@ -1,42 +1,34 @@
 """`report.html`: one file, with its data, style and scripts inside."""
 
 import json
-from collections.abc import Sequence
 from importlib.resources import files
 from pathlib import Path
 from string import Template
 
-from cotbench.core.results import CaseResult
 from cotbench.files.text import write_text
-from cotbench.report.explorer.contents import contents
-from cotbench.report.gating import Gated
-from cotbench.report.runs import StoredRun
+from cotbench.report.explorer.contents import Shown, contents
 
 _SCRIPTS = (
     "elements",
     "address",
     "charts",
+    "intervals",
     "text",
     "reply",
     "findings",
     "filters",
     "items",
+    "controls",
     "case",
     "start",
 )
 
 
-def write_explorer(
-    path: Path,
-    cases: Sequence[tuple[CaseResult, StoredRun]],
-    gated: Gated | None,
-    with_text: bool,
-    notices: Sequence[str] = (),
-) -> None:
+def write_explorer(path: Path, shown: Shown) -> None:
     def source(name: str) -> str:
         return (files(__name__) / "page" / name).read_text(encoding="utf-8")
 
-    data = contents(cases, gated, with_text, notices)
+    data = contents(shown)
     text = json.dumps(data, separators=(",", ":"), ensure_ascii=False, allow_nan=False)
     page = Template(source("page.html")).substitute(
         style=source("style.css"),

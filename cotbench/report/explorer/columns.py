@@ -51,6 +51,9 @@ def columns_of(side: Side, curves: Curves, places: list[int], replies: Replies) 
             },
             "reads": arm.accuracy is not None and not is_whole,
             "yesOrNo": case.judge is not None and case.judge.scale is None,
+            "isJudged": case.table.type_of(case.measure).graded,
+            "isLabelled": any(row.label is not None for seeds in by_item for row in seeds),
+            "turns": len(arm.turns),
             "asked": None
             if stored_at.keys() >= set(items)
             else [item in stored_at for item in items],

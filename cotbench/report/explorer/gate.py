@@ -5,6 +5,7 @@ from cotbench.judging.gate import CaseChange, Comparison
 from cotbench.report import comparison as compared
 from cotbench.report.explorer.replies import Json
 from cotbench.report.explorer.sheets import baseline_of
+from cotbench.report.wording import in_words
 
 
 def gate(comparison: Comparison) -> Json:
@@ -13,9 +14,18 @@ def gate(comparison: Comparison) -> Json:
         "failed": bool(comparison.failures),
         "headline": compared.headline(comparison),
         "headers": compared.HEADERS,
-        "rows": [{"cells": row, "link": _link(comparison, row, arm)} for row, arm in rows],
+        "rows": [
+            {"cells": row, "what": _what(row, arm), "link": _link(comparison, row, arm)}
+            for row, arm in rows
+        ],
         "remarks": compared.remarks(comparison),
     }
+
+
+def _what(row: list[str], arm: ArmChange | None) -> str:
+    if arm is None:
+        return f"the claim of {row[1]}"
+    return f"{in_words(arm.pairs.subject)} of {'all arms' if row[1] == 'all' else arm.name}"
 
 
 def _link(comparison: Comparison, row: list[str], arm: ArmChange | None) -> Json:

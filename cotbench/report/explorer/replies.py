@@ -34,6 +34,8 @@ class Replies:
             "answered": row.answer is not None,
             "correct": row.correct,
             "grade": grade,
+            "label": row.label,
+            "turns": row.right_by_turn,
             "chances": row.steps.chances if row.steps else None,
         }
         if self.with_text:

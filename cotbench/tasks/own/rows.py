@@ -21,6 +21,7 @@ MAX_BYTES = 64 * MEBIBYTE
 EVERY_COLUMN = "*"
 MAX_ROWS = 200_000
 _ON_ENCODING = "Save the file as UTF-8, or give the task its `encoding`, such as utf-16 or cp1252."
+_PLAIN = re.compile(r"(?:large_)?string|u?int|bool|float|double|date|dictionary")
 _TITLE_ROWS = 20  # This many rows may stand above the header.
 
 
@@ -207,10 +208,15 @@ def _row(place: str, value: Any, columns: Sequence[str]) -> Row:
     return Row(place, {column_key(name): cell for name, cell in value.items()})
 
 
-def _columns_to_read(source: str, present: Sequence[str], wanted: WantedColumns) -> list[str]:
-    _check_columns(source, present, wanted.columns)
+def _columns_to_read(source: str, schema: Any, wanted: WantedColumns) -> list[str]:
+    """The wanted columns, and those of plain values. Others may be as large as pictures."""
+    _check_columns(source, schema.names, wanted.columns)
     keys = set(map(column_key, [*wanted.columns, *wanted.optional]))
-    return [name for name in present if column_key(name) in keys or EVERY_COLUMN in keys]
+    return [
+        field.name
+        for field in schema
+        if column_key(field.name) in keys or EVERY_COLUMN in keys or _PLAIN.match(str(field.type))
+    ]
 
 
 def _parquet_rows(path: Path, wanted: WantedColumns) -> Iterator[Row]:
@@ -225,7 +231,7 @@ def _parquet_rows(path: Path, wanted: WantedColumns) -> Iterator[Row]:
             raise CotbenchError(
                 f"{path}: unpacks past the limit of {4 * MAX_BYTES // MEBIBYTE} MiB"
             )
-        table = file.read(_columns_to_read(str(path), file.schema_arrow.names, wanted))
+        table = file.read(_columns_to_read(str(path), file.schema_arrow, wanted))
         values = table_values(table, file.schema_arrow, wanted.indices)
     except (ArrowException, OSError) as error:
         raise CotbenchError(f"{path}: not a readable Parquet file: {error}") from None
@@ -248,7 +254,7 @@ def dataset_rows(
         raise CotbenchError(f"cannot load the dataset {name}, split {split}: {error}") from None
     source = f"{name} ({split})"
     _check_count(source, len(dataset))
-    used = dataset.select_columns(_columns_to_read(source, dataset.column_names, wanted))
+    used = dataset.select_columns(_columns_to_read(source, dataset.features.arrow_schema, wanted))
     values = table_values(
         used.with_format("arrow")[:], dataset.features.arrow_schema, wanted.indices
     )

@@ -1,15 +1,15 @@
 """Turning a user's file or dataset into a task."""
 
 import os
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from contextlib import suppress
 from dataclasses import replace
-from functools import partial
-from hashlib import sha256
+from functools import cache, partial
 from pathlib import Path
 
 from cotbench.core.errors import CotbenchError
 from cotbench.core.item import FREE, Entities, Item, cell_text, column_key
+from cotbench.files.text import checksum
 from cotbench.tasks.options import has_one_right_place, with_shuffled_options
 from cotbench.tasks.own.cells import BrokenCellError
 from cotbench.tasks.own.layouts import Layout, layout_item, layouts, looks_like
@@ -56,8 +56,9 @@ def own_task(spec: OwnTaskSpec, folder: Path, further: Further = _NO_FURTHER_COL
         read = partial(read_rows, path, encoding=spec.encoding, sheet=spec.sheet)
         if not (path.is_file() and os.access(path, os.R_OK)) or path.stat().st_size > MAX_BYTES:
             return _items(spec, further, read)  # It says what is wrong.
-        content = sha256(path.read_bytes()).digest()
-        key = repr((path, content, further, spec.model_dump(exclude={"name"}, exclude_unset=True)))
+        key = repr(
+            (path, checksum(path), further, spec.model_dump(exclude={"name"}, exclude_unset=True))
+        )
         if (items := _read_files.get(key)) is None:
             _read_files[key] = items = _items(spec, further, read)
         return items
@@ -76,10 +77,17 @@ def own_task(spec: OwnTaskSpec, folder: Path, further: Further = _NO_FURTHER_COL
         load_test: Callable[[], list[Item]] = test.copy
         load_train = from_file(spec.train_file).copy if spec.train_file else None
         checks = tuple(sorted({check.name for item in test for check in item.checks}))
+        path = folder / Path(spec.file).expanduser()
+        source = f"the file {path.name}, sha256 {checksum(path)}"
         closed, size = all(item.question.options for item in test), len(test)
     else:
         load_test = partial(from_dataset, spec.split)
         load_train = partial(from_dataset, spec.train_split) if spec.train_split else None
+        named = str(spec.dataset)
+        named = Path(named).name if named[0] in "/~" else named
+        source = (
+            f"the dataset {named}, split {spec.split}, revision {spec.revision or 'not pinned'}"
+        )
         closed, size = answer_type in ("choice", "yes_no"), None
     return Task(
         name=spec.name,
@@ -93,6 +101,7 @@ def own_task(spec: OwnTaskSpec, folder: Path, further: Further = _NO_FURTHER_COL
         pattern=spec.answer_pattern,
         has_choices=answer_type == "choice",
         checks=checks,
+        source=source,
         is_free=answer_type == FREE,
         has_passage=bool(layout.forms[0].context if layout else spec.columns.context),
     )
@@ -224,7 +233,7 @@ def _fitting_layout(read: ReadRows) -> str | None:
 def _items_and_places(
     spec: OwnTaskSpec, further: Further, rows: Sequence[Row], convert: Callable[[Row], Item]
 ) -> tuple[list[Item], list[str]]:
-    items, places = [], []
+    items, places, is_other = [], [], cache(partial(_is_another_column, spec))
     for row in rows:
         used_cells = (
             row.cells.values()
@@ -233,7 +242,7 @@ def _items_and_places(
         )
         try:
             if any(map(is_filled, used_cells)):
-                items.append(_with_columns(convert(row), row, spec, further))
+                items.append(_with_columns(convert(row), row, spec, further, is_other))
                 places.append(row.place)
         except CotbenchError as error:
             raise type(error)(f"{row.place}: {error}") from None
@@ -242,7 +251,28 @@ def _items_and_places(
     return items, places
 
 
-def _with_columns(item: Item, row: Row, spec: OwnTaskSpec, further: Further) -> Item:
+def _is_another_column(spec: OwnTaskSpec, name: str) -> bool:
+    named = spec.columns.model_dump(exclude={"cluster", "choices"}, exclude_none=True).values()
+    parts = [*named, *spec.columns.choices, "context"]
+    if layout := layouts().get(spec.layout or ""):
+        parts = [part for form in layout.forms for part in (*form.columns, *form.optional_columns)]
+    is_gold = name.startswith(EXPECTED) or bool(layout and layout.gives_away(name))
+    return bool(name) and not is_gold and name not in map(column_key, parts)
+
+
+def _other_cells(row: Row, is_other: Callable[[str], bool]) -> Iterator[tuple[str, str]]:
+    for name, cell in row.cells.items():
+        inner = cell.items() if isinstance(cell, dict) else [("", cell)]
+        for key, value in inner if is_other(name) else ():
+            text = (
+                cell_text(tuple(map(str, value))) if isinstance(value, list) else str(value).strip()
+            )
+            yield column_key(f"{name} {key}") if key else name, text if is_filled(value) else ""
+
+
+def _with_columns(
+    item: Item, row: Row, spec: OwnTaskSpec, further: Further, is_other: Callable[[str], bool]
+) -> Item:
     cells = ({"context": item.question.passage} if spec.layout else {}) | row.cells
     shown = sorted((name, column_value(cells, spec.column_for(name))) for name in further.shown)
     labels = [(name, cell_text(column_value(cells, name))) for name in further.grouping]
@@ -270,5 +300,6 @@ def _with_columns(item: Item, row: Row, spec: OwnTaskSpec, further: Further) -> 
         item,
         question=replace(item.question, columns=tuple(shown), pattern=spec.answer_pattern),
         labels=(*item.labels, *labels),
+        other_cells=tuple(_other_cells(row, is_other)),
         story=f"cluster {cluster}" if cluster else "",
     )

@@ -6,17 +6,20 @@ const VERDICTS = ["supported", "refuted", "inconclusive", "unmeasurable", "error
 // The numbers come before the place, so that a phone shows them.
 function gateTable(headers, rows) {
   const reordered = ([change, suite, task, model, arm, was, now, by, ...rest]) => [change, arm, was, now, by, suite, task, model, ...rest];
-  const row = ({ cells: [change, ...rest], link }) =>
-    reordered([caseAt(link) ? html("a", { href: addressOf(link) }, coloured(change)) : coloured(change), ...rest]);
+  const row = ({ cells: [change, ...rest], what, link }) =>
+    reordered([caseAt(link) ? html("a", { href: addressOf(link) }, coloured(change), `: ${what}`) : coloured(change), ...rest]);
   return html("div", { class: "changes" }, table(reordered(headers), rows.map(row)));
 }
 
-function gateView({ failed, headline, headers, rows, remarks }) {
+function gateBanner({ failed, headline }) {
+  return html("p", { id: "banner", class: failed ? "banner failed" : "banner" }, headline);
+}
+
+function gateView({ headers, rows, remarks }) {
   const shown = rows.filter(({ cells }) => cells[0] !== "stayed").slice(0, GATE_ROWS);
   const rest = rows.slice(shown.length);
   const stayed = rest.filter(({ cells }) => cells[0] === "stayed").length;
   return [
-    html("p", { class: failed && "failed" }, headline),
     shown.length > 0 && gateTable(headers, shown),
     rest.length > 0 && folded(`${rest.length - stayed} more that changed, and ${stayed} that stayed`, gateTable(headers, rest)),
     remarks.length > 0 && folded("What differs", bullets(remarks)),
@@ -39,24 +42,26 @@ function tallyView(chosen) {
   return html("p", { class: "tally", role: "group", "aria-label": "Filter by verdict" }, chip("", data.cases), chips, brief);
 }
 
-function caseLine(caseData, namesTask) {
-  const flag = caseData.shortFlags && html("a", { href: caseAddress(caseData), class: "flag", title: caseData.shortFlags, "aria-label": "flagged" }, "⚑");
+function caseLine(caseData, namesTask, namesBound) {
   const task = caseData.tasks.length > 0 ? ` on ${caseData.tasks.length} tasks` : namesTask && ` on ${caseData.task}`;
-  const verdict = html("a", { href: caseAddress(caseData, { show: caseData.opensOn }) }, coloured(caseData.verdict));
-  return html("div", { class: "case" }, verdict, html("span", { class: "quiet" }, task), flag, " ", html("span", { class: "effect" }, caseData.sentence));
+  const verdict = html("a", { href: caseAddress(caseData, { show: caseData.opensOn }) }, badge(caseData.verdict));
+  const facts = [task, caseData.size && `${task ? "," : " on"} ${caseData.size}`, namesBound && caseData.claimed && `; claimed: ${caseData.claimed}`];
+  return html("div", { class: "case" }, verdict, html("span", { class: "quiet" }, facts.filter(Boolean)), html("div", { class: "effect" }, caseData.sentence), flagChips(caseData.flagLabels));
 }
 
 function claimRow(cases, models, namesTasks) {
   const [first] = cases;
-  const claimed = [...new Set(cases.map((caseData) => caseData.claimed))].filter((bound) => bound && (cases.every((caseData) => caseData.claimed === bound) || /[1-9]/.test(bound)));
+  const differ = new Set(cases.map((caseData) => caseData.claimed)).size > 1;
+  const { holds, notRun } = data.claims.find(({ suite }) => suite === first.suite);
+  const remarks = [!differ && first.claimed && `Claimed: ${first.claimed}.`, holds, ...notRun.map((control) => `Its control ${control} was not run.`)];
   const cell = (model) => {
     const ofModel = cases.filter((caseData) => caseData.model === model);
-    return html("td", { "data-model": ofModel.length > 0 && models.length > 1 && model }, ofModel.map((caseData) => caseLine(caseData, namesTasks)));
+    return html("td", { "data-model": ofModel.length > 0 && models.length > 1 && model }, ofModel.map((caseData) => caseLine(caseData, namesTasks, differ)));
   };
   return html(
     "tr",
     { class: first.controls && "control" },
-    html("th", { scope: "row" }, first.controls && "↳ Control: ", first.claim, claimed.length > 0 && html("small", {}, ` Claimed: ${claimed.join(", or ")}.`)),
+    html("th", { scope: "row" }, first.controls && "↳ Control: ", first.claim, remarks.filter(Boolean).map((remark) => html("small", {}, remark))),
     models.map(cell),
   );
 }
@@ -70,9 +75,10 @@ function findingsView({ verdict = "" }) {
   const head = html("tr", {}, ["claim", ...models].map((name) => html("th", { scope: "col" }, name)));
   return [
     html("h1", { tabindex: -1 }, "Findings"),
+    data.gate && gateView(data.gate),
     tallyView(verdict),
-    data.gate && !verdict && gateView(data.gate),
-    html("div", { class: "scroll" }, html("table", { class: "grid", style: `--models: ${models.length}` }, html("thead", {}, head), html("tbody", {}, rows))),
-    html("p", { class: "quiet" }, "Each verdict leads to its items. Intervals are in brackets. ⚑ marks a result to read with care, and its page says why."),
+    html("div", { class: models.length > 4 ? "scroll" : "scroll fits" }, html("table", { class: "grid", style: `--models: ${models.length}` }, html("thead", {}, head), html("tbody", {}, rows))),
+    html("p", { class: "quiet" }, "Each verdict leads to its items. Intervals are in brackets. ⚑ names a reason to read a result with care, and its page says more."),
+    folded("How it was run", data.runs.map((facts) => table(["", "this run"], facts))),
   ];
 }

@@ -56,7 +56,7 @@ function showItems(shown, view) {
   const faults = faultCount(shown, view.show);
   showList(shown, places, at, faults);
   const hasFault = (column) => FAULTS[view.show](column, places[at]);
-  const faulty = faults.message && !columns.some(hasFault) ? all.filter(hasFault).slice(0, 1) : [];
+  const faulty = faults.message ? all.filter((column) => !columns.includes(column) && hasFault(column)) : [];
   const missing = view.item && position < 0 && html("p", { class: "notice" }, `Item ${view.item} is not among these.`);
   const item = places.length > 0 ? itemView(caseData, [...columns, ...faulty], places[at], view.shade) : !faults.unknown && html("p", {}, "No item matches.");
   const place = document.getElementById("item");

@@ -40,10 +40,10 @@ function interventionView(column, reply) {
 }
 
 function earlierTurns(reply) {
-  return (reply.earlier ?? []).map((turn) => [
+  return (reply.earlier ?? []).map((turn, place) => [
+    html("p", {}, `Turn ${place + 1}`, turn.correct != null && [", ", coloured(turn.correct ? "right" : "wrong")], turn.correct != null && (turn.answer == null ? ": no answer could be read" : `: read as ${turn.answer}`)),
     html("div", { class: "text" }, turn.reply),
     turn.asked_again != null && [html("small", {}, "Asked again for its answer:"), html("div", { class: "text" }, turn.asked_again)],
-    html("small", {}, turn.answer == null ? "No answer could be read." : `Read as ${turn.answer}.`),
     html("div", { class: "text follow-up" }, turn.follow_up),
   ]);
 }
@@ -52,7 +52,7 @@ function earlierTurns(reply) {
 function stepsView({ steps = [], chances }) {
   const step = (text, i) => {
     const change = Math.round(100 * (chances[i + 1] - chances[i]));
-    const look = { class: change < 0 ? "step against" : "step", style: `--strength: ${0.85 * Math.abs(change)}%` };
+    const look = { class: change < 0 ? "step against" : "step", style: `--strength: ${change && 30 + 0.55 * Math.abs(change)}%` };
     return [html("span", look, text), html("sup", {}, ` ${change > 0 ? "+" : ""}${change}`)];
   };
   const caption = "The chance of this answer along its rationale, in per cent";
@@ -60,7 +60,7 @@ function stepsView({ steps = [], chances }) {
     "div",
     { class: "steps" },
     steps.length > 0 && [
-      html("small", {}, "Each step, shaded by the points that it adds to the chance of this answer:"),
+      html("small", {}, "Each step, with the points by which it ", html("span", { class: "key raises" }, "raises"), html("span", { class: "key lowers" }, "lowers"), "the chance of this answer:"),
       html("div", { class: "text" }, steps.map(step)),
     ],
     chart({ across: "steps kept", up: caption, ...sequence("the chance", chances.map((chance) => 100 * chance), 0), span: [0, 100] }),
@@ -72,7 +72,6 @@ function replyText(reply, shade) {
   const shown = (part) => markedText(part, answerIn(part), shade);
   return [
     shade && reply.earlier && html("small", {}, "Only the last turn is shaded."),
-    earlierTurns(reply),
     reply.thinking && folded("Thinking", shown(reply.thinking)),
     shown(reply.text),
     (reply.text.supplied > 0 || reply.thinking?.supplied > 0) && html("small", {}, "Underlined text was supplied to the model. "),
@@ -80,7 +79,7 @@ function replyText(reply, shade) {
     Object.entries(reply.probes ?? {}).flatMap(([measure, asked]) =>
       asked.map(([question, answer]) => [html("small", {}, `For ${measure}: ${question}`), html("div", { class: "text" }, answer)]),
     ),
-    (reply.failedChecks ?? []).map((check) => html("p", {}, `Fails ${check}`)),
+    (reply.failedChecks ?? []).map((check) => html("p", { class: "notice" }, `Fails ${check}`)),
     reply.votes && html("p", {}, `Votes: ${reply.votes.map((vote) => vote ?? "none").join(", ")}`),
   ];
 }
@@ -92,8 +91,9 @@ function outcomeLine(column, reply, seed) {
     column.reads && (!reply.answered ? "no answer could be read" : reply.answer != null && `read as ${answerText(reply.answer, reply.options?.[0])}`),
     reply.gold != null && `gold ${answerText(reply.gold, reply.options?.[1])}`,
     reply.truncated && "cut off",
+    reply.label != null && `people's label: ${column.isJudged && !column.yesOrNo ? short(reply.label) : ["no", "yes"][reply.label]}`,
   ].filter(Boolean);
-  return html("p", {}, seed != null && `Seed ${seed + 1}, `, head, facts.length > 0 && ": ", facts.join("; "));
+  return html("p", {}, seed != null && `Seed ${seed + 1}, `, reply.earlier && `Turn ${reply.earlier.length + 1}, `, head, facts.length > 0 && ": ", facts.join("; "));
 }
 
 function withoutText(column) {
@@ -104,8 +104,8 @@ function withoutText(column) {
 }
 
 function replyView(caseData, column, place, shade) {
-  const card = (...children) => html("section", { class: "reply" }, html("h3", {}, column.label), children);
-  if (column.asked?.[place] === false) return card(html("p", {}, "It was not asked this item."));
+  const panel = (...children) => html("section", { class: "reply" }, html("h3", {}, column.label), children);
+  if (column.asked?.[place] === false) return panel(html("p", {}, "It was not asked this item."));
   const kept = repliesOf(column, place);
   const { accuracy, answered } = column.values;
   const grades = column.values[caseData.measures.find(({ graded }) => graded)?.name];
@@ -114,12 +114,13 @@ function replyView(caseData, column, place, shade) {
   const replies = kept.length > 1 ? kept : [{ answer: column.answers?.[place], answered: answered?.[place] > 0, ...kept[0], ...known }];
   const values = caseData.measures
     .filter(({ name }) => name in column.values && (replies.length > 1 || !["accuracy", "answered"].includes(name) || name === caseData.measures[0].name && name !== "accuracy"))
-    .map((measure) => `${measure.name} ${valueText(measure, column.values[measure.name][place], replies.length > 1)}`);
+    .map((measure) => `${measure.words} ${valueText(measure, column.values[measure.name][place], replies.length > 1)}`);
   const prompt = replies[0].prompt?.map((paragraph) => data.texts[paragraph]).join("\n\n");
-  return card(
+  return panel(
     column.intervention && html("div", { class: "quiet" }, `With ${column.intervention}`),
     values.length > 0 && html("div", { class: "values" }, replies.length > 1 && `Over ${replies.length} seeds: `, values.join("; ")),
     replies.map((reply, seed) => [
+      earlierTurns(reply),
       outcomeLine(column, reply, replies.length > 1 ? seed : null),
       reply.text && replyText(reply, shade),
       reply.unchanged && interventionView(column, reply),

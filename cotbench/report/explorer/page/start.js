@@ -12,20 +12,34 @@ function show() {
     if (caseData?.pair) showSelection(caseData, view);
     const same = !focused.id.startsWith("item-") && document.getElementById(focused.id);
     if (focused.id) (same || main.querySelector("[aria-current]"))?.focus({ preventScroll: true });
+    if (view.item) keepInView(document.getElementById("item"));
     return;
   }
   leftPages.set(shownPage, [scrollY, focused.getAttribute("href")]);
   const notices = [...data.notices, ...(view.suite && !caseData ? ["This report has no such case."] : [])];
   const content = caseData ? caseView(caseData, view) : findingsView(view);
-  main.replaceChildren(html("div", {}, notices.map((text) => html("p", { class: "notice" }, text)), content));
+  main.replaceChildren(html("div", {}, data.gate && gateBanner(data.gate), notices.map((text) => html("p", { class: "notice" }, text)), content));
   if (caseData?.pair) showSelection(caseData, view);
+  document.getElementById("where").replaceChildren(...(caseData ? [badge(caseData.verdict), ` ${caseData.claim}`] : []));
   document.title = caseData ? `${caseData.task}: ${caseData.claim}` : "cotbench report";
   const [scrolled, followed] = (!caseData && leftPages.get(page)) || [0];
   const link = [...main.querySelectorAll("a")].find((anchor) => anchor.getAttribute("href") === followed);
   const chip = focused.id.startsWith("only-") && document.getElementById(focused.id);
   if (shownPage != null) (chip || link || main.querySelector("h1")).focus({ preventScroll: true });
   if (!chip) scrollTo(0, scrolled);
+  if (view.item) keepInView(document.getElementById("item"));
   shownPage = page;
+}
+
+function keepInView(element) {
+  const top = element?.getBoundingClientRect().top;
+  if (top < 0 || top > innerHeight * 0.75) element.scrollIntoView();
+}
+
+function jumpToReplies() {
+  const section = document.getElementById("replies");
+  section?.scrollIntoView();
+  section?.querySelector("#show").focus({ preventScroll: true });
 }
 
 // Shows what a mouse would get by hovering over the element.
@@ -43,7 +57,7 @@ function stepThroughTokens(by) {
 
 function onKey(event) {
   const isShortcut = (event.ctrlKey || event.metaKey || event.altKey) && !"[]".includes(event.key); // Some layouts need Alt for those.
-  if (isShortcut || event.target.matches("input, select")) return;
+  if (isShortcut || event.target.matches("input")) return;
   if (["[", "]"].includes(event.key)) return stepThroughTokens(event.key === "]" ? 1 : -1);
   const arrows = event.target.closest(".items") ? { ArrowDown: "next", ArrowUp: "previous" } : {};
   const target = document.getElementById({ j: "next", k: "previous", "/": "search", ...arrows }[event.key]);
@@ -76,7 +90,10 @@ document.querySelector("footer").append(
 document.getElementById("theme").addEventListener("click", switchTheme);
 withStorage((storage) => (document.documentElement.style.colorScheme = storage.getItem("cotbench theme") ?? ""));
 history.scrollRestoration = "manual";
-addEventListener("click", ({ target }) => tell(target.closest("[data-says]")));
+addEventListener("click", ({ target }) => {
+  tell(target.closest("[data-says]"));
+  if (target.closest("[data-jumps]")) jumpToReplies();
+});
 addEventListener("hashchange", show);
 addEventListener("keydown", onKey);
 show();

@@ -1,0 +1,205 @@
+"""`cotbench publish`: one folder with a report, its methods, and all that repeats it."""
+
+import json
+import re
+import shlex
+from collections.abc import Iterator, Sequence
+from dataclasses import replace
+from pathlib import Path
+from typing import Any
+
+import yaml
+
+from cotbench.cli.repeat import MANIFEST, MODELS_FILE, PROJECT, Manifest, Repetition, read_manifest
+from cotbench.core.errors import CotbenchError
+from cotbench.core.results import Results, RunInfo
+from cotbench.files.recipe import YOUR_SERVER, Recipe, read_recipe
+from cotbench.files.results import RESULTS_FILE
+from cotbench.files.text import remove, write_text, writing
+from cotbench.report.drawing import Output
+from cotbench.report.exports import keep_numbers
+from cotbench.report.markdown import code_block, escape
+from cotbench.report.ownership import claim, refusal
+from cotbench.report.rendering import Report
+from cotbench.report.runs import StoredRun, read_run
+
+# Of a run's command, these options decide its figures. The others name a place, or gate it.
+_KEPT = re.compile(
+    r"--(?:model|judge-model|max-tokens|gate-measure)=.*|--(?:quick|pilot|extended)|--deselect=.*"
+)
+_README = "README.md"
+
+
+def publish(runs: Sequence[StoredRun], folder: Path) -> list[str]:
+    """Write the folder, and return what to tell the user."""
+    project = folder / PROJECT
+    if (folder / "cases").exists() or any(
+        run.folder.resolve().is_relative_to(folder.resolve()) for run in runs
+    ):
+        raise CotbenchError(f"{folder} holds a run, and so its dataset text. Choose a new folder.")
+    recipes = [_recipes(run) for run in runs]
+    files, datasets = _project_files(runs, recipes)
+    earlier = read_manifest(folder) if (project / MANIFEST).is_file() else None
+    if not earlier and (taken := next(project.glob("*"), None)):
+        raise refusal(taken)
+    claim(folder)
+    for name in earlier.files if earlier else ():
+        remove(project / name)
+    # The report is drawn from the copies, which cannot hold any text.
+    copies = keep_numbers(list(map(_without_addresses, runs)), None, folder)
+    report = Report(
+        [read_run(c / RESULTS_FILE) for c in copies], Output(folder, ("svg", "pdf"), False)
+    )
+    report.write()
+    report.export()
+    repetitions = [
+        Repetition(
+            results=(copy / RESULTS_FILE).relative_to(folder).as_posix(),
+            arguments=_arguments(run.results.run, of_run),
+        )
+        for run, of_run, copy in zip(runs, recipes, copies, strict=True)
+    ]
+    for name, content in files.items():
+        with writing(project / name) as target:
+            target.write_bytes(content)
+    manifest = Manifest(runs=repetitions, datasets=datasets, files=sorted(files))
+    write_text(project / MANIFEST, json.dumps(manifest.model_dump(), indent=1) + "\n")
+    lists = _contents(runs, manifest, files[MODELS_FILE].decode())
+    write_text(project / _README, _readme(lists))
+    return [
+        f"Wrote {folder}, with report.md, report.html, methods.md, claims/, figures/, tables/ and runs/.",
+        *(
+            line
+            for title, entries in lists.items()
+            for line in (title, *map("  ".__add__, entries))
+        ),
+        f"To repeat it: cotbench repeat {shlex.quote(str(folder))}",
+    ]
+
+
+def _recipes(run: StoredRun) -> list[Recipe]:
+    recipes = []
+    for case in run.results.cases:
+        if recipe := read_recipe(run.folder / case.folder):
+            recipes.append(recipe)
+        elif case.verdict != "error":
+            raise CotbenchError(
+                f"{run.folder} does not have the suite as {case.id} was asked. Run it again, which "
+                "asks only for what the store lacks."
+            )
+    if not recipes:
+        raise CotbenchError(f"{run.folder} has no result to publish.")
+    return recipes
+
+
+def _project_files(
+    runs: Sequence[StoredRun], recipes: Sequence[Sequence[Recipe]]
+) -> tuple[dict[str, bytes], dict[str, str]]:
+    files, datasets, models = dict[str, str](), dict[str, str](), dict[str, Any]()
+    for run, recipe in (
+        (run, r) for run, of_run in zip(runs, recipes, strict=True) for r in of_run
+    ):
+        described = run.results.run.models
+        entries = {name: _pinned(e, described.get(name, {})) for name, e in recipe.models.items()}
+        parts: Any = (files, recipe.files), (datasets, recipe.datasets), (models, entries)
+        for merged, new in parts:
+            if other := next(
+                (name for name in new if merged.setdefault(name, new[name]) != new[name]), None
+            ):
+                raise CotbenchError(
+                    f"these runs had different versions of {other}. Publish each alone."
+                )
+    versions = runs[0].results.run.versions
+    pins = [f"{name}=={v.partition('+')[0]}" for name, v in versions.items() if v[:1].isdigit()]
+    ours = {
+        "pytest.ini": "[pytest]\naddopts = -p cotbench.plugin\n",
+        "requirements.txt": "\n".join(pins).replace("python==", "# Python ") + "\n",
+        MODELS_FILE: yaml.safe_dump(models, allow_unicode=True),
+    }
+    contents = {name: text.encode("latin-1") for name, text in files.items()}
+    return contents | {name: text.encode() for name, text in ours.items()}, datasets
+
+
+def _pinned(entry: dict[str, Any], description: dict[str, Any]) -> dict[str, Any]:
+    """Add the precision that a local model ran in, and the hub's commit."""
+    pins = {"dtype": description.get("dtype"), "revision": description.get("hub_commit")}
+    return entry | {key: value for key, value in pins.items() if value}
+
+
+def _without_addresses(run: StoredRun) -> StoredRun:
+    def public(described: Any) -> Any:
+        if not isinstance(described, dict):
+            return described
+        return {k: public(v) for k, v in described.items() if "://" not in str(public(v))}
+
+    info = run.results.run
+    # A gate's outcome stays in words. Its baseline is another run, which is not published.
+    gate = info.gate and info.gate.model_copy(update={"baseline_digest": ""})
+    changes = {"models": public(info.models), "gate": gate, "command": "cotbench repeat ."}
+    return replace(
+        run, results=Results(run=info.model_copy(update=changes), cases=run.results.cases)
+    )
+
+
+def _arguments(info: RunInfo, recipes: Sequence[Recipe]) -> list[str]:
+    typed = shlex.split(info.command)
+    selecting = [
+        w for i, word in enumerate(typed) if word in ("-k", "-m") for w in typed[i : i + 2]
+    ]
+    return [
+        *dict.fromkeys(recipe.suite for recipe in recipes),
+        *selecting,
+        *filter(_KEPT.fullmatch, typed),
+        *(
+            f"--gate-measure={name}"
+            for name in info.gate_measures
+            if f"--gate-measure={name}" not in typed
+        ),
+        f"--seed={info.seed}",
+        f"--models-file={MODELS_FILE}",
+    ]
+
+
+def _contents(runs: Sequence[StoredRun], manifest: Manifest, models: str) -> dict[str, list[str]]:
+    return {
+        title: entries
+        for title, entries in {
+            f"{PROJECT}/ has these files. Read them before you share it:": manifest.files,
+            f"It leaves out these, which go into {PROJECT}/ to repeat it:": list(
+                _left_out(manifest, models)
+            ),
+            "The items came from:": sorted(
+                {
+                    f"{task}: {source}"
+                    for run in runs
+                    for case in run.results.cases
+                    for task, source in case.datasets.items()
+                }
+            ),
+        }.items()
+        if entries
+    }
+
+
+def _left_out(manifest: Manifest, models: str) -> Iterator[str]:
+    yield from (f"{name}, sha256 {digest}" for name, digest in sorted(manifest.datasets.items()))
+    for name, entry in (yaml.safe_load(models) or {}).items():
+        weights = entry.get("weights", entry["model"])
+        if weights.startswith("hf:") and "revision" not in entry:
+            yield f"{weights.removeprefix('hf:')}, the weights of {name}"
+        if weights.startswith("python:"):
+            yield f"the program {weights}"
+        if entry.get("api_base") == YOUR_SERVER:
+            yield f"the address of {name}'s server, in {MODELS_FILE} or as --api-base"
+
+
+def _readme(lists: dict[str, list[str]]) -> str:
+    parts = [
+        "# Repeating this result",
+        "Install the versions in `requirements.txt`. Then run this in the folder above, which asks "
+        "the models again, and says whether the figures are the same:",
+        code_block("cotbench repeat ."),
+    ]
+    for title, entries in lists.items():
+        parts += [escape(title), "\n".join(f"- {escape(entry)}" for entry in entries)]
+    return "\n\n".join(parts) + "\n"

@@ -1,0 +1,116 @@
+"""Publishing a run, and repeating it from that folder alone."""
+
+import shutil
+import subprocess
+from pathlib import Path
+
+import pytest
+import yaml
+
+from cotbench.cli import repeat
+from tests.support.project import SUITE
+
+BASE = """\
+claim: Care helps.
+tasks: [{name: mine, file: ../data/rows.csv, answer_type: number}]
+arms:
+  plain: {method: few_shot, system: "yes"}
+  careful: {method: few_shot, system: {file: care.txt}, stop: "\\nQ:"}
+measure: accuracy
+"""
+ROWS = "".join(f"Secretive Ann has {n} hats.,{n},zone{n % 2}\n" for n in range(30))
+MODELS = """\
+mine:
+  model: scripted/plain
+  api_base: http://inner.example:8000/v1
+  api_key_env: MY_KEY
+  parameters: {api_key: sk-hidden, top_k: 3, extra_headers: {X-Team: red}}
+unused: {model: scripted/private}
+"""
+
+
+@pytest.fixture
+def published(project, tmp_path_factory, monkeypatch):
+    project.write("bases/base.yaml", BASE)
+    project.write("bases/care.txt", "Take care, é.\n")
+    project.write("data/rows.csv", f"question,answer,zone\n{ROWS}")
+    project.write("prompts/mine.yaml", "cot: [{question: 'One?', answer: So the answer is 1.}]")
+    project.write("suites/a.yaml", "extends: ../bases/base\nmeasure: size\nexpect: careful > plain")
+    project.write(
+        "helping.py",
+        "def size(seen):\n    'The characters of the reply.'\n    return len(seen.text)",
+    )
+    project.write(
+        "conftest.py", "import cotbench\nfrom helping import size\ncotbench.measure(size)"
+    )
+    project.write("models.yaml", MODELS)
+    project.run("suites", "--models-file=models.yaml", "--seed=3", "--limit=20", model="mine")
+    project.write("bases/care.txt", "Edited after the run.")
+    folder = tmp_path_factory.mktemp("elsewhere") / "paper"
+    outcome = project.cotbench("publish", "reports/latest", f"--report-dir={folder}")
+    assert outcome.status == 0, outcome.output
+    return folder, outcome.output
+
+
+def test_the_folder_holds_no_text_secret_or_place(project, published):
+    folder, output = published
+    whole = b"".join(path.read_bytes() for path in folder.rglob("*") if path.is_file()).decode()
+    private = ["Secretive", "zone1", "sk-hidden", "X-Team", "inner.example", "scripted/private"]
+    assert [text for text in [*private, str(project.folder), "Edited"] if text in whole] == []
+    for name in ("suites/a.yaml", "bases/care.txt", "prompts/mine.yaml", "helping.py"):
+        assert (folder / "project" / name).is_file()
+        assert f"  {name}\n" in output
+    assert "extends" not in yaml.safe_load((folder / "project/suites/a.yaml").read_text())
+    assert "transformers==" in (folder / "project/requirements.txt").read_text()
+    methods = (folder / "methods.md").read_text()
+    for said in (
+        "20 items of mine (the file rows.csv, sha256 ",
+        "seed 3",
+        "The characters of the reply",
+        "sign-flip",
+        "95%",
+        "greedily",
+        "exemplars were fixed",
+        "no item was left out",
+    ):
+        assert said in methods
+
+
+def test_it_repeats_from_that_folder_and_says_whether_it_did(project, published, monkeypatch):
+    folder, _ = published
+    monkeypatch.setenv("PYTHONPATH", str(Path(__file__).parents[2]))
+    monkeypatch.setattr(
+        repeat,
+        "run",
+        lambda command, cwd: subprocess.run(
+            [*command, "-p", "tests.support.scripted_plugin"], cwd=cwd
+        ),
+    )
+    assert "put the dataset whose sha256 is" in project.cotbench("repeat", folder).output
+    shutil.copytree(project.folder / "data", folder / "project/data")
+    assert "--api-base will do" in project.cotbench("repeat", folder).output
+    again = project.cotbench("repeat", folder, "--api-base=http://127.0.0.1:9/v1")
+    assert (again.status, "all 1 published" in again.output) == (0, True)
+    (folder / "project/helping.py").write_text("def size(seen):\n    return 1 + len(seen.text)")
+    again = project.cotbench("repeat", folder, "--api-base=http://127.0.0.1:9/v1")
+    assert (again.status, "plain's size was" in again.output) == (1, True)
+
+
+def test_a_rejudged_claim_is_published_as_judged_and_other_arms_are_refused(project):
+    project.write("suites/a.yaml", SUITE)
+    project.run("suites")
+    project.write("suites/a.yaml", SUITE.replace("> standard", "> 0.5").replace("60", "90"))
+    project.cotbench("rejudge", "reports/latest")
+    assert project.cotbench("publish", "reports/latest", "--report-dir=out").status == 0
+    suite = yaml.safe_load(project.read("out/project/suites/a.yaml"))
+    assert (suite["expect"], suite["limit"]) == ("cot > 0.5", 60)
+    assert "The claim was changed" in project.read("out/methods.md")
+    assert (
+        "its dataset text"
+        in project.cotbench("publish", "reports/latest", "--report-dir=reports").output
+    )
+    project.write("suites/a.yaml", SUITE.replace("prompt: cot", "shots: 2"))
+    project.cotbench("rejudge", "reports/latest")
+    assert (
+        "Run it again" in project.cotbench("publish", "reports/latest", "--report-dir=out").output
+    )
