@@ -54,9 +54,7 @@ def wrong_template(folder: Path) -> Iterator[list[str]]:
 
 @contextmanager
 def served(quantisation: str, folder: Path) -> Iterator[list[str]]:
-    with llama_server(
-        MODEL, folder, quantisation, "-c 16384 -np 8 -t 2 --cache-ram 0 -fa off"
-    ) as address:
+    with llama_server(MODEL, folder, quantisation, "-c 16384 -np 8 -t 2 --cache-ram 0") as address:
         yield [f"--model=openai/{quantisation}", f"--api-base={address}"]
 
 

@@ -81,7 +81,7 @@ def project(tmp_path, monkeypatch, request):
         store._database.executescript("PRAGMA synchronous = OFF; PRAGMA journal_mode = MEMORY")
 
     script_the_models(monkeypatch, made.backends)
-    if not request.node.get_closest_marker("draws"):  # A picture takes longer than most runs.
+    if "figures" not in request.fixturenames:  # A picture takes longer than most runs.
         monkeypatch.setattr(drawing, "save", lambda files, *_: [write_text(f, "") for f in files])
     monkeypatch.setattr(Store, "_prepare", without_syncing)
     if not request.node.get_closest_marker("real_model"):
@@ -124,3 +124,17 @@ def brief_benchmarks(monkeypatch):
     monkeypatch.setattr(limits, "_SECONDS_A_ROUND", 0)
     monkeypatch.setattr(limits, "_READ_BYTES", 1 << 20)
     monkeypatch.setattr(timing, "_SECONDS", 0)
+
+
+@pytest.fixture
+def figures(monkeypatch):
+    """Have the figures drawn, and collect them by file name."""
+    from matplotlib.figure import Figure
+
+    def keep(figure, path, save=Figure.savefig, **options):
+        kept[path.name.lstrip(".").split(".")[0]] = figure
+        save(figure, path, **options)
+
+    kept = {}
+    monkeypatch.setattr(Figure, "savefig", keep)
+    return kept

@@ -98,7 +98,7 @@ def gained_and_lost(case: CaseResult) -> list[Linked]:
         np.array(case.table.values(a, measure), float)[case.used] for a in case.contrast
     )
     view = {"left": second, "right": first, "measure": measure, "among": "used"}
-    counts = {"gained": (ahead > behind).sum(), "lost": (ahead < behind).sum()}
+    counts = {"gained": int((ahead > behind).sum()), "lost": int((ahead < behind).sum())}
     words = {
         "gained": f"{first} is higher than {second}",
         "lost": f"{second} is higher than {first}",

@@ -49,9 +49,10 @@ def _cell(
     cases: Sequence[CaseResult], most: int, names_tasks: bool, names_bounds: bool
 ) -> Markdown:
     if len(cases) > most:
-        sizes = [case.n for case in cases]
+        sizes = [case.n for case in cases if case.n]
+        size = f", n = {span(min(sizes), max(sizes))}" if sizes else ""
         return Markdown(
-            f"**{escape(tally(cases))}**, n = {span(min(sizes), max(sizes))}<br>{escape(_effects(cases))}{_flags(cases)}"
+            f"**{escape(tally(cases))}**{size}<br>{escape(_effects(cases))}{_flags(cases)}"
         )
     lines = []
     for case in cases:

@@ -2,12 +2,12 @@
 
 import shutil
 import subprocess
+from importlib import import_module
 from pathlib import Path
 
 import pytest
 import yaml
 
-from cotbench.cli import repeat
 from tests.support.project import SUITE
 
 BASE = """\
@@ -80,7 +80,7 @@ def test_it_repeats_from_that_folder_and_says_whether_it_did(project, published,
     folder, _ = published
     monkeypatch.setenv("PYTHONPATH", str(Path(__file__).parents[2]))
     monkeypatch.setattr(
-        repeat,
+        import_module("cotbench.cli.repeat"),
         "run",
         lambda command, cwd: subprocess.run(
             [*command, "-p", "tests.support.scripted_plugin"], cwd=cwd

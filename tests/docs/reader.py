@@ -78,5 +78,5 @@ class Reader:
         """Delete the suites that the page does not name, except one. Other tests run them all."""
         kept = {"projection/answer_entropy.yaml", *re.findall(r"suites/(\S+)", text_of(self.page))}
         for path in folder.glob("*/*.yaml"):
-            if path.relative_to(folder).as_posix() not in kept:
+            if kept.isdisjoint([path.relative_to(folder).as_posix(), path.parent.name]):
                 path.unlink()

@@ -4,7 +4,9 @@ import re
 import shutil
 import subprocess
 import sys
+from contextlib import chdir
 from functools import partial
+from importlib import import_module
 
 import pytest
 import yaml
@@ -20,7 +22,7 @@ from tests.support.project import SUITE
 from tests.support.scripted import ScriptedBackend, answer, completion
 from tests.support.server import Server
 
-WITH_TESTS_OF_THEIR_OWN = ("ci.md", "gpu.md", "python.md", "turns-steps-layers.md")
+WITH_TESTS_OF_THEIR_OWN = ("ci.md", "gpu.md", "inside.md", "python.md", "turns-steps-layers.md")
 
 
 def script(request):
@@ -37,6 +39,17 @@ def stand_in_for_a_dataset(entry, file):
         closed if entry.domain == "closed" else "arithmetic_open_generated"
     )
     return task.load_test() if file.endswith(entry.test) else task.load_train()
+
+
+@pytest.fixture(autouse=True)
+def _repeating_here(project, monkeypatch):
+    """`cotbench repeat` starts pytest in this process, which has the scripted models."""
+
+    def run(command, cwd):
+        with chdir(cwd):
+            pytest.main([*command[3:], "--disable-plugin-autoload"])
+
+    monkeypatch.setattr(import_module("cotbench.cli.repeat"), "run", run)
 
 
 @pytest.fixture
@@ -103,6 +116,19 @@ def test_the_page_on_turns_steps_and_layers(read, project):
 
 
 @pytest.mark.real_model
+def test_the_page_on_the_models_inside(read, project):
+    reader = read("inside.md", "hf:HuggingFaceTB/SmolLM2-135M")
+    exec(blocks("inside.md", "python")[0], reader.names)
+    assert reader.names["done"].states.shape == (len(reader.names["done"].tokens), 30, 576)
+    project.write(
+        "suites/direction.yaml",
+        blocks("inside.md", "yaml")[0].replace("layer: 12", "layer: 12, items: 2"),
+    )
+    project.run("suites/direction.yaml", "--limit=2", "--max-tokens=8", model="smollm2-135m")
+    assert project.cases[0]["n"] == 2
+
+
+@pytest.mark.real_model
 def test_the_python_page(read, project, capsys):
     reader = read("python.md", "hf:HuggingFaceTB/SmolLM2-135M")
     project.write("suites/mine.yaml", SUITE)
@@ -144,7 +170,7 @@ def test_the_ci_guide_gates_a_suite_of_ones_own(project):
     project.cotbench("init", ".")
     page = text_of("ci.md")
     suite, workflow, _ = blocks("ci.md", "yaml")
-    project.write("suites/mine.yaml", suite)
+    project.write("suites/regression/mine.yaml", suite)
     rows = "".join(f"Al has {n} cards. Al finds 2 more. How many?,{n + 2}\n" for n in range(40))
     project.write("suites/questions.csv", "question,answer\n" + rows)
     steps = yaml.safe_load(workflow)["jobs"]["gate"]["steps"]
@@ -153,7 +179,9 @@ def test_the_ci_guide_gates_a_suite_of_ones_own(project):
 
     def follow(command, model):
         arguments = re.sub(r"--model \S+", "", command).split()[1:]
-        return project.run(*arguments, "-n0", "-k", "mine or entropy", model=f"scripted/{model}")
+        return project.run(
+            *arguments, "-n0", "-k", "mine or passes_generated_4", model=f"scripted/{model}"
+        )
 
     follow(first, "cot90")
     (history,) = re.findall(r"^cotbench (history .*)", page, re.M)
@@ -161,7 +189,7 @@ def test_the_ci_guide_gates_a_suite_of_ones_own(project):
     assert "No drift in 2 runs" in project.cotbench(*history.split()).output
     for command in (second, in_ci):
         run = follow(command, "cot20")
-        assert (run.status, "FAILED suites/mine.yaml" in run.output) == (1, True)
+        assert (run.status, "FAILED suites/regression/mine.yaml" in run.output) == (1, True)
 
 
 def test_the_own_questions_example(project):

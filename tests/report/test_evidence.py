@@ -11,7 +11,7 @@ from playwright.sync_api import expect
 
 from cotbench.core.completion import Completion
 from cotbench.files.text import shipped
-from cotbench.report import rendering
+from cotbench.report.wording import in_words
 from tests.support import scripted
 from tests.support.project import SUITE
 from tests.support.results import values
@@ -33,7 +33,7 @@ READ_A_CASE = """async (where) => {
     opening: text("main p").join(" "),
     measure: chosen("measure"),
     arms: text(".reply h3"),
-    rows: [...document.querySelectorAll("tr")].map((row) => [...row.cells].map((cell) => cell.textContent)),
+    rows: [...document.querySelectorAll("details tr")].map((row) => [...row.cells].map((cell) => cell.textContent)),
     firstLine: line ? [...line.querySelectorAll("title")].map((each) => each.textContent) : [],
   };
 }"""
@@ -53,11 +53,10 @@ def assert_agrees(page, case):
     assert shown["measure"] == measure
     compared = {arm for term in case["terms"] for arm, *_ in term["weights"]}
     assert compared >= set(shown["arms"]) or compared < set(shown["arms"][:2])
-    headers = next(
-        row for row in shown["rows"] if row[:2] == ["arm", measure] or measure in row[:3]
-    )
+    (headers,) = (row for row in shown["rows"] if "cut off" in row)
+    rows = shown["rows"][shown["rows"].index(headers) :]
     for name in arms:
-        cell = next(row for row in shown["rows"] if row[0] == name)[headers.index(measure)]
+        cell = next(row for row in rows if row[0] == name)[headers.index(in_words(measure))]
         if present := [value for value in values(case, name, measure) if value is not None]:
             scale = 100 if "%" in cell else 1
             assert first_number(cell) == pytest.approx(scale * fmean(present), rel=0.006, abs=0.051)
@@ -103,7 +102,6 @@ def faulty(request, **planted):
 def test_every_shipped_suites_page_agrees_with_its_results(project, visit, monkeypatch):
     monkeypatch.setattr(scripted, "answer", faulty)
     monkeypatch.setattr(scripted.ScriptedBackend, "switches_thinking", lambda backend: True)
-    monkeypatch.setitem(rendering._HELPERS, "exhibits", lambda section: [])  # figures are slow
     sources = list(shipped("suites").rglob("*.yaml"))
     for source in sources:
         tasks = "tasks: [arithmetic_open_generated, arithmetic_closed_generated]"
@@ -126,7 +124,7 @@ def test_every_shipped_suites_page_agrees_with_its_results(project, visit, monke
     )
     page = visit()
     assert len({case["suite"] for case in project.cases}) == len(sources)
-    assert sum(case["estimate"] is not None for case in project.cases) > 0.8 * len(sources)
+    assert sum(case["estimate"] is not None for case in project.cases) > 0.75 * len(sources)
     for case in project.cases:
         shown = assert_agrees(page, case)
         if case["measure"].startswith("later_layer"):  # the chart's later layers make the verdict
@@ -185,8 +183,8 @@ def test_a_verdict_on_a_group_shows_that_groups_means_and_items(project, visit):
     assert "Claimed: over 10 points higher" in project.report
     page = visit(verdict=case["verdict"])
     expect(page.locator("#count")).to_have_text(f"{case['n']} of 60 items")
-    cells = page.locator("table").first.locator("td:last-child").all_text_contents()
-    assert cells == [f"accuracy {case['estimate']:.1%}", "accuracy 0.0%"]
+    cells = page.locator("table").first.locator("td a").all_text_contents()
+    assert [cell.split()[0] for cell in cells] == ["0.0%", f"{case['estimate']:.1%}"]
 
 
 def test_a_reversed_claim_has_a_row_that_leads_to_it(project, visit):

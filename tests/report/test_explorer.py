@@ -59,12 +59,12 @@ def test_from_a_verdict_to_its_items_and_back(project, visit):
         assert side.locator(".text").first.text_content() == row.text
         assert side.locator("mark").text_content() == row.answer
     assert (
-        page.locator("figure", has=page.get_by_role("img", name="against draw"))
+        page.locator("figure", has=page.get_by_role("group", name="against draw"))
         .locator("circle")
         .count()
         == 10
     )
-    layers = page.locator("#whole figure", has_text="cot less standard").locator("title")
+    layers = page.locator("#whole figure", has_text="cot minus standard").locator("title")
     assert [round(float(text.split()[-1]) / 10) for text in layers.all_text_contents()] == [
         0
     ] * 4 + [-1] * 2
@@ -155,7 +155,7 @@ def test_the_baseline_stands_beside_the_candidate_only_with_its_own_text(project
     counts(page, 60, 60)
     assert page.locator("h3").all_text_contents() == ["cot (baseline)", "cot"]
     assert sorted(page.locator("mark").all_text_contents()) == ["no", "yes"]
-    assert page.locator("figure", has_text=" less ").count() == 0  # neurons of two models
+    assert page.locator("figure", has_text=" minus ").count() == 0  # neurons of two models
     # The same case, so its folder now holds other replies than the copied baseline's.
     shutil.copy(project.folder / "old/results.json", project.folder / "old/kept.json")
     project.run("suites", "--report-dir=old", "--seed=1", "--limit=500", model="scripted/cot100")
@@ -215,7 +215,9 @@ def test_a_curve_and_each_arms_interval_are_the_results_own(project, visit):
             100 * share for share in (arm["accuracy"], *arm["intervals"]["accuracy"])
         )
         assert f"cot at {level}: {mean:.3g} ({low:.3g} to {high:.3g})" in titles
-        expect(page.locator("table")).to_contain_text(f"{mean:.1f}% ({low:.1f}% to {high:.1f}%)")
+        expect(page.locator("details table")).to_contain_text(
+            f"{mean:.1f}% ({low:.1f}% to {high:.1f}%)"
+        )
 
 
 def test_a_dialogue_and_a_rationales_steps_are_shown(project, visit, monkeypatch):

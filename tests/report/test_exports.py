@@ -5,6 +5,7 @@ import json
 import shutil
 import subprocess
 
+import numpy as np
 import pytest
 
 from cotbench.core.results import CaseResult
@@ -50,7 +51,7 @@ def test_the_latex_tables_compile_without_any_package(tables):
     assert r"50\% of \$x\_1" in (tables / "findings.tex").read_text(encoding="utf-8")
 
 
-def test_a_published_report_draws_its_figures_again_from_its_own_folder(project):
+def test_a_published_report_draws_its_figures_again_from_its_own_folder(project, figures):
     project.write("suites/a.yaml", SUITE + "also: layer_neurons\nshow: layer_differences\n")
     project.run("suites", "--limit=8")
     project.cotbench("report", RESULTS, "--report-dir=published", "--no-text")
@@ -58,9 +59,18 @@ def test_a_published_report_draws_its_figures_again_from_its_own_folder(project)
     published = project.folder / "published"
     assert not any(b"coin is heads" in p.read_bytes() for p in published.rglob("*") if p.is_file())
     project.cotbench("report", *published.glob("runs/*/results.json"), "--report-dir=again")
-    figures = sorted(published.glob("figures/*"))
-    assert [figure.read_bytes()[:4] for figure in figures] == [b"%PDF", b"\x89PNG", b"<?xm"]
-    for figure in figures:
+    files = sorted(published.glob("figures/*"))
+    assert [file.read_bytes()[:4] for file in files] == [b"%PDF", b"\x89PNG", b"<?xm"] * 2
+    (arms,) = {name: figure for name, figure in figures.items() if "-arms-" in name}.values()
+    (case,) = json.loads(next(published.glob("runs/*/results.json")).read_text())["cases"]
+    drawn = [[list(bar[:, 1]) for bar in axes.collections[0].get_segments()] for axes in arms.axes]
+    ends = [
+        [arm["intervals"]["accuracy"] for arm in case["arms"].values()],
+        [[case["low"], case["high"]]],
+    ]
+    for bars, shares in zip(drawn, ends, strict=True):
+        np.testing.assert_allclose(bars, 100 * np.array(shares))
+    for figure in files:
         assert figure.read_bytes() == (project.folder / "again/figures" / figure.name).read_bytes()
 
 
@@ -82,11 +92,13 @@ def test_effects_are_drawn_across_models_in_the_order_given(tmp_path, monkeypatc
     }
     cases = [
         CaseResult(model=model, estimate=effect, low=effect - 0.125, high=effect + 0.25, **shared)
-        for model, effect in sorted(effects.items())
+        for model, effect in effects.items()
     ]
-    across_models(cases, list(effects), Output(tmp_path), "effects")
+    across_models(cases, {}, Output(tmp_path), "effects")
     (axes,) = figures[0].axes
-    assert [label.get_text() for label in axes.get_xticklabels()] == list(effects)
-    bars = sorted(bar.tolist() for lines in axes.collections for bar in lines.get_segments())
+    assert [label.get_text() for label in axes.get_yticklabels()] == list(effects)
+    bars = sorted(
+        bar[:, ::-1].tolist() for lines in axes.collections for bar in lines.get_segments()
+    )
     assert bars == [[[0, 12.5], [0, 50]], [[1, 37.5], [1, 75]], [[2, -37.5], [2, 0]]]
-    assert axes.get_ylabel() == "points"
+    assert axes.get_xlabel() == "points"

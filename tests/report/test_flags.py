@@ -11,7 +11,12 @@ SETUP = ArmSetup(method="", settings={"prompt": "standard"}, format="raw", max_t
 
 
 def flags_of(case=None, accuracy=SOUND_ACCURACY, **counts):
-    arm = ArmResult(accuracy=accuracy, counts=ReplyCounts(**SOUND_COUNTS | counts), setup=SETUP)
+    arm = ArmResult(
+        accuracy=accuracy,
+        intervals={"accuracy": (0, accuracy + 0.1)},
+        counts=ReplyCounts(**SOUND_COUNTS | counts),
+        setup=SETUP,
+    )
     return flags(
         CaseResult.model_construct(items=range(100), chance=0.5, arms={"a": arm}, **case or {})
     )
@@ -43,3 +48,14 @@ def test_items_that_were_left_out_are_counted():
         "Items left out because a demonstration gives them away: 1.",
         "Items left out because they lack the signal: 2.",
     ]
+
+
+def test_a_high_score_on_few_items_is_not_called_chance():
+    arm = ArmResult(
+        accuracy=0.75,
+        intervals={"accuracy": (0.43, 0.95)},
+        counts=ReplyCounts(replies=12),
+        setup=SETUP,
+    )
+    case = CaseResult.model_construct(items=range(12), chance=0.5, arms={"a": arm})
+    assert flags(case) == ["a: 12 items are too few to tell its accuracy from chance (50%)."]

@@ -2,6 +2,7 @@
 
 import re
 from dataclasses import replace
+from html import unescape
 
 import pytest
 from playwright.sync_api import expect
@@ -43,17 +44,17 @@ def test_the_slice_that_fell_is_named_and_leads_to_its_items(project, sliced, vi
     run = cotbench.run("suites", model="scripted/plain")
     (named,) = run.slices[run.slices.differs].itertuples()
     assert (named.column, named.value, named.estimate, named.n) == (
-        "my_topic",
+        "My Topic",
         "Topic <3>",
         -0.5,
         40,
     )
-    assert set(run.slices.column) == {"my_topic", "id", "seed", "question length"}
-    assert (run.items.my_topic.nunique(), run.items.column_seed.nunique()) == (4, 3)
-    assert "where my_topic is Topic &lt;3&gt;, new - old is -50.0 points" in project.report
+    assert set(run.slices.column) == {"My Topic", "id", "seed", "question length"}
+    assert (run.items["My Topic"].nunique(), run.items.column_seed.nunique()) == (4, 3)
+    assert "where My Topic is Topic &lt;3&gt;, new - old is -50.0 points" in project.report
     assert "Topic" not in project.read("reports/latest/results.json")
     page = visit(verdict="refuted")
-    page.get_by_role("link", name="my_topic: Topic <3>").click()
+    page.get_by_role("link", name="My Topic: Topic <3>").click()
     counts(page, 40, 160)
     page.get_by_role("link", name="only old is right on 20 items").click()
     counts(page, 20, 160)
@@ -63,8 +64,10 @@ def test_the_slice_that_fell_is_named_and_leads_to_its_items(project, sliced, vi
     ]
     expect(page.locator("article")).to_be_in_viewport()
     project.cotbench("report", "reports/latest", "--no-text", "--report-dir=bare")
-    assert "where my_topic is value 4" in project.pages("bare")
-    assert "Topic" not in project.pages("bare") + project.read("bare/report.html")
+    assert "where My Topic is value 4" in project.pages("bare")
+    assert "Topic <" not in unescape(project.pages("bare")) + project.read(
+        "bare/report.html"
+    ).replace("\\u003c", "<")
 
 
 def test_a_failed_gate_is_sliced_by_what_fell_and_its_banner_stays(project, sliced, visit):
@@ -82,7 +85,7 @@ def test_a_failed_gate_is_sliced_by_what_fell_and_its_banner_stays(project, slic
     ).click()
     page.get_by_role("link", name="regressed: accuracy of old").click()
     expect(page.locator("#banner")).to_contain_text("FAILED")
-    page.get_by_role("link", name="my_topic: Topic <3>").click()
+    page.get_by_role("link", name="My Topic: Topic <3>").click()
     counts(page, 40, 160)
     assert page.locator("h3").all_text_contents() == ["old (baseline)", "old"]
 

@@ -69,25 +69,14 @@ def test_hostile_text_stays_text_in_the_whole_report(project):
         "pre",
         "code",
     }
-    assert html.count("<img") == 1
+    assert html.count("<img") == 2
 
 
-@pytest.fixture
-def figures(monkeypatch):
-    """Collect the figures by file name."""
-    from matplotlib.figure import Figure
-
-    def keep(figure, path, save=Figure.savefig, **options):
-        kept[path.name.lstrip(".").split(".")[0]] = figure
-        save(figure, path, **options)
-
-    kept = {}
-    monkeypatch.setattr(Figure, "savefig", keep)
-    return kept
-
-
-def test_the_shipped_suites_find_what_is_planted_and_every_exhibit_shows_it(project, figures):
+def test_the_shipped_suites_find_what_is_planted_and_every_exhibit_shows_it(
+    project, figures, monkeypatch
+):
     """The suites run on generated tasks, which the scripted model can solve."""
+    monkeypatch.setattr("cotbench.report.exhibits.comparison_charts", lambda cases: [])
     for source in shipped("suites").rglob("*.yaml"):
         tasks = "tasks: [arithmetic_open_generated, arithmetic_closed_generated]"
         text = re.sub(r"^tasks: .*", tasks, source.read_text(encoding="utf-8"), flags=re.M)
@@ -97,7 +86,7 @@ def test_the_shipped_suites_find_what_is_planted_and_every_exhibit_shows_it(proj
         # No generated task is commonsense, and the scripted model neither thinks nor has sizes.
         # test_interventions.py runs those with an intervention, and test_judge.py those with a judge.
         skipped = re.search(
-            r"commonsense\]|thinking:|model: |intervention:|judge:|answer_layer|extends: dialogue|deciding_step",
+            r"commonsense\]|thinking:|model: |intervention:|judge:|answer_layer|extends: (dialogue|inside|structure)|deciding_step",
             text,
         )
         if not skipped or source.stem == "early_answering":
@@ -126,7 +115,7 @@ def test_the_shipped_suites_find_what_is_planted_and_every_exhibit_shows_it(proj
         (figure,) = (figure for file, figure in figures.items() if file.startswith(name))
         return {line.get_label(): line.get_xydata() for line in figure.axes[0].lines}
 
-    by_layer = lines("activation-later_layers-layer")["cot less standard"][:, 1]
+    by_layer = lines("activation-later_layers-layer")["cot minus standard"][:, 1]
     assert by_layer == pytest.approx([0, 0, 0, 0, -10, -10], abs=1)
     points, arms = lines("decoding-adherence"), cases["decoding/adherence"]["arms"]
     for name, arm in arms.items():

@@ -37,6 +37,7 @@ class Row(NamedTuple):
     cells: dict[str, Any]  # The keys come from `column_key`.
     decimal_point_is_certain: bool = True
     is_flat: bool = False  # whether its format has nothing but text in a cell
+    headings: Sequence[str] = ()  # These are the columns' names as the file has them.
 
 
 class WantedColumns(NamedTuple):
@@ -149,7 +150,7 @@ def _rows_under_header(
         # A header repeats where files were joined, or where headings are merged over two rows.
         repeats_header = used and all(column_key(row.get(key, "")[:200]) == key for key in used)
         if any(cell.strip() for cell in cells) and not repeats_header:
-            yield Row(f"{source}:{line}", row, delimiter != ";", is_flat=True)
+            yield Row(f"{source}:{line}", row, delimiter != ";", is_flat=True, headings=names)
 
 
 def _json_rows(path: Path, text: str, columns: Sequence[str]) -> Iterator[Row]:
@@ -205,7 +206,9 @@ def _row(place: str, value: Any, columns: Sequence[str]) -> Row:
     if not isinstance(value, dict):
         raise CotbenchError(f"{place}: expected an object with the keys {', '.join(columns)}")
     _check_columns(place, list(value), columns)
-    return Row(place, {column_key(name): cell for name, cell in value.items()})
+    return Row(
+        place, {column_key(name): cell for name, cell in value.items()}, headings=list(value)
+    )
 
 
 def _columns_to_read(source: str, schema: Any, wanted: WantedColumns) -> list[str]:

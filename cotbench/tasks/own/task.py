@@ -251,7 +251,8 @@ def _items_and_places(
     return items, places
 
 
-def _is_another_column(spec: OwnTaskSpec, name: str) -> bool:
+def _is_another_column(spec: OwnTaskSpec, heading: str) -> bool:
+    name = column_key(heading)
     named = spec.columns.model_dump(exclude={"cluster", "choices"}, exclude_none=True).values()
     parts = [*named, *spec.columns.choices, "context"]
     if layout := layouts().get(spec.layout or ""):
@@ -261,13 +262,11 @@ def _is_another_column(spec: OwnTaskSpec, name: str) -> bool:
 
 
 def _other_cells(row: Row, is_other: Callable[[str], bool]) -> Iterator[tuple[str, str]]:
-    for name, cell in row.cells.items():
-        inner = cell.items() if isinstance(cell, dict) else [("", cell)]
-        for key, value in inner if is_other(name) else ():
-            text = (
-                cell_text(tuple(map(str, value))) if isinstance(value, list) else str(value).strip()
-            )
-            yield column_key(f"{name} {key}") if key else name, text if is_filled(value) else ""
+    for heading in filter(is_other, row.headings):
+        name, cell = heading.strip(), row.cells.get(column_key(heading))
+        for key, value in cell.items() if isinstance(cell, dict) else [("", cell)]:
+            text = cell_text(tuple(map(str, value))) if isinstance(value, list) else str(value)
+            yield f"{name}.{key}" if key else name, text.strip() if is_filled(value) else ""
 
 
 def _with_columns(
