@@ -28,6 +28,7 @@ _KEPT = re.compile(
     r"--(?:model|judge-model|max-tokens|gate-measure)=.*|--(?:quick|pilot|extended)|--deselect=.*"
 )
 _README = "README.md"
+Recipes = list[tuple[str, Recipe]]  # Each comes with its suite's name.
 
 
 def publish(runs: Sequence[StoredRun], folder: Path) -> list[str]:
@@ -47,9 +48,9 @@ def publish(runs: Sequence[StoredRun], folder: Path) -> list[str]:
         remove(project / name)
     # The report is drawn from the copies, which cannot hold any text.
     copies = keep_numbers(list(map(_without_addresses, runs)), None, folder)
-    report = Report(
-        [read_run(c / RESULTS_FILE) for c in copies], Output(folder, ("svg", "pdf"), False)
-    )
+    suite_files = {name: f"{PROJECT}/{r.suite}" for of_run in recipes for name, r in of_run}
+    output = Output(folder, ("svg", "pdf"), with_text=False, suite_files=suite_files)
+    report = Report(list(map(read_run, copies)), output)
     report.write()
     report.export()
     repetitions = [
@@ -77,11 +78,11 @@ def publish(runs: Sequence[StoredRun], folder: Path) -> list[str]:
     ]
 
 
-def _recipes(run: StoredRun) -> list[Recipe]:
+def _recipes(run: StoredRun) -> Recipes:
     recipes = []
     for case in run.results.cases:
         if recipe := read_recipe(run.folder / case.folder):
-            recipes.append(recipe)
+            recipes.append((case.suite, recipe))
         elif case.verdict != "error":
             raise CotbenchError(
                 f"{run.folder} does not have the suite as {case.id} was asked. Run it again, which "
@@ -93,11 +94,11 @@ def _recipes(run: StoredRun) -> list[Recipe]:
 
 
 def _project_files(
-    runs: Sequence[StoredRun], recipes: Sequence[Sequence[Recipe]]
+    runs: Sequence[StoredRun], recipes: Sequence[Recipes]
 ) -> tuple[dict[str, bytes], dict[str, str]]:
     files, datasets, models = dict[str, str](), dict[str, str](), dict[str, Any]()
     for run, recipe in (
-        (run, r) for run, of_run in zip(runs, recipes, strict=True) for r in of_run
+        (run, r) for run, of_run in zip(runs, recipes, strict=True) for _, r in of_run
     ):
         described = run.results.run.models
         entries = {name: _pinned(e, described.get(name, {})) for name, e in recipe.models.items()}
@@ -141,13 +142,13 @@ def _without_addresses(run: StoredRun) -> StoredRun:
     )
 
 
-def _arguments(info: RunInfo, recipes: Sequence[Recipe]) -> list[str]:
+def _arguments(info: RunInfo, recipes: Recipes) -> list[str]:
     typed = shlex.split(info.command)
     selecting = [
         w for i, word in enumerate(typed) if word in ("-k", "-m") for w in typed[i : i + 2]
     ]
     return [
-        *dict.fromkeys(recipe.suite for recipe in recipes),
+        *dict.fromkeys(recipe.suite for _, recipe in recipes),
         *selecting,
         *filter(_KEPT.fullmatch, typed),
         *(

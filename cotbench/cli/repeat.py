@@ -42,6 +42,7 @@ def read_manifest(folder: Path) -> Manifest:
 
 def repeat(folder: Path, options: Sequence[str]) -> tuple[int, list[str]]:
     """Run the project with these further options. Return its number of cases, and what differs."""
+    folder = folder.resolve().parent if (folder / MANIFEST).is_file() else folder
     manifest, project = read_manifest(folder), folder / PROJECT
     for name, digest in manifest.datasets.items():
         if not (project / name).is_file() or checksum(project / name) != digest:

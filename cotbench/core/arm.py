@@ -9,6 +9,7 @@ from pydantic import BaseModel, ConfigDict, JsonValue
 
 DEFAULT_LEVEL = "default"  # This labels a level that the suite left blank.
 LIMITS = ("max_tokens", "stop")
+OWN_TEXTS = ("system", "template", "prefill")  # An arm's settings have only their digests.
 
 
 @dataclass(frozen=True)

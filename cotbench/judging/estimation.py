@@ -67,6 +67,8 @@ def _over_items_and_seeds(expectation: Expectation, table: Table, alpha: float) 
 def mean_of(weights: Weights, table: Table, grades: Limits | None) -> Interval:
     """Return a mean's 95% interval, to describe an arm or a point. It carries no verdict."""
     plain = Expectation("difference", Contrast(weights), (), None, 0, "", grades=grades)
+    if [weight for _, weight in weights] == [1, -1]:  # It gets the interval that a verdict would.
+        plain = replace(plain, left=Contrast(weights[:1]), right=(Contrast(((weights[1][0], 1),)),))
     return estimate(plain, table, ALPHA).interval.within(*statistic_limits(plain))
 
 

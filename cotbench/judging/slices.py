@@ -127,7 +127,8 @@ def _thirds(numbers: Values, unit: str) -> dict[str, Mask]:
         return {}
     edges = [-np.inf, *np.quantile(finite, [1 / 3, 2 / 3], method="lower"), finite.max()]
     masks = ((low < numbers) & (numbers <= high) for low, high in pairwise(edges))
-    return {f"{numbers[m].min():g} to {numbers[m].max():g}{unit}": m for m in masks if m.any()}
+    spans = ((np.unique([numbers[m].min(), numbers[m].max()]), m) for m in masks if m.any())
+    return {" to ".join(f"{end:g}" for end in ends) + unit: mask for ends, mask in spans}
 
 
 def _judged(effects: Effects, column: str, parts: dict[str, Mask], alpha: float) -> Iterator[Slice]:

@@ -120,10 +120,9 @@ class Model:
             Request(prompt, 1, forced=text, inside=_hiding(inside, hide, prompt, layers))
             for prompt, text in zip(prompts, continuations, strict=True)
         ]
-        plain = Request("?", 1, forced=".")
-        if requests and (reason := self._owner.why_not(self.name, plain)):
+        if self._checked(requests) and (reason := self._owner.why_not(self.name, requests[0])):
             raise UnmeasurableError(f"{self.name} cannot score text: {reason}")
-        return self._answer(self._checked(requests))
+        return self._answer(requests)
 
     def _checked(self, requests: list[Request]) -> list[Request]:
         inside = requests[0].inside if requests else None

@@ -11,11 +11,11 @@ from cotbench.core.chart import Chart, Series, Spot
 from cotbench.core.errors import UnmeasurableError
 from cotbench.core.expectation import Column
 from cotbench.core.results import CaseResult
-from cotbench.judging.estimation import mean_of as estimated_mean
+from cotbench.judging.estimation import mean_of
 from cotbench.judging.storing import table_of
 from cotbench.measures import MEASURES
 from cotbench.report.markdown import Linked
-from cotbench.report.wording import in_words, mean_of
+from cotbench.report.wording import in_words, mean_and_ends
 from cotbench.stats.intervals import is_binary
 
 UNCORRECTED = "before the labels' correction"
@@ -31,8 +31,8 @@ class ArmMean(NamedTuple):
     high: float | None
 
     def in_words(self, case: CaseResult) -> str:
-        mean, low, high = (mean_of(case.table.type_of(self.measure), end) for end in self[4:])
-        return f"{mean} (unbounded)" if None in self[4:] else f"{mean} ({low} to {high})"
+        kind = case.table.type_of(self.measure)
+        return "{} ({})".format(*mean_and_ends(kind, self.mean, (self.low, self.high)))
 
     @property
     def view(self) -> dict[str, str]:
@@ -61,7 +61,7 @@ def arm_means(case: CaseResult) -> list[ArmMean]:
         if not kept.all() or measure not in case.arms[arm].intervals:
             ends, scale = (None, None), case.judge.scale if case.judge else None
             with suppress(UnmeasurableError):
-                _, low, high = estimated_mean(((column, 1),), table.only(kept), scale)
+                _, low, high = mean_of(((column, 1),), table.only(kept), scale)
                 ends = (low, high) if isfinite(high - low) else ends
         means.append(ArmMean(arm, measure, group, len(values), float(values.mean()), *ends))
     order = list(case.arms)

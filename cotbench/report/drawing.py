@@ -1,9 +1,10 @@
 """Charts as picture files, with one panel for each. Nothing else here knows matplotlib."""
 
 import warnings
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from math import ceil
 from pathlib import Path
+from types import MappingProxyType
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -47,6 +48,8 @@ class Output(NamedTuple):
     formats: Sequence[str] = ()  # The formats of the figures, besides PNG.
     with_text: bool = True
     up: str = ""  # The path from the page to the folder.
+    # In a published folder, each suite has the path of its file.
+    suite_files: Mapping[str, str] = MappingProxyType({})
 
     def figure(self, name: str, title: str, charts: Sequence[Chart]) -> Markdown:
         """Save the charts as one figure, if there are any, and return its link and caption."""

@@ -213,7 +213,10 @@ def _point_rows(case: CaseResult) -> Iterator[Row]:
                 for value in (point.estimate, point.low, point.high)
             )
             name = f"{line.name}, {in_words(line.measure)}"
-            yield [name, point.label, f"{mean} ({low} to {high})", point.n]
+            text = f"{mean} ({low} to {high})"
+            if line.is_difference and line.share:
+                text = text.replace("%", " points", 1).replace("%", "")
+            yield [name, point.label, text, point.n]
 
 
 def _by_claim(
@@ -254,7 +257,7 @@ def _row(cells: Iterable[object]) -> str:
 def _tabular(headers: Sequence[str], rows: Iterable[str], wraps: bool = True) -> str:
     """Make a LaTeX table that needs no package, and fits the line if its columns wrap."""
     widths = (
-        (0.25, 0.13, 0.27, 0.1, 0.07) if "verdict" in headers else (0.21, 0.14, 0.14, 0.27, 0.06)
+        (0.22, 0.13, 0.35, 0.07, 0.05) if "verdict" in headers else (0.2, 0.16, 0.14, 0.27, 0.05)
     )
     columns = "".join(rf"p{{{w}\linewidth}}" for w in widths) if wraps else "l" * len(headers)
     lines = [

@@ -1,9 +1,11 @@
 """`methods.md`: how each claim was tested, in the sentences that a paper needs."""
 
+import json
 from collections.abc import Iterator, Mapping, Sequence
 from itertools import groupby
 from typing import Any
 
+from cotbench.core.arm import OWN_TEXTS
 from cotbench.core.arm_result import ArmResult
 from cotbench.core.results import CHANGED, CaseResult, RunInfo
 from cotbench.report.compared import definitions
@@ -14,7 +16,6 @@ from cotbench.report.wording import PILOT, QUICK, expected, subject
 METHODS_FILE = "methods.md"
 METHODS_TITLE = "# Methods, from cotbench"
 _SAID_ELSEWHERE = ("max_tokens", "stop", "intervention", "temperature", "chat", "model")
-_TEXTS = ("system", "template", "prefill")
 
 
 def methods(cases: Sequence[tuple[CaseResult, RunInfo]]) -> str:
@@ -23,13 +24,15 @@ def methods(cases: Sequence[tuple[CaseResult, RunInfo]]) -> str:
         pairs = list(group)
         parts.append(f"## {escape(pairs[0][0].claim or pairs[0][0].suite)}")
         # A sentence that holds of several cases is said once.
-        topics = zip(*(_topics(case, info) for case, info in pairs), strict=True)
+        # Models are named only where they may differ in the items that they lost.
+        several = any(case.left_out or case.given_away for case, _ in pairs)
+        topics = zip(*(_topics(case, info, several) for case, info in pairs), strict=True)
         sentences = dict.fromkeys(text for topic in topics for of_case in topic for text in of_case)
         parts.append(escape(" ".join(sentences)))
     return "\n\n".join(parts) + "\n"
 
 
-def _topics(case: CaseResult, info: RunInfo) -> list[list[str]]:
+def _topics(case: CaseResult, info: RunInfo, several: bool) -> list[list[str]]:
     models = {arm.setup.model or case.model for arm in case.arms.values()} or {case.model}
     tools = ", ".join(f"{name} {v}" for name, v in info.versions.items() if v[:1].isdigit())
     return [
@@ -40,20 +43,21 @@ def _topics(case: CaseResult, info: RunInfo) -> list[list[str]]:
         [f"The measure {name} is defined as: {text}" for name, text in definitions(case)],
         [f"The grades are those of {case.judge.model}."] if case.judge else [],
         list(_statistics(case)),
-        list(_left_out(case)),
+        list(_left_out(case, several)),
         [text for text, holds in ((PILOT, info.pilot), (QUICK, info.quick)) if holds],
         [f"It ran on {info.date}, with {tools}."] if tools else [],
     ]
 
 
 def _model(name: str, described: Mapping[str, Any]) -> str:
-    facts = [str(described.get("source", name)).removeprefix("hf:")]
+    source = str(described.get("source", name))
+    facts = [source.removeprefix("hf:")] * (source != name)
     if revision := described.get("revision"):
         facts.append(f"{'revision' if described.get('hub_commit') else 'digest'} {revision}")
     if described.get("dtype"):
         facts.append(f"in {described['dtype']} on {described['device']}")
-    elif described:
-        facts.append("in a precision that its server does not report")
+    else:
+        facts.append("in a precision that we do not know")
     return f"We tested {name} ({', '.join(facts)})."
 
 
@@ -68,7 +72,7 @@ def _data(case: CaseResult, info: RunInfo) -> Iterator[str]:
 def _arm(name: str, arm: ArmResult) -> str:
     setup, settings = arm.setup, arm.setup.settings
     listed = [
-        f"its own {key}" if key in _TEXTS else f"{key} {value}"
+        f"its own {key}" if key in OWN_TEXTS else f"{key} {value}"
         for key, value in settings.items()
         if key not in _SAID_ELSEWHERE and value != ""
     ]
@@ -79,7 +83,7 @@ def _arm(name: str, arm: ArmResult) -> str:
     decoded = f"sampled at temperature {temperatures}" if temperatures else "decoded greedily"
     if setup.own_temperature or not arm.temperatures:
         decoded = "sampled as its provider does" if setup.own_temperature else "as in its suite"
-    stops = " or ".join(map(repr, settings.get("stop") or ()))
+    stops = " or ".join(json.dumps(stop, ensure_ascii=False) for stop in settings.get("stop") or ())
     limit = f", up to {setup.max_tokens:,} tokens" * bool(setup.max_tokens)
     form = "chat turns" if setup.format == "chat" else "raw text"
     return f"{text}, as {form}, {decoded}{limit}{f' or the stop text {stops}' if stops else ''}."
@@ -113,7 +117,7 @@ def _statistics(case: CaseResult) -> Iterator[str]:
         yield f"People's labels of {case.correction.items} items correct the estimate."
 
 
-def _left_out(case: CaseResult) -> Iterator[str]:
+def _left_out(case: CaseResult, several: bool) -> Iterator[str]:
     where = f"On {case.task} and {case.model}"
     counts = {why: len(places) for why, places in case.left_out.items()}
     counts |= {"a demonstration gives them away": case.given_away} if case.given_away else {}
@@ -123,6 +127,6 @@ def _left_out(case: CaseResult) -> Iterator[str]:
         listed = "; ".join(f"{count:,} ({why})" for why, count in counts.items())
         yield f"{where}, these items were left out: {listed}."
     elif case.arms:
-        yield f"{where}, no item was left out."
+        yield f"On {case.task}, no item was left out{f' with {case.model}' * several}."
     if CHANGED in case.flags_from_judging:
         yield f"{where}: {case.notes[0]}"

@@ -5,6 +5,7 @@ from dataclasses import replace
 from functools import cached_property, partial
 from pathlib import Path
 from typing import Any
+from urllib.parse import quote
 
 from jinja2 import PackageLoader, StrictUndefined
 from jinja2.sandbox import ImmutableSandboxedEnvironment
@@ -28,7 +29,7 @@ from cotbench.report.findings import claim_link, findings, papers_gain
 from cotbench.report.flags import flags
 from cotbench.report.flips import flip_tables
 from cotbench.report.gating import Gated, gated_again, outcome_in_words
-from cotbench.report.markdown import Markdown, code_block, escape, table
+from cotbench.report.markdown import Markdown, code_block, escape, link, table
 from cotbench.report.methods import METHODS_FILE, methods
 from cotbench.report.ownership import claim, note_as_ours, refusal
 from cotbench.report.run_details import run_details
@@ -244,6 +245,8 @@ class Report:
             "claim",
             section=replace(section, _output=output),
             effects=across_models(section.cases, self._sizes, output, f"{first.suite}-effects"),
+            suite_file=(path := output.suite_files.get(first.suite))
+            and link(path, f"../{quote(path)}"),
             slices=lambda case: self._slices.get(key(case), []),
             controls=[other for other in self._sections if other.first.controls == first.suite],
             checked=[

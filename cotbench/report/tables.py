@@ -4,6 +4,7 @@ from collections.abc import Iterator, Mapping, Sequence
 
 from tabulate import tabulate
 
+from cotbench.core.arm import OWN_TEXTS
 from cotbench.core.arm_result import ArmResult
 from cotbench.core.results import CaseResult
 from cotbench.core.text import one_line
@@ -213,7 +214,7 @@ def settings(cases: Sequence[CaseResult]) -> Markdown:
             if arm.setup.intervention:
                 used["intervention"] = intervention(arm.setup)
             listed = ", ".join(
-                f"{key} {value}"
+                f"its own {key} (digest {value})" if key in OWN_TEXTS else f"{key} {value}"
                 for key, value in used.items()
                 if key != "stop" and value != "" and (key, value) != ("max_tokens", 0)
             )

@@ -43,19 +43,29 @@ def mean_of(kind: ColumnType, value: float | None) -> str:
     return percent(value) if kind.is_share else number(value)
 
 
-def arm_interval(case: CaseResult, arm: ArmSummary, measure: str = "accuracy") -> str:
-    if (ends := arm.intervals.get(measure)) is None:
-        return "-"
-    kind = case.table.type_of(measure)
-    return "unbounded" if None in ends else " to ".join(mean_of(kind, end) for end in ends)
+def mean_and_ends(kind: ColumnType, mean: float | None, ends: Sequence[float | None]) -> list[str]:
+    """Format a mean and its interval, with enough digits to tell the interval's ends apart."""
+    low, high = ends
+    texts = [mean_of(kind, value) for value in (mean, low, high)]
+    if mean is None or low is None or high is None:
+        return [texts[0], "unbounded"]
+    if not kind.is_share and high > low and len(set(texts)) < 3:
+        places = max(1 - floor(log10(high - low)), 0)
+        texts = [f"{value:,.{places}f}" for value in (mean, low, high)]
+    return [texts[0], " to ".join(texts[1:])]
+
+
+def arm_interval(case: CaseResult, arm: ArmSummary) -> str:
+    ends = arm.intervals.get("accuracy")
+    return mean_and_ends(case.table.type_of("accuracy"), arm.accuracy, ends)[1] if ends else "-"
 
 
 def arm_mean(case: CaseResult, arm: ArmSummary, measure: str = "accuracy") -> str:
     """Give an arm's mean with its interval, where the results have one."""
     answered = 1 - arm.counts.unanswered / (arm.counts.replies or 1)
-    means = {"accuracy": arm.accuracy, "answered": answered, **arm.means}
-    mean = mean_of(case.table.type_of(measure), means.get(measure))
-    return f"{mean} ({arm_interval(case, arm, measure)})" if measure in arm.intervals else mean
+    mean = {"accuracy": arm.accuracy, "answered": answered, **arm.means}.get(measure)
+    kind, ends = case.table.type_of(measure), arm.intervals.get(measure)
+    return "{} ({})".format(*mean_and_ends(kind, mean, ends)) if ends else mean_of(kind, mean)
 
 
 def in_unit(case: CaseResult, value: float) -> str:

@@ -114,7 +114,7 @@ function replyView(caseData, column, place, shade) {
   const replies = kept.length > 1 ? kept : [{ answer: column.answers?.[place], answered: answered?.[place] > 0, ...kept[0], ...known }];
   const values = caseData.measures
     .filter(({ name }) => name in column.values && (replies.length > 1 || !["accuracy", "answered"].includes(name) || name === caseData.measures[0].name && name !== "accuracy"))
-    .map((measure) => `${measure.words} ${valueText(measure, column.values[measure.name][place], replies.length > 1)}`);
+    .map((measure) => `${measure.words} = ${valueText(measure, column.values[measure.name][place], replies.length > 1)}`);
   const prompt = replies[0].prompt?.map((paragraph) => data.texts[paragraph]).join("\n\n");
   return panel(
     column.intervention && html("div", { class: "quiet" }, `With ${column.intervention}`),
