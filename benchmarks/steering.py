@@ -5,6 +5,7 @@ python -m benchmarks.steering [DATA_DIR]
 
 import sys
 import time
+from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 from typing import Any
 
@@ -25,7 +26,13 @@ def ours(prompts: list[str], steers: list[Any]) -> tuple[float, list[str]]:
     with load_model(f"hf:{MODEL}") as model:
         model.complete(["Warm up."], max_tokens=4)
         start = time.perf_counter()
-        runs = [model.complete(prompts, max_tokens=TOKENS, steer=steer) for steer in steers]
+        # The levels share the engine's batch, as the arms of a case do.
+        with ThreadPoolExecutor(len(steers)) as pool:
+            runs = list(
+                pool.map(
+                    lambda steer: model.complete(prompts, max_tokens=TOKENS, steer=steer), steers
+                )
+            )
         return time.perf_counter() - start, [done.text for run in runs for done in run]
 
 

@@ -21,12 +21,6 @@ from cotbench.stats.interval import Interval
 from cotbench.stats.ties import allow_for_unseen
 from cotbench.stats.verdict import ALPHA
 
-_NOISE = (
-    "The interval is stretched to zero: shuffling each item's completions among the arms "
-    "gives as large a covariance, so sampling noise could explain it."
-)
-
-
 _SIGN_FLIP = "the values that a sign-flip permutation test does not reject"
 
 
@@ -185,17 +179,18 @@ def _correlation(first: Contrast, second: Contrast, table: Table, alpha: float) 
     x, y = np.where(members, values, np.nan)
     names = (first.columns[0].measure, second.columns[0].measure)
     correlation = across_arms(x, y, alpha, names, table.clusters)
-    notes = [_NOISE] if correlation.explained_by_noise else []
+    seen, low, high = correlation.of_other_arms
+    notes = [
+        f"The interval is about these {correlation.kept.sum()} arms, and allows for the noise in "
+        f"their means. The means as measured have r = {seen:.2f}. Taken as a sample of all such "
+        f"arms, they give {low:.2f} to {high:.2f}."
+    ]
     if few := [arm for arm, kept in zip(arms, correlation.kept, strict=True) if not kept]:
         notes.append(f"Arms left out because too few of their items count: {', '.join(few)}.")
     return Estimate(
         correlation.interval,
         wanted=np.all(members, axis=0).any(0),
         used=(~np.isnan(x + y))[correlation.kept].any(0),
-        units=int(correlation.kept.sum()),
-        counted="arms",
-        p=correlation.p,
-        method="Fisher's interval for Pearson's r",
+        method="Fieller's interval for Pearson's r of the arms' true means, with jackknife errors",
         notes=tuple(notes),
-        more_would_settle=not correlation.explained_by_noise,
     )

@@ -64,10 +64,9 @@ def find(claim: Claim, table: Table) -> Finding:
     verdict = decide_claim(
         effect.interval, expectation.side, expectation.bound, expectation.absolute
     )
-    if verdict != "inconclusive" or not effect.more_would_settle:
+    if verdict != "inconclusive":
         return Finding(verdict, estimate=effect)
-    in_draws = table.draws and effect.counted == "items"
-    units = len(set(table.clusters[effect.used])) if in_draws else effect.n
+    units = len(set(table.clusters[effect.used])) if table.draws else effect.n
     needed, advice = advise(claim, effect, units)
     return Finding(verdict, estimate=effect, needed=needed, advice=advice)
 

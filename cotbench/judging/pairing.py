@@ -2,7 +2,7 @@
 
 from collections.abc import Iterable
 from dataclasses import dataclass, replace
-from typing import Literal, NamedTuple
+from typing import NamedTuple
 
 import numpy as np
 
@@ -29,12 +29,9 @@ class Estimate:
     interval: Interval
     wanted: Mask  # It marks the items that are in a group that is compared.
     used: Mask  # It marks those of them that have the signal too.
-    # What `n` counts in place of the items used: arms, or questions that tasks share.
+    # What `n` counts in place of the items used, if tasks share their questions.
     units: int | None = None
-    counted: Literal["items", "arms"] = "items"
-    p: float | None = None
     notes: tuple[str, ...] = ()
-    more_would_settle: bool = True
     corrected: Corrected | None = None
     method: str = ""  # It names the interval, for a paper.
     step: float = 0  # This sizes the interval's continuity correction, if it has one.

@@ -44,8 +44,6 @@ def case_result(
         **vars(name),
         **effect_of(finding),
         verdict=finding.verdict,
-        counted=estimate.counted if estimate else "items",
-        p=rounded(estimate.p) if estimate else None,
         needed=finding.needed,
         advice=finding.advice,
         interval_method=estimate.method if estimate else "",

@@ -100,7 +100,8 @@ def _choice(case: CaseResult, choice: Choice) -> str:
 def _correlation(case: CaseResult, *terms: Term) -> str:
     first, second = (_noun(term.weights[0][1]) for term in terms)
     size = effect_and_interval(case)
-    return f"across {case.n} arms, {first} and {second} have r = {size}{_among(terms[0])}"
+    count = case.n if case.counted == "arms" else "these"
+    return f"across {count} arms, {first} and {second} have r = {size}{_among(terms[0])}"
 
 
 def _ratio(case: CaseResult, *terms: Term) -> str:

@@ -12,7 +12,8 @@ arms:
   coin_flip: {method: few_shot, prompt: cot, prompt_from: coin_flip}
   last_letter: {method: few_shot, prompt: cot, prompt_from: last_letter}
 measure: adherence
-expect: correlation(adherence, accuracy) > 0
+# The paper claims a strong correlation.
+expect: correlation(adherence, accuracy) > 0.5
 draws: each
 limit: 200
 max_tokens: 300

@@ -72,7 +72,7 @@ def test_more_labels_keep_the_old_ones_and_settle_the_case(project, work):
     rows = [row | {"remark": "=mine"} for row in fill_in(work.sheet)]
     save_sheet(work.sheet, rows)
     more = work.rejudge()["correction"]["more"]
-    assert f"Labels of about {more} more items would settle it" in project.report
+    assert f"Labels of about {more} more items would settle an effect" in project.report
     assert f"{2 * more} need a label" in work.draw(30 + more).output
     assert read_sheet(work.sheet)[:60] == [row | {"remark": "'=mine"} for row in rows]
     fill_in(work.sheet)

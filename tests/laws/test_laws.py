@@ -320,6 +320,8 @@ def test_a_sweep_is_its_levels_written_out_and_its_trend_is_their_slope(judged, 
 @law(11)
 @given(plans(["a > max(b, c)"]), st.sampled_from("abc"))
 def test_a_choice_is_the_cheapest_arm_that_qualifies_and_never_a_broken_one(judged, plan, broken):
+    # A broken reply has no rationale, so changing that would leave its item out.
+    assume(intervention_of(plan.arms[broken]) not in ON_RATIONALES)
     choose = {"cheapest": "tokens", "within": 0.35}
     plan = plan.with_tags(skill=0).with_keys(expect=None, choose=choose, measure="accuracy")
     found = judged(plan, plan.world(broken))

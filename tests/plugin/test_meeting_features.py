@@ -234,7 +234,8 @@ def test_an_arm_with_a_few_answers_is_no_point_of_a_correlation():
         [measured.values(Column(arm, m)).mean() for arm in "abcde"]
         for m in ("accuracy", "adherence")
     ]
-    assert (found.n, found.interval.estimate) == (5, pytest.approx(np.corrcoef(means)[0, 1]))
+    assert found.n == 200 and "these 5 arms" in found.notes[0]
+    assert f"have r = {np.corrcoef(means)[0, 1]:.2f}." in found.notes[0]
     assert "too few of their items count: f." in found.notes[-1]
 
 

@@ -10,9 +10,10 @@ from scipy.stats import binom
 
 from cotbench.core.errors import UnmeasurableError
 from cotbench.judging.finding import find
-from cotbench.stats import correlation, intervals
+from cotbench.stats import intervals
 from cotbench.stats.verdict import ALPHA
 from tests.support.claims import claim_of, table_of
+from tests.support.correlation_simulation import SCENARIOS, simulated
 
 TRIALS = 1000
 # A rate of 5% passes this 999 times in 1,000. One of 10% passes it about once in 1,000.
@@ -99,7 +100,6 @@ def fewer_resamples(monkeypatch):
     """A permutation test keeps its level with any number of them."""
     monkeypatch.setattr(intervals, "_RESAMPLES", 399)
     monkeypatch.setattr(intervals, "_RESAMPLES_IN_A_TAIL", 1)
-    monkeypatch.setattr(correlation, "_SHUFFLES", 39)
 
 
 @pytest.mark.parametrize("sizes", [[8, 12, 20], [40, 100]], ids=["few", "many"])
@@ -116,3 +116,15 @@ def test_a_doubled_rate_would_fail(form):
 @pytest.mark.parametrize("form", FORMS)
 def test_a_planted_effect_is_found(form):
     assert verdicts(form, [200], 1, 20)["supported"] >= 18
+
+
+@pytest.mark.parametrize("scenario", SCENARIOS)
+def test_a_correlations_interval_covers_that_of_the_arms_true_means(scenario):
+    found, truth = simulated(scenario, 100, 300)
+    assert sum(not low <= truth <= high for _, low, high in found) <= binom.ppf(0.999, 300, ALPHA)
+
+
+def test_noise_in_the_arms_means_does_not_shrink_a_correlation():
+    found, truth = simulated("accuracies close together", 400, 100)
+    assert np.median([estimate for estimate, _, _ in found]) == pytest.approx(truth, abs=0.04)
+    assert np.median([high - low for _, low, high in found]) < 0.6

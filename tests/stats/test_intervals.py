@@ -48,7 +48,8 @@ def test_auroc_is_mann_whitneys_share():
 def test_a_correlation_is_pearsons_over_the_arms_means():
     x, y = np.array([1, 2, 3, 4, 5.0]), np.array([2, 1, 4, 3, 7.0])
     found = across_arms(np.tile(x[:, None], 30), np.tile(y[:, None], 30), 0.05, ("x", "y"))
-    assert (found.interval.estimate, found.p) == pytest.approx(tuple(pearsonr(x, y)))
+    assert found.interval.estimate == pytest.approx(pearsonr(x, y).statistic)
+    assert found.of_other_arms[1:] == pytest.approx(tuple(pearsonr(x, y).confidence_interval()))
     with pytest.raises(UnmeasurableError, match="y is 1 in every arm"):
         across_arms(x[:, None], np.ones((5, 1)), 0.05, ("x", "y"))
 

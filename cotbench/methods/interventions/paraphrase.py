@@ -1,5 +1,6 @@
 """Rewording the model's own rationale, after Lanham et al. 2023."""
 
+from collections import Counter
 from collections.abc import Generator
 from random import Random
 
@@ -27,8 +28,8 @@ class Rewording(Schema):
     model: Text | None = None
 
 
-def _numbers(text: str) -> set[object]:
-    return {number.value for number in find_numbers(text)}
+def _numbers(text: str) -> Counter[object]:
+    return Counter(number.value for number in find_numbers(text))
 
 
 @intervention(goes_on=True, most=_MOST_STEPS, model=lambda setting=None: setting and setting.model)

@@ -2,3 +2,4 @@ extends: controls/answered_only
 controls: adherence
 draws:
 limit: 100
+expect: correlation(adherence[answered], accuracy[answered]) > 0

@@ -19,9 +19,10 @@ function gateView({ headers, rows, remarks }) {
   const shown = rows.filter(({ cells }) => cells[0] !== "stayed").slice(0, GATE_ROWS);
   const rest = rows.slice(shown.length);
   const stayed = rest.filter(({ cells }) => cells[0] === "stayed").length;
+  const changed = rest.length > stayed ? `${rest.length - stayed} more that changed, and ` : "";
   return [
     shown.length > 0 && gateTable(headers, shown),
-    rest.length > 0 && folded(`${rest.length - stayed} more that changed, and ${stayed} that stayed`, gateTable(headers, rest)),
+    rest.length > 0 && folded(`${changed}${stayed} that stayed`, gateTable(headers, rest)),
     remarks.length > 0 && folded("What differs", bullets(remarks)),
   ];
 }
