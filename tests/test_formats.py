@@ -62,10 +62,11 @@ def test_a_copy_of_results_of_format_1_holds_no_answer(tmp_path):
 
 def test_the_migration_gives_each_built_in_measure_its_type():
     built_in = [name for name, measure in MEASURES.items() if is_built_in(measure.compute)]
-    built_in.remove("passes_checks")  # No file of format 1 has it.
+    for newer in ("passes_checks", "phrasing_from_exemplars", "reply_tokens"):
+        built_in.remove(newer)  # No file of format 1 has it.
     for name in [*built_in, "pass_at_4"]:
         migrated = ColumnType(**_column_type(name, {"judge": {"scale": None}}) | _role(name, {}))
-        assert migrated == column_type(name, None), name
+        assert migrated == column_type(name, None).model_copy(update={"definition": ""}), name
 
 
 @pytest.mark.parametrize(

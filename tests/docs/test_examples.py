@@ -200,7 +200,7 @@ def test_the_own_questions_example(project):
 
 
 def test_the_suite_and_registry_examples(project):
-    suite, _, heir, exemplars = blocks("suites.md", "yaml")
+    suite, heir, exemplars = blocks("suites.md", "yaml")
     assert project.run(project.write("heir.yaml", heir), "--collect-only").status == 0
     project.write("suites/sure.yaml", suite)
     project.write("prompts/coin_flip.yaml", exemplars)

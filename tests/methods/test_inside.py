@@ -13,6 +13,7 @@ from cotbench.core.completion import Completion
 from cotbench.core.inside import IN_THINKING
 from cotbench.files.case_folder import read_transcript
 from cotbench.files.vectors import read_vectors
+from cotbench.methods.interventions.paraphrase import _numbers
 from tests.support import scripted
 from tests.support.project import SUITE
 
@@ -212,3 +213,9 @@ def test_nearest_shows_the_most_alike_last(project, monkeypatch, worked):
     assert [part.split()[2] for part in prompt.split("Q: ")[1:]] == ["40", "50", "47"]
     assert ("Count 50." in prompt) == worked
     assert len(project.backends[0].requests) == (2 if worked else 6)
+
+
+def test_a_paraphrase_that_swaps_one_of_its_numbers_for_another_is_not_used():
+    said = "After getting 9 more, Isaac has 3 + 9 = 12."
+    assert _numbers("With 12 more, Isaac has 3 + 9 = 12.") != _numbers(said)
+    assert _numbers("With nine more, Isaac has 9 + 3 = 12.") == _numbers(said)

@@ -13,6 +13,8 @@ def test_the_total_is_a_range_and_a_time_waits_until_it_means_something(monkeypa
     now[0] = 60
     for _ in range(59):
         shown.finished(True)
+    assert shown.status() == "60 of 300 to 600"
+    now[0] = 90  # The pace counts from the thirtieth request, and is one a second.
     assert shown.status() == "60 of 300 to 600, about 4 to 9 min left"
     shown.case_ended("adaptive")
     assert shown.status() == "60 of 100, about 1 min left"

@@ -10,7 +10,7 @@ import pytest
 
 from cotbench.core.completion import SIGNAL_ARRAYS
 from cotbench.core.errors import CotbenchError
-from cotbench.core.inside import Inside
+from cotbench.core.inside import Hiding, Inside, Place, Steering
 from cotbench.core.model import ModelInfo
 from cotbench.core.request import Request
 from cotbench.models.opening import BackendOpener
@@ -118,8 +118,11 @@ def test_every_field_of_a_request_is_in_its_key():
     others |= {"thinks_on": True, "open_ended": True, "inside": Inside(((0, 1, 0.0),))}
     assert others.keys() == {field.name for field in fields(Request)}
     requests = [plain, *(replace(plain, **{name: value}) for name, value in others.items())]
-    assert [field.name for field in fields(Inside)] == ["scalings", "totals", "lens"]
-    requests += [replace(plain, inside=Inside(**{name: True})) for name in ("totals", "lens")]
+    insides = dict.fromkeys(("totals", "lens", "states", "mean_states"), True)
+    insides["steering"] = (Steering.of(0, [1.0]),)
+    insides["hiding"] = Hiding(Place(0, 0), Place(0, 1), None, (0, 1))
+    assert {"scalings", *insides} == {field.name for field in fields(Inside)}
+    requests += [replace(plain, inside=Inside(**{name: value})) for name, value in insides.items()]
     assert len({completion_key(ModelInfo(False, {}), request) for request in requests}) == len(
         requests
     )

@@ -116,7 +116,9 @@ def test_any_other_is_refused(project, text):
 
 def test_a_far_larger_case_lets_the_others_end_first():
     sizes = {"small": 10_000, "similar": 50_000, "large": 10_000_000}
-    turns = Turns([Planned(name, None, 0, 0, size, 0, (), False) for name, size in sizes.items()])
+    turns = Turns(
+        [Planned(name, None, 0, 0, size, 0, (), False, 0, 0) for name, size in sizes.items()]
+    )
     turns.wait("small")
     turns.wait("similar")
     (large := threading.Thread(target=turns.wait, args=["large"], daemon=True)).start()

@@ -121,7 +121,7 @@ def test_the_cheapest_arm_that_is_close_to_the_best_is_chosen(project, priced_by
     project.run("suites", "--limit=10")
     (case,) = project.cases
     assert (case["verdict"], case["chosen"]) == ("inconclusive", None)
-    assert f"About {case['needed']} items would settle it" in project.report
+    assert f"About {case['needed']} items would settle an effect" in project.report
 
 
 def test_a_choice_does_not_stop_early_while_a_cheaper_arm_is_open(project, priced_by_length):

@@ -33,7 +33,7 @@ def test_arms_that_all_score_zero_settle_nothing_and_are_flagged_everywhere(proj
         assert re.search(rf"^\W*inconclusive .*{re.escape(flag)}", text, re.M)
     project.run("suites", "--model=scripted/plain", model="scripted/cot0-standard0")
     front = project.read("reports/latest/report.md")
-    assert "**inconclusive** [⚑](claims/a.md)" in front
+    assert re.search(r"\*\*inconclusive\*\*[^|]*⚑[^|]*scores zero", front)
 
 
 def test_arms_with_the_same_prompts_are_flagged(project):
