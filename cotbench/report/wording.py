@@ -149,8 +149,12 @@ def advice(case: CaseResult) -> str:
         return ""
     if case.low is None or case.high is None:
         return f"So few {_units(case)} rule out nothing, and do not show how many it would take"
-    ends = in_unit(case, case.low), _with_unit(case, in_unit(case, case.high))
-    ruled_out = "" if case.choice else "It rules out anything below {} or above {}".format(*ends)
+    ends = {
+        f"below {in_unit(case, case.low)}": case.low,
+        f"above {_with_unit(case, in_unit(case, case.high))}": case.high,
+    }
+    told = [said for said, end in ends.items() if case.form != "correlation" or abs(end) < 1]
+    ruled_out = f"It rules out anything {' or '.join(told)}" if told and not case.choice else ""
     labels = case.correction
     if labels and labels.more:
         more = f"Labels of about {labels.more:,} more items would settle an effect of the size seen"
