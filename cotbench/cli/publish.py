@@ -110,15 +110,23 @@ def _project_files(
                 raise CotbenchError(
                     f"these runs had different versions of {other}. Publish each alone."
                 )
-    versions = runs[0].results.run.versions
-    pins = [f"{name}=={v.partition('+')[0]}" for name, v in versions.items() if v[:1].isdigit()]
     ours = {
         "pytest.ini": "[pytest]\naddopts = -p cotbench.plugin\n",
-        "requirements.txt": "\n".join(pins).replace("python==", "# Python ") + "\n",
+        "requirements.txt": _requirements(runs[0].results.run.versions),
         MODELS_FILE: yaml.safe_dump(models, allow_unicode=True),
     }
     contents = {name: text.encode("latin-1") for name, text in files.items()}
     return contents | {name: text.encode() for name, text in ours.items()}, datasets
+
+
+def _requirements(versions: dict[str, str]) -> str:
+    """Pin the libraries. cotbench is only named, as an index may have a stranger's of that name."""
+    remarks = {"python": "# Python {}", "cotbench": "# cotbench {}, from its own repository"}
+    return "".join(
+        remarks.get(name, f"{name}=={{}}").format(version.partition("+")[0]) + "\n"
+        for name, version in versions.items()
+        if version[:1].isdigit()
+    )
 
 
 def _pinned(entry: dict[str, Any], description: dict[str, Any]) -> dict[str, Any]:
@@ -197,8 +205,9 @@ def _left_out(manifest: Manifest, models: str) -> Iterator[str]:
 def _readme(lists: dict[str, list[str]]) -> str:
     parts = [
         "# Repeating this result",
-        "Install the versions in `requirements.txt`. Then run this in the folder above, which asks "
-        "the models again, and says whether the figures are the same:",
+        "Install `requirements.txt`, and cotbench at the commit that the report ends on. Then run "
+        "this in the folder above, which asks the models again, and says whether the figures are "
+        "the same:",
         code_block("cotbench repeat ."),
     ]
     for title, entries in lists.items():

@@ -61,7 +61,8 @@ def test_the_folder_holds_no_text_secret_or_place(project, published):
         assert (folder / "project" / name).is_file()
         assert f"  {name}\n" in output
     assert "extends" not in yaml.safe_load((folder / "project/suites/a.yaml").read_text())
-    assert "transformers==" in (folder / "project/requirements.txt").read_text()
+    pins = (folder / "project/requirements.txt").read_text()
+    assert "transformers==" in pins and "cotbench==" not in pins
     methods = (folder / "methods.md").read_text()
     for said in (
         "20 items of mine (the file rows.csv, sha256 ",
