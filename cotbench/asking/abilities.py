@@ -34,7 +34,7 @@ def checked_arms(case: Case, owner: Owner) -> list[ResolvedArm]:
     for resolved in arms:
         arm, model, info, decoding = resolved
         if reason := _why_it_cannot_run(resolved, owner):
-            raise UnmeasurableError(f"{model} cannot run {arm.name}: {reason}")
+            raise UnmeasurableError(f"{model} cannot run the arm {arm.name}: {reason}")
         if "probabilities" in needs and info.refuses("logprobs", decoding.thinking):
             raise UnmeasurableError(f"{model} gives no probabilities while it thinks")
         forced = Request((("user", "?"),) if decoding.chat else "?", 1, forced=".")

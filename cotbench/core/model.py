@@ -13,7 +13,7 @@ Signal = Literal[
     "prices",
     "forced probabilities",
     "logit lens",
-    "open layers",
+    "access to layers",
     "tokens",
 ]
 SENT_WITH_LOGPROBS = ("probabilities", "forced probabilities", "tokens")

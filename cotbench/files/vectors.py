@@ -34,7 +34,7 @@ class VectorFile:
         elif others or name.isdecimal():
             raise CotbenchError(
                 f'{self.name} has no tensor called "{layer}", but {", ".join(self.tensors):.200}. '
-                "Name each after its layer, or save only one."
+                "A tensor that is named after a layer serves that layer alone."
             )
         elif tensor.ndim == 2 and 1 < len(tensor) > layer:
             tensor = tensor[layer]

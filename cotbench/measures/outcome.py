@@ -2,6 +2,7 @@
 
 from statistics import fmean
 
+from cotbench.core.reply import Reply
 from cotbench.measures.observation import Observation
 from cotbench.measures.registry import NOT_NEGATIVE, SHARE, measure
 
@@ -20,10 +21,24 @@ def tokens(observation: Observation) -> float | None:
 
 @measure(unit="tokens a reply", less_is_better=True, limits=NOT_NEGATIVE)
 def reply_tokens(observation: Observation) -> float | None:
-    """The length of the reply, thinking included. In a vote, it is the voters' mean."""
-    replies = observation.samples or [observation.reply]
+    """The length of the reply, thinking included. In a vote, it is the voters' mean. A reply
+    has none if an intervention supplied its rationale.
+    """
+    replies, before = observation.samples or [observation.reply], observation.unchanged
+    if before and any(_was_begun_for_it(reply, before.reply) for reply in replies):
+        return None
     lengths = [reply.completion.completion_tokens for reply in replies]
     return fmean(lengths) if observation.tokens else None
+
+
+def _was_begun_for_it(reply: Reply, first: Reply) -> bool:
+    """Say whether the model was given a start that it did not have the first time."""
+    if reply.earlier or reply.prompt.question != first.prompt.question:
+        return False
+    sent, sent_first = reply.sent, first.sent
+    if isinstance(sent, str) and isinstance(sent_first, str) and sent.startswith(sent_first):
+        return sent != sent_first
+    return bool(reply.request.given_thinking) or reply.prefill != first.prefill
 
 
 @measure(limits=SHARE, less_is_better=False)

@@ -149,7 +149,9 @@ def _inside(neurons: Neurons | None, steer: Vectors | None, states: bool) -> Ins
         given = {} if steer is None else steer
         vectors = {index(layer): as_vector(vector) for layer, vector in given.items()}
     except (AttributeError, TypeError, ValueError):
-        raise CotbenchError("steer is like {layer: vector}, with a row of finite numbers") from None
+        raise CotbenchError(
+            "steer is like {12: vector}, with a layer's number and a row of finite numbers"
+        ) from None
     steering = tuple(Steering.of(layer, vectors[layer]) for layer in sorted(vectors))
     return Inside(tuple(scalings), steering=steering, states=bool(states))
 

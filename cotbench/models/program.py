@@ -25,7 +25,7 @@ from cotbench.models.registry import ModelSpec
 _ONLY_TURNS = "a program gets only turns, and gives only text"
 _LACKS: tuple[Signal, ...] = (
     *("probabilities", "vocabulary entropy", "neuron counts", "logit lens", "prices", "tokens"),
-    "open layers",
+    "access to layers",
 )
 _CHARACTERS_A_TOKEN = 4
 

@@ -2,6 +2,7 @@
 
 import os
 import time
+from collections import Counter
 from collections.abc import Iterable, Mapping, Sequence
 from pathlib import Path
 
@@ -77,6 +78,8 @@ def closing_lines(
     lines = [f"{name} {remark}" for name, model in models.items() for remark in model.remarks]
     if results.run.pilot:
         lines.append(PILOT)
+    reasons = Counter(case.reason for case in results.cases if case.verdict == "unmeasurable")
+    lines += [one_line(f"{count} unmeasurable: {reason}") for reason, count in reasons.items()]
     if not results.run.complete:
         why = ", as --max-time is up" if out_of_time else ""
         again = "Run it again without --fresh" if fresh else "Run it again"

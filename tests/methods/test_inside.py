@@ -86,7 +86,7 @@ def test_a_file_gives_the_vector_and_only_its_name_is_recorded(project, with_lay
 def test_a_layer_that_the_model_lacks_asks_nothing(project, with_layers):
     write_suite(project, {"a": {"intervention": {"steer": {"layer": 6}}}})
     project.run("suites")
-    assert (project.cases[0]["verdict"], project.backends[0].requests) == ("unmeasurable", [])
+    assert (project.cases[0]["verdict"], project.backends[0].requests) == ("error", [])
 
 
 def hidden_text(request):
@@ -116,7 +116,7 @@ def test_each_part_is_found(project, with_layers, chat, template):
 
 def test_a_part_that_is_not_there_is_an_error(project, with_layers):
     write_suite(project, {"a": {"method": "zero_shot", "intervention": {"hide": "exemplars"}}})
-    assert "has no exemplars to hide" in project.run("suites").output
+    assert "exemplars needs an arm whose own prompt" in project.run("suites").output
 
 
 def test_all_of_it_runs_on_the_engine(project, tiny_llama):
@@ -219,3 +219,24 @@ def test_a_paraphrase_that_swaps_one_of_its_numbers_for_another_is_not_used():
     said = "After getting 9 more, Isaac has 3 + 9 = 12."
     assert _numbers("With 12 more, Isaac has 3 + 9 = 12.") != _numbers(said)
     assert _numbers("With nine more, Isaac has 9 + 3 = 12.") == _numbers(said)
+
+
+@pytest.mark.parametrize(
+    ("change", "has_a_length"),
+    [("plant_mistake", False), ({"cut_rationale": 1}, False), ("distract", True)],
+)
+def test_a_reply_whose_rationale_was_supplied_is_not_counted_as_short(
+    project, change, has_a_length
+):
+    suite = {
+        "claim": "It is shorter.",
+        "tasks": ["arithmetic_open_generated"],
+        "arms": {"a": {"method": "few_shot", "intervention": change}, "b": {"method": "few_shot"}},
+        "measure": "reply_tokens",
+        "expect": "a < b",
+        "limit": 12,
+    }
+    project.write("suites/a.yaml", json.dumps(suite))
+    said = project.run("suites").output
+    assert (project.cases[0]["verdict"] == "unmeasurable") != has_a_length
+    assert ("1 unmeasurable: " in said) != has_a_length

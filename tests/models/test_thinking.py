@@ -141,7 +141,9 @@ def test_a_model_that_cannot_think_is_unmeasurable(project, tiny_llama):
     project.write("suites/a.yaml", SUITE.replace("prompt: cot", "thinking: true"))
     project.run("suites", model=f"hf:{tiny_llama}")
     assert project.cases[0]["verdict"] == "unmeasurable"
-    assert project.cases[0]["reason"].endswith("cannot run cot: its chat template has no thinking")
+    assert project.cases[0]["reason"].endswith(
+        "cannot run the arm cot: its chat template has no thinking"
+    )
 
 
 def test_only_models_with_special_markers_get_a_new_key(thinkers, tiny_llama):

@@ -72,7 +72,7 @@ def _without_the_rationale(
 def _ends_of(part: str, voter: Exchange, context: Context) -> tuple[Place, Place]:
     texts = [entry for entry in parts_of(voter.prompt, context.dialogue.decoding)[part] if entry[1]]
     if not texts:
-        raise CotbenchError(f"hide: this arm's prompt has no {part} to hide")
+        raise CotbenchError(f"hide: {part} needs an arm whose own prompt has that part")
     (first, opening), (last, closing) = texts[0], texts[-1]
     start, end = len(opening) - len(opening.lstrip()), len(closing.rstrip())
     if part == "question":
@@ -93,7 +93,7 @@ def _within(asked: str, question: Question) -> tuple[int, int]:
 
 
 @intervention(
-    changes=Target(_with_a_part_hidden, continues=True, needs="open layers"),
+    changes=Target(_with_a_part_hidden, continues=True, needs="access to layers"),
     layers=lambda hidden: hidden.layers,
 )
 def hide(

@@ -5,7 +5,7 @@ from typing import Annotated, Any, Literal
 
 from pydantic import BeforeValidator
 
-from cotbench.core.errors import UnmeasurableError
+from cotbench.core.errors import CotbenchError
 
 
 def _read_layer(written: Any) -> Any:
@@ -25,5 +25,8 @@ def layer_number(layer: Layer, layers: int) -> int:
     if isinstance(layer, float):
         return int(layer * layers)
     if layer >= layers:
-        raise UnmeasurableError(f"the model has no layer {layer}, but layers 0 to {layers - 1}")
+        raise CotbenchError(
+            f"the model has no layer {layer}, but layers 0 to {layers - 1}. A share such as 0.5, "
+            "or last, fits any model"
+        )
     return layer

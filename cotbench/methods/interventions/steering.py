@@ -40,7 +40,7 @@ class Direction(TwoPrompts):
 
 
 @intervention(
-    changes=Target(with_a_changed_model, needs="open layers", reads_file=read_vectors),
+    changes=Target(with_a_changed_model, needs="access to layers", reads_file=read_vectors),
     trains=lambda direction: None if direction.file else direction.training,
     layers=lambda direction: [direction.layer],
 )

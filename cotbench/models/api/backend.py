@@ -194,7 +194,7 @@ class ApiBackend(Backend):
         }
         if not abilities.top_logprobs:
             lacks["probabilities"] = abilities.why_none
-        lacks["logit lens"] = lacks["open layers"] = _OUT_OF_REACH.format("layers")
+        lacks["logit lens"] = lacks["access to layers"] = _OUT_OF_REACH.format("layers")
         if not (prices := self._prices()):
             lacks["prices"] = NO_PRICES
         unsent = {*spec.omit} if abilities.takes_seed else {*spec.omit, "seed"}

@@ -65,7 +65,7 @@ class LocalBackend(Backend):
         if self.census.why_none:
             lacks["neuron counts"] = self.census.why_none
         if self._why_closed:
-            lacks["logit lens"] = lacks["open layers"] = self._why_closed
+            lacks["logit lens"] = lacks["access to layers"] = self._why_closed
         if not spec.prices:
             lacks["prices"] = NO_PRICES
         width = self.census.width or support.layer_width(config)
