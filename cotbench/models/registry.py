@@ -2,6 +2,7 @@
 
 import json
 import re
+from functools import cache
 from pathlib import Path
 from typing import Annotated, Any, Literal, get_args
 
@@ -141,19 +142,25 @@ def _typed(value: Any) -> Any:
 
 
 def read_registry(models_file: Path | None = None) -> dict[str, ModelSpec]:
-    registry: dict[str, ModelSpec] = {}
-    for path in filter(None, [Path(__file__).with_name("models.yaml"), models_file]):
-        file = read_yaml(path, quoted=Quoted)
-        for alias, spec in file.validate(dict[str, ModelSpec], file.data).items():
-            key, local = ("weights", spec.replaying) if spec.weights else ("model", spec)
-            beside = path.parent / local.location
-            if local.is_local and path is models_file and beside.is_dir():
-                spec = spec.model_copy(update={key: LOCAL_PREFIX + str(beside.resolve())})
-            if spec.is_served and "/" not in spec.model:
-                message = f'"{spec.model}" is neither hf:ID_OR_FOLDER nor PROVIDER/NAME'
-                raise file.error((alias, "model"), message)
-            registry[alias] = spec
-    return registry
+    return _aliases() | (_entries(models_file) if models_file else {})
+
+
+@cache
+def _aliases() -> dict[str, ModelSpec]:
+    return _entries(Path(__file__).with_name("models.yaml"))
+
+
+def _entries(path: Path) -> dict[str, ModelSpec]:
+    file, entries = read_yaml(path, quoted=Quoted), {}
+    for alias, spec in file.validate(dict[str, ModelSpec], file.data).items():
+        key, local = ("weights", spec.replaying) if spec.weights else ("model", spec)
+        if local.is_local and (beside := path.parent / local.location).is_dir():
+            spec = spec.model_copy(update={key: LOCAL_PREFIX + str(beside.resolve())})
+        if spec.is_served and "/" not in spec.model:
+            message = f'"{spec.model}" is neither hf:ID_OR_FOLDER nor PROVIDER/NAME'
+            raise file.error((alias, "model"), message)
+        entries[alias] = spec
+    return entries
 
 
 def resolve(name: str, registry: dict[str, ModelSpec], **overrides: Any) -> ModelSpec:

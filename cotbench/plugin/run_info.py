@@ -3,6 +3,7 @@
 import os
 import platform
 from datetime import UTC, datetime
+from functools import cache
 from importlib.metadata import PackageNotFoundError, version
 
 import pytest
@@ -36,6 +37,7 @@ def at_the_start(config: pytest.Config, options: Options, seed: int) -> RunInfo:
     )
 
 
+@cache
 def _version(library: str) -> str:
     try:
         return version(library)
