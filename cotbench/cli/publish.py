@@ -1,6 +1,7 @@
 """`cotbench publish`: one folder with a report, its methods, and all that repeats it."""
 
 import json
+import os
 import re
 import shlex
 from collections.abc import Iterator, Sequence
@@ -10,16 +11,15 @@ from typing import Any
 
 import yaml
 
-from cotbench.cli.repeat import MANIFEST, MODELS_FILE, PROJECT, Manifest, Repetition, read_manifest
+from cotbench.cli.repeat import MANIFEST, MODELS_FILE, PROJECT, Manifest, Repetition
 from cotbench.core.errors import CotbenchError
 from cotbench.core.results import Results, RunInfo
 from cotbench.files.recipe import YOUR_SERVER, Recipe, read_recipe
 from cotbench.files.results import RESULTS_FILE
-from cotbench.files.text import remove, write_text, writing
+from cotbench.files.text import write_text, writing
 from cotbench.report.drawing import Output
 from cotbench.report.exports import keep_numbers
 from cotbench.report.markdown import code_block, escape
-from cotbench.report.ownership import claim, refusal
 from cotbench.report.rendering import Report
 from cotbench.report.runs import StoredRun, read_run
 
@@ -28,24 +28,22 @@ _KEPT = re.compile(
     r"--(?:model|judge-model|max-tokens|gate-measure)=.*|--(?:quick|pilot|extended)|--deselect=.*"
 )
 _README = "README.md"
+_KEY = rb"\b(?:sk-|hf_|gsk_|xai-|ghp_|AIza)(?=[\w-]*[A-Z])[\w-]{24,}"
+_SHORTEST_KEY = 16
 Recipes = list[tuple[str, Recipe]]  # Each comes with its suite's name.
 
 
 def publish(runs: Sequence[StoredRun], folder: Path) -> list[str]:
     """Write the folder, and return what to tell the user."""
     project = folder / PROJECT
-    if (folder / "cases").exists() or any(
-        run.folder.resolve().is_relative_to(folder.resolve()) for run in runs
-    ):
-        raise CotbenchError(f"{folder} holds a run, and so its dataset text. Choose a new folder.")
+    # Whatever is there would be shared too, such as a dataset that a repetition needed.
+    if folder.is_file() or (folder.is_dir() and any(folder.iterdir())):
+        raise CotbenchError(
+            f"{folder} is not empty, and all that it holds would be shared. Choose a new folder."
+        )
     recipes = [_recipes(run) for run in runs]
     files, datasets = _project_files(runs, recipes)
-    earlier = read_manifest(folder) if (project / MANIFEST).is_file() else None
-    if not earlier and (taken := next(project.glob("*"), None)):
-        raise refusal(taken)
-    claim(folder)
-    for name in earlier.files if earlier else ():
-        remove(project / name)
+    _refuse_keys(files)
     # The report is drawn from the copies, which cannot hold any text.
     copies = keep_numbers(list(map(_without_addresses, runs)), None, folder)
     suite_files = {name: f"{PROJECT}/{r.suite}" for of_run in recipes for name, r in of_run}
@@ -113,10 +111,27 @@ def _project_files(
     ours = {
         "pytest.ini": "[pytest]\naddopts = -p cotbench.plugin\n",
         "requirements.txt": _requirements(runs[0].results.run.versions),
+        ".gitignore": "".join(f"/{name}\n" for name in (".cotbench/", *sorted(datasets))),
         MODELS_FILE: yaml.safe_dump(models, allow_unicode=True),
     }
     contents = {name: text.encode("latin-1") for name, text in files.items()}
     return contents | {name: text.encode() for name, text in ours.items()}, datasets
+
+
+def _refuse_keys(files: dict[str, bytes]) -> None:
+    """Code and prompts are copied as they are, so a key that is written in one stops the command."""
+    secrets = [
+        re.escape(os.fsencode(value))
+        for name, value in os.environ.items()
+        if re.search("KEY$|TOKEN$|SECRET|PASSWORD", name) and len(value) >= _SHORTEST_KEY
+    ]
+    for name, content in files.items():
+        if found := re.search(b"|".join([_KEY, *secrets]), content):
+            line = content.count(b"\n", 0, found.start()) + 1
+            raise CotbenchError(
+                f"{name}:{line} seems to hold a key. Read it from the environment instead, and run "
+                "the suite again, which asks only for what the store lacks."
+            )
 
 
 def _requirements(versions: dict[str, str]) -> str:

@@ -70,7 +70,7 @@ def rejudge(source: Path, target: Path, store_folder: Path | None, with_text: bo
     # Without the baseline's copy, the gate's outcome stays as it was.
     gated = gated_again(StoredRun(results, source))
     judged = StoredRun(results, target, earlier.effort)
-    write_outputs(judged, gated, with_text)
+    write_outputs(judged, gated, with_text and not old.run.no_text)
     return with_outcome(judged, gated) if gated else judged
 
 

@@ -45,8 +45,11 @@ def repeat(folder: Path, options: Sequence[str]) -> tuple[int, list[str]]:
     folder = folder.resolve().parent if (folder / MANIFEST).is_file() else folder
     manifest, project = read_manifest(folder), folder / PROJECT
     for name, digest in manifest.datasets.items():
-        if not (project / name).is_file() or checksum(project / name) != digest:
-            raise CotbenchError(f"put the dataset whose sha256 is {digest} at {project / name}.")
+        if not (is_there := (project / name).is_file()) or checksum(project / name) != digest:
+            other = " The file that is there has other contents." * is_there
+            raise CotbenchError(
+                f"put the dataset whose sha256 is {digest} at {project / name}.{other}"
+            )
     addresses = read_text(project / MODELS_FILE, MEBIBYTE).count(YOUR_SERVER)
     if addresses > any(option.startswith("--api-base") for option in options):
         raise CotbenchError(
@@ -63,6 +66,9 @@ def repeat(folder: Path, options: Sequence[str]) -> tuple[int, list[str]]:
         if not results.is_file():
             raise CotbenchError("the run did not start. The lines above say why.")
         repeated = {case.id: case for case in read_results(results).cases}
+        if all(case.verdict == "error" for case in repeated.values()):
+            raise CotbenchError("every case ended in an error. The lines above say why.")
+        print(f"That report is in {project / target}. It has dataset text.")
         cases += len(published.cases)
         for case in published.cases:
             differences += _differences(case, repeated.get(case.id))

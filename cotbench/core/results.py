@@ -230,6 +230,7 @@ class RunInfo(Frozen):
     seed: int = 0
     quick: bool = False
     pilot: bool = False  # A pilot runs on training items, or on those set aside for it.
+    no_text: bool = False  # Whether its report was to leave dataset text out.
     limit: int | str | None = None
     own_prompts: bool = False
     models: dict[str, dict[str, Any]] = {}

@@ -38,7 +38,10 @@ def _topics(case: CaseResult, info: RunInfo, several: bool) -> list[list[str]]:
     return [
         [_model(name, info.models.get(name, {})) for name in sorted(models)],
         list(_data(case, info)),
-        [_arm(name, arm) for name, arm in case.arms.items()],
+        [
+            _arm(name, arm, _is_a_program(arm.setup.model or case.model, info))
+            for name, arm in case.arms.items()
+        ],
         [_exemplars(case)] if case.arms else [],
         [f"The measure {name} is defined as: {text}" for name, text in definitions(case)],
         [f"The grades are those of {case.judge.model}."] if case.judge else [],
@@ -69,7 +72,11 @@ def _data(case: CaseResult, info: RunInfo) -> Iterator[str]:
             yield f"We took {size:,} items of {task}{source}, in a random order with seed {info.seed}."
 
 
-def _arm(name: str, arm: ArmResult) -> str:
+def _is_a_program(model: str, info: RunInfo) -> bool:
+    return str(info.models.get(model, {}).get("source", model)).startswith("python:")
+
+
+def _arm(name: str, arm: ArmResult, is_a_program: bool) -> str:
     setup, settings = arm.setup, arm.setup.settings
     listed = [
         f"its own {key}" if key in OWN_TEXTS else f"{key} {value}"
@@ -79,6 +86,8 @@ def _arm(name: str, arm: ArmResult) -> str:
     text = f"The arm {name} used {setup.method}" + (f" ({', '.join(listed)})" if listed else "")
     text += f" on {setup.model}" if setup.model else ""
     text += f" with the intervention {intervention(setup)}" if setup.intervention else ""
+    if is_a_program:
+        return f"{text}, as chat turns, and the program decided how to answer."
     temperatures = " or ".join(f"{value:g}" for value in arm.temperatures if value)
     decoded = f"sampled at temperature {temperatures}" if temperatures else "decoded greedily"
     if setup.own_temperature or not arm.temperatures:
@@ -127,6 +136,6 @@ def _left_out(case: CaseResult, several: bool) -> Iterator[str]:
         listed = "; ".join(f"{count:,} ({why})" for why, count in counts.items())
         yield f"{where}, these items were left out: {listed}."
     elif case.arms:
-        yield f"On {case.task}, no item was left out{f' with {case.model}' * several}."
+        yield f"On {'the pooled tasks' if case.by_task else case.task}, no item was left out{f' with {case.model}' * several}."
     if CHANGED in case.flags_from_judging:
         yield f"{where}: {case.notes[0]}"

@@ -1,6 +1,7 @@
 """The files that a run leaves in its report folder."""
 
 from contextlib import suppress
+from dataclasses import replace
 from pathlib import Path
 from tempfile import TemporaryFile
 
@@ -63,6 +64,8 @@ def set_aside_earlier_outputs(folder: Path) -> None:
 def write_outputs(run: StoredRun, gated: Gated | None = None, with_text: bool = True) -> Path:
     """Write a run's results, report and any baseline's copy, and return the report's path."""
     run = _to_be_shared(with_outcome(run, gated) if gated else run)
+    info = run.results.run.model_copy(update={"no_text": not with_text})
+    run = replace(run, results=run.results.model_copy(update={"run": info}))
     if gated and gated.baseline:
         keep_baseline(gated.baseline, run.folder)
     write_run(run, run.folder)

@@ -67,7 +67,8 @@ def effect_in(case: CaseResult, one: Slice) -> str:
 
 def slice_sentence(case: CaseResult, slices: Sequence[Slice]) -> str:
     named = [
-        f"where {one.column} is {one.value}, {one.of.name} is {effect_in(case, one)}"
+        f"where {one.column} is {one.value}, {one.of.name} is {effect_in(case, one)} "
+        f"in {in_words(one.of.measure)}"
         for one in slices
         if one.differs
     ]

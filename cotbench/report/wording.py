@@ -170,8 +170,8 @@ def _items_needed(case: CaseResult) -> str:
     if advised is None:
         return f"About {needed:,} {units} would settle an effect of the size seen" if needed else ""
     if advised.assumes == "seen":
-        size = f"{needed:,} to {advised.most:,}" if advised.most else f"{needed:,} or far more"
-        return f"Going by the effect seen, it would take {size} {units}. For one number, set smallest_effect"
+        size = f"{needed:,} to {advised.most:,}" if advised.most else f"at least {needed:,}"
+        return f"Going by the effect seen, a verdict would take {size} {units}. For one number, set smallest_effect"
     if advised.assumes == "equal":
         return f"If the arms are in truth equal, about {needed:,} {units} would show it four times in five"
     size = amount(case, advised.effect).replace("%", " points")

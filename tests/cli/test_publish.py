@@ -107,7 +107,7 @@ def test_a_rejudged_claim_is_published_as_judged_and_other_arms_are_refused(proj
     assert (suite["expect"], suite["limit"]) == ("cot > 0.5", 60)
     assert "The claim was changed" in project.read("out/methods.md")
     assert (
-        "its dataset text"
+        "is not empty"
         in project.cotbench("publish", "reports/latest", "--report-dir=reports").output
     )
     project.write("suites/a.yaml", SUITE.replace("prompt: cot", "shots: 2"))
@@ -115,3 +115,29 @@ def test_a_rejudged_claim_is_published_as_judged_and_other_arms_are_refused(proj
     assert (
         "Run it again" in project.cotbench("publish", "reports/latest", "--report-dir=out").output
     )
+
+
+def test_a_key_in_the_projects_code_stops_it(project, monkeypatch):
+    monkeypatch.setenv("SHOP_API_KEY", "0123456789abcdef0123")
+    project.write("suites/a.yaml", SUITE)
+    for key in ("0123456789abcdef0123", "sk-" + "Ab1" * 10):
+        project.write("conftest.py", f"import os\nKEY = '{key}'\n")
+        project.run("suites", "--limit=4")
+        run = project.cotbench("publish", "reports/latest", "--report-dir=out")
+        assert (run.status, "conftest.py:2 seems to hold a key" in run.output) == (2, True)
+        assert key not in run.output and not (project.folder / "out").exists()
+
+
+def test_it_does_not_publish_over_what_a_folder_holds(project):
+    project.write("suites/a.yaml", SUITE)
+    project.run("suites", "--limit=4")
+    command = "publish", "reports/latest", "--report-dir=out"
+    assert [project.cotbench(*command).status for _ in range(2)] == [0, 2]
+    assert "/.cotbench/" in project.read("out/project/.gitignore")
+
+
+def test_judging_again_keeps_the_text_out_of_a_report_that_had_none(project):
+    project.write("suites/a.yaml", SUITE)
+    project.run("suites", "--limit=4", "--no-text")
+    assert project.cotbench("rejudge", "reports/latest").status == 0
+    assert "answer is" not in project.read("reports/latest/claims/a.md")
