@@ -16,6 +16,7 @@ from cotbench.report.comparison import headline, remarks
 from cotbench.report.tables import verdict_table
 from cotbench.report.wording import PILOT, span
 
+_MOST_REASONS = 5
 _UNITS = (("days", 86_400), ("hours", 3600), ("minutes", 60), ("seconds", 1))
 
 
@@ -79,7 +80,9 @@ def closing_lines(
     if results.run.pilot:
         lines.append(PILOT)
     reasons = Counter(case.reason for case in results.cases if case.verdict == "unmeasurable")
-    lines += [one_line(f"{count} unmeasurable: {reason}") for reason, count in reasons.items()]
+    lines += [one_line(f"{n} unmeasurable: {why}") for why, n in reasons.most_common(_MOST_REASONS)]
+    if len(reasons) > _MOST_REASONS:
+        lines.append("The report has the other reasons.")
     if not results.run.complete:
         why = ", as --max-time is up" if out_of_time else ""
         again = "Run it again without --fresh" if fresh else "Run it again"
