@@ -113,7 +113,7 @@ def test_a_rejudged_claim_is_published_as_judged_and_other_arms_are_refused(proj
     project.write("suites/a.yaml", SUITE.replace("prompt: cot", "shots: 2"))
     project.cotbench("rejudge", "reports/latest")
     assert (
-        "Run it again" in project.cotbench("publish", "reports/latest", "--report-dir=out").output
+        "Run it again" in project.cotbench("publish", "reports/latest", "--report-dir=other").output
     )
 
 
