@@ -132,7 +132,7 @@ def test_a_later_turn_is_hidden_from_where_the_reply_began(tiny_llama):
         ({"steer": {3: VECTOR}}, "no layer 3, but layers 0 to 2"),
         ({"steer": {0: VECTOR[1:]}}, "has 31 numbers, and a layer's output 32"),
         ({"steer": {0: VECTOR * np.nan}}, "finite numbers"),
-        ({"steer": VECTOR}, "like {layer: vector}"),
+        ({"steer": VECTOR}, "a layer.s number"),
         ({"hide": (3, 900)}, "within a prompt's"),
     ],
 )
