@@ -17,6 +17,7 @@ from cotbench.core.results import Results, RunInfo
 from cotbench.files.recipe import YOUR_SERVER, Recipe, read_recipe
 from cotbench.files.results import RESULTS_FILE
 from cotbench.files.text import write_text, writing
+from cotbench.models.registry import LOCAL_PREFIX, PROGRAM_PREFIX
 from cotbench.report.drawing import Output
 from cotbench.report.exports import keep_numbers
 from cotbench.report.markdown import code_block, escape
@@ -154,7 +155,8 @@ def _without_addresses(run: StoredRun) -> StoredRun:
     def public(described: Any) -> Any:
         if not isinstance(described, dict):
             return described
-        return {k: public(v) for k, v in described.items() if "://" not in str(public(v))}
+        cleaned = {name: public(value) for name, value in described.items()}
+        return {name: value for name, value in cleaned.items() if "://" not in str(value)}
 
     info = run.results.run
     # A gate's outcome stays in words. Its baseline is another run, which is not published.
@@ -209,9 +211,9 @@ def _left_out(manifest: Manifest, models: str) -> Iterator[str]:
     yield from (f"{name}, sha256 {digest}" for name, digest in sorted(manifest.datasets.items()))
     for name, entry in (yaml.safe_load(models) or {}).items():
         weights = entry.get("weights", entry["model"])
-        if weights.startswith("hf:") and "revision" not in entry:
-            yield f"{weights.removeprefix('hf:')}, the weights of {name}"
-        if weights.startswith("python:"):
+        if weights.startswith(LOCAL_PREFIX) and "revision" not in entry:
+            yield f"{weights.removeprefix(LOCAL_PREFIX)}, the weights of {name}"
+        if weights.startswith(PROGRAM_PREFIX):
             yield f"the program {weights}"
         if entry.get("api_base") == YOUR_SERVER:
             yield f"the address of {name}'s server, in {MODELS_FILE} or as --api-base"

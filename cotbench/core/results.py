@@ -93,9 +93,8 @@ class CaseResult(Effect):
     suite: str
     model: str
     verdict: Verdict
-    counted: str = (
-        "items"  # What `n` counts. A stored correlation may count its arms, and have a `p`.
-    )
+    # What `n` counts. A stored correlation may count its arms, and have a `p`.
+    counted: str = "items"
     level: float = 0.95
     p: float | None = None
     needed: int | None = None  # How many of what `n` counts, or of numbered draws, would settle it.

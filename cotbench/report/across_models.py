@@ -95,14 +95,19 @@ def over_the_models(cases: Sequence[CaseResult]) -> CaseResult | None:
     )
 
 
-def pooled_in_words(cases: Sequence[CaseResult]) -> str:
-    sentences = (
-        f"On {mean.task}, the mean over these {len(panel)} models is {effect_and_interval(mean)}, "
+def pooled_sentence(mean: CaseResult, models: int) -> str:
+    return (
+        f"On {mean.task}, the mean over these {models} models is {effect_and_interval(mean)}, "
         f"on {mean.n:,} shared items. That 95% interval is about these models, and not about others."
+    )
+
+
+def pooled_in_words(cases: Sequence[CaseResult]) -> str:
+    return " ".join(
+        pooled_sentence(mean, len(panel))
         for panel in by_task(cases)
         if (mean := over_the_models(panel))
     )
-    return " ".join(sentences)
 
 
 def _chart(cases: Sequence[CaseResult], xs: Iterable[float], **keys: Any) -> Chart:

@@ -12,7 +12,7 @@ from cotbench.report.across_models import (
     by_task,
     holds_on,
     over_the_models,
-    pooled_in_words,
+    pooled_sentence,
 )
 from cotbench.report.compared import bounds, effect_spot
 from cotbench.report.explorer.replies import Json
@@ -44,7 +44,7 @@ def claims(
         return {
             "task": panel[0].task,
             "mean": mean and bar(mean),
-            "pooled": pooled_in_words(panel),
+            "pooled": pooled_sentence(mean, len(panel)) if mean else "",
             "bySize": sized and asdict(replace(sized, title="")),
         }
 
