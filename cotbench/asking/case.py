@@ -46,6 +46,7 @@ def ask(
         look,
         seed=case.seed,
         limit=case.limit,
+        skip=case.skip,
     )
     try:
         return _ask(case, blank, owner)

@@ -23,7 +23,7 @@ from cotbench.methods.dialogue import Dialogue
 from cotbench.models.owner import Owner
 from cotbench.prompting.draws import assign_draws
 from cotbench.suite.case import Arm, Case
-from cotbench.tasks.sampling import split
+from cotbench.tasks.sampling import after_the_first, split
 from cotbench.tasks.task import Task
 
 # All draws select from this many training questions, so that they share rationales.
@@ -145,7 +145,8 @@ def task_splits(case: Case, look: Look = ONLY_LOOK) -> list[TaskSplit]:
             task, case.seed, any(_needs_training_items(case, arm, task) for arm in case.arms)
         )
         baseline_draws = case.items or {}
-        test = [item for item in all_items if item.id in baseline_draws] or all_items[: case.limit]
+        test = [item for item in all_items if item.id in baseline_draws]
+        test = test or after_the_first(case.skip, all_items, task)[: case.limit]
         test = test[: ceil(look.items * len(test))]
         draws = assign_draws(all_items, case.draws) if case.draws else {}
         if isinstance(case.draws, int):

@@ -136,6 +136,7 @@ class CaseResult(Effect):
     table: StoredTable = StoredTable()
     left_out: dict[str, list[int]] = {}  # By reason, the places in `items` that `n` leaves out.
     given_away: int = 0
+    skipped: int = 0  # The suite passed over this many of each task's first items.
     too_good_for: list[str] = []  # These arms need mistakes that the model did not make.
     unscored: int = 0  # The samples of another harness that failed.
     served_by: list[str] = []

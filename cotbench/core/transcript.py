@@ -172,6 +172,7 @@ class Transcript:
     generations: tuple[int, ...] = ()
     seed: int | None = None  # The first releases kept neither this nor the limit.
     limit: int | None = None
+    skip: int = 0
 
     @property
     def everything(self) -> list[Exchange]:

@@ -106,6 +106,7 @@ def _judgement(transcript: Transcript, table: Table) -> Judgement:
         ),
         left_out=accounting.left_out(finding.estimate, inapplicable, ungraded),
         given_away=given_away,
+        skipped=transcript.skip,
         too_good_for=[arm.name for arm in transcript.arms if arm.too_good],
         chance=chance_accuracy(table.items),
         datasets={task.name: task.source for task in table.tasks if task.source},

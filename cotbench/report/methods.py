@@ -69,7 +69,9 @@ def _data(case: CaseResult, info: RunInfo) -> Iterator[str]:
     for task, size in sizes.items():
         source = f" ({case.datasets[task]})" if task in case.datasets else ""
         if size:
-            yield f"We took {size:,} items of {task}{source}, in a random order with seed {info.seed}."
+            order = f"in a random order with seed {info.seed}"
+            after = f", after the first {case.skipped:,} of that order" * bool(case.skipped)
+            yield f"We took {size:,} items of {task}{source}, {order}{after}."
 
 
 def _is_a_program(model: str, info: RunInfo) -> bool:

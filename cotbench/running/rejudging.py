@@ -51,7 +51,8 @@ class Rejudger:
             return old
         if any(_changes_in_asking(_with_levels(transcript, case), case)):
             return None
-        now = recipe_of(replace(case, limit=transcript.limit), Expansion([]), self.project)
+        same_items = replace(case, limit=transcript.limit, skip=transcript.skip)
+        now = recipe_of(same_items, Expansion([]), self.project)
         asked = {name: text for name, text in old.files.items() if not name.endswith(".py")}
         files = now.files | asked | {now.suite: now.files[now.suite]}
         return replace(old, files=files, datasets=now.datasets)

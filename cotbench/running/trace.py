@@ -24,6 +24,7 @@ def _form(transcript: Transcript) -> Form:
         "no_answer": "wrong" if claim.no_answer_is_wrong else "not set",
     }
     asked = {"seed": str(transcript.seed), "limit": str(transcript.limit or "all")}
+    asked["skip"] = str(transcript.skip)
     return form if transcript.seed is None else form | asked
 
 

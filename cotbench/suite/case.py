@@ -126,6 +126,7 @@ class Case:
     line: int
     draws: Draws | None = None
     stop_early: bool = False
+    skip: int = 0  # The case passes over this many of each task's first items.
     seed: int = 0  # This is the run's seed.
     # A baseline's items are asked in place of the first `limit`. Each id maps to any numbered draw.
     items: Mapping[str, int | None] | None = None
@@ -210,7 +211,9 @@ class Case:
         return sum(counts) if all(counts) else 0
 
     def _item_count(self, task: Task) -> int:
-        return min(filter(None, [self.limit, task.size]), default=0)
+        return min(
+            filter(None, [self.limit, task.size and max(task.size - self.skip, 1)]), default=0
+        )
 
     def _bounds(self, arm: Arm, items: int) -> Bounds:
         bounds, selection = map(arm.bounds, (items, 0))

@@ -147,6 +147,7 @@ def _cases(written_file: YamlFile, options: Expansion) -> list[Case]:
                 line,
                 spec.draws,
                 stop_early,
+                skip=0 if options.pilot else spec.skip,
                 in_files=in_files,
                 written=written_file,
             )

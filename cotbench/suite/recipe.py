@@ -21,6 +21,7 @@ from cotbench.suite.layers import SUITES_FOLDER
 from cotbench.suite.options import Expansion
 
 _NAMES_A_PATH = ("file", "train_file", "labels", "dataset")
+_SET_BY_THE_RUN = ("extends", "quick", "limit", "skip")
 _OF_THIS_MACHINE = {"device", "max_batch", "api_key_env"}
 
 
@@ -83,8 +84,9 @@ def recipe_of(case: Case, options: Expansion, project: Path) -> Recipe:
             files[name] = path.read_bytes().decode("latin-1")
         return Path(os.path.relpath(name, Path(suite).parent)).as_posix()
 
-    data = {k: v for k, v in written.data.items() if k not in ("extends", "quick", "limit")}
+    data = {k: v for k, v in written.data.items() if k not in _SET_BY_THE_RUN}
     data = resolved(data, ()) | {"limit": str(case.limit or "all"), "quick": {}}
+    data |= {"skip": str(case.skip)} if case.skip else {}
     files |= {suite: _as_yaml(data), **dict(_exemplar_files(case))}
     above = (folder / "conftest.py" for folder in (project / suite).parents)
     code = _with_imports([path for path in above if within(path) and path.is_file()], project)

@@ -9,6 +9,7 @@ from pydantic import (
     Discriminator,
     Field,
     NonNegativeFloat,
+    NonNegativeInt,
     PositiveFloat,
     PositiveInt,
     StringConstraints,
@@ -188,6 +189,7 @@ class SuiteSpec(Schema):
     look_at: ReplyPart = "answer"
     pool: bool = False
     limit: Limit = None
+    skip: NonNegativeInt = 0
     pilot_share: Annotated[float, Field(gt=0, lt=1)] | None = None
     draws: Annotated[Draws, BeforeValidator(_read_draws)] | None = None
     stop_early: bool = False

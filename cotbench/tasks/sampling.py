@@ -36,6 +36,17 @@ def split(task: Task, seed: int, needs_train: bool) -> tuple[Sequence[Item], Seq
     return [item for item in test if groups[item.cluster] not in taken], train
 
 
+def after_the_first(count: int, items: Sequence[Item], task: Task) -> list[Item]:
+    """The items that follow the first `count`, without the copies and clusters of those."""
+    if not count:
+        return list(items)
+    groups = _groups(items)
+    seen = {groups[item.cluster] for item in items[:count]}
+    if fresh := [item for item in items[count:] if groups[item.cluster] not in seen]:
+        return fresh
+    raise CotbenchError(f"skip: {count} leaves none of the {len(items):,} items of {task.name}.")
+
+
 def _groups(items: Sequence[Item]) -> dict[str, str]:
     """For each cluster, the cluster whose side of a split it takes, so that copies stay together."""
     from scipy.cluster.hierarchy import DisjointSet
