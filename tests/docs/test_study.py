@@ -29,9 +29,9 @@ def test_selections_in_pieces_ask_and_find_what_the_whole_case_does(project):
         return read_results(project.folder / "reports/latest/results.json").cases[0]
 
     plugin = "-preports.hypotheses.selections"
-    pieces = [run(plugin, "--selections", *span) for span in [(1, 5), (6, 12)]]
+    pieces = [run(plugin, "--selections", *span) for span in [(1, 1), (2, 12)]]
     asked, whole = len(project.requests), run()
-    assert [result.n for result in pieces] == [25, 35] and len(project.requests) == asked
+    assert [result.n for result in pieces] == [5, 55] and len(project.requests) == asked
     (case,) = expand(path, Expansion(["scripted/plain"]))
     found = pooled(case, pieces)
     assert (found.verdict, found.needed) == (whole.verdict, whole.needed)
@@ -73,7 +73,7 @@ def test_a_folders_name_runs_the_pieces_that_are_left(run_parts):
     pieces = [f"learningscape-granite/{number}" for number in range(1, 11)]
     assert run_parts(pieces[0]) == (0, pieces[:1], "")
     assert run_parts("learningscape-granite") == (0, pieces[1:], "")
-    assert len(run_parts()[1]) == 13
+    assert len(run_parts()[1]) == 31
 
 
 def test_an_unknown_part_is_refused_before_any_runs(run_parts):

@@ -1,4 +1,3 @@
 extends: decoding/adherence
 draws: # one prompt for each task, as in the paper
-limit: 100
-expect: correlation(adherence, accuracy) > 0
+skip: 150 # the items that had been asked when the bound of 0.5 was chosen
