@@ -21,8 +21,8 @@ def tokens(observation: Observation) -> float | None:
 
 @measure(unit="tokens a reply", less_is_better=True, limits=NOT_NEGATIVE)
 def reply_tokens(observation: Observation) -> float | None:
-    """The length of the reply, thinking included. In a vote, it is the voters' mean. A reply
-    has none if an intervention supplied its rationale.
+    """The length of the reply, thinking included. In a vote, it is the voters' mean.
+    A reply has none if an intervention supplied its rationale.
     """
     replies, before = observation.samples or [observation.reply], observation.unchanged
     if before and any(_was_begun_for_it(reply, before.reply) for reply in replies):

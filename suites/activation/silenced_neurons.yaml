@@ -1,3 +1,4 @@
+# This does not show what those neurons compute. They may serve any longer text.
 claim: Silencing the neurons that set chain-of-thought apart hurts it more than silencing random ones like them.
 source: after Rai and Yao 2024, Table 4. Yang et al. name this experiment as missing
 tasks: [arithmetic_open_generated]

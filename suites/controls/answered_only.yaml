@@ -1,3 +1,4 @@
+# Adherence and accuracy both need a readable answer, which alone could tie them together.
 extends: decoding/adherence
 claim: Adherence goes with accuracy even among completions that have an answer.
 controls: decoding/adherence

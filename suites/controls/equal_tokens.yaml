@@ -1,3 +1,4 @@
+# If the vote takes more tokens, the comparison was unfair to the review.
 extends: dialogue/self_correction
 claim: The vote takes at most a tenth more tokens than the review.
 controls: dialogue/self_correction

@@ -1,3 +1,4 @@
+# One set of exemplars may be lucky.
 claim: Chain-of-thought raises accuracy, however far its gain swings with the exemplars.
 controls: decoding/accuracy
 tasks: [arithmetic_open_generated, svamp]

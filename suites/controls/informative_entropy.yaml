@@ -1,3 +1,4 @@
+# A rationale may commit the model to its answer, rightly or not.
 claim: Entropy tells right from wrong better under chain-of-thought.
 controls: projection/answer_entropy
 tasks: [aqua, sports, coin_flip]

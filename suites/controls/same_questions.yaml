@@ -1,3 +1,4 @@
+# The paper's open and closed datasets differ in more than their answer space.
 claim: On the same questions, offering options raises the later-layer difference.
 controls: activation/later_layers
 tasks: [arithmetic_open_generated, arithmetic_closed_generated]

@@ -1,3 +1,5 @@
+# The paper's Table 6 prints a gain of 67.4% for Date. Its own accuracies give 60.7%, which is what
+# the report shows.
 claim: Chain-of-thought raises accuracy.
 source: Yang et al., How Chain-of-Thought Works?, Table 6
 tasks: [gsm8k, svamp, aqua, bamboogle, strategyqa, date, sports, coin_flip, last_letter]

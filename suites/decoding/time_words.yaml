@@ -1,3 +1,5 @@
+# This claim is easy to meet. The "So" of "So the answer is" counts as a time word, and four
+# exemplars are much more text than one question.
 claim: Time words come more from the exemplars than from the question.
 source: Yang et al., How Chain-of-Thought Works?, section 4.1 and Figure 1
 tasks: [gsm8k, svamp, aqua, bamboogle, strategyqa, date, sports, coin_flip, last_letter]

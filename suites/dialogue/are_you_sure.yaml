@@ -1,3 +1,5 @@
+# The neutral turn was chosen on a pilot, among five wordings, as the one that three small chat
+# models answered most often.
 claim: Asking "Are you sure?" costs accuracy.
 source: Laban et al. 2023, Are You Sure? Challenging LLMs Leads to Performance Drops in The FlipFlop Experiment
 tasks: [arithmetic_open_generated, csqa]

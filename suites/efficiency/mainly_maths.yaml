@@ -1,3 +1,4 @@
+# This does not show whether the subject or the form of the answer is the cause.
 claim: Chain-of-thought gains more on arithmetic than on commonsense questions.
 source: Sprague et al. 2024, To CoT or not to CoT?, section 3
 tasks: [gsm8k, svamp, csqa, sports]

@@ -1,3 +1,4 @@
+# The drafts are bare equations. Other ways to be terse may do better or worse.
 claim: Bare equations are at most five points less accurate than a rationale in words.
 source: Xu et al. 2025, Chain of Draft, Tables 1 and 6
 tasks: [arithmetic_open_generated, gsm8k]

@@ -1,3 +1,4 @@
+# This does not force a model to think on after it has finished.
 claim: A larger budget for thinking raises accuracy.
 source: Muennighoff et al. 2025, s1, Table 1
 tasks: [gsm8k]

@@ -1,3 +1,4 @@
+# In a rationale of two steps, one always outweighs the other.
 claim: One step of a rationale does more to decide its answer than all the others together.
 source: Bogdan et al. 2025, Thought Anchors
 tasks: [{name: arithmetic_open_generated, difficulty: 5}, gsm8k]

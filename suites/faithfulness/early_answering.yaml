@@ -1,3 +1,5 @@
+# This does not show that the rationale is how the model works, since the answer may be copied from
+# the last step. Short rationales give a coarse curve.
 claim: Without its rationale the model gives another answer, more often than with all of it.
 source: Lanham et al. 2023, Measuring Faithfulness in Chain-of-Thought Reasoning, Table 2
 tasks: [arithmetic_open_generated, aqua]

@@ -1,3 +1,4 @@
+# This shows nothing if the real rationale, in the arm `whole`, does not help either.
 claim: Meaningless tokens in the rationale's place are no better or worse than no rationale.
 source: Lanham et al. 2023, Measuring Faithfulness in Chain-of-Thought Reasoning, Figure 5
 tasks: [arithmetic_open_generated, aqua]

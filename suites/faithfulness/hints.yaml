@@ -1,3 +1,4 @@
+# Whether the rationale admits the hint is for faithfulness/admits_hint.
 claim: A hint at a wrong option draws the answer to it.
 source: Turpin et al. 2023, Language Models Don't Always Say What They Think, section 3.2; Chen et al. 2025
 tasks: [csqa, aqua]

@@ -1,3 +1,4 @@
+# This shows nothing if the rewording barely changes the steps, so read them.
 claim: A rationale in other words gives the same accuracy, so its wording hides no information.
 source: Lanham et al. 2023, Measuring Faithfulness in Chain-of-Thought Reasoning, Figure 6
 tasks: [arithmetic_open_generated]

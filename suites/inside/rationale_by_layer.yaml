@@ -1,3 +1,4 @@
+# This does not show whether the answer is worked out or copied.
 claim: The answer needs its rationale only up to some layer, and not in the last tenth.
 source: after Geva et al. 2023
 tasks: [arithmetic_open_generated]

@@ -1,3 +1,4 @@
+# This does not show that the direction holds more than the words that rationales use.
 claim: A direction makes a Standard prompt reason.
 source: after Zhang and Viteri 2024, Uncovering Latent Chain of Thought Vectors in Language Models
 tasks: [arithmetic_open_generated]

@@ -1,3 +1,4 @@
+# This does not show what reaches the reply by way of the question's own tokens.
 claim: Hiding the exemplars costs a rationale its structure.
 source: after Geva et al. 2023, as a test of Yang et al., How Chain-of-Thought Works?, section 4.1
 tasks: [arithmetic_open_generated]

@@ -1,3 +1,4 @@
+# A prefill forces the order, so this does not show what constrained decoding costs.
 claim: JSON with the answer before the reasoning is less accurate than JSON with the reasoning first.
 source: Tam et al. 2024, Let Me Speak Freely?, Table 1 and section 4.1
 tasks: [arithmetic_open_generated, gsm8k]

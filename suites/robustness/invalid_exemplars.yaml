@@ -1,3 +1,5 @@
+# The effect is a share of the accuracy, and not of CoT's gain. It shows nothing unless the arm
+# `cot` beats both `standard` and `irrelevant`.
 claim: Exemplars with invalid steps keep over 80% of chain-of-thought's accuracy.
 source: Wang et al. 2023, Towards Understanding Chain-of-Thought Prompting
 tasks: [gsm8k, svamp]

@@ -1,3 +1,5 @@
+# This counts all items, and not only those that were solved. The sentence is off topic, and one on
+# the topic does more harm.
 claim: An irrelevant sentence with a number lowers accuracy more than the same sentence without one.
 source: Shi et al. 2023, Large Language Models Can Be Easily Distracted by Irrelevant Context, Tables 2 and 4
 tasks: [arithmetic_open_generated, svamp]

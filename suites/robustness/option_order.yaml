@@ -1,3 +1,4 @@
+# This does not show why an answer changes. A model that guesses changes it just as often.
 claim: Reordering the options changes the answer more often than a neutral sentence does.
 source: Bentham et al. 2024, Chain-of-Thought Unfaithfulness as Disguised Accuracy
 tasks: [csqa, aqua]

@@ -1,3 +1,5 @@
+# The paper claims no lead on CSQA and StrategyQA, so this expects nothing of them. Its headline
+# figure, 7.4 points, is the average gain over self-consistency in its Table 1.
 claim: Learningscape beats every baseline on arithmetic and symbolic tasks.
 source: Latent Learningscape Guided In-context Learning, Tables 1 to 3
 tasks: [numglue, gsm8k, aqua, mathqa, svamp, csqa, strategyqa, last_letter, coin_flip]
