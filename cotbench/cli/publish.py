@@ -62,9 +62,9 @@ def publish(runs: Sequence[StoredRun], folder: Path) -> list[str]:
     for name, content in files.items():
         with writing(project / name) as target:
             target.write_bytes(content)
-    manifest = Manifest(runs=repetitions, datasets=datasets, files=sorted(files))
+    manifest = Manifest(runs=repetitions, datasets=datasets)
     write_text(project / MANIFEST, json.dumps(manifest.model_dump(), indent=1) + "\n")
-    lists = _contents(runs, manifest, files[MODELS_FILE].decode())
+    lists = _contents(runs, manifest, files)
     write_text(project / _README, _readme(lists))
     return [
         f"Wrote {folder}, with report.md, report.html, methods.md, claims/, figures/, tables/ and runs/.",
@@ -186,13 +186,15 @@ def _arguments(info: RunInfo, recipes: Recipes) -> list[str]:
     ]
 
 
-def _contents(runs: Sequence[StoredRun], manifest: Manifest, models: str) -> dict[str, list[str]]:
+def _contents(
+    runs: Sequence[StoredRun], manifest: Manifest, files: dict[str, bytes]
+) -> dict[str, list[str]]:
     return {
         title: entries
         for title, entries in {
-            f"{PROJECT}/ has these files. Read them before you share it:": manifest.files,
+            f"{PROJECT}/ has these files. Read them before you share it:": sorted(files),
             f"It leaves out these, which go into {PROJECT}/ to repeat it:": list(
-                _left_out(manifest, models)
+                _left_out(manifest, files[MODELS_FILE].decode())
             ),
             "The items came from:": sorted(
                 {

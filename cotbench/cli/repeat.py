@@ -28,16 +28,12 @@ class Manifest(Frozen):
     format: int = 1
     runs: list[Repetition]
     datasets: dict[str, str]  # Each file has its sha256.
-    files: list[str]
 
 
 def read_manifest(folder: Path) -> Manifest:
     if not (path := folder / PROJECT / MANIFEST).is_file():
         raise CotbenchError(f"{folder} was not written by `cotbench publish`: it has no {path}.")
-    manifest = read_versioned(path, Manifest, "manifest", 1, 16 * MEBIBYTE)
-    if any(Path(name).is_absolute() or ".." in Path(name).parts for name in manifest.files):
-        raise CotbenchError(f"{path} names a file outside its folder.")
-    return manifest
+    return read_versioned(path, Manifest, "manifest", 1, 16 * MEBIBYTE)
 
 
 def repeat(folder: Path, options: Sequence[str]) -> tuple[int, list[str]]:

@@ -3,6 +3,8 @@
 import re
 from dataclasses import dataclass
 
+import regex
+
 PASSES_CHECKS = "passes_checks"
 CHECK_PREFIX = "check: "  # It starts the name of each check's own measure.
 PLACEHOLDER = re.compile(r"\{\{\s*(\w+)\s*\}\}")
@@ -23,3 +25,12 @@ def literally(text: str) -> str:
     return "".join(
         "{{" + part + "}}" if place % 2 else re.escape(part) for place, part in enumerate(parts)
     )
+
+
+def fault_in(pattern: str) -> str | None:
+    """Say why a pattern with placeholders is no regular expression, if it is not."""
+    try:
+        regex.compile(PLACEHOLDER.sub("x", pattern))
+    except (regex.error, RecursionError) as error:
+        return str(error)
+    return None

@@ -20,7 +20,7 @@ from cotbench.measures.limits import check_directions
 from cotbench.methods.registry import Bounds
 from cotbench.plugin.host import Host, Plan, Planned
 from cotbench.plugin.item import CaseItem
-from cotbench.plugin.options import Options
+from cotbench.plugin.options import Options, leaves_a_report
 from cotbench.suite.case import Case
 from cotbench.suite.expansion import expand, suite_name
 from cotbench.suite.layers import SUITE_SUFFIXES, SUITES_FOLDER, read_suite, suites_root
@@ -147,7 +147,8 @@ class SuiteCollection:
         self._left_out[_COSTLY] = {item.case.name.suite for item in unwanted}
         items[:] = sorted((item for item in items if item not in unwanted), key=self._by_model)
         # The files are read now, as they may be edited while a long run goes on.
-        for item in (item for item in items if isinstance(item, CaseItem)):
+        writes = leaves_a_report(session.config)
+        for item in (item for item in items if writes and isinstance(item, CaseItem)):
             item.recipe = recipe_of(item.case, self._options.expansion, self._options.project)
         self._places = {item.nodeid: place for place, item in enumerate(items)}
         # Cheap cases go first, so that a run that is cut short has as many verdicts as it can.

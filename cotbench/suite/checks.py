@@ -5,9 +5,7 @@ import re
 from collections.abc import Iterator, Sequence
 from typing import Any
 
-import regex
-
-from cotbench.core.check import CHECK_PREFIX, PASSES_CHECKS, PLACEHOLDER, Check, literally
+from cotbench.core.check import CHECK_PREFIX, PASSES_CHECKS, PLACEHOLDER, Check, fault_in, literally
 from cotbench.core.errors import CotbenchError
 from cotbench.core.hashing import short_digest
 from cotbench.core.item import column_key
@@ -39,10 +37,8 @@ def _check(file: YamlFile, index: int, given: CheckSpec, reach: Reach) -> Check:
         if re.search(r"\{\{|\{%", PLACEHOLDER.sub("", value)):
             raise CotbenchError("a check can name a column, as in {{ order }}, and has no filters")
         pattern, written = value if given.regex else literally(value), f'{kind} "{value}"'
-        try:
-            regex.compile(PLACEHOLDER.sub("x", pattern))
-        except (regex.error, RecursionError) as error:
-            raise CotbenchError(f"it is no regular expression: {error}") from None
+        if fault := fault_in(pattern):
+            raise CotbenchError(f"it is no regular expression: {fault}")
         if "\b" in value:
             raise CotbenchError("in double quotes, \\b is a backspace. Use single quotes")
         return Check(CHECK_PREFIX + written, written, pattern, negated=bool(given.not_contains))

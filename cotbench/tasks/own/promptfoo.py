@@ -4,9 +4,7 @@ import re
 from collections.abc import Collection
 from dataclasses import replace
 
-import regex
-
-from cotbench.core.check import CHECK_PREFIX, PLACEHOLDER, Check, literally
+from cotbench.core.check import CHECK_PREFIX, PLACEHOLDER, Check, fault_in, literally
 from cotbench.core.errors import CotbenchError
 from cotbench.core.item import FREE, Item, column_key
 from cotbench.tasks.own.rows import Row
@@ -89,8 +87,6 @@ def _check(cell: str) -> Check:
         else "|".join(parts)
     )
     pattern = value if kind == "regex" else _AROUND[kind].format(pattern)
-    try:
-        regex.compile(PLACEHOLDER.sub("x", pattern))
-    except (regex.error, RecursionError) as error:
-        raise CotbenchError(f'"{cell:.60}" has no regular expression: {error}') from None
+    if fault := fault_in(pattern):
+        raise CotbenchError(f'"{cell:.60}" has no regular expression: {fault}')
     return Check(name, cell, pattern, negated=bool(negated))
