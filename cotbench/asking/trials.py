@@ -146,7 +146,7 @@ def task_splits(case: Case, look: Look = ONLY_LOOK) -> list[TaskSplit]:
         )
         baseline_draws = case.items or {}
         test = [item for item in all_items if item.id in baseline_draws]
-        test = test or after_the_first(case.skip, all_items, task)[: case.limit]
+        test = test or after_the_first(case.skip, all_items, case.limit, task.name)
         test = test[: ceil(look.items * len(test))]
         draws = assign_draws(all_items, case.draws) if case.draws else {}
         if isinstance(case.draws, int):

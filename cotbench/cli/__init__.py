@@ -99,7 +99,7 @@ def _parser() -> ArgumentParser:
         "--random-weights", action="store_true", help="download no weights: the shape is enough"
     )
     gate = command(_compare, "compare", "compare two finished runs; exit with 1 on a regression")
-    kinds = "a results.json, an Inspect log, or lm-evaluation-harness's samples or their folder"
+    kinds = "a results.json or lm-evaluation-harness's samples, their folder, or an Inspect log"
     gate.add_argument("old", metavar="OLD", type=Path, help=kinds)
     gate.add_argument("new", metavar="NEW", type=Path, help="of the same kind")
     gate.add_argument(
@@ -241,14 +241,15 @@ def _history(options: Namespace) -> bool:
 
 def _compare(options: Namespace) -> bool:
     gate = Gate(*(getattr(options, name) for name in Gate._fields))
-    if (
-        options.report_dir
-        and (options.report_dir / RESULTS_FILE).resolve() == options.old.resolve()
-    ):
+    old, new = (
+        path / RESULTS_FILE if (path / RESULTS_FILE).is_file() else path
+        for path in (options.old, options.new)
+    )
+    if options.report_dir and (options.report_dir / RESULTS_FILE).resolve() == old.resolve():
         raise CotbenchError(
             f"{options.report_dir} holds the baseline and its report. Choose another --report-dir."
         )
-    run, gated = compare(options.old, options.new, gate, options.metric or ())
+    run, gated = compare(old, new, gate, options.metric or ())
     output = Output(options.report_dir or _RENDERED, with_text=not options.no_text)
     report = Report([run], output, gated)
     print(printable(unescape(report.summary())))

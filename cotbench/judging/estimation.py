@@ -185,6 +185,8 @@ def _correlation(first: Contrast, second: Contrast, table: Table, alpha: float) 
         f"their means. The means as measured have r = {seen:.2f}. Taken as a sample of all such "
         f"arms, they give {low:.2f} to {high:.2f}."
     ]
+    if (correlation.interval.low, correlation.interval.high) == (-1, 1):
+        notes.insert(0, "Noise may be all that sets the arms apart, so r could be anything.")
     if few := [arm for arm, kept in zip(arms, correlation.kept, strict=True) if not kept]:
         notes.append(f"Arms left out because too few of their items count: {', '.join(few)}.")
     return Estimate(

@@ -289,9 +289,13 @@ class Baseline:
             for arms in families.values()
         ]
 
-    def items_of(self, name: CaseName) -> dict[str, int | None]:
-        """Return the ids of the baseline's items for a case, each with any numbered draw."""
-        if (old := self._cases.get((name.model, name.suite, name.task))) is None:
+    def items_of(self, name: CaseName, skip: int) -> dict[str, int | None]:
+        """Return the ids of the baseline's items for a case, each with any numbered draw.
+
+        There are none if the suite now says to skip other items than the baseline did.
+        """
+        old = self._cases.get((name.model, name.suite, name.task))
+        if old is None or old.skipped != skip:
             return {}
         return dict(zip_longest(old.items, old.table.draws or []))
 

@@ -113,8 +113,8 @@ class Controller:
     def is_time_up(self) -> bool:
         return self._deadline.is_up
 
-    def baseline_items(self, name: CaseName) -> dict[str, int | None]:
-        return self._baseline.items_of(name) if self._baseline else {}
+    def baseline_items(self, name: CaseName, skip: int) -> dict[str, int | None]:
+        return self._baseline.items_of(name, skip) if self._baseline else {}
 
     def gate(self, result: CaseResult) -> str | None:
         if self._baseline and self._baseline.fails(change := self._baseline.compare_case(result)):

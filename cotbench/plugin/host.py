@@ -45,7 +45,7 @@ class Host(Protocol):
     def gate(self, result: CaseResult) -> str | None:
         """Explain why the case fails against the baseline, or return None if it does not."""
 
-    def baseline_items(self, name: CaseName) -> dict[str, int | None]: ...
+    def baseline_items(self, name: CaseName, skip: int) -> dict[str, int | None]: ...
 
     def announce(self, plan: Plan) -> None:
         """Take the plan, before the first case runs. Under xdist, every worker sends the same."""

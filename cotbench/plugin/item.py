@@ -103,7 +103,8 @@ class CaseItem(pytest.Item):
         case = replace(case, seed=self._host.seed)
         if self._options.baseline is None:
             return case
-        items = None if self._options.expansion.limit else self._host.baseline_items(case.name)
+        is_limited = self._options.expansion.limit
+        items = None if is_limited else self._host.baseline_items(case.name, case.skip)
         return replace(case, items=items, stop_early=False)
 
     def _conclude(self, result: CaseResult) -> None:

@@ -25,6 +25,10 @@ class Problem(NamedTuple):
 def flags(case: CaseResult) -> list[str]:
     """Return a case's flags as sentences, with its own notes and its arms'."""
     sentences = list(case.notes)
+    if case.skipped:
+        sentences.append(
+            f"Items skipped at the start, besides any others of their clusters: {case.skipped:,}."
+        )
     if case.given_away:
         sentences.append(
             f"Items left out because a demonstration gives them away: {case.given_away}."

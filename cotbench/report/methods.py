@@ -70,7 +70,9 @@ def _data(case: CaseResult, info: RunInfo) -> Iterator[str]:
         source = f" ({case.datasets[task]})" if task in case.datasets else ""
         if size:
             order = f"in a random order with seed {info.seed}"
-            after = f", after the first {case.skipped:,} of that order" * bool(case.skipped)
+            after = f", after the first {case.skipped:,} of that order and their clusters" * bool(
+                case.skipped
+            )
             yield f"We took {size:,} items of {task}{source}, {order}{after}."
 
 

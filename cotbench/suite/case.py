@@ -211,9 +211,7 @@ class Case:
         return sum(counts) if all(counts) else 0
 
     def _item_count(self, task: Task) -> int:
-        return min(
-            filter(None, [self.limit, task.size and max(task.size - self.skip, 1)]), default=0
-        )
+        return min(filter(None, [self.limit, max((task.size or 0) - self.skip, 0)]), default=0)
 
     def _bounds(self, arm: Arm, items: int) -> Bounds:
         bounds, selection = map(arm.bounds, (items, 0))

@@ -36,15 +36,24 @@ def split(task: Task, seed: int, needs_train: bool) -> tuple[Sequence[Item], Seq
     return [item for item in test if groups[item.cluster] not in taken], train
 
 
-def after_the_first(count: int, items: Sequence[Item], task: Task) -> list[Item]:
-    """The items that follow the first `count`, without the copies and clusters of those."""
-    if not count:
-        return list(items)
+def after_the_first(skip: int, items: Sequence[Item], limit: int | None, task: str) -> list[Item]:
+    """The next `limit` items, less those that are copies of a skipped one or share its cluster.
+
+    No later item takes their place, or a further run could not tell how many to skip.
+    """
+    if not skip:
+        return list(items[:limit])
     groups = _groups(items)
-    seen = {groups[item.cluster] for item in items[:count]}
-    if fresh := [item for item in items[count:] if groups[item.cluster] not in seen]:
+    seen = {groups[item.cluster] for item in items[:skip]}
+    if fresh := [item for item in items[skip:][:limit] if groups[item.cluster] not in seen]:
         return fresh
-    raise CotbenchError(f"skip: {count} leaves none of the {len(items):,} items of {task.name}.")
+    why = (
+        "the next ones share a cluster with a skipped one" if items[skip:] else "there are no more"
+    )
+    raise CotbenchError(
+        f"skip: {skip} leaves none of the {len(items):,} items that this suite can ask of {task}, "
+        f"as {why}."
+    )
 
 
 def _groups(items: Sequence[Item]) -> dict[str, str]:

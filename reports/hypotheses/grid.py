@@ -1,6 +1,8 @@
 """Writes the grid of README.md from the parts' results: python -m reports.hypotheses.grid"""
 
 import re
+from collections import defaultdict
+from collections.abc import Iterator
 from pathlib import Path
 
 from cotbench.core.results import CaseResult
@@ -28,12 +30,25 @@ TASKS = {
 FAMILIES = list(MODELS)[:3]
 CLOSED = ("coin_flip", "aqua", "sports")
 SIGNS = {"gsm8k": "below 0", "bamboogle": "below 0"} | dict.fromkeys(CLOSED, "above 0")
+GRANITE = FAMILIES[1:2]
+NOT_IN_THE_PAPER = {"gsm8k": ""}
 # The suite, its heading, the paper's figure for each task, the planned models and the decimals.
 CLAIMS = [
-    ("adherence", "Adherence goes with accuracy, r", {"gsm8k": "0.75 to 0.92"}, FAMILIES, 2),
+    ("adherence", "Adherence and accuracy, r above 0.5", {"gsm8k": "0.75 to 0.92"}, FAMILIES, 2),
+    ("answered_only", "The same among replies with an answer", NOT_IN_THE_PAPER, FAMILIES, 2),
+    (
+        "cause/regularity",
+        "A regular form raises accuracy, points",
+        NOT_IN_THE_PAPER,
+        FAMILIES[:1],
+        1,
+    ),
     ("answer_entropy", "CoT lowers entropy, nats", dict.fromkeys(CLOSED, "below 0"), FAMILIES, 2),
     ("later_layers", "Later layers, neurons a layer", SIGNS, list(MODELS), 0),
-    ("learningscape", "Learningscape's lead, points", {"svamp": "+8"}, FAMILIES[1:2], 0),
+    ("learningscape", "Learningscape's lead over Auto-CoT, points", {"svamp": "+8"}, GRANITE, 0),
+    ("demonstrations/equal_votes", "Over Auto-CoT with ten votes", {"svamp": ""}, GRANITE, 0),
+    ("demonstrations/random_sets", "Over random sets with ten votes", {"svamp": "+6"}, GRANITE, 0),
+    ("demonstrations/nearest", "Over the nearest questions", {"svamp": ""}, GRANITE, 0),
 ]
 
 
@@ -61,19 +76,20 @@ def kept(folders: str) -> list[CaseResult]:
     return [case for path in paths for case in read_results(path).cases]
 
 
-def learningscape() -> list[CaseResult]:
-    """The whole case, as far as a cell needs it, once all its pieces are there."""
-    options = Expansion([FAMILIES[1]], exhibits=EXHIBITS)
-    (case,) = expand(HERE / "suites/learningscape.yaml", options)
-    pieces = kept("parts/learningscape-granite/*")
-    if not (found := pooled(case, pieces)) or not found.estimate:
-        return []
-    whole = found.estimate.interval._asdict() | {"verdict": found.verdict}
-    return [pieces[0].model_copy(update=whole)]
+def in_pieces() -> Iterator[CaseResult]:
+    """Each case that ran a few selections at a time, as far as a cell needs it, once it is whole."""
+    pieces_by_suite = defaultdict(list)
+    for piece in kept("parts/*/[0-9]*"):
+        pieces_by_suite[piece.suite].append(piece)
+    for suite, pieces in pieces_by_suite.items():
+        (case,) = expand(HERE / f"suites/{suite}.yaml", Expansion(GRANITE, exhibits=EXHIBITS))
+        if (found := pooled(case, pieces)) and found.estimate:
+            whole = found.estimate.interval._asdict() | {"verdict": found.verdict}
+            yield pieces[0].model_copy(update=whole)
 
 
 def grid() -> str:
-    cases = {(c.suite, c.task, c.model): c for c in [*kept("parts/*"), *learningscape()]}
+    cases = {(c.suite, c.task, c.model): c for c in [*kept("parts/*"), *in_pieces()]}
     rows = [["claim", "dataset", "the paper", *MODELS.values()], ["---"] * (3 + len(MODELS))]
     for suite, heading, figures, planned, decimals in CLAIMS:
         for place, (task, figure) in enumerate(figures.items()):

@@ -239,6 +239,14 @@ def test_an_arm_with_a_few_answers_is_no_point_of_a_correlation():
     assert "too few of their items count: f." in found.notes[-1]
 
 
+def test_a_correlation_across_equal_arms_says_that_it_may_be_noise():
+    random, arms = Random(0), "abcdef"
+    rights = {arm: [random.random() < 0.5 for _ in range(200)] for arm in arms}
+    values = {(arm, m): rights[arm] for arm in arms for m in ("accuracy", "adherence")}
+    found = find(claim_of("correlation(adherence, accuracy) > 0.5", arms), table_of(values))
+    assert (found.verdict, found.estimate.notes[0][:16]) == ("inconclusive", "Noise may be all")
+
+
 def test_the_gate_allows_for_a_selection_in_each_draw():
     random, draws = np.random.default_rng(0), np.arange(300) % 30
 

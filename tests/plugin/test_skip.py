@@ -30,8 +30,11 @@ arms: {bare: {method: zero_shot}}
 measure: accuracy
 """
     assert len(items_of(project, suite + "skip: 1\n")) == 38
+    assert "besides any others of their clusters: 1." in project.report
+    batches = [items_of(project, suite + f"skip: {n}\n", "--limit=10") for n in (0, 10, 20)]
+    assert len(set().union(*batches)) == sum(map(len, batches)) > 20
     items_of(project, suite + "skip: 40\n")
-    assert "skip: 40 leaves none of the 40 items of sums" in project.cases[0]["reason"]
+    assert "skip: 40 leaves none of the 40 items" in project.cases[0]["reason"]
 
 
 def test_a_pilot_skips_nothing(project):
@@ -45,3 +48,14 @@ def test_what_is_published_names_and_repeats_the_skip_that_was_asked(project):
     assert project.cotbench("publish", "reports/latest", "--report-dir=out").status == 0
     assert "after the first 30 of that order" in project.read("out/methods.md")
     assert "skip: 30\n" in project.read("out/project/suites/a.yaml")
+
+
+def test_a_gated_run_keeps_to_its_own_skip(project):
+    old = items_of(project, SUITE + "skip: 60\n")
+    project.cotbench("rejudge", "reports/latest", "--report-dir=old")
+    assert project.run("suites", "--baseline=old/results.json").status == 0
+    assert project.cotbench("compare", "old", "reports/latest").status == 0
+    assert project.cotbench("compare", "old", "reports/latest", "--report-dir=old").status == 2
+    project.write("suites/a.yaml", SUITE + "skip: 120\n")
+    assert project.run("suites", "--baseline=old/results.json").status == 1
+    assert not set(old) & set(project.cases[0]["items"])
