@@ -11,6 +11,10 @@ class CotbenchError(Exception):
     """A file, option, dataset or request failed. The message says how to mend it."""
 
 
+class TooLargeError(CotbenchError):
+    """A file is past a limit, so no other way to read it is worth the time."""
+
+
 class UnmeasurableError(CotbenchError):
     """The model or the items cannot give what a claim needs."""
 

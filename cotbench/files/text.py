@@ -6,7 +6,7 @@ from contextlib import contextmanager, suppress
 from hashlib import file_digest
 from pathlib import Path
 
-from cotbench.core.errors import CotbenchError
+from cotbench.core.errors import CotbenchError, TooLargeError
 
 MEBIBYTE = 1 << 20
 
@@ -17,7 +17,7 @@ def check_size(path: Path, limit: int) -> None:
     except OSError as error:
         raise CotbenchError(f"{path}: {error.strerror}") from None
     if size > limit:
-        raise CotbenchError(f"{path}: larger than the limit of {limit // MEBIBYTE} MiB")
+        raise TooLargeError(f"{path}: larger than the limit of {limit // MEBIBYTE} MiB")
 
 
 def read_text(

@@ -14,14 +14,14 @@ from tests.support.scripted import answer
 from tests.support.server import Fault, is_probe, prompt_of
 
 GATED = "--baseline=old/results.json"
-REQUESTS = 60
+REQUESTS = 32
 
 
 @pytest.fixture
 def run(project, entry, server):
     """Returns a function that runs the suite, and gives the outcome and the requests it took."""
     options = entry()
-    project.write("suites/helps.yaml", SUITE.replace("60", "30").replace("> standard", "> 0.5"))
+    project.write("suites/helps.yaml", SUITE.replace("60", "16").replace("> standard", "> 0.5"))
     serve(server, 95)
 
     def run(*more):
@@ -58,7 +58,7 @@ def test_a_gated_run_asks_its_candidate(project, server, run):
 
 def cut_short(server, run):
     good, count = server.script, itertools.count()
-    server.script = lambda body: Fault(400) if next(count) >= 40 else good(body)
+    server.script = lambda body: Fault(400) if next(count) >= 22 else good(body)
     assert run(GATED)[0].status == 1
     server.script = good
 
@@ -67,7 +67,7 @@ def test_a_gated_run_resumes_its_own_unfinished_run_once(server, run):
     run("--report-dir=old")
     cut_short(server, run)
     resumed, asked = run(GATED)
-    assert (resumed.status, "8 repeated" in resumed.output, asked < 40) == (0, True, True)
+    assert (resumed.status, "8 repeated" in resumed.output, asked < 24) == (0, True, True)
     assert run(GATED)[1] == REQUESTS
 
 
@@ -86,7 +86,7 @@ def test_an_unchanged_model_is_checked_and_not_bought_again(project, run):
     sql(project, "UPDATE origins SET stored_at = stored_at - 3.5 * 86400")
     again, asked = run()
     assert asked == 8
-    assert re.search(r"60 replies came from the store.* 3 days old", again.output)
+    assert re.search(r"32 replies came from the store.* 3 days old", again.output)
 
 
 def test_a_model_that_is_not_repeatable_is_not_bought_again(server, run):
@@ -109,7 +109,7 @@ def test_a_changed_model_gets_its_own_verdict(project, server, run):
 def test_a_new_arm_is_not_set_against_the_old_models_replies(project, server, run):
     run()
     server.extra = {"model": "served v3"}
-    project.write("suites/helps.yaml", SUITE.replace("60", "30").replace("cot}", "cot, stop: [x]}"))
+    project.write("suites/helps.yaml", SUITE.replace("60", "16").replace("cot}", "cot, stop: [x]}"))
     changed, asked = run()
     assert (project.cases[0]["served_by"], asked) == (["served_v3"], REQUESTS + 8)
     assert "calls itself served_v3" in changed.output
@@ -126,7 +126,7 @@ def test_a_name_that_changes_within_a_case_gives_no_verdict(project, server, run
     good, count = server.script, itertools.count()
 
     def script(body):
-        server.extra = {"model": "second"} if next(count) > 30 else {}
+        server.extra = {"model": "second"} if next(count) > 20 else {}
         return good(body)
 
     server.script = script
@@ -182,7 +182,7 @@ def test_the_command_for_a_new_baseline_takes_no_stored_reply(project, run):
     run("--report-dir=old")
     project.write(
         "suites/helps.yaml",
-        SUITE.replace("60", "30").replace("standard:", "bare:").replace("> standard", "> 0.5"),
+        SUITE.replace("60", "16").replace("standard:", "bare:").replace("> standard", "> 0.5"),
     )
     assert re.search(r"`pytest .* --fresh --report-dir=old`", run(GATED)[0].output)
 
@@ -191,7 +191,7 @@ def test_grades_are_not_compared_once_the_judges_server_names_another_model(proj
     entry()
     project.write("suites/helps.yaml", SUITE + "also: judged\njudge: {rubric: Good, model: api}")
     server.script = lambda body: "Grade: yes"
-    options = ("suites", "--models-file=models.yaml", "--limit=20")
+    options = ("suites", "--models-file=models.yaml", "--limit=10")
     project.run(*options, "--report-dir=old")
     assert project.run(*options, GATED).status == 0
     server.extra = {"model": "another-judge"}

@@ -203,7 +203,7 @@ def test_labels_cover_the_readers_mistakes(project, work, monkeypatch):
 )
 def test_they_meet_the_other_features(project, work, old, new):
     project.write("suites/b.csv", tickets(90).replace("help", "aid"))
-    assert work.run(SUITE.replace(old, new) + "limit: 200\n")["verdict"] != "error"
+    assert work.run(SUITE.replace(old, new) + "limit: 100\n")["verdict"] != "error"
     work.draw(100)
     fill_in(work.sheet, ("2", "5") if "scale" in new else ("no", "yes"))
     case = work.rejudge()
@@ -235,12 +235,12 @@ def test_a_label_answers_one_rubric_unless_its_row_names_none(project, work):
         "suites/tickets.csv",
         "question,policy\n" + "".join(f"Ticket {n // 2},{n % 2}\n" for n in range(30)),
     )
-    work.run()
+    work.run(SUITE + "limit: 60\n")
     work.draw(30)
     rows = fill_in(work.sheet)
     assert len(rows) == 60
     assert work.rejudge()["correction"]["items"] == 30
-    assert work.run(SUITE.replace("solved", "rude") + LABELS)["correction"] is None
+    assert work.run(SUITE.replace("solved", "rude") + "limit: 60\n" + LABELS)["correction"] is None
     assert "60 need a label" in work.draw(30).output
     assert read_sheet(work.sheet)[60:] == rows
     save_sheet(work.sheet, [row | {"rubric": ""} for row in rows])

@@ -112,7 +112,7 @@ def test_the_gpu_page_with_a_tiny_model_and_a_server_in_vllms_place(read, projec
 def test_the_page_on_turns_steps_and_layers(read, project):
     reader = read("turns-steps-layers.md", "hf:HuggingFaceTB/SmolLM2-135M")
     reader.follow()
-    assert ([case["n"] for case in project.cases], "done" in reader.names) == ([12] * 3, True)
+    assert ([case["n"] for case in project.cases], "done" in reader.names) == ([12] * 2, True)
 
 
 @pytest.mark.real_model

@@ -96,6 +96,7 @@ SUITE_KEYS = {
     "look_at": _some("both"),
     "pool": st.booleans(),
     "limit": _some(40, 50),
+    "skip": _some(3),
     "pilot_share": _some(0.1),
     "draws": _some("each", 8),
     "stop_early": st.booleans(),

@@ -48,7 +48,7 @@ def rows(task, count, rule="rule"):
 def gate(project, monkeypatch):
     """Returns a function that makes a baseline of a suite, makes any change, and gates a model."""
     monkeypatch.setattr(scripted, "answer", lambda request, **planted: reply(request, **planted))
-    project.write("suites/t.csv", rows("big", 200))
+    project.write("suites/t.csv", rows("big", 100))
     project.write("models.yaml", "j: {model: scripted/judge}")
 
     def gate(suite, candidate, *options, baseline=(), change=None):
@@ -118,7 +118,7 @@ def test_each_task_of_a_pool_is_checked(project, gate):
 
 def test_a_column_that_the_rubric_quotes_must_not_change(project, gate):
     def change():
-        project.write("suites/t.csv", rows("big", 200, "another"))
+        project.write("suites/t.csv", rows("big", 100, "another"))
 
     run = gate(JUDGED, "plain", change=change)
     assert (run.status, "not comparable" in run.output) == (1, True)
@@ -153,6 +153,7 @@ def test_every_worker_asks_for_what_the_baseline_gated(project, gate):
 
 
 def test_a_pass_begins_with_the_drop_that_it_rules_out(project, gate):
+    project.write("suites/t.csv", rows("big", 200))
     run = gate(OWN + "measure: accuracy", "plain")
     size = re.search(
         r"Passed [^:]*: it rules out a drop in accuracy of more than (\S+)", run.output

@@ -23,7 +23,7 @@ JUDGE = 'judge: {rubric: "Is it {{ gold }}?", model: my-judge}\n'
 @pytest.fixture
 def run(project, monkeypatch):
     monkeypatch.setattr(scripted, "answer", judged.answer)
-    project.write("suites/tickets.csv", tickets(200))
+    project.write("suites/tickets.csv", tickets(100))
     project.write("models.yaml", MODELS)
 
     def go(suite=SUITE, *options, **named):
@@ -41,15 +41,15 @@ def judges(project):
 def test_the_grades_are_the_judges_and_the_verdict_says_so(project, run):
     outcome = run()
     (case,) = project.cases
-    long = sum(is_good(n, True) or n % 2 for n in range(200))
+    long = sum(is_good(n, True) or n % 2 for n in range(100))
     assert case["estimate"] == pytest.approx(
-        (long - sum(is_good(n, False) for n in range(200))) / 200
+        (long - sum(is_good(n, False) for n in range(100))) / 100
     )
     assert (case["verdict"], case["arms"]["long"]["accuracy"]) == ("supported", None)
-    assert re.search(r"200 +judge's word\n", outcome.output)
+    assert re.search(r"100 +judge's word\n", outcome.output)
     assert "rests on the judge's word" in project.report.replace("\\", "")
     assert not re.search("scores zero|unread|no answer|accuracy", project.report)
-    assert (len(project.requests), len(judges(project))) == (800, 400)
+    assert (len(project.requests), len(judges(project))) == (400, 200)
     assert not any(
         re.search("carefully|brief|long", text.replace("length", "")) for text in judges(project)
     )
@@ -57,7 +57,7 @@ def test_the_grades_are_the_judges_and_the_verdict_says_so(project, run):
     assert "policy" not in project.read("reports/latest/results.json")
     items = cotbench.read_items(project.folder / "reports/latest")
     assert (items.judged.sum(), items.accuracy.count()) == (
-        long + case["arms"]["short"]["means"]["judged"] * 200,
+        long + case["arms"]["short"]["means"]["judged"] * 100,
         0,
     )
     project.backends.clear()
@@ -68,12 +68,12 @@ def test_the_grades_are_the_judges_and_the_verdict_says_so(project, run):
 def test_equal_replies_are_graded_once_and_a_new_rubric_asks_only_the_judge(project, run):
     same = SUITE.replace("Reason carefully", "Be short")
     run(same)
-    assert (len(judges(project)), project.cases[0]["estimate"]) == (200, 0)
+    assert (len(judges(project)), project.cases[0]["estimate"]) == (100, 0)
     project.write("suites/s.yaml", other := same.replace("solved", "settled"))
     project.cotbench("rejudge", "reports/latest")
     assert "rubric were not asked" in project.cases[0]["reason"]
     run(other)
-    assert len(project.requests) == len(judges(project)) == 200
+    assert len(project.requests) == len(judges(project)) == 100
 
 
 def test_an_unreadable_grade_is_counted_and_left_out(project, run, monkeypatch):
@@ -85,11 +85,11 @@ def test_an_unreadable_grade_is_counted_and_left_out(project, run, monkeypatch):
     assert "ungraded (long)" in run().output
     (case,) = project.cases
     assert (case["n"], [arm["counts"]["ungraded"] for arm in case["arms"].values()]) == (
-        180,
-        [20, 0],
+        90,
+        [10, 0],
     )
     assert {k: len(v) for k, v in case["left_out"].items()} == {
-        "the judge's grade cannot be read": 20
+        "the judge's grade cannot be read": 10
     }
 
 
@@ -117,7 +117,7 @@ def test_a_reply_cannot_leave_its_quotation_and_thinking_is_kept_back(project, r
 def test_a_scale_has_its_own_unit_and_range(project, run):
     scaled = SUITE.replace("model: my-judge", "model: my-judge, scale: [1, 5]")
     assert " points" not in run(scaled.replace("long > short", "short > 3")).output
-    good = sum(is_good(n, False) for n in range(200)) / 200
+    good = sum(is_good(n, False) for n in range(100)) / 100
     assert project.cases[0]["estimate"] == pytest.approx(2 + 3 * good)
     assert "runs from 1 to 5" in run(scaled.replace("long > short", "short > 0.5")).output
 

@@ -151,7 +151,10 @@ def test_a_mistake_is_named(load, name, content, message):
     assert message in str(caught.value)
 
 
-def test_a_file_past_a_limit_is_refused(load, tmp_path):
+def test_a_file_past_a_limit_is_refused(load, tmp_path, monkeypatch):
+    monkeypatch.setattr(
+        "cotbench.tasks.own.task._fitting_layout", lambda _: pytest.fail("it was read again")
+    )
     with pytest.raises(CotbenchError, match="limit of 200,000 rows"):
         load("question,answer\n" + "a,1\n" * (rows.MAX_ROWS + 1))
     with (tmp_path / "big.csv").open("wb") as file:

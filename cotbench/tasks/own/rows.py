@@ -9,7 +9,7 @@ from itertools import islice
 from pathlib import Path
 from typing import Any, NamedTuple
 
-from cotbench.core.errors import CotbenchError, unknown
+from cotbench.core.errors import CotbenchError, TooLargeError, unknown
 from cotbench.core.item import column_key
 from cotbench.files.text import MEBIBYTE, check_size, read_text
 from cotbench.tasks.own.arrow import table_values
@@ -83,7 +83,7 @@ def _check_count(source: str, rows: int) -> None:
     if not rows:
         raise CotbenchError(f"{source}: there are no questions in it.")
     if rows > MAX_ROWS:
-        raise CotbenchError(f"{source}: more than the limit of {MAX_ROWS:,} rows")
+        raise TooLargeError(f"{source}: more than the limit of {MAX_ROWS:,} rows")
 
 
 def _check_columns(place: str, present: Sequence[str], columns: Sequence[str]) -> None:

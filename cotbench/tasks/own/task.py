@@ -7,7 +7,7 @@ from dataclasses import replace
 from functools import cache, partial
 from pathlib import Path
 
-from cotbench.core.errors import CotbenchError
+from cotbench.core.errors import CotbenchError, TooLargeError
 from cotbench.core.item import FREE, Entities, Item, cell_text, column_key
 from cotbench.files.text import checksum
 from cotbench.tasks.options import has_one_right_place, with_shuffled_options
@@ -157,8 +157,10 @@ def _plain_items(
             raise CotbenchError(f"{rows[0].place}: its assertions would be ignored")
         spec = with_passage(spec, rows, [*used, *further.grouping])
         items, places = _items_and_places(spec, further, rows, plain_converter(spec, rows))
+    except (BrokenCellError, TooLargeError):
+        raise
     except CotbenchError as error:
-        if spec.file and not isinstance(error, BrokenCellError) and (name := _fitting_layout(read)):
+        if spec.file and (name := _fitting_layout(read)):
             hint = f"It looks like a known format: write `layout: {name}`."
             error.args = (f"{str(error).removesuffix('.')}. {hint}",)
         raise
@@ -208,6 +210,8 @@ def _read_by_layout(
             if error.column in extra and not form.header:
                 raise
             errors.append(CotbenchError(f"{error.problem} It is in neither form of this layout."))
+        except TooLargeError:
+            raise
         except CotbenchError as error:
             errors.append(error)
         else:
