@@ -11,6 +11,7 @@ from typing import Any
 
 import yaml
 
+from cotbench.cli.project import project_files
 from cotbench.cli.repeat import MANIFEST, MODELS_FILE, PROJECT, Manifest, Repetition
 from cotbench.core.errors import CotbenchError
 from cotbench.core.results import Results, RunInfo
@@ -26,7 +27,7 @@ from cotbench.report.runs import StoredRun, read_run
 
 # Of a run's command, these options decide its figures. The others name a place, or gate it.
 _KEPT = re.compile(
-    r"--(?:model|judge-model|max-tokens|gate-measure)=.*|--(?:quick|pilot|extended)|--deselect=.*"
+    r"--(?:model|judge-model|limit|max-tokens|gate-measure|deselect)=.*|--(?:quick|pilot|extended)"
 )
 _README = "README.md"
 _KEY = rb"\b(?:sk-|hf_|gsk_|xai-|ghp_|AIza)(?=[\w-]*[A-Z])[\w-]{24,}"
@@ -43,7 +44,9 @@ def publish(runs: Sequence[StoredRun], folder: Path) -> list[str]:
             f"{folder} is not empty, and all that it holds would be shared. Choose a new folder."
         )
     recipes = [_recipes(run) for run in runs]
-    files, datasets = _project_files(runs, recipes)
+    files, datasets = project_files(
+        [(run.results.run, r) for run, of_run in zip(runs, recipes, strict=True) for _, r in of_run]
+    )
     _refuse_keys(files)
     # The report is drawn from the copies, which cannot hold any text.
     copies = keep_numbers(list(map(_without_addresses, runs)), None, folder)
@@ -92,33 +95,6 @@ def _recipes(run: StoredRun) -> Recipes:
     return recipes
 
 
-def _project_files(
-    runs: Sequence[StoredRun], recipes: Sequence[Recipes]
-) -> tuple[dict[str, bytes], dict[str, str]]:
-    files, datasets, models = dict[str, str](), dict[str, str](), dict[str, Any]()
-    for run, recipe in (
-        (run, r) for run, of_run in zip(runs, recipes, strict=True) for _, r in of_run
-    ):
-        described = run.results.run.models
-        entries = {name: _pinned(e, described.get(name, {})) for name, e in recipe.models.items()}
-        parts: Any = (files, recipe.files), (datasets, recipe.datasets), (models, entries)
-        for merged, new in parts:
-            if other := next(
-                (name for name in new if merged.setdefault(name, new[name]) != new[name]), None
-            ):
-                raise CotbenchError(
-                    f"these runs had different versions of {other}. Publish each alone."
-                )
-    ours = {
-        "pytest.ini": "[pytest]\naddopts = -p cotbench.plugin\n",
-        "requirements.txt": _requirements(runs[0].results.run.versions),
-        ".gitignore": "".join(f"/{name}\n" for name in (".cotbench/", *sorted(datasets))),
-        MODELS_FILE: yaml.safe_dump(models, allow_unicode=True),
-    }
-    contents = {name: text.encode("latin-1") for name, text in files.items()}
-    return contents | {name: text.encode() for name, text in ours.items()}, datasets
-
-
 def _refuse_keys(files: dict[str, bytes]) -> None:
     """Code and prompts are copied as they are, so a key that is written in one stops the command."""
     secrets = [
@@ -133,22 +109,6 @@ def _refuse_keys(files: dict[str, bytes]) -> None:
                 f"{name}:{line} seems to hold a key. Read it from the environment instead, and run "
                 "the suite again, which asks only for what the store lacks."
             )
-
-
-def _requirements(versions: dict[str, str]) -> str:
-    """Pin the libraries. cotbench is only named, as an index may have a stranger's of that name."""
-    remarks = {"python": "# Python {}", "cotbench": "# cotbench {}, from its own repository"}
-    return "".join(
-        remarks.get(name, f"{name}=={{}}").format(version.partition("+")[0]) + "\n"
-        for name, version in versions.items()
-        if version[:1].isdigit()
-    )
-
-
-def _pinned(entry: dict[str, Any], description: dict[str, Any]) -> dict[str, Any]:
-    """Add the precision that a local model ran in, and the hub's commit."""
-    pins = {"dtype": description.get("dtype"), "revision": description.get("hub_commit")}
-    return entry | {key: value for key, value in pins.items() if value}
 
 
 def _without_addresses(run: StoredRun) -> StoredRun:

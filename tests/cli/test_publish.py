@@ -77,8 +77,9 @@ def test_the_folder_holds_no_text_secret_or_place(project, published):
         assert said in methods
 
 
-def test_it_repeats_from_that_folder_and_says_whether_it_did(project, published, monkeypatch):
-    folder, _ = published
+@pytest.fixture
+def repeatable(monkeypatch):
+    """Let a repetition find the scripted models."""
     monkeypatch.setenv("PYTHONPATH", str(Path(__file__).parents[2]))
     monkeypatch.setattr(
         import_module("cotbench.cli.repeat"),
@@ -87,6 +88,10 @@ def test_it_repeats_from_that_folder_and_says_whether_it_did(project, published,
             [*command, "-p", "tests.support.scripted_plugin"], cwd=cwd
         ),
     )
+
+
+def test_it_repeats_from_that_folder_and_says_whether_it_did(project, published, repeatable):
+    folder, _ = published
     assert "put the dataset whose sha256 is" in project.cotbench("repeat", folder).output
     shutil.copytree(project.folder / "data", folder / "project/data")
     assert "--api-base will do" in project.cotbench("repeat", folder).output
@@ -95,6 +100,56 @@ def test_it_repeats_from_that_folder_and_says_whether_it_did(project, published,
     (folder / "project/helping.py").write_text("def size(seen):\n    return 1 + len(seen.text)")
     again = project.cotbench("repeat", folder, "--api-base=http://127.0.0.1:9/v1")
     assert (again.status, "plain's size was" in again.output) == (1, True)
+
+
+def publish_and_repeat(project, tmp_path_factory, *runs):
+    folder = tmp_path_factory.mktemp("elsewhere") / "paper"
+    outcome = project.cotbench("publish", *runs, f"--report-dir={folder}")
+    assert outcome.status == 0, outcome.output
+    outcome = project.cotbench("repeat", folder)
+    assert outcome.status == 0, outcome.output
+    return folder / "project"
+
+
+OWN_PROMPT = SUITE.replace("prompt: cot", "prompt: mine")
+
+
+def exemplars(number):
+    return f"mine: [{{question: 'Is it {number}?', answer: So the answer is {number}.}}]"
+
+
+def test_suites_keep_their_own_exemplars_for_one_task(project, repeatable, tmp_path_factory):
+    (task,) = yaml.safe_load(SUITE)["tasks"]
+    folders = ["suites", "suites/inner"]
+    for number, folder in enumerate(folders):
+        project.write(f"{folder}/a.yaml", OWN_PROMPT)
+        project.write(f"{folder}/prompts/{task}.yaml", exemplars(number))
+    project.run("suites", "--limit=4")
+    copy = publish_and_repeat(project, tmp_path_factory, "reports/latest")
+    kept = [yaml.safe_load((copy / f / f"prompts/{task}.yaml").read_text()) for f in folders]
+    assert [each["mine"][0]["question"] for each in kept] == ["Is it 0?", "Is it 1?"]
+
+
+def test_a_system_prompt_beside_the_exemplars_hides_none(project, repeatable, tmp_path_factory):
+    (task,) = yaml.safe_load(SUITE)["tasks"]
+    with_system = OWN_PROMPT.replace("prompt: mine", "prompt: mine, system: {file: prompts/s.txt}")
+    project.write("suites/a.yaml", with_system)
+    project.write("suites/prompts/s.txt", "Take care.")
+    project.write(f"suites/prompts/{task}.yaml", exemplars(1))
+    project.run("suites", "--limit=4")
+    publish_and_repeat(project, tmp_path_factory, "reports/latest")
+
+
+def test_models_may_have_had_other_limits_but_no_other_claim(project, repeatable, tmp_path_factory):
+    project.write("suites/a.yaml", SUITE)
+    project.run("suites", "--limit=4", "--report-dir=few", model="scripted/other")
+    project.run("suites", "--report-dir=all")
+    copy = publish_and_repeat(project, tmp_path_factory, "few", "all")
+    assert yaml.safe_load((copy / "suites/a.yaml").read_text())["limit"] == 60
+    project.write("suites/a.yaml", SUITE.replace("> standard", "> 0.5"))
+    project.run("suites", "--limit=4", "--report-dir=few", model="scripted/other")
+    refused = project.cotbench("publish", "few", "all", "--report-dir=out")
+    assert refused.status == 2 and "different versions of suites/a.yaml" in refused.output
 
 
 def test_a_rejudged_claim_is_published_as_judged_and_other_arms_are_refused(project):
