@@ -92,5 +92,5 @@ def _how_to_repeat(runs: Sequence[StoredRun]) -> list[Markdown]:
     advice = f"To repeat it, run this in the project's folder{where}"
     placeholders = any(word in " ".join(commands) for word in ("DIR", "FILE", "URL", "ADDRESS"))
     advice += ". Put your own values for the words in capitals" if placeholders else ""
-    blocks = [escape(f"{advice}:"), code_block("\n".join(lines))]
+    blocks = [escape(f"{advice}:"), code_block("\n".join(dict.fromkeys(lines)))]
     return [*blocks, escape(_REJUDGED)] if any(run.results.run.rejudged for run in runs) else blocks

@@ -146,6 +146,7 @@ def test_models_may_have_had_other_limits_but_no_other_claim(project, repeatable
     project.run("suites", "--report-dir=all")
     copy = publish_and_repeat(project, tmp_path_factory, "few", "all")
     assert yaml.safe_load((copy / "suites/a.yaml").read_text())["limit"] == 60
+    assert (copy.parent / "report.md").read_text().count("cotbench repeat .") == 1
     project.write("suites/a.yaml", SUITE.replace("> standard", "> 0.5"))
     project.run("suites", "--limit=4", "--report-dir=few", model="scripted/other")
     refused = project.cotbench("publish", "few", "all", "--report-dir=out")
