@@ -28,6 +28,7 @@ class Choices:
     selection: dict[str, Any] = field(default_factory=dict)
     notes: list[str] = field(default_factory=list)
     pool_size: int = 0  # How many exemplars there were to draw from.
+    whole_pool: bool = False  # Each draw showed all of them, so only their order varied.
     random_sets: str = ""  # What the trial drew random sets of, such as "neurons", if it drew any.
     vectors: dict[str, list[float]] = field(default_factory=dict)  # Each is under its layer.
 

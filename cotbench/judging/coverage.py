@@ -18,20 +18,24 @@ def coverage(table: Table, drawn: bool) -> tuple[str, list[str]]:
     """Say in words what a verdict holds for, and return any notes about that."""
     arms = table.arms.values()
     trial_choices = [trial.choices for arm in arms for trial in arm.asked.trials]
-    pool = min((choices.pool_size for choices in trial_choices if choices.pool_size), default=0)
+    pools = (choices.pool_size for choices in trial_choices if not choices.whole_pool)
+    pool = min(filter(None, pools), default=0)
     wordings = min((arm.asked.wordings for arm in arms if arm.asked.wordings > 1), default=0)
     reselects = [drawn or len(arm.by_seed) > 1 for arm in arms if arm.asked.selects]
     drawn_from = max((choices.random_sets for choices in trial_choices), default="")
     varies = {
         f"other random sets of {drawn_from}": drawn_from and drawn,
         f"other exemplars from a pool of {pool:,}": pool,
+        "other orders of the same exemplars": any(
+            choices.whole_pool and choices.pool_size > 1 for choices in trial_choices
+        ),
         f"other wordings from a pool of {wordings:,}": wordings,
         "other selections": reselects and all(reselects),
     }
     stays = {
         f"this one random set of {drawn_from}": drawn_from and not drawn,
         "these exemplars": any(
-            choices.fixed_exemplars and not choices.pool_size for choices in trial_choices
+            choices.fixed_exemplars and choices.pool_size <= 1 for choices in trial_choices
         ),
         "this one selection": not all(reselects),
     }

@@ -77,6 +77,7 @@ class Context:
             shots = self.shots or max(min(DEFAULT_SHOTS, len(pool.exemplars)), 1)
             exemplars = pool.draw(shots, self.run_seed, draw or "")
             self.choices.pool_size = len(pool.exemplars) if draw else 0
+            self.choices.whole_pool = shots == self.choices.pool_size
         self.choices.fixed_exemplars += exemplars[: self.shots]
         return exemplars[: self.shots]
 

@@ -38,6 +38,25 @@ def test_without_draws_a_verdict_says_how_little_it_covers(project):
     assert "It covers these exemplars only." in project.report
 
 
+@pytest.mark.parametrize(
+    ("size", "covers"),
+    [
+        (1, "these exemplars only"),
+        (4, "other orders of the same exemplars"),
+        (5, "other exemplars from a pool of 5"),
+    ],
+)
+def test_draws_that_show_the_whole_pool_cover_no_other_exemplars(project, size, covers):
+    rows = "".join(f"- {{question: Is {n} odd, answer: The answer is no.}}\n" for n in range(size))
+    prompts = f"standard:\n{rows}cot:\n{rows.replace('The', 'So the')}"
+    project.write("suites/prompts/coin_flip_generated.yaml", prompts)
+    project.write("suites/a.yaml", SUITE + "draws: each")
+    project.run("suites", "--limit=12")
+    assert project.cases[0]["covers"] == covers
+    assert project.cotbench("rejudge", "reports/latest").status == 0
+    assert project.cases[0]["covers"] == covers
+
+
 def test_wordings_are_drawn(project):
     arm = "zero_shot, trigger: [Step up., Step on.], system: [One, Two, Three]"
     project.write("suites/a.yaml", SUITE.replace("few_shot, prompt: cot", arm) + "draws: each")
