@@ -24,6 +24,11 @@ def _two_threads():
     torch.set_num_threads(threads)
 
 
+def exact_product(rows, weight):
+    """In float64, because how torch rounds a product in float32 depends on the processor."""
+    return (rows.double() @ weight.double().T).float()
+
+
 @pytest.mark.parametrize("sizes", [(9, 3, 64), (4, 1, 128), (2, 2, 80), (7, 1, 8)])
 def test_attention_equals_plain_operations(sizes):
     shape = AttentionShape(*sizes, [Scoring(0.2), Scoring(3.0, 70), Scoring(0.2, 5, 2.0)])
@@ -58,14 +63,14 @@ def test_a_product_is_right_and_the_same_in_any_batch(outputs, inputs, dtype):
     weight, bias = torch.randn(outputs, inputs).to(dtype), torch.randn(outputs)
     multiply, rows = PackedWeights(weight[None], bias), torch.randn(200, inputs)
     whole = multiply(rows)
-    torch.testing.assert_close(whole, rows @ weight.float().T + bias, atol=3e-4, rtol=0)
+    torch.testing.assert_close(whole, exact_product(rows, weight) + bias, atol=5e-4, rtol=0)
     assert torch.equal(multiply.rows(torch.arange(outputs)), weight.float())
     assert all(torch.equal(multiply(rows[:count]), whole[:count]) for count in (*range(1, 14), 97))
 
 
 def test_each_group_of_rows_has_its_own_weights():
     weights, rows = torch.randn(4, 40, 600).bfloat16().float(), torch.randn(110, 600)
-    expected = torch.cat([rows[:3] @ weights[1].T, rows[3:] @ weights[2].T])
+    expected = torch.cat([exact_product(rows[:3], weights[1]), exact_product(rows[3:], weights[2])])
     ours = PackedWeights(weights)(rows, torch.tensor([0, 3, 110, 110]))
     torch.testing.assert_close(ours, expected, atol=2e-4, rtol=0)
 
@@ -83,7 +88,9 @@ def test_weights_are_held_in_16_bits_only_where_nothing_is_lost(published, scale
     weight, inputs = torch.randn(64, 64).to(published).float() * scale, torch.randn(9, 64)
     assert held_as(weight).itemsize == size
     ours = PackedWeights(weight[None])(inputs)
-    torch.testing.assert_close(ours / scale, inputs @ weight.T / scale, atol=1e-4, rtol=0)
+    torch.testing.assert_close(
+        ours / scale, exact_product(inputs, weight) / scale, atol=1e-4, rtol=0
+    )
 
 
 @pytest.mark.parametrize("width", [48, 41])
