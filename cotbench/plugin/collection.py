@@ -32,6 +32,8 @@ _NEEDED_KEYS = {"claim", "tasks", "arms", "measure"}
 _OWN_NOT_QUICK = "by --quick, for want of a `quick:` block (`quick: {}` runs a suite as it is)"
 _NOT_QUICK = "by --quick, as these shipped suites have no quick form"
 _COSTLY = "as costly, without --extended"
+# pytest acts on these markers, so a folder of such a name would skip a claim or excuse its failure.
+_PYTESTS_OWN_MARKS = {"skip", "skipif", "xfail", "parametrize", "usefixtures", "filterwarnings"}
 
 
 def _keys_of(path: Path) -> set[str]:
@@ -77,8 +79,8 @@ class SuiteFile(pytest.File):
                 options=self._options,
                 host=self._host,
             )
-            folders = filter(str.isidentifier, case.name.suite.split("/")[:-1])
-            for mark in (*folders, *case.marks):
+            folders = set(filter(str.isidentifier, case.name.suite.split("/")[:-1]))
+            for mark in (*sorted(folders - _PYTESTS_OWN_MARKS), *case.marks):
                 if not mark.startswith("_"):
                     self.config.addinivalue_line("markers", f"{mark}: marked by a cotbench suite")
                     item.add_marker(mark)

@@ -104,6 +104,14 @@ def test_selecting_cases_leaves_their_verdicts_alone(project):
     assert [case["suite"] for case in project.cases] == ["costly"]
 
 
+def test_a_folder_with_the_name_of_a_pytest_marker_hides_no_refutation(project):
+    for name in ("skip", "skipif", "xfail"):
+        project.write(f"suites/{name}/a.yaml", SUITE.replace(">", "<"))
+    run = project.run("suites")
+    assert run.status == 1 and "3 failed" in run.output
+    assert [case["verdict"] for case in project.cases] == ["refuted"] * 3
+
+
 def test_last_failed_and_junit(project):
     project.write("suites/holds.yaml", SUITE)
     project.write("suites/fails.yaml", SUITE.replace(">", "<"))
