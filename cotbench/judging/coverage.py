@@ -44,7 +44,7 @@ def coverage(table: Table, drawn: bool) -> tuple[str, list[str]]:
     )
     notes = []
     if drawn and not varied:
-        notes.append("The draws varied nothing, as no arm has a pool or selects.")
+        notes.append("The draws varied nothing, as no arm selects or has a pool of two or more.")
     if 0 < pool < _SMALL_POOL:
         notes.append(f"A pool of {pool} exemplars says little about others.")
     if fixed or not varied:
@@ -53,10 +53,10 @@ def coverage(table: Table, drawn: bool) -> tuple[str, list[str]]:
 
 
 def of_levels(expectation: Expectation, table: Table) -> str:
-    """Return the words that a sweep adds to those of `coverage`."""
+    """Return the words that a sweep or a correlation adds to those of `coverage`."""
     setups = (table.arms[name].asked.setup for name in expectation.arms if name in table.arms)
     levels = [setup.level for setup in setups if setup.level]
-    words = ""
+    words = ", and no arms but the suite's" * (expectation.form == "correlation")
     if expectation.trends:
         sweeps = (
             ", ".join(other.label for other in levels if other.sweep == level.sweep)

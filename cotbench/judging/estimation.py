@@ -49,7 +49,10 @@ def _over_items_and_seeds(expectation: Expectation, table: Table, alpha: float) 
         ]
         for arm, count in seeds.items()
     ]
-    counts = " and ".join(f"{count} seeds of {arm}" for arm, count in seeds.items())
+    counts = " and ".join(
+        f"{count} seeds of {', '.join(arm for arm in seeds if seeds[arm] == count)}"
+        for count in dict.fromkeys(seeds.values())
+    )
     return replace(
         over_items,
         interval=intervals.with_seed_variation(over_items.interval, by_arm, alpha),
@@ -182,8 +185,8 @@ def _correlation(first: Contrast, second: Contrast, table: Table, alpha: float) 
     seen, low, high = correlation.of_other_arms
     notes = [
         f"The interval is about these {correlation.kept.sum()} arms, and allows for the noise in "
-        f"their means. The means as measured have r = {seen:.2f}. Taken as a sample of all such "
-        f"arms, they give {low:.2f} to {high:.2f}."
+        f"their means. The means as measured have r = {seen:z.2f}. Taken as a sample of all such "
+        f"arms, they give {low:z.2f} to {high:z.2f}."
     ]
     if (correlation.interval.low, correlation.interval.high) == (-1, 1):
         notes.insert(0, "Noise may be all that sets the arms apart, so r could be anything.")

@@ -16,7 +16,7 @@ _CANDIDATES = np.linspace(-1, 1, 2_001)
 
 class Correlation(NamedTuple):
     interval: Interval  # It is about the true means of these arms.
-    of_other_arms: Interval  # It takes the arms' observed means for a sample of all arms.
+    of_other_arms: Interval  # It takes the arms for a sample of all arms.
     kept: NDArray[np.bool_]  # This says which arms had enough values to count.
 
 
@@ -51,7 +51,9 @@ def across_arms(
     plain = Interval(float(seen.statistic), *map(float, seen.confidence_interval(1 - alpha)))
     index = np.arange(used.sum()) if clusters is None else np.unique_inverse(clusters[used])[1]
     x, y = (_by_cluster(values, index) for values in both)
-    return Correlation(_of_true_means(x, y, alpha) or plain.covering(-1, 1), plain, kept)
+    of_these = _of_true_means(x, y, alpha) or plain.covering(-1, 1)
+    # Fisher's interval takes the means as exact, but what is open of these arms is open of others.
+    return Correlation(of_these, plain.covering(of_these.low, of_these.high), kept)
 
 
 def _by_cluster(values: Values, index: NDArray[np.intp]) -> Values:

@@ -245,6 +245,7 @@ def test_a_correlation_across_equal_arms_says_that_it_may_be_noise():
     values = {(arm, m): rights[arm] for arm in arms for m in ("accuracy", "adherence")}
     found = find(claim_of("correlation(adherence, accuracy) > 0.5", arms), table_of(values))
     assert (found.verdict, found.estimate.notes[0][:16]) == ("inconclusive", "Noise may be all")
+    assert "all such arms, they give -1.00 to 1.00." in found.estimate.notes[1]
 
 
 def test_the_gate_allows_for_a_selection_in_each_draw():

@@ -133,6 +133,20 @@ def test_the_shipped_suites_find_what_is_planted_and_every_exhibit_shows_it(
     assert links.index("controls-same_words") == links.index("activation-later_layers") + 2
 
 
+def test_a_correlations_scatter_has_its_two_measures(project, figures):
+    arms = "".join(f"  a{n}: {{method: few_shot, prompt: cot, shots: {n}}}\n" for n in (1, 2))
+    suite = SUITE.replace("arms:\n", "arms:\n" + arms) + "show: scatter\n"
+    expect = "correlation(accuracy, reply_tokens) > 0"
+    project.write("suites/a.yaml", suite.replace("cot > standard", expect))
+    project.run("suites")
+    (axes,) = next(figure.axes for name, figure in figures.items() if "scatter" in name)
+    points = {line.get_label(): line.get_xydata().tolist() for line in axes.lines}
+    assert (axes.get_xlabel(), axes.get_ylabel()) == ("accuracy", "reply_tokens")
+    for name, arm in project.cases[0]["arms"].items():
+        assert points[name] == [[arm["accuracy"], arm["means"]["reply_tokens"]]]
+    assert project.cases[0]["covers"].endswith("no arms but the suite's")
+
+
 def test_a_report_renders_again_with_or_without_its_details(project):
     project.write("suites/a.yaml", SUITE + "also: layer_neurons\nshow: layer_differences\n")
     project.run("suites")

@@ -23,24 +23,31 @@ def _present(case: CaseResult, arm: str) -> Values:
     return np.array([value for value in case.table.values(arm, case.measure) if value is not None])
 
 
-def _dot_for_each_arm(case: CaseResult, xs: dict[str, float | None]) -> list[Series]:
-    return [
-        Series(name, [Spot(x, arm.accuracy)], "dots", views=[{"right": name}])
+def _means(case: CaseResult, measure: str) -> dict[str, float | None]:
+    return {
+        name: arm.accuracy if measure == "accuracy" else arm.means.get(measure)
         for name, arm in case.arms.items()
-        if (x := xs[name]) is not None and arm.accuracy is not None
+    }
+
+
+def _dot_for_each_arm(xs: dict[str, float | None], ys: dict[str, float | None]) -> list[Series]:
+    return [
+        Series(name, [Spot(x, y)], "dots", views=[{"right": name}])
+        for name in xs
+        if (x := xs[name]) is not None and (y := ys[name]) is not None
     ]
 
 
 @chart
 def scatter(case: CaseResult, curves: Curves) -> Iterator[Chart]:
     """Each point is one arm. The line is the least-squares fit."""
-    dots = _dot_for_each_arm(
-        case, {name: arm.means.get(case.measure) for name, arm in case.arms.items()}
-    )
+    correlated = [term.weights[0][1] for term in case.terms if case.form == "correlation"]
+    across, up = correlated or (case.measure, "accuracy")
+    dots = _dot_for_each_arm(_means(case, across), _means(case, up)) if across != up else []
     xs, ys = [dot.points[0].x for dot in dots], [dot.points[0].y for dot in dots]
     grid = np.linspace(min(xs), max(xs), 20) if len(set(xs)) > 1 else None
     fit = [] if grid is None else _spots(grid, np.polyval(np.polyfit(xs, ys, 1), grid))
-    yield Chart(case.measure, "accuracy", [*dots, Series("", fit)])
+    yield Chart(across, up, [*dots, Series("", fit)])
 
 
 @chart
@@ -50,7 +57,8 @@ def accuracy_by_tokens(case: CaseResult, curves: Curves) -> Iterator[Chart]:
     tokens = {
         name: sum(arm.cost.by_stage.values()) / asked or None for name, arm in case.arms.items()
     }
-    yield Chart("tokens an item, log scale", "accuracy", _dot_for_each_arm(case, tokens), log=True)
+    dots = _dot_for_each_arm(tokens, _means(case, "accuracy"))
+    yield Chart("tokens an item, log scale", "accuracy", dots, log=True)
 
 
 @chart
