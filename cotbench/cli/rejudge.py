@@ -50,7 +50,7 @@ def rejudge(source: Path, target: Path, store_folder: Path | None, with_text: bo
     if not (store_folder / STORE_FILE).is_file():
         raise CotbenchError(f"there is no store in {store_folder}. Name the run's with --store.")
     with closing(Store(store_folder)) as store:
-        rejudger = Rejudger(project, store, EXHIBITS)
+        rejudger = Rejudger(project, store, EXHIBITS, old.run.limit is not None)
         judgements = [
             rejudger.rejudge(transcript) if transcript else Judgement(case)
             for transcript, case in zip(transcripts, old.cases, strict=True)

@@ -27,6 +27,7 @@ class Rejudger:
     project: Path
     store: Store
     exhibits: Collection[str]
+    had_own_limit: bool  # The run's --limit took the place of the suites'.
 
     def rejudge(self, transcript: Transcript) -> Judgement:
         case, as_asked = self._todays_case(transcript), transcript
@@ -37,7 +38,7 @@ class Rejudger:
         else:
             _check_golds(transcript, case)
             transcript = _with_levels(transcript, case)
-            notes = list(_changes_in_asking(transcript, case))
+            notes = [*_changes_in_asking(transcript, case), *self._other_items(transcript, case)]
             transcript = _with_patterns(_with_claim(transcript, case.claim), case)
         result, details = judge(transcript, self._completions(transcript))
         if result.estimate is not None and not as_asked.origin.pilot:
@@ -56,6 +57,15 @@ class Rejudger:
         asked = {name: text for name, text in old.files.items() if not name.endswith(".py")}
         files = now.files | asked | {now.suite: now.files[now.suite]}
         return replace(old, files=files, datasets=now.datasets)
+
+    def _other_items(self, transcript: Transcript, case: Case) -> Iterator[str]:
+        by_the_suite = transcript.seed is not None and not self.had_own_limit
+        changed = {
+            "limit": by_the_suite and transcript.limit != case.limit,
+            "skip": not transcript.origin.pilot and transcript.skip != case.skip,
+        }
+        for key in (key for key in changed if transcript.arms and changed[key]):
+            yield f"The suite has changed its {key} since it was asked. These are the old items."
 
     def _todays_case(self, transcript: Transcript) -> Case | None:
         origin = transcript.origin

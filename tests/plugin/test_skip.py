@@ -59,3 +59,16 @@ def test_a_gated_run_keeps_to_its_own_skip(project):
     project.write("suites/a.yaml", SUITE + "skip: 120\n")
     assert project.run("suites", "--baseline=old/results.json").status == 1
     assert not set(old) & set(project.cases[0]["items"])
+
+
+def test_judging_again_says_that_other_items_were_not_asked(project):
+    def said(suite):
+        project.write("suites/a.yaml", suite)
+        output = project.cotbench("rejudge", "reports/latest").output
+        return [key for key in ("limit", "skip") if f"changed its {key} since" in output]
+
+    items_of(project, SUITE + "skip: 30\n")
+    assert said(SUITE + "skip: 30\n") == []
+    assert said(SUITE.replace("60", "40")) == ["limit", "skip"]
+    items_of(project, SUITE + "skip: 30\n", "--limit=10", "--pilot")
+    assert said(SUITE + "skip: 30\n") == []
