@@ -27,8 +27,11 @@ def project_files(
         if info.limit and _no_limit(own[recipe.suite]) == _no_limit(files.get(recipe.suite, "")):
             del own[recipe.suite]
         entries = {name: _pinned(e, info.models.get(name, {})) for name, e in recipe.models.items()}
-        for merged, new in (files, own), (datasets, recipe.datasets), (models, entries):
-            _merge(merged, new)
+        exemplars = {name: own[name] for name in own if name not in recipe.files}
+        _merge(files, exemplars, "exemplars, which would both go into {}")
+        _merge(files, own, "versions of {}")
+        _merge(datasets, recipe.datasets, "versions of {}")
+        _merge(models, entries, "settings or weights for the model {}")
     ours = {
         "pytest.ini": "[pytest]\naddopts = -p cotbench.plugin\n",
         "requirements.txt": _requirements(cases[0][0].versions),
@@ -39,10 +42,12 @@ def project_files(
     return contents | {name: text.encode() for name, text in ours.items()}, datasets
 
 
-def _merge(merged: dict[str, Any], new: dict[str, Any]) -> None:
+def _merge(merged: dict[str, Any], new: dict[str, Any], what: str) -> None:
     for name, value in new.items():
         if merged.setdefault(name, value) != value:
-            raise CotbenchError(f"these runs had different versions of {name}. Publish each alone.")
+            raise CotbenchError(
+                f"these runs had different {what.format(name)}. Publish each alone."
+            )
 
 
 def _no_limit(suite: str) -> str:
@@ -59,10 +64,9 @@ def _exemplar_files(recipe: Recipe) -> dict[str, str]:
 
 
 def _can_share_exemplars(recipes: Sequence[Recipe]) -> bool:
-    """Whether one folder serves all. A suite looks only in the nearest that is called `prompts`."""
+    """Whether one folder serves all, as no two have other exemplars for one task."""
     versions = {entry for recipe in recipes for entry in _exemplar_files(recipe).items()}
-    paths = (PurePosixPath(name) for r in recipes for name in (*r.files, *r.datasets))
-    return len(dict(versions)) == len(versions) and all(_PROMPTS not in p.parts[1:] for p in paths)
+    return len(dict(versions)) == len(versions)
 
 
 def _with_exemplars_beside(recipe: Recipe) -> dict[str, str]:

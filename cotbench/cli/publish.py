@@ -154,7 +154,7 @@ def _contents(
         for title, entries in {
             f"{PROJECT}/ has these files. Read them before you share it:": sorted(files),
             f"It leaves out these, which go into {PROJECT}/ to repeat it:": list(
-                _left_out(manifest, files[MODELS_FILE].decode())
+                dict.fromkeys(_left_out(manifest, files[MODELS_FILE].decode()))
             ),
             "The items came from:": sorted(
                 {

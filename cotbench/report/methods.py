@@ -23,13 +23,25 @@ def methods(cases: Sequence[tuple[CaseResult, RunInfo]]) -> str:
     for _, group in groupby(cases, lambda pair: pair[0].suite):
         pairs = list(group)
         parts.append(f"## {escape(pairs[0][0].claim or pairs[0][0].suite)}")
-        # A sentence that holds of several cases is said once.
         # Models are named only where they may differ in the items that they lost.
         several = any(case.left_out or case.given_away for case, _ in pairs)
         topics = zip(*(_topics(case, info, several) for case, info in pairs), strict=True)
-        sentences = dict.fromkeys(text for topic in topics for of_case in topic for text in of_case)
+        models = [case.model for case, _ in pairs]
+        sentences = dict.fromkeys(text for topic in topics for text in _said_once(topic, models))
         parts.append(escape(" ".join(sentences)))
     return "\n\n".join(parts) + "\n"
+
+
+def _said_once(by_case: Sequence[list[str]], models: Sequence[str]) -> Iterator[str]:
+    """Yield each sentence once, and name its models unless it holds of all or names them itself."""
+    holds_of: dict[str, dict[str, None]] = {}
+    for sentences, model in zip(by_case, models, strict=True):
+        for text in sentences:
+            holds_of.setdefault(text, {})[model] = None
+    for text, named in holds_of.items():
+        words = {word.rstrip(".,:") for word in text.split()}
+        is_clear = named.keys() == set(models) or named.keys() <= words
+        yield text if is_clear else f"With {' and '.join(named)}, {text[0].lower()}{text[1:]}"
 
 
 def _topics(case: CaseResult, info: RunInfo, several: bool) -> list[list[str]]:

@@ -3,7 +3,7 @@
 import re
 from collections.abc import Sequence
 from dataclasses import replace
-from itertools import product
+from itertools import product, zip_longest
 from pathlib import Path
 
 from cotbench.core.check import Check
@@ -258,11 +258,13 @@ def _check_reach(task: OwnTaskSpec, folder: Path, reach: Reach) -> None:
 def _prompt_folders(file: YamlFile, options: Expansion) -> list[Path]:
     """The folders with exemplar files, in order of precedence.
 
-    They are `--prompts`, the `prompts` beside or above the suite, those of its bases, and the
+    They are `--prompts`, each `prompts` from the suite's folder up, those of its bases, and the
     shipped one.
     """
     suites = [file.path.absolute(), *map(Path.resolve, file.bases)]
-    nearby = ((folder / "prompts" for folder in suite.parents) for suite in suites)
+    above = [[folder / "prompts" for folder in suite.parents] for suite in suites]
     allows = options.reach(file.path).allows
-    nearest = [next(filter(allows, filter(Path.is_dir, folders)), None) for folders in nearby]
-    return list(dict.fromkeys(filter(None, (options.prompts, *nearest, shipped("prompts")))))
+    found = [list(filter(allows, filter(Path.is_dir, folders))) for folders in above]
+    # Every suite's nearest folder comes before any that is further off.
+    nearby = (folder for rank in zip_longest(*found) for folder in rank)
+    return list(dict.fromkeys(filter(None, (options.prompts, *nearby, shipped("prompts")))))

@@ -130,6 +130,22 @@ def test_suites_keep_their_own_exemplars_for_one_task(project, repeatable, tmp_p
     assert [each["mine"][0]["question"] for each in kept] == ["Is it 0?", "Is it 1?"]
 
 
+def test_a_nearer_folder_of_exemplars_hides_none_of_the_projects(
+    project, repeatable, tmp_path_factory
+):
+    (task,) = yaml.safe_load(SUITE)["tasks"]
+    project.write(f"prompts/{task}.yaml", exemplars(7).replace("mine", "cot"))
+    project.write("suites/inner/prompts/another_task.yaml", exemplars(1))
+    project.write("suites/inner/a.yaml", SUITE)
+    project.run("suites", "--limit=4", "--report-dir=first")
+    assert sum("Is it 7?" in request.prompt for request in project.requests) == 4
+    publish_and_repeat(project, tmp_path_factory, "first")
+    project.write(f"others/{task}.yaml", exemplars(8).replace("mine", "cot"))
+    project.run("suites", "--limit=4", "--prompts=others", model="scripted/other")
+    refused = project.cotbench("publish", "first", "reports/latest", "--report-dir=out")
+    assert refused.status == 2 and "had different exemplars" in refused.output
+
+
 def test_a_system_prompt_beside_the_exemplars_hides_none(project, repeatable, tmp_path_factory):
     (task,) = yaml.safe_load(SUITE)["tasks"]
     with_system = OWN_PROMPT.replace("prompt: mine", "prompt: mine, system: {file: prompts/s.txt}")
@@ -147,6 +163,8 @@ def test_models_may_have_had_other_limits_but_no_other_claim(project, repeatable
     copy = publish_and_repeat(project, tmp_path_factory, "few", "all")
     assert yaml.safe_load((copy / "suites/a.yaml").read_text())["limit"] == 60
     assert (copy.parent / "report.md").read_text().count("cotbench repeat .") == 1
+    methods = (copy.parent / "methods.md").read_text()
+    assert "With scripted/other, we took 4 items" in methods and ". We estimated" in methods
     project.write("suites/a.yaml", SUITE.replace("> standard", "> 0.5"))
     project.run("suites", "--limit=4", "--report-dir=few", model="scripted/other")
     refused = project.cotbench("publish", "few", "all", "--report-dir=out")
